@@ -1,0 +1,16 @@
+package settings
+
+// Settings of the engine and of shared memory.
+var (
+	Transport = defineChoice("transport",
+		"How processes talk: auto takes shared memory inside a host and TCP between hosts.",
+		"auto", "shm", "tcp")
+	EagerLimit = defineSize("eager-limit", "64KiB",
+		"Largest message that is buffered at its receiver, so that its send completes before the receive is posted.")
+	EagerPool = defineSize("eager-pool", "64MiB",
+		"Memory that a process lends to all its senders for such messages.")
+	Spin = defineDuration("spin", "2ms",
+		"How long a waiting rank polls, with nothing moving, before it sleeps.")
+	SingleCopy = defineBool("single-copy", "true",
+		"Copy large messages directly between the memories of processes, where the system allows it.")
+)

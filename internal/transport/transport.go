@@ -1,0 +1,148 @@
+// Package transport defines how frames move between processes. A transport
+// knows nothing of tags or datatypes; package transporttest checks the contract.
+//
+// A frame is a header and a body. Frames arrive exactly once, and begin to
+// arrive in the order they were given to their link. The body of a streamed
+// frame may finish after later frames.
+//
+// Unless a method says otherwise, it is called with the Host's lock held, in
+// either direction, and never blocks. A transport's own goroutines take that
+// lock before they touch shared state.
+package transport
+
+import (
+	"sync"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/placement"
+)
+
+// MaxHeader is the longest header of a frame. A header is never empty.
+const MaxHeader = 48
+
+// MinBody is the least Path.MaxBody that a link may state.
+const MinBody = 4 << 10
+
+// Identity is what a process proves to its peers, and demands of them.
+type Identity struct {
+	Self   placement.Process
+	Map    *placement.Map
+	Secret []byte // shared by the job, and never sent
+}
+
+// A Transport connects one process to peers over one kind of network.
+type Transport interface {
+	// Start begins to accept peers. It is called once, first, without the lock.
+	Start(Host) error
+
+	// Address returns what a peer must pass to Open to reach this process.
+	// It needs no lock.
+	Address() []byte
+
+	// Open returns the link to a peer, at most once per peer. The link takes
+	// frames at once; a failure to connect is reported through Receiver.Lost.
+	Open(peer placement.Process, address []byte) Link
+
+	// Poll sends what is held back, delivers what has arrived, and reports
+	// whether anything moved. Receivers, sources and sinks are called only from
+	// Poll, and may themselves call Open, Send and Stream.
+	Poll() bool
+
+	// Arm asks for a call of Host.Wake as soon as Poll has work. It returns
+	// false if Poll has work already. Spurious wake-ups are harmless.
+	Arm() bool
+
+	// Disarm says that the host polls again, so wake-ups may be saved.
+	Disarm()
+
+	// Drained reports whether every frame given to a live link will reach its
+	// peer even if this process exits now.
+	Drained() bool
+
+	// Close ends all links and goroutines. It is called without the lock.
+	Close() error
+}
+
+// A Link carries frames to one peer. After the peer is lost it drops frames
+// and releases sources with the cause.
+type Link interface {
+	// Path describes the link. It does not change.
+	Path() Path
+
+	// Send takes a frame whose body is at most Path.MaxBody long. Both slices
+	// are the caller's again on return. With more set, the caller expects to
+	// send again soon, and a link that aggregates may hold the frame until the
+	// next Poll or for about a millisecond, whichever comes first.
+	Send(header, body []byte, more bool)
+
+	// Stream takes a frame with a non-empty body of any length, which is read
+	// as it leaves. The header is the caller's again on return.
+	Stream(header []byte, body Source)
+}
+
+// Path is what protocols need to know about a link.
+type Path struct {
+	Name       string        // of the transport
+	Latency    time.Duration // one way, nominal
+	Bandwidth  float64       // bytes per second, nominal
+	MaxBody    int           // of a frame given to Send
+	Aggregates bool          // Send may hold frames back
+}
+
+// A Source is the body of a streamed frame.
+type Source interface {
+	Len() int
+
+	// Bytes returns the whole body if it lies in one piece of memory, else nil.
+	// That memory does not move until Release.
+	Bytes() []byte
+
+	// Pack fills dst from the body at offset. Any range may be read, repeatedly.
+	Pack(dst []byte, offset int)
+
+	// Release is called once, when the body is no longer needed.
+	Release(err error)
+}
+
+// A Sink is where the body of a streamed frame lands.
+type Sink interface {
+	// Bytes returns memory of exactly the body's length that may be written
+	// directly until Landed, or nil if the body must go through Unpack.
+	Bytes() []byte
+
+	// Unpack stores src at offset. Each byte is stored once, in any order, and
+	// pieces are cut at multiples of Granule.
+	Unpack(src []byte, offset int)
+
+	// Landed is called once, when the body is whole or never will be.
+	Landed(err error)
+}
+
+// Granule divides the offset of every piece given to Sink.Unpack, so that no
+// number is cut in two and a sink can reduce while it copies.
+const Granule = 64
+
+// Host is the process that a transport serves.
+type Host interface {
+	sync.Locker
+
+	// Receiver returns the receiver of a peer's frames. The transport has
+	// checked that the peer belongs to the job.
+	Receiver(peer placement.Process) Receiver
+
+	// Wake makes the host call Poll soon. It needs no lock.
+	Wake()
+}
+
+// A Receiver takes the frames of one peer. Slices are valid during the call only.
+type Receiver interface {
+	// Deliver hands over a frame that was given to Send.
+	Deliver(header, body []byte)
+
+	// Land announces a frame that was given to Stream. A nil sink discards it.
+	Land(header []byte, size int) Sink
+
+	// Lost says that the peer has closed, died or cannot be reached. It comes
+	// once, after every frame that did arrive.
+	Lost(cause error)
+}
