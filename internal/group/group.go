@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/placement"
 )
@@ -28,6 +29,7 @@ type Group struct {
 	size   int
 	runs   []run // as long as can be, from the left: equal groups have equal runs
 	digest uint64
+	within atomic.Uint64 // the digest of the last group found to contain this one
 
 	indexOnce  sync.Once
 	byEndpoint []int32 // the ranks in order of endpoint, when there are many runs

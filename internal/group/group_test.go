@@ -67,7 +67,7 @@ func TestSetOperationsAgreeWithLists(t *testing.T) {
 		expect(t, "intersection", of(a).Intersection(of(b)), both)
 		expect(t, "difference", of(a).Difference(of(b)), keep(a, func(e placement.Endpoint) bool { return !inB(e) }))
 		expect(t, "union", of(b).Union(of(a)), slices.Concat(b, keep(a, func(e placement.Endpoint) bool { return !inB(e) })))
-		if got := of(a).Common(of(b)); got != len(both) {
+		if got := of(a).Common(of(b)); got != len(both) || of(a).Within(of(b)) != (got == len(a)) {
 			t.Fatalf("%d common members, want %d", got, len(both))
 		}
 		for rank, e := range a {

@@ -18,10 +18,26 @@ func (g *Group) Compare(other *Group) Relation {
 	switch {
 	case g == other || slices.Equal(g.runs, other.runs):
 		return Identical
-	case g.size == other.size && g.Common(other) == g.size:
+	case g.size == other.size && g.Within(other):
 		return Similar
 	}
 	return Unequal
+}
+
+// Within reports whether other has every member of g. The answer is kept, so
+// that the ranks sharing a large group do not each work it out.
+func (g *Group) Within(other *Group) bool {
+	if g.size == 0 || g.size > other.size {
+		return g.size == 0
+	}
+	if g.within.Load() == other.digest {
+		return true
+	}
+	if g.Common(other) < g.size {
+		return false
+	}
+	g.within.Store(other.digest)
+	return true
 }
 
 // Common returns the number of members that two groups share.
