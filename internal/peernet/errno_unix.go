@@ -1,0 +1,10 @@
+//go:build !windows
+
+package peernet
+
+import "syscall"
+
+const (
+	errnoRefused       = syscall.ECONNREFUSED
+	errnoNoDescriptors = syscall.EMFILE
+)

@@ -1,0 +1,8 @@
+package peernet
+
+import "golang.org/x/sys/windows"
+
+const (
+	errnoRefused       = windows.WSAECONNREFUSED
+	errnoNoDescriptors = windows.WSAEMFILE
+)
