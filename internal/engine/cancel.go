@@ -1,0 +1,69 @@
+package engine
+
+import "github.com/navette-mpi/navette/internal/wire"
+
+var cancelledStatus = Status{Source: AnySource, Tag: AnyTag, Cancelled: true}
+
+// Cancel withdraws a send or receive that has not matched. The request
+// completes either way, and its status says which.
+func (p *Process) Cancel(request *Request) {
+	p.lock()
+	defer p.unlock()
+	op := request.op
+	switch {
+	case op == nil:
+	case op.stage == offered && op.id != 0:
+		op.stage = withdrawing
+		h := op.envelope(wire.Withdraw)
+		op.peer.send(&h)
+	case p.dequeue(op):
+		p.complete(op, cancelledStatus, nil)
+	}
+}
+
+// dequeue takes an unmatched operation out of the queue of this process that
+// holds it, and reports whether there was one.
+func (p *Process) dequeue(op *operation) bool {
+	switch {
+	case op.stage == queued && op.role == probing:
+		op.rank.probes.Remove(&op.entry)
+	case op.stage == queued:
+		op.rank.posted.Remove(&op.entry)
+		if p.observer != nil {
+			p.emit(PostedRemove, op, 0)
+		}
+	case op.stage == offered && op.id == 0:
+		p.local(op.Peer).discard(op.message)
+	default:
+		return false
+	}
+	op.stage = running
+	return true
+}
+
+func (r *Rank) discard(m *message) {
+	p := r.process
+	r.unexpected.Remove(&m.entry)
+	if p.observer != nil {
+		r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
+	}
+	p.pool.unlist(m)
+	p.store.recycleMessage(m)
+}
+
+// withdraw answers a peer that wants an offer back. If the offer has matched,
+// its Accept is the answer.
+func (from *peer) withdraw(h *wire.Header) error {
+	to := from.process.destination(h)
+	if to == nil {
+		return errNoSuchRank
+	}
+	for m := range to.unexpected.All() {
+		if m.form == atPeer && m.from == from && m.sendID == h.SendID {
+			to.discard(m)
+			from.send(&wire.Header{Kind: wire.Withdrawn, SendID: h.SendID})
+			break
+		}
+	}
+	return nil
+}

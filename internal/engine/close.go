@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// closing is a barrier over a tree of the job's processes. A process serves its
+// peers until all are closing, so no message is cut off and no exit is taken
+// for a failure.
+type closing struct {
+	arrived  map[*peer]bool
+	released bool
+	closer   *waiter
+}
+
+const (
+	closingFanOut = 8
+	drainInterval = 200 * time.Microsecond
+)
+
+// Finalize ends r's part in the job. Its sends in flight go on until the process closes.
+func (r *Rank) Finalize() error {
+	p := r.process
+	p.lock()
+	defer p.unlock()
+	if r.finalized {
+		return errFinalized
+	}
+	r.finalized = true
+	rank := int32(r.endpoint.Rank())
+	p.finalized = append(p.finalized, rank)
+	for _, to := range p.peers {
+		to.send(&wire.Header{Kind: wire.Finished, Source: rank})
+	}
+	return nil
+}
+
+// Close waits until every process of the job is closing, and then stops p. Call
+// it once, when all of p's ranks have finalized or p has failed.
+func (p *Process) Close() error {
+	p.lock()
+	err := p.meetOthers()
+	if err == nil {
+		p.drain()
+	}
+	if p.failure == nil {
+		p.failure = errFinalized
+	}
+	p.failWaiting(func(*operation) error { return p.failure })
+	p.endLife()
+	for _, timer := range [...]interface{ Stop() bool }{p.ticker, p.sweeper} {
+		if timer != nil {
+			timer.Stop()
+		}
+	}
+	transports := p.config.Transports
+	p.config.Transports = nil
+	p.unlock()
+	p.bell.Wake()
+	<-p.stopped
+	return errors.Join(err, closeAll(transports))
+}
+
+func closeAll(transports []transport.Transport) (err error) {
+	for _, t := range transports {
+		err = errors.Join(err, t.Close())
+	}
+	return err
+}
+
+func (p *Process) meetOthers() error {
+	if p.failure != nil {
+		return p.failure
+	}
+	if len(p.finalized) < len(p.ranks) {
+		return fault.New(fault.Other, "the process closes before all its ranks have finalized")
+	}
+	m, self := p.config.Map, int(p.config.Self.Index)
+	var children []*peer
+	for i := self*closingFanOut + 1; i <= (self+1)*closingFanOut && i < m.Processes(); i++ {
+		child := p.peer(m.Process(i))
+		if err := p.awaitFrom(child, func() bool { return p.closing.arrived[child] }); err != nil {
+			return err
+		}
+		children = append(children, child)
+	}
+	if self > 0 {
+		parent := p.peer(m.Process((self - 1) / closingFanOut))
+		parent.send(&wire.Header{Kind: wire.Arrived})
+		if err := p.awaitFrom(parent, func() bool { return p.closing.released }); err != nil {
+			return err
+		}
+	}
+	for _, child := range children {
+		child.send(&wire.Header{Kind: wire.Released})
+	}
+	return nil
+}
+
+func (p *Process) awaitFrom(other *peer, heard func() bool) error {
+	for !heard() {
+		if err := errors.Join(p.failure, other.lost); err != nil {
+			return err
+		}
+		p.closing.closer = &waiter{pending: 1}
+		p.await(p.closing.closer)
+	}
+	return nil
+}
+
+func (p *Process) heardClosing(from *peer, kind wire.Kind) {
+	if kind == wire.Released {
+		p.closing.released = true
+	} else {
+		if p.closing.arrived == nil {
+			p.closing.arrived = map[*peer]bool{}
+		}
+		p.closing.arrived[from] = true
+	}
+	p.wakeCloser()
+}
+
+func (p *Process) wakeCloser() {
+	if w := p.closing.closer; w != nil {
+		p.closing.closer = nil
+		p.advance(w)
+	}
+}
+
+// drain waits until the last frames are safe. Transports do not announce that, so it looks.
+func (p *Process) drain() {
+	for p.failure == nil && !p.drained() {
+		w := &waiter{pending: 1}
+		p.config.Clock.AfterFunc(drainInterval, func() {
+			p.lock()
+			p.advance(w)
+			p.unlock()
+		})
+		p.await(w)
+	}
+}
+
+func (p *Process) drained() bool {
+	for _, t := range p.config.Transports {
+		if !t.Drained() {
+			return false
+		}
+	}
+	return p.routing == 0
+}

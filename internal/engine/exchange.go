@@ -1,0 +1,111 @@
+package engine
+
+import "slices"
+
+// A Continuation is what follows an exchange that nobody waits for.
+type Continuation interface {
+	// Continue gets the first error of the exchange. It runs without the lock,
+	// on any goroutine, one continuation of the process at a time, so it must
+	// not wait for another operation.
+	Continue(err error)
+}
+
+// An Exchange is the state of a batch of transfers in flight. It may be used
+// again once its continuation has been called.
+type Exchange struct{ waiter waiter }
+
+// Exchange posts the receives, then the sends, and returns the first error once all are complete.
+func (r *Rank) Exchange(recvs, sends []Transfer) error {
+	_, err := r.ExchangeStatus(recvs, sends)
+	return err
+}
+
+// ExchangeStatus is Exchange, and also returns the status of the first receive.
+func (r *Rank) ExchangeStatus(recvs, sends []Transfer) (Status, error) {
+	p := r.process
+	p.lock()
+	w := p.newWaiter(r)
+	r.startBatch(w, recvs, sends)
+	p.await(w)
+	s, err := p.batchResult(w)
+	p.recycleWaiter(w)
+	p.unlock()
+	return s, err
+}
+
+// StartExchange starts what Exchange does, and has next called when it is over,
+// possibly before StartExchange returns. Continuations never nest.
+func (r *Rank) StartExchange(x *Exchange, recvs, sends []Transfer, next Continuation) {
+	p := r.process
+	p.lock()
+	w := &x.waiter
+	w.rank, w.next, w.requests, w.stuck = r, next, w.requests[:0], false
+	r.startBatch(w, recvs, sends)
+	if w.pending == 0 {
+		p.due.add(w)
+	} else {
+		p.background.add(w)
+		p.scheduleSweep()
+	}
+	p.unlock()
+}
+
+func (r *Rank) startBatch(w *waiter, recvs, sends []Transfer) {
+	p := r.process
+	w.batch = slices.Grow(w.batch[:0], len(recvs)+len(sends))
+	next := func() *Request {
+		w.batch = w.batch[:len(w.batch)+1]
+		return &w.batch[len(w.batch)-1]
+	}
+	// A lone small send goes first, as the peer is waiting for it. Nothing can
+	// arrive meanwhile but from this process, where it would cost a second copy.
+	if len(sends) == 1 && p.observer == nil && p.local(sends[0].Peer) == nil && r.sendAtOnce(&sends[0], false) {
+		sends = nil
+	}
+	for i := range recvs {
+		r.post(r.begin(next(), receiving, &recvs[i]))
+	}
+	for i := range sends {
+		if p.observer != nil || !r.sendAtOnce(&sends[i], false) {
+			r.startSend(next(), &sends[i], false)
+		}
+	}
+	for i := range w.batch {
+		w.watch(&w.batch[i])
+	}
+}
+
+func (p *Process) batchResult(w *waiter) (first Status, err error) {
+	first = EmptyStatus
+	for i := range w.batch {
+		if p.observer != nil {
+			p.emitNotify(&w.batch[i])
+		}
+		s, failure := w.batch[i].Result()
+		if i == 0 {
+			first = s
+		}
+		if err == nil {
+			err = failure
+		}
+	}
+	return first, err
+}
+
+// runContinuations releases the lock around each. It leaves them to another
+// goroutine if one is at it already.
+func (p *Process) runContinuations() {
+	if p.continuing {
+		return
+	}
+	p.continuing = true
+	for w := p.due.first; w != nil; w = p.due.first {
+		w.unlist()
+		_, err := p.batchResult(w)
+		next := w.next
+		p.mu.Unlock()
+		next.Continue(err)
+		p.lock()
+	}
+	p.continuing = false
+}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+var errFinalized = fault.New(fault.Other, "MPI has been finalized; no call may follow Finalize")
+
+// unusable returns why r can start nothing, or nil.
+func (r *Rank) unusable() error {
+	if r.finalized {
+		return errFinalized
+	}
+	return r.process.failure
+}
+
+// Err returns why r can start no operation, or nil.
+func (r *Rank) Err() error {
+	r.process.lock()
+	defer r.process.unlock()
+	return r.unusable()
+}
+
+// Fail ends every wait for a match or for a peer's answer with err, and so all
+// later operations.
+func (p *Process) Fail(err error) {
+	p.lock()
+	defer p.unlock()
+	if p.failure != nil {
+		return
+	}
+	p.failure = err
+	p.failWaiting(func(*operation) error { return err })
+	p.wakeCloser()
+}
+
+func (from *peer) lossError(cause error) error {
+	if errors.Is(cause, fault.ProcAborted) {
+		return cause
+	}
+	return fault.New(fault.ProcAborted, "lost %s: %w", from.process.config.Map.Describe(from.id), cause)
+}
+
+func (from *peer) Lost(cause error) {
+	if from.lost != nil {
+		return
+	}
+	p := from.process
+	from.lost, from.eagerLimit = from.lossError(cause), -1
+	if p.lost == nil {
+		p.lost = from.lost
+	}
+	if len(p.finalized) < len(p.ranks) {
+		p.failWaiting(p.lossOf)
+	}
+	p.wakeCloser()
+}
+
+// lossOf returns the loss of a peer that op depends on, or nil. A wildcard depends on all.
+func (p *Process) lossOf(op *operation) error {
+	switch {
+	case op.id != 0:
+		return op.peer.lost
+	case op.role != sending && op.Source == AnySource:
+		return p.lost
+	case p.local(op.Peer) != nil:
+		return nil
+	}
+	return p.peerAt(op.Peer).lost
+}
+
+// failWaiting fails each operation for which why gives an error, except those
+// whose buffer a transport holds: the transport ends them.
+func (p *Process) failWaiting(why func(*operation) error) {
+	var waiting []*operation
+	for i := range p.ranks {
+		waiting = p.ranks[i].appendUnmatched(waiting)
+	}
+	for _, op := range p.transfers.slots {
+		if op != nil && op.stage != streaming {
+			waiting = append(waiting, op)
+		}
+	}
+	for _, op := range waiting {
+		if err := why(op); err != nil {
+			p.dequeue(op)
+			p.fail(op, err)
+		}
+	}
+}
+
+// appendUnmatched appends the operations that wait in r's queues.
+func (r *Rank) appendUnmatched(ops []*operation) []*operation {
+	for op := range r.posted.All() {
+		ops = append(ops, op)
+	}
+	for m := range r.unexpected.All() {
+		if m.form == atSender {
+			ops = append(ops, m.sender)
+		}
+	}
+	if r.probes != nil {
+		for op := range r.probes.All() {
+			ops = append(ops, op)
+		}
+	}
+	return ops
+}
+
+// sweepInterval is how often long waits are checked for a peer that has finalized.
+const sweepInterval = 400 * time.Millisecond
+
+func (p *Process) scheduleSweep() {
+	if p.sweeping {
+		return
+	}
+	p.sweeping = true
+	if p.sweeper == nil {
+		p.sweeper = p.config.Clock.AfterFunc(sweepInterval, p.sweep)
+	} else {
+		p.sweeper.Reset(sweepInterval)
+	}
+}
+
+// sweep fails the waits that can never end. A request that nobody waits for is
+// left alone, since the program may yet cancel it.
+func (p *Process) sweep() {
+	p.lock()
+	defer p.unlock()
+	p.sweeping = false
+	if p.lifetime.Err() != nil {
+		return
+	}
+	var doomed []*Request
+	for _, list := range [...]*waiterList{&p.sleepers, &p.background} {
+		for w := list.first; w != nil; w = w.links.next {
+			p.scheduleSweep()
+			doomed = p.appendDoomed(doomed, w)
+		}
+	}
+	for _, request := range doomed {
+		if op := request.op; op != nil {
+			err := p.hopeless(op)
+			p.dequeue(op)
+			p.fail(op, err)
+		}
+	}
+}
+
+// appendDoomed appends w's hopeless requests, if it has been stuck on them since the last sweep.
+func (p *Process) appendDoomed(doomed []*Request, w *waiter) []*Request {
+	if w.bounded {
+		return doomed
+	}
+	if !w.stuck {
+		w.stuck = true
+		return doomed
+	}
+	before := len(doomed)
+	for _, request := range w.requests {
+		switch {
+		case request.op == nil:
+		case p.hopeless(request.op) != nil:
+			doomed = append(doomed, request)
+		case w.anyOne:
+			return doomed[:before]
+		}
+	}
+	return doomed
+}
+
+// hopeless returns why an operation can never match, or nil. It makes sure that
+// this process will hear when the operation's peer finalizes.
+func (p *Process) hopeless(op *operation) error {
+	if op.stage != queued && op.stage != offered {
+		return nil
+	}
+	if err := p.lossOf(op); err != nil || op.role != sending && op.Source == AnySource {
+		return err
+	}
+	finalized := false
+	if other := p.local(op.Peer); other != nil {
+		finalized = other.finalized
+	} else {
+		other := p.peerAt(op.Peer)
+		if _, unrouted := other.link.(*unroutedLink); unrouted {
+			other.send(&wire.Header{Kind: wire.Hello})
+		}
+		finalized = other.finished[op.Peer]
+	}
+	if !finalized {
+		return nil
+	}
+	return fault.New(fault.Other, "world rank %d has finalized while this call waits for it", op.Peer.Rank())
+}

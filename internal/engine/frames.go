@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// A peer is the transport.Receiver of its frames. One that breaks the protocol
+// is treated as lost.
+
+var (
+	errNoSuchRank     = errors.New("a frame names a rank that is not there")
+	errNoSuchTransfer = errors.New("a frame names a transfer that is not there")
+)
+
+func keyOf(h *wire.Header) match.Key {
+	return match.Key{Context: h.Context, Source: h.Source, Tag: h.Tag}
+}
+
+func (p *Process) destination(h *wire.Header) *Rank {
+	return p.local(p.config.Self.Job.Endpoint(int(h.Dest)))
+}
+
+func (from *peer) Deliver(header, body []byte) {
+	if from.lost != nil {
+		return
+	}
+	p := from.process
+	var h wire.Header
+	err := h.Parse(header)
+	switch {
+	case err != nil:
+	case h.Kind != wire.Eager:
+		err = from.control(&h)
+	default:
+		if to := p.destination(&h); to == nil {
+			err = errNoSuchRank
+		} else if to.arriveWhole(keyOf(&h), body, from, credited) {
+			p.returnCredit(from, len(body))
+		}
+	}
+	if err != nil {
+		from.Lost(fmt.Errorf("protocol error: %w", err))
+	}
+}
+
+func (from *peer) control(h *wire.Header) error {
+	p := from.process
+	switch h.Kind {
+	case wire.Offer:
+		return from.offered(h)
+	case wire.Accept, wire.Withdrawn:
+		return from.answered(h)
+	case wire.Withdraw:
+		return from.withdraw(h)
+	case wire.Credit:
+		from.credit += int(h.Size)
+	case wire.Hello:
+	case wire.Finished:
+		if from.finished == nil {
+			from.finished = map[placement.Endpoint]bool{}
+		}
+		from.finished[from.id.Job.Endpoint(int(h.Source))] = true
+	case wire.Arrived, wire.Released:
+		p.heardClosing(from, h.Kind)
+	default:
+		return wire.ErrMalformed
+	}
+	return nil
+}
+
+func (from *peer) offered(h *wire.Header) error {
+	p := from.process
+	to := p.destination(h)
+	if to == nil {
+		return errNoSuchRank
+	}
+	// On a 32-bit host a larger message can only be truncated, and is.
+	size := int(min(h.Size, math.MaxInt))
+	m := p.newMessage(keyOf(h), size, from, atPeer)
+	m.sendID = h.SendID
+	if h.Flags&wire.Starved != 0 {
+		p.relieve(from)
+	}
+	if h.Flags&wire.Bufferable != 0 && size <= p.pool.eagerLimit {
+		p.pool.list(m)
+	}
+	to.settle(m, to.takePosted(m.entry.Key, size))
+	return nil
+}
+
+func (from *peer) answered(h *wire.Header) error {
+	p := from.process
+	op := p.transfers.find(h.SendID, from)
+	switch {
+	case op == nil && p.failure != nil:
+	case op == nil, op.stage != offered && op.stage != withdrawing, h.Size > int64(op.size):
+		return errNoSuchTransfer
+	case h.Kind == wire.Accept:
+		p.stream(op, h.RecvID, int(h.Size))
+	default:
+		p.complete(op, cancelledStatus, nil)
+	}
+	return nil
+}
+
+func (from *peer) Land(header []byte, size int) transport.Sink {
+	p := from.process
+	if from.lost != nil || p.failure != nil {
+		return nil
+	}
+	var h wire.Header
+	if h.Parse(header) == nil && h.Kind == wire.Data {
+		if op := p.transfers.find(h.RecvID, from); op != nil && op.stage == accepted && op.size == size {
+			op.stage = streaming
+			if p.observer != nil {
+				p.emit(TransferBegin, op, size)
+			}
+			return op
+		}
+	}
+	from.Lost(fmt.Errorf("protocol error: %w", errNoSuchTransfer))
+	return nil
+}

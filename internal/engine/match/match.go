@@ -1,0 +1,134 @@
+// Package match pairs messages with receives in the standard's order, at a cost
+// that does not depend on how many are queued.
+//
+// A queue is a list from oldest to newest. Short queues, and traffic that is
+// taken in order, need nothing more. Otherwise entries are also put in bins,
+// one per key, each oldest first. Binning is lazy, and happens at most once per
+// entry and pattern of wildcards.
+package match
+
+// Wildcards, numbered as in the standard's ABI.
+const (
+	AnySource = -1
+	AnyTag    = -2
+)
+
+// scanLimit is the longest queue that is searched faster than it is binned.
+const scanLimit = 16
+
+// Key is the envelope of a message, or what a receive asks for.
+type Key struct {
+	Context     uint64
+	Source, Tag int32
+}
+
+// A pattern says which fields of a key are wildcards.
+type pattern uint8
+
+const (
+	anySource pattern = 1 << iota
+	anyTag
+	patterns = 4
+)
+
+func (k Key) pattern() (p pattern) {
+	if k.Source == AnySource {
+		p |= anySource
+	}
+	if k.Tag == AnyTag {
+		p |= anyTag
+	}
+	return p
+}
+
+func (k Key) under(p pattern) Key {
+	if p&anySource != 0 {
+		k.Source = AnySource
+	}
+	if p&anyTag != 0 {
+		k.Tag = AnyTag
+	}
+	return k
+}
+
+func (k Key) accepts(message Key) bool {
+	return (k.Tag == message.Tag || k.Tag == AnyTag) &&
+		(k.Source == message.Source || k.Source == AnySource) &&
+		k.Context == message.Context
+}
+
+// Posted holds receives, whose keys may have wildcards. The zero value is empty.
+type Posted[T any] struct {
+	queue[T]
+	used uint8 // the patterns binned since the queue was last empty
+}
+
+// Take removes and returns the oldest receive that accepts a message, or nil.
+func (q *Posted[T]) Take(message Key) *T {
+	e := q.oldest
+	if e != nil && !e.Key.accepts(message) {
+		e = q.search(message)
+	}
+	if e == nil {
+		return nil
+	}
+	q.Remove(e)
+	return e.Owner
+}
+
+func (q *Posted[T]) search(message Key) (oldest *Entry[T]) {
+	if q.length <= scanLimit {
+		e := q.oldest
+		for e != nil && !e.Key.accepts(message) {
+			e = e.order.next
+		}
+		return e
+	}
+	if q.oldest.binned == 0 {
+		q.used = 0
+	}
+	for e := q.firstUnbinned(1<<patterns - 1); e != nil; e = e.order.next {
+		p := e.Key.pattern()
+		q.used |= 1 << p
+		q.bins.add(e, p)
+	}
+	for p := range pattern(patterns) {
+		if q.used&(1<<p) == 0 {
+			continue
+		}
+		if e := q.bins.first(message.under(p)); e != nil && (oldest == nil || e.age < oldest.age) {
+			oldest = e
+		}
+	}
+	return oldest
+}
+
+// Unexpected holds messages, whose keys have no wildcards. The zero value is empty.
+type Unexpected[T any] struct{ queue[T] }
+
+// Find returns the oldest message that a receive accepts, or nil, and leaves it queued.
+func (q *Unexpected[T]) Find(receive Key) *T {
+	e := q.oldest
+	if e != nil && !receive.accepts(e.Key) {
+		e = q.search(receive)
+	}
+	if e == nil {
+		return nil
+	}
+	return e.Owner
+}
+
+func (q *Unexpected[T]) search(receive Key) *Entry[T] {
+	if q.length <= scanLimit {
+		e := q.oldest
+		for e != nil && !receive.accepts(e.Key) {
+			e = e.order.next
+		}
+		return e
+	}
+	p := receive.pattern()
+	for e := q.firstUnbinned(1 << p); e != nil; e = e.order.next {
+		q.bins.add(e, p)
+	}
+	return q.bins.first(receive)
+}

@@ -1,0 +1,143 @@
+package engine
+
+import (
+	"bytes"
+
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// A peer is another process that this one talks to. It is made on first use.
+type peer struct {
+	process *Process
+	id      placement.Process
+	first   placement.Endpoint
+	ranks   int
+
+	link       transport.Link
+	path       transport.Path
+	eagerLimit int // negative once lost
+	aggregates bool
+	credit     int // what this process may still send eagerly
+	allowance  int // what the peer may have here in all
+	owed       int // credit freed and not yet returned
+
+	finished map[placement.Endpoint]bool // its ranks that have finalized
+	lost     error
+}
+
+func (p *Process) peerAt(e placement.Endpoint) *peer {
+	slot := &p.recent[uint64(e)%uint64(len(p.recent))]
+	if known := *slot; known != nil && uint64(e-known.first) < uint64(known.ranks) {
+		return known
+	}
+	*slot = p.peer(p.config.Map.ProcessOf(e.Rank()))
+	return *slot
+}
+
+func (p *Process) peer(id placement.Process) *peer {
+	if known := p.peers[id]; known != nil {
+		return known
+	}
+	first, count := p.config.Map.RanksOf(id)
+	created := &peer{
+		process: p, id: id, first: id.Job.Endpoint(first), ranks: count,
+		credit: p.pool.firstAllowance, allowance: p.pool.firstAllowance,
+	}
+	created.use(&unroutedLink{peer: created})
+	p.peers[id] = created
+	for _, rank := range p.finalized {
+		created.send(&wire.Header{Kind: wire.Finished, Source: rank})
+	}
+	return created
+}
+
+// eagerLatencies is how many latencies an eager message may take to copy.
+// Beyond that, the round trip of a rendezvous costs less than the extra copy.
+const eagerLatencies = 8
+
+func (to *peer) use(link transport.Link) {
+	path := link.Path()
+	breakEven := int(min(eagerLatencies*path.Latency.Seconds()*path.Bandwidth, 1<<30))
+	to.link, to.path, to.aggregates = link, path, path.Aggregates
+	to.eagerLimit = min(max(breakEven, transport.MinBody), path.MaxBody, to.process.pool.eagerLimit)
+}
+
+// send sends a frame that has no body.
+func (to *peer) send(h *wire.Header) {
+	if to.lost == nil {
+		to.link.Send(h.Encode(&to.process.header), nil, false)
+	}
+}
+
+// unroutedLink keeps the first frames to a peer while its address is looked up.
+type unroutedLink struct {
+	peer   *peer
+	frames []waitingFrame
+}
+
+type waitingFrame struct {
+	header, body []byte
+	source       transport.Source
+}
+
+func (l *unroutedLink) Path() transport.Path { return transport.Path{MaxBody: transport.MinBody} }
+
+func (l *unroutedLink) Send(header, body []byte, _ bool) {
+	l.keep(waitingFrame{header: bytes.Clone(header), body: bytes.Clone(body)})
+}
+
+func (l *unroutedLink) Stream(header []byte, body transport.Source) {
+	l.keep(waitingFrame{header: bytes.Clone(header), source: body})
+}
+
+func (l *unroutedLink) keep(f waitingFrame) {
+	if len(l.frames) == 0 {
+		l.peer.process.routing++
+		go l.route()
+	}
+	l.frames = append(l.frames, f)
+}
+
+func (l *unroutedLink) route() {
+	to, p := l.peer, l.peer.process
+	via, address, err := p.config.Route(p.lifetime, to.id)
+	p.lock()
+	defer p.unlock()
+	p.routing--
+	if err == nil {
+		err = p.lifetime.Err()
+	}
+	if err != nil {
+		to.Lost(err)
+	}
+	if to.lost == nil {
+		to.use(via.Open(to.id, address))
+	}
+	for _, f := range l.frames {
+		switch {
+		case to.lost != nil && f.source != nil:
+			f.source.Release(to.lost)
+		case to.lost != nil:
+		case f.source != nil:
+			to.link.Stream(f.header, f.source)
+		default:
+			to.link.Send(f.header, f.body, false)
+		}
+	}
+	p.bell.Wake()
+}
+
+// Links returns, for each peer that p has sent to, the name of the transport used.
+func (p *Process) Links() map[placement.Process]string {
+	p.lock()
+	defer p.unlock()
+	links := map[placement.Process]string{}
+	for id, to := range p.peers {
+		if to.path.Name != "" {
+			links[id] = to.path.Name
+		}
+	}
+	return links
+}

@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// A Message is what a matched probe has taken out of matching. The zero value holds none.
+type Message struct{ message *message }
+
+// Probe waits for a message that t accepts, and describes it. With claim not
+// nil, it takes the message for StartRecvMessage. It returns ctx's error if ctx
+// ends first.
+func (r *Rank) Probe(ctx context.Context, t *Transfer, claim *Message) (Status, error) {
+	p := r.process
+	p.lock()
+	if s, found, err := r.peek(t, claim); found || err != nil {
+		p.unlock()
+		return s, err
+	}
+	w := p.newWaiter(r)
+	r.postProbe(&w.own, t, claim)
+	if ctx.Done() != nil {
+		p.unlock()
+		return p.WaitOrWithdraw(ctx, &w.own)
+	}
+	defer p.unlock()
+	return p.finish(w)
+}
+
+func (r *Rank) postProbe(request *Request, t *Transfer, claim *Message) {
+	if claim != nil {
+		op := r.begin(request, claiming, t)
+		op.claim = claim
+		r.post(op)
+		return
+	}
+	if r.probes == nil {
+		r.probes = new(match.Posted[operation])
+	}
+	op := r.begin(request, probing, t)
+	op.entry.Key, op.stage = t.key(), queued
+	r.probes.Add(&op.entry)
+}
+
+// Iprobe is Probe without waiting.
+func (r *Rank) Iprobe(t *Transfer, claim *Message) (s Status, found bool, err error) {
+	p := r.process
+	p.lock()
+	defer p.unlock()
+	if s, found, err = r.peek(t, claim); found || err != nil {
+		return s, found, err
+	}
+	p.glance()
+	if s, found, err = r.peek(t, claim); !found {
+		p.missed()
+	}
+	return s, found, err
+}
+
+func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
+	p := r.process
+	if err := r.unusable(); err != nil {
+		return EmptyStatus, false, err
+	}
+	m := r.unexpected.Find(t.key())
+	if p.observer != nil {
+		r.emitProbe(t.key(), m, claim != nil)
+	}
+	if m == nil {
+		if p.lost != nil {
+			return EmptyStatus, false, p.lossOf(&operation{Transfer: *t, role: probing})
+		}
+		return EmptyStatus, false, nil
+	}
+	if claim != nil {
+		r.unexpected.Remove(&m.entry)
+		p.pool.unlist(m)
+		if m.form == atSender {
+			m.sender.stage = running
+		}
+		claim.message = m
+	}
+	return m.status(), true, nil
+}
+
+// StartRecvMessage starts to receive a claimed message into t's buffer, and empties claim.
+func (r *Rank) StartRecvMessage(request *Request, t *Transfer, claim *Message) {
+	p := r.process
+	p.lock()
+	defer p.unlock()
+	op := r.begin(request, receiving, t)
+	if p.observer != nil {
+		p.emit(RequestActivate, op, t.Buffer.Size())
+	}
+	m := claim.message
+	if err := r.unusable(); err != nil {
+		p.fail(op, err)
+	} else if m == nil {
+		p.fail(op, fault.New(fault.Request, "the message has been received already"))
+	} else {
+		claim.message = nil
+		p.pair(op, m)
+	}
+}

@@ -1,0 +1,158 @@
+// Package engine moves messages between ranks: requests, matching, the eager
+// and rendezvous protocols, flow control and progress.
+//
+// A Process owns the transports and hosts one rank or many. One lock guards all
+// of it. Exported methods take that lock and are safe from any goroutine;
+// unexported ones expect it held.
+package engine
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// Config describes a process.
+type Config struct {
+	Self       placement.Process
+	Map        *placement.Map
+	Settings   settings.Values
+	Clock      clock.Clock
+	Transports []transport.Transport
+
+	// Route picks one of the transports for a peer, and finds the peer's address
+	// on it. It runs once per peer, on a goroutine of its own, and may block.
+	Route func(ctx context.Context, peer placement.Process) (transport.Transport, []byte, error)
+}
+
+// A Process is the engine of one operating-system process.
+type Process struct {
+	mu     sync.Mutex
+	wanted atomic.Int32 // goroutines blocked on mu, for which the poller steps aside
+
+	config    Config
+	first     placement.Endpoint // of ranks[0]
+	ranks     []Rank
+	observer  Observer
+	failure   error // once set, every operation fails with it
+	lifetime  context.Context
+	endLife   context.CancelFunc
+	finalized []int32 // world ranks of this process, in the order they finalized
+
+	peers     map[placement.Process]*peer
+	recent    [64]*peer // by world rank, to spare the map
+	lost      error     // the first loss of a peer
+	transfers transferTable
+	pool      pool
+	header    [wire.FullSize]byte
+	packed    []byte // staging for small scattered messages
+	store     store
+
+	progress
+	closing closing
+}
+
+// A Rank is one member of the job, hosted by a Process.
+type Rank struct {
+	process    *Process
+	endpoint   placement.Endpoint
+	posted     match.Posted[operation]
+	unexpected match.Unexpected[message]
+	probes     *match.Posted[operation] // blocked probes; nil until the first
+	finalized  bool
+}
+
+// Start makes a process and starts its transports, which it then owns.
+func Start(config Config) (*Process, error) {
+	first, count := config.Map.RanksOf(config.Self)
+	p := &Process{
+		config: config,
+		first:  config.Self.Job.Endpoint(first),
+		ranks:  make([]Rank, count),
+		peers:  map[placement.Process]*peer{},
+		pool:   newPool(config),
+	}
+	for i := range p.ranks {
+		p.ranks[i] = Rank{process: p, endpoint: p.first + placement.Endpoint(i)}
+	}
+	p.lifetime, p.endLife = context.WithCancel(context.Background())
+	p.initProgress()
+	for i, t := range config.Transports {
+		if err := t.Start((*host)(p)); err != nil {
+			p.endLife()
+			_ = closeAll(config.Transports[:i]) // the failure to start is the news
+			return nil, err
+		}
+	}
+	p.startListener()
+	return p, nil
+}
+
+// Ranks returns the number of ranks that p hosts.
+func (p *Process) Ranks() int { return len(p.ranks) }
+
+// Rank returns the i-th rank that p hosts.
+func (p *Process) Rank(i int) *Rank { return &p.ranks[i] }
+
+// Self returns p's identity.
+func (p *Process) Self() placement.Process { return p.config.Self }
+
+// Map returns the placement of p's job.
+func (p *Process) Map() *placement.Map { return p.config.Map }
+
+// Settings returns p's settings.
+func (p *Process) Settings() settings.Values { return p.config.Settings }
+
+// Now reads p's clock.
+func (p *Process) Now() time.Duration { return p.config.Clock.Now() }
+
+// Process returns the process that hosts r.
+func (r *Rank) Process() *Process { return r.process }
+
+// Endpoint returns r's identity.
+func (r *Rank) Endpoint() placement.Endpoint { return r.endpoint }
+
+// local returns the rank at an endpoint if p hosts it.
+func (p *Process) local(e placement.Endpoint) *Rank {
+	if i := uint64(e - p.first); i < uint64(len(p.ranks)) {
+		return &p.ranks[i]
+	}
+	return nil
+}
+
+func (p *Process) lock() {
+	if !p.mu.TryLock() {
+		p.lockContended()
+	}
+}
+
+func (p *Process) lockContended() {
+	p.wanted.Add(1)
+	p.mu.Lock()
+	p.wanted.Add(-1)
+}
+
+// unlock first runs the continuations that became due under the lock.
+func (p *Process) unlock() {
+	if p.due.first != nil {
+		p.runContinuations()
+	}
+	p.mu.Unlock()
+}
+
+// host is a Process as its transports see it.
+type host Process
+
+func (h *host) Lock()   { (*Process)(h).lock() }
+func (h *host) Unlock() { h.mu.Unlock() }
+func (h *host) Wake()   { h.bell.Wake() }
+
+func (h *host) Receiver(id placement.Process) transport.Receiver { return (*Process)(h).peer(id) }

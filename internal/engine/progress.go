@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/settings"
+)
+
+// progress says who drives the transports. One waiting goroutine, the poller,
+// spins with the lock held; the others sleep. When there is no poller, the
+// listener takes over.
+type progress struct {
+	poller     *waiter
+	nominee    *waiter // a sleeper that was woken to become the poller
+	sleepers   waiterList
+	background waiterList // exchanges in flight
+	due        waiterList // exchanges whose continuation must run
+	continuing bool
+	selected   int  // requests in flight that have a Done channel
+	routing    int  // peers whose address is being looked up
+	woke       bool // a goroutine became runnable, and may need this thread
+	misses     int  // failed tests
+	held       atomic.Bool
+
+	spinLimit time.Duration
+	pace      pace
+	listener
+	sweeper  clock.Timer
+	sweeping bool
+}
+
+// goYieldInterval bounds how long an idle poller keeps the program's other
+// goroutines from its thread. Yielding wakes another thread, so it is not free.
+const goYieldInterval = 500 * time.Microsecond
+
+func (p *Process) initProgress() {
+	p.spinLimit = settings.Spin.Get(p.config.Settings)
+	p.pace = newPace(p.config.Map.Crowded())
+	p.bell = p.config.Clock.NewSignal()
+}
+
+func (p *Process) poll() (moved bool) {
+	for _, t := range p.config.Transports {
+		if t.Poll() {
+			moved = true
+		}
+	}
+	return moved
+}
+
+// await returns when w has nothing pending. It releases the lock meanwhile.
+func (p *Process) await(w *waiter) {
+	for w.pending > 0 {
+		switch {
+		case p.due.first != nil && !p.continuing:
+			p.runContinuations()
+			continue
+		case p.poller == nil && len(p.config.Transports) > 0:
+			p.poller = w
+			p.spin(w)
+			p.poller = nil
+			if w.pending <= 0 {
+				continue
+			}
+			p.arm()
+		}
+		p.sleep(w)
+		if p.nominee == w {
+			p.nominee = nil
+		}
+	}
+	if p.sleepers.first != nil || p.selected > 0 {
+		p.handOver()
+	}
+}
+
+// handOver sees that somebody drives the transports for those who still wait.
+func (p *Process) handOver() {
+	switch {
+	case p.poller != nil || p.nominee != nil || p.armed || len(p.config.Transports) == 0:
+	case p.sleepers.first != nil:
+		p.nominee = p.sleepers.last
+		p.wake(p.nominee)
+	default:
+		p.arm()
+	}
+}
+
+// spin polls until w is done, or nothing has moved for the spin limit.
+func (p *Process) spin(w *waiter) {
+	p.attend()
+	var idleSince, goYielded time.Duration
+	for polls := 0; ; polls++ {
+		if p.poll() {
+			polls, idleSince = 0, 0
+		}
+		if p.due.first != nil {
+			p.runContinuations()
+		}
+		if w.pending <= 0 {
+			return
+		}
+		if p.woke || p.wanted.Load() > 0 {
+			p.yieldThread()
+		}
+		if polls < p.pace.patience || w.pending <= 0 {
+			continue
+		}
+		polls = 0
+		p.attend()
+		p.fetchOffers()
+		now := p.Now()
+		if idleSince == 0 {
+			idleSince, goYielded = now, now
+		}
+		if w.pending <= 0 || now-idleSince >= p.pace.spinLimit(now, p.spinLimit) {
+			return
+		}
+		if now-goYielded >= goYieldInterval || len(p.ranks) > 1 || p.routing > 0 {
+			goYielded = now
+			p.yieldThread()
+		}
+		p.yieldCore()
+	}
+}
+
+// yieldThread lets the process's other goroutines have the lock and the thread.
+func (p *Process) yieldThread() {
+	p.woke = false
+	p.mu.Unlock()
+	p.config.Clock.Yield()
+	p.lock()
+}
+
+// yieldCore lets other processes have the core, and learns whether they want it.
+func (p *Process) yieldCore() {
+	before := p.Now()
+	if p.pace.hogged(before) {
+		return
+	}
+	p.mu.Unlock()
+	yieldProcessor()
+	after := p.Now()
+	p.lock()
+	p.pace.yielded(after, after-before)
+}
+
+// glance makes progress once, for a call that does not wait.
+func (p *Process) glance() {
+	if len(p.config.Transports) > 0 {
+		if p.sleepers.first == nil && p.selected == 0 {
+			p.attend()
+		}
+		if !p.poll() {
+			p.fetchOffers()
+		}
+	}
+	if p.due.first != nil {
+		p.runContinuations()
+	}
+}
+
+// missed follows a failed test, which programs call in loops: it lets those run
+// who could make it succeed.
+func (p *Process) missed() {
+	p.misses++
+	if len(p.ranks) > 1 || p.woke || p.misses%1024 == 0 {
+		p.yieldThread()
+	}
+	if len(p.config.Transports) > 0 && p.misses%(p.pace.patience/8+1) == 0 {
+		p.yieldCore()
+	}
+}

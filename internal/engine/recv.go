@@ -1,0 +1,220 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// A message is an envelope that has arrived, with its data or the way to get it.
+type message struct {
+	entry match.Entry[message]
+	size  int
+	form  form
+	from  *peer  // nil within the process
+	data  []byte // buffered, pooled and beingFetched
+	small [32]byte
+
+	sendID    uint32     // atPeer
+	fetchable int        // atPeer: its place in the pool's list, from 1; or 0
+	sender    *operation // atSender
+	taker     *operation // beingFetched: the receive that has matched it
+	err       error      // spoiled
+	nextFree  *message
+}
+
+// form says where the data of a message is.
+type form uint8
+
+const (
+	credited     form = iota // here, on its sender's credit
+	pooled                   // here, charged to the pool
+	atPeer                   // in another process, which has offered it
+	atSender                 // in the buffer of a send of this process
+	beingFetched             // on its way into the pool
+	spoiled                  // gone, with its sender
+)
+
+func (m *message) status() Status {
+	return Status{Source: int(m.entry.Key.Source), Tag: int(m.entry.Key.Tag), Bytes: m.size}
+}
+
+// Recv returns when a message has arrived in t's buffer.
+func (r *Rank) Recv(t *Transfer) (Status, error) {
+	p := r.process
+	p.lock()
+	w := p.newWaiter(r)
+	r.post(r.begin(&w.own, receiving, t))
+	s, err := p.finish(w)
+	p.unlock()
+	return s, err
+}
+
+// RecvContext is Recv, but returns ctx's error if ctx ends before a message matches.
+func (r *Rank) RecvContext(ctx context.Context, t *Transfer) (Status, error) {
+	return r.process.WaitOrWithdraw(ctx, r.Irecv(t, nil))
+}
+
+// Irecv starts a receive. With an allocator, t's buffer is unused.
+func (r *Rank) Irecv(t *Transfer, allocate Allocator) *Request {
+	p := r.process
+	p.lock()
+	request := p.store.request()
+	op := r.begin(request, receiving, t)
+	op.allocate = allocate
+	r.post(op)
+	p.unlock()
+	return request
+}
+
+// StartRecv starts a receive in a request of the caller's.
+func (r *Rank) StartRecv(request *Request, t *Transfer) {
+	r.process.lock()
+	r.post(r.begin(request, receiving, t))
+	r.process.unlock()
+}
+
+// post matches a receive or a matched probe with the oldest message that it
+// accepts, or queues it. It may release the lock meanwhile.
+func (r *Rank) post(op *operation) {
+	p := r.process
+	key := op.key()
+	m := r.unexpected.Find(key)
+	if p.observer != nil {
+		p.emitPosting(op, m)
+	}
+	if err := r.unusable(); err != nil {
+		p.fail(op, err)
+		return
+	}
+	if m != nil {
+		r.unexpected.Remove(&m.entry)
+		p.pair(op, m)
+		return
+	}
+	if p.lost != nil {
+		if err := p.lossOf(op); err != nil {
+			p.fail(op, err)
+			return
+		}
+	}
+	op.entry.Key, op.stage = key, queued
+	r.posted.Add(&op.entry)
+	if p.observer != nil {
+		p.emit(PostedInsert, op, 0)
+	}
+}
+
+// takePosted returns the receive that an arriving envelope matches, or nil.
+func (r *Rank) takePosted(key match.Key, size int) *operation {
+	op := r.posted.Take(key)
+	if op != nil {
+		op.stage = running
+	}
+	if r.process.observer != nil {
+		r.emitArrival(key, size, op)
+	}
+	return op
+}
+
+// arriveWhole takes a message together with its data, which it does not keep.
+// It returns false if the message had to be stored, and so still costs room.
+func (r *Rank) arriveWhole(key match.Key, data []byte, from *peer, form form) (consumed bool) {
+	p := r.process
+	op := r.takePosted(key, len(data))
+	if op != nil && op.role == receiving {
+		p.receiveWhole(op, key, data)
+		return true
+	}
+	m := p.newMessage(key, len(data), from, form)
+	p.store.hold(m)
+	copy(m.data, data)
+	r.settle(m, op)
+	return false
+}
+
+func (p *Process) newMessage(key match.Key, size int, from *peer, form form) *message {
+	m := p.store.message()
+	m.entry.Key, m.size, m.from, m.form = key, size, from, form
+	return m
+}
+
+// settle gives a new message to the operation that it matched, or queues it if none did.
+func (r *Rank) settle(m *message, op *operation) {
+	p := r.process
+	if op != nil {
+		p.pair(op, m)
+		return
+	}
+	r.unexpected.Add(&m.entry)
+	if r.probes == nil {
+		return
+	}
+	for probe := r.probes.Take(m.entry.Key); probe != nil; probe = r.probes.Take(m.entry.Key) {
+		p.complete(probe, m.status(), nil)
+	}
+}
+
+// pair joins an operation and a message that have matched; neither is queued.
+// It releases the lock meanwhile only if the sender is of this process.
+func (p *Process) pair(op *operation, m *message) {
+	p.pool.unlist(m)
+	if m.form == atSender {
+		m.sender.stage = running
+	}
+	if op.role == claiming {
+		op.claim.message = m
+		p.complete(op, m.status(), nil)
+		return
+	}
+	switch m.form {
+	case credited:
+		p.receiveWhole(op, m.entry.Key, m.data)
+		p.returnCredit(m.from, m.size)
+	case pooled:
+		p.receiveWhole(op, m.entry.Key, m.data)
+		p.pool.free += cost(m.size)
+	case atPeer:
+		op.fit(m.entry.Key, m.size)
+		p.accept(op, m.from, m.sendID)
+	case atSender:
+		op.fit(m.entry.Key, m.size)
+		p.copyLocal(op, m.sender)
+	case beingFetched:
+		m.taker = op
+		return
+	case spoiled:
+		p.complete(op, Status{Source: m.status().Source, Tag: m.status().Tag}, m.err)
+	}
+	p.store.recycleMessage(m)
+}
+
+// fit decides how much of a matched message a receive takes, and its outcome.
+func (op *operation) fit(key match.Key, size int) {
+	if op.allocate != nil {
+		op.Buffer = op.allocate(size)
+	}
+	op.size = size
+	if room := op.Buffer.Size(); size > room {
+		op.size, op.err = room, truncated(key, size, room)
+	}
+	op.status = Status{Source: int(key.Source), Tag: int(key.Tag), Bytes: op.size}
+}
+
+func truncated(key match.Key, size, room int) error {
+	return fault.New(fault.Truncate,
+		"the message from rank %d with tag %d has %d bytes but the buffer holds %d; use a larger buffer, or probe for the size first",
+		key.Source, key.Tag, size, room)
+}
+
+func (p *Process) receiveWhole(op *operation, key match.Key, data []byte) {
+	op.fit(key, len(data))
+	if op.size > 0 {
+		op.Unpack(data[:op.size], 0)
+	}
+	if p.observer != nil {
+		p.emitTransfer(op, op.size)
+	}
+	p.complete(op, op.status, op.err)
+}

@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// A message that is large, synchronous or out of credit goes in three steps:
+// the sender's Offer, the receiver's Accept once it has a buffer, and the Data,
+// which the transport streams from one user's buffer to the other's.
+
+func (p *Process) bufferable(send *operation) bool {
+	return send.Mode == Standard && send.size <= p.pool.eagerLimit
+}
+
+func (p *Process) offer(op *operation, to *peer) {
+	if to.lost != nil {
+		p.fail(op, to.lost)
+		return
+	}
+	p.transfers.add(op, to)
+	op.stage = offered
+	h := op.envelope(wire.Offer)
+	if p.bufferable(op) {
+		h.Flags = wire.Bufferable
+		if op.size <= to.eagerLimit {
+			h.Flags |= wire.Starved
+		}
+	}
+	to.send(&h)
+}
+
+func (op *operation) envelope(kind wire.Kind) wire.Header {
+	return wire.Header{
+		Kind: kind, Source: int32(op.Source), Dest: int32(op.Peer.Rank()), Tag: int32(op.Tag),
+		Context: uint64(op.Context), SendID: op.id, Size: int64(op.size),
+	}
+}
+
+// accept asks for op.size bytes of an offer.
+func (p *Process) accept(op *operation, from *peer, sendID uint32) {
+	if from.lost != nil {
+		p.fail(op, from.lost)
+		return
+	}
+	p.transfers.add(op, from)
+	op.stage = accepted
+	from.send(&wire.Header{Kind: wire.Accept, SendID: sendID, RecvID: op.id, Size: int64(op.size)})
+	if op.size == 0 {
+		op.Landed(nil)
+	}
+}
+
+// stream answers an Accept.
+func (p *Process) stream(op *operation, recvID uint32, size int) {
+	op.size, op.stage = size, streaming
+	if size == 0 {
+		op.Release(nil)
+		return
+	}
+	if p.observer != nil {
+		p.emit(TransferBegin, op, size)
+	}
+	h := wire.Header{Kind: wire.Data, RecvID: recvID}
+	op.peer.link.Stream(h.Encode(&p.header), op)
+}
+
+// An operation is the transport.Source of a send and the transport.Sink of a receive.
+
+func (op *operation) Len() int { return op.size }
+
+func (op *operation) Bytes() []byte {
+	if memory, ok := op.Buffer.Bytes(); ok && op.Combiner == nil {
+		return memory[:op.size]
+	}
+	return nil
+}
+
+func (op *operation) Pack(dst []byte, offset int) {
+	op.Buffer.Pack(dst, offset)
+	op.emitPiece(len(dst))
+}
+
+func (op *operation) Unpack(src []byte, offset int) {
+	if err := op.store(src, offset); err != nil && op.err == nil {
+		op.err = err
+	}
+	op.emitPiece(len(src))
+}
+
+func (op *operation) Release(err error) { op.endStream(EmptyStatus, err) }
+
+func (op *operation) Landed(err error) { op.endStream(op.status, err) }
+
+func (op *operation) endStream(s Status, err error) {
+	p := op.rank.process
+	switch {
+	case err != nil:
+		p.fail(op, op.peer.lossError(err))
+	case op.role == fetching:
+		p.fetched(op, nil)
+	default:
+		if p.observer != nil && op.size > 0 {
+			p.emit(TransferEnd, op, op.size)
+		}
+		p.complete(op, s, op.err)
+	}
+}

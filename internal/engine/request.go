@@ -1,0 +1,202 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine/match"
+)
+
+// Status is the outcome of an operation. For a send it is EmptyStatus, unless
+// the send failed or was cancelled.
+type Status struct {
+	Source, Tag int
+	Bytes       int
+	Cancelled   bool
+}
+
+// EmptyStatus is the standard's empty status.
+var EmptyStatus = Status{Source: AnySource, Tag: AnyTag}
+
+// A Request tracks an operation and then keeps its outcome. The zero value is
+// complete, with the empty status. A complete Request may be started again; an
+// incomplete one must not be copied.
+//
+// It has 32 bytes, since the Go API never reuses one. The bulky state lives in
+// an operation, which is recycled at completion.
+type Request struct {
+	op          *operation // nil once complete
+	mishap      *mishap
+	bytes       int
+	source, tag int32 // less those of the empty status
+}
+
+type mishap struct {
+	err       error
+	cancelled bool
+}
+
+// Result returns the outcome of a request that Wait or Test has seen complete.
+func (r *Request) Result() (Status, error) {
+	s := Status{Source: int(r.source + AnySource), Tag: int(r.tag + AnyTag), Bytes: r.bytes}
+	if r.mishap == nil {
+		return s, nil
+	}
+	s.Cancelled = r.mishap.cancelled
+	return s, r.mishap.err
+}
+
+// Resolve makes a request that is not in flight complete, with a given outcome.
+func (r *Request) Resolve(s Status, err error) {
+	*r = Request{bytes: s.Bytes, source: int32(s.Source) - AnySource, tag: int32(s.Tag) - AnyTag}
+	if err != nil || s.Cancelled {
+		r.mishap = &mishap{err, s.Cancelled}
+	}
+}
+
+// role is what an operation does.
+type role uint8
+
+const (
+	sending   role = iota
+	receiving      // into its buffer, or into what its allocator returns
+	claiming       // a matched probe
+	probing
+	fetching // an unexpected message, into the pool
+	external // completed by a higher layer
+)
+
+// stage is where an operation waits.
+type stage uint8
+
+const (
+	running     stage = iota // in no queue
+	queued                   // in its rank's posted queue or probes
+	offered                  // a send, in its receiver's unexpected queue
+	withdrawing              // likewise, and asked back
+	accepted                 // a receive, whose data has not begun to arrive
+	streaming                // the transport has its buffer
+)
+
+// An operation is a request in flight.
+type operation struct {
+	Transfer
+	entry    match.Entry[operation]
+	rank     *Rank
+	request  *Request
+	watchers []*waiter
+	role     role
+	stage    stage
+	id       uint32 // in the transfer table, or 0
+	peer     *peer  // the remote side of a rendezvous
+	size     int    // of the data that moves
+	status   Status
+	err      error // known before completion, such as truncation
+
+	message  *message // fetching: what is fetched; local send: its envelope
+	claim    *Message
+	allocate Allocator
+	what     string        // external: its name
+	done     chan struct{} // made on demand, for select
+	nextFree *operation
+}
+
+// An Allocator supplies the buffer of a receive once the size of its message is
+// known. It runs under the engine's lock and must not call it.
+type Allocator func(bytes int) datatype.Buffer
+
+// begin puts request in flight.
+func (r *Rank) begin(request *Request, role role, t *Transfer) *operation {
+	op := r.process.store.operation()
+	op.Transfer, op.rank, op.request, op.role, op.stage = *t, r, request, role, running
+	*request = Request{op: op}
+	return op
+}
+
+// complete ends an operation that is in no queue, and recycles it.
+func (p *Process) complete(op *operation, s Status, err error) {
+	op.request.Resolve(s, err)
+	if p.observer != nil {
+		p.emit(RequestComplete, op, s.Bytes)
+	}
+	if op.id != 0 {
+		p.transfers.remove(op)
+	}
+	if op.done != nil {
+		close(op.done)
+		p.selected--
+		p.woke = true
+	}
+	for _, w := range op.watchers {
+		p.advance(w)
+	}
+	p.store.recycleOperation(op)
+}
+
+// fail ends an operation that is in no queue with an error. The status says whom it concerned.
+func (p *Process) fail(op *operation, err error) {
+	if op.role == fetching {
+		p.fetched(op, err)
+		return
+	}
+	p.complete(op, Status{Source: op.Source, Tag: op.Tag}, err)
+}
+
+func (op *operation) unwatch(w *waiter) {
+	op.watchers = slices.DeleteFunc(op.watchers, func(other *waiter) bool { return other == w })
+}
+
+// NewRequest returns a complete request, more cheaply than new does.
+func (p *Process) NewRequest() *Request {
+	p.lock()
+	defer p.unlock()
+	return p.store.request()
+}
+
+// Begin puts request in flight for an operation of a higher layer, which must
+// end it with Complete. Reports call the operation what.
+func (r *Rank) Begin(request *Request, what string) {
+	r.process.lock()
+	r.begin(request, external, &Transfer{}).what = what
+	r.process.unlock()
+}
+
+// Complete ends an operation started with Begin.
+func (r *Rank) Complete(request *Request, s Status, err error) {
+	r.process.lock()
+	r.process.complete(request.op, s, err)
+	r.process.unlock()
+}
+
+// transferTable names the operations that peers refer to in frames.
+type transferTable struct {
+	slots []*operation // by id, less one
+	free  []uint32
+}
+
+func (t *transferTable) add(op *operation, peer *peer) {
+	op.peer = peer
+	if n := len(t.free); n > 0 {
+		op.id, t.free = t.free[n-1], t.free[:n-1]
+		t.slots[op.id-1] = op
+		return
+	}
+	t.slots = append(t.slots, op)
+	op.id = uint32(len(t.slots))
+}
+
+func (t *transferTable) remove(op *operation) {
+	t.slots[op.id-1] = nil
+	t.free = append(t.free, op.id)
+	op.id = 0
+}
+
+// find returns the operation that a peer means by id, or nil.
+func (t *transferTable) find(id uint32, from *peer) *operation {
+	if uint64(id-1) < uint64(len(t.slots)) {
+		if op := t.slots[id-1]; op != nil && op.peer == from {
+			return op
+		}
+	}
+	return nil
+}

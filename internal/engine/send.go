@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// Send returns when t's buffer may be reused.
+func (r *Rank) Send(t *Transfer) error {
+	p := r.process
+	p.lock()
+	if p.observer == nil && r.sendAtOnce(t, false) {
+		p.unlock()
+		return nil
+	}
+	w := p.newWaiter(r)
+	r.startSend(&w.own, t, false)
+	_, err := p.finish(w)
+	p.unlock()
+	return err
+}
+
+// SendContext is Send, but returns ctx's error if ctx ends and the message can
+// still be withdrawn.
+func (r *Rank) SendContext(ctx context.Context, t *Transfer) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var request Request
+	r.StartSend(&request, t)
+	_, err := r.process.WaitOrWithdraw(ctx, &request)
+	return err
+}
+
+// Isend starts a send. It returns nil if the send is complete already.
+func (r *Rank) Isend(t *Transfer) (request *Request) {
+	p := r.process
+	p.lock()
+	if p.observer != nil || !r.sendAtOnce(t, true) {
+		request = p.store.request()
+		r.startSend(request, t, true)
+	}
+	p.unlock()
+	return request
+}
+
+// StartSend starts a send in a request of the caller's.
+func (r *Rank) StartSend(request *Request, t *Transfer) {
+	p := r.process
+	p.lock()
+	if p.observer == nil && r.sendAtOnce(t, true) {
+		*request = Request{}
+	} else {
+		r.startSend(request, t, true)
+	}
+	p.unlock()
+}
+
+// sendAtOnce does a whole send, with no request, if it is small and there is
+// room for it. Otherwise it does nothing.
+func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
+	p := r.process
+	if t.Mode != Standard || r.finalized || p.failure != nil {
+		return false
+	}
+	size := t.Buffer.Size()
+	if to := p.local(t.Peer); to != nil {
+		return to.deliverLocalAtOnce(t, size)
+	}
+	to := p.peerAt(t.Peer)
+	if size > to.eagerLimit || !p.spendCredit(to, size) {
+		return false
+	}
+	h := wire.Header{Kind: wire.Eager, Source: int32(t.Source), Dest: int32(t.Peer.Rank()), Tag: int32(t.Tag), Context: uint64(t.Context)}
+	to.link.Send(h.Encode(&p.header), p.wireForm(t, size), more)
+	if more && to.aggregates && !p.held.Load() {
+		p.held.Store(true)
+	}
+	return true
+}
+
+// wireForm returns the bytes of a small message, valid while the lock is held.
+func (p *Process) wireForm(t *Transfer, size int) []byte {
+	if body, ok := t.Buffer.Bytes(); ok {
+		return body
+	}
+	if cap(p.packed) < size {
+		p.packed = make([]byte, size)
+	}
+	t.Buffer.Pack(p.packed[:size], 0)
+	return p.packed[:size]
+}
+
+// startSend is the general path of a send. It may release the lock meanwhile.
+func (r *Rank) startSend(request *Request, t *Transfer, more bool) {
+	p := r.process
+	op := r.begin(request, sending, t)
+	op.size = t.Buffer.Size()
+	if p.observer != nil {
+		p.emit(RequestActivate, op, op.size)
+		if r.sendAtOnce(t, more) {
+			p.emitTransfer(op, op.size)
+			p.complete(op, EmptyStatus, nil)
+			return
+		}
+	}
+	if err := r.unusable(); err != nil {
+		p.fail(op, err)
+	} else if to := p.local(t.Peer); to != nil {
+		to.deliverLocal(op)
+	} else {
+		p.offer(op, p.peerAt(t.Peer))
+	}
+}

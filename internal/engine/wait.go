@@ -1,0 +1,219 @@
+package engine
+
+import "context"
+
+// Requests gives the i-th of several requests, or nil for one to be ignored.
+// It runs under the engine's lock.
+type Requests func(i int) *Request
+
+// Wait returns the outcome of a request once it is complete.
+func (p *Process) Wait(request *Request) (Status, error) {
+	p.lock()
+	p.flush()
+	p.waitFor(request)
+	p.unlock()
+	return request.Result()
+}
+
+// WaitAll returns when all n requests are complete.
+func (p *Process) WaitAll(n int, at Requests) {
+	p.lock()
+	p.flush()
+	for i := range n {
+		if request := at(i); request != nil {
+			p.waitFor(request)
+		}
+	}
+	p.unlock()
+}
+
+func (p *Process) waitFor(request *Request) {
+	if request.op != nil {
+		w := p.newWaiter(nil)
+		w.watch(request)
+		p.await(w)
+		p.recycleWaiter(w)
+	}
+	if p.observer != nil {
+		p.emitNotify(request)
+	}
+}
+
+// WaitAny returns the index of a complete request, waiting for one if need be.
+// It returns -1 if all are ignored, and with ctx's error if ctx ends first.
+func (p *Process) WaitAny(ctx context.Context, n int, at Requests) (int, error) {
+	p.lock()
+	defer p.unlock()
+	p.flush()
+	for {
+		if i, active := p.firstComplete(n, at); i >= 0 || !active {
+			return i, nil
+		}
+		if err := ctx.Err(); err != nil {
+			return -1, err
+		}
+		w := p.newWaiter(nil)
+		for i := range n {
+			if request := at(i); request != nil {
+				w.watch(request)
+			}
+		}
+		w.pending, w.anyOne = 1, true
+		p.awaitContext(ctx, w)
+	}
+}
+
+// awaitContext waits for w or ctx, and disposes of w.
+func (p *Process) awaitContext(ctx context.Context, w *waiter) {
+	if ctx.Done() == nil {
+		p.await(w)
+		w.unwatchAll()
+		p.recycleWaiter(w)
+		return
+	}
+	// The callback may still run after the wait, so w is not recycled.
+	w.bounded = true
+	stop := context.AfterFunc(ctx, func() {
+		p.lock()
+		p.advance(w)
+		p.unlock()
+	})
+	p.await(w)
+	stop()
+	w.unwatchAll()
+}
+
+func (p *Process) firstComplete(n int, at Requests) (index int, active bool) {
+	for i := range n {
+		request := at(i)
+		if request == nil {
+			continue
+		}
+		if request.op == nil {
+			if p.observer != nil {
+				p.emitNotify(request)
+			}
+			return i, true
+		}
+		active = true
+	}
+	return -1, active
+}
+
+// WaitContext waits for a request, or returns ctx's error and leaves it in flight.
+func (p *Process) WaitContext(ctx context.Context, request *Request) error {
+	_, err := p.WaitAny(ctx, 1, func(int) *Request { return request })
+	return err
+}
+
+// WaitOrWithdraw is Wait, but cancels the request if ctx ends. It returns ctx's
+// error only if that succeeds.
+func (p *Process) WaitOrWithdraw(ctx context.Context, request *Request) (Status, error) {
+	interrupted := p.WaitContext(ctx, request)
+	if interrupted == nil {
+		return request.Result()
+	}
+	p.Cancel(request)
+	s, err := p.Wait(request)
+	if s.Cancelled {
+		return s, interrupted
+	}
+	return s, err
+}
+
+// Test reports whether a request is complete.
+func (p *Process) Test(request *Request) bool {
+	return p.TestAll(1, func(int) *Request { return request })
+}
+
+// TestAll reports whether all n requests are complete.
+func (p *Process) TestAll(n int, at Requests) bool {
+	p.lock()
+	defer p.unlock()
+	p.flush()
+	glanced := false
+	for i := range n {
+		request := at(i)
+		if request == nil || request.op == nil {
+			continue
+		}
+		if !glanced {
+			p.glance()
+			glanced = true
+		}
+		if request.op != nil {
+			p.missed()
+			return false
+		}
+	}
+	for i := 0; p.observer != nil && i < n; i++ {
+		if request := at(i); request != nil {
+			p.emitNotify(request)
+		}
+	}
+	return true
+}
+
+// TestSome appends to indices those of the complete requests, up to limit of them.
+func (p *Process) TestSome(n int, at Requests, indices []int, limit int) []int {
+	p.lock()
+	defer p.unlock()
+	p.glance()
+	found := 0
+	for i := 0; i < n && found < limit; i++ {
+		if request := at(i); request != nil && request.op == nil {
+			if p.observer != nil {
+				p.emitNotify(request)
+			}
+			indices = append(indices, i)
+			found++
+		}
+	}
+	if found == 0 {
+		p.missed()
+	}
+	return indices
+}
+
+// Closed is the Done channel of every complete request.
+var Closed = func() <-chan struct{} {
+	c := make(chan struct{})
+	close(c)
+	return c
+}()
+
+// Done returns a channel that is closed when a request completes.
+func (p *Process) Done(request *Request) <-chan struct{} {
+	p.lock()
+	defer p.unlock()
+	p.flush()
+	op := request.op
+	if op == nil {
+		return Closed
+	}
+	if op.done == nil {
+		op.done = make(chan struct{})
+		p.selected++
+		if p.poller == nil {
+			p.arm()
+		}
+	}
+	return op.done
+}
+
+// Flush sends what transports hold back for aggregation. The Wait and Test
+// families do so too; it is for waits on requests that were complete at once.
+func (p *Process) Flush() {
+	if p.held.Load() {
+		p.lock()
+		p.flush()
+		p.unlock()
+	}
+}
+
+func (p *Process) flush() {
+	if p.held.Load() {
+		p.held.Store(false)
+		p.poll()
+	}
+}

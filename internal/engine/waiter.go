@@ -1,0 +1,132 @@
+package engine
+
+import "github.com/navette-mpi/navette/internal/clock"
+
+// A waiter counts down completions, for a goroutine or for a continuation.
+type waiter struct {
+	rank     *Rank // whose operations it waits for; nil for the process itself
+	pending  int
+	requests []*Request // what it waits for, for those who ask why it is stuck
+	anyOne   bool       // one of the requests is enough
+	bounded  bool       // a context may end the wait
+	stuck    bool       // the last sweep found that it cannot end
+
+	signal clock.Signal
+	parked bool
+	next   Continuation // in place of a goroutine
+
+	own   Request   // of a blocking call
+	batch []Request // of an exchange
+	list  *waiterList
+	links struct{ previous, next *waiter }
+}
+
+// waiterList is a queue of waiters, each of which is in at most one.
+type waiterList struct{ first, last *waiter }
+
+func (l *waiterList) add(w *waiter) {
+	w.list, w.links.previous, w.links.next = l, l.last, nil
+	if l.last == nil {
+		l.first = w
+	} else {
+		l.last.links.next = w
+	}
+	l.last = w
+}
+
+func (w *waiter) unlist() {
+	l, previous, next := w.list, w.links.previous, w.links.next
+	if previous == nil {
+		l.first = next
+	} else {
+		previous.links.next = next
+	}
+	if next == nil {
+		l.last = previous
+	} else {
+		next.links.previous = previous
+	}
+	w.list = nil
+}
+
+func (p *Process) newWaiter(r *Rank) (w *waiter) {
+	if n := len(p.store.freeWaiters) - 1; n >= 0 {
+		w, p.store.freeWaiters = p.store.freeWaiters[n], p.store.freeWaiters[:n]
+	} else {
+		w = new(waiter)
+	}
+	w.rank = r
+	return w
+}
+
+func (p *Process) recycleWaiter(w *waiter) {
+	if len(p.store.freeWaiters) < keptRecords {
+		w.pending, w.requests, w.anyOne, w.stuck = 0, w.requests[:0], false, false
+		p.store.freeWaiters = append(p.store.freeWaiters, w)
+	}
+}
+
+// watch makes w wait for request too, unless it is complete.
+func (w *waiter) watch(request *Request) {
+	if op := request.op; op != nil {
+		op.watchers = append(op.watchers, w)
+		w.requests = append(w.requests, request)
+		w.rank = op.rank
+		w.pending++
+	}
+}
+
+// unwatchAll is for a wait that ends before all its requests have.
+func (w *waiter) unwatchAll() {
+	for _, request := range w.requests {
+		if request.op != nil {
+			request.op.unwatch(w)
+		}
+	}
+}
+
+// advance counts one completion.
+func (p *Process) advance(w *waiter) {
+	if w.pending--; w.pending != 0 {
+		return
+	}
+	if w.next != nil {
+		w.unlist()
+		p.due.add(w)
+	} else if w.parked {
+		p.wake(w)
+	}
+}
+
+func (p *Process) wake(w *waiter) {
+	w.unlist()
+	w.parked, p.woke = false, true
+	w.signal.Wake()
+}
+
+// sleep parks w's goroutine, without the lock, until it is woken.
+func (p *Process) sleep(w *waiter) {
+	if w.signal == nil {
+		w.signal = p.config.Clock.NewSignal()
+	}
+	w.parked = true
+	p.sleepers.add(w)
+	p.scheduleSweep()
+	p.mu.Unlock()
+	w.signal.Park()
+	p.lock()
+}
+
+// finish waits for a blocking call's own request, and recycles w.
+func (p *Process) finish(w *waiter) (Status, error) {
+	if w.own.op != nil {
+		w.watch(&w.own)
+		p.await(w)
+	}
+	if p.observer != nil {
+		p.emitNotify(&w.own)
+	}
+	s, err := w.own.Result()
+	p.recycleWaiter(w)
+	return s, err
+}
