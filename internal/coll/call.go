@@ -1,0 +1,155 @@
+// Package coll runs collective operations.
+//
+// A Call is compiled to a schedule: rounds of messages, with copies and
+// reductions between them. One executor runs a schedule in the blocking,
+// non-blocking and persistent forms. An algorithm, each in a file of its own,
+// adds the steps of one rank in one team; compose.go applies algorithms level
+// by level, and table.go chooses them.
+//
+// In cost formulas n is the number of members, m the bytes of the whole
+// buffer, α the latency of a message and β the time per byte.
+//
+// Arguments are trusted here: package comm checks them.
+package coll
+
+import (
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/reduce"
+)
+
+// Kind names a collective operation.
+type Kind uint8
+
+// The operations. Alltoallv covers the w form, ReduceScatter the block form,
+// and the neighbourhood kinds their v and w forms.
+const (
+	Barrier Kind = iota
+	Bcast
+	Reduce
+	Allreduce
+	Gather
+	Gatherv
+	Scatter
+	Scatterv
+	Allgather
+	Allgatherv
+	Alltoall
+	Alltoallv
+	ReduceScatter
+	Scan
+	Exscan
+	NeighborAllgather
+	NeighborAlltoall
+	kinds
+)
+
+var kindNames = [kinds]string{
+	"Barrier", "Bcast", "Reduce", "Allreduce", "Gather", "Gatherv", "Scatter", "Scatterv",
+	"Allgather", "Allgatherv", "Alltoall", "Alltoallv", "ReduceScatter", "Scan", "Exscan",
+	"NeighborAllgather", "NeighborAlltoall",
+}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// Root is what the root passes as Call.Root on an intercommunicator. The other
+// ranks of its group pass engine.ProcNull.
+const Root = -4
+
+// Call describes one rank's part in a collective. A side that the operation
+// does not use on this rank is ignored.
+type Call struct {
+	Kind Kind
+
+	// InPlace takes the input from Recv and ignores Send. In a scatter it leaves
+	// the root's block in Send and ignores Recv.
+	InPlace bool
+
+	Root int
+	Op   *reduce.Op
+
+	// Bcast uses Recv. ReduceScatter takes its counts from Recv.
+	Send, Recv Blocks
+
+	Neighbors *Neighbors // filled in by package comm
+}
+
+// Neighbors lists the peers of a neighbourhood collective, in block order.
+// It must not change. A peer may be engine.ProcNull.
+type Neighbors struct {
+	Sources, Destinations []int
+	Cartesian             bool // the lists hold a pair for each dimension
+}
+
+// Blocks is a buffer that may hold one block per peer. Count is the length of
+// one block, unless Counts gives each its own.
+type Blocks struct {
+	datatype.Buffer
+	Counts  []int
+	Offsets []int            // in extents, or in bytes with Types; nil if the blocks are packed
+	Types   []*datatype.Type // one per block, in place of Type
+}
+
+// Block returns block i. Blocks that have Counts must have Offsets by now.
+func (b *Blocks) Block(i int) datatype.Buffer {
+	switch {
+	case b.Counts == nil:
+		return b.Sub(i*b.Count, b.Count)
+	case b.Types == nil:
+		return b.Sub(b.Offsets[i], b.Counts[i])
+	case b.Counts[i] == 0:
+		return nothing
+	}
+	at := datatype.Buffer{Base: b.Base, Type: datatype.Byte}.Sub(b.Offsets[i], 0)
+	return datatype.Buffer{Base: at.Base, Count: b.Counts[i], Type: b.Types[i]}
+}
+
+// Total returns the number of elements in the first n blocks.
+func (b *Blocks) Total(n int) int {
+	if b.Counts == nil {
+		return n * b.Count
+	}
+	total := 0
+	for _, count := range b.Counts[:n] {
+		total += count
+	}
+	return total
+}
+
+// Pack appends to offsets those of blocks that follow one another.
+func Pack(offsets, counts []int) []int {
+	at := 0
+	for _, count := range counts {
+		offsets = append(offsets, at)
+		at += count
+	}
+	return offsets
+}
+
+// nothing is the content of a message that only signals.
+var nothing = datatype.Buffer{Type: datatype.Byte}
+
+// keptBlocks is a copy of Blocks that reuses its memory from call to call.
+type keptBlocks struct {
+	Blocks
+	counts, offsets []int
+	types           []*datatype.Type
+}
+
+func (k *keptBlocks) keep(b *Blocks) {
+	k.Blocks = Blocks{Buffer: b.Buffer}
+	if len(b.Counts) == 0 {
+		return
+	}
+	k.counts = append(k.counts[:0], b.Counts...)
+	if b.Offsets == nil {
+		k.offsets = Pack(k.offsets[:0], b.Counts)
+	} else {
+		k.offsets = append(k.offsets[:0], b.Offsets...)
+	}
+	k.Counts, k.Offsets = k.counts, k.offsets
+	if b.Types != nil {
+		k.types = append(k.types[:0], b.Types...)
+		k.Types = k.types
+	}
+}
+

@@ -1,0 +1,214 @@
+package coll
+
+import "github.com/navette-mpi/navette/internal/datatype"
+
+// Composition by level. Data moves towards a root through the teams of a
+// process, a host, a site and all sites, each run by the roots of the teams
+// below, and away from it in the reverse order. So a broadcast enters each
+// process, host and site once.
+
+// build adds the steps of the plan's call.
+func (s *schedule) build() {
+	send, recv := &s.sendBlocks.Blocks, &s.recvBlocks.Blocks
+	if s.inPlace {
+		send = recv
+	}
+	if s.member.remote != nil {
+		s.buildBetweenGroups(send, recv)
+		return
+	}
+	switch s.kind {
+	case Barrier:
+		s.barrier(nil)
+	case Bcast:
+		s.bcast(recv.Buffer, s.root)
+	case Reduce:
+		s.reduceTo(send.Buffer, recv.Buffer, s.root)
+	case Allreduce:
+		s.allreduce(send.Buffer, recv.Buffer)
+	case Gather, Gatherv:
+		s.gather(s.ownBlock(send), recv)
+	case Scatter, Scatterv:
+		if send = &s.sendBlocks.Blocks; s.inPlace {
+			recv = send
+		}
+		s.scatter(send, s.ownBlock(recv), s.root)
+	case Allgather, Allgatherv:
+		s.allgather(s.ownBlock(send), recv)
+	case Alltoall, Alltoallv:
+		s.alltoall(send, recv)
+	case ReduceScatter:
+		s.reduceScatter(send.Buffer, recv)
+	case Scan:
+		s.apply(scanFamily, recv.Size(), task{team: s.member.everyone, send: send.Buffer, recv: recv.Buffer})
+	case Exscan:
+		s.exscan(send.Buffer, recv.Buffer)
+	case NeighborAllgather, NeighborAlltoall:
+		s.neighborExchange()
+	}
+}
+
+// ownBlock returns the side of a call that holds this rank's block alone.
+func (s *schedule) ownBlock(b *Blocks) datatype.Buffer {
+	if s.inPlace {
+		return b.Block(s.member.me)
+	}
+	return b.Buffer
+}
+
+// apply adds the algorithm that the table chooses for a task.
+func (s *schedule) apply(f family, bytes int, t task) {
+	s.choose(f, bytes, &t, t.sendBlocks != nil || t.recvBlocks != nil).build(s, t)
+	s.wait()
+}
+
+func (s *schedule) choose(f family, bytes int, t *task, flat bool) *algorithm {
+	return s.member.forced.choose(f, Situation{
+		Members: t.size, Bytes: bytes, Tier: t.tier, Crowded: s.member.layout.crowded,
+		Ordered: s.op != nil && !s.op.Commutative(), nested: !flat,
+	})
+}
+
+// A path is the teams that one rank works in, from near to far. It is the root
+// of all but the last.
+type path struct {
+	teams [tiers]team
+	count int
+	top   bool // the last team stands for all ranks
+}
+
+func (s *schedule) pathTo(root int) (p path) {
+	position := root
+	if s.levels[0].order != nil {
+		position = s.member.layout.positionOf(root)
+	}
+	for _, t := range s.levels {
+		t.rootAt(root, position)
+		p.teams[p.count] = t
+		p.count++
+		if t.me != t.root {
+			break
+		}
+	}
+	p.top = p.teams[p.count-1].ranks() == s.member.everyone.size
+	return p
+}
+
+// below returns the teams under the top one. Rank 0 has position 0, so on a path
+// to it every team is led by its first member.
+func (p *path) below() []team {
+	if p.top {
+		return p.teams[:p.count-1]
+	}
+	return p.teams[:p.count]
+}
+
+func (s *schedule) descend(teams []team, b datatype.Buffer) {
+	for i := len(teams) - 1; i >= 0; i-- {
+		s.apply(bcastFamily, b.Size(), task{team: teams[i], recv: b})
+	}
+}
+
+func (s *schedule) bcast(b datatype.Buffer, root int) {
+	p := s.pathTo(root)
+	s.descend(p.teams[:p.count], b)
+}
+
+// barrier can extend to another group: the leaders meet when all have arrived.
+func (s *schedule) barrier(remote *task) {
+	p := s.pathTo(0)
+	teams := p.below()
+	if remote != nil {
+		teams = p.teams[:p.count]
+	}
+	for _, t := range teams {
+		s.apply(gatherFamily, 0, task{team: t, send: nothing, recv: nothing})
+	}
+	if remote != nil {
+		s.swapLeaders(remote, nothing, nothing)
+	} else if p.top {
+		s.apply(barrierFamily, 0, task{team: p.teams[p.count-1], send: nothing, recv: nothing})
+	}
+	s.descend(teams, nothing)
+}
+
+// ascend reduces through the given teams and returns this rank's latest sum.
+// Without a recv it takes scratch memory where it needs any.
+func (s *schedule) ascend(teams []team, send, recv datatype.Buffer) datatype.Buffer {
+	for _, t := range teams {
+		if absent(recv) && t.me == t.root {
+			recv = s.scratch.like(send)
+		}
+		s.apply(reduceFamily, send.Size(), task{team: t, send: send, recv: recv})
+		send = recv
+	}
+	return send
+}
+
+func (s *schedule) reduceTo(send, recv datatype.Buffer, root int) datatype.Buffer {
+	p := s.pathTo(root)
+	return s.ascend(p.teams[:p.count], send, recv)
+}
+
+func (s *schedule) allreduce(send, recv datatype.Buffer) {
+	p := s.pathTo(0)
+	send = s.ascend(p.below(), send, recv)
+	if t := p.teams[p.count-1]; p.top && t.size == 1 {
+		s.copy(recv, send)
+	} else if p.top {
+		s.apply(allreduceFamily, recv.Size(), task{team: t, send: send, recv: recv})
+	}
+	s.descend(p.below(), recv)
+}
+
+func (s *schedule) alltoall(send, recv *Blocks) {
+	t := task{team: s.member.everyone, sendBlocks: send, recvBlocks: recv}
+	if s.kind == Alltoallv {
+		s.apply(alltoallvFamily, 0, t)
+		return
+	}
+	s.apply(alltoallFamily, recv.Size(), t)
+}
+
+// divide describes the input of a reduce-scatter, whose blocks have recv's lengths.
+func (s *schedule) divide(send datatype.Buffer, recv *Blocks) task {
+	s.divided = *recv
+	s.divided.Base = send.Base
+	send.Count = recv.Total(s.member.everyone.size)
+	own := recv.Sub(0, s.divided.Block(s.member.me).Count)
+	return task{team: s.member.everyone, send: send, recv: own, sendBlocks: &s.divided}
+}
+
+func (s *schedule) reduceScatter(send datatype.Buffer, recv *Blocks) {
+	t := s.divide(send, recv)
+	if t.size == 1 {
+		s.copy(t.recv, t.send)
+		return
+	}
+	s.apply(reduceScatterFamily, t.send.Size(), t)
+}
+
+// rootedReduceScatter reduces to rank 0, which scatters. It keeps operands in order.
+func (s *schedule) rootedReduceScatter(t task) {
+	t.sendBlocks.Base = s.reduceTo(t.send, datatype.Buffer{}, 0).Base
+	s.scatter(t.sendBlocks, t.recv, 0)
+}
+
+// exscan shifts the operands one rank to the right, where they are scanned.
+func (s *schedule) exscan(send, recv datatype.Buffer) {
+	t := task{team: s.member.everyone, send: recv, recv: recv}
+	if t.me+1 < t.size {
+		if s.inPlace && t.me > 0 {
+			send = s.scratch.like(recv)
+			s.copy(send, recv)
+		}
+		s.send(&t, t.me+1, send)
+	}
+	if t.me == 0 {
+		return
+	}
+	s.recv(&t, t.me-1, recv)
+	s.wait()
+	t.size, t.me, t.first, t.rootRank = t.size-1, t.me-1, 1, 1
+	s.apply(scanFamily, recv.Size(), t)
+}

@@ -1,0 +1,65 @@
+package coll
+
+import "github.com/navette-mpi/navette/internal/datatype"
+
+// Pipelines: the members form a chain, and each passes one segment on while it
+// receives the next. Cost, with k segments: (n + k - 2)(α + mβ/k).
+
+const pipelineSegment = 256 << 10
+
+// bcastBytes runs an algorithm that cuts the buffer. Members may describe the
+// same data by different types, so the cuts are made in its wire form.
+func (s *schedule) bcastBytes(t task, build func(*schedule, task)) {
+	typed := t.recv
+	if bytes, plain := typed.Bytes(); plain && len(bytes) > 0 {
+		t.recv = datatype.BytesOf(bytes)
+		build(s, t)
+		return
+	}
+	t.recv = s.scratch.bytes(typed.Size())
+	if t.me == t.root {
+		s.copy(t.recv, typed)
+	}
+	build(s, t)
+	if t.me != t.root {
+		s.copy(typed, t.recv)
+	}
+}
+
+// pipelineBcast sends each byte to each member once.
+func (s *schedule) pipelineBcast(t task) {
+	s.bcastBytes(t, func(s *schedule, t task) {
+		t.unit = pipelineSegment
+		s.repeat(t.segments()+1, t, func(s *schedule, t task, turn int) {
+			if turn > 0 && t.around(1) != t.root {
+				s.send(&t, t.around(1), t.segmentOf(t.recv, turn-1))
+			}
+			if turn < t.segments() && t.me != t.root {
+				s.recv(&t, t.around(-1), t.segmentOf(t.recv, turn))
+			}
+		})
+	})
+}
+
+// pipelineScan adds strictly from left to right.
+func (s *schedule) pipelineScan(t task) {
+	if t.me == 0 {
+		s.copy(t.recv, t.send)
+	}
+	t.unit = max(1, pipelineSegment/max(1, t.recv.Type.Size()))
+	s.repeat(t.segments()+1, t, func(s *schedule, t task, turn int) {
+		if turn > 0 && t.me+1 < t.size {
+			s.send(&t, t.me+1, t.segmentOf(t.recv, turn-1))
+		}
+		if turn < t.segments() && t.me > 0 {
+			s.recvReduce(&t, t.me-1, t.segmentOf(t.recv, turn), t.segmentOf(t.send, turn))
+		}
+	})
+}
+
+// segments returns into how many runs of t.unit elements t.recv falls: at least one.
+func (t *task) segments() int { return max(1, ceilDiv(t.recv.Count, t.unit)) }
+
+func (t *task) segmentOf(b datatype.Buffer, i int) datatype.Buffer {
+	return b.Sub(i*t.unit, min(t.unit, b.Count-i*t.unit))
+}

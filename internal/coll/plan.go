@@ -1,0 +1,189 @@
+package coll
+
+import (
+	"sync/atomic"
+
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/reduce"
+)
+
+// A plan is a call with its schedule, and the executor of that schedule.
+type plan struct {
+	member                 *Member
+	kind                   Kind
+	inPlace                bool
+	root                   int
+	op                     *reduce.Op
+	neighbors              *Neighbors
+	sendBlocks, recvBlocks keptBlocks
+
+	kernel  reduce.Kernel
+	fusable bool
+	levels  []team
+	divided Blocks // the input of a reduce-scatter
+	table   []int  // of a lineup
+	main    schedule
+	built   bool // main is the call's schedule
+
+	tag        int
+	err        error
+	background *background
+}
+
+// background is the state of a run that no caller waits in.
+type background struct {
+	exchange   engine.Exchange
+	request    *engine.Request
+	persistent bool
+	active     atomic.Bool
+}
+
+func newPlan(m *Member) *plan {
+	p := &plan{member: m}
+	p.main.plan = p
+	return p
+}
+
+// serves reports whether the plan was built for the same call.
+func (p *plan) serves(c *Call) bool {
+	return p.built && p.kind == c.Kind && p.sendBlocks.Buffer == c.Send.Buffer && p.recvBlocks.Buffer == c.Recv.Buffer &&
+		p.root == c.Root && p.op == c.Op && p.inPlace == c.InPlace && c.Send.Counts == nil && c.Recv.Counts == nil
+}
+
+// adopt makes c the plan's call.
+func (p *plan) adopt(c *Call) error {
+	p.built = false
+	p.kind, p.inPlace, p.root, p.op, p.neighbors = c.Kind, c.InPlace, c.Root, c.Op, c.Neighbors
+	p.sendBlocks.keep(&c.Send)
+	p.recvBlocks.keep(&c.Recv)
+	p.levels = p.member.levels
+	operands := c.Send.Buffer
+	if absent(operands) {
+		operands = c.Recv.Buffer
+	}
+	if c.Op != nil && !absent(operands) {
+		kernel, err := c.Op.Kernel(operands.Type)
+		if err != nil {
+			return err
+		}
+		p.kernel, p.fusable = kernel, fusable(c.Op, operands)
+		if !c.Op.Commutative() && p.member.layout.order != nil {
+			p.levels = p.member.flat[:]
+		}
+	}
+	p.build()
+	return nil
+}
+
+func (p *plan) build() {
+	p.main.reset()
+	p.main.build()
+	p.built = true
+}
+
+// light reports whether an idle plan may stay built. It then keeps the caller's
+// buffers alive, so they must be small.
+func (p *plan) light() bool {
+	return p.sendBlocks.Counts == nil && p.recvBlocks.Counts == nil && len(p.main.loops) == 0 &&
+		!p.main.scratch.large && p.sendBlocks.Size() <= maxKept && p.recvBlocks.Size() <= maxKept
+}
+
+func (p *plan) forget() {
+	p.built, p.op, p.kernel = false, nil, nil
+	p.sendBlocks.Blocks, p.recvBlocks.Blocks, p.divided = Blocks{}, Blocks{}, Blocks{}
+	p.main.forget()
+}
+
+// next returns the messages of the next round, given the outcome of the last.
+//
+// A rank that has met an error still goes through its rounds, so that nobody
+// waits for it for ever. It sends messages of a wrong length, so that those who
+// depend on it fail as well, and do not return a wrong result.
+func (p *plan) next(outcome error) (recvs, sends []engine.Transfer, more bool) {
+	if outcome != nil && p.err == nil {
+		p.err = explain(outcome)
+	}
+	recvs, sends, more = p.main.next()
+	for i := range recvs {
+		recvs[i].Tag = p.tag
+	}
+	for i := range sends {
+		sends[i].Tag = p.tag
+		if p.err != nil {
+			sends[i].Buffer, p.built = spoil(sends[i].Buffer), false
+		}
+	}
+	return recvs, sends, more
+}
+
+func spoil(b datatype.Buffer) datatype.Buffer {
+	if b.Size() == 0 {
+		return datatype.BytesOf([]byte{0})
+	}
+	return nothing
+}
+
+func explain(err error) error {
+	if class := fault.ClassOf(err); class == fault.Truncate || class == fault.NotSame {
+		return fault.New(class, "%w; the ranks disagree on the operation or its lengths, or it has failed on another rank", err)
+	}
+	return err
+}
+
+// run executes the schedule in the calling goroutine.
+func (p *plan) run() error {
+	var outcome error
+	for p.err = nil; ; {
+		recvs, sends, more := p.next(outcome)
+		if !more {
+			return p.err
+		}
+		outcome = p.member.rank.Exchange(recvs, sends)
+	}
+}
+
+// start executes the schedule in the background, and completes the request.
+func (p *plan) start(request *engine.Request) {
+	if p.background == nil {
+		p.background = new(background)
+	}
+	p.err, p.background.request = nil, request
+	p.member.rank.Begin(request, p.kind.String())
+	p.Continue(nil)
+}
+
+// Continue starts the next round of a background run.
+func (p *plan) Continue(outcome error) {
+	rank, state := p.member.rank, p.background
+	if recvs, sends, more := p.next(outcome); more {
+		rank.StartExchange(&state.exchange, recvs, sends, p)
+		return
+	}
+	request, err := state.request, p.err
+	state.request = nil
+	if state.persistent {
+		state.active.Store(false)
+	} else {
+		p.member.release(p)
+	}
+	rank.Complete(request, engine.Status{}, err)
+}
+
+// Persistent is a collective that is planned once and started many times.
+type Persistent struct{ plan *plan }
+
+// Start begins one run, which completes the request. Ranks may start their
+// persistent collectives in different orders.
+func (c *Persistent) Start(request *engine.Request) error {
+	p := c.plan
+	if p.background.active.Swap(true) {
+		return fault.New(fault.Request, "this persistent %v is still active; wait for it before starting it again", p.kind)
+	}
+	if !p.built {
+		p.build()
+	}
+	p.start(request)
+	return nil
+}

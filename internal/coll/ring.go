@@ -1,0 +1,91 @@
+package coll
+
+// Rings: the buffer is cut into one piece per member, and in each of n-1 rounds
+// every member passes a piece to its right. They move the least data, for any
+// member count. Those that reduce need a commutative operator.
+
+// ringPiece is the most bytes of a piece in an allreduce. A longer buffer goes
+// round in segments, so that a sum is still in the cache when it is passed on.
+const ringPiece = 256 << 10
+
+// ringAllgather costs (n-1)α + mβ.
+func (s *schedule) ringAllgather(t task) { s.repeat(t.size-1, t, (*schedule).passPiece) }
+
+func (s *schedule) passPiece(t task, turn int) {
+	s.send(&t, t.around(1), t.piece(t.recv, t.around(-turn)))
+	s.recv(&t, t.around(-1), t.piece(t.recv, t.around(-turn-1)))
+}
+
+// passSum leaves each member, after n-1 turns, with its own piece of the result.
+func (s *schedule) passSum(t task, turn int) {
+	sums := t.recv
+	if turn == 0 {
+		sums = t.send
+	}
+	s.send(&t, t.around(1), t.piece(sums, t.around(-turn-1)))
+	next := t.around(-turn - 2)
+	s.recvReduce(&t, t.around(-1), t.piece(t.recv, next), t.piece(t.send, next))
+}
+
+// segment narrows a reduction to one of its segments, cut evenly.
+func (t *task) segment(i int) {
+	t.send = t.segmentOf(t.send, i)
+	if !absent(t.recv) {
+		t.recv = t.segmentOf(t.recv, i)
+	}
+	t.evenly(t.send.Count)
+}
+
+// inSegments runs body on each segment of a reduction.
+func (s *schedule) inSegments(t task, body func(*schedule, task, int)) {
+	piece := max(1, ringPiece/max(1, t.send.Type.Size()))
+	t.unit = max(1, t.send.Count)
+	if t.unit/t.size > piece {
+		t.unit = piece * t.size
+	}
+	s.repeat(max(1, ceilDiv(t.send.Count, t.unit)), t, body)
+}
+
+// ringAllreduce is a reduce-scatter and an allgather. Cost: 2(n-1)α + 2mβ.
+func (s *schedule) ringAllreduce(t task) {
+	s.inSegments(t, func(s *schedule, t task, i int) {
+		t.segment(i)
+		s.repeat(t.size-1, t, (*schedule).passSum)
+		s.ringAllgather(t)
+	})
+}
+
+// ringReduce is a reduce-scatter and a gather. Cost: (n-1)α + 2mβ.
+func (s *schedule) ringReduce(t task) {
+	s.inSegments(t, func(s *schedule, t task, i int) {
+		if t.segment(i); absent(t.recv) {
+			t.recv = s.scratch.like(t.send)
+		}
+		s.repeat(t.size-1, t, (*schedule).passSum)
+		t.send = t.piece(t.recv, t.me)
+		s.treeGather(t, wideRadix)
+	})
+}
+
+// ringBcast is van de Geijn's scatter and allgather. Cost: (log n + n-1)α + 2mβ.
+func (s *schedule) ringBcast(t task) {
+	s.bcastBytes(t, func(s *schedule, t task) {
+		t.evenly(t.recv.Count)
+		scatter := t
+		scatter.send, scatter.recv = t.recv, t.piece(t.recv, t.me)
+		s.treeScatter(scatter, 2)
+		s.repeat(t.size-1, t, (*schedule).passPieceBesideRoot)
+	})
+}
+
+// passPieceBesideRoot never writes to the root's buffer, which may be read-only.
+func (s *schedule) passPieceBesideRoot(t task, turn int) {
+	if t.around(1) != t.root {
+		s.send(&t, t.around(1), t.piece(t.recv, t.around(-turn)))
+	}
+	if t.me != t.root {
+		s.recv(&t, t.around(-1), t.piece(t.recv, t.around(-turn-1)))
+	}
+}
+
+func ceilDiv(a, b int) int { return a/b + min(1, a%b) }

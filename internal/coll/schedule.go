@@ -1,0 +1,247 @@
+package coll
+
+import (
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/reduce"
+	"github.com/navette-mpi/navette/internal/transport"
+)
+
+// A schedule is the steps of one rank in one collective. Algorithms append to
+// it; it can then be run many times, and its memory serves the next build.
+//
+// Messages gather in the open round until wait closes it. Local steps run after
+// the messages of the open round, in the order they were added.
+type schedule struct {
+	*plan
+	steps        []step
+	recvs, sends []engine.Transfer
+	combiners    []combiner
+	loops        []loop
+	open         int // 1 + the index of the step that holds the open round, or 0
+	scratch      arena
+	landings     []datatype.Buffer // where operands wait for their reduction; reused by every round
+	landed       int
+
+	at, turn int       // the next step, and the next turn if that is a loop
+	inner    *schedule // the current turn
+}
+
+// A step is local work, a loop, or else a round of messages.
+type step struct {
+	local            func(*plan, *step) error
+	dst, left, right datatype.Buffer
+	number           int // an operand of local
+	loop             int // 1 + an index of loops
+	recvs, sends     span
+}
+
+type span struct{ from, to int }
+
+func (s span) of(b datatype.Buffer) datatype.Buffer { return b.Sub(s.from, s.to-s.from) }
+
+// A loop stands for many similar rounds, which are built one turn at a time.
+// That keeps a schedule small however many ranks or segments there are.
+type loop struct {
+	body  func(s *schedule, t task, turn int)
+	task  task
+	turns int
+}
+
+// unrolled is the most turns that are built in advance.
+const unrolled = 3
+
+func (s *schedule) reset() {
+	s.steps, s.recvs, s.sends = s.steps[:0], s.recvs[:0], s.sends[:0]
+	s.combiners, s.loops, s.landings = s.combiners[:0], s.loops[:0], s.landings[:0]
+	s.open, s.landed, s.at, s.turn = 0, 0, 0, 0
+	s.scratch.reset()
+}
+
+// forget also drops every reference to the caller's memory.
+func (s *schedule) forget() {
+	s.reset()
+	clear(s.steps[:cap(s.steps)])
+	clear(s.recvs[:cap(s.recvs)])
+	clear(s.sends[:cap(s.sends)])
+	clear(s.combiners[:cap(s.combiners)])
+	clear(s.loops[:cap(s.loops)])
+	clear(s.landings[:cap(s.landings)])
+	if s.inner != nil {
+		s.inner.forget()
+	}
+}
+
+func (s *schedule) round() *step {
+	if s.open == 0 {
+		s.steps = append(s.steps, step{recvs: span{len(s.recvs), len(s.recvs)}, sends: span{len(s.sends), len(s.sends)}})
+		s.open = len(s.steps)
+	}
+	return &s.steps[s.open-1]
+}
+
+// wait closes the open round: later messages start once its own are complete.
+func (s *schedule) wait() { s.open, s.landed = 0, 0 }
+
+func (s *schedule) send(t *task, to int, b datatype.Buffer) {
+	s.round().sends.to++
+	peers, context := s.member.side(t.remote)
+	s.sends = append(s.sends, engine.Transfer{
+		Buffer: b, Context: context, Peer: peers.Endpoint(t.rank(to)), Source: s.member.me,
+	})
+}
+
+func (s *schedule) recv(t *task, from int, b datatype.Buffer) {
+	s.round().recvs.to++
+	peers, context := s.member.side(t.remote)
+	rank := t.rank(from)
+	s.recvs = append(s.recvs, engine.Transfer{
+		Buffer: b, Context: context, Peer: peers.Endpoint(rank), Source: rank, Mode: engine.Exact,
+	})
+}
+
+// recvReduce stores in dst the reduction of own and of what a member sends,
+// with the lower member's operand on the left. Where it can, it reduces while
+// the message is copied. The round's sends must have been added.
+func (s *schedule) recvReduce(t *task, from int, dst, own datatype.Buffer) {
+	if s.fusable && !s.busy(dst) {
+		s.recv(t, from, dst)
+		s.combiners = append(s.combiners, combiner{s.kernel, dst, own, from < t.me})
+		s.recvs[len(s.recvs)-1].Combiner = &s.combiners[len(s.combiners)-1]
+		return
+	}
+	theirs := s.landing(dst)
+	s.recv(t, from, theirs)
+	if from < t.me {
+		s.reduce(dst, theirs, own)
+	} else {
+		s.reduce(dst, own, theirs)
+	}
+}
+
+// busy reports whether the open round already has a use for b.
+func (s *schedule) busy(b datatype.Buffer) bool {
+	if s.open == 0 {
+		return false
+	}
+	round := s.round()
+	for i := round.sends.from; i < round.sends.to; i++ {
+		if s.sends[i].Buffer.Base == b.Base {
+			return true
+		}
+	}
+	return round.recvs.to > round.recvs.from || s.open < len(s.steps)
+}
+
+// landing returns memory like b that is free again after the open round.
+func (s *schedule) landing(b datatype.Buffer) datatype.Buffer {
+	if s.landed == len(s.landings) {
+		s.landings = append(s.landings, datatype.Buffer{})
+	}
+	spare := &s.landings[s.landed]
+	s.landed++
+	if spare.Type != b.Type || spare.Count < b.Count {
+		*spare = s.scratch.like(b)
+	}
+	return spare.Sub(0, b.Count)
+}
+
+func (s *schedule) copy(dst, src datatype.Buffer) {
+	if dst != src {
+		s.steps = append(s.steps, step{local: copyStep, dst: dst, left: src})
+	}
+}
+
+func copyStep(_ *plan, s *step) error { return datatype.Copy(s.dst, s.left) }
+
+func (s *schedule) reduce(dst, left, right datatype.Buffer) {
+	if dst.Count > 0 {
+		s.steps = append(s.steps, step{local: reduceStep, dst: dst, left: left, right: right})
+	}
+}
+
+func reduceStep(p *plan, s *step) error {
+	p.kernel(s.dst.Base, s.left.Base, s.right.Base, s.dst.Count)
+	return nil
+}
+
+// repeat adds the turns of a loop. Each turn begins and ends with a wait.
+func (s *schedule) repeat(turns int, t task, body func(s *schedule, t task, turn int)) {
+	s.wait()
+	if turns <= unrolled {
+		for turn := range turns {
+			body(s, t, turn)
+			s.wait()
+		}
+		return
+	}
+	s.loops = append(s.loops, loop{body, t, turns})
+	s.steps = append(s.steps, step{loop: len(s.loops)})
+}
+
+// next does the local work up to the next round and returns that round's
+// messages. At the end it reports false, and the schedule is ready to run again.
+func (s *schedule) next() (recvs, sends []engine.Transfer, more bool) {
+	for ; s.at < len(s.steps); s.at++ {
+		switch step := &s.steps[s.at]; {
+		case step.local != nil:
+			if s.err == nil {
+				s.err = step.local(s.plan, step)
+			}
+		case step.loop == 0:
+			s.at++
+			return s.recvs[step.recvs.from:step.recvs.to], s.sends[step.sends.from:step.sends.to], true
+		default:
+			if recvs, sends, more = s.nextInLoop(&s.loops[step.loop-1]); more {
+				return recvs, sends, true
+			}
+		}
+	}
+	s.at = 0
+	return nil, nil, false
+}
+
+func (s *schedule) nextInLoop(l *loop) (recvs, sends []engine.Transfer, more bool) {
+	if s.inner == nil {
+		s.inner = &schedule{plan: s.plan}
+	}
+	for {
+		if s.turn > 0 {
+			if recvs, sends, more = s.inner.next(); more {
+				return recvs, sends, true
+			}
+		}
+		s.inner.reset()
+		if s.turn == l.turns {
+			s.turn = 0
+			return nil, nil, false
+		}
+		l.body(s.inner, l.task, s.turn)
+		s.turn++
+	}
+}
+
+// A combiner reduces the pieces of a message as they arrive.
+type combiner struct {
+	kernel     reduce.Kernel
+	dst, own   datatype.Buffer
+	theirsLeft bool
+}
+
+func (c *combiner) Combine(src []byte, offset int) {
+	size := c.dst.Type.Size()
+	first, count := offset/size, len(src)/size
+	left, right := c.own.Sub(first, count).Base, datatype.BytesOf(src).Base
+	if c.theirsLeft {
+		left, right = right, left
+	}
+	c.kernel(c.dst.Sub(first, count).Base, left, right, count)
+}
+
+// fusable reports whether a combiner can apply op to b. A user's function does
+// not qualify, since combiners run under the engine's lock.
+func fusable(op *reduce.Op, b datatype.Buffer) bool {
+	size := b.Type.Size()
+	_, plain := b.Bytes()
+	return plain && op.Predefined() && size > 0 && size == b.Type.Extent() && transport.Granule%size == 0
+}

@@ -1,0 +1,175 @@
+package coll
+
+import "github.com/navette-mpi/navette/internal/datatype"
+
+// Trees, for any root and member count.
+//
+// The holder of a range of members cuts it into radix parts, keeps the part it
+// lies in, and hands each other part to that part's first member. Every subtree
+// is thus a range, so that data needs no rotation and operands keep their order.
+//
+// Cost: ⌈log n / log radix⌉ rounds. With radix 2 the tree has the shape of a
+// binomial one; the wide tree is a star for up to wideRadix members.
+const wideRadix = 32
+
+// A fork is a range of members, cut into parts.
+type fork struct{ from, to, parts int }
+
+// start returns the first member of part i; i may be f.parts.
+func (f fork) start(i int) int {
+	n := f.to - f.from
+	return f.from + i*(n/f.parts) + min(i, n%f.parts)
+}
+
+func (f fork) partOf(member int) int {
+	i := 0
+	for f.start(i+1) <= member {
+		i++
+	}
+	return i
+}
+
+// A subtree is one member's view of a tree.
+type subtree struct {
+	parent   int // -1 at the root
+	from, to int // the members below this one, and itself
+	depth    int
+	forks    [31]fork // where it has children, from the top down
+}
+
+func (b *subtree) locate(t *team, radix int) {
+	b.parent, b.from, b.to = -1, 0, t.size
+	holder := t.root
+	for from, to := 0, t.size; to-from > 1; {
+		f := fork{from, to, min(radix, to-from)}
+		mine := f.partOf(t.me)
+		from, to = f.start(mine), f.start(mine+1)
+		switch {
+		case holder == t.me:
+			b.forks[b.depth] = f
+			b.depth++
+		case holder < from || holder >= to:
+			b.parent, b.from, b.to, holder = holder, from, to, from
+		}
+	}
+}
+
+func (s *schedule) treeBcast(t task, radix int) {
+	var b subtree
+	b.locate(&t.team, radix)
+	if b.parent >= 0 {
+		s.recv(&t, b.parent, t.recv)
+		s.wait()
+	}
+	for _, f := range b.forks[:b.depth] {
+		mine := f.partOf(t.me)
+		for i := range f.parts {
+			if i != mine {
+				s.send(&t, f.start(i), t.recv)
+			}
+		}
+		s.wait()
+	}
+}
+
+// treeReduce uses t.recv, if a member other than the root has one, as scratch.
+func (s *schedule) treeReduce(t task, radix int) {
+	var b subtree
+	b.locate(&t.team, radix)
+	if absent(t.recv) && b.depth > 0 {
+		t.recv = s.scratch.like(t.send)
+	}
+	sum := t.send
+	for level := b.depth - 1; level >= 0; level-- {
+		f := b.forks[level]
+		mine := f.partOf(t.me)
+		for i := 1; i < f.parts; i++ {
+			part := i // leftwards from this member's part, then rightwards
+			if i <= mine {
+				part = mine - i
+			}
+			s.recvReduce(&t, f.start(part), t.recv, sum)
+			sum = t.recv
+		}
+		s.wait()
+	}
+	if b.parent < 0 {
+		s.copy(t.recv, sum)
+		return
+	}
+	s.send(&t, b.parent, sum)
+	s.wait()
+}
+
+// holding returns where a member keeps the pieces of its subtree: in the team's
+// whole buffer if it has one, and else in its own piece or in scratch bytes.
+func (s *schedule) holding(t *task, b *subtree, whole, own datatype.Buffer) datatype.Buffer {
+	switch {
+	case !absent(whole):
+		return t.pieces(whole, b.from, b.to)
+	case b.depth == 0:
+		return own
+	}
+	return s.scratch.bytes(t.cut(b.to) - t.cut(b.from))
+}
+
+func (s *schedule) treeGather(t task, radix int) {
+	var b subtree
+	b.locate(&t.team, radix)
+	held := s.holding(&t, &b, t.recv, t.send)
+	for _, f := range b.forks[:b.depth] {
+		mine := f.partOf(t.me)
+		for i := range f.parts {
+			if i != mine {
+				s.recv(&t, f.start(i), t.piecesIn(held, b.from, f.start(i), f.start(i+1)))
+			}
+		}
+	}
+	if held != t.send {
+		s.copy(t.piecesIn(held, b.from, t.me, t.me+1), t.send)
+	}
+	s.wait()
+	if b.parent >= 0 {
+		s.send(&t, b.parent, held)
+		s.wait()
+	}
+}
+
+func (s *schedule) treeScatter(t task, radix int) {
+	var b subtree
+	b.locate(&t.team, radix)
+	held := s.holding(&t, &b, t.send, t.recv)
+	if b.parent >= 0 {
+		s.recv(&t, b.parent, held)
+		s.wait()
+	}
+	for _, f := range b.forks[:b.depth] {
+		mine := f.partOf(t.me)
+		for i := range f.parts {
+			if i != mine {
+				s.send(&t, f.start(i), t.piecesIn(held, b.from, f.start(i), f.start(i+1)))
+			}
+		}
+	}
+	if held != t.recv {
+		s.copy(t.recv, t.piecesIn(held, b.from, t.me, t.me+1))
+	}
+	s.wait()
+}
+
+func (s *schedule) treeAllreduce(t task, radix int) {
+	s.treeReduce(t, radix)
+	s.treeBcast(t, radix)
+}
+
+// treeAllgather is also a barrier, when the pieces are empty.
+func (s *schedule) treeAllgather(t task, radix int) {
+	s.treeGather(t, radix)
+	s.treeBcast(t, radix)
+}
+
+// trees returns an operation's binomial and wide algorithms.
+func trees(build func(*schedule, task, int)) (binomial, wide *algorithm) {
+	return &algorithm{name: "binomial", build: func(s *schedule, t task) { build(s, t, 2) }},
+		&algorithm{name: "wide", build: func(s *schedule, t task) { build(s, t, wideRadix) }}
+}
