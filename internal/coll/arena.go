@@ -13,7 +13,8 @@ type arena struct {
 	kept     []byte
 	used     int
 	borrowed []*[]byte
-	large    bool // some memory is not from kept
+	typed []datatype.Buffer // which Base alone may not keep alive
+	large    bool // too much to keep while idle
 }
 
 const (
@@ -54,13 +55,15 @@ func (a *arena) borrow(n int) []byte {
 
 // like returns memory with the type and count of b.
 func (a *arena) like(b datatype.Buffer) datatype.Buffer {
-	lower, upper := b.Type.TrueBounds()
+	lower, length := b.Type.TrueBounds()
 	extent := b.Type.Extent()
-	if lower == 0 && upper <= extent {
+	if lower == 0 && length <= extent {
 		return datatype.Buffer{Base: a.bytes(b.Count * extent).Base, Count: b.Count, Type: b.Type}
 	}
-	a.large = a.large || b.Count*max(extent, -extent)+upper-lower > maxKept
-	return datatype.Scratch(b.Type, b.Count)
+	a.large = a.large || b.Count*max(extent, -extent)+length > maxKept
+	scratch := datatype.Scratch(b.Type, b.Count)
+	a.typed = append(a.typed, scratch)
+	return datatype.Buffer{Base: scratch.Base, Count: b.Count, Type: b.Type}
 }
 
 func (a *arena) reset() {
@@ -68,5 +71,6 @@ func (a *arena) reset() {
 		pools[bits.Len(uint(len(*memory)-1))].Put(memory)
 		a.borrowed[i] = nil
 	}
-	a.borrowed, a.used, a.large = a.borrowed[:0], 0, false
+	clear(a.typed)
+	a.borrowed, a.typed, a.used, a.large = a.borrowed[:0], a.typed[:0], 0, false
 }

@@ -99,7 +99,7 @@ func (b *Blocks) Block(i int) datatype.Buffer {
 	case b.Counts[i] == 0:
 		return nothing
 	}
-	at := datatype.Buffer{Base: b.Base, Type: datatype.Byte}.Sub(b.Offsets[i], 0)
+	at := datatype.Buffer{Base: b.Base, Type: datatype.Byte}.Sub(b.Offsets[i], 1)
 	return datatype.Buffer{Base: at.Base, Count: b.Counts[i], Type: b.Types[i]}
 }
 

@@ -121,6 +121,16 @@ func (l *layout) startsOf(sorted []stretch, tier int) []int32 {
 	return append(starts, int32(l.size))
 }
 
+// flattened returns a layout with one level, as far apart as any two of l's ranks.
+func (l *layout) flattened() *layout {
+	teams := l.teamsOf(0)
+	flat := &layout{size: l.size, crowded: l.crowded}
+	for tier := teams[len(teams)-1].tier; tier < AcrossSites; tier++ {
+		flat.starts[tier] = []int32{0, int32(l.size)}
+	}
+	return flat
+}
+
 func (l *layout) positionOf(rank int) int {
 	if l.position == nil {
 		return rank

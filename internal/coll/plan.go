@@ -6,12 +6,14 @@ import (
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/group"
 	"github.com/navette-mpi/navette/internal/reduce"
 )
 
 // A plan is a call with its schedule, and the executor of that schedule.
 type plan struct {
 	member                 *Member
+	contexts [2]engine.Context
 	kind                   Kind
 	inPlace                bool
 	root                   int
@@ -41,9 +43,17 @@ type background struct {
 }
 
 func newPlan(m *Member) *plan {
-	p := &plan{member: m}
+	p := &plan{member: m, contexts: m.contexts}
 	p.main.plan = p
 	return p
+}
+
+// side returns the local or the remote group, and the context for messages to it.
+func (p *plan) side(remote bool) (*group.Group, engine.Context) {
+	if remote {
+		return p.member.remote, p.contexts[1]
+	}
+	return p.member.local, p.contexts[0]
 }
 
 // serves reports whether the plan was built for the same call.
@@ -70,7 +80,7 @@ func (p *plan) adopt(c *Call) error {
 		}
 		p.kernel, p.fusable = kernel, fusable(c.Op, operands)
 		if !c.Op.Commutative() && p.member.layout.order != nil {
-			p.levels = p.member.flat[:]
+			p.levels = []team{p.member.everyone}
 		}
 	}
 	p.build()

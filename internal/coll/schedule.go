@@ -85,7 +85,7 @@ func (s *schedule) wait() { s.open, s.landed = 0, 0 }
 
 func (s *schedule) send(t *task, to int, b datatype.Buffer) {
 	s.round().sends.to++
-	peers, context := s.member.side(t.remote)
+	peers, context := s.side(t.remote)
 	s.sends = append(s.sends, engine.Transfer{
 		Buffer: b, Context: context, Peer: peers.Endpoint(t.rank(to)), Source: s.member.me,
 	})
@@ -93,7 +93,7 @@ func (s *schedule) send(t *task, to int, b datatype.Buffer) {
 
 func (s *schedule) recv(t *task, from int, b datatype.Buffer) {
 	s.round().recvs.to++
-	peers, context := s.member.side(t.remote)
+	peers, context := s.side(t.remote)
 	rank := t.rank(from)
 	s.recvs = append(s.recvs, engine.Transfer{
 		Buffer: b, Context: context, Peer: peers.Endpoint(rank), Source: rank, Mode: engine.Exact,
@@ -243,5 +243,6 @@ func (c *combiner) Combine(src []byte, offset int) {
 func fusable(op *reduce.Op, b datatype.Buffer) bool {
 	size := b.Type.Size()
 	_, plain := b.Bytes()
-	return plain && op.Predefined() && size > 0 && size == b.Type.Extent() && transport.Granule%size == 0
+	lower, _ := b.Type.TrueBounds()
+	return plain && lower == 0 && op.Predefined() && size > 0 && size == b.Type.Extent() && transport.Granule%size == 0
 }
