@@ -196,10 +196,20 @@ func (op *operation) fit(key match.Key, size int) {
 		op.Buffer = op.allocate(size)
 	}
 	op.size = size
-	if room := op.Buffer.Size(); size > room {
+	if room := op.Buffer.Size(); op.Mode == Exact && size != room {
+		op.size, op.err = min(size, room), inexact(key, size, room)
+	} else if size > room {
 		op.size, op.err = room, truncated(key, size, room)
 	}
 	op.status = Status{Source: int(key.Source), Tag: int(key.Tag), Bytes: op.size}
+}
+
+func inexact(key match.Key, size, room int) error {
+	class := fault.NotSame
+	if size > room {
+		class = fault.Truncate
+	}
+	return fault.New(class, "rank %d sent %d bytes where %d were expected", key.Source, size, room)
 }
 
 func truncated(key match.Key, size, room int) error {

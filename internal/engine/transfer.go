@@ -40,7 +40,7 @@ func scramble(x uint64) uint64 {
 	return x ^ x>>31
 }
 
-// Mode says when a send may complete.
+// Mode says when a send may complete, or what a receive accepts.
 type Mode uint8
 
 // The modes. A ready send is a standard one, and a buffered send is a standard
@@ -48,6 +48,7 @@ type Mode uint8
 const (
 	Standard    Mode = iota // once the buffer may be reused
 	Synchronous             // and only after a receive has matched it
+	Exact                   // a receive, whose message must fill its buffer
 )
 
 // A Transfer describes one send or receive. Its arguments are already checked,
