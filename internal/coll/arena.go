@@ -13,8 +13,8 @@ type arena struct {
 	kept     []byte
 	used     int
 	borrowed []*[]byte
-	typed []datatype.Buffer // which Base alone may not keep alive
-	large    bool // too much to keep while idle
+	typed    []datatype.Buffer // which Base alone may not keep alive
+	large    bool              // too much to keep while idle
 }
 
 const (

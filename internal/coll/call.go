@@ -152,4 +152,3 @@ func (k *keptBlocks) keep(b *Blocks) {
 		k.Types = k.types
 	}
 }
-

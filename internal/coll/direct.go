@@ -9,7 +9,9 @@ import "github.com/navette-mpi/navette/internal/datatype"
 const directWindow = 32
 
 // window returns the turn's share of n peers.
-func window(n, width, turn int) span { return span{turn * width, turn*width + min(width, n-turn*width)} }
+func window(n, width, turn int) span {
+	return span{turn * width, turn*width + min(width, n-turn*width)}
+}
 
 // self reports whether peer i is this rank.
 func (t *task) self(i int) bool { return i == t.me && !t.remote }

@@ -13,7 +13,7 @@ import (
 // A plan is a call with its schedule, and the executor of that schedule.
 type plan struct {
 	member                 *Member
-	contexts [2]engine.Context
+	contexts               [2]engine.Context
 	kind                   Kind
 	inPlace                bool
 	root                   int

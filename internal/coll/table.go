@@ -8,10 +8,10 @@ import (
 
 // An algorithm adds one member's steps to a schedule.
 type algorithm struct {
-	name      string
-	build     func(*schedule, task)
-	reorders  bool // operands, so that it needs a commutative operator
-	flat      bool // addresses all ranks directly, so that it cannot serve as a level
+	name     string
+	build    func(*schedule, task)
+	reorders bool // operands, so that it needs a commutative operator
+	flat     bool // addresses all ranks directly, so that it cannot serve as a level
 }
 
 // A family is the algorithms for one operation.

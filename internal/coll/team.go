@@ -89,7 +89,7 @@ type task struct {
 
 // A division cuts a buffer into one piece per member, in elements.
 type division struct {
-	unit     int   // per rank, or per member if byMember
+	unit     int // per rank, or per member if byMember
 	byMember bool
 	longer   int   // how many of the first members have one element more
 	table    []int // offset by position, in place of unit
