@@ -70,12 +70,16 @@ func newTable(set *vector.Set) *[datatype.Kinds]kernels {
 	for kind, element := range vectorElements {
 		for o := range vector.Operations {
 			if f := set.Funcs[o][element]; f != nil {
-				table[kind][o] = vectorised(f, set.Width, kind.Type().Extent(), table[kind][o])
+				tail := table[kind][o]
+				if kind == datatype.Float16 || kind == datatype.BFloat16 {
+					tail = padded(f, set.Width, kind.Type().Extent())
+				}
+				table[kind][o] = vectorised(f, set.Width, kind.Type().Extent(), tail)
 			}
 		}
 	}
 	if datatype.LongDoubleDigits == int(wide.Extended) {
-		table[datatype.LongDouble] = wideLoops(wide.Extended, datatype.LongDouble.Type().Extent())
+		table[datatype.LongDouble] = withX87(wideLoops(wide.Extended, datatype.LongDouble.Type().Extent()))
 		table[datatype.LongDoubleComplex] = complexLoops(table[datatype.LongDouble],
 			wideComplexProduct(wide.Extended, datatype.LongDouble.Type().Extent()))
 	}
@@ -130,21 +134,6 @@ func onThisHost(kind datatype.Kind) datatype.Kind {
 		return either(digits == int(wide.Quad), datatype.Complex256, datatype.Complex128)
 	}
 	return kind
-}
-
-// vectorised runs f on whole registers, and loop on the elements that are left.
-func vectorised(f vector.Func, width, size int, loop Kernel) Kernel {
-	lanes := width / size
-	return func(dst, left, right unsafe.Pointer, count int) {
-		rest := count & (lanes - 1)
-		bytes := (count - rest) * size
-		if bytes > 0 {
-			f(dst, left, right, bytes)
-		}
-		if rest > 0 {
-			loop(unsafe.Add(dst, bytes), unsafe.Add(left, bytes), unsafe.Add(right, bytes), rest)
-		}
-	}
 }
 
 func onKinds(name string, o operation, domain string) *Op {
