@@ -3,6 +3,7 @@ package control
 import (
 	"encoding/gob"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/placement"
@@ -132,12 +133,20 @@ type Target struct {
 // Remote says how agents are started and watched.
 type Remote struct {
 	Slurm        bool     // Command is srun, not ssh
-	Command      []string // with the user's options
+	Command      []string // with the user's options; empty to start every agent on this host
 	Navette      string   // where hosts are expected to have the navette command
 	Ship         bool     // send the command without looking for it
 	Fanout       int
 	StartTimeout time.Duration
 	HostTimeout  time.Duration
+}
+
+// Through names the way to other hosts, for people.
+func (r Remote) Through() string {
+	if len(r.Command) == 0 {
+		return "fork"
+	}
+	return filepath.Base(r.Command[0])
 }
 
 // Program is what some processes of the job run.

@@ -1,0 +1,55 @@
+// Navette runs MPI programs. Under the names mpiexec and mpirun it is navette run.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/navette-mpi/navette/internal/launch/agent"
+)
+
+// subcommands holds a constructor from the init of each subcommand's file.
+var subcommands []func() *cobra.Command
+
+// exitStatus is the error of a command that has already explained itself.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() {
+	err := execute(strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"), os.Args[1:])
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "navette:", err)
+		os.Exit(1)
+	}
+}
+
+func execute(name string, args []string) error {
+	if len(args) == 1 && args[0] == agent.Flag {
+		return agent.Serve(os.Stdin, os.Stdout)
+	}
+	if strings.HasPrefix(name, "mpiexec") || strings.HasPrefix(name, "mpirun") {
+		return run(name, args)
+	}
+	root := &cobra.Command{
+		Use:           "navette",
+		Short:         "Navette runs MPI programs",
+		Version:       versionLine(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("{{.Version}}\n")
+	for _, subcommand := range subcommands {
+		root.AddCommand(subcommand())
+	}
+	root.SetArgs(args)
+	return root.Execute()
+}

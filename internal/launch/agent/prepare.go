@@ -1,0 +1,159 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/launch/cpus"
+	"github.com/navette-mpi/navette/internal/placement"
+)
+
+// Platform is that of this executable, as in "linux/amd64".
+const Platform = runtime.GOOS + "/" + runtime.GOARCH
+
+// Cores returns how many processors this process can keep busy. The runtime's
+// default takes a container's quota into account.
+func Cores() int {
+	if os.Getenv("GOMAXPROCS") != "" {
+		return runtime.NumCPU()
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+func (a *Agent) findCores() (int, error) {
+	a.topology = cpus.Local()
+	if len(a.setup.CPUs) == 0 {
+		return Cores(), nil
+	}
+	for _, cpu := range a.setup.CPUs {
+		if !slices.Contains(a.topology.Allowed, cpu) {
+			return 0, fmt.Errorf("--cpu-set names processor %d, but the job may use only %s", cpu, a.topology.Allowed)
+		}
+	}
+	a.topology.Allowed = a.setup.CPUs
+	return min(Cores(), len(a.setup.CPUs)), nil
+}
+
+// prepare lists this host's processes, and starts them once their programs are here.
+func (a *Agent) prepare(start control.Start) {
+	a.start = &start
+	if a.killed || a.setup.Self.Host < 0 {
+		return
+	}
+	world, err := placement.New(start.Welcome.Job, start.Welcome.Blocks, start.Welcome.Hosts)
+	if err != nil {
+		a.fail(1, err)
+		return
+	}
+	a.listProcesses(world)
+	if err := errors.Join(a.checkDescriptors(), a.bind(), a.listen()); err != nil {
+		a.fail(1, err)
+		return
+	}
+	a.fetchPrograms(func() { a.spawnFrom(0, world) })
+}
+
+func (a *Agent) listProcesses(world *placement.Map) {
+	index := 0
+	for _, block := range world.Blocks() {
+		for i := 0; i < block.Processes && block.Host == a.setup.Self.Host; i++ {
+			p := &process{agent: a, index: index + i, program: block.Program, ranks: block.RanksPerProcess, localRank: a.localRanks}
+			p.firstRank, _ = world.RanksOf(world.Process(p.index))
+			p.name = world.Describe(world.Process(p.index))
+			a.processes = append(a.processes, p)
+			a.localRanks += p.ranks
+		}
+		index += block.Processes
+	}
+}
+
+// process returns the process of this host that has the given index in the job, or nil.
+func (a *Agent) process(index int) *process {
+	i, found := slices.BinarySearchFunc(a.processes, index, func(p *process, index int) int { return p.index - index })
+	if !found {
+		return nil
+	}
+	return a.processes[i]
+}
+
+// descriptorsNeeded allows for two pipes and a socket per process.
+func (a *Agent) descriptorsNeeded() int { return 3*len(a.processes) + 4*len(a.children) + 32 }
+
+func (a *Agent) checkDescriptors() error {
+	if need, limit := a.descriptorsNeeded(), descriptorLimit(); need > limit {
+		return fmt.Errorf("%d processes need a limit of %d open files, but it is %d: raise it with ulimit -n, or use --ranks-per-process",
+			len(a.processes), need, limit)
+	}
+	return nil
+}
+
+func (a *Agent) bind() error {
+	binding := a.start.Binding
+	places := []cpus.Set{a.setup.CPUs}
+	if binding.To != "" {
+		var err error
+		if places, err = a.topology.Places(binding.To, binding.Width, binding.Spread); err != nil {
+			return err
+		}
+	}
+	for i, p := range a.processes {
+		p.place = places[i%len(places)]
+		switch {
+		case binding.Report && len(p.place) == 0:
+			a.up(control.Notice{Text: p.name + " is not bound"})
+		case binding.Report:
+			a.up(control.Notice{Text: fmt.Sprintf("%s is bound to processors %s", p.name, p.place)})
+		}
+	}
+	return nil
+}
+
+// fetchPrograms calls next when the executables of all this host's processes have been found.
+func (a *Agent) fetchPrograms(next func()) {
+	for _, p := range a.processes {
+		if _, found := a.programs[p.program]; found {
+			continue
+		}
+		program := a.start.Programs[p.program]
+		if program.Ship && !a.root {
+			a.get(control.Key{Kind: control.ProgramFile, Index: p.program, Platform: Platform}, func(file control.Put) {
+				if err := a.install(file, filepath.Base(program.Path)); err != nil {
+					a.fail(1, err)
+					return
+				}
+				a.fetchPrograms(next)
+			})
+			return
+		}
+		path, err := a.findProgram(program)
+		if err != nil {
+			a.fail(127, err)
+			return
+		}
+		a.programs[p.program] = path
+	}
+	next()
+}
+
+func (a *Agent) install(file control.Put, name string) (err error) {
+	if file.Error != "" {
+		return errors.New(file.Error)
+	}
+	if a.shipped == "" {
+		if a.shipped, err = os.MkdirTemp("", "navette."); err != nil {
+			return err
+		}
+	}
+	path := filepath.Join(a.shipped, strconv.Itoa(file.Key.Index), name)
+	a.programs[file.Key.Index] = path
+	if err := os.Mkdir(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, file.Value, 0o700)
+}

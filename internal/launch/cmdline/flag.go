@@ -1,0 +1,209 @@
+package cmdline
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"text/tabwriter"
+
+	"github.com/navette-mpi/navette/internal/settings"
+)
+
+// flag is one row of the table.
+type flag struct {
+	names string // separated by blanks; the first is Navette's own
+	value string // what follows it, for people; empty for a switch
+	help  string
+	set   setter
+}
+
+// A setter is one of these three.
+type (
+	setter interface{ isSetter() }
+	// toggle is for a flag that stands alone, or has =true or =false attached.
+	toggle func(p *parser, on bool)
+	// single is for a flag that takes one value.
+	single func(p *parser, value string) error
+	// pair is for a flag that takes NAME VALUE, or NAME=VALUE.
+	pair func(p *parser, name, value string) error
+)
+
+func (toggle) isSetter() {}
+func (single) isSetter() {}
+func (pair) isSetter()   {}
+
+// arity returns how many of args belong to f. With attached, the first was joined to it by =.
+func (f *flag) arity(args []string, attached bool) int {
+	switch f.set.(type) {
+	case toggle:
+		if !attached {
+			return 0
+		}
+	case pair:
+		if len(args) == 0 || !strings.Contains(args[0], "=") {
+			return 2
+		}
+	}
+	return 1
+}
+
+func (f *flag) apply(p *parser, values []string) error {
+	switch set := f.set.(type) {
+	case single:
+		return set(p, values[0])
+	case pair:
+		name, value, _ := strings.Cut(strings.Join(values, "="), "=")
+		return set(p, name, value)
+	case toggle:
+		on, err := strconv.ParseBool(append(slices.Clip(values), "true")[0])
+		if err != nil {
+			return fmt.Errorf("%q is neither true nor false", values[0])
+		}
+		set(p, on)
+	}
+	return nil
+}
+
+func (f *flag) name() string { return strings.Fields(f.names)[0] }
+
+// section is flags under a heading of the help.
+type section struct {
+	title string
+	flags []flag
+}
+
+var sections func() []section
+
+// The table refers to the parser, which refers to the table.
+func init() {
+	sections = sync.OnceValue(func() []section { return append(launcherFlags(), settingFlags()) })
+}
+
+func settingFlags() section {
+	s := section{title: "Settings (each also NAVETTE_NAME)"}
+	for _, entry := range settings.All() {
+		f := flag{names: entry.Name, value: strings.ToUpper(entry.Kind), help: entry.Meaning}
+		f.set = single(func(p *parser, value string) error { return p.set(entry.Name, value) })
+		if strings.Contains(entry.Kind, "|") {
+			f.value = entry.Kind
+		}
+		if entry.Kind == "bool" {
+			f.value, f.set = "", toggle(func(p *parser, on bool) { p.settings[entry.Name] = strconv.FormatBool(on) })
+		}
+		if entry.Default != "" {
+			f.help += " Default: " + entry.Default + "."
+		}
+		s.flags = append(s.flags, f)
+	}
+	return s
+}
+
+func (p *parser) set(name, value string) error {
+	_, err := settings.Parse(map[string]string{name: value})
+	p.settings[name] = value
+	return err
+}
+
+func findFlag(name string) *flag {
+	for _, s := range sections() {
+		for i, f := range s.flags {
+			if slices.Contains(strings.Fields(f.names), name) {
+				return &s.flags[i]
+			}
+		}
+	}
+	return nil
+}
+
+func dashed(name string) string {
+	if len(name) == 1 {
+		return "-" + name
+	}
+	return "--" + name
+}
+
+// Flags returns each flag's own name, with its dashes, then a tab and its meaning.
+func Flags() []string {
+	var all []string
+	for _, s := range sections() {
+		for _, f := range s.flags {
+			all = append(all, dashed(f.name())+"\t"+f.help)
+		}
+	}
+	return all
+}
+
+// WriteHelp lists the flags.
+func WriteHelp(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, s := range sections() {
+		fmt.Fprintf(table, "\n%s:\n", s.title)
+		for _, f := range s.flags {
+			help := f.help
+			if others := strings.Fields(f.names)[1:]; len(others) > 0 {
+				help += " Also -" + strings.Join(others, ", -") + "."
+			}
+			head := dashed(f.name()) + " " + f.value
+			for _, line := range wrap(help, 64) {
+				fmt.Fprintf(table, "  %s\t%s\n", head, line)
+				head = ""
+			}
+		}
+	}
+	return table.Flush()
+}
+
+func wrap(text string, width int) []string {
+	var lines []string
+	for _, word := range strings.Fields(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
+
+func unknownFlag(typed string) error {
+	name := strings.TrimLeft(typed, "-")
+	if stem := strings.TrimRight(name, "0123456789"); stem != name && findFlag(stem) != nil {
+		return fmt.Errorf("unknown flag %s: did you mean %s %s?", typed, dashed(stem), name[len(stem):])
+	}
+	best, least := "", min(len(name)/2, 3)+1
+	for _, s := range sections() {
+		for _, f := range s.flags {
+			for _, known := range strings.Fields(f.names) {
+				if d := distance(name[:min(len(name), 64)], known); d < least {
+					best, least = known, d
+				}
+			}
+		}
+	}
+	if best == "" {
+		return fmt.Errorf("unknown flag %s: --help lists the flags", typed)
+	}
+	return fmt.Errorf("unknown flag %s: did you mean %s?", typed, dashed(best))
+}
+
+// distance counts the edits that turn a into b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

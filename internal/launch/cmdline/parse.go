@@ -1,0 +1,162 @@
+// Package cmdline turns the command line of navette run, mpiexec or mpirun into
+// a job. It reads the dialects of both Open MPI and Hydra: any flag takes one
+// dash or two, and programs are joined by a colon.
+package cmdline
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/launch"
+	"github.com/navette-mpi/navette/internal/launch/mapping"
+)
+
+// Action is what a command line asks to be done.
+type Action int
+
+// The actions. Only Run and DryRun come with a job.
+const (
+	Run Action = iota
+	DryRun
+	Help
+	Version
+)
+
+// Command is a parsed command line.
+type Command struct {
+	Action  Action
+	Job     *launch.Job
+	ShowMap bool // before running
+}
+
+// parser collects what the flags say.
+type parser struct {
+	Command
+	environ []string
+	group   *group // being read
+	groups  []*group
+	inFile  bool
+
+	settings             map[string]string
+	everyone             variables
+	firstPort, portCount int
+
+	defaultHostFile string // from the environment
+	hostFiles       map[string][]hostfile.Host
+	allocation      []hostfile.Host // Slurm's
+	ignoreSlurm     bool
+	noLocal         bool
+
+	policy    mapping.Policy
+	perUnit   string // the level that a group's perHost counts in, if not the host
+	width     int    // PE=N
+	hwthreads bool
+	bindGiven bool
+
+	launcher  string
+	shell     []string
+	shellArgs []string
+
+	timestamp bool
+	quiet     bool
+	ignored   []string
+}
+
+// group is the part of a command line that belongs to one program. What it
+// leaves out, but for the counts of ranks and its variables, it takes from the first.
+type group struct {
+	ranks, ranksPerProcess, perHost int
+	hostList                        []hostfile.Host
+	hostFile, dir                   string
+	search                          []string
+	variables                       variables
+	words                           []string // the program and its arguments
+}
+
+// Parse reads the arguments that follow the command's name. Variables in
+// environ, given as by os.Environ, stand in for flags that are absent.
+func Parse(args, environ []string) (Command, error) {
+	p := &parser{environ: environ, group: &group{}, settings: map[string]string{}, hostFiles: map[string][]hostfile.Host{}}
+	p.Job = &launch.Job{}
+	p.Job.Remote.Fanout = 32
+	if err := p.readEnvironment(); err != nil {
+		return Command{}, err
+	}
+	if err := p.readGroups(args); err != nil {
+		return Command{}, err
+	}
+	if p.Action == Help || p.Action == Version {
+		return Command{Action: p.Action}, nil
+	}
+	return p.Command, p.assemble()
+}
+
+func (p *parser) readGroups(args []string) error {
+	for {
+		before := len(p.groups)
+		rest, err := p.readFlags(args)
+		if err != nil || p.Action == Help || p.Action == Version {
+			return err
+		}
+		if len(rest) == 0 && len(p.groups) > before {
+			return nil // they came from a file
+		}
+		end := slices.Index(rest, ":")
+		if end < 0 {
+			end = len(rest)
+		}
+		if end == 0 || rest[0] == "" {
+			return errors.New("no program is given, as in: navette run -n 4 ./program")
+		}
+		p.group.words = slices.Clone(rest[:end])
+		for i, word := range p.group.words {
+			if word == `\:` {
+				p.group.words[i] = ":"
+			}
+		}
+		p.groups, p.group = append(p.groups, p.group), &group{}
+		if end == len(rest) {
+			return nil
+		}
+		args = rest[end+1:]
+	}
+}
+
+// readFlags returns what follows the flags.
+func (p *parser) readFlags(args []string) ([]string, error) {
+	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' {
+		if args[0] == "--" {
+			return args[1:], nil
+		}
+		typed, attached, hasValue := strings.Cut(args[0], "=")
+		f := findFlag(strings.TrimPrefix(typed[1:], "-"))
+		if f == nil {
+			return nil, unknownFlag(typed)
+		}
+		args = args[1:]
+		if hasValue {
+			args = append([]string{attached}, args...)
+		}
+		count := f.arity(args, hasValue)
+		if count > len(args) {
+			return nil, fmt.Errorf("%s needs %s", typed, f.value)
+		}
+		if err := f.apply(p, args[:count]); err != nil {
+			return nil, fmt.Errorf("%s: %w", typed, err)
+		}
+		args = args[count:]
+	}
+	return args, nil
+}
+
+func (p *parser) getenv(name string) string {
+	for _, pair := range slices.Backward(p.environ) {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,174 @@
+package launch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/settings"
+)
+
+const (
+	// causeWait is how long a failure that follows from another waits for that one.
+	causeWait = time.Second
+	// interruptWait is how long processes have to act on an interrupt.
+	interruptWait = time.Second
+	// abandonWait is how long an interrupted launcher waits for a reader of its
+	// output that has stalled, or a process that cannot be killed.
+	abandonWait = 3 * time.Second
+
+	timeoutStatus = 124 // as timeout(1)
+)
+
+// failure is why a job did not succeed. An empty message is not printed.
+type failure struct {
+	status  int
+	message string
+}
+
+// ending is how a job is coming to its end.
+type ending struct {
+	cause       *failure // the first
+	suspect     *failure // the first of those that follow from another
+	interrupted bool
+	terminating bool // in the grace period
+	killed      bool
+	finished    bool // nothing runs any more
+	concluded   bool
+}
+
+func (e *ending) verdict() failure { return *cmp.Or(e.cause, e.suspect, &failure{}) }
+
+// blame records f unless a cause is known. Once processes are being killed,
+// their ends explain nothing.
+func (e *ending) blame(f failure) {
+	if e.cause == nil && !e.killed {
+		e.cause = &f
+	}
+}
+
+// fail ends the job, unless processes have been given time to end by themselves.
+func (l *launcher) fail(f failure) {
+	l.ending.blame(f)
+	if !l.ending.terminating && !l.ending.interrupted {
+		l.kill()
+	}
+}
+
+// failLate is for a process that nobody waits for any more: the others may finish.
+func (l *launcher) failLate(f failure) {
+	l.ending.blame(f)
+	l.loop.After(settings.Grace.Get(l.job.Settings), l.kill)
+}
+
+func (l *launcher) suspect(f failure) {
+	if l.ending.suspect == nil && !l.ending.killed {
+		l.ending.suspect = &f
+		l.loop.After(causeWait, func() { l.fail(f) })
+	}
+}
+
+func (l *launcher) kill() {
+	if !l.ending.killed {
+		l.ending.killed = true
+		l.root.Deliver(control.Kill{})
+	}
+}
+
+// killNow is kill for a user who wants the prompt back.
+func (l *launcher) killNow() {
+	l.kill()
+	l.loop.After(abandonWait, func() {
+		l.conclude()
+		l.loop.After(100*time.Millisecond, l.loop.Stop)
+	})
+}
+
+func (l *launcher) finish() {
+	l.ending.finished = true
+	l.printer.Flush(func() { l.loop.Post(l.conclude) })
+}
+
+// conclude gives the verdict, after all output, whose writing may yet have failed.
+func (l *launcher) conclude() {
+	if l.ending.concluded {
+		return
+	}
+	l.ending.concluded = true
+	verdict := l.ending.verdict()
+	if l.status = verdict.status; verdict.message != "" {
+		l.printer.Say(verdict.message)
+	}
+	l.printer.FlushStderr(l.loop.Stop)
+}
+
+func (l *launcher) signalled(name string) {
+	switch name {
+	case "SIGPIPE": // shows as an error in writing
+	case "SIGINT", "SIGHUP", "SIGQUIT":
+		l.interrupt(name, failure{signalStatus(name), "stopped by " + name})
+	case "SIGTERM":
+		l.terminate()
+	case "SIGTSTP":
+		l.root.Deliver(control.Signal{Name: "SIGSTOP"})
+		l.loop.After(100*time.Millisecond, suspend) // once the message is on its way
+	default:
+		l.root.Deliver(control.Signal{Name: name})
+	}
+}
+
+// interrupt passes a signal on and kills soon after; at once if it is the second.
+func (l *launcher) interrupt(signal string, f failure) {
+	l.ending.blame(f)
+	if l.ending.interrupted || l.ending.killed || !l.started {
+		l.killNow()
+		return
+	}
+	l.ending.interrupted = true
+	l.root.Deliver(control.Signal{Name: signal})
+	l.loop.After(interruptWait, l.killNow)
+}
+
+// terminate starts the grace period. A job that finishes well within it has succeeded.
+func (l *launcher) terminate() {
+	if l.ending.terminating {
+		return // a scheduler signals the launcher and every agent
+	}
+	status := signalStatus("SIGTERM")
+	if !l.started || l.ending.killed {
+		l.interrupt("SIGTERM", failure{status, "stopped by SIGTERM"})
+		return
+	}
+	l.ending.terminating = true
+	l.root.Deliver(control.Signal{Name: "SIGTERM"})
+	grace := settings.Grace.Get(l.job.Settings)
+	l.loop.After(grace, func() {
+		if running := l.running(); running != "" {
+			l.ending.blame(failure{status, fmt.Sprintf("killed %v after SIGTERM (see --grace); ranks still running: %s", grace, running)})
+		}
+		l.killNow()
+	})
+}
+
+func (l *launcher) timedOut() {
+	if l.ending.finished {
+		return
+	}
+	signal := "SIGTERM"
+	if l.job.StackTraces {
+		signal = "SIGQUIT"
+	}
+	l.interrupt(signal, failure{timeoutStatus, fmt.Sprintf("the time limit of %v has passed; ranks still running: %s", l.job.Timeout, cmp.Or(l.running(), "none"))})
+}
+
+// outputFailed ends the job quietly if the reader has left, as under head.
+func (l *launcher) outputFailed(err error) {
+	if errors.Is(err, syscall.EPIPE) {
+		l.fail(failure{signalStatus("SIGPIPE"), ""})
+		return
+	}
+	l.fail(failure{1, fmt.Sprintf("cannot write the job's output: %v", err)})
+}

@@ -1,0 +1,147 @@
+// Package launch starts a job and sees it to its end.
+//
+// The launcher talks to one agent, which lives in its own process and is the
+// root of a tree with one agent per host. The launcher alone decides; agents
+// start processes and report.
+package launch
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/launch/mapping"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/settings"
+)
+
+// Job is everything that a command line asks for.
+type Job struct {
+	Programs  []Program
+	Placement mapping.Placement
+	Binding   control.Binding
+	CPUs      []int
+	Remote    control.Remote
+	Settings  settings.Values
+	Notices   []string // for the user, before the job starts
+
+	HostEnv    []string // what processes on this host get besides their program's
+	BuildFlags []string // for go build
+
+	Input       int     // the rank that reads standard input, or -1
+	Label       string  // before each line: %r is the rank, %h the host, %s the stream, %t the time
+	OutputFrom  []Ranks // empty for all
+	MergeStderr bool
+	Verbose     bool
+	Timeout     time.Duration
+	StackTraces bool // at the timeout
+}
+
+// Ranks is the world ranks from First to Last.
+type Ranks struct{ First, Last int }
+
+// Program is an executable or a Go package, as the user named it.
+type Program struct {
+	control.Program
+	Sources []string // for go build; empty for an executable
+}
+
+func (j *Job) world(id placement.Job) (*placement.Map, error) {
+	hosts := make([]placement.Host, len(j.Placement.Hosts))
+	for i, h := range j.Placement.Hosts {
+		hosts[i].Name = h.Name
+	}
+	return placement.New(id, j.Placement.Blocks, hosts)
+}
+
+// tree returns the host of the root agent and those below it.
+func (j *Job) tree() (root control.Target, below []control.Target) {
+	root = control.Target{Host: -1}
+	root.Name, _ = os.Hostname()
+	for i, h := range j.Placement.Hosts {
+		target := control.Target{Host: i, Name: h.Name, User: h.User, Port: h.Port}
+		if root.Host < 0 && h.User == "" && h.Port == 0 && IsLocal(h.Name) {
+			root = target
+		} else {
+			below = append(below, target)
+		}
+	}
+	return root, below
+}
+
+// IsLocal reports whether a host name means this machine. It asks no resolver.
+func IsLocal(name string) bool {
+	address, err := netip.ParseAddr(name)
+	if err != nil {
+		own, _ := os.Hostname()
+		short, _, _ := strings.Cut(own, ".")
+		return strings.EqualFold(name, "localhost") || strings.EqualFold(name, own) || strings.EqualFold(name, short) ||
+			name == os.Getenv("SLURMD_NODENAME")
+	}
+	assigned, _ := net.InterfaceAddrs()
+	for _, a := range assigned {
+		if prefix, err := netip.ParsePrefix(a.String()); err == nil && prefix.Addr() == address {
+			return true
+		}
+	}
+	return false
+}
+
+// Describe prints where each rank would run. It contacts no host.
+func (j *Job) Describe(w io.Writer) error {
+	world, err := j.world(0)
+	if err != nil {
+		return err
+	}
+	root, _ := j.tree()
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RANKS\tHOST\tPROCESSES\tTHROUGH\tBINDING\tPROGRAM")
+	first := 0
+	for _, b := range world.Blocks() {
+		through := "local"
+		if b.Host != root.Host {
+			through = j.Remote.Through()
+		}
+		count, program := b.Processes*b.RanksPerProcess, j.Programs[b.Program]
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\n", rankRange(first, count), world.Hosts()[b.Host].Name, b.Processes,
+			through, describeBinding(j.Binding), quoteWords(append([]string{program.Path}, program.Args...)))
+		first += count
+	}
+	return table.Flush()
+}
+
+func rankRange(first, count int) string {
+	if count == 1 {
+		return fmt.Sprint(first)
+	}
+	return fmt.Sprintf("%d-%d", first, first+count-1)
+}
+
+func describeBinding(b control.Binding) string {
+	if b.To == "" {
+		return "none"
+	}
+	text := b.To
+	if b.Width > 1 {
+		text += fmt.Sprintf(":%d", b.Width)
+	}
+	if b.Spread != "" {
+		text += "/" + b.Spread
+	}
+	return text
+}
+
+func quoteWords(words []string) string {
+	for i, word := range words {
+		if quoted := fmt.Sprintf("%q", word); word == "" || strings.Contains(word, " ") || len(quoted) > len(word)+2 {
+			words[i] = quoted
+		}
+	}
+	return strings.Join(words, " ")
+}

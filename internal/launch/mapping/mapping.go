@@ -1,0 +1,217 @@
+// Package mapping decides which host runs each rank.
+package mapping
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/placement"
+)
+
+// Limits on a job, far beyond which a launcher would only exhaust its host.
+const (
+	MaxProcessesPerHost = 8192
+	MaxProcesses        = 1 << 22
+)
+
+// Request is what one program of a job asks for. A slot holds one process.
+type Request struct {
+	Ranks           int // 0 to fill the slots
+	RanksPerProcess int
+	Hosts           []hostfile.Host // one without a count has one slot
+	PerHost         int             // if not 0, the slots of every host
+}
+
+// Policy is how all programs are placed.
+type Policy struct {
+	ByNode bool // deal one process to each host in turn, rather than fill each
+	// RankBy renumbers each program's processes: "slot" host by host, "node"
+	// in turns. If empty, they are numbered as they were dealt.
+	RankBy          string
+	NoOversubscribe bool
+	Runs            []Run // if any, they say where processes go, and are repeated as needed
+}
+
+// Run gives Each processes to each of some consecutive hosts.
+type Run struct{ First, Hosts, Each int }
+
+// Placement is the hosts that have work, and the blocks that refer to them.
+type Placement struct {
+	Hosts  []hostfile.Host
+	Blocks []placement.Block
+}
+
+// Place deals out the processes of the programs, in rank order. When the slots
+// are full it goes round again.
+func Place(requests []Request, policy Policy) (Placement, error) {
+	d := dealer{policy: policy, hosts: map[string]*host{}}
+	for program, request := range requests {
+		if err := d.place(program, request); err != nil {
+			return Placement{}, err
+		}
+	}
+	return d.result, nil
+}
+
+type host struct {
+	hostfile.Host
+	number int // in the placement; -1 until it has work
+	load   int
+}
+
+// seat is a host as one program sees it.
+type seat struct {
+	*host
+	slots, position int
+}
+
+func (s seat) limit() int {
+	return min(cmp.Or(s.MaxSlots, MaxProcessesPerHost), MaxProcessesPerHost)
+}
+
+type dealer struct {
+	policy           Policy
+	hosts            map[string]*host
+	processes, ranks int
+	result           Placement
+}
+
+func (d *dealer) place(program int, request Request) error {
+	seats := d.seats(request)
+	each := request.RanksPerProcess
+	count, err := d.count(request, seats)
+	if err != nil {
+		return err
+	}
+	dealt, err := d.deal(seats, count)
+	if err != nil {
+		return err
+	}
+	renumber(dealt, d.policy.RankBy)
+	ranks := cmp.Or(request.Ranks, count*each)
+	d.processes, d.ranks = d.processes+count, d.ranks+ranks
+	for _, s := range dealt {
+		d.record(s.host, program, min(each, ranks))
+		ranks -= each
+	}
+	return nil
+}
+
+func (d *dealer) seats(request Request) []seat {
+	seats := make([]seat, len(request.Hosts))
+	for i, h := range request.Hosts {
+		if d.hosts[h.Name] == nil {
+			d.hosts[h.Name] = &host{Host: h, number: -1}
+		}
+		seats[i] = seat{d.hosts[h.Name], cmp.Or(request.PerHost, h.Slots, 1), i}
+	}
+	return seats
+}
+
+// count returns how many processes a request needs, if they fit.
+func (d *dealer) count(request Request, seats []seat) (int, error) {
+	var free, room int64
+	for _, s := range seats {
+		free += int64(max(0, min(s.slots, cmp.Or(s.MaxSlots, s.slots))-s.load))
+		room += int64(s.limit() - s.load)
+	}
+	each := int64(request.RanksPerProcess)
+	count := cmp.Or((int64(request.Ranks)+each-1)/each, free)
+	switch {
+	case count == 0:
+		return 0, fmt.Errorf("no slot is left for a program that has no count: give it -n")
+	case count > free && d.policy.NoOversubscribe:
+		return 0, fmt.Errorf("%d processes do not fit in %d free slots, and oversubscribing was ruled out", count, free)
+	case count > room:
+		return 0, fmt.Errorf("%d processes do not fit on these hosts, which take %d more (each its max_slots, and never over %d): add hosts, or use --ranks-per-process",
+			count, room, MaxProcessesPerHost)
+	case count > int64(MaxProcesses-d.processes) || cmp.Or(int64(request.Ranks), count*each) > int64(placement.MaxRanks-d.ranks):
+		return 0, fmt.Errorf("a job holds at most %d processes and %d ranks", MaxProcesses, placement.MaxRanks)
+	}
+	return int(count), nil
+}
+
+// deal returns the seats of count processes.
+func (d *dealer) deal(seats []seat, count int) ([]seat, error) {
+	if len(d.policy.Runs) > 0 {
+		return d.dealRuns(seats, count)
+	}
+	return d.dealLaps(seats, count), nil
+}
+
+func (d *dealer) dealRuns(seats []seat, count int) ([]seat, error) {
+	var dealt []seat
+	for i, skip := 0, d.processes; ; i++ {
+		run := d.policy.Runs[i%len(d.policy.Runs)]
+		if run.Hosts > len(seats)-run.First {
+			return nil, fmt.Errorf("the rank map names %d hosts from number %d, but there are %d", run.Hosts, run.First, len(seats))
+		}
+		for _, s := range seats[run.First:][:run.Hosts] {
+			for range run.Each {
+				if skip--; skip >= 0 {
+					continue // it went to an earlier program
+				}
+				if s.load++; s.load > s.limit() {
+					return nil, fmt.Errorf("the rank map gives %s more than its %d processes", s.Name, s.limit())
+				}
+				if dealt = append(dealt, s); len(dealt) == count {
+					return dealt, nil
+				}
+			}
+		}
+	}
+}
+
+// dealLaps fills each host, in lap n, up to n times its slots.
+func (d *dealer) dealLaps(seats []seat, count int) []seat {
+	dealt := make([]seat, 0, count)
+	for lap := 1; len(dealt) < count; {
+		before := len(dealt)
+		for _, s := range seats {
+			take := min(min(lap*min(s.slots, MaxProcessesPerHost), s.limit())-s.load, count-len(dealt))
+			if d.policy.ByNode {
+				take = min(take, 1)
+			}
+			for range take {
+				dealt = append(dealt, s)
+				s.load++
+			}
+		}
+		if len(dealt) == before {
+			lap++
+		}
+	}
+	return dealt
+}
+
+func renumber(dealt []seat, rankBy string) {
+	if rankBy == "" {
+		return
+	}
+	slices.SortStableFunc(dealt, func(a, b seat) int { return a.position - b.position })
+	if rankBy == "node" {
+		for i, turn := 0, 0; i < len(dealt); i, turn = i+1, turn+1 {
+			if i > 0 && dealt[i].host != dealt[i-1].host {
+				turn = 0
+			}
+			dealt[i].position = turn
+		}
+		renumber(dealt, "slot")
+	}
+}
+
+func (d *dealer) record(h *host, program, ranks int) {
+	if h.number < 0 {
+		h.number = len(d.result.Hosts)
+		d.result.Hosts = append(d.result.Hosts, h.Host)
+	}
+	if n := len(d.result.Blocks); n > 0 {
+		if last := &d.result.Blocks[n-1]; last.Host == h.number && last.Program == program && last.RanksPerProcess == ranks {
+			last.Processes++
+			return
+		}
+	}
+	d.result.Blocks = append(d.result.Blocks, placement.Block{Processes: 1, RanksPerProcess: ranks, Host: h.number, Program: program})
+}

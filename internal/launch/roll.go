@@ -1,0 +1,133 @@
+package launch
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/settings"
+)
+
+// lateNotice is how long ranks wait for one that has not joined before the user is told.
+const lateNotice = 10 * time.Second
+
+// roll is how far each process has come.
+type roll struct {
+	processes []processState
+	anyJoined bool
+	absentee  *failure // the first process that exited well without joining
+	warned    bool
+}
+
+type processState struct {
+	joined, published, finalized, failed, exited bool
+}
+
+func (l *launcher) name(process int) string { return l.world.Describe(l.world.Process(process)) }
+
+func (l *launcher) joined(process int) {
+	l.roll.processes[process].joined, l.roll.anyJoined = true, true
+	l.checkAbsentee()
+}
+
+// checkAbsentee fails a job that some join and others skip, in either order.
+// One that nobody joins, such as hostname, is no MPI job and needs no Finalize.
+func (l *launcher) checkAbsentee() {
+	if l.roll.anyJoined && l.roll.absentee != nil {
+		l.fail(*l.roll.absentee)
+	}
+}
+
+func (l *launcher) finalized(process int) {
+	p := &l.roll.processes[process]
+	p.finalized = true
+	if !p.published {
+		l.withhold(process, l.name(process)+" has finalized without publishing its addresses")
+	}
+}
+
+// withhold answers all who ask, now or later, for a card that will not come.
+func (l *launcher) withhold(process int, reason string) {
+	l.root.Deliver(control.Put{Key: control.Key{Kind: control.Card, Index: process}, Error: reason})
+}
+
+// awaited bounds the wait for a card. The root agent answers when it comes.
+func (l *launcher) awaited(process int) {
+	p := &l.roll.processes[process]
+	l.loop.After(lateNotice, func() {
+		if !p.published && !p.finalized && !l.roll.warned && !l.ending.killed {
+			l.roll.warned = true
+			l.printer.Say(fmt.Sprintf("%s has not joined the job, and others have waited %v for it", l.name(process), lateNotice))
+		}
+	})
+	if limit := settings.JoinTimeout.Get(l.job.Settings); limit > 0 {
+		l.loop.After(limit, func() {
+			if !p.published && !p.finalized {
+				l.fail(failure{1, fmt.Sprintf("%s has not joined the job, and others have waited %v for it (see --join-timeout)", l.name(process), limit)})
+			}
+		})
+	}
+}
+
+func (l *launcher) rankFailed(m control.Failed) {
+	l.roll.processes[m.Process].failed = true
+	host := l.hosts[l.world.BlockOf(l.world.Process(m.Process)).Host].Name
+	f := failure{m.Status, fmt.Sprintf("rank %d on %s: %s", m.Rank, host, strings.TrimRight(m.Message, "\n"))}
+	if f.status < 1 || f.status > 255 {
+		f.status = 1
+	}
+	if m.Secondary {
+		l.suspect(f)
+	} else {
+		l.fail(f)
+	}
+}
+
+func (l *launcher) exited(m control.Exited) {
+	p, name := &l.roll.processes[m.Process], l.name(m.Process)
+	p.exited = true
+	switch {
+	case p.failed: // it has given its reason
+	case m.Status != 0 && p.finalized:
+		l.failLate(failure{m.Status, name + describeExit(m)})
+	case m.Status != 0:
+		l.fail(failure{m.Status, name + describeExit(m)})
+	case m.Wrapped:
+		l.fail(failure{1, name + " ended without finalizing, under a wrapper that still runs"})
+	case p.joined && !p.finalized:
+		l.fail(failure{1, name + " exited with status 0 without finalizing"})
+	case !p.joined && l.roll.absentee == nil:
+		l.roll.absentee = &failure{1, name + " exited with status 0 without joining the job, which other ranks have joined"}
+		l.checkAbsentee()
+	}
+}
+
+func describeExit(m control.Exited) string {
+	if m.Signal != "" {
+		return " was killed by " + m.Signal
+	}
+	return fmt.Sprintf(" exited with status %d", m.Status)
+}
+
+// running lists the first few runs of ranks that have not exited.
+func (l *launcher) running() string {
+	const shown = 8
+	var runs []string
+	processes := l.roll.processes
+	for i := 0; i < len(processes); i++ {
+		if processes[i].exited {
+			continue
+		}
+		if len(runs) == shown {
+			return strings.Join(runs, ",") + " and more"
+		}
+		first, _ := l.world.RanksOf(l.world.Process(i))
+		for i+1 < len(processes) && !processes[i+1].exited {
+			i++
+		}
+		last, count := l.world.RanksOf(l.world.Process(i))
+		runs = append(runs, rankRange(first, last+count-first))
+	}
+	return strings.Join(runs, ",")
+}

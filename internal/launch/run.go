@@ -1,0 +1,229 @@
+package launch
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	mathrand "math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/launch/agent"
+	"github.com/navette-mpi/navette/internal/launch/output"
+	"github.com/navette-mpi/navette/internal/launch/serial"
+	"github.com/navette-mpi/navette/internal/placement"
+)
+
+// Streams are the standard streams of a job as a whole.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// launcher is the state of a running job. All of it belongs to the loop.
+type launcher struct {
+	job     *Job
+	loop    *serial.Loop
+	root    *agent.Agent
+	printer *output.Printer
+	files   *executables
+	world   *placement.Map
+	stdin   io.Reader
+
+	programs []control.Program
+	hosts    []placement.Host // with their cores, as agents report them
+	ready    int
+	started  bool
+	roll     roll
+	ending   ending
+	status   int // settled before the loop stops
+}
+
+// Run runs the job to its end, passing on this process's signals. It explains
+// any failure on Stderr, and returns the exit status.
+func Run(job *Job, streams Streams) int {
+	signals := make(chan os.Signal, 8)
+	defer catchSignals(signals)()
+	files := newExecutables(job)
+	defer files.remove()
+	world, err := job.world(placement.Job(mathrand.Uint32()))
+	if err != nil {
+		fmt.Fprintf(streams.Stderr, "navette: %v\n", err)
+		return 1
+	}
+
+	l := &launcher{job: job, loop: serial.Start(), files: files, world: world, stdin: streams.Stdin, hosts: slices.Clone(world.Hosts())}
+	l.roll.processes = make([]processState, world.Processes())
+	l.root = agent.StartRoot(job.HostEnv, func(m control.Message) { l.loop.Post(func() { l.fromTree(m) }) })
+	defer l.root.Close()
+	l.printer = output.Start(l.outputOptions(streams))
+	defer l.printer.Close()
+	l.loop.Post(l.begin)
+	for {
+		select {
+		case s := <-signals:
+			l.loop.Post(func() { l.signalled(signalName(s)) })
+		case <-l.loop.Stopped():
+			return l.status
+		}
+	}
+}
+
+// begin compiles what needs it, and then builds the tree.
+func (l *launcher) begin() {
+	for _, notice := range l.job.Notices {
+		l.printer.Say(notice)
+	}
+	go func() {
+		programs, err := l.files.prepare()
+		l.loop.Post(func() {
+			if err != nil {
+				l.fail(failure{1, err.Error()})
+			} else if !l.ending.killed {
+				l.connect(programs)
+			}
+		})
+	}()
+}
+
+func (l *launcher) connect(programs []control.Program) {
+	l.programs = programs
+	root, below := l.job.tree()
+	l.root.Deliver(control.Setup{Self: root, Below: below, Remote: l.job.Remote, CPUs: l.job.CPUs})
+	if l.job.Timeout > 0 {
+		l.loop.After(l.job.Timeout, l.timedOut)
+	}
+}
+
+func (l *launcher) fromTree(m control.Message) {
+	switch m := m.(type) {
+	case control.Output:
+		l.print(m)
+	case control.Notice:
+		l.printer.Say(m.Text)
+	case control.Ready:
+		l.hostReady(m)
+	case control.InputTaken:
+		go l.readInput()
+	case control.Get:
+		l.get(m.Key)
+	case control.Put:
+		l.roll.processes[m.Key.Index].published = true
+	case control.Joined:
+		l.joined(m.Process)
+	case control.Finalized:
+		l.finalized(m.Process)
+	case control.Failed:
+		l.rankFailed(m)
+	case control.Exited:
+		l.exited(m)
+	case control.HostFailed:
+		l.fail(failure{m.Status, m.Message})
+	case control.Signal:
+		l.signalled(m.Name)
+	case control.Done:
+		l.finish()
+	}
+}
+
+// hostReady starts the processes when the last host has answered, so that a job
+// which cannot have all its hosts runs nothing.
+func (l *launcher) hostReady(m control.Ready) {
+	l.hosts[m.Host].Cores = m.Cores
+	if l.job.Verbose {
+		l.printer.Say(fmt.Sprintf("%s is ready, with %d cores for %d processes", l.hosts[m.Host].Name, m.Cores, l.world.ProcessesOn(m.Host)))
+	}
+	if l.ready++; l.ready < len(l.hosts) || l.ending.killed {
+		return
+	}
+	start := control.Start{
+		Welcome:  control.Welcome{Job: l.world.Job(), Blocks: l.world.Blocks(), Hosts: l.hosts, Secret: make([]byte, 32)},
+		Programs: l.programs, Binding: l.job.Binding, Input: -1,
+	}
+	rand.Read(start.Welcome.Secret)
+	if l.job.Input >= 0 {
+		start.Input = int(l.world.ProcessOf(l.job.Input).Index)
+	}
+	l.started = true
+	l.root.Deliver(start)
+}
+
+func (l *launcher) get(key control.Key) {
+	if key.Kind == control.Card {
+		l.awaited(key.Index)
+		return
+	}
+	go func() {
+		answer := control.Put{Key: key}
+		var err error
+		if answer.Value, err = l.files.read(key); err != nil {
+			answer.Error = err.Error()
+		}
+		l.root.Deliver(answer)
+	}()
+}
+
+// toHostOf sends m to the agent of a process. It is safe off the loop.
+func (l *launcher) toHostOf(process int, m control.Message) {
+	l.root.Deliver(control.Routed{Host: l.world.BlockOf(l.world.Process(process)).Host, Message: m})
+}
+
+// readInput passes on one piece of standard input. An error ends the input.
+func (l *launcher) readInput() {
+	awaitForeground(l.stdin, l.loop.Stopped())
+	data := make([]byte, 64<<10)
+	n, _ := io.ReadAtLeast(l.stdin, data, 1)
+	l.toHostOf(int(l.world.ProcessOf(l.job.Input).Index), control.Input{Data: data[:n]})
+}
+
+func (l *launcher) print(piece control.Output) {
+	first, count := l.world.RanksOf(l.world.Process(piece.Stream.Process))
+	wanted := func(r Ranks) bool { return r.First < first+count && first <= r.Last }
+	if len(l.job.OutputFrom) == 0 || slices.ContainsFunc(l.job.OutputFrom, wanted) {
+		l.printer.Print(piece)
+	} else if piece.Confirm {
+		l.toHostOf(piece.Stream.Process, control.Printed{Stream: piece.Stream})
+	}
+}
+
+func (l *launcher) outputOptions(streams Streams) output.Options {
+	options := output.Options{
+		Stdout: streams.Stdout, Stderr: streams.Stderr,
+		Printed: func(s control.Stream) { l.toHostOf(s.Process, control.Printed{Stream: s}) },
+		Failed:  func(err error) { l.loop.Post(func() { l.outputFailed(err) }) },
+	}
+	if l.job.MergeStderr {
+		options.Stderr = streams.Stdout
+	}
+	if l.job.Label != "" {
+		options.Label = l.label
+	}
+	return options
+}
+
+func (l *launcher) label(s control.Stream) string {
+	process := l.world.Process(s.Process)
+	var label strings.Builder
+	for rest := l.job.Label; rest != ""; {
+		text, width := rest[:1], 2
+		switch rest[:min(2, len(rest))] {
+		case "%r":
+			text = rankRange(l.world.RanksOf(process))
+		case "%h":
+			text = l.world.Hosts()[l.world.BlockOf(process).Host].Name
+		case "%s":
+			text = map[bool]string{false: "stdout", true: "stderr"}[s.Stderr]
+		case "%t":
+			text = time.Now().Format("2006-01-02 15:04:05.000")
+		case "%%":
+		default:
+			width = 1
+		}
+		label.WriteString(text)
+		rest = rest[width:]
+	}
+	return label.String()
+}

@@ -1,0 +1,11 @@
+package settings
+
+// Settings of the launcher.
+var (
+	Grace = defineDuration("grace", "10s",
+		"How long ranks may run on after SIGTERM, with their links up, before they are killed.")
+	StartTimeout = defineDuration("start-timeout", "30s",
+		"How long ssh or srun may take to start the launcher's agent on a host. 0 waits for ever.")
+	JoinTimeout = defineDuration("join-timeout", "10m",
+		"How long ranks wait for one that has not yet joined the job. 0 waits for ever.")
+)
