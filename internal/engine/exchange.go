@@ -50,6 +50,15 @@ func (r *Rank) StartExchange(x *Exchange, recvs, sends []Transfer, next Continua
 	p.unlock()
 }
 
+// Status returns the status of the exchange's first receive, for its continuation.
+func (x *Exchange) Status() Status {
+	if len(x.waiter.batch) == 0 {
+		return EmptyStatus
+	}
+	s, _ := x.waiter.batch[0].Result()
+	return s
+}
+
 func (r *Rank) startBatch(w *waiter, recvs, sends []Transfer) {
 	p := r.process
 	w.batch = slices.Grow(w.batch[:0], len(recvs)+len(sends))

@@ -31,6 +31,9 @@ type Config struct {
 	// Route picks one of the transports for a peer, and finds the peer's address
 	// on it. It runs once per peer, on a goroutine of its own, and may block.
 	Route func(ctx context.Context, peer placement.Process) (transport.Transport, []byte, error)
+
+	// Abort ends the whole job on behalf of a rank, and does not return.
+	Abort func(rank, code int)
 }
 
 // A Process is the engine of one operating-system process.
@@ -55,6 +58,8 @@ type Process struct {
 	header    [wire.FullSize]byte
 	packed    []byte // staging for small scattered messages
 	store     store
+
+	shared sync.Map
 
 	progress
 	closing closing
@@ -113,6 +118,19 @@ func (p *Process) Settings() settings.Values { return p.config.Settings }
 
 // Now reads p's clock.
 func (p *Process) Now() time.Duration { return p.config.Clock.Now() }
+
+// Shared returns the value that p's ranks share under a key, made on first use.
+// If several ask at once, create may run more than once, but all get one value.
+func (p *Process) Shared(key any, create func() any) any {
+	value, ok := p.shared.Load(key)
+	if !ok {
+		value, _ = p.shared.LoadOrStore(key, create())
+	}
+	return value
+}
+
+// Abort ends the whole job with an error code.
+func (r *Rank) Abort(code int) { r.process.config.Abort(r.endpoint.Rank(), code) }
 
 // Process returns the process that hosts r.
 func (r *Rank) Process() *Process { return r.process }

@@ -37,7 +37,7 @@ const goYieldInterval = 500 * time.Microsecond
 
 func (p *Process) initProgress() {
 	p.spinLimit = settings.Spin.Get(p.config.Settings)
-	p.pace = newPace(p.config.Map.Crowded())
+	p.pace = newPace(p.config.Map.Crowded() || p.spinLimit == 0)
 	p.bell = p.config.Clock.NewSignal()
 }
 

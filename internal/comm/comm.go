@@ -1,0 +1,67 @@
+// Package comm gives communicators the standard's semantics, on untyped
+// buffers. The Go API and the C library both call it, and it checks their arguments.
+package comm
+
+import (
+	"sync/atomic"
+
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/group"
+)
+
+// A Comm is one rank's view of a communicator.
+type Comm struct {
+	engine            *engine.Rank
+	context           engine.Context
+	collectiveContext engine.Context
+	group             *group.Group
+	peers             *group.Group // whom ranks in calls name: the remote group, if there is one
+	rank              int
+	freed             atomic.Bool
+}
+
+// Words from which the first contexts are derived.
+const (
+	worldWord = iota + 1
+	selfWord
+)
+
+// World returns a rank's communicator of its whole job. Call it once per rank.
+func World(r *engine.Rank) *Comm {
+	p := r.Process()
+	m := p.Map()
+	type key struct{}
+	all := p.Shared(key{}, func() any { return group.World(m.Job(), m.Ranks()) }).(*group.Group)
+	return newComm(r, engine.Context(m.Job()).Derive(worldWord), all, r.Endpoint().Rank())
+}
+
+// Self returns a rank's communicator of itself alone. Call it once per rank.
+func Self(r *engine.Rank) *Comm {
+	return newComm(r, engine.Context(r.Endpoint()).Derive(selfWord), group.Single(r.Endpoint()), 0)
+}
+
+func newComm(r *engine.Rank, id engine.Context, members *group.Group, rank int) *Comm {
+	c := &Comm{engine: r, group: members, peers: members, rank: rank}
+	c.context, c.collectiveContext = id.Pair()
+	return c
+}
+
+// Rank returns the caller's rank.
+func (c *Comm) Rank() int { return c.rank }
+
+// Size returns the number of ranks in the local group.
+func (c *Comm) Size() int { return c.group.Size() }
+
+// Engine returns the rank that c belongs to. Its process waits for c's requests.
+func (c *Comm) Engine() *engine.Rank { return c.engine }
+
+var errFreed = fault.New(fault.Comm, "the communicator has been freed")
+
+// usable returns an error if c may no longer be used.
+func (c *Comm) usable() error {
+	if c.freed.Load() {
+		return errFreed
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package comm
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// A SendBuffer accounts for buffered sends against the room that a C program
+// has attached. The copies themselves are on the heap.
+type SendBuffer struct {
+	room int // negative for no limit
+
+	mu       sync.Mutex
+	used     int
+	inFlight []*bufferedSend
+}
+
+type bufferedSend struct {
+	process *engine.Process
+	request *engine.Request
+	size    int
+}
+
+// NewSendBuffer returns a buffer of so many bytes, or without limit if room is negative.
+func NewSendBuffer(room int) *SendBuffer { return &SendBuffer{room: room} }
+
+// Bsend sends a copy of the data, and so never waits for the receiver. With a
+// nil buffer there is no limit to the copies.
+func (c *Comm) Bsend(s *Side, buffer *SendBuffer) error {
+	var t engine.Transfer
+	if ok, err := c.outgoing(&t, s); !ok {
+		return err
+	}
+	return bsend(c.engine, t, buffer)
+}
+
+func bsend(r *engine.Rank, t engine.Transfer, b *SendBuffer) error {
+	size := t.Buffer.Size()
+	if b != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if err := b.makeRoom(size); err != nil {
+			return err
+		}
+	}
+	t.Buffer = datatype.BytesOf(packed(nil, t.Buffer))
+	p, request := r.Process(), r.Isend(&t)
+	if request == nil {
+		return nil
+	}
+	if p.Test(request) {
+		_, err := request.Result()
+		return err
+	}
+	if b != nil {
+		b.used += size
+		b.inFlight = append(b.inFlight, &bufferedSend{p, request, size})
+	}
+	return nil
+}
+
+func (b *SendBuffer) makeRoom(size int) error {
+	full := func() bool { return b.room >= 0 && size > b.room-b.used }
+	if full() || len(b.inFlight) == cap(b.inFlight) {
+		b.inFlight = slices.DeleteFunc(b.inFlight, func(s *bufferedSend) bool {
+			done := s.process.Test(s.request)
+			if done {
+				b.used -= s.size
+			}
+			return done
+		})
+	}
+	if full() {
+		return fault.New(fault.Buffer, "a buffered send of %d bytes does not fit: %d of the %d attached are free; attach a larger buffer",
+			size, b.room-b.used, b.room)
+	}
+	return nil
+}
+
+// Flush waits until the messages now in b have left, and returns the first error among them.
+func (b *SendBuffer) Flush() (err error) {
+	b.mu.Lock()
+	sends := slices.Clone(b.inFlight)
+	b.mu.Unlock()
+	for _, s := range sends {
+		if _, failure := s.process.Wait(s.request); err == nil {
+			err = failure
+		}
+	}
+	return err
+}

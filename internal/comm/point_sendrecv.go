@@ -1,0 +1,120 @@
+package comm
+
+import (
+	"context"
+	"sync"
+
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// sendrecv is a checked pair of transfers, either of which ProcNull may have removed.
+type sendrecv struct {
+	send, recv   [1]engine.Transfer
+	sends, recvs int
+	copied       *[]byte // what is sent in place
+}
+
+var copies = sync.Pool{New: func() any { return new([]byte) }}
+
+func (c *Comm) prepareSendrecv(x *sendrecv, send, recv *Side, inPlace bool) error {
+	sending, err := c.outgoing(&x.send[0], send)
+	if err != nil {
+		return err
+	}
+	receiving, err := c.incoming(&x.recv[0], recv)
+	if err != nil {
+		return err
+	}
+	if sending {
+		x.sends = 1
+	}
+	if receiving {
+		x.recvs = 1
+	}
+	switch {
+	case !sending || !receiving:
+	case inPlace:
+		x.copied = copies.Get().(*[]byte)
+		*x.copied = packed(*x.copied, send.Buffer)
+		x.send[0].Buffer = datatype.BytesOf(*x.copied)
+	case datatype.Overlap(send.Buffer, recv.Buffer):
+		return fault.New(fault.Buffer, "the send and receive buffers overlap: make them disjoint, or exactly the same to replace in place")
+	}
+	return nil
+}
+
+// packed returns the wire form of buf, in room if it fits.
+func packed(room []byte, buf datatype.Buffer) []byte {
+	if size := buf.Size(); cap(room) < size {
+		room = make([]byte, size)
+	} else {
+		room = room[:size]
+	}
+	buf.Pack(room, 0)
+	return room
+}
+
+// end returns the status of the receive, given that of the exchange.
+func (x *sendrecv) end(s engine.Status) engine.Status {
+	if x.copied != nil {
+		copies.Put(x.copied)
+	}
+	if x.recvs == 0 {
+		return ProcNullStatus
+	}
+	return s
+}
+
+// Sendrecv sends and receives at once. In place, both sides have the same buffer.
+// It returns ctx's error if ctx ends and either side can still be withdrawn.
+func (c *Comm) Sendrecv(ctx context.Context, send, recv *Side, inPlace bool) (engine.Status, error) {
+	var x sendrecv
+	if err := c.prepareSendrecv(&x, send, recv, inPlace); err != nil {
+		return engine.EmptyStatus, err
+	}
+	if ctx != context.Background() {
+		return c.sendrecvContext(ctx, &x)
+	}
+	s, err := c.engine.ExchangeStatus(x.recv[:x.recvs], x.send[:x.sends])
+	return x.end(s), err
+}
+
+func (c *Comm) sendrecvContext(ctx context.Context, x *sendrecv) (engine.Status, error) {
+	var received engine.Request
+	var sendErr error
+	if x.recvs > 0 {
+		c.engine.StartRecv(&received, &x.recv[0])
+	}
+	if x.sends > 0 {
+		sendErr = c.engine.SendContext(ctx, &x.send[0])
+	}
+	s, err := c.engine.Process().WaitOrWithdraw(ctx, &received)
+	if err == nil {
+		err = sendErr
+	}
+	return x.end(s), err
+}
+
+// StartSendrecv starts what Sendrecv does. After an error the request is untouched.
+func (c *Comm) StartSendrecv(request *engine.Request, send, recv *Side, inPlace bool) error {
+	x := &startedSendrecv{rank: c.engine, request: request}
+	if err := c.prepareSendrecv(&x.sendrecv, send, recv, inPlace); err != nil {
+		return err
+	}
+	c.engine.Begin(request, "a send and a receive")
+	c.engine.StartExchange(&x.exchange, x.recv[:x.recvs], x.send[:x.sends], x)
+	return nil
+}
+
+type startedSendrecv struct {
+	sendrecv
+	exchange engine.Exchange
+	rank     *engine.Rank
+	request  *engine.Request
+}
+
+func (x *startedSendrecv) Continue(err error) {
+	x.rank.Complete(x.request, x.end(x.exchange.Status()), err)
+}

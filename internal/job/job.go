@@ -1,0 +1,71 @@
+// Package job joins a process to its job and wires it up. It alone names the
+// concrete transports.
+package job
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/navette-mpi/navette/internal/bootstrap"
+	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/transport"
+)
+
+// A Job is this process's part in a running job.
+type Job struct {
+	Process *engine.Process
+	session bootstrap.Session
+}
+
+// Join joins the job that the environment describes, or starts one of a single rank.
+func Join(getenv func(string) string) (*Job, error) {
+	values, err := settings.FromEnvironment(getenv)
+	if err != nil {
+		return nil, fault.New(fault.Arg, "%w", err)
+	}
+	session, err := bootstrap.Join(getenv)
+	if err != nil {
+		return nil, err
+	}
+	j := &Job{session: session}
+	m := session.Membership()
+	var card []byte
+	j.Process, card, err = start(engine.Config{
+		Self: m.Self, Map: m.Map, Settings: values, Clock: clock.Real{}, Abort: j.abort,
+	}, networksFor(values), transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Lookup)
+	if err == nil {
+		err = session.Publish(card)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+// Close leaves the job, once all ranks of the process have finalized. It waits
+// until all other processes are leaving too.
+func (j *Job) Close() error {
+	if err := j.Process.Close(); err != nil {
+		return err
+	}
+	return j.session.Close()
+}
+
+// Fail ends the whole job because of a rank's error, and exits with status.
+func (j *Job) Fail(rank, status int, err error) {
+	j.session.Fail(bootstrap.Failure{
+		Rank: rank, Status: status, Message: err.Error(), Secondary: errors.Is(err, fault.ProcAborted),
+	})
+	os.Exit(status)
+}
+
+func (j *Job) abort(rank, code int) {
+	j.Fail(rank, ExitStatus(code), fmt.Errorf("called Abort with code %d", code))
+}
+
+// ExitStatus returns the exit status for an error code. It is never that of success.
+func ExitStatus(code int) int { return max(int(uint8(code)), 1) }

@@ -1,0 +1,93 @@
+package job
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/transport/inproc"
+)
+
+// LocalConfig describes a job whose processes all live in the calling one, for tests.
+type LocalConfig struct {
+	Map *placement.Map
+
+	// Settings are given by name. Unless they name a transport, processes are
+	// joined by package inproc, which delays frames by up to MaxDelay.
+	Settings map[string]string
+	MaxDelay time.Duration
+	Seed     uint64
+
+	Abort func(rank, code int)
+}
+
+// A Local is such a job.
+type Local struct {
+	Processes []*engine.Process
+	Ranks     []*engine.Rank // by world rank
+}
+
+// StartLocal starts every process of a job.
+func StartLocal(config LocalConfig) (*Local, error) {
+	texts := map[string]string{settings.Spin.Name: "0s"} // the processes share threads
+	for name, text := range config.Settings {
+		texts[name] = text
+	}
+	values, err := settings.Parse(texts)
+	if err != nil {
+		return nil, err
+	}
+	networks := networksFor(values)
+	if settings.Transport.Get(values) == "auto" {
+		fabric := &inproc.Network{MaxDelay: config.MaxDelay, Seed: config.Seed}
+		networks = []network{{name: "inproc", new: func(id transport.Identity, _ settings.Values) (transport.Transport, error) {
+			return fabric.New(id)
+		}}}
+	}
+	m, secret := config.Map, []byte(rand.Text())
+	cards := make([][]byte, m.Processes())
+	find := func(_ context.Context, peer placement.Process) ([]byte, error) { return cards[peer.Index], nil }
+	local := new(Local)
+	for i := range cards {
+		var p *engine.Process
+		p, cards[i], err = start(engine.Config{
+			Self: m.Process(i), Map: m, Settings: values, Clock: clock.Real{}, Abort: config.Abort,
+		}, networks, transport.Identity{Self: m.Process(i), Map: m, Secret: secret}, find)
+		if err != nil {
+			local.Fail(err)
+			return nil, errors.Join(err, local.Close())
+		}
+		local.Processes = append(local.Processes, p)
+		for r := range p.Ranks() {
+			local.Ranks = append(local.Ranks, p.Rank(r))
+		}
+	}
+	return local, nil
+}
+
+// Fail ends every wait of every rank with err.
+func (l *Local) Fail(err error) {
+	for _, p := range l.Processes {
+		p.Fail(err)
+	}
+}
+
+// Close finalizes the ranks that have not done so, and stops all processes.
+func (l *Local) Close() error {
+	for _, r := range l.Ranks {
+		_ = r.Finalize() // it fails only when repeated
+	}
+	var closing errgroup.Group
+	for _, p := range l.Processes {
+		closing.Go(p.Close)
+	}
+	return closing.Wait()
+}

@@ -1,0 +1,89 @@
+package job
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/transport/shm"
+)
+
+// A network is a kind of transport.
+type network struct {
+	name string
+	new  func(transport.Identity, settings.Values) (transport.Transport, error)
+
+	// reaches says whether a peer can be reached, given both addresses. Nil means always.
+	reaches func(id transport.Identity, own []byte, peer placement.Process, address []byte) bool
+}
+
+var (
+	sharedMemory = network{"shm", shm.New, func(id transport.Identity, own []byte, peer placement.Process, address []byte) bool {
+		return id.Map.BlockOf(id.Self).Host == id.Map.BlockOf(peer).Host && shm.Reaches(own, address)
+	}}
+)
+
+// networksFor returns the networks that the settings allow, the fastest first.
+func networksFor(values settings.Values) []network {
+	return []network{sharedMemory}
+}
+
+// A card holds a process's address on each network, by name.
+type card map[string][]byte
+
+type lookup func(ctx context.Context, peer placement.Process) ([]byte, error)
+
+// start completes config with transports, starts the process, and returns its card.
+func start(config engine.Config, networks []network, id transport.Identity, find lookup) (*engine.Process, []byte, error) {
+	if config.Map.Processes() == 1 {
+		networks = nil
+	}
+	for _, n := range networks {
+		t, err := n.new(id, config.Settings)
+		if err != nil {
+			return nil, nil, fmt.Errorf("transport %s: %w", n.name, err)
+		}
+		config.Transports = append(config.Transports, t)
+	}
+	config.Route = router{id, networks, config.Transports, find}.route
+	process, err := engine.Start(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	own := card{}
+	for i, n := range networks {
+		own[n.name] = config.Transports[i].Address()
+	}
+	encoded, err := json.Marshal(own)
+	return process, encoded, err
+}
+
+type router struct {
+	id         transport.Identity
+	networks   []network
+	transports []transport.Transport
+	find       lookup
+}
+
+// route picks the first network that both processes have and that joins them.
+func (r router) route(ctx context.Context, peer placement.Process) (transport.Transport, []byte, error) {
+	encoded, err := r.find(ctx, peer)
+	if err != nil {
+		return nil, nil, err
+	}
+	var theirs card
+	if err := json.Unmarshal(encoded, &theirs); err != nil {
+		return nil, nil, fmt.Errorf("its addresses are unreadable: %w", err)
+	}
+	for i, n := range r.networks {
+		address, ok := theirs[n.name]
+		if ok && (n.reaches == nil || n.reaches(r.id, r.transports[i].Address(), peer, address)) {
+			return r.transports[i], address, nil
+		}
+	}
+	return nil, nil, fmt.Errorf("no transport in use reaches it; set %s to auto", settings.Transport.Name)
+}

@@ -1,0 +1,141 @@
+package shm
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A segment is a control block, a ring of cells and a ring of data. A frame is
+// one cell, and a piece of the data ring if its body does not fit the cell.
+// Cells never hold anything else, so old data cannot be taken for a stamp.
+type segment struct {
+	control *control
+	cells   []cell
+	data    []byte
+	mapping []byte
+}
+
+const (
+	lineSize    = 64
+	controlSize = 4096
+	cellRoom    = lineSize - 8
+)
+
+// A cell is one cache line, so that a small frame costs one cache miss.
+type cell struct {
+	// stamp is stored last. Its low half is the cell's number from 1, then come
+	// 2 bits of kind, 6 of header length and 24 of body length.
+	stamp atomic.Uint64
+	room  [cellRoom]byte
+}
+
+type cellKind uint64
+
+const (
+	frameCell cellKind = iota
+	openCell           // begins a streamed frame; its body is an opening
+	chunkCell          // the next piece of the oldest open stream
+)
+
+func stamp(number uint64, kind cellKind, header, body int) uint64 {
+	return uint64(uint32(number+1)) | uint64(kind)<<32 | uint64(header)<<34 | uint64(body)<<40
+}
+
+func unstamp(s uint64) (kind cellKind, header, body int) {
+	return cellKind(s >> 32 & 3), int(s >> 34 & 63), int(s >> 40)
+}
+
+// control has a pair of lines for each group of fields, as processors fetch lines in pairs.
+type control struct {
+	cellsRead, dataRead atomic.Uint64
+	_                   [2*lineSize - 16]byte
+
+	// A side sets its flag to be woken; the other clears it and rings.
+	readerAsleep, writerAsleep atomic.Uint32
+	attached                   atomic.Uint32
+	_                          [2*lineSize - 12]byte
+
+	direct directCopy
+}
+
+// dataSizeFor shrinks rings as a host gets more processes, so that a process
+// which talks to all the others stays within a few megabytes.
+func dataSizeFor(processes int) int {
+	const budget, least, most = 8 << 20, 16 << 10, 256 << 10
+	return min(max(1<<bits.Len(uint(budget/processes))/2, least), most)
+}
+
+func segmentSize(dataSize int) int { return controlSize + dataSize/4 + dataSize }
+
+// overlay lays a segment over aligned, zeroed memory.
+func overlay(memory []byte, dataSize int) segment {
+	return segment{
+		control: (*control)(unsafe.Pointer(&memory[0])),
+		cells:   unsafe.Slice((*cell)(unsafe.Pointer(&memory[controlSize])), dataSize/4/lineSize),
+		data:    memory[controlSize+dataSize/4:],
+		mapping: memory,
+	}
+}
+
+// place returns where a body of the given size lies when the data ring is at
+// position, and the position after it. A body never wraps round.
+func (s *segment) place(position uint64, size int) (offset int, next uint64) {
+	offset = int(position) & (len(s.data) - 1)
+	if offset+size > len(s.data) {
+		position += uint64(len(s.data) - offset)
+		offset = 0
+	}
+	return offset, position + uint64(size+lineSize-1)&^(lineSize-1)
+}
+
+// createSegment returns a new segment and its file, which is sealed so that no
+// truncation can turn an access into SIGBUS.
+func createSegment(dataSize int) (s segment, file int, err error) {
+	file, err = unix.MemfdCreate("navette", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return s, -1, fmt.Errorf("creating shared memory: %w", explain(err))
+	}
+	if err = unix.Ftruncate(file, int64(segmentSize(dataSize))); err == nil {
+		_, err = unix.FcntlInt(uintptr(file), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK|unix.F_SEAL_GROW)
+	}
+	if err == nil {
+		s, err = mapSegment(file, dataSize)
+	}
+	if err != nil {
+		return s, -1, errors.Join(err, unix.Close(file))
+	}
+	return s, file, nil
+}
+
+func mapSegment(file, dataSize int) (segment, error) {
+	var stat unix.Stat_t
+	if err := unix.Fstat(file, &stat); err != nil || stat.Size != int64(segmentSize(dataSize)) {
+		return segment{}, errors.Join(errors.New("the shared memory has the wrong size"), err)
+	}
+	memory, err := unix.Mmap(file, 0, int(stat.Size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return segment{}, fmt.Errorf("mapping shared memory: %w", err)
+	}
+	return overlay(memory, dataSize), nil
+}
+
+func (s *segment) unmap() error {
+	memory := s.mapping
+	if *s = (segment{}); memory == nil {
+		return nil
+	}
+	return unix.Munmap(memory)
+}
+
+// explain adds the remedy to a lack of descriptors.
+func explain(err error) error {
+	if errors.Is(err, unix.EMFILE) {
+		return fmt.Errorf("%w: allow two per process on the host, with ulimit -n", err)
+	}
+	return err
+}

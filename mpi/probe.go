@@ -1,0 +1,87 @@
+package mpi
+
+import (
+	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+)
+
+// An Envelope describes a message that has not been received yet.
+type Envelope struct {
+	Source, Tag int
+	Bytes       int
+}
+
+func envelopeOf(s engine.Status) Envelope { return Envelope{s.Source, s.Tag, s.Bytes} }
+
+// Count returns the length of the message as a []T, or -1 if it is not one.
+func (e Envelope) Count[T any]() int {
+	t, err := datatype.Of[T]()
+	if err != nil {
+		return -1
+	}
+	s, err := unit(t.Size()).status(engine.Status{Bytes: e.Bytes}, nil)
+	if err != nil {
+		return -1
+	}
+	return s.Count
+}
+
+// Probe waits for a message that Recv would take, and leaves it there. Another
+// goroutine may receive it first; [Comm.Mprobe] prevents that.
+func (c *Comm) Probe(from, tag int) (Envelope, error) {
+	s, err := c.comm.Probe(c.ctx, from, tag, nil)
+	return envelopeOf(s), c.failedWith("Probe", from, tag, err)
+}
+
+// Iprobe is Probe without waiting.
+func (c *Comm) Iprobe(from, tag int) (found bool, e Envelope, err error) {
+	s, found, err := c.comm.Iprobe(from, tag, nil)
+	return found, envelopeOf(s), c.failedWith("Iprobe", from, tag, err)
+}
+
+// A Message has been matched by Mprobe or Improbe. Receive it, once, with its own methods.
+type Message struct {
+	Envelope
+	comm    *Comm
+	message comm.Message
+}
+
+// Mprobe waits for a message that Recv would take, and takes it away from all other receives.
+func (c *Comm) Mprobe(from, tag int) (*Message, error) {
+	m := &Message{comm: c}
+	s, err := c.comm.Probe(c.ctx, from, tag, &m.message)
+	if err != nil {
+		return nil, c.failedWith("Mprobe", from, tag, err)
+	}
+	m.Envelope = envelopeOf(s)
+	return m, nil
+}
+
+// Improbe is Mprobe without waiting. It returns nil if there is no message.
+func (c *Comm) Improbe(from, tag int) (*Message, error) {
+	var taken comm.Message
+	s, found, err := c.comm.Iprobe(from, tag, &taken)
+	if !found {
+		return nil, c.failedWith("Improbe", from, tag, err)
+	}
+	return &Message{envelopeOf(s), c, taken}, nil
+}
+
+// Recv stores the message in buf. It is the standard's Mrecv.
+func (m *Message) Recv[T any](buf []T, layout ...Datatype[T]) (Status, error) {
+	return m.Irecv(buf, layout...).Wait()
+}
+
+// Irecv starts to store the message in buf. It is the standard's Imrecv.
+func (m *Message) Irecv[T any](buf []T, layout ...Datatype[T]) Request {
+	b, err := buffer(buf, layout)
+	r := m.comm.start("Mrecv", func(record *engine.Request) error {
+		if err == nil {
+			m.message.StartRecv(record, b)
+		}
+		return err
+	})
+	r.unit = unitOf(b, layout)
+	return r
+}

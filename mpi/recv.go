@@ -1,0 +1,112 @@
+package mpi
+
+import (
+	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// Recv waits for a message from a rank with a tag, either of which may be a
+// wildcard, and stores it at the start of buf. A longer message fills buf, is
+// consumed, and gives ErrTruncate.
+func (c *Comm) Recv[T any](buf []T, from, tag int, layout ...Datatype[T]) (Status, error) {
+	b, err := buffer(buf, layout)
+	if err != nil {
+		return Status{}, c.failedWith("Recv", from, tag, err)
+	}
+	s, err := unitOf(b, layout).status(c.comm.Recv(c.ctx, &comm.Side{Buffer: b, Peer: from, Tag: tag}))
+	if err != nil {
+		return s, c.failedWith("Recv", from, tag, err)
+	}
+	return s, nil
+}
+
+var irecvCall, irecvAllocCall, isendrecvCall = "Irecv", "IrecvAlloc", "Isendrecv"
+
+// Irecv starts a Recv. Leave buf alone until the request is complete.
+func (c *Comm) Irecv[T any](buf []T, from, tag int, layout ...Datatype[T]) Request {
+	b, err := buffer(buf, layout)
+	if err == nil {
+		var record *engine.Request
+		if record, err = c.comm.Irecv(&comm.Side{Buffer: b, Peer: from, Tag: tag}, nil); err == nil {
+			return Request{c, record, &irecvCall, unitOf(b, layout)}
+		}
+	}
+	return c.settled(c.failedWith(irecvCall, from, tag, err))
+}
+
+// RecvAlloc is Recv for a message of unknown length, which it returns in a new slice:
+//
+//	samples, status, err := world.RecvAlloc[float64](mpi.AnySource, tag)
+func (c *Comm) RecvAlloc[T any](from, tag int) ([]T, Status, error) {
+	return irecvAlloc[T](c, new("RecvAlloc"), from, tag).result(c.ctx)
+}
+
+// IrecvAlloc starts a RecvAlloc.
+func (c *Comm) IrecvAlloc[T any](from, tag int) Future[[]T] {
+	return irecvAlloc[T](c, &irecvAllocCall, from, tag)
+}
+
+func irecvAlloc[T any](c *Comm, call *string, from, tag int) Future[[]T] {
+	var received []T
+	future := Future[[]T]{value: func() ([]T, error) { return received, nil }}
+	t, err := datatype.Of[T]()
+	if err == nil {
+		future.Request = Request{comm: c, call: call, unit: unit(t.Size())}
+		future.record, err = c.comm.Irecv(&comm.Side{Peer: from, Tag: tag}, func(bytes int) datatype.Buffer {
+			if size := t.Size(); size > 0 {
+				received = make([]T, (bytes+size-1)/size)
+			}
+			b, _ := datatype.Slice(received) // T has been checked
+			return b
+		})
+	}
+	if err != nil {
+		future.Request = c.settled(c.failedWith(*call, from, tag, err))
+	}
+	return future
+}
+
+// Sendrecv sends and receives at once, so that neighbours who all call it
+// cannot deadlock. If send and recv are the same elements, what is received
+// replaces what is sent; they may not overlap otherwise. Give no datatype, or
+// one for each side.
+func (c *Comm) Sendrecv[T any](send []T, to, sendTag int, recv []T, from, recvTag int, layouts ...Datatype[T]) (Status, error) {
+	out, in := comm.Side{Peer: to, Tag: sendTag}, comm.Side{Peer: from, Tag: recvTag}
+	u, err := bothSides(&out, &in, send, recv, layouts)
+	var s Status
+	if err == nil {
+		if s, err = u.status(c.comm.Sendrecv(c.ctx, &out, &in, out.Buffer == in.Buffer)); err == nil {
+			return s, nil
+		}
+	}
+	return s, c.failedWith("Sendrecv", from, recvTag, err)
+}
+
+// Isendrecv starts a Sendrecv.
+func (c *Comm) Isendrecv[T any](send []T, to, sendTag int, recv []T, from, recvTag int, layouts ...Datatype[T]) Request {
+	out, in := comm.Side{Peer: to, Tag: sendTag}, comm.Side{Peer: from, Tag: recvTag}
+	u, err := bothSides(&out, &in, send, recv, layouts)
+	record := new(engine.Request)
+	if err == nil {
+		err = c.comm.StartSendrecv(record, &out, &in, out.Buffer == in.Buffer)
+	}
+	if err != nil {
+		return c.settled(c.failedWith(isendrecvCall, from, recvTag, err))
+	}
+	return Request{c, record, &isendrecvCall, u}
+}
+
+// bothSides fills in the buffers of a Sendrecv.
+func bothSides[T any](out, in *comm.Side, send, recv []T, layouts []Datatype[T]) (u unit, err error) {
+	half := len(layouts) / 2
+	if len(layouts) != 0 && len(layouts) != 2 {
+		return 0, fault.New(fault.Arg, "%d datatypes for two buffers: give none, or one for each", len(layouts))
+	}
+	if out.Buffer, err = buffer(send, layouts[:half]); err != nil {
+		return 0, err
+	}
+	in.Buffer, err = buffer(recv, layouts[half:])
+	return unitOf(in.Buffer, layouts[half:]), err
+}

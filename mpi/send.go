@@ -1,0 +1,77 @@
+package mpi
+
+import (
+	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/engine"
+)
+
+// Send sends buf to a rank, and returns when buf may be reused. That may be
+// before the receive has begun, but only for small messages, so a correct
+// program does not depend on it. Messages from one rank to another are matched
+// in the order they were sent.
+func (c *Comm) Send[T any](buf []T, to, tag int, layout ...Datatype[T]) error {
+	return send(c, "Send", engine.Standard, buf, to, tag, layout)
+}
+
+// Ssend is Send, but returns only once a receive has matched the message.
+func (c *Comm) Ssend[T any](buf []T, to, tag int, layout ...Datatype[T]) error {
+	return send(c, "Ssend", engine.Synchronous, buf, to, tag, layout)
+}
+
+// Rsend is Send, for a caller who knows that the receive has been posted.
+func (c *Comm) Rsend[T any](buf []T, to, tag int, layout ...Datatype[T]) error {
+	return send(c, "Rsend", engine.Standard, buf, to, tag, layout)
+}
+
+// Bsend sends a copy of buf, and so never waits for the receiver. No buffer
+// needs to be attached: copies live on the heap until they have left.
+func (c *Comm) Bsend[T any](buf []T, to, tag int, layout ...Datatype[T]) error {
+	b, err := buffer(buf, layout)
+	if err == nil {
+		err = c.comm.Bsend(&comm.Side{Buffer: b, Peer: to, Tag: tag}, nil)
+	}
+	return c.failedWith("Bsend", to, tag, err)
+}
+
+func send[T any](c *Comm, call string, mode engine.Mode, buf []T, to, tag int, layout []Datatype[T]) error {
+	b, err := buffer(buf, layout)
+	if err == nil {
+		if err = c.comm.Send(c.ctx, &comm.Side{Buffer: b, Peer: to, Tag: tag}, mode); err == nil {
+			return nil
+		}
+	}
+	return c.failedWith(call, to, tag, err)
+}
+
+// Isend starts a Send. Leave buf unchanged until the request is complete.
+func (c *Comm) Isend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request {
+	return isend(c, &isendCall, engine.Standard, buf, to, tag, layout)
+}
+
+// Issend starts an Ssend.
+func (c *Comm) Issend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request {
+	return isend(c, &issendCall, engine.Synchronous, buf, to, tag, layout)
+}
+
+// Irsend starts an Rsend.
+func (c *Comm) Irsend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request {
+	return isend(c, &irsendCall, engine.Standard, buf, to, tag, layout)
+}
+
+// Ibsend does a Bsend, and returns a request that is complete.
+func (c *Comm) Ibsend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request {
+	return c.settled(c.Bsend(buf, to, tag, layout...))
+}
+
+var isendCall, issendCall, irsendCall = "Isend", "Issend", "Irsend"
+
+func isend[T any](c *Comm, call *string, mode engine.Mode, buf []T, to, tag int, layout []Datatype[T]) Request {
+	b, err := buffer(buf, layout)
+	if err == nil {
+		var record *engine.Request
+		if record, err = c.comm.Isend(&comm.Side{Buffer: b, Peer: to, Tag: tag}, mode); err == nil {
+			return Request{comm: c, record: record, call: call}
+		}
+	}
+	return c.settled(c.failedWith(*call, to, tag, err))
+}

@@ -1,0 +1,73 @@
+package mpi
+
+import (
+	"bytes"
+	"encoding/gob"
+	"reflect"
+
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// boxed lets gob carry nil pointers and interfaces at the top.
+type boxed[T any] struct{ Value T }
+
+func encodeValue[T any](value T) ([]byte, error) {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(boxed[T]{value}); err != nil {
+		return nil, fault.New(fault.Type, "a %v cannot be sent: %w", reflect.TypeFor[T](), err)
+	}
+	return encoded.Bytes(), nil
+}
+
+func decodeValue[T any](encoded []byte) (T, error) {
+	var box boxed[T]
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&box); err != nil {
+		return box.Value, fault.New(fault.Type, "the message is not a %v sent as a whole value: %w", reflect.TypeFor[T](), err)
+	}
+	return box.Value, nil
+}
+
+// SendValue sends a whole Go value, such as a string, a map or a tree, for
+// RecvValue. It follows the rules of encoding/gob: only exported fields travel,
+// cycles are not allowed, and types held in interfaces must be registered.
+// It is much slower than Send.
+func (c *Comm) SendValue[T any](value T, to, tag int) error {
+	encoded, err := encodeValue(value)
+	if err != nil {
+		return c.failedWith("SendValue", to, tag, err)
+	}
+	return send(c, "SendValue", engine.Standard, encoded, to, tag, nil)
+}
+
+var isendValueCall, recvValueCall, irecvValueCall = "IsendValue", "RecvValue", "IrecvValue"
+
+// IsendValue starts a SendValue. The value may be changed at once.
+func (c *Comm) IsendValue[T any](value T, to, tag int) Request {
+	encoded, err := encodeValue(value)
+	if err != nil {
+		return c.settled(c.failedWith(isendValueCall, to, tag, err))
+	}
+	return isend(c, &isendValueCall, engine.Standard, encoded, to, tag, nil)
+}
+
+// RecvValue receives what SendValue sent. Status.Count is the bytes of its encoding.
+//
+//	counts, status, err := world.RecvValue[map[string]int](mpi.AnySource, tag)
+func (c *Comm) RecvValue[T any](from, tag int) (T, Status, error) {
+	return irecvValue[T](c, &recvValueCall, from, tag).result(c.ctx)
+}
+
+// IrecvValue starts a RecvValue.
+func (c *Comm) IrecvValue[T any](from, tag int) Future[T] {
+	return irecvValue[T](c, &irecvValueCall, from, tag)
+}
+
+func irecvValue[T any](c *Comm, call *string, from, tag int) Future[T] {
+	raw := irecvAlloc[byte](c, call, from, tag)
+	return Future[T]{raw.Request, func() (T, error) {
+		encoded, _ := raw.value() // it cannot fail
+		value, err := decodeValue[T](encoded)
+		return value, c.failedWith(*call, from, tag, err)
+	}}
+}
