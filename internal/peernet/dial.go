@@ -110,7 +110,7 @@ func (c Config) persist(ctx context.Context, target Target, address string) (*Co
 		start, limit := time.Now(), min(max(left, lastRetry), connectLimit)
 		conn, err := c.try(ctx, target, address, limit)
 		left -= min(time.Since(start), limit) + retry
-		if err == nil || isFinal(err) || left <= 0 || !pause(ctx, retry) {
+		if err == nil || isFinal(err) || left <= 0 || !Pause(ctx, retry) {
 			return conn, err
 		}
 	}

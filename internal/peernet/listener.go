@@ -101,10 +101,10 @@ func (l *Listener) serve(listener *net.TCPListener, spare *os.File) {
 			l.turnAway(listener)
 			spare, _ = os.Open(os.DevNull)
 		case errors.Is(err, errnoNoDescriptors):
-			pause(l.open, acceptPause)
+			Pause(l.open, acceptPause)
 			spare, _ = os.Open(os.DevNull)
 		default:
-			pause(l.open, acceptPause)
+			Pause(l.open, acceptPause)
 		}
 	}
 }
@@ -161,8 +161,8 @@ func (l *Listener) examine(socket *net.TCPConn) {
 	socket.Close()
 }
 
-// pause sleeps for d, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration) bool {
+// Pause sleeps for d, and reports whether ctx is still live.
+func Pause(ctx context.Context, d time.Duration) bool {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {

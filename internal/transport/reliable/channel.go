@@ -1,0 +1,64 @@
+// Package reliable carries the frames of one pair of processes over lanes:
+// byte streams that may come, go and break at any point. It does no I/O.
+//
+// Frames are gathered into batches and streamed bodies are cut into pieces.
+// Both are packets, numbered in one sequence and kept until the peer has
+// acknowledged them. When a lane is removed its packets are sent again, and
+// the peer drops what it already has, so resuming needs no negotiation.
+//
+// Batches stay in order by all taking the oldest lane, the primary. Pieces take
+// any lane, once the peer is known to expect their body.
+package reliable
+
+import (
+	"slices"
+
+	"github.com/navette-mpi/navette/internal/transport"
+)
+
+// A Channel is one end of a pair. It is not safe for concurrent use. Only
+// Lane.Filled, Lane.Output with pieces, Collect and Fail call receivers, sources
+// and sinks, which may then call Send, Stream and Lane.Output without pieces.
+type Channel struct {
+	pool     *Pool
+	receiver transport.Receiver
+	lanes    []*Lane
+	outbox
+	inbox
+}
+
+// NewChannel returns a channel without lanes. It takes frames at once.
+func NewChannel(pool *Pool, receiver transport.Receiver) *Channel {
+	return &Channel{pool: pool, receiver: receiver}
+}
+
+// AddLane returns a new lane, whose other end the peer must add too.
+func (c *Channel) AddLane() *Lane {
+	// After a break, an early acknowledgement spares the peer most of its replay.
+	lane := &Lane{channel: c, owesAck: c.received > 0}
+	c.lanes = append(c.lanes, lane)
+	return lane
+}
+
+// RemoveLane gives up a lane, and makes its packets wait for another.
+func (c *Channel) RemoveLane(lane *Lane) {
+	c.lanes = slices.DeleteFunc(c.lanes, func(l *Lane) bool { return l == lane })
+	lane.dropInput()
+	c.recall(lane)
+	if len(c.lanes) > 0 {
+		c.lanes[0].owesAck = true // the last one may have been lost with the lane
+	}
+}
+
+// Fail ends all sinks and sources with the cause. The channel and its lanes
+// must not be used again.
+func (c *Channel) Fail(cause error) {
+	sinks, sources := c.unfinishedSinks(), c.unreleasedSources()
+	c.lanes, c.outbox, c.inbox = nil, outbox{}, inbox{}
+	for _, sink := range sinks {
+		sink.Landed(cause)
+	}
+	for _, source := range sources {
+		source.Release(cause)
+	}
+}

@@ -1,0 +1,239 @@
+package reliable
+
+import (
+	"encoding/binary"
+
+	"github.com/navette-mpi/navette/internal/transport"
+)
+
+// outbox is the sending half of a channel.
+type outbox struct {
+	open      *packet // the batch that still takes frames; it ends the current chunk
+	current   *chunk
+	borrowing *packet
+
+	numbered     uint64 // the last packet made
+	acknowledged uint64
+	asked        uint64 // the last packet for whose acknowledgement Drained has asked
+	announced    uint64 // bodies
+
+	kept            queue[packet] // all that are not yet collected, in order
+	batches, pieces queue[packet] // those that wait for a lane
+	uncut           queue[departure]
+}
+
+type packet struct {
+	head
+	lane    *Lane // that took it last
+	written bool  // so no lane or queue refers to it
+
+	chunk    *chunk
+	data     []byte // a batch with its head
+	borrowed []byte // what the end of data is yet to be filled with
+	body     *departure
+	payload  []byte // of a piece, while a lane writes it
+	ownHead  [pieceHeadSize]byte
+}
+
+// A departure is a streamed body on its way out.
+type departure struct {
+	source       transport.Source
+	number       uint64
+	announcement uint64 // the batch
+	size, cut    int
+}
+
+// Send adds a frame to the open batch.
+func (c *Channel) Send(header, body []byte) { copy(c.addFrame(0, header, len(body)), body) }
+
+// Borrow is like Send but leaves the copy to Return, which must come before
+// any other frame, or any input. Output in between spares the frame the delay.
+func (c *Channel) Borrow(header, body []byte) {
+	c.addFrame(0, header, len(body))
+	c.borrowing, c.open.borrowed = c.open, body
+	c.seal()
+}
+
+// Return copies the borrowed body, if there is one.
+func (c *Channel) Return() {
+	if p := c.borrowing; p != nil {
+		copy(p.data[len(p.data)-len(p.borrowed):], p.borrowed)
+		p.borrowed, c.borrowing = nil, nil
+	}
+}
+
+// Stream announces a body, which is released once the peer has all of it.
+func (c *Channel) Stream(header []byte, source transport.Source) {
+	size := source.Len()
+	binary.LittleEndian.PutUint64(c.addFrame(streamedBit, header, 8), uint64(size))
+	if len(c.lanes) > 1 {
+		c.open.flags = wantsAck // striping starts with that acknowledgement
+	}
+	c.announced++
+	c.uncut.push(&departure{source: source, number: c.announced, announcement: c.open.sequence, size: size})
+}
+
+// Full reports whether a batch is waiting that can take no more frames.
+func (c *Channel) Full() bool { return c.batches.front() != nil }
+
+// Drained reports whether the peer has acknowledged everything. If not, it
+// makes output that asks the peer to.
+func (c *Channel) Drained() bool {
+	if c.kept.front() == nil && c.uncut.front() == nil {
+		return true
+	}
+	if c.asked < c.numbered {
+		c.reserve(0)
+		c.open.flags, c.asked = wantsAck, c.numbered
+		c.seal()
+	}
+	return false
+}
+
+// addFrame returns the room for the body.
+func (c *Channel) addFrame(mark byte, header []byte, bodyLength int) []byte {
+	bodyStart := frameHeadSize + len(header)
+	frame := c.reserve(bodyStart + bodyLength)
+	putFrameHead(frame, mark, header, bodyLength)
+	return frame[bodyStart:]
+}
+
+// reserve extends the open batch, or a new one, by size bytes.
+func (c *Channel) reserve(size int) []byte {
+	if c.open == nil || c.current.used+size > len(c.current.data) {
+		c.openBatch(size)
+	}
+	start := c.current.used
+	c.current.used += size
+	c.open.length += size
+	return c.current.data[start:c.current.used]
+}
+
+func (c *Channel) openBatch(room int) {
+	c.seal()
+	if need := headSize + room; c.current == nil && need <= smallChunkSize {
+		c.current = c.pool.chunk(smallChunkSize)
+	} else if c.current == nil || c.current.used+need > len(c.current.data) {
+		c.current = c.pool.chunk(chunkSize)
+	}
+	c.open = c.number(kindBatch)
+	c.open.chunk = c.current
+	c.current.users++
+	c.current.used += headSize
+}
+
+func (c *Channel) number(kind kind) *packet {
+	p := c.pool.packet()
+	c.numbered++
+	p.kind, p.sequence = kind, c.numbered
+	c.kept.push(p)
+	return p
+}
+
+func (c *Channel) seal() {
+	if p := c.open; p != nil {
+		end := c.current.used
+		p.data, c.open = c.current.data[end-headSize-p.length:end], nil
+		c.batches.push(p)
+	}
+}
+
+// cut makes the next piece of the oldest body.
+func (c *Channel) cut(size int) {
+	body, p := c.uncut.front(), c.number(kindPiece)
+	p.body, p.head.body, p.offset, p.length = body, body.number, uint64(body.cut), min(size, body.size-body.cut)
+	if body.cut += p.length; body.cut == body.size {
+		c.uncut.pop()
+	}
+	c.pieces.push(p)
+}
+
+func (p *packet) endsBody() bool { return p.body != nil && int(p.offset)+p.length == p.body.size }
+
+// waiting returns the first packet of q that the peer may still lack.
+func (c *Channel) waiting(q *queue[packet]) *packet {
+	for p := q.front(); p != nil; p = q.front() {
+		if p.sequence > c.acknowledged {
+			return p
+		}
+		p.written = true
+		q.pop()
+	}
+	return nil
+}
+
+// recall puts the packets of a removed lane back among the waiting, in order.
+func (c *Channel) recall(lane *Lane) {
+	c.seal()
+	c.batches, c.pieces = queue[packet]{}, queue[packet]{}
+	for _, p := range c.kept.all() {
+		if p.lane == lane {
+			c.endWrite(p)
+			p.lane, p.written = nil, false
+		}
+		switch {
+		case p.lane != nil || p.written:
+		case p.sequence <= c.acknowledged:
+			p.written = true
+		case p.kind == kindBatch:
+			c.batches.push(p)
+		default:
+			c.pieces.push(p)
+		}
+	}
+}
+
+// endWrite frees what a piece needed only while a lane was writing it.
+func (c *Channel) endWrite(p *packet) {
+	p.written = true
+	if p.kind == kindPiece && p.chunk != nil {
+		c.pool.putChunk(p.chunk)
+		p.chunk = nil
+	}
+	p.payload = nil
+}
+
+func (c *Channel) acknowledge(sequence uint64) error {
+	if sequence > c.numbered {
+		return malformed("an acknowledgement of packet %d of %d", sequence, c.numbered)
+	}
+	c.acknowledged = max(c.acknowledged, sequence)
+	return nil
+}
+
+// Collect frees the packets and releases the sources that the peer has
+// acknowledged. It is due after every input, and after output with pieces.
+func (c *Channel) Collect() {
+	for p := c.kept.front(); p != nil && p.written && p.sequence <= c.acknowledged; p = c.kept.front() {
+		c.kept.pop()
+		if p.kind == kindBatch {
+			c.leave(p.chunk)
+		}
+		body, last := p.body, p.endsBody()
+		c.pool.putPacket(p)
+		if last {
+			body.source.Release(nil)
+		}
+	}
+}
+
+func (c *Channel) leave(chunk *chunk) {
+	if chunk.users--; chunk.users == 0 {
+		if chunk == c.current {
+			c.current = nil
+		}
+		c.pool.putChunk(chunk)
+	}
+}
+
+func (c *Channel) unreleasedSources() (sources []transport.Source) {
+	for _, p := range c.kept.all() {
+		if p.endsBody() {
+			sources = append(sources, p.body.source)
+		}
+	}
+	for _, body := range c.uncut.all() {
+		sources = append(sources, body.source)
+	}
+	return sources
+}

@@ -1,0 +1,161 @@
+package reliable
+
+// What one write may gather.
+const (
+	maxGathered      = 32 // packets
+	maxGatheredBytes = 256 << 10
+
+	// MaxVector is the most slices that Output adds.
+	MaxVector = 2 * (maxGathered + 1)
+)
+
+// A Lane is one end of a byte stream to the peer.
+type Lane struct {
+	channel *Channel
+
+	writing  queue[packet]
+	progress int // within the first packet
+	owesAck  bool
+	notice   packet // unnumbered
+	speed
+
+	reader
+}
+
+// Output appends to vector the bytes to write next; none if there are none.
+// It gives the same bytes again until Wrote is called. Without pieces it starts
+// on no piece, and so calls no source.
+func (l *Lane) Output(vector [][]byte, pieces bool) [][]byte {
+	if l.writing.front() == nil {
+		l.gather(pieces)
+	}
+	skip := l.progress
+	for _, p := range l.writing.all() {
+		first, second := p.parts()
+		if skip < len(first) {
+			vector = append(vector, first[skip:])
+		}
+		if len(second) > 0 {
+			vector = append(vector, second[max(skip-len(first), 0):])
+		}
+		skip = 0
+	}
+	return vector
+}
+
+// Wrote says that n bytes of the output have left.
+func (l *Lane) Wrote(n int) {
+	l.progress += n
+	for p := l.writing.front(); p != nil && l.progress >= p.size()+p.length; p = l.writing.front() {
+		l.progress -= p.size() + p.length
+		l.channel.endWrite(p)
+		l.writing.pop()
+	}
+}
+
+// Goodbye makes the next output tell the peer that the channel is closed,
+// unless the lane is in the middle of a write.
+func (l *Lane) Goodbye() {
+	if l.writing.front() == nil && l.primary() {
+		l.notify(kindGoodbye)
+	}
+}
+
+func (l *Lane) primary() bool { return l == l.channel.lanes[0] }
+
+func (p *packet) parts() (first, second []byte) {
+	if p.kind == kindBatch {
+		return p.data[:len(p.data)-len(p.borrowed)], p.borrowed
+	}
+	return p.ownHead[:p.size()], p.payload
+}
+
+func (l *Lane) gather(pieces bool) {
+	c := l.channel
+	if l.owesAck {
+		l.owesAck = false
+		l.notify(kindAck)
+	}
+	if l.primary() {
+		c.seal()
+		for p := c.waiting(&c.batches); p != nil; p = c.waiting(&c.batches) {
+			if len(l.writing.all()) >= maxGathered {
+				return // a piece must not overtake its announcement
+			}
+			c.batches.pop()
+			l.take(p, p.data)
+		}
+	}
+	for bytes := 0; pieces && bytes < maxGatheredBytes && len(l.writing.all()) < maxGathered; {
+		p := l.nextPiece()
+		if p == nil {
+			return
+		}
+		l.takePiece(p)
+		bytes += p.length
+	}
+}
+
+func (l *Lane) notify(kind kind) {
+	l.notice.head = head{kind: kind, sequence: l.timedIn}
+	l.take(&l.notice, l.notice.ownHead[:])
+}
+
+// take queues p, with the newest acknowledgement in its head.
+func (l *Lane) take(p *packet, room []byte) {
+	p.lane, p.head.acknowledged = l, l.channel.received
+	l.channel.unacknowledged = 0
+	p.put(room)
+	l.writing.push(p)
+}
+
+func (l *Lane) takePiece(p *packet) {
+	source, start := p.body.source, int(p.offset)
+	if whole := source.Bytes(); whole != nil {
+		p.payload = whole[start : start+p.length]
+	} else {
+		p.chunk = l.channel.pool.chunk(chunkSize)
+		p.payload = p.chunk.data[:p.length]
+		source.Pack(p.payload, start)
+	}
+	p.flags = 0
+	if len(l.channel.lanes) > 1 {
+		p.flags = wantsAck
+		l.load(p.length, l.channel.pool.now())
+	}
+	l.take(p, p.ownHead[:])
+}
+
+// nextPiece returns the next piece, a replayed one first, if l should carry it.
+func (l *Lane) nextPiece() *packet {
+	c := l.channel
+	p, body := c.waiting(&c.pieces), c.uncut.front()
+	if p != nil {
+		body = p.body
+	}
+	if body == nil || !l.suits(body) {
+		return nil
+	}
+	if p == nil {
+		size := maxPiece
+		if body.source.Bytes() == nil {
+			size = MaxBody // to be packed into a chunk
+		}
+		if len(c.lanes) > 1 {
+			size = min(size, l.pieceSize())
+		}
+		c.cut(size)
+		p = c.pieces.front()
+	}
+	c.pieces.pop()
+	return p
+}
+
+func (l *Lane) suits(body *departure) bool {
+	c := l.channel
+	if body.announcement > c.acknowledged {
+		// A source may have streamed another body since the batches were taken.
+		return l.primary() && c.open == nil && c.batches.front() == nil
+	}
+	return len(c.lanes) == 1 || l.isSoonest(c.lanes, c.pool.now())
+}

@@ -1,0 +1,105 @@
+package reliable
+
+import "time"
+
+const (
+	smallChunkSize = 4 << 10 // so that a pair that says little holds little
+	chunkSize      = MaxBody + smallChunkSize
+
+	maxIdleChunks  = 128 // of each size
+	maxIdlePackets = 4096
+)
+
+// A Pool is the memory and the clock that the channels of a process share.
+type Pool struct {
+	now          func() time.Duration
+	small, large []*chunk
+	packets      []*packet
+}
+
+// NewPool returns a pool that times lanes by the given monotonic clock.
+func NewPool(now func() time.Duration) *Pool { return &Pool{now: now} }
+
+// A chunk is a buffer that returns to the pool with its last user.
+type chunk struct {
+	data  []byte
+	used  int
+	users int
+}
+
+func (p *Pool) shelf(size int) *[]*chunk {
+	if size == smallChunkSize {
+		return &p.small
+	}
+	return &p.large
+}
+
+// chunk returns the most recently used chunk of that size, which is still in cache.
+func (p *Pool) chunk(size int) *chunk {
+	if c := popLast(p.shelf(size)); c != nil {
+		return c
+	}
+	return &chunk{data: make([]byte, size)}
+}
+
+func (p *Pool) putChunk(c *chunk) {
+	c.used = 0
+	if shelf := p.shelf(len(c.data)); len(*shelf) < maxIdleChunks {
+		*shelf = append(*shelf, c)
+	}
+}
+
+func (p *Pool) packet() *packet {
+	if idle := popLast(&p.packets); idle != nil {
+		return idle
+	}
+	return new(packet)
+}
+
+func (p *Pool) putPacket(idle *packet) {
+	if len(p.packets) < maxIdlePackets {
+		*idle = packet{}
+		p.packets = append(p.packets, idle)
+	}
+}
+
+func popLast[T any](stack *[]*T) *T {
+	n := len(*stack) - 1
+	if n < 0 {
+		return nil
+	}
+	last := (*stack)[n]
+	(*stack)[n], *stack = nil, (*stack)[:n]
+	return last
+}
+
+// A queue is first in, first out, and reuses its memory.
+type queue[T any] struct {
+	items []*T
+	first int
+}
+
+func (q *queue[T]) all() []*T { return q.items[q.first:] }
+
+func (q *queue[T]) front() *T {
+	if q.first == len(q.items) {
+		return nil
+	}
+	return q.items[q.first]
+}
+
+func (q *queue[T]) push(item *T) {
+	if len(q.items) == cap(q.items) && q.first > len(q.items)/2 {
+		n := copy(q.items, q.all())
+		clear(q.items[n:])
+		q.items, q.first = q.items[:n], 0
+	}
+	q.items = append(q.items, item)
+}
+
+func (q *queue[T]) pop() {
+	q.items[q.first] = nil
+	if q.first++; q.first == len(q.items) {
+		q.items, q.first = q.items[:0], 0
+	}
+}

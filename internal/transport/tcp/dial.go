@@ -1,0 +1,148 @@
+package tcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/peernet"
+)
+
+const (
+	// callBackGrace is how long a peer that refuses calls has to call instead,
+	// as it must from behind a firewall that lets connections out only.
+	callBackGrace = time.Second
+
+	// strangerPatience, in host timeouts, is how long a listener on another host
+	// may stay silent before it has ever proved to be the peer.
+	strangerPatience = 15
+
+	widenTimeout  = 3 * time.Second
+	widenInterval = 10 * time.Second // between searches for routes not in use
+	rejoinPause   = 20 * time.Millisecond
+)
+
+// reconnect starts to dial if the link needs a lane. Both ends do, since only
+// one may be able to, and since that is how each learns that the other is gone.
+func (l *link) reconnect() {
+	t := l.transport
+	if len(l.lanes) > 0 || l.stopDial != nil || l.cause != nil || t.running.Err() != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(t.running)
+	l.stopDial = cancel
+	target, grace := l.target(), callBackGrace
+	if l.local || l.dialed {
+		grace = 0
+	}
+	t.workers.Go(func() {
+		defer cancel()
+		err := t.connect(ctx, target)
+		peernet.Pause(ctx, grace)
+		t.host.Lock()
+		defer t.host.Unlock()
+		if ctx.Err() == nil {
+			l.giveUp(err)
+		}
+	})
+}
+
+func (l *link) cancelDial() {
+	if l.stopDial != nil {
+		l.stopDial()
+		l.stopDial = nil
+	}
+}
+
+// target lets the peer's kernel decide whether it lives: a process that is
+// slow, or stopped in a debugger, accepts connections and is waited for.
+func (l *link) target() peernet.Target {
+	t := l.transport
+	target := peernet.Target{Peer: nameOf(l.peer), Address: l.address, Known: l.known, Patience: peernet.Forever}
+	if !l.local {
+		layout := t.identity.Map
+		target.Host = layout.Hosts()[layout.BlockOf(l.peer).Host].Name
+		if l.lastLane == 0 && t.timeout < peernet.Forever/strangerPatience {
+			target.Patience = strangerPatience * t.timeout
+		}
+	}
+	if failure, ok := errors.AsType[net.Error](l.lastBreak); ok && failure.Timeout() {
+		target.Timeout = t.timeout / 2 // the lane has waited the other half
+	}
+	return target
+}
+
+// connect dials until ctx ends, as it does once the link has a lane.
+func (t *Transport) connect(ctx context.Context, target peernet.Target) error {
+	var wasted time.Duration
+	for {
+		conn, err := t.network.Dial(ctx, target)
+		if err != nil {
+			return err
+		}
+		if err := t.join(conn, dialedFirst); err != nil {
+			if wasted += rejoinPause; t.timeout > 0 && wasted > t.timeout {
+				return fmt.Errorf("every connection to %v breaks at once: %w", conn.RemoteAddr(), err)
+			}
+		}
+		if !peernet.Pause(ctx, rejoinPause) {
+			return ctx.Err()
+		}
+	}
+}
+
+func (l *link) giveUp(err error) {
+	if peernet.LacksDescriptors(err) {
+		err = fmt.Errorf("%w; a process that talks to all others may need %d descriptors besides its own files",
+			err, 2*l.transport.identity.Map.Processes())
+	}
+	if l.lastBreak == nil {
+		l.doom("cannot be reached", err)
+		return
+	}
+	l.doom("is lost", fmt.Errorf("its connection broke (%w) and cannot be reopened: %w", l.lastBreak, err))
+}
+
+// widen dials each interface of the peer that no lane uses. A failure only
+// means that there is no such route.
+func (l *link) widen() {
+	t := l.transport
+	if !l.wantsWidth || len(l.lanes) == 0 || len(l.address.IPs) <= len(l.lanes) || time.Now().Before(l.nextWiden) {
+		return
+	}
+	l.nextWiden = time.Now().Add(widenInterval)
+	unused := map[uint16][]peernet.IP{}
+	for _, ip := range l.address.IPs {
+		inUse := slices.ContainsFunc(l.lanes, func(n *lane) bool { return n.route.peers == ip.Interface })
+		ours := slices.ContainsFunc(t.listener.Address().IPs, func(own peernet.IP) bool { return own.Addr == ip.Addr })
+		if ip.Interface != 0 && !inUse && !ours {
+			unused[ip.Interface] = append(unused[ip.Interface], ip)
+		}
+	}
+	for _, ips := range unused {
+		target := peernet.Target{Peer: nameOf(l.peer), Address: peernet.Address{Port: l.address.Port, IPs: ips}, Timeout: widenTimeout}
+		t.workers.Go(func() {
+			if conn, err := t.network.Dial(t.running, target); err == nil {
+				_ = t.join(conn, dialedExtra)
+			}
+		})
+	}
+}
+
+func (t *Transport) accept() {
+	for {
+		conn, err := t.listener.Accept()
+		if err != nil {
+			return
+		}
+		peer := processOf(conn)
+		if conn.Peer.Role != peernet.Process || !t.identity.Map.Has(peer) || peer == t.identity.Self {
+			conn.Close()
+			continue
+		}
+		t.workers.Go(func() { _ = t.join(conn, accepted) }) // the dialer tries again
+	}
+}

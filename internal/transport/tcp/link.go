@@ -1,0 +1,220 @@
+package tcp
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/peernet"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/transport/reliable"
+)
+
+const (
+	// borrowFrom is the size from which a body is written first and copied for
+	// replay afterwards, while the peer is already reading it.
+	borrowFrom = 16 << 10
+
+	// stripeFrom is the size of body that makes a link look for more routes.
+	stripeFrom = 256 << 10
+
+	// roundsPerPoll bounds the reads or writes of one lane in one Poll, so
+	// that a long body keeps neither the lock nor the other lanes waiting.
+	roundsPerPoll = 8
+)
+
+// A link is all that a process has of one peer.
+type link struct {
+	transport *Transport
+	peer      placement.Process
+	local     bool // on this host
+	receiver  transport.Receiver
+	channel   *reliable.Channel
+	lanes     []*lane
+	vector    [][]byte
+
+	pending, held, flushing bool
+
+	cause    error // once the peer is lost
+	reported bool
+	orphans  []transport.Source // streamed since
+
+	address    peernet.Address
+	known      netip.Addr // the peer's end of the last lane
+	dialed     bool       // this end made that lane
+	lastLane   uint64     // the highest lane number seen
+	lastBreak  error
+	stopDial   context.CancelFunc // nil unless dialing
+	wantsWidth bool
+	nextWiden  time.Time
+}
+
+// link returns the link to a peer, made on first use by either end.
+func (t *Transport) link(peer placement.Process) *link {
+	if l := t.links[peer]; l != nil {
+		return l
+	}
+	layout := t.identity.Map
+	l := &link{transport: t, peer: peer, local: layout.BlockOf(peer).Host == layout.BlockOf(t.identity.Self).Host}
+	l.channel = reliable.NewChannel(t.pool, l)
+	t.links[peer] = l
+	return l
+}
+
+// Deliver implements transport.Receiver.
+func (l *link) Deliver(header, body []byte) { l.host().Deliver(header, body) }
+
+// Land implements transport.Receiver.
+func (l *link) Land(header []byte, size int) transport.Sink { return l.host().Land(header, size) }
+
+// Lost implements transport.Receiver.
+func (l *link) Lost(cause error) { l.host().Lost(cause) }
+
+// host asks for the receiver only when there is something to give it, so that
+// Open never calls back into the host.
+func (l *link) host() transport.Receiver {
+	if l.receiver == nil {
+		l.receiver = l.transport.host.Receiver(l.peer)
+	}
+	return l.receiver
+}
+
+// Path implements transport.Link.
+func (l *link) Path() transport.Path {
+	path := transport.Path{Name: "tcp", Latency: 25 * time.Microsecond, Bandwidth: 1.25e9, MaxBody: reliable.MaxBody, Aggregates: true}
+	if l.local {
+		path.Latency, path.Bandwidth = 5*time.Microsecond, 5e9
+	}
+	return path
+}
+
+// Send implements transport.Link.
+func (l *link) Send(header, body []byte, more bool) {
+	switch {
+	case l.cause != nil:
+	case len(body) >= borrowFrom && !more:
+		l.channel.Borrow(header, body)
+		l.flushFrames()
+		l.channel.Return()
+	case more || l.transport.polling:
+		l.channel.Send(header, body)
+		if l.channel.Full() {
+			l.flushFrames()
+		} else if !l.held {
+			l.hold()
+		}
+	default:
+		l.channel.Send(header, body)
+		l.flushFrames()
+	}
+}
+
+// Stream implements transport.Link.
+func (l *link) Stream(header []byte, body transport.Source) {
+	if l.cause != nil {
+		l.orphans = append(l.orphans, body)
+	} else {
+		l.channel.Stream(header, body)
+		if !l.local && body.Len() >= stripeFrom {
+			l.wantsWidth = true
+			l.widen()
+		}
+	}
+	l.needPoll()
+}
+
+func (l *link) enlist() {
+	if !l.pending {
+		l.pending = true
+		l.transport.pending = append(l.transport.pending, l)
+	}
+}
+
+func (l *link) needPoll() {
+	l.enlist()
+	l.transport.wake()
+}
+
+func (l *link) hold() {
+	l.held = true
+	l.enlist()
+	l.transport.hold()
+}
+
+// flushFrames writes the batches that the primary lane will take now.
+func (l *link) flushFrames() {
+	if l.flushing {
+		l.needPoll()
+	} else if l.cause == nil && len(l.lanes) > 0 {
+		for l.lanes[0].write(false) {
+		}
+	}
+}
+
+// attend is the link's part of Poll.
+func (l *link) attend() {
+	if l.cause != nil {
+		l.report()
+		return
+	}
+	l.flushing = true
+	wrote := true
+	for round := 0; wrote && round < roundsPerPoll; round++ {
+		wrote = false
+		for _, n := range l.lanes {
+			wrote = n.write(true) || wrote
+		}
+	}
+	l.flushing = false
+	if wrote {
+		l.needPoll()
+	}
+	l.channel.Collect()
+}
+
+// doom declares the peer lost. The next Poll tells the host.
+func (l *link) doom(what string, err error) {
+	if l.cause != nil {
+		return
+	}
+	l.cause = fault.New(fault.ProcAborted, "%s %s: %w", l.transport.identity.Map.Describe(l.peer), what, err)
+	l.cancelDial()
+	l.needPoll()
+}
+
+func (l *link) report() {
+	l.fail()
+	if !l.reported {
+		l.reported = true
+		l.Lost(l.cause)
+	}
+}
+
+// fail closes the lanes and ends all sinks and sources.
+func (l *link) fail() {
+	for _, n := range l.lanes {
+		n.close()
+	}
+	l.lanes = nil
+	l.channel.Collect()
+	l.channel.Fail(l.cause)
+	for len(l.orphans) > 0 {
+		source := l.orphans[0]
+		l.orphans = l.orphans[1:]
+		source.Release(l.cause)
+	}
+}
+
+func (l *link) close() {
+	if l.cause == nil {
+		l.flushFrames()
+		if len(l.lanes) > 0 {
+			l.lanes[0].stream.Goodbye()
+			l.flushFrames()
+		}
+		l.cause = errClosed
+	}
+	l.fail()
+}

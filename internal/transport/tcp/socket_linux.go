@@ -1,0 +1,75 @@
+package tcp
+
+import (
+	"io"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/navette-mpi/navette/internal/transport/reliable"
+)
+
+// scratch is memory that the sockets of a poller use in turn.
+type scratch struct {
+	iovecs  [reliable.MaxVector]unix.Iovec
+	message unix.Msghdr
+	plain   []byte
+}
+
+// A rawSocket makes its system calls without telling the scheduler. That is
+// sound because none waits, and no buffer moves during one: they are on the heap.
+type rawSocket struct {
+	poller *poller
+	fd     int
+}
+
+const sendFlags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
+
+func (s *rawSocket) read(p []byte) (int, error) {
+	n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), unix.MSG_DONTWAIT, 0, 0)
+	if errno == 0 && n == 0 {
+		return 0, io.EOF
+	}
+	return outcome(n, errno)
+}
+
+func (s *rawSocket) write(vector [][]byte) (int, error) {
+	if len(vector) == 1 {
+		p := vector[0]
+		n, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), sendFlags, 0, 0)
+		return outcome(n, errno)
+	}
+	iovecs, message := s.poller.iovecs[:len(vector)], &s.poller.message
+	for i, part := range vector {
+		iovecs[i].Base = &part[0]
+		iovecs[i].SetLen(len(part))
+	}
+	message.Iov = &iovecs[0]
+	message.SetIovlen(len(iovecs))
+	n, _, errno := unix.RawSyscall(unix.SYS_SENDMSG, uintptr(s.fd), uintptr(unsafe.Pointer(message)), sendFlags)
+	clear(iovecs)
+	return outcome(n, errno)
+}
+
+func outcome(n uintptr, errno unix.Errno) (int, error) {
+	switch errno {
+	case 0:
+		return int(n), nil
+	case unix.EAGAIN, unix.EINTR:
+		return 0, nil
+	}
+	return 0, errno
+}
+
+func (s *rawSocket) watchWrites(on bool) {
+	events := uint32(unix.EPOLLIN)
+	if on {
+		events |= unix.EPOLLOUT
+	}
+	control(s.poller.set, unix.EPOLL_CTL_MOD, s.fd, events)
+}
+
+func (s *rawSocket) close() {
+	s.poller.forget(s.fd)
+	unix.Close(s.fd)
+}

@@ -1,0 +1,214 @@
+// Package tcp moves frames between processes over TCP.
+//
+// A link is the channel of package reliable with one connection, a lane, for
+// each route between the two hosts. Goroutines make lanes and hand them over;
+// from then on the host's calls do all reading and writing.
+package tcp
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/peernet"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/transport/reliable"
+)
+
+// holdLimit is when held frames leave if nobody polls. An idle runtime rounds
+// it up to about a millisecond.
+const holdLimit = 500 * time.Microsecond
+
+var errClosed = errors.New("the TCP transport is closed")
+
+// Transport implements transport.Transport.
+type Transport struct {
+	identity transport.Identity
+	network  peernet.Config
+	timeout  time.Duration // after which an unreachable host is dead; 0 for never
+	listener *peernet.Listener
+	poller   *poller
+	host     transport.Host
+	pumped   bool // use the portable sockets even where there are faster ones
+
+	running context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	pool    *reliable.Pool
+	links   map[placement.Process]*link
+	pending []*link // that Poll must attend to
+	spare   []*link
+	polling bool
+
+	armed     atomic.Bool
+	holding   atomic.Bool // frames wait for Poll or the timer
+	timerSet  atomic.Bool
+	holdTimer *time.Timer
+	signals   signals
+}
+
+// New returns a transport that listens already, on loopback if the job has one host.
+func New(identity transport.Identity, values settings.Values) (transport.Transport, error) {
+	start := time.Now()
+	t := &Transport{
+		identity: identity,
+		network:  peernet.Config{Self: nameOf(identity.Self), Secret: identity.Secret, Settings: values},
+		timeout:  settings.HostTimeout.Get(values),
+		pool:     reliable.NewPool(func() time.Duration { return time.Since(start) }),
+		links:    map[placement.Process]*link{},
+	}
+	var err error
+	if t.listener, err = t.network.Listen(len(identity.Map.Hosts()) == 1); err != nil {
+		return nil, fault.New(fault.Other, "%w", err)
+	}
+	if t.poller, err = newPoller(); err != nil {
+		t.listener.Close()
+		return nil, fault.New(fault.Other, "cannot watch sockets: %w", err)
+	}
+	t.running, t.stop = context.WithCancel(context.Background())
+	t.holdTimer = time.AfterFunc(peernet.Forever, t.releaseHeld)
+	return t, nil
+}
+
+func nameOf(p placement.Process) peernet.Name {
+	return peernet.Name{Role: peernet.Process, Job: p.Job, Index: p.Index}
+}
+
+// Start implements transport.Transport.
+func (t *Transport) Start(host transport.Host) error {
+	t.host = host
+	t.workers.Go(t.accept)
+	t.workers.Go(func() { t.poller.watch(host.Wake) })
+	return nil
+}
+
+// Address implements transport.Transport. It is one word of text.
+func (t *Transport) Address() []byte { return []byte(t.listener.Address().String()) }
+
+// Open implements transport.Transport.
+func (t *Transport) Open(peer placement.Process, address []byte) transport.Link {
+	l := t.link(peer)
+	var err error
+	if l.address, err = peernet.ParseAddress(string(address)); err != nil {
+		l.doom("cannot be reached", err)
+	}
+	l.reconnect()
+	return l
+}
+
+// Poll implements transport.Transport.
+func (t *Transport) Poll() bool {
+	t.polling = true
+	moved := t.attend()
+	for _, n := range t.poller.ready() {
+		moved = n.serve() || moved
+	}
+	for _, n := range t.signals.take() {
+		n.woken = true
+		moved = n.serve() || moved
+	}
+	moved = t.attend() || moved
+	t.polling = false
+	return moved
+}
+
+// attend does what is pending for each link.
+func (t *Transport) attend() bool {
+	if len(t.pending) == 0 {
+		return false
+	}
+	links := t.pending
+	t.pending, t.spare = t.spare[:0], links
+	if t.holding.Load() {
+		t.holding.Store(false)
+	}
+	for _, l := range links {
+		l.pending, l.held = false, false
+		l.attend()
+	}
+	return true
+}
+
+// Arm implements transport.Transport.
+func (t *Transport) Arm() bool {
+	t.armed.Store(true)
+	if len(t.pending) > 0 || t.signals.raised.Load() {
+		return false
+	}
+	t.poller.arm()
+	return true
+}
+
+// Disarm implements transport.Transport.
+func (t *Transport) Disarm() {
+	t.armed.Store(false)
+	t.poller.disarm()
+}
+
+// wake needs no lock.
+func (t *Transport) wake() {
+	if t.armed.Load() {
+		t.host.Wake()
+	}
+}
+
+// hold makes sure that the pending links are flushed even if nobody polls.
+// The timer is never stopped: setting it can cost a system call, and this way
+// does so once in a period at most.
+func (t *Transport) hold() {
+	t.holding.Store(true)
+	if !t.timerSet.Load() {
+		t.timerSet.Store(true)
+		t.holdTimer.Reset(holdLimit)
+	}
+}
+
+func (t *Transport) releaseHeld() {
+	t.timerSet.Store(false)
+	if !t.holding.Load() {
+		return
+	}
+	t.host.Lock()
+	defer t.host.Unlock()
+	t.holding.Store(false)
+	for _, l := range t.pending {
+		l.held = false
+		l.flushFrames()
+	}
+}
+
+// Drained implements transport.Transport.
+func (t *Transport) Drained() bool {
+	drained := true
+	for _, l := range t.links {
+		if l.cause == nil && !l.channel.Drained() {
+			drained = false
+			l.flushFrames()
+		}
+	}
+	return drained
+}
+
+// Close implements transport.Transport.
+func (t *Transport) Close() error {
+	t.stop()
+	t.listener.Close() // first, so that a peer that misses the goodbye is refused
+	if t.host != nil {
+		t.host.Lock()
+		for _, l := range t.links {
+			l.close()
+		}
+		t.pending = nil
+		t.host.Unlock()
+	}
+	t.holdTimer.Stop()
+	t.poller.close()
+	t.workers.Wait()
+	return nil
+}
