@@ -82,14 +82,19 @@ func (b *SendBuffer) makeRoom(size int) error {
 }
 
 // Flush waits until the messages now in b have left, and returns the first error among them.
-func (b *SendBuffer) Flush() (err error) {
+func (b *SendBuffer) Flush() error { return b.StartFlush()() }
+
+// StartFlush returns a function that waits as Flush would now. Later messages do not delay it.
+func (b *SendBuffer) StartFlush() (wait func() error) {
 	b.mu.Lock()
 	sends := slices.Clone(b.inFlight)
 	b.mu.Unlock()
-	for _, s := range sends {
-		if _, failure := s.process.Wait(s.request); err == nil {
-			err = failure
+	return func() (err error) {
+		for _, s := range sends {
+			if _, failure := s.process.Wait(s.request); err == nil {
+				err = failure
+			}
 		}
+		return err
 	}
-	return err
 }
