@@ -94,7 +94,7 @@ func (l *link) Path() transport.Path {
 func (l *link) Send(header, body []byte, more bool) {
 	switch {
 	case l.cause != nil:
-	case len(body) >= borrowFrom && !more:
+	case len(body) >= borrowFrom && !more, len(body) > reliable.MaxBody/2:
 		l.channel.Borrow(header, body)
 		l.flushFrames()
 		l.channel.Return()
