@@ -10,6 +10,7 @@ import (
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/shm"
+	"github.com/navette-mpi/navette/internal/transport/tcp"
 )
 
 // A network is a kind of transport.
@@ -25,11 +26,18 @@ var (
 	sharedMemory = network{"shm", shm.New, func(id transport.Identity, own []byte, peer placement.Process, address []byte) bool {
 		return id.Map.BlockOf(id.Self).Host == id.Map.BlockOf(peer).Host && shm.Reaches(own, address)
 	}}
+	sockets = network{name: "tcp", new: tcp.New}
 )
 
 // networksFor returns the networks that the settings allow, the fastest first.
 func networksFor(values settings.Values) []network {
-	return []network{sharedMemory}
+	switch choice := settings.Transport.Get(values); {
+	case choice == sharedMemory.name:
+		return []network{sharedMemory}
+	case choice == sockets.name || !shm.Available:
+		return []network{sockets}
+	}
+	return []network{sharedMemory, sockets}
 }
 
 // A card holds a process's address on each network, by name.
