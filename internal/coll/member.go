@@ -40,16 +40,20 @@ const maxIdle = 4
 
 // Words that derive the contexts of collectives from a communicator's own.
 const (
-	withinGroup uint64 = 0xc011<<32 + iota
-	betweenGroups
+	betweenGroups uint64 = 0xc011<<32 + iota
 	persistentCall
 )
+
+func derive(context engine.Context, words ...uint64) engine.Context {
+	_, collective := context.Derive(words...).Pair()
+	return collective
+}
 
 // NewMember returns the share of rank me of the local group. It sends nothing.
 func NewMember(rank *engine.Rank, context engine.Context, local, remote *group.Group, me int) *Member {
 	m := &Member{
 		rank: rank, local: local, remote: remote, me: me,
-		contexts: [2]engine.Context{context.Derive(withinGroup), context.Derive(betweenGroups)},
+		contexts: [2]engine.Context{context, derive(context, betweenGroups)},
 		common:   commonOf(rank.Process(), context, local),
 	}
 	m.levels = m.layout.teamsOf(me)
@@ -65,41 +69,42 @@ func newCommon(process *engine.Process, g *group.Group) *common {
 	return &common{l, forcedBy(process.Settings())}
 }
 
-// A commonKey names a communicator's group in a process. Groups that share a
-// context are disjoint, so their first members tell them apart.
+// A commonKey names a communicator's group. Groups that share a context are
+// disjoint, so their first members tell them apart.
 type commonKey struct {
-	process *engine.Process
 	context engine.Context
 	first   placement.Endpoint
 }
 
-// commons finds the tables that are in use, without keeping them alive.
-var commons = struct {
-	sync.Mutex
+// commons finds the tables that a process has in use, without keeping them alive.
+type commons struct {
+	mu    sync.Mutex
 	byKey map[commonKey]weak.Pointer[common]
-}{byKey: map[commonKey]weak.Pointer[common]{}}
+}
 
 func commonOf(process *engine.Process, context engine.Context, g *group.Group) *common {
 	if process.Ranks() == 1 || g.Size() == 1 {
 		return newCommon(process, g)
 	}
-	key := commonKey{process, context, g.Endpoint(0)}
-	commons.Lock()
-	defer commons.Unlock()
-	c := commons.byKey[key].Value()
+	type slot struct{}
+	all := process.Shared(slot{}, func() any { return &commons{byKey: map[commonKey]weak.Pointer[common]{}} }).(*commons)
+	key := commonKey{context, g.Endpoint(0)}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	c := all.byKey[key].Value()
 	if c == nil {
 		c = newCommon(process, g)
-		commons.byKey[key] = weak.Make(c)
-		runtime.AddCleanup(c, dropCommon, key)
+		all.byKey[key] = weak.Make(c)
+		runtime.AddCleanup(c, all.drop, key)
 	}
 	return c
 }
 
-func dropCommon(key commonKey) {
-	commons.Lock()
-	defer commons.Unlock()
-	if commons.byKey[key].Value() == nil {
-		delete(commons.byKey, key)
+func (all *commons) drop(key commonKey) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byKey[key].Value() == nil {
+		delete(all.byKey, key)
 	}
 }
 
@@ -129,7 +134,7 @@ func (m *Member) Init(c *Call) (*Persistent, error) {
 	p, turn := newPlan(m), m.takeTurn()
 	p.tag, p.background = tagOf(turn, c.Kind), &background{persistent: true}
 	for i, context := range m.contexts {
-		p.contexts[i] = context.Derive(persistentCall, turn)
+		p.contexts[i] = derive(context, persistentCall, turn)
 	}
 	if err := p.adopt(c); err != nil {
 		return nil, err

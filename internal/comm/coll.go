@@ -1,0 +1,122 @@
+package comm
+
+import (
+	"sync/atomic"
+
+	"github.com/navette-mpi/navette/internal/coll"
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/reduce"
+)
+
+// collectives is made on first use, so that a new communicator costs little.
+type collectives struct{ member atomic.Pointer[coll.Member] }
+
+func (c *Comm) member() *coll.Member {
+	if m := c.collectives.member.Load(); m != nil {
+		return m
+	}
+	var remote *group.Group
+	if c.IsInter() {
+		remote = c.peers
+	}
+	c.collectives.member.CompareAndSwap(nil, coll.NewMember(c.engine, c.collectiveContext, c.group, remote, c.rank))
+	return c.collectives.member.Load()
+}
+
+// Collective runs a call to its end. Like the other forms, it clears the parts
+// of the call that this rank does not use, and keeps only the buffers.
+func (c *Comm) Collective(call *coll.Call) error {
+	if err := c.checkCollective(call); err != nil {
+		return c.RefuseCollective(err)
+	}
+	return c.member().Run(call)
+}
+
+// StartCollective starts a call. After an error the request is untouched.
+func (c *Comm) StartCollective(request *engine.Request, call *coll.Call) error {
+	if err := c.checkCollective(call); err != nil {
+		return c.RefuseCollective(err)
+	}
+	return c.member().Start(request, call)
+}
+
+// InitCollective plans a persistent call.
+func (c *Comm) InitCollective(call *coll.Call) (*coll.Persistent, error) {
+	if err := c.checkCollective(call); err != nil {
+		return nil, c.RefuseCollective(err)
+	}
+	return c.member().Init(call)
+}
+
+// RefuseCollective returns err, and gives the call that it refuses a turn in the
+// order of collectives, since other ranks may have gone ahead with theirs.
+func (c *Comm) RefuseCollective(err error) error {
+	c.member().Skip()
+	return err
+}
+
+// Barrier returns once every rank has called it.
+func (c *Comm) Barrier() error { return c.Collective(&coll.Call{Kind: coll.Barrier}) }
+
+// Bcast copies the root's buffer to every rank's.
+func (c *Comm) Bcast(buf datatype.Buffer, root int) error {
+	return c.Collective(&coll.Call{Kind: coll.Bcast, Recv: coll.Blocks{Buffer: buf}, Root: root})
+}
+
+// Allreduce works in place if send is recv.
+func (c *Comm) Allreduce(send, recv datatype.Buffer, op *reduce.Op) error {
+	return c.Collective(&coll.Call{
+		Kind: coll.Allreduce, Send: coll.Blocks{Buffer: send}, Recv: coll.Blocks{Buffer: recv}, Op: op,
+		InPlace: send.Count > 0 && send == recv,
+	})
+}
+
+// Allgather takes the whole of recv, and works in place if send is its own block.
+func (c *Comm) Allgather(send, recv datatype.Buffer) error {
+	peers := c.peers.Size()
+	if recv.Count%peers != 0 {
+		return c.RefuseCollective(fault.New(fault.Count, "%d elements do not make %d equal blocks", recv.Count, peers))
+	}
+	recv.Count /= peers
+	return c.Collective(&coll.Call{
+		Kind: coll.Allgather, Send: coll.Blocks{Buffer: send}, Recv: coll.Blocks{Buffer: recv},
+		InPlace: !c.IsInter() && send.Count > 0 && send == recv.Sub(c.rank*recv.Count, recv.Count),
+	})
+}
+
+// ExchangeParcels is the sparse exchange: see coll.Member.SparseExchange.
+func (c *Comm) ExchangeParcels(out []coll.Parcel, allocate engine.Allocator) ([]coll.Parcel, error) {
+	if err := c.usable(); err != nil {
+		return nil, err
+	}
+	for _, parcel := range out {
+		if peers := c.peers.Size(); uint(parcel.Rank) >= uint(peers) {
+			return nil, c.RefuseCollective(fault.New(fault.Rank, "destination %d is not one of the %d ranks", parcel.Rank, peers))
+		}
+	}
+	return c.member().SparseExchange(out, allocate)
+}
+
+// A Parcel is bytes for a rank, or from one.
+type Parcel struct {
+	Rank int
+	Data []byte
+}
+
+// SparseExchange is ExchangeParcels for bytes.
+func (c *Comm) SparseExchange(out []Parcel) ([]Parcel, error) {
+	parcels := make([]coll.Parcel, len(out))
+	for i, parcel := range out {
+		parcels[i] = coll.Parcel{Rank: parcel.Rank, Data: datatype.BytesOf(parcel.Data)}
+	}
+	parcels, err := c.ExchangeParcels(parcels, func(bytes int) datatype.Buffer { return datatype.BytesOf(make([]byte, bytes)) })
+	in := make([]Parcel, len(parcels))
+	for i, parcel := range parcels {
+		in[i].Rank = parcel.Rank
+		in[i].Data, _ = parcel.Data.Bytes()
+	}
+	return in, err
+}
