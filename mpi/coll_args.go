@@ -72,7 +72,7 @@ const (
 	typedBlocks
 )
 
-func equal[T any](data []T) operand[T]      { return operand[T]{Parts: Parts[T]{Data: data}} }
+func equal[T any](data []T) operand[T]         { return operand[T]{Parts: Parts[T]{Data: data}} }
 func counted[T any](parts Parts[T]) operand[T] { return operand[T]{Parts: parts, form: countedBlocks} }
 
 func typed[T any](data []T, types []Datatype[T]) operand[T] {

@@ -19,6 +19,7 @@ type Comm struct {
 	peers             *group.Group // whom ranks in calls name: the remote group, if there is one
 	rank              int
 	freed             atomic.Bool
+	collectives       collectives
 }
 
 // Words from which the first contexts are derived.
