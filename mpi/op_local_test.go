@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/mpi"
 )
 
@@ -60,16 +59,27 @@ func TestLocatingOnGoTypes(t *testing.T) {
 func TestReduceLocalRefusesBadArguments(t *testing.T) {
 	data := make([]int, 4)
 	longer := mpi.NewOp(func(a, b string) string { return a + b })
+	pairs := make([]mpi.Located[int], 4)
+	indices := mpi.Fields[mpi.Located[int]]("Index").Repeat(2)
 	for name, c := range map[string]struct{ got, want error }{
-		"nil operator": {mpi.ReduceLocal(data[:2], data[2:], nil), fault.Op},
-		"nil function": {mpi.ReduceLocal(data[:2], data[2:], mpi.NewOp[int](nil)), fault.Op},
-		"lengths":      {mpi.ReduceLocal(data[:1], data[2:], mpi.Sum), fault.Count},
-		"overlap":      {mpi.ReduceLocal(data[:2], data[1:3], mpi.Sum), fault.Buffer},
-		"pointers":     {mpi.ReduceLocal([]string{""}, []string{""}, longer), fault.Type},
+		"nil operator": {mpi.ReduceLocal(data[:2], data[2:], nil), mpi.ErrOp},
+		"nil function": {mpi.ReduceLocal(data[:2], data[2:], mpi.NewOp[int](nil)), mpi.ErrOp},
+		"lengths":      {mpi.ReduceLocal(data[:1], data[2:], mpi.Sum), mpi.ErrCount},
+		"overlap":      {mpi.ReduceLocal(data[:2], data[1:3], mpi.Sum), mpi.ErrBuffer},
+		"fields":       {mpi.ReduceLocal(pairs[:2], pairs[2:], mpi.MinLoc, indices), mpi.ErrOp},
+		"pointers":     {mpi.ReduceLocal([]string{""}, []string{""}, longer), mpi.ErrType},
 	} {
 		if !errors.Is(c.got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
 		}
+	}
+}
+
+func TestOperatorOnAColumnOfStructs(t *testing.T) {
+	in, inout := slices.Repeat([]mpi.Located[float32]{{1, 7}}, 4), slices.Repeat([]mpi.Located[float32]{{2, 8}}, 4)
+	err := mpi.ReduceLocal(in, inout, mpi.MinLoc, mpi.Face[mpi.Located[float32]]([]int{2, 2}, 1, 1))
+	if want := []mpi.Located[float32]{{2, 8}, {1, 7}, {2, 8}, {1, 7}}; err != nil || !slices.Equal(inout, want) {
+		t.Errorf("got %v, %v", inout, err)
 	}
 }
 

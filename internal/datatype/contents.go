@@ -84,3 +84,9 @@ func (t *Type) Contents() Contents {
 	}
 	return c
 }
+
+// BuiltFrom reports whether t is part, or was constructed from nothing but part.
+func (t *Type) BuiltFrom(part *Type) bool {
+	other := func(old *Type) bool { return old.size > 0 && !old.BuiltFrom(part) }
+	return t == part || len(t.recipe.types) > 0 && !slices.ContainsFunc(t.recipe.types, other)
+}

@@ -37,8 +37,8 @@ func onElements(name string, commutative bool, element *datatype.Type, kernel Ke
 			return kernel, nil
 		case t.Size() == 0:
 			return nothing, nil
-		case element.Size() == 0 || t.Size()%element.Size() != 0:
-			return nil, fault.New(fault.Op, "%v is not made of the elements that the operator takes", t)
+		case !t.BuiltFrom(element):
+			return nil, fault.New(fault.Op, "the operator takes whole elements, but the datatype picks parts of them: leave out Fields")
 		}
 		return overElements(t, element, kernel), nil
 	}}
