@@ -64,12 +64,48 @@ func (m *mover) partOfList(n *node, at int, packed []byte, skip int) {
 	for ; len(packed) > 0; index, skip = index+1, 0 {
 		p := &n.parts[index]
 		size := min(p.size-skip, len(packed))
-		if p.node == nil {
-			m.copy(at+p.offset+skip, packed[:size])
-		} else {
+		switch {
+		case p.node != nil:
 			m.part(*p, at, packed[:size], skip)
+		case size == n.width:
+			whole := len(packed) / size
+			m.listed(n.parts[index:][:whole], at, packed)
+			index, size = index+whole-1, whole*size
+		default:
+			m.copy(at+p.offset+skip, packed[:size])
 		}
 		packed = packed[size:]
+	}
+}
+
+// listed moves plain runs that all have one size.
+func (m *mover) listed(runs []plan, at int, packed []byte) {
+	switch size := runs[0].size; size {
+	case 4:
+		moveListed[[4]byte](m, runs, at, packed)
+	case 8:
+		moveListed[[8]byte](m, runs, at, packed)
+	case 16:
+		moveListed[[16]byte](m, runs, at, packed)
+	case 24:
+		moveListed[[24]byte](m, runs, at, packed)
+	default:
+		for i := range runs {
+			m.copy(at+runs[i].offset, packed[i*size:][:size])
+		}
+	}
+}
+
+func moveListed[W any](m *mover, runs []plan, at int, packed []byte) {
+	base, blocks := m.base, unsafe.Slice((*W)(unsafe.Pointer(&packed[0])), len(runs))
+	if m.unpack {
+		for i := range runs {
+			*(*W)(unsafe.Add(base, at+runs[i].offset)) = blocks[i]
+		}
+		return
+	}
+	for i := range runs {
+		blocks[i] = *(*W)(unsafe.Add(base, at+runs[i].offset))
 	}
 }
 

@@ -3,6 +3,7 @@ package datatype
 import (
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/fault"
@@ -22,6 +23,15 @@ var ofGoKind = [32]*Type{
 
 var ofGoType sync.Map // reflect.Type to *Type
 
+// firstSeen is a quicker way to ofGoType's answers. Each slot keeps the first
+// type that hashed to it, so a collision costs a look-up and no allocation.
+var firstSeen [509]atomic.Pointer[seenType]
+
+type seenType struct {
+	identity unsafe.Pointer
+	t        *Type
+}
+
 // Declare makes Of[T] return t, for a T that is a struct or is defined as
 // uint16 and means something else, such as a 16-bit float. Call it from init.
 func Declare[T any](t *Type) {
@@ -35,17 +45,15 @@ func Declare[T any](t *Type) {
 // Of returns the committed type of a T, whose extent is T's size. Padding and
 // blank fields are not data. It refuses a T that holds pointers.
 func Of[T any]() (*Type, error) {
-	if t := number[T](); t != nil {
+	if t := ofGoKind[reflect.TypeFor[T]().Kind()%32]; t != nil {
 		return t, nil
 	}
 	return OfType(reflect.TypeFor[T]())
 }
 
-func number[T any]() *Type { return ofGoKind[reflect.TypeFor[T]().Kind()%32] }
-
 // Slice returns s as a buffer.
 func Slice[T any](s []T) (Buffer, error) {
-	b := Buffer{unsafe.Pointer(unsafe.SliceData(s)), len(s), number[T]()}
+	b := Buffer{unsafe.Pointer(unsafe.SliceData(s)), len(s), ofGoKind[reflect.TypeFor[T]().Kind()%32]}
 	if b.Type != nil {
 		return b, nil
 	}
@@ -58,9 +66,20 @@ func Slice[T any](s []T) (Buffer, error) {
 
 // OfType is Of for a type known only at run time.
 func OfType(goType reflect.Type) (*Type, error) {
-	if goType == reflect.TypeFor[uint16]() {
-		return Uint16.Type(), nil
+	identity := reflect.ValueOf(goType).UnsafePointer()
+	slot := &firstSeen[uint32(uintptr(identity))%uint32(len(firstSeen))]
+	seen := slot.Load()
+	if seen != nil && seen.identity == identity {
+		return seen.t, nil
 	}
+	t, err := describeOnce(goType)
+	if err == nil && seen == nil {
+		slot.Store(&seenType{identity, t})
+	}
+	return t, err
+}
+
+func describeOnce(goType reflect.Type) (*Type, error) {
 	if t, ok := ofGoType.Load(goType); ok {
 		return t.(*Type), nil
 	}

@@ -29,7 +29,9 @@ type node struct {
 
 	parts []plan // a list
 	ends  []int  // where each part ends in the packed bytes
-	span  interval
+	width int    // the size of every part, if all are plain runs of one size
+
+	span interval
 }
 
 func (p plan) isRun() bool  { return p.node == nil || p.node.codec.packed != 0 }
@@ -143,11 +145,14 @@ func list(parts []plan) plan {
 	if regular {
 		return loop(len(parts), stride, parts[0])
 	}
-	n := &node{parts: slices.Clip(parts), ends: make([]int, len(parts)), span: parts[0].span()}
+	n := &node{parts: slices.Clip(parts), ends: make([]int, len(parts)), width: parts[0].size, span: parts[0].span()}
 	size := 0
 	for i, part := range parts {
 		size += part.size
 		n.ends[i], n.span = size, n.span.hull(part.span())
+		if part.node != nil || part.size != n.width {
+			n.width = 0
+		}
 	}
 	return plan{size: size, node: n}
 }

@@ -4,6 +4,13 @@ import "unsafe"
 
 // copyStrided copies count blocks of width bytes, at any alignment.
 func copyStrided(dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, width, count int) {
+	if done := copyVectors(dst, dstStride, src, srcStride, width, count); done < count {
+		copyBlocks(unsafe.Add(dst, done*dstStride), dstStride, unsafe.Add(src, done*srcStride), srcStride, width, count-done)
+	}
+}
+
+// copyBlocks is copyStrided in plain Go.
+func copyBlocks(dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, width, count int) {
 	switch {
 	case width == 8:
 		copyEach[[8]byte](dst, dstStride, src, srcStride, count)
