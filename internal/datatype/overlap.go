@@ -2,6 +2,7 @@ package datatype
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/navette-mpi/navette/internal/fault"
@@ -32,7 +33,7 @@ func interleavedOverlap(a, b Buffer, distance int) bool {
 	if apartInSomePeriod(p, q) || apartInSomePeriod(q, p) {
 		return false
 	}
-	for ps, qs := p.sortedRuns(), q.sortedRuns(); len(ps) > 0 && len(qs) > 0; {
+	for ps, qs := p.sortedRuns(math.MaxInt), q.sortedRuns(math.MaxInt); len(ps) > 0 && len(qs) > 0; {
 		switch {
 		case ps[0].meets(qs[0]):
 			return true
@@ -77,10 +78,11 @@ func (p plan) spanModulo(period int) interval {
 	return new(checked).sweep(body, 0, p.node.count, p.node.stride)
 }
 
-func (p plan) sortedRuns() (runs []interval) {
+// sortedRuns returns the first runs of p, at most limit, by address.
+func (p plan) sortedRuns(limit int) (runs []interval) {
 	p.walk(0, func(offset, length int) bool {
 		runs = append(runs, interval{offset, offset + length})
-		return true
+		return len(runs) < limit
 	})
 	sortIntervals(runs)
 	return runs
@@ -98,6 +100,10 @@ func allApart(sorted []interval) bool {
 	}
 	return true
 }
+
+// mostRunsCompared bounds the time and memory of CheckWritable for a layout whose
+// strides prove nothing. Later runs are taken on trust.
+const mostRunsCompared = 1 << 20
 
 // CheckWritable returns an error if b names some byte twice, which the standard
 // forbids in a buffer that receives. The type remembers the answer.
@@ -131,7 +137,8 @@ func (p plan) disjoint() bool {
 	if p.size/2 > p.span().length() {
 		return false
 	}
-	return allApart(p.sortedRuns())
+	// Most mistakes show in the first few runs.
+	return allApart(p.sortedRuns(1<<8)) && allApart(p.sortedRuns(mostRunsCompared))
 }
 
 // plainlyDisjoint proves from strides and spans alone that no byte is named
