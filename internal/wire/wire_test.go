@@ -1,0 +1,49 @@
+package wire
+
+import (
+	"bytes"
+	"testing"
+)
+
+var samples = []Header{
+	{Kind: Eager, Source: 1, Dest: 2, Tag: 3, Context: 1<<63 + 4},
+	{Kind: Offer, Flags: Bufferable | Starved, Source: 1<<31 - 1, Tag: 5, SendID: 6, Size: 1 << 40},
+	{Kind: Accept, SendID: 7, RecvID: 8, Size: 9},
+	{Kind: Released},
+}
+
+func TestHeadersSurviveTheWire(t *testing.T) {
+	for _, want := range samples {
+		var got Header
+		if err := got.Parse(want.Encode(new([FullSize]byte))); err != nil || got != want {
+			t.Errorf("%+v came back as %+v, %v", want, got, err)
+		}
+	}
+}
+
+func TestEagerHeaderIsLittleEndian(t *testing.T) {
+	want := []byte{1, 0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0x80}
+	if got := samples[0].Encode(new([FullSize]byte)); !bytes.Equal(got, want) {
+		t.Errorf("got % x", got)
+	}
+}
+
+func TestBadHeadersAreRefused(t *testing.T) {
+	for _, bad := range []Header{{}, {Kind: kinds}, {Kind: Eager, Tag: -2}, {Kind: Offer, Size: -1}, {Kind: Offer, Flags: 0x80}} {
+		if new(Header).Parse(bad.Encode(new([FullSize]byte))) == nil {
+			t.Errorf("%+v was accepted", bad)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, h := range samples {
+		f.Add(h.Encode(new([FullSize]byte)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var h Header
+		if h.Parse(data) == nil && !bytes.Equal(h.Encode(new([FullSize]byte)), data) {
+			t.Errorf("% x was read as %+v, which is written differently", data, h)
+		}
+	})
+}
