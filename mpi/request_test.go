@@ -186,7 +186,7 @@ func TestPersistentRequestsRestart(t *testing.T) {
 		}
 		var lent []mpi.Request
 		for tag, prepare := range []func([]int32, int, int, ...mpi.Datatype[int32]) (*mpi.Persistent, error){
-			world.SendInit, world.SsendInit, world.BsendInit,
+			world.SendInit[int32], world.SsendInit[int32], world.BsendInit[int32],
 		} {
 			send, err := prepare(out, other, tag)
 			for round := 0; round < 3 && err == nil; round++ {

@@ -24,8 +24,8 @@ func TestEveryModeDeliversEverySize(t *testing.T) {
 			}
 		}
 		modes := []func([]int32, int, int, ...mpi.Datatype[int32]) error{
-			world.Send, world.Ssend, world.Bsend, world.Rsend,
-			waited(world.Isend), waited(world.Issend), waited(world.Ibsend), waited(world.Irsend),
+			world.Send[int32], world.Ssend[int32], world.Bsend[int32], world.Rsend[int32],
+			waited(world.Isend[int32]), waited(world.Issend[int32]), waited(world.Ibsend[int32]), waited(world.Irsend[int32]),
 		}
 		next, previous := (world.Rank()+1)%3, (world.Rank()+2)%3
 		for i, count := range protocolCounts {
