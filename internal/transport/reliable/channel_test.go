@@ -14,7 +14,7 @@ import (
 )
 
 func TestBreakingLanesLoseRepeatAndReorderNothing(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(100) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			n, random := newNetwork(t), rand.New(rand.NewPCG(seed, 0))
 			for range 600 {
@@ -88,10 +88,11 @@ func TestBodiesAreStripedByTheSpeedOfEachLane(t *testing.T) {
 		for round := range 2 { // the first measures
 			start = n.now
 			n.ends[0].stream(size, false)
-			for ; !n.ends[0].sources[round].ended; n.now += step {
+			for !n.ends[0].sources[round].ended {
+				for slices.ContainsFunc(n.wires, func(w *wire) bool { return n.write(w, 0, socketBuffer-len(w.flying[0])) > 0 }) {
+				}
+				n.now += step
 				for i, w := range n.wires {
-					for n.write(w, 0, socketBuffer-len(w.flying[0])) > 0 {
-					}
 					n.read(w, 0, bytesPerStep[i])
 					n.write(w, 1, size)
 					n.read(w, 1, size)

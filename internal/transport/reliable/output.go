@@ -154,8 +154,10 @@ func (l *Lane) nextPiece() *packet {
 func (l *Lane) suits(body *departure) bool {
 	c := l.channel
 	if body.announcement > c.acknowledged {
-		// A source may have streamed another body since the batches were taken.
-		return l.primary() && c.open == nil && c.batches.front() == nil
+		// Only the primary may start, behind the announcement, and it must
+		// leave the other lanes their share.
+		behind := l.primary() && c.open == nil && c.batches.front() == nil
+		return behind && (len(c.lanes) == 1 || l.timedOut == l.confirmed)
 	}
 	return len(c.lanes) == 1 || l.isSoonest(c.lanes, c.pool.now())
 }
