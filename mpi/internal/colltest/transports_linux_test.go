@@ -1,0 +1,3 @@
+package colltest
+
+var transports = []string{"auto", "shm", "tcp"}

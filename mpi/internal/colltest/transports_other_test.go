@@ -1,0 +1,5 @@
+//go:build !linux
+
+package colltest
+
+var transports = []string{"auto", "tcp"}
