@@ -1,12 +1,31 @@
 package mpi
 
-import "github.com/navette-mpi/navette/internal/coll"
+import (
+	"unsafe"
+
+	"github.com/navette-mpi/navette/internal/coll"
+	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/datatype"
+)
+
+// pairIn returns a value and a zero, in the cell if they fit. That is sound
+// since a T that has a datatype holds no pointers.
+func pairIn[T any](cell *comm.Cell, value T) []T {
+	if _, err := datatype.Of[T](); err != nil || unsafe.Sizeof(value) > unsafe.Sizeof(*cell)/2 {
+		return []T{value, *new(T)}
+	}
+	pair := (*[2]T)(unsafe.Pointer(cell))
+	pair[0] = value
+	return pair[:]
+}
 
 // BcastOne returns the root's value on every rank.
 func (c *Comm) BcastOne[T any](value T, root int) (T, error) {
-	cell := []T{value}
-	err := c.runCollective("BcastOne", new(broadcast(cell, root, nil)))
-	return cell[0], err
+	cell := c.comm.BorrowCell()
+	defer c.comm.ReturnCell(cell)
+	pair := pairIn(cell, value)
+	err := c.runCollective("BcastOne", new(broadcast(pair[:1], root, nil)))
+	return pair[0], err
 }
 
 // ReduceOne returns to the root the ranks' values combined, and zero to the others.
@@ -31,9 +50,11 @@ func (c *Comm) ExscanOne[T any](value T, op Op[T]) (T, error) {
 }
 
 func (c *Comm) reduceOne[T any](name string, kind coll.Kind, value T, op Op[T], root int) (T, error) {
-	cells := []T{value, *new(T)}
-	err := c.runCollective(name, new(reduction(kind, cells[:1], cells[1:], op, root)))
-	return cells[1], err
+	cell := c.comm.BorrowCell()
+	defer c.comm.ReturnCell(cell)
+	pair := pairIn(cell, value)
+	err := c.runCollective(name, new(reduction(kind, pair[:1], pair[1:], op, root)))
+	return pair[1], err
 }
 
 // GatherOne returns to the root every rank's value, and nil to the others.

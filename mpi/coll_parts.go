@@ -28,6 +28,9 @@ func (p Parts[T]) Block(i int) []T {
 }
 
 func makeParts[T any](counts []int) Parts[T] {
+	if counts == nil {
+		return Parts[T]{}
+	}
 	total := (&coll.Blocks{Counts: counts}).Total(len(counts))
 	return Parts[T]{make([]T, total), counts, coll.Pack(nil, counts)}
 }

@@ -12,7 +12,26 @@ import (
 )
 
 // collectives is made on first use, so that a new communicator costs little.
-type collectives struct{ member atomic.Pointer[coll.Member] }
+type collectives struct {
+	member atomic.Pointer[coll.Member]
+	cell   atomic.Pointer[Cell]
+}
+
+// A Cell is heap memory for the operand and the result of a collective on one value.
+type Cell [8]uint64
+
+// BorrowCell returns a zeroed cell, usually the one last given to ReturnCell.
+func (c *Comm) BorrowCell() *Cell {
+	cell := c.collectives.cell.Swap(nil)
+	if cell == nil {
+		return new(Cell)
+	}
+	*cell = Cell{}
+	return cell
+}
+
+// ReturnCell ends a loan.
+func (c *Comm) ReturnCell(cell *Cell) { c.collectives.cell.Store(cell) }
 
 func (c *Comm) member() *coll.Member {
 	if m := c.collectives.member.Load(); m != nil {

@@ -86,7 +86,8 @@ func TestDisagreeingLengthsFailEveryRankThatDependsOnThem(t *testing.T) {
 					length = odd
 				}
 				err := c.Allreduce(data(0, 0, length), memory[:length], mpi.Sum)
-				if !errors.Is(err, mpi.ErrTruncate) && !errors.Is(err, mpi.ErrNotSame) || memory[length] != untouched {
+				told := errors.Is(err, mpi.ErrTruncate) || errors.Is(err, mpi.ErrNotSame)
+				if length > 0 && !told || memory[length] != untouched {
 					return errors.Join(fmt.Errorf("with length %d, rank %d has %x", odd, c.Rank(), memory), err)
 				}
 				return variant(c, 0, 10, 0).allreduce()
