@@ -1,6 +1,7 @@
 package datatype
 
 import (
+	"math"
 	"math/bits"
 	"unsafe"
 
@@ -180,7 +181,7 @@ func copyInPieces(dst, src Buffer, size int) error {
 
 // Scratch returns zeroed heap memory for count instances of t.
 func Scratch(t *Type, count int) Buffer {
-	const align, farthest = 16, 1 << 30
+	const align, farthest = 16, min(1<<37, math.MaxInt/2) // a larger displacement is an address
 	b := Buffer{Count: count, Type: t}
 	if b.Size() == 0 {
 		return b
