@@ -26,6 +26,8 @@ var (
 	ErrTopology    error = fault.Topology    // a topology is invalid or missing
 	ErrTruncate    error = fault.Truncate    // a message is longer than the receive buffer
 	ErrType        error = fault.Type        // an element type or datatype is invalid
+
+	ErrValueTooLarge error = fault.ValueTooLarge // a datatype's size or extent overflows an int
 )
 
 // callError says where an error arose. It is a value, so that all copies of a

@@ -33,6 +33,9 @@ func (c *Comm) incoming(t *engine.Transfer, s *Side) (bool, error) {
 	if !named && s.Peer != engine.AnySource || uint(s.Tag) > engine.MaxTag && s.Tag != engine.AnyTag || c.freed.Load() {
 		return false, c.refuse(s.Peer, s.Tag, true)
 	}
+	if err := s.Buffer.CheckWritable(); err != nil {
+		return false, err
+	}
 	t.Buffer, t.Context, t.Source, t.Tag = s.Buffer, c.context, s.Peer, s.Tag
 	if named {
 		t.Peer = c.peers.Endpoint(s.Peer)
