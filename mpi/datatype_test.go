@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/mpi"
 )
 
@@ -60,39 +59,39 @@ func TestBadDatatypesNameTheirFault(t *testing.T) {
 	two := mpi.Contiguous[int](2)
 	for _, c := range []struct {
 		layout mpi.Datatype[int]
-		class  fault.Class
+		class  error
 		text   string
 	}{
-		{mpi.Vector[int](4, 1, 8), fault.Buffer, "reaches index 24, but the slice has 24 elements"},
-		{two.At(-1), fault.Buffer, "reaches index -1"},
-		{mpi.Vector[int](-1, 1, 8).Repeat(2), fault.Count, "Vector: count -1 is negative"},
-		{mpi.Concat(two, two.Repeat(-3)), fault.Count, "Repeat: count -3"},
-		{mpi.Face[int]([]int{4, 6}, 2, 0), fault.Arg, "no axis 2"},
-		{mpi.Face[int]([]int{4, 6}, 1, 6), fault.Arg, "index 6 is outside axis 1"},
-		{mpi.Darray[int](0, mpi.Distribution{Size: 4}), fault.Arg, "Ranks must be positive"},
-		{mpi.Darray[int](2, mpi.Distribution{Size: 4, Ranks: 2}), fault.Rank, "rank 2"},
-		{two.Strided(2, math.MaxInt/2+1), fault.ValueTooLarge, "overflows"},
-		{mpi.Datatype[int]{}.Repeat(2), fault.Type, "zero Datatype"},
-		{mpi.Fields[int]("X"), fault.Type, "not a struct"},
+		{mpi.Vector[int](4, 1, 8), mpi.ErrBuffer, "reaches index 24, but the slice has 24 elements"},
+		{two.At(-1), mpi.ErrBuffer, "reaches index -1"},
+		{mpi.Vector[int](-1, 1, 8).Repeat(2), mpi.ErrCount, "Vector: count -1 is negative"},
+		{mpi.Concat(two, two.Repeat(-3)), mpi.ErrCount, "Repeat: count -3"},
+		{mpi.Face[int]([]int{4, 6}, 2, 0), mpi.ErrArg, "no axis 2"},
+		{mpi.Face[int]([]int{4, 6}, 1, 6), mpi.ErrArg, "index 6 is outside axis 1"},
+		{mpi.Darray[int](0, mpi.Distribution{Size: 4}), mpi.ErrArg, "Ranks must be positive"},
+		{mpi.Darray[int](2, mpi.Distribution{Size: 4, Ranks: 2}), mpi.ErrRank, "rank 2"},
+		{two.Strided(2, math.MaxInt/2+1), mpi.ErrValueTooLarge, "overflows"},
+		{mpi.Datatype[int]{}.Repeat(2), mpi.ErrType, "zero Datatype"},
+		{mpi.Fields[int]("X"), mpi.ErrType, "not a struct"},
 	} {
 		if _, err := picked(c.layout); !errors.Is(err, c.class) || !strings.Contains(err.Error(), c.text) {
 			t.Errorf("got %v, want %v with %q", err, c.class, c.text)
 		}
 	}
-	if _, err := picked(two, two); !errors.Is(err, fault.Arg) {
+	if _, err := picked(two, two); !errors.Is(err, mpi.ErrArg) {
 		t.Errorf("two layouts: %v", err)
 	}
-	if err := mpi.Contiguous[string](1).Err(); !errors.Is(err, fault.Type) {
+	if err := mpi.Contiguous[string](1).Err(); !errors.Is(err, mpi.ErrType) {
 		t.Errorf("strings: %v", err)
 	}
 }
 
 func TestUnpackRefusesBeforeItWrites(t *testing.T) {
 	got, packed := make([]int32, 3), []byte{1, 0, 0, 0, 2, 0, 0, 0}
-	if rest, err := mpi.Unpack(packed, got); !errors.Is(err, fault.Truncate) || len(rest) != 8 {
+	if rest, err := mpi.Unpack(packed, got); !errors.Is(err, mpi.ErrTruncate) || len(rest) != 8 {
 		t.Errorf("too few bytes: %v, with %d left", err, len(rest))
 	}
-	if _, err := mpi.Unpack(packed, got, mpi.Vector[int32](2, 1, 0)); !errors.Is(err, fault.Type) {
+	if _, err := mpi.Unpack(packed, got, mpi.Vector[int32](2, 1, 0)); !errors.Is(err, mpi.ErrType) {
 		t.Errorf("overlapping layout: %v", err)
 	}
 	if slices.Max(got) != 0 {
@@ -119,7 +118,7 @@ func TestFieldsMoveOnlyThemselves(t *testing.T) {
 	if err = errors.Join(packErr, err); err != nil || len(packed) != 3000 || len(rest) != 0 || !slices.Equal(got, want) {
 		t.Errorf("%d bytes gave %v, %v", len(packed), got[:3], err)
 	}
-	if err := mpi.Fields[particle]("Position.Z").Err(); !errors.Is(err, fault.Arg) {
+	if err := mpi.Fields[particle]("Position.Z").Err(); !errors.Is(err, mpi.ErrArg) {
 		t.Errorf("a missing field: %v", err)
 	}
 	moved := mpi.Fields[particle]("Position.Y").Strided(2, -3).Resized(-1, 9)

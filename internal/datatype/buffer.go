@@ -103,7 +103,7 @@ func (b Buffer) Bytes() ([]byte, bool) {
 
 // Sub returns count instances, starting first extents from Base.
 func (b Buffer) Sub(first, count int) Buffer {
-	if count != 0 {
+	if count != 0 && b.Type.size != 0 { // with no data there, the pointer could leave its object
 		b.Base = unsafe.Add(b.Base, first*b.Type.extent)
 	}
 	b.Count = count

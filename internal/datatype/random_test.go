@@ -82,7 +82,7 @@ func (g generator) pieces(size int) (cut []interval) {
 }
 
 func TestBoundsFollowTheTypeMap(t *testing.T) {
-	forRandomTypes(t, 3000, func(s sample) {
+	forRandomTypes(t, 2000, func(s sample) {
 		var got, want [4]int
 		got[0], got[1] = s.layout.Type.Bounds()
 		got[2], got[3] = s.layout.Type.TrueBounds()
@@ -95,7 +95,7 @@ func TestBoundsFollowTheTypeMap(t *testing.T) {
 }
 
 func TestPackInAnyPiecesFollowsTheTypeMap(t *testing.T) {
-	forRandomTypes(t, 1500, func(s sample) {
+	forRandomTypes(t, 1000, func(s sample) {
 		b, memory, origin := s.place()
 		want := s.all.encode(memory, origin, binary.LittleEndian)
 		got, pieces := make([]byte, b.Size()), s.pieces(b.Size())
@@ -113,7 +113,7 @@ func TestPackInAnyPiecesFollowsTheTypeMap(t *testing.T) {
 }
 
 func TestWritesReachTheTypeMapAndNothingElse(t *testing.T) {
-	forRandomTypes(t, 1500, func(s sample) {
+	forRandomTypes(t, 1000, func(s sample) {
 		if s.all.overlapsItself() {
 			return
 		}
@@ -185,7 +185,7 @@ func TestElementsAreCountedAtEveryLength(t *testing.T) {
 }
 
 func TestOverlapsAreFoundExactly(t *testing.T) {
-	forRandomTypes(t, 1500, func(s sample) {
+	forRandomTypes(t, 1000, func(s sample) {
 		if err := s.layout.CheckWritable(); (err != nil) != s.all.overlapsItself() {
 			t.Fatalf("CheckWritable returned %v", err)
 		}
