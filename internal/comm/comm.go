@@ -20,6 +20,10 @@ type Comm struct {
 	rank              int
 	freed             atomic.Bool
 	collectives       collectives
+	predefined        uint8         // worldWord, selfWord or 0
+	neighborhood      *neighborhood // nil without a topology
+	notes             atomic.Pointer[notes]
+	lineage
 }
 
 // Words from which the first contexts are derived.
@@ -34,12 +38,16 @@ func World(r *engine.Rank) *Comm {
 	m := p.Map()
 	type key struct{}
 	all := p.Shared(key{}, func() any { return group.World(m.Job(), m.Ranks()) }).(*group.Group)
-	return newComm(r, engine.Context(m.Job()).Derive(worldWord), all, r.Endpoint().Rank())
+	c := newComm(r, engine.Context(m.Job()).Derive(worldWord), all, r.Endpoint().Rank())
+	c.predefined = worldWord
+	return c
 }
 
 // Self returns a rank's communicator of itself alone. Call it once per rank.
 func Self(r *engine.Rank) *Comm {
-	return newComm(r, engine.Context(r.Endpoint()).Derive(selfWord), group.Single(r.Endpoint()), 0)
+	c := newComm(r, engine.Context(r.Endpoint()).Derive(selfWord), group.Single(r.Endpoint()), 0)
+	c.predefined = selfWord
+	return c
 }
 
 func newComm(r *engine.Rank, id engine.Context, members *group.Group, rank int) *Comm {

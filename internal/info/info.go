@@ -56,6 +56,11 @@ func (in *Info) Set(key, value string) error {
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	in.put(key, value)
+	return nil
+}
+
+func (in *Info) put(key, value string) {
 	if in.values == nil {
 		in.values = map[string]string{}
 	}
@@ -63,7 +68,6 @@ func (in *Info) Set(key, value string) error {
 		in.keys = append(in.keys, key)
 	}
 	in.values[key] = value
-	return nil
 }
 
 // Get returns a key's value, if it has one.
@@ -124,6 +128,15 @@ func (in *Info) Clone() *Info {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return &Info{keys: slices.Clone(in.keys), values: maps.Clone(in.values)}
+}
+
+// With returns a copy that has the pairs of newer too, in place of its own.
+func (in *Info) With(newer *Info) *Info {
+	in, newer = in.Clone(), newer.Clone()
+	for _, key := range newer.keys {
+		in.put(key, newer.values[key])
+	}
+	return in
 }
 
 // Map returns a copy of the pairs.
