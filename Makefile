@@ -1,0 +1,70 @@
+# Any Go from 1.21 on fetches this toolchain by itself.
+export GOTOOLCHAIN := go1.27.3
+
+GO ?= go
+GOLANGCI_LINT ?= golangci-lint
+PREFIX ?= /usr/local
+BUILD ?= build
+TESTFLAGS ?=
+
+.DEFAULT_GOAL := build
+.PHONY: build navette demo test install install-navette lint format generate portable clean
+
+build: navette
+
+navette:
+	CGO_ENABLED=0 $(GO) build -trimpath -o "$(BUILD)/bin/navette" ./cmd/navette
+
+demo: navette
+	"$(BUILD)/bin/navette" run -n 4 ./examples/heat
+
+# The ranks of one package's tests already fill the cores, so packages take turns in pairs.
+test:
+	$(GO) test -p 2 $(TESTFLAGS) ./...
+
+install: install-navette
+
+install-navette: navette
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 "$(BUILD)/bin/navette" "$(DESTDIR)$(PREFIX)/bin/navette"
+	ln -sf navette "$(DESTDIR)$(PREFIX)/bin/mpiexec"
+	ln -sf navette "$(DESTDIR)$(PREFIX)/bin/mpirun"
+
+# The toolchain's own gofmt: an older one on PATH rejects generic methods.
+GOFMT = "$$($(GO) env GOROOT)/bin/gofmt"
+
+lint:
+	$(GO) vet ./...
+	$(GOLANGCI_LINT) run ./...
+	@unformatted=$$($(GOFMT) -l .) && test -z "$$unformatted" || { echo "run 'make format' for:" $$unformatted; exit 1; }
+
+format:
+	$(GOFMT) -w .
+
+generate:
+	$(GO) generate ./...
+
+PLATFORMS ?= linux/amd64 linux/arm64 linux/386 linux/s390x darwin/arm64 windows/amd64
+
+portable:
+	@for platform in $(PLATFORMS); do \
+		echo "building for $$platform without cgo"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build ./... || exit 1; \
+	done
+
+clean:
+	rm -rf "$(BUILD)" heat.png
+
+# The C library needs Linux and a C compiler. Everything else builds without.
+C_COMPILER := $(if $(filter 0,$(CGO_ENABLED)),,$(shell command -v $(firstword $(CC))))
+ifeq ($(and $(C_COMPILER),$(wildcard capi/capi.mk),$(shell uname -s)),Linux)
+include capi/capi.mk
+build: capi
+install: install-capi
+else
+export CGO_ENABLED := 0
+.PHONY: without-capi
+build install: without-capi
+without-capi:
+	@echo "leaving out the C library, which needs Linux and a C compiler"
+endif
