@@ -72,5 +72,5 @@ func (c *Comm) usable() error {
 	if c.freed.Load() {
 		return errFreed
 	}
-	return nil
+	return c.engine.Err()
 }

@@ -56,7 +56,7 @@ func (c *Comm) refuse(peer, tag int, wildcards bool) error {
 	case uint(tag) > engine.MaxTag && (tag != engine.AnyTag || !wildcards):
 		return fault.New(fault.Tag, "tag %d is out of range: use 0 to %d", tag, engine.MaxTag)
 	}
-	return c.engine.Err()
+	return nil
 }
 
 // Send is a blocking send. If ctx can end, it may withdraw the message.

@@ -28,10 +28,10 @@ func (r *Rank) Finalize() error {
 	p := r.process
 	p.lock()
 	defer p.unlock()
-	if r.finalized {
+	if r.finalized.Load() {
 		return errFinalized
 	}
-	r.finalized = true
+	r.finalized.Store(true)
 	rank := int32(r.endpoint.Rank())
 	p.finalized = append(p.finalized, rank)
 	for _, to := range p.peers {

@@ -12,17 +12,18 @@ var errFinalized = fault.New(fault.Other, "MPI has been finalized; no call may f
 
 // unusable returns why r can start nothing, or nil.
 func (r *Rank) unusable() error {
-	if r.finalized {
+	if r.finalized.Load() {
 		return errFinalized
 	}
 	return r.process.failure
 }
 
-// Err returns why r can start no operation, or nil.
+// Err returns an error once r has finalized, for calls that may not reach the engine.
 func (r *Rank) Err() error {
-	r.process.lock()
-	defer r.process.unlock()
-	return r.unusable()
+	if r.finalized.Load() {
+		return errFinalized
+	}
+	return nil
 }
 
 // Fail ends every wait for a match or for a peer's answer with err, and so all
@@ -184,7 +185,7 @@ func (p *Process) hopeless(op *operation) error {
 	}
 	finalized := false
 	if other := p.local(op.Peer); other != nil {
-		finalized = other.finalized
+		finalized = other.finalized.Load()
 	} else {
 		other := p.peerAt(op.Peer)
 		if _, unrouted := other.link.(*unroutedLink); unrouted {

@@ -72,7 +72,7 @@ type Rank struct {
 	posted     match.Posted[operation]
 	unexpected match.Unexpected[message]
 	probes     *match.Posted[operation] // blocked probes; nil until the first
-	finalized  bool
+	finalized  atomic.Bool
 }
 
 // Start makes a process and starts its transports, which it then owns.

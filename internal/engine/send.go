@@ -61,7 +61,7 @@ func (r *Rank) StartSend(request *Request, t *Transfer) {
 // room for it. Otherwise it does nothing.
 func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
 	p := r.process
-	if t.Mode != Standard || r.finalized || p.failure != nil {
+	if t.Mode != Standard || r.finalized.Load() || p.failure != nil {
 		return false
 	}
 	size := t.Buffer.Size()
