@@ -114,7 +114,15 @@ func (l *launcher) signalled(name string) {
 		l.terminate()
 	case "SIGTSTP":
 		l.root.Deliver(control.Signal{Name: "SIGSTOP"})
-		l.loop.After(100*time.Millisecond, suspend) // once the message is on its way
+		l.suspending = true
+		l.loop.After(100*time.Millisecond, func() { // once the message is on its way
+			if l.suspending {
+				suspend()
+			}
+		})
+	case "SIGCONT":
+		l.suspending = false
+		fallthrough
 	default:
 		l.root.Deliver(control.Signal{Name: name})
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/hostfile"
 	"github.com/navette-mpi/navette/internal/launch/mapping"
 	"github.com/navette-mpi/navette/internal/placement"
 	"github.com/navette-mpi/navette/internal/settings"
@@ -66,7 +67,7 @@ func (j *Job) tree() (root control.Target, below []control.Target) {
 	root.Name, _ = os.Hostname()
 	for i, h := range j.Placement.Hosts {
 		target := control.Target{Host: i, Name: h.Name, User: h.User, Port: h.Port}
-		if root.Host < 0 && h.User == "" && h.Port == 0 && IsLocal(h.Name) {
+		if root.Host < 0 && IsLocal(h) {
 			root = target
 		} else {
 			below = append(below, target)
@@ -75,8 +76,12 @@ func (j *Job) tree() (root control.Target, below []control.Target) {
 	return root, below
 }
 
-// IsLocal reports whether a host name means this machine. It asks no resolver.
-func IsLocal(name string) bool {
+// IsLocal reports whether a host is this machine, under this login. It asks no resolver.
+func IsLocal(host hostfile.Host) bool {
+	if host.User != "" || host.Port != 0 {
+		return false
+	}
+	name := host.Name
 	address, err := netip.ParseAddr(name)
 	if err != nil {
 		own, _ := os.Hostname()

@@ -33,13 +33,14 @@ type launcher struct {
 	world   *placement.Map
 	stdin   io.Reader
 
-	programs []control.Program
-	hosts    []placement.Host // with their cores, as agents report them
-	ready    int
-	started  bool
-	roll     roll
-	ending   ending
-	status   int // settled before the loop stops
+	programs   []control.Program
+	hosts      []placement.Host // with their cores, as agents report them
+	ready      int
+	suspending bool
+	started    bool
+	roll       roll
+	ending     ending
+	status     int // settled before the loop stops
 }
 
 // Run runs the job to its end, passing on this process's signals. It explains

@@ -30,9 +30,9 @@ type child struct {
 
 // startChildren splits the hosts below into at most Fanout runs, each led by its first.
 func (a *Agent) startChildren() {
-	below, fanout := a.setup.Below, a.setup.Remote.Fanout
-	for i := range min(fanout, len(below)) {
-		parts := min(fanout, len(below))
+	below := a.setup.Below
+	parts := min(a.setup.Remote.Fanout, len(below))
+	for i := range parts {
 		run := below[i*len(below)/parts : (i+1)*len(below)/parts]
 		c := &child{agent: a, setup: a.setup, exited: make(chan struct{})}
 		c.setup.Self, c.setup.Below = run[0], run[1:]
@@ -142,9 +142,14 @@ func (c *child) fromChild(m control.Message) {
 		c.agent.fromBelow(m, c.link)
 		return
 	}
+	c.dismiss(4 * settleTime) // while it removes its files
+}
+
+// dismiss hangs up and gives the shell some time to end.
+func (c *child) dismiss(patience time.Duration) {
 	c.hangUp()
 	go func() {
-		c.await(time.Now().Add(4 * settleTime)) // while it removes its files
+		c.await(time.Now().Add(patience))
 		c.agent.post(func() { c.gone = true })
 	}()
 }
@@ -177,11 +182,7 @@ func (c *child) giveUp(err error) {
 	}
 	c.done = true
 	c.report(err)
-	c.hangUp()
-	go func() {
-		c.await(time.Now().Add(settleTime / 2))
-		c.agent.post(func() { c.gone = true })
-	}()
+	c.dismiss(settleTime / 2)
 }
 
 func (c *child) report(err error) {

@@ -26,6 +26,7 @@ type group struct {
 // system can arrange that.
 func startGroup(cmd *exec.Cmd, spareDescriptor bool) (*group, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	signalOnParentDeath(cmd.SysProcAttr, unix.SIGKILL)
 	if spareDescriptor {
 		return startWithLifeline(cmd)
 	}
@@ -35,11 +36,11 @@ func startGroup(cmd *exec.Cmd, spareDescriptor bool) (*group, error) {
 // startDetached starts cmd without a terminal, so that it cannot wait at a prompt.
 func startDetached(cmd *exec.Cmd) (*group, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	signalOnParentDeath(cmd.SysProcAttr, unix.SIGTERM) // leaving it time to clean up
 	return start(cmd)
 }
 
 func start(cmd *exec.Cmd) (*group, error) {
-	dieWithParent(cmd.SysProcAttr)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,6 @@ func socketAddress(name string) string { return filepath.Join("/tmp", name) }
 
 // Here only a member that has joined notices that its agent was killed.
 
-func dieWithParent(*syscall.SysProcAttr) {}
+func signalOnParentDeath(*syscall.SysProcAttr, syscall.Signal) {}
 
 func startWithLifeline(cmd *exec.Cmd) (*group, error) { return start(cmd) }

@@ -11,7 +11,7 @@ import (
 // socketAddress is abstract, so that a killed agent leaves no file.
 func socketAddress(name string) string { return "@" + name }
 
-func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = unix.SIGKILL }
+func signalOnParentDeath(attributes *syscall.SysProcAttr, s syscall.Signal) { attributes.Pdeathsig = s }
 
 // startWithLifeline has the kernel kill the whole group when this process ends,
 // however it ends; the signal on a parent's death reaches only the leader. The

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/navette-mpi/navette/internal/hostfile"
 	"github.com/navette-mpi/navette/internal/launch"
@@ -72,13 +71,32 @@ func (p *parser) hostsOf(g *group) (hosts []hostfile.Host, err error) {
 		name, _ := os.Hostname()
 		hosts = []hostfile.Host{{Name: cmp.Or(name, "localhost"), Slots: min(agent.Cores(), len(p.topology().Allowed))}}
 	}
-	if err == nil && p.noLocal {
-		hosts = slices.DeleteFunc(slices.Clone(hosts), func(h hostfile.Host) bool { return launch.IsLocal(h.Name) })
-		if len(hosts) == 0 {
-			err = errors.New("--nolocal leaves no host")
+	if err != nil {
+		return nil, err
+	}
+	if hosts = p.mergeLocal(hosts); len(hosts) == 0 {
+		return nil, errors.New("--nolocal leaves no host")
+	}
+	return hosts, nil
+}
+
+// mergeLocal makes one host of all the names of this machine, or none under --nolocal.
+func (p *parser) mergeLocal(hosts []hostfile.Host) (merged []hostfile.Host) {
+	first := -1
+	for _, h := range hosts {
+		switch {
+		case !launch.IsLocal(h):
+			merged = append(merged, h)
+		case p.noLocal:
+		case first < 0:
+			p.localName = cmp.Or(p.localName, h.Name)
+			h.Name, first = p.localName, len(merged)
+			merged = append(merged, h)
+		default:
+			merged[first].Slots = max(merged[first].Slots, 1) + max(h.Slots, 1)
 		}
 	}
-	return hosts, err
+	return merged
 }
 
 // readHostFile reads each file once, since it may be a pipe.

@@ -47,6 +47,7 @@ type parser struct {
 	defaultHostFile string // from the environment
 	hostFiles       map[string][]hostfile.Host
 	allocation      []hostfile.Host // Slurm's
+	localName       string          // the first that this machine was given
 	ignoreSlurm     bool
 	noLocal         bool
 

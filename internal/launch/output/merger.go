@@ -38,6 +38,7 @@ type merger struct {
 type stream struct {
 	id      control.Stream
 	pending []byte
+	whole   int // how much of pending is whole lines
 	heard   time.Time
 	block   bool // the last piece looked like a full stdio buffer
 	confirm bool
@@ -58,6 +59,9 @@ func (m *merger) add(piece control.Output) {
 		delete(m.streams, s.id)
 	} else if len(s.pending) == 0 {
 		m.waiting = append(m.waiting, s)
+	}
+	if end := bytes.LastIndexByte(piece.Data, '\n'); end >= 0 {
+		s.whole = len(s.pending) + end + 1
 	}
 	s.pending = append(s.pending, piece.Data...)
 	s.block, s.confirm = len(piece.Data)%stdioBlock == 0, s.confirm || piece.Confirm
@@ -121,7 +125,7 @@ func (m *merger) flush(timer bool) {
 }
 
 func (m *merger) show(s *stream, timer bool) {
-	end := bytes.LastIndexByte(s.pending, '\n') + 1
+	end := s.whole
 	idle := timer && !s.block && m.now().Sub(s.heard) >= promptDelay
 	if idle || s.ended || m.owner == s && end == 0 || len(s.pending)-end > longestLine {
 		end = len(s.pending)
@@ -137,7 +141,9 @@ func (m *merger) show(s *stream, timer bool) {
 			m.owner, m.opened = s, m.now()
 		}
 	}
-	s.pending = append(s.pending[:0], s.pending[end:]...)
+	if end > 0 {
+		s.pending, s.whole = append(s.pending[:0], s.pending[end:]...), 0
+	}
 }
 
 func (m *merger) beginLine(s *stream) {
