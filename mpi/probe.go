@@ -76,6 +76,9 @@ func (m *Message) Recv[T any](buf []T, layout ...Datatype[T]) (Status, error) {
 // Irecv starts to store the message in buf. It is the standard's Imrecv.
 func (m *Message) Irecv[T any](buf []T, layout ...Datatype[T]) Request {
 	b, err := buffer(buf, layout)
+	if err == nil {
+		err = b.CheckWritable()
+	}
 	r := m.comm.start("Mrecv", func(record *engine.Request) error {
 		if err == nil {
 			m.message.StartRecv(record, b)

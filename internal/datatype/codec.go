@@ -25,7 +25,11 @@ type codec struct {
 type scalar [16]byte
 
 func (c codec) isIdentity() bool {
-	return c.memory == c.packed && c.class != extended && (c.bigEndian == bigEndian || c.memory == 1)
+	swaps := c.bigEndian
+	if bigEndian {
+		swaps = !swaps
+	}
+	return c.memory == c.packed && c.class != extended && (!swaps || c.memory == 1)
 }
 
 func load(from []byte, bigEndian bool) (s scalar) {

@@ -11,7 +11,7 @@ func Contiguous(count int, old *Type) (*Type, error) {
 	if err := checkBlock("count", count, old); err != nil {
 		return nil, err
 	}
-	return build(single(0, count, old), madeBy(CombinerContiguous, old, counts(count)))
+	return build(single(count, old), madeBy(CombinerContiguous, old, counts(count)))
 }
 
 // Vector returns count blocks of length instances, which start stride extents apart.
@@ -97,7 +97,7 @@ func indexed(lengths, displacements []int, unit int, made recipe) (*Type, error)
 		return nil, fault.New(fault.Arg, "%d block lengths but %d displacements: give one of each per block", len(lengths), len(displacements))
 	}
 	if len(lengths) == 0 && len(made.types) == 1 {
-		return build(single(0, 0, made.types[0]), made)
+		return build(single(0, made.types[0]), made)
 	}
 	var c checked
 	blocks := make([]block, len(lengths))
@@ -119,7 +119,7 @@ func Resized(old *Type, lower, extent int) (*Type, error) {
 	if err := checkType(old); err != nil {
 		return nil, err
 	}
-	return framed(single(0, 1, old), lower, extent, madeBy(CombinerResized, old, addresses(lower, extent)))
+	return framed(single(1, old), lower, extent, madeBy(CombinerResized, old, addresses(lower, extent)))
 }
 
 // Dup returns a new type with the layout and commit state of old.
@@ -127,7 +127,7 @@ func Dup(old *Type) (*Type, error) {
 	if err := checkType(old); err != nil {
 		return nil, err
 	}
-	t, err := build(single(0, 1, old), madeBy(CombinerDup, old))
+	t, err := build(single(1, old), madeBy(CombinerDup, old))
 	if err != nil {
 		return nil, err
 	}
@@ -149,8 +149,8 @@ func framed(s shape, lower, extent int, made recipe) (*Type, error) {
 	return t, nil
 }
 
-func single(displacement, length int, of *Type) shape {
-	return shape{1, 0, []block{{displacement, length, of}}}
+func single(length int, of *Type) shape {
+	return shape{1, 0, []block{{0, length, of}}}
 }
 
 func checkType(t *Type) error {
