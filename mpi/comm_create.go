@@ -3,7 +3,6 @@ package mpi
 import (
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/group"
 	"github.com/navette-mpi/navette/internal/info"
 )
 
@@ -95,7 +94,7 @@ func (c *Comm) CreateGroup(members Group, tag int) (*Comm, error) {
 // Self returns a new communicator of the caller alone, like the standard's
 // MPI_COMM_SELF. No other rank need call it.
 func (c *Comm) Self() (*Comm, error) {
-	alone, err := c.comm.CreateFromGroup(group.Single(c.comm.Engine().Endpoint()), "", nil)
+	alone, err := c.comm.Alone()
 	return c.made("Self", alone, err)
 }
 

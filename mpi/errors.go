@@ -15,6 +15,9 @@ var (
 	ErrCount       error = fault.Count       // a count or length is invalid
 	ErrDims        error = fault.Dims        // dimensions are invalid
 	ErrGroup       error = fault.Group       // a group is invalid
+	ErrInfoKey     error = fault.InfoKey     // a hint's key is empty or too long
+	ErrInfoValue   error = fault.InfoValue   // a hint's value is too long
+	ErrKeyval      error = fault.Keyval      // an attribute's key is nil
 	ErrNotSame     error = fault.NotSame     // ranks disagree on an argument of a collective
 	ErrOp          error = fault.Op          // an operator is invalid
 	ErrOther       error = fault.Other       // such as a call after Finalize, or a wait for a rank that has finalized

@@ -134,6 +134,14 @@ func (c *Comm) CreateGroup(members *group.Group, tag int) (*Comm, error) {
 	return c.convene(members, c.context.Derive(groupWord, uint64(tag)))
 }
 
+// Alone returns a new communicator of the caller alone.
+func (c *Comm) Alone() (*Comm, error) {
+	if err := firstError(c.usable(), c.engine.Err()); err != nil {
+		return nil, err
+	}
+	return c.over(group.Single(c.engine.Endpoint()), c.ticket()), nil
+}
+
 // MaxStringTag is the longest tag of CreateFromGroup, in bytes.
 const MaxStringTag = 1023
 
