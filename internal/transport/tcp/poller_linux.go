@@ -64,6 +64,10 @@ func (p *poller) adopt(conn *peernet.Conn, n *lane) socket {
 		return nil
 	}
 	conn.Close()
+	if n.link.local {
+		// There is no congestion inside a host, and a default such as BBR paces anyway.
+		_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
+	}
 	p.lanes[int32(fd)] = n
 	p.findOnly()
 	s := &rawSocket{p, fd}
