@@ -1,0 +1,35 @@
+# The C interface. The main Makefile includes this if there is a C compiler, and
+# sets GO, BUILD, PREFIX and DESTDIR.
+
+CFLAGS ?= -O2 -g
+CAPI_LIB := $(BUILD)/lib
+CAPI_RELEASE := $(shell sed -n 's/^const Release = "\(.*\)"/\1/p' internal/version/version.go)
+
+# With MPI_BOTTOM, offsets from a null base are pointers of small value, which
+# the runtime would otherwise take for corruption.
+CAPI_GODEBUG := invalidptr=0
+
+.PHONY: capi install-capi test-capi
+
+capi: $(CAPI_LIB)/libmpi_abi.so.1
+	CGO_ENABLED=1 $(GO) build -trimpath -buildmode=c-shared -ldflags=-X=runtime.godebugDefault=$(CAPI_GODEBUG) \
+		-o $(CAPI_LIB)/navette/libnavette-core.so ./capi/core
+
+$(CAPI_LIB)/libmpi_abi.so.1: $(wildcard capi/shim/*) capi/core/link.h capi/include/mpi.h internal/version/version.go
+	mkdir -p $(CAPI_LIB)
+	$(CC) -std=c11 -Wall -Wextra $(CPPFLAGS) $(CFLAGS) -DNAVETTE_RELEASE='"$(CAPI_RELEASE)"' -fPIC -fvisibility=hidden \
+		-shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete $(LDFLAGS) -o $@ capi/shim/*.c -pthread -ldl
+
+install-capi: capi
+	mkdir -p $(foreach part,bin include lib/navette lib/pkgconfig,"$(DESTDIR)$(PREFIX)/$(part)")
+	install -m 755 capi/wrappers/mpicc "$(DESTDIR)$(PREFIX)/bin"
+	ln -sf mpicc "$(DESTDIR)$(PREFIX)/bin/mpicxx"
+	install -m 644 capi/include/mpi.h "$(DESTDIR)$(PREFIX)/include"
+	install -m 644 capi/wrappers/navette.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+	install -m 755 $(CAPI_LIB)/navette/libnavette-core.so "$(DESTDIR)$(PREFIX)/lib/navette"
+	install -m 755 $(CAPI_LIB)/libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib"
+	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
+
+# Needs a C++ compiler, CMake, pkg-config, Python and MPICH 5: see docs/c-and-python.md.
+test-capi:
+	$(GO) test -count=1 -tags ctests ./capi/ctests

@@ -1,0 +1,31 @@
+/* What the thin C library and the Go library agree on. */
+#ifndef NAVETTE_LINK_H
+#define NAVETTE_LINK_H
+
+#include <pthread.h>
+#include <stdint.h>
+
+enum {
+    /* Handles below this are predefined; see the Go type handle for the others. */
+    NAVETTE_PREDEFINED = 1024,
+    NAVETTE_PLACES = 1 << 16,
+
+    /* The call that turns words[0], an integer, back into its handle. */
+    NAVETTE_CALL_FROMINT = -1,
+    /* The result that asks C to call the error handler words[0] with the
+     * object words[1] and the code words[2], then to return words[3]. */
+    NAVETTE_CALL_HANDLER = -1
+};
+
+/* Go writes this, so that C can answer the commonest questions by itself. */
+struct navette_state {
+    int32_t initialized, finalized, thread_level;
+    pthread_t main_thread;
+    /* Communicators, by the low bits of their handles. */
+    struct navette_place {
+        uint64_t comm;
+        int32_t rank, size;
+    } places[NAVETTE_PLACES];
+};
+
+#endif

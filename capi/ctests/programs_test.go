@@ -1,0 +1,84 @@
+//go:build ctests
+
+package ctests
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestOneBinaryGivesEqualResultsOnBothLibraries(t *testing.T) {
+	for _, name := range []string{"point", "requests", "datatypes", "collectives", "communicators", "errors"} {
+		t.Run(name, func(t *testing.T) {
+			program := buildOnMPICH(t, "testdata/"+name+".c")
+			ours := run(t, "env", "LD_LIBRARY_PATH="+prefix+"/lib", prefix+"/bin/mpiexec", "-n", "4", program)
+			theirs := run(t, "env", "LD_LIBRARY_PATH="+mpich+"/lib", "UCX_TLS=self,sm", "UCX_NET_DEVICES=lo",
+				mpich+"/bin/mpiexec", "-iface", "lo", "-n", "4", program)
+			if diff := cmp.Diff(theirs, ours); diff != "" || ours == "" {
+				t.Errorf("output (-MPICH +Navette):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestBadInputGoesToTheErrorHandler(t *testing.T) {
+	wantIn(t, run(t, build(t, "testdata/bad_input.c")), "stale_handles", "unsupported")
+}
+
+func TestDefaultHandlerNamesRankCallAndCause(t *testing.T) {
+	program := build(t, "testdata/fatal.c")
+	for way, want := range map[string][]string{
+		"rank":    {"rank 1", "MPI_Send", "7"},
+		"abort":   {"rank 1", "MPI_Abort", "42"},
+		"address": {"rank 1", "MPI_Sendrecv", "0x10000 cannot be accessed"},
+		"early":   {"MPI_Barrier", "call MPI_Init first"},
+		"late":    {"MPI_Comm_rank", "MPI_Finalize has been called"},
+	} {
+		t.Run(way, func(t *testing.T) {
+			o := attempt(t, prefix+"/bin/mpiexec", "-n", "2", program, way)
+			wantIn(t, o.stderr, want...)
+			if o.status == 0 || way == "abort" && o.status != 42 || strings.Contains(o.stderr, "goroutine") {
+				t.Errorf("status %d, with\n%s", o.status, o.stderr)
+			}
+			if way != "early" {
+				wantIn(t, o.stdout, "last words")
+			}
+		})
+	}
+}
+
+func TestForkAndSignalsWorkAsWithoutTheLibrary(t *testing.T) {
+	program := buildOnMPICH(t, "testdata/host.c")
+	// The relative path must survive the program's change of directory.
+	o := attempt(t, "env", "-C", prefix, "LD_LIBRARY_PATH=lib", program)
+	wantIn(t, o.stderr, "a forked child cannot use")
+	if o.status != 0 {
+		t.Errorf("status %d, with\n%s%s", o.status, o.stdout, o.stderr)
+	}
+}
+
+func TestPythonKeepsItsInterrupt(t *testing.T) {
+	wantIn(t, run(t, mpich+"/bin/python3", "testdata/interrupt.py", prefix+"/lib/libmpi_abi.so.1"), "interrupted")
+}
+
+func TestGoProgramIsRefused(t *testing.T) {
+	program, link := filepath.Join(t.TempDir(), "program"), plainPrefix(t)
+	run(t, "env", "PKG_CONFIG_PATH="+link+"/lib/pkgconfig", "go", "build", "-o", program, "./testdata/gohost")
+	o := attempt(t, program)
+	wantIn(t, o.stderr, "a Go program cannot use MPI through libmpi_abi")
+	if o.status == 0 {
+		t.Error("the program succeeded")
+	}
+}
+
+func wantIn(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.18)
+project(hello C CXX)
+find_package(MPI 5.0 REQUIRED)
+add_executable(hello hello.cpp)
+target_link_libraries(hello MPI::MPI_CXX)

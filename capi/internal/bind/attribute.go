@@ -1,0 +1,199 @@
+package bind
+
+import (
+	"sync"
+
+	"github.com/navette-mpi/navette/internal/attribute"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// A keyval is an attribute key under the number by which C knows it. The number
+// stays valid until the program has freed it and no value is left under it.
+type keyval struct {
+	*attribute.Key
+	number int
+	values int
+	freed  bool
+}
+
+var keyvals = struct {
+	sync.Mutex
+	byNumber map[int]*keyval
+	last     int
+}{byNumber: map[int]*keyval{}, last: predefinedSlots}
+
+func createKeyval(kind attribute.Kind, onCopy, onDelete, state address) (int, error) {
+	k := new(keyval)
+	k.Key = attribute.NewKey(kind, k.copier(onCopy, state), k.deleter(onDelete, state))
+	keyvals.Lock()
+	defer keyvals.Unlock()
+	keyvals.last++
+	k.number = keyvals.last
+	keyvals.byNumber[k.number] = k
+	return k.number, nil
+}
+
+func (k *keyval) copier(function, state address) attribute.CopyFunc {
+	if function == MPI_COMM_NULL_COPY_FN {
+		return nil
+	}
+	return func(owner, value any) (any, bool, error) {
+		if function != MPI_COMM_DUP_FN {
+			copied, keep, code := host.CopyAttribute(uintptr(function), uintptr(owner.(handle)), k.number, uintptr(state), uintptr(value.(address)))
+			if code != MPI_SUCCESS || !keep {
+				return nil, false, callbackError(code)
+			}
+			value = address(copied)
+		}
+		k.count(+1)
+		return value, true, nil
+	}
+}
+
+func (k *keyval) deleter(function, state address) attribute.DeleteFunc {
+	return func(owner, value any) error {
+		if function != MPI_COMM_NULL_DELETE_FN {
+			if code := host.DeleteAttribute(uintptr(function), uintptr(owner.(handle)), k.number, uintptr(value.(address)), uintptr(state)); code != MPI_SUCCESS {
+				return callbackError(code)
+			}
+		}
+		k.count(-1)
+		return nil
+	}
+}
+
+func (k *keyval) count(change int) {
+	keyvals.Lock()
+	defer keyvals.Unlock()
+	if k.values += change; k.freed && k.values == 0 {
+		delete(keyvals.byNumber, k.number)
+	}
+}
+
+func findKeyval(kind attribute.Kind, number int) (*keyval, error) {
+	keyvals.Lock()
+	defer keyvals.Unlock()
+	k := keyvals.byNumber[number]
+	switch {
+	case k != nil:
+		return k, k.Check(kind)
+	case MPI_TAG_UB <= number && number <= MPI_WIN_MODEL:
+		return nil, fault.New(fault.Keyval, "key %d is predefined; it can only be read, from its own kind of object", number)
+	}
+	return nil, fault.New(fault.Keyval, "%d is not an attribute key, or has been freed", number)
+}
+
+func freeKeyval(kind attribute.Kind, number *int32) error {
+	k, err := findKeyval(kind, int(*number))
+	if err != nil {
+		return err
+	}
+	keyvals.Lock()
+	k.freed = true
+	keyvals.Unlock()
+	k.count(0)
+	*number = MPI_KEYVAL_INVALID
+	return nil
+}
+
+// attributed is the part of an object that caches attributes. Their values are
+// addresses, and callbacks know their owner by its handle.
+type attributed struct {
+	handle     handle
+	attributes attribute.Set
+}
+
+func (a *attributed) setAttribute(kind attribute.Kind, number int, value address) error {
+	k, err := findKeyval(kind, number)
+	if err != nil {
+		return err
+	}
+	k.count(+1)
+	if err = a.attributes.Put(a.handle, k.Key, value); err != nil {
+		k.count(-1)
+	}
+	return err
+}
+
+func (a *attributed) getAttribute(kind attribute.Kind, number int, variable *address) (bool, error) {
+	k, err := findKeyval(kind, number)
+	if err != nil {
+		return false, err
+	}
+	value, found := a.attributes.Get(k.Key)
+	if found {
+		*variable = value.(address)
+	}
+	return found, nil
+}
+
+func (a *attributed) deleteAttribute(kind attribute.Kind, number int) error {
+	k, err := findKeyval(kind, number)
+	if err != nil {
+		return err
+	}
+	return a.attributes.Delete(a.handle, k.Key)
+}
+
+// inherit copies the attributes of original. If a callback fails, a keeps none.
+func (a *attributed) inherit(original *attributed) error {
+	err := original.attributes.CopyTo(&a.attributes, original.handle)
+	if err != nil {
+		_ = a.clearAttributes() // the first error is the one to report
+	}
+	return err
+}
+
+func (a *attributed) clearAttributes() error { return a.attributes.Clear(a.handle) }
+
+// environmentAttributes holds the values of MPI_TAG_UB to MPI_UNIVERSE_SIZE. C
+// keeps pointers to them, which is sound because Go never moves a global.
+var environmentAttributes [MPI_UNIVERSE_SIZE - MPI_TAG_UB + 1]int32
+
+func environmentAttribute(number int) *int32 { return &environmentAttributes[number-MPI_TAG_UB] }
+
+func init() { *environmentAttribute(MPI_LASTUSEDCODE) = MPI_ERR_LASTCODE }
+
+func mpiCommCreateKeyval(onCopy, onDelete, state address) (int, error) {
+	return createKeyval(attribute.Comm, onCopy, onDelete, state)
+}
+
+func mpiCommFreeKeyval(number *int32) error { return freeKeyval(attribute.Comm, number) }
+
+func mpiCommSetAttr(c *communicator, number int, value address) error {
+	return c.setAttribute(attribute.Comm, number, value)
+}
+
+func mpiCommGetAttr(c *communicator, number int, variable *address) (bool, error) {
+	if MPI_TAG_UB <= number && number <= MPI_UNIVERSE_SIZE {
+		value := environmentAttribute(number)
+		if *value == MPI_UNDEFINED {
+			return false, nil
+		}
+		*variable = addressOf(value)
+		return true, nil
+	}
+	return c.getAttribute(attribute.Comm, number, variable)
+}
+
+func mpiCommDeleteAttr(c *communicator, number int) error {
+	return c.deleteAttribute(attribute.Comm, number)
+}
+
+func mpiTypeCreateKeyval(onCopy, onDelete, state address) (int, error) {
+	return createKeyval(attribute.Datatype, onCopy, onDelete, state)
+}
+
+func mpiTypeFreeKeyval(number *int32) error { return freeKeyval(attribute.Datatype, number) }
+
+func mpiTypeSetAttr(t *dataType, number int, value address) error {
+	return t.setAttribute(attribute.Datatype, number, value)
+}
+
+func mpiTypeGetAttr(t *dataType, number int, variable *address) (bool, error) {
+	return t.getAttribute(attribute.Datatype, number, variable)
+}
+
+func mpiTypeDeleteAttr(t *dataType, number int) error {
+	return t.deleteAttribute(attribute.Datatype, number)
+}

@@ -1,0 +1,129 @@
+package bind
+
+import (
+	"log"
+	"slices"
+	"testing"
+)
+
+// quietHost is a program without callbacks or environment, and so a job of one rank.
+type quietHost struct{ Host }
+
+func (quietHost) Getenv(string) string          { return "" }
+func (quietHost) FlushStreams()                 {}
+func (quietHost) Initialized(int)               {}
+func (quietHost) PublishComm(uintptr, int, int) {}
+
+func TestMain(m *testing.M) {
+	Attach(quietHost{})
+	if prepare("MPI_Init").run() != MPI_SUCCESS {
+		log.Fatal("MPI_Init failed")
+	}
+	for _, h := range []handle{MPI_COMM_WORLD, MPI_COMM_SELF} {
+		prepare("MPI_Comm_set_errhandler", int64(h), int64(MPI_ERRORS_RETURN)).run()
+	}
+	m.Run()
+}
+
+// A preparedCall is what an entry point passes to Go.
+type preparedCall struct {
+	number int
+	frame  Frame
+}
+
+func prepare(name string, words ...int64) *preparedCall {
+	c := &preparedCall{number: slices.IndexFunc(entries[:], func(e entry) bool { return e.name == name })}
+	copy(c.frame[:], words)
+	return c
+}
+
+func (c *preparedCall) run() int { return Dispatch(c.number, &c.frame) }
+
+// program stands for C's memory, since a global does not move.
+var program struct {
+	out, in  int32
+	requests [2]handle
+	statuses [2]status
+}
+
+func at[T any](p *T) int64 { return int64(addressOf(p)) }
+
+const world, anInt = int64(MPI_COMM_WORLD), int64(MPI_INT)
+
+func TestCommonCallsDoNotAllocate(t *testing.T) {
+	receive := prepare("MPI_Irecv", at(&program.in), 1, anInt, 0, 5, world, at(&program.requests[0]))
+	for name, calls := range map[string][]*preparedCall{
+		"blocking": {
+			receive,
+			prepare("MPI_Send", at(&program.out), 1, anInt, 0, 5, world),
+			prepare("MPI_Wait", at(&program.requests[0]), at(&program.statuses)),
+		},
+		"non-blocking": {
+			receive,
+			prepare("MPI_Isend_c", at(&program.out), 1, anInt, 0, 5, world, at(&program.requests[1])),
+			prepare("MPI_Waitall", 2, at(&program.requests), at(&program.statuses)),
+		},
+		"exchange":  {prepare("MPI_Sendrecv", at(&program.out), 1, anInt, 0, 5, at(&program.in), 1, anInt, 0, 5, world, 0)},
+		"reduction": {prepare("MPI_Allreduce", at(&program.out), at(&program.in), 1, anInt, int64(MPI_SUM), world)},
+		"gathering": {prepare("MPI_Allgather", at(&program.out), 1, anInt, at(&program.in), 1, anInt, world)},
+	} {
+		allocations := testing.AllocsPerRun(100, func() {
+			program.out++
+			for _, c := range calls {
+				if code := c.run(); code != MPI_SUCCESS {
+					t.Fatalf("%s: code %d", entries[c.number].name, code)
+				}
+			}
+		})
+		if allocations != 0 || program.in != program.out {
+			t.Errorf("%s: %v allocations; received %d of %d", name, allocations, program.in, program.out)
+		}
+	}
+}
+
+// With every argument zero, each handle is invalid and each address NULL.
+func TestZeroArgumentsNeverCrash(t *testing.T) {
+	ending := []string{"MPI_Abort", "MPI_Finalize"}
+	succeeding := []string{"MPI_Buffer_attach", "MPI_Buffer_attach_c", "MPI_Buffer_flush", "MPI_Free_mem", "MPI_Startall", "MPI_Waitall"}
+	for _, e := range entries {
+		if !slices.Contains(ending, e.name) && !slices.Contains(succeeding, e.name) {
+			if code := prepare(e.name).run(); code == MPI_SUCCESS || !predefinedCode(code) {
+				t.Errorf("%s returns %d", e.name, code)
+			}
+		}
+	}
+}
+
+func TestAddedCodesAreRemovedInOrder(t *testing.T) {
+	class, _ := mpiAddErrorClass()
+	code, _ := mpiAddErrorCode(class)
+	steps := []struct {
+		err  error
+		want int
+	}{
+		{mpiAddErrorString(code, "text"), MPI_SUCCESS},
+		{mpiAddErrorString(MPI_ERR_RANK, "text"), MPI_ERR_ARG},
+		{mpiRemoveErrorClass(class), MPI_ERR_ARG},
+		{mpiRemoveErrorCode(code), MPI_ERR_ARG},
+		{mpiRemoveErrorString(code), MPI_SUCCESS},
+		{mpiRemoveErrorClass(code), MPI_ERR_ARG},
+		{mpiRemoveErrorCode(code), MPI_SUCCESS},
+		{mpiRemoveErrorClass(class), MPI_SUCCESS},
+	}
+	for i, step := range steps {
+		if codeOf(step.err) != step.want {
+			t.Errorf("step %d: %v, want code %d", i, step.err, step.want)
+		}
+	}
+	if last := *environmentAttribute(MPI_LASTUSEDCODE); last != MPI_ERR_LASTCODE {
+		t.Errorf("MPI_LASTUSEDCODE is %d", last)
+	}
+}
+
+// BenchmarkConversion is the cost of a call beyond the crossing: a send to MPI_PROC_NULL.
+func BenchmarkConversion(b *testing.B) {
+	send := prepare("MPI_Send", at(&program.out), 1, anInt, MPI_PROC_NULL, 0, world)
+	for b.Loop() {
+		send.run()
+	}
+}

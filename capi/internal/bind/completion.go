@@ -1,0 +1,201 @@
+package bind
+
+import (
+	"context"
+
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// A manner tells the three families of completion calls apart.
+type manner uint8
+
+const (
+	waiting manner = iota
+	polling
+	peeking // MPI_Request_get_status and its like, which leave the request as it is
+)
+
+// A batch is the program's array of requests.
+type batch []handle
+
+func newBatch(n int, array handles) (batch, error) {
+	if n < 0 {
+		return nil, fault.New(fault.Count, "the number of requests is negative (%d)", n)
+	}
+	return array.slice(n)
+}
+
+// activeBatch is newBatch, with every handle checked. It also counts the active requests.
+func activeBatch(n int, array handles) (b batch, active int, err error) {
+	b, err = newBatch(n, array)
+	for i, h := range b {
+		if r := requests.find(h); r == nil && h != MPI_REQUEST_NULL {
+			return nil, 0, fault.New(fault.Request, "request %d: %w", i, requestKind.invalid(h))
+		} else if r != nil && !r.inactive {
+			active++
+		}
+	}
+	return b, active, err
+}
+
+// at is an engine.Requests.
+func (b batch) at(i int) *engine.Request {
+	if r := requests.find(b[i]); r != nil && !r.inactive {
+		return &r.Request
+	}
+	return nil
+}
+
+// conclude reports on a request that is complete, inactive or null.
+func (m manner) conclude(variable *handle, s statuses) error {
+	switch r := requests.find(*variable); {
+	case r == nil && *variable != MPI_REQUEST_NULL:
+		return fault.New(fault.Request, "the request is in the array twice")
+	case r == nil || r.inactive:
+		s.setEmpty()
+		return nil
+	case m == peeking:
+		return r.outcome(s)
+	default:
+		return r.retire(variable, s)
+	}
+}
+
+// failures collects the errors of several requests. MPI_ERROR is set in their
+// statuses only if there is one.
+type failures struct {
+	statuses statuses
+	first    error
+}
+
+// note records the result of request index, whose status is the i-th.
+func (f *failures) note(i, index int, err error) {
+	if err != nil && f.first == nil {
+		f.first = fault.New(fault.InStatus, "request %d: %w", index, err)
+		for earlier := range i {
+			f.statuses.at(earlier).setCode(MPI_SUCCESS)
+		}
+	}
+	if f.first != nil {
+		f.statuses.at(i).setCode(codeOf(err))
+	}
+}
+
+func (m manner) one(variable *handle, s statuses) (done bool, err error) {
+	switch r := requests.find(*variable); {
+	case r == nil && *variable != MPI_REQUEST_NULL:
+		return false, requestKind.invalid(*variable)
+	case r == nil || r.inactive:
+	case m == waiting:
+		_, _ = process.Wait(&r.Request) // conclude reads the outcome
+	case !process.Test(&r.Request):
+		return false, nil
+	}
+	return true, m.conclude(variable, s)
+}
+
+func (m manner) all(n int, array handles, s statuses) (done bool, err error) {
+	b, active, err := activeBatch(n, array)
+	switch {
+	case err != nil:
+		return false, err
+	case active == 0:
+	case m == waiting:
+		process.WaitAll(n, b.at)
+	case !process.TestAll(n, b.at):
+		return false, nil
+	}
+	failed := failures{statuses: s}
+	for i := range b {
+		if err := m.conclude(&b[i], s.at(i)); err != nil || failed.first != nil {
+			failed.note(i, i, err)
+		}
+	}
+	return true, failed.first
+}
+
+func (m manner) any(n int, array handles, s statuses) (index int, done bool, err error) {
+	b, active, err := activeBatch(n, array)
+	switch {
+	case err != nil:
+		return MPI_UNDEFINED, false, err
+	case active == 0:
+		s.setEmpty()
+		return MPI_UNDEFINED, true, nil
+	case m == waiting:
+		index, _ = process.WaitAny(context.Background(), n, b.at) // only the context can fail it
+	default:
+		var room [1]int
+		if len(process.TestSome(n, b.at, room[:0], 1)) == 0 {
+			return MPI_UNDEFINED, false, nil
+		}
+		index = room[0]
+	}
+	return index, true, m.conclude(&b[index], s)
+}
+
+func (m manner) some(n int, array handles, indices integers, s statuses) (count int, err error) {
+	b, active, err := activeBatch(n, array)
+	if err != nil || active == 0 {
+		return MPI_UNDEFINED, err
+	}
+	places, err := indices.at.array[int32](n, indices.name)
+	if err != nil {
+		return MPI_UNDEFINED, err
+	}
+	if m == waiting {
+		_, _ = process.WaitAny(context.Background(), n, b.at) // only the context can fail it
+	}
+	var room [64]int
+	found := process.TestSome(n, b.at, room[:0], n)
+	failed := failures{statuses: s}
+	for i, index := range found {
+		places[i] = int32(index)
+		failed.note(i, index, m.conclude(&b[index], s.at(i)))
+	}
+	return len(found), failed.first
+}
+
+func mpiWait(variable *handle, s statuses) error {
+	_, err := waiting.one(variable, s)
+	return err
+}
+
+func mpiTest(variable *handle, s statuses) (bool, error) { return polling.one(variable, s) }
+
+func mpiRequestGetStatus(h handle, s statuses) (bool, error) { return peeking.one(&h, s) }
+
+func mpiWaitall(n int, array handles, s statuses) error {
+	_, err := waiting.all(n, array, s)
+	return err
+}
+
+func mpiTestall(n int, array handles, s statuses) (bool, error) { return polling.all(n, array, s) }
+
+func mpiRequestGetStatusAll(n int, array handles, s statuses) (bool, error) {
+	return peeking.all(n, array, s)
+}
+
+func mpiWaitany(n int, array handles, s statuses) (int, error) {
+	index, _, err := waiting.any(n, array, s)
+	return index, err
+}
+
+func mpiTestany(n int, array handles, s statuses) (int, bool, error) { return polling.any(n, array, s) }
+
+func mpiRequestGetStatusAny(n int, array handles, s statuses) (int, bool, error) {
+	return peeking.any(n, array, s)
+}
+
+func mpiWaitsome(n int, array handles, indices integers, s statuses) (int, error) {
+	return waiting.some(n, array, indices, s)
+}
+
+func mpiTestsome(n int, array handles, indices integers, s statuses) (int, error) {
+	return polling.some(n, array, indices, s)
+}
+
+func mpiRequestGetStatusSome(n int, array handles, indices integers, s statuses) (int, error) {
+	return peeking.some(n, array, indices, s)
+}

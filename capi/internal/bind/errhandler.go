@@ -1,0 +1,149 @@
+package bind
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// An errorHandler is predefined, or a function of the program.
+type errorHandler struct {
+	handle   handle
+	function address
+	users    atomic.Int32 // the program's copies of the handle, and communicators
+}
+
+var errorHandlers = table[errorHandler]{kind: errhandlerKind}
+
+func init() {
+	for _, h := range []handle{MPI_ERRORS_ARE_FATAL, MPI_ERRORS_ABORT, MPI_ERRORS_RETURN} {
+		errorHandlers.define(h, errorHandler{handle: h})
+	}
+}
+
+func (e *errorHandler) retain() *errorHandler {
+	e.users.Add(1)
+	return e
+}
+
+func (e *errorHandler) release() {
+	if e.users.Add(-1) == 0 && !e.handle.predefined() {
+		errorHandlers.remove(e.handle)
+	}
+}
+
+// A subject says which argument of a function chooses the handler of its errors.
+type subject struct {
+	role role
+	word int
+}
+
+type role uint8
+
+const (
+	noArgument      role = iota // the handler is that of MPI_COMM_SELF
+	commArgument                // an MPI_Comm
+	commVariable                // a pointer to one
+	handlerArgument             // an MPI_Errhandler for the object that the call makes
+	returnsErrors               // by default, files and the tool interface have no handler
+)
+
+// commError is the failure of a request or message, which goes to its communicator's handler.
+type commError struct {
+	error
+	comm *communicator
+}
+
+func (e commError) Unwrap() error { return e.error }
+
+// blame directs err, if it is one, to the handler of c, which may be nil.
+func (c *communicator) blame(err error) error {
+	if err == nil || c == nil {
+		return err
+	}
+	return commError{err, c}
+}
+
+// handler returns the handler for err and the object to pass to it.
+func (s subject) handler(f *Frame, err error) (*errorHandler, handle) {
+	var c *communicator
+	switch s.role {
+	case commArgument:
+		c = communicators.find(f.handle(s.word))
+	case commVariable:
+		if variable := f.address(s.word).as[handle](); variable != nil {
+			c = communicators.find(*variable)
+		}
+	case handlerArgument:
+		if handler := errorHandlers.find(f.handle(s.word)); handler != nil {
+			return handler, MPI_COMM_NULL
+		}
+	case returnsErrors:
+		return errorHandlers.find(MPI_ERRORS_RETURN), 0
+	}
+	if blamed, ok := errors.AsType[commError](err); ok {
+		c = blamed.comm
+	}
+	if c == nil {
+		c = communicators.find(MPI_COMM_SELF)
+	}
+	if c == nil {
+		return errorHandlers.find(MPI_ERRORS_ARE_FATAL), 0
+	}
+	return c.onError.Load(), c.handle
+}
+
+// raise hands err to its error handler and returns the result of Dispatch.
+func (e *entry) raise(f *Frame, err error) int {
+	handler, object := e.subject.handler(f, err)
+	code := errorCodes.record(e.name, err)
+	result := code
+	if errors.Is(err, errRaisedByProgram) {
+		result = MPI_SUCCESS
+	}
+	switch handler.handle {
+	case MPI_ERRORS_ARE_FATAL, MPI_ERRORS_ABORT:
+		fail(e.name, err)
+	case MPI_ERRORS_RETURN:
+		return result
+	}
+	f[0], f[1], f[2], f[3] = int64(handler.function), int64(object), int64(code), int64(result)
+	return callHandler
+}
+
+// errRaisedByProgram marks an error for the handler alone: the call itself succeeds.
+var errRaisedByProgram = errors.New("raised by the program")
+
+func mpiCommCallErrhandler(_ *communicator, code int) error {
+	return programError{code, errRaisedByProgram}
+}
+
+func mpiCommCreateErrhandler(function address) (handle, error) {
+	if function == 0 {
+		return 0, fault.New(fault.Arg, "the handler's function is NULL")
+	}
+	h, handler := errorHandlers.reserve()
+	handler.handle, handler.function = h, function
+	handler.retain()
+	return h, nil
+}
+
+func mpiCommSetErrhandler(c *communicator, handler *errorHandler) error {
+	c.onError.Swap(handler.retain()).release()
+	return nil
+}
+
+func mpiCommGetErrhandler(c *communicator) (handle, error) {
+	return c.onError.Load().retain().handle, nil
+}
+
+func mpiErrhandlerFree(variable *handle) error {
+	handler, err := errorHandlers.get(*variable)
+	if err != nil {
+		return err
+	}
+	handler.release()
+	*variable = MPI_ERRHANDLER_NULL
+	return nil
+}

@@ -1,0 +1,104 @@
+package bind
+
+import (
+	"github.com/navette-mpi/navette/internal/group"
+)
+
+type groupObject struct{ *group.Group }
+
+var groups = table[groupObject]{kind: groupKind}
+
+func init() { groups.define(MPI_GROUP_EMPTY, groupObject{group.Empty}) }
+
+func groupHandle(g *group.Group, err error) (handle, error) {
+	switch {
+	case err != nil:
+		return 0, err
+	case g.Size() == 0:
+		return MPI_GROUP_EMPTY, nil
+	}
+	return groups.add(groupObject{g}), nil
+}
+
+// MPI_GROUP_EMPTY may be freed, since constructors return it.
+func mpiGroupFree(variable *handle) error {
+	if *variable == MPI_GROUP_EMPTY {
+		*variable = MPI_GROUP_NULL
+		return nil
+	}
+	return groups.free(variable)
+}
+
+func mpiGroupSize(g *groupObject) (int, error) { return g.Size(), nil }
+
+func mpiGroupRank(g *groupObject) (int, error) {
+	self, err := communicators.get(MPI_COMM_SELF)
+	if err != nil {
+		return 0, err
+	}
+	return self.Group().Translate(0, g.Group)
+}
+
+func mpiGroupCompare(a, b *groupObject) (int, error) { return int(a.Compare(b.Group)), nil }
+
+func mpiGroupUnion(a, b *groupObject) (handle, error) { return groupHandle(a.Union(b.Group), nil) }
+
+func mpiGroupIntersection(a, b *groupObject) (handle, error) {
+	return groupHandle(a.Intersection(b.Group), nil)
+}
+
+func mpiGroupDifference(a, b *groupObject) (handle, error) {
+	return groupHandle(a.Difference(b.Group), nil)
+}
+
+func selectRanks(choose func([]int) (*group.Group, error), n int, ranks integers) (handle, error) {
+	list, err := ranks.read(n)
+	if err != nil {
+		return 0, err
+	}
+	return groupHandle(choose(list))
+}
+
+func selectRanges(choose func([]group.Range) (*group.Group, error), n int, at address) (handle, error) {
+	triples, err := at.array[[3]int32](n, "ranges")
+	if err != nil {
+		return 0, err
+	}
+	ranges := make([]group.Range, n)
+	for i, t := range triples {
+		ranges[i] = group.Range{First: int(t[0]), Last: int(t[1]), Stride: int(t[2])}
+	}
+	return groupHandle(choose(ranges))
+}
+
+func mpiGroupIncl(g *groupObject, n int, ranks integers) (handle, error) {
+	return selectRanks(g.Incl, n, ranks)
+}
+
+func mpiGroupExcl(g *groupObject, n int, ranks integers) (handle, error) {
+	return selectRanks(g.Excl, n, ranks)
+}
+
+func mpiGroupRangeIncl(g *groupObject, n int, ranges address) (handle, error) {
+	return selectRanges(g.RangeIncl, n, ranges)
+}
+
+func mpiGroupRangeExcl(g *groupObject, n int, ranges address) (handle, error) {
+	return selectRanges(g.RangeExcl, n, ranges)
+}
+
+func mpiGroupTranslateRanks(from *groupObject, n int, ranks integers, to *groupObject, translated integers) error {
+	list, err := ranks.read(n)
+	if err != nil {
+		return err
+	}
+	for i, rank := range list {
+		if rank == MPI_PROC_NULL {
+			continue
+		}
+		if list[i], err = from.Translate(rank, to.Group); err != nil {
+			return err
+		}
+	}
+	return translated.write(list...)
+}

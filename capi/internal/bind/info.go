@@ -1,0 +1,143 @@
+package bind
+
+import (
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/info"
+)
+
+// An infoObject makes its pairs at first use, since those of MPI_INFO_ENV depend on MPI_Init.
+type infoObject struct{ pairs func() *info.Info }
+
+var infos = table[infoObject]{kind: infoKind}
+
+func init() {
+	environment := sync.OnceValue(func() *info.Info { return environmentInfo(os.Args) })
+	infos.define(MPI_INFO_ENV, infoObject{func() *info.Info {
+		if running() != nil {
+			return environmentInfo(os.Args)
+		}
+		return environment()
+	}})
+}
+
+func newInfo(pairs *info.Info) handle {
+	return infos.add(infoObject{func() *info.Info { return pairs }})
+}
+
+func infoOf(pairs map[string]string) (handle, error) {
+	made, err := info.FromMap(pairs)
+	if err != nil {
+		return 0, err
+	}
+	return newInfo(made), nil
+}
+
+// environmentInfo describes how the process was started.
+func environmentInfo(arguments []string) *info.Info {
+	pairs := info.New()
+	set := func(key, value string) {
+		if value != "" {
+			_ = pairs.Set(key, value[:min(len(value), info.MaxValue-1)]) // neither can be too long
+		}
+	}
+	if len(arguments) > 0 {
+		set("command", arguments[0])
+		set("argv", strings.Join(arguments[1:], " "))
+	}
+	if world := communicators.find(MPI_COMM_WORLD); world != nil {
+		set("maxprocs", strconv.Itoa(world.Size()))
+		set("thread_level", threadLevelNames[threadLevel])
+	}
+	hostName, _ := os.Hostname() // what is not known is left out
+	directory, _ := os.Getwd()
+	set("host", hostName)
+	set("arch", runtime.GOARCH)
+	set("wdir", directory)
+	set("mpi_memory_alloc_kinds", "mpi,system")
+	return pairs
+}
+
+func mpiInfoCreate() (handle, error) { return newInfo(info.New()), nil }
+
+func mpiInfoCreateEnv(argc int, argv address) (handle, error) {
+	if argv == 0 {
+		return newInfo(environmentInfo(os.Args)), nil
+	}
+	words, err := argv.array[address](argc, "argv")
+	if err != nil {
+		return 0, err
+	}
+	var arguments []string
+	for _, word := range words {
+		if first := word.as[byte](); first != nil {
+			arguments = append(arguments, goString(first))
+		}
+	}
+	return newInfo(environmentInfo(arguments)), nil
+}
+
+func mpiInfoDup(in *infoObject) (handle, error)          { return newInfo(in.pairs().Clone()), nil }
+func mpiInfoFree(variable *handle) error                 { return infos.free(variable) }
+func mpiInfoSet(in *infoObject, key, value string) error { return in.pairs().Set(key, value) }
+func mpiInfoDelete(in *infoObject, key string) error     { return in.pairs().Delete(key) }
+func mpiInfoGetNkeys(in *infoObject) (int, error)        { return in.pairs().Len(), nil }
+
+func mpiInfoGetNthkey(in *infoObject, n int, room text) error {
+	key, err := in.pairs().Key(n)
+	room.set(key, len(key)+1)
+	return err
+}
+
+func (in *infoObject) lookup(key string) (value string, found bool, err error) {
+	value, found = in.pairs().Get(key)
+	return value, found, info.CheckKey(key)
+}
+
+func mpiInfoGet(in *infoObject, key string, length int, room text) (bool, error) {
+	if length < 0 {
+		return false, fault.New(fault.Arg, "valuelen is negative (%d)", length)
+	}
+	value, found, err := in.lookup(key)
+	if found {
+		room.set(value, length+1)
+	}
+	return found, err
+}
+
+func mpiInfoGetValuelen(in *infoObject, key string, length *int32) (bool, error) {
+	value, found, err := in.lookup(key)
+	if found {
+		*length = int32(len(value))
+	}
+	return found, err
+}
+
+func mpiInfoGetString(in *infoObject, key string, length *int32, at address) (bool, error) {
+	room, err := at.array[byte](int(*length), "value")
+	if err != nil {
+		return false, err
+	}
+	value, found, err := in.lookup(key)
+	if found {
+		if len(room) > 0 {
+			text{&room[0]}.set(value, len(room))
+		}
+		*length = int32(len(value) + 1)
+	}
+	return found, err
+}
+
+func mpiAbiGetInfo() (handle, error) {
+	return infoOf(map[string]string{
+		"mpi_aint_size":   strconv.Itoa(int(unsafe.Sizeof(uintptr(0)))),
+		"mpi_count_size":  "8",
+		"mpi_offset_size": "8",
+	})
+}

@@ -1,0 +1,160 @@
+package bind
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+
+	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/job"
+)
+
+// A C program is one rank. These are set by MPI_Init, before the phase changes.
+var (
+	ownJob      *job.Job
+	process     *engine.Process
+	ownRank     *engine.Rank
+	threadLevel int
+)
+
+var phase atomic.Int32
+
+const (
+	beforeInit = iota
+	initializing
+	initialized
+	finalized
+)
+
+var threadLevelNames = map[int]string{
+	MPI_THREAD_SINGLE:     "MPI_THREAD_SINGLE",
+	MPI_THREAD_FUNNELED:   "MPI_THREAD_FUNNELED",
+	MPI_THREAD_SERIALIZED: "MPI_THREAD_SERIALIZED",
+	MPI_THREAD_MULTIPLE:   "MPI_THREAD_MULTIPLE",
+}
+
+var (
+	errNotInitialized = fault.New(fault.Other, "MPI is not initialized; call MPI_Init first")
+	errFinalized      = fault.New(fault.Other, "MPI_Finalize has been called")
+)
+
+// running returns an error unless the program is between MPI_Init and MPI_Finalize.
+func running() error {
+	switch phase.Load() {
+	case initialized:
+		return nil
+	case finalized:
+		return errFinalized
+	}
+	return errNotInitialized
+}
+
+func mpiInit(argc, argv address) error {
+	_, err := mpiInitThread(argc, argv, MPI_THREAD_SINGLE)
+	return err
+}
+
+func mpiInitThread(_, _ address, required int) (int, error) {
+	if threadLevelNames[required] == "" {
+		return 0, fault.New(fault.Arg, "%d is not a thread level; use MPI_THREAD_MULTIPLE or its like", required)
+	}
+	if !phase.CompareAndSwap(beforeInit, initializing) {
+		return 0, fault.New(fault.Other, "MPI can be initialized only once")
+	}
+	joined, err := job.Join(host.Getenv)
+	if err != nil {
+		return 0, err
+	}
+	if ranks := joined.Process.Ranks(); ranks > 1 {
+		return 0, fault.New(fault.Other, "a C program is one rank, and this process has %d; drop --ranks-per-process", ranks)
+	}
+	ownJob, process, ownRank, threadLevel = joined, joined.Process, joined.Process.Rank(0), required
+	requests.serial = required != MPI_THREAD_MULTIPLE
+	describeEnvironment()
+	fatal := errorHandlers.find(MPI_ERRORS_ARE_FATAL)
+	communicators.define(MPI_COMM_WORLD, communicator{}).open(MPI_COMM_WORLD, comm.World(ownRank), fatal)
+	communicators.define(MPI_COMM_SELF, communicator{}).open(MPI_COMM_SELF, comm.Self(ownRank), fatal)
+	phase.Store(initialized)
+	host.Initialized(required)
+	return required, nil
+}
+
+func describeEnvironment() {
+	for key, value := range map[int]int{
+		MPI_TAG_UB:          engine.MaxTag,
+		MPI_IO:              MPI_ANY_SOURCE,
+		MPI_HOST:            MPI_PROC_NULL,
+		MPI_WTIME_IS_GLOBAL: 0,
+		MPI_APPNUM:          MPI_UNDEFINED,
+		MPI_UNIVERSE_SIZE:   process.Map().Ranks(),
+	} {
+		*environmentAttribute(key) = int32(value)
+	}
+}
+
+// The delete callbacks come first, while all of MPI still works.
+func mpiFinalize() error {
+	if err := running(); err != nil {
+		return err
+	}
+	self, world := communicators.find(MPI_COMM_SELF), communicators.find(MPI_COMM_WORLD)
+	if err := self.clearAttributes(); err != nil {
+		return err
+	}
+	if err := world.clearAttributes(); err != nil {
+		return world.blame(err)
+	}
+	host.FlushStreams() // a failure elsewhere may end this process while it waits
+	if err := ownRank.Finalize(); err != nil {
+		return err
+	}
+	if err := ownJob.Close(); err != nil {
+		return err
+	}
+	phase.Store(finalized)
+	self.close()
+	world.close()
+	host.Finalized()
+	return nil
+}
+
+// Every abort ends the whole job, whatever the communicator.
+func mpiAbort(_ handle, code int) error {
+	endJob(code, fmt.Errorf("called MPI_Abort with code %d", code))
+	return nil
+}
+
+// fail ends the job because of an error in a call.
+func fail(call string, err error) {
+	code := codeOf(err)
+	if _, given := errors.AsType[programError](err); !given {
+		call += ": " + fault.Class(code).Error()
+	}
+	endJob(code, fmt.Errorf("%s: %w", call, err))
+}
+
+func endJob(code int, cause error) {
+	host.FlushStreams()
+	status := job.ExitStatus(code)
+	switch phase.Load() {
+	case initialized:
+		ownJob.Fail(ownRank.Endpoint().Rank(), status, cause)
+	case finalized:
+		cause = fmt.Errorf("rank %d: %w", ownRank.Endpoint().Rank(), cause)
+	}
+	fmt.Fprintln(os.Stderr, "navette:", cause)
+	os.Exit(status)
+}
+
+func mpiGetProcessorName(room text) (int, error) {
+	name, err := os.Hostname()
+	return room.set(name, MPI_MAX_PROCESSOR_NAME), err
+}
+
+// The one resource that is known to hold the process is its host.
+func mpiGetHwResourceInfo() (handle, error) {
+	return infoOf(map[string]string{"mpi_shared_memory": "true"})
+}

@@ -1,0 +1,106 @@
+package bind
+
+import (
+	"math"
+
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// status is MPI_Status. The size is in halves because C aligns the struct to four bytes.
+type status struct {
+	source, tag, code   int32
+	lowBytes, highBytes uint32
+	cancelled           int32
+	_                   [2]int32
+}
+
+func (s *status) bytes() int { return int(uint64(s.highBytes)<<32 | uint64(s.lowBytes)) }
+
+func (s *status) setBytes(n int) { s.lowBytes, s.highBytes = uint32(n), uint32(uint64(n)>>32) }
+
+// statuses is where the program wants one status or several; first is nil if it wants none.
+type statuses struct{ first *status }
+
+// at returns the statuses from the i-th on.
+func (s statuses) at(i int) statuses {
+	if s.first == nil {
+		return s
+	}
+	return statuses{s.first.next(i)}
+}
+
+// set leaves MPI_ERROR alone, as the standard demands of calls that return the error.
+func (s statuses) set(outcome engine.Status) {
+	if to := s.first; to != nil {
+		to.source, to.tag, to.cancelled = int32(outcome.Source), int32(outcome.Tag), flag(outcome.Cancelled)
+		to.setBytes(outcome.Bytes)
+	}
+}
+
+// report stores the status of a call and returns its error.
+func (s statuses) report(outcome engine.Status, err error) error {
+	s.set(outcome)
+	return err
+}
+
+func (s statuses) setCode(code int) {
+	if s.first != nil {
+		s.first.code = int32(code)
+	}
+}
+
+func (s statuses) setEmpty() {
+	s.set(engine.EmptyStatus)
+	s.setCode(MPI_SUCCESS)
+}
+
+func mpiGetCount(s *status, t *dataType) (int, error) {
+	switch size := t.Size(); {
+	case s.bytes() == 0:
+		return 0, nil
+	case size > 0 && s.bytes()%size == 0:
+		return s.bytes() / size, nil
+	}
+	return MPI_UNDEFINED, nil
+}
+
+func mpiGetElements(s *status, t *dataType) (int, error) {
+	if count, whole := t.ElementsIn(s.bytes()); whole {
+		return count, nil
+	}
+	return MPI_UNDEFINED, nil
+}
+
+func mpiStatusSetElements(s *status, t *dataType, count int) error {
+	if count < 0 || float64(count)*float64(t.SizeOfElements(1)) > math.MaxInt {
+		return fault.New(fault.Count, "a message cannot have %d elements of %v", count, t.Type)
+	}
+	s.setBytes(t.SizeOfElements(count))
+	return nil
+}
+
+func mpiTestCancelled(s *status) (bool, error)  { return s.cancelled != 0, nil }
+func mpiStatusGetSource(s *status) (int, error) { return int(s.source), nil }
+func mpiStatusGetTag(s *status) (int, error)    { return int(s.tag), nil }
+func mpiStatusGetError(s *status) (int, error)  { return int(s.code), nil }
+
+func mpiStatusSetCancelled(s *status, cancelled bool) error {
+	s.cancelled = flag(cancelled)
+	return nil
+}
+
+func mpiStatusSetSource(s *status, source int) error {
+	s.source = int32(source)
+	return nil
+}
+
+func mpiStatusSetTag(s *status, tag int) error {
+	s.tag = int32(tag)
+	return nil
+}
+
+func mpiStatusSetError(s *status, code int) error {
+	s.code = int32(code)
+	return nil
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/navette-mpi/navette/capi/internal/table"
+)
+
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	const root = "../../.."
+	files, err := generate(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range files {
+		if got, err := os.ReadFile(filepath.Join(root, name)); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s is out of date (%v); run go generate ./capi/...", name, err)
+		}
+	}
+}
+
+func parse(t *testing.T, lines string) *table.ABI {
+	abi, err := table.Parse("[functions Topic]\n" + lines)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return abi
+}
+
+func TestSignatureMustFitTheFunction(t *testing.T) {
+	f := parse(t, "Ask(Comm comm, int n, >int answer)").Functions[0]
+	for want, s := range map[string]signature{
+		"nothing takes the parameter n":      {[]string{"*communicator"}, []string{"int"}},
+		`*dataType cannot be made from`:      {[]string{"*dataType", "int"}, []string{"int"}},
+		"there is no conversion to float64":  {[]string{"*communicator", "float64"}, []string{"int"}},
+		"there is no parameter for a result": {[]string{"*communicator", "int"}, []string{"int", "int"}},
+	} {
+		if _, err := adapt(f, s); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v, want %q", s, err, want)
+		}
+	}
+}
+
+func TestUnsupportedMeansNotImplemented(t *testing.T) {
+	abi := parse(t, "Have(int|Count n) forms\nLocal()\nLack(int|Count n)")
+	page := string(coverage(abi, implementations{map[string]signature{"mpiHave": {}}, map[string]bool{"Local": false}}))
+	if !strings.Contains(page, "| Topic | 7 | 2 |") || !strings.HasSuffix(page, "\n\n`MPI_Lack` `MPI_Lack_c`\n") {
+		t.Error(page)
+	}
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/navette-mpi/navette/capi/internal/table"
+)
+
+// implementations are the functions that have been written by hand.
+type implementations struct {
+	inGo map[string]signature // mpiXxx of package bind
+	inC  map[string]bool      // local_Xxx of shim/local.h, true if it may decline a call
+}
+
+// A signature holds the types of a Go function, without its last result, an error.
+type signature struct{ params, results []string }
+
+var localFunction = regexp.MustCompile(`(?m)^static inline (\w+) local_(\w+)\(`)
+
+func findImplementations(root string, abi *table.ABI) (implementations, error) {
+	found := implementations{map[string]signature{}, map[string]bool{}}
+	local, err := os.ReadFile(filepath.Join(root, "capi/shim/local.h"))
+	if err != nil {
+		return found, err
+	}
+	for _, m := range localFunction.FindAllStringSubmatch(string(local), -1) {
+		found.inC[m[2]] = m[1] == "bool"
+	}
+	directory := filepath.Join(root, "capi/internal/bind")
+	files, err := os.ReadDir(directory)
+	if err != nil {
+		return found, err
+	}
+	for _, file := range files {
+		if name := file.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_gen.go") {
+			if err := found.readGo(filepath.Join(directory, name)); err != nil {
+				return found, err
+			}
+		}
+	}
+	strays := maps.Clone(found.inGo)
+	for _, f := range abi.Functions {
+		delete(strays, "mpi"+camel(f.Meaning))
+	}
+	if len(strays) > 0 {
+		return found, fmt.Errorf("the ABI has no function for %v", slices.Sorted(maps.Keys(strays)))
+	}
+	return found, nil
+}
+
+func (found implementations) readGo(path string) error {
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+	if err != nil {
+		return err
+	}
+	for _, declaration := range file.Decls {
+		f, ok := declaration.(*ast.FuncDecl)
+		if !ok || f.Recv != nil || !strings.HasPrefix(f.Name.Name, "mpi") {
+			continue
+		}
+		results := typeNames(f.Type.Results)
+		if len(results) == 0 || results[len(results)-1] != "error" {
+			return fmt.Errorf("%s: the last result of %s must be an error", path, f.Name)
+		}
+		found.inGo[f.Name.Name] = signature{typeNames(f.Type.Params), results[:len(results)-1]}
+	}
+	return nil
+}
+
+func typeNames(fields *ast.FieldList) (names []string) {
+	if fields == nil {
+		return nil
+	}
+	for _, field := range fields.List {
+		names = append(names, slices.Repeat([]string{types.ExprString(field.Type)}, max(len(field.Names), 1))...)
+	}
+	return names
+}
+
+func (found implementations) supports(f table.Function) bool {
+	_, inGo := found.inGo["mpi"+camel(f.Meaning)]
+	_, inC := found.inC[f.Name]
+	return inGo || inC || convertsHandle(f)
+}
+
+func convertsHandle(f table.Function) bool {
+	return strings.HasSuffix(f.Name, "_toint") || strings.HasSuffix(f.Name, "_fromint")
+}
+
+// camel turns Type_create_struct into TypeCreateStruct.
+func camel(name string) (joined string) {
+	for word := range strings.SplitSeq(name, "_") {
+		joined += strings.ToUpper(word[:1]) + word[1:]
+	}
+	return joined
+}

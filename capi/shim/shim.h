@@ -1,0 +1,43 @@
+/* libmpi_abi is thin: it holds the entry points and loads the Go library at the
+ * first call that needs it. Until then the process has no Go runtime, no extra
+ * thread and no extra signal handler, and may fork freely. */
+#ifndef NAVETTE_SHIM_H
+#define NAVETTE_SHIM_H
+
+#define _GNU_SOURCE
+#include <stdbool.h>
+
+#pragma GCC visibility push(default)
+#include "../include/mpi.h"
+#pragma GCC visibility pop
+
+#include "../core/link.h"
+
+/* An argument: an integer, a handle or an address. */
+typedef intptr_t word;
+_Static_assert(sizeof(word) == sizeof(MPI_Count), "the C interface needs a 64-bit machine");
+
+/* MPI_name is a weak alias of PMPI_name, which a profiling tool may replace. */
+#define ENTRY(name) extern __typeof__(PMPI_##name) MPI_##name __attribute__((weak, alias("PMPI_" #name)));
+
+#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
+#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
+
+typedef int gate(int call, word *words);
+
+#pragma GCC visibility push(hidden)
+extern const uint32_t navette_fingerprint;
+extern struct navette_state navette_state;
+/* The way into Go, or whatever stands in for it before loading and after a fork. */
+extern gate *navette_gate;
+
+int navette_call_handler(const word *words);
+void navette_guard_signals(void);
+#pragma GCC visibility pop
+
+static inline int cross(int call, word *words) {
+    int code = LOAD(navette_gate)(call, words);
+    return code == NAVETTE_CALL_HANDLER ? navette_call_handler(words) : code;
+}
+
+#endif
