@@ -43,6 +43,7 @@ var yardstickCases = []yardstickCase{
 	{"allreduce-8B", (*yardstick).allreduce, 8, 1},
 	{"allreduce-4MiB", (*yardstick).allreduce, 4 << 20, 1},
 	{"alltoall-1KiB", (*yardstick).alltoall, 1 << 10, 1},
+	{"split", (*yardstick).split, 0, 1},
 }
 
 // CheckYardstick returns an error if a prefix selects no case.

@@ -227,3 +227,10 @@ func (y *yardstick) alltoall(size, round int) {
 		y.requireFilled(in[from*size:][:size], round+from)
 	}
 }
+
+func (y *yardstick) split(_, _ int) {
+	reversed, err := y.world.Split(0, -y.rank)
+	y.check(err)
+	y.require(reversed != nil && reversed.Rank() == y.size-1-y.rank)
+	y.check(reversed.Free())
+}
