@@ -22,6 +22,7 @@ type Job struct {
 }
 
 // Join joins the job that the environment describes, or starts one of a single rank.
+// A process that has joined others and then cannot start fails the job, since they wait for it.
 func Join(getenv func(string) string) (*Job, error) {
 	values, err := settings.FromEnvironment(getenv)
 	if err != nil {
@@ -33,12 +34,12 @@ func Join(getenv func(string) string) (*Job, error) {
 	}
 	j := &Job{session: session}
 	m := session.Membership()
-	var card []byte
-	j.Process, card, err = start(engine.Config{
+	j.Process, err = start(engine.Config{
 		Self: m.Self, Map: m.Map, Settings: values, Clock: clock.Real{}, Abort: j.abort,
-	}, networksFor(values), transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Lookup)
-	if err == nil {
-		err = session.Publish(card)
+	}, networksFor(values), transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Publish, session.Lookup)
+	if err != nil && m.Map.Processes() > 1 {
+		first, _ := m.Map.RanksOf(m.Self)
+		j.Fail(first, 1, fmt.Errorf("cannot start: %w", err))
 	}
 	if err != nil {
 		return nil, err

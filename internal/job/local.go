@@ -57,10 +57,13 @@ func StartLocal(config LocalConfig) (*Local, error) {
 	find := func(_ context.Context, peer placement.Process) ([]byte, error) { return cards[peer.Index], nil }
 	local := new(Local)
 	for i := range cards {
-		var p *engine.Process
-		p, cards[i], err = start(engine.Config{
+		publish := func(card []byte) error {
+			cards[i] = card
+			return nil
+		}
+		p, err := start(engine.Config{
 			Self: m.Process(i), Map: m, Settings: values, Clock: clock.Real{}, Abort: config.Abort,
-		}, networks, transport.Identity{Self: m.Process(i), Map: m, Secret: secret}, find)
+		}, networks, transport.Identity{Self: m.Process(i), Map: m, Secret: secret}, publish, find)
 		if err != nil {
 			local.Fail(err)
 			return nil, errors.Join(err, local.Close())

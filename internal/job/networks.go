@@ -45,29 +45,32 @@ type card map[string][]byte
 
 type lookup func(ctx context.Context, peer placement.Process) ([]byte, error)
 
-// start completes config with transports, starts the process, and returns its card.
-func start(config engine.Config, networks []network, id transport.Identity, find lookup) (*engine.Process, []byte, error) {
+// start completes config with transports, publishes their card, and only then
+// starts the process: until the card is published, id may be incomplete.
+func start(config engine.Config, networks []network, id transport.Identity, publish func([]byte) error, find lookup) (*engine.Process, error) {
 	if config.Map.Processes() == 1 {
 		networks = nil
 	}
 	for _, n := range networks {
 		t, err := n.new(id, config.Settings)
 		if err != nil {
-			return nil, nil, fmt.Errorf("transport %s: %w", n.name, err)
+			return nil, fmt.Errorf("transport %s: %w", n.name, err)
 		}
 		config.Transports = append(config.Transports, t)
 	}
 	config.Route = router{id, networks, config.Transports, find}.route
-	process, err := engine.Start(config)
-	if err != nil {
-		return nil, nil, err
-	}
 	own := card{}
 	for i, n := range networks {
 		own[n.name] = config.Transports[i].Address()
 	}
 	encoded, err := json.Marshal(own)
-	return process, encoded, err
+	if err == nil {
+		err = publish(encoded)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return engine.Start(config)
 }
 
 type router struct {

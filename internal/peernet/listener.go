@@ -43,6 +43,15 @@ type caller struct {
 // Listen starts a listener within the settings interfaces and ports. With
 // loopback set, which suits a job on one machine, no other host can reach it.
 func (c Config) Listen(loopback bool) (*Listener, error) {
+	l, err := c.Bind(loopback)
+	if err == nil {
+		l.Serve()
+	}
+	return l, err
+}
+
+// Bind is the first half of Listen. Callers wait, and the secret is not read, until Serve.
+func (c Config) Bind(loopback bool) (*Listener, error) {
 	if len(c.Secret) == 0 {
 		return nil, errors.New("cannot listen for peers without a job secret")
 	}
@@ -59,11 +68,15 @@ func (c Config) Listen(loopback bool) (*Listener, error) {
 		proven: make(chan *Conn), places: make(chan struct{}, maxCallers),
 	}
 	l.open, l.cancel = context.WithCancel(context.Background())
-	for _, socket := range sockets {
+	return l, nil
+}
+
+// Serve begins to answer callers. It is called once, after Bind.
+func (l *Listener) Serve() {
+	for _, socket := range l.sockets {
 		spare, _ := os.Open(os.DevNull)
 		l.workers.Go(func() { l.serve(socket, spare) })
 	}
-	return l, nil
 }
 
 // Address returns where members reach l.

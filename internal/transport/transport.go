@@ -23,7 +23,8 @@ const MaxHeader = 48
 // MinBody is the least Path.MaxBody that a link may state.
 const MinBody = 4 << 10
 
-// Identity is what a process proves to its peers, and demands of them.
+// Identity is what a process proves to its peers, and demands of them. The
+// bytes of Secret and the hosts' names may be read only from Start on.
 type Identity struct {
 	Self   placement.Process
 	Map    *placement.Map
@@ -36,7 +37,7 @@ type Transport interface {
 	Start(Host) error
 
 	// Address returns what a peer must pass to Open to reach this process.
-	// It needs no lock.
+	// It needs no lock. A peer may use it before Start, and is served after.
 	Address() []byte
 
 	// Open returns the link to a peer, at most once per peer. The link takes

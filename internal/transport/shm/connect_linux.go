@@ -147,11 +147,7 @@ func (t *Transport) watch(socket *net.UnixConn) error {
 }
 
 // Start implements transport.Transport.
-func (t *Transport) Start(host transport.Host) (err error) {
-	name, _ := t.address.split()
-	if t.listener, err = net.ListenUnix(name.Net, name); err != nil {
-		return explain(err)
-	}
+func (t *Transport) Start(host transport.Host) error {
 	t.host = host
 	t.goroutines.Go(t.acceptAll)
 	return nil

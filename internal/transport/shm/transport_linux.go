@@ -42,9 +42,16 @@ type peer struct {
 
 // New returns the transport of a process.
 func New(id transport.Identity, values settings.Values) (transport.Transport, error) {
+	own := newAddress()
+	name, _ := own.split()
+	listener, err := net.ListenUnix(name.Net, name)
+	if err != nil {
+		return nil, explain(err)
+	}
 	return &Transport{
 		id:         id,
-		address:    newAddress(),
+		address:    own,
+		listener:   listener,
 		dataSize:   dataSizeFor(id.Map.ProcessesOn(id.Map.BlockOf(id.Self).Host)),
 		singleCopy: settings.SingleCopy.Get(values),
 		peers:      map[placement.Process]*peer{},

@@ -64,7 +64,7 @@ func New(identity transport.Identity, values settings.Values) (transport.Transpo
 		links:    map[placement.Process]*link{},
 	}
 	var err error
-	if t.listener, err = t.network.Listen(len(identity.Map.Hosts()) == 1); err != nil {
+	if t.listener, err = t.network.Bind(len(identity.Map.Hosts()) == 1); err != nil {
 		return nil, fault.New(fault.Other, "%w", err)
 	}
 	if t.poller, err = newPoller(); err != nil {
@@ -83,6 +83,7 @@ func nameOf(p placement.Process) peernet.Name {
 // Start implements transport.Transport.
 func (t *Transport) Start(host transport.Host) error {
 	t.host = host
+	t.listener.Serve()
 	t.workers.Go(t.accept)
 	t.workers.Go(func() { t.poller.watch(host.Wake) })
 	return nil
