@@ -1,0 +1,5 @@
+//go:build !linux
+
+package bootstrap
+
+func parentCores() int { return 0 }

@@ -1,0 +1,12 @@
+//go:build !unix
+
+package pmi
+
+import (
+	"errors"
+	"net"
+)
+
+func inherit(int, int) (net.Conn, error) {
+	return nil, errors.New("this system does not pass descriptors; the launcher must offer PMI_PORT")
+}

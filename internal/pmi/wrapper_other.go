@@ -1,0 +1,5 @@
+//go:build unix && !linux
+
+package pmi
+
+func takeFromWrapper(int, int) (int, error) { return 0, errDescriptorGone }
