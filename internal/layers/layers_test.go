@@ -29,7 +29,7 @@ var layers = []struct{ name, packages string }{
 	{"transports", "internal/transport internal/peernet"},
 	{"leaves", `internal/attribute internal/clock internal/datatype internal/fault internal/group
 		internal/hostfile internal/info internal/placement internal/pmi internal/reduce
-		internal/settings internal/topology internal/wire`},
+		internal/settings internal/topology internal/version internal/wire`},
 }
 
 func under(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }
