@@ -56,16 +56,19 @@ func BenchmarkLayouts(b *testing.B) {
 	benchmarkPieces(b, "transpose", Scratch(column, 512))
 }
 
+// kept stops the compiler from dropping a call. B.Loop would cost more than Slice.
+var kept Buffer
+
 func BenchmarkSlice(b *testing.B) {
 	numbers, structs := make([]float64, 1), make([]struct{ X, Y float64 }, 1)
 	b.Run("numbers", func(b *testing.B) {
-		for b.Loop() {
-			_, _ = Slice(numbers)
+		for range b.N {
+			kept, _ = Slice(numbers)
 		}
 	})
 	b.Run("structs", func(b *testing.B) {
-		for b.Loop() {
-			_, _ = Slice(structs)
+		for range b.N {
+			kept, _ = Slice(structs)
 		}
 	})
 }

@@ -66,7 +66,7 @@ func Slice[T any](s []T) (Buffer, error) {
 
 // OfType is Of for a type known only at run time.
 func OfType(goType reflect.Type) (*Type, error) {
-	identity := reflect.ValueOf(goType).UnsafePointer()
+	identity := (*[2]unsafe.Pointer)(unsafe.Pointer(&goType))[1] // the interface's data word
 	slot := &firstSeen[uint32(uintptr(identity))%uint32(len(firstSeen))]
 	seen := slot.Load()
 	if seen != nil && seen.identity == identity {
