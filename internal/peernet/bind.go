@@ -83,7 +83,7 @@ func (c Config) bindRange(ips []IP) (sockets []*net.TCPListener, port uint16, er
 			return sockets, port, nil
 		}
 	}
-	return nil, 0, fmt.Errorf("none of the ports %d-%d is free (%w); the setting ports needs one for each process of a host and one for the launcher",
+	return nil, 0, fmt.Errorf("none of the ports %d-%d is free (%w); the setting ports needs one for each process of a host",
 		ports.First, ports.Last, err)
 }
 

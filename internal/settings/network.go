@@ -9,13 +9,13 @@ import (
 	"unicode"
 )
 
-// Settings of the network, for the launcher and the data alike.
+// Settings of the network.
 var (
 	Interfaces = define("interfaces", "list", "",
 		"Network interfaces to use between hosts: names, patterns or subnets, as in eth0,ib*,10.1.0.0/16. A leading ^ leaves one out. Empty means all.",
 		parseInterfaces)
 	Ports = define("ports", "range", "",
-		"TCP ports to listen on, as in 50000-50100. A host needs one for each process and one for the launcher. Empty lets the system choose.",
+		"TCP ports to listen on, as in 50000-50100. A host needs one for each process. Empty lets the system choose.",
 		parsePorts)
 	Advertise = define("advertise", "list", "",
 		"More IP addresses at which other hosts reach this one, such as its public address behind NAT.",

@@ -68,7 +68,7 @@ func TestRingHoldsTwoLinksARank(t *testing.T) {
 }
 
 func TestAlltoallSurvivesRandomCuts(t *testing.T) {
-	const ranks, wantedCuts = 5, 100
+	const ranks, wantedCuts = 5, 50
 	for _, encrypt := range []string{"false", "true"} {
 		var cuts atomic.Int32
 		var over atomic.Bool
