@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/bootstrap"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
+	"github.com/navette-mpi/navette/mpi"
 )
 
 // rankMain is the program of the scripts. Each argument is a step, written
@@ -83,12 +85,42 @@ func (r *scriptedRank) do(step, value string) (err error) {
 		fmt.Printf("processors %d, threads %d\n", len(cpus.Local().Allowed), runtime.GOMAXPROCS(0))
 	case "flood":
 		return r.flood(number)
+	case "mpi":
+		mpi.Main(func(world *mpi.Comm) error { return r.compute(world, value) })
 	case "audit":
 		return audit()
 	default:
-		return fmt.Errorf("no such step")
+		return errors.New("no such step")
 	}
 	return err
+}
+
+// compute sums over the world once. Then rank 0 does as it is told, while the
+// others go on to a barrier.
+func (r *scriptedRank) compute(world *mpi.Comm, then string) error {
+	count, err := world.AllreduceOne(1, mpi.Sum)
+	if err == nil && then == "loop" {
+		for err = r.do("mark", "rank"); err == nil; {
+			_, err = world.AllreduceOne(1, mpi.Sum)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if world.Rank() == 0 {
+		fmt.Println(count, "ranks")
+		switch then {
+		case "panic":
+			panic("out of cheese")
+		case "error":
+			return errors.New("out of cheese")
+		case "abort":
+			world.Abort(256)
+		case "return":
+			return nil
+		}
+	}
+	return world.Barrier()
 }
 
 // meet looks every process up, and so is also a barrier.
