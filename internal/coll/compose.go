@@ -139,7 +139,12 @@ func (s *schedule) ascend(teams []team, send, recv datatype.Buffer) datatype.Buf
 		if absent(recv) && t.me == t.root {
 			recv = s.scratch.like(send)
 		}
-		s.apply(reduceFamily, send.Size(), task{team: t, send: send, recv: recv})
+		if t.size == 1 {
+			s.copy(recv, send)
+			s.wait()
+		} else {
+			s.apply(reduceFamily, send.Size(), task{team: t, send: send, recv: recv})
+		}
 		send = recv
 	}
 	return send
