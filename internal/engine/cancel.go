@@ -54,7 +54,7 @@ func (r *Rank) discard(m *message) {
 // withdraw answers a peer that wants an offer back. If the offer has matched,
 // its Accept is the answer.
 func (from *peer) withdraw(h *wire.Header) error {
-	to := from.process.destination(h)
+	to := from.process.destination(h.Dest)
 	if to == nil {
 		return errNoSuchRank
 	}

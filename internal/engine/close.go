@@ -59,7 +59,7 @@ func (p *Process) Close() error {
 		}
 	}
 	transports := p.config.Transports
-	p.config.Transports = nil
+	p.config.Transports, p.inUse = nil, nil
 	p.unlock()
 	p.bell.Wake()
 	<-p.stopped

@@ -35,22 +35,15 @@ func newPool(config Config) pool {
 	}
 }
 
-func (p *Process) spendCredit(to *peer, size int) bool {
-	if to.credit < cost(size) {
-		// A rank that only sends would never see its credit come back.
-		p.poll()
-		if to.credit < cost(size) {
-			return false
-		}
-	}
-	to.credit -= cost(size)
-	return true
+// hasCreditAfterPoll is for a rank that only sends, which would never see its credit come back.
+func (to *peer) hasCreditAfterPoll(size int) bool {
+	to.process.poll()
+	return to.credit >= cost(size) && to.lost == nil
 }
 
 // returnCredit frees the room of an eager message, and tells its sender now and then.
-func (p *Process) returnCredit(from *peer, size int) {
-	from.owed += cost(size)
-	if from.owed >= from.allowance/4 {
+func (from *peer) returnCredit(size int) {
+	if from.owed += cost(size); from.owed >= from.allowance>>2 {
 		from.grant(0)
 	}
 }
@@ -114,10 +107,10 @@ func (p *Process) fetched(op *operation, err error) {
 	p.store.recycleOperation(op)
 	m.form = pooled
 	if err != nil {
-		m.form, m.err = spoiled, err
+		m.form = spoiled
 		p.pool.free += cost(m.size)
 	}
-	if m.taker != nil {
-		p.pair(m.taker, m)
+	if m.other != nil {
+		p.pair(m.other, m)
 	}
 }

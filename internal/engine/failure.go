@@ -101,7 +101,7 @@ func (r *Rank) appendUnmatched(ops []*operation) []*operation {
 	}
 	for m := range r.unexpected.All() {
 		if m.form == atSender {
-			ops = append(ops, m.sender)
+			ops = append(ops, m.other)
 		}
 	}
 	if r.probes != nil {

@@ -23,27 +23,29 @@ func keyOf(h *wire.Header) match.Key {
 	return match.Key{Context: h.Context, Source: h.Source, Tag: h.Tag}
 }
 
-func (p *Process) destination(h *wire.Header) *Rank {
-	return p.local(p.config.Self.Job.Endpoint(int(h.Dest)))
+func (p *Process) destination(rank int32) *Rank {
+	return p.local(p.config.Self.Job.Endpoint(int(rank)))
 }
 
 func (from *peer) Deliver(header, body []byte) {
-	if from.lost != nil {
-		return
-	}
 	p := from.process
+	if len(header) == wire.EagerSize && from.lost == nil {
+		source, dest, tag, context, ok := wire.ParseEager((*[wire.EagerSize]byte)(header))
+		if to := p.destination(dest); ok && to != nil {
+			if to.arriveWhole(match.Key{Context: context, Source: source, Tag: tag}, body, from, credited) {
+				from.returnCredit(len(body))
+			}
+			return
+		}
+	}
+	from.deliverControl(header)
+}
+
+func (from *peer) deliverControl(header []byte) {
 	var h wire.Header
 	err := h.Parse(header)
-	switch {
-	case err != nil:
-	case h.Kind != wire.Eager:
+	if err == nil && from.lost == nil {
 		err = from.control(&h)
-	default:
-		if to := p.destination(&h); to == nil {
-			err = errNoSuchRank
-		} else if to.arriveWhole(keyOf(&h), body, from, credited) {
-			p.returnCredit(from, len(body))
-		}
 	}
 	if err != nil {
 		from.Lost(fmt.Errorf("protocol error: %w", err))
@@ -77,7 +79,7 @@ func (from *peer) control(h *wire.Header) error {
 
 func (from *peer) offered(h *wire.Header) error {
 	p := from.process
-	to := p.destination(h)
+	to := p.destination(h.Dest)
 	if to == nil {
 		return errNoSuchRank
 	}

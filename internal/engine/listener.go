@@ -107,7 +107,7 @@ func (p *Process) listen() {
 func (p *Process) serve() {
 	p.woke = false
 	for lastMove := time.Duration(0); p.armed && p.lifetime.Err() == nil; {
-		moved := p.poll()
+		moved := p.pollAll()
 		if !moved {
 			p.fetchOffers()
 		}
@@ -122,7 +122,7 @@ func (p *Process) serve() {
 		if p.woke || !moved && (!inTransfer || now-lastMove > listenerSpin) {
 			break
 		}
-		if p.wanted.Load() > 0 {
+		if p.mu.wanted.Load() > 0 {
 			p.yieldThread()
 		}
 	}

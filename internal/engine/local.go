@@ -37,7 +37,7 @@ func (r *Rank) deliverLocal(send *operation) {
 		send.Buffer.Pack(m.data, 0)
 		p.completeSend(send)
 	} else {
-		m.sender, send.message, send.stage = send, m, offered
+		m.other, send.message, send.stage = send, m, offered
 	}
 	r.settle(m, op)
 }

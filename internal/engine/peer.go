@@ -12,8 +12,6 @@ import (
 type peer struct {
 	process *Process
 	id      placement.Process
-	first   placement.Endpoint
-	ranks   int
 
 	link       transport.Link
 	path       transport.Path
@@ -28,21 +26,31 @@ type peer struct {
 }
 
 func (p *Process) peerAt(e placement.Endpoint) *peer {
-	slot := &p.recent[uint64(e)%uint64(len(p.recent))]
-	if known := *slot; known != nil && uint64(e-known.first) < uint64(known.ranks) {
-		return known
+	if known := p.recent[e%recentPeers]; known.endpoint == e && known.peer != nil {
+		return known.peer
 	}
-	*slot = p.peer(p.config.Map.ProcessOf(e.Rank()))
-	return *slot
+	return p.findPeerAt(e)
+}
+
+const recentPeers = 64
+
+type recentPeer struct {
+	endpoint placement.Endpoint
+	peer     *peer
+}
+
+func (p *Process) findPeerAt(e placement.Endpoint) *peer {
+	found := p.peer(p.config.Map.ProcessOf(e.Rank()))
+	p.recent[e%recentPeers] = recentPeer{e, found}
+	return found
 }
 
 func (p *Process) peer(id placement.Process) *peer {
 	if known := p.peers[id]; known != nil {
 		return known
 	}
-	first, count := p.config.Map.RanksOf(id)
 	created := &peer{
-		process: p, id: id, first: id.Job.Endpoint(first), ranks: count,
+		process: p, id: id,
 		credit: p.pool.firstAllowance, allowance: p.pool.firstAllowance,
 	}
 	created.use(&unroutedLink{peer: created})
@@ -114,6 +122,7 @@ func (l *unroutedLink) route() {
 	}
 	if to.lost == nil {
 		to.use(via.Open(to.id, address))
+		p.markInUse(via)
 	}
 	for _, f := range l.frames {
 		switch {

@@ -79,7 +79,7 @@ func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
 		r.unexpected.Remove(&m.entry)
 		p.pool.unlist(m)
 		if m.form == atSender {
-			m.sender.stage = running
+			m.other.stage = running
 		}
 		claim.message = m
 	}

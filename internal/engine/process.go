@@ -38,8 +38,7 @@ type Config struct {
 
 // A Process is the engine of one operating-system process.
 type Process struct {
-	mu     sync.Mutex
-	wanted atomic.Int32 // goroutines blocked on mu, for which the poller steps aside
+	mu mutex
 
 	config    Config
 	first     placement.Endpoint // of ranks[0]
@@ -51,8 +50,8 @@ type Process struct {
 	finalized []int32 // world ranks of this process, in the order they finalized
 
 	peers     map[placement.Process]*peer
-	recent    [64]*peer // by world rank, to spare the map
-	lost      error     // the first loss of a peer
+	recent    [recentPeers]recentPeer // to spare the map
+	lost      error                   // the first loss of a peer
 	transfers transferTable
 	pool      pool
 	header    [wire.FullSize]byte
@@ -144,26 +143,6 @@ func (p *Process) local(e placement.Endpoint) *Rank {
 		return &p.ranks[i]
 	}
 	return nil
-}
-
-func (p *Process) lock() {
-	if !p.mu.TryLock() {
-		p.lockContended()
-	}
-}
-
-func (p *Process) lockContended() {
-	p.wanted.Add(1)
-	p.mu.Lock()
-	p.wanted.Add(-1)
-}
-
-// unlock first runs the continuations that became due under the lock.
-func (p *Process) unlock() {
-	if p.due.first != nil {
-		p.runContinuations()
-	}
-	p.mu.Unlock()
 }
 
 // host is a Process as its transports see it.

@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/clock"
 	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // progress says who drives the transports. One waiting goroutine, the poller,
@@ -22,6 +24,8 @@ type progress struct {
 	routing    int  // peers whose address is being looked up
 	woke       bool // a goroutine became runnable, and may need this thread
 	misses     int  // failed tests
+	inUse      []transport.Transport
+	polls      uint
 	held       atomic.Bool
 
 	spinLimit time.Duration
@@ -41,13 +45,34 @@ func (p *Process) initProgress() {
 	p.bell = p.config.Clock.NewSignal()
 }
 
+// poll drives the transports in use, and now and then the others, where a first frame may arrive.
 func (p *Process) poll() (moved bool) {
-	for _, t := range p.config.Transports {
+	const rarely = 64
+	if p.polls++; p.polls%rarely == 0 || len(p.inUse) == 0 {
+		return p.pollAll()
+	}
+	for _, t := range p.inUse {
 		if t.Poll() {
 			moved = true
 		}
 	}
 	return moved
+}
+
+func (p *Process) pollAll() (moved bool) {
+	for _, t := range p.config.Transports {
+		if t.Poll() {
+			moved = true
+			p.markInUse(t)
+		}
+	}
+	return moved
+}
+
+func (p *Process) markInUse(t transport.Transport) {
+	if !slices.Contains(p.inUse, t) {
+		p.inUse = append(p.inUse, t)
+	}
 }
 
 // await returns when w has nothing pending. It releases the lock meanwhile.
@@ -102,7 +127,7 @@ func (p *Process) spin(w *waiter) {
 		if w.pending <= 0 {
 			return
 		}
-		if p.woke || p.wanted.Load() > 0 {
+		if p.woke || p.mu.wanted.Load() > 0 {
 			p.yieldThread()
 		}
 		if polls < p.pace.patience || w.pending <= 0 {
@@ -153,7 +178,7 @@ func (p *Process) glance() {
 		if p.sleepers.first == nil && p.selected == 0 {
 			p.attend()
 		}
-		if !p.poll() {
+		if !p.pollAll() {
 			p.fetchOffers()
 		}
 	}

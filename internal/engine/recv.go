@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/navette-mpi/navette/internal/engine/match"
 	"github.com/navette-mpi/navette/internal/fault"
@@ -11,17 +12,16 @@ import (
 type message struct {
 	entry match.Entry[message]
 	size  int
-	form  form
 	from  *peer  // nil within the process
-	data  []byte // buffered, pooled and beingFetched
+	data  []byte // credited, pooled and beingFetched
 	small [32]byte
+	form  form
 
-	sendID    uint32     // atPeer
-	fetchable int        // atPeer: its place in the pool's list, from 1; or 0
-	sender    *operation // atSender
-	taker     *operation // beingFetched: the receive that has matched it
-	err       error      // spoiled
-	nextFree  *message
+	sendID    uint32 // atPeer
+	fetchable int    // atPeer: its place in the pool's list, from 1; or 0
+
+	// other is the send if atSender, and if beingFetched the receive that has matched.
+	other *operation
 }
 
 // form says where the data of a message is.
@@ -36,6 +36,8 @@ const (
 	spoiled                  // gone, with its sender
 )
 
+var errSpoiled = errors.New("its message did not arrive whole")
+
 func (m *message) status() Status {
 	return Status{Source: int(m.entry.Key.Source), Tag: int(m.entry.Key.Tag), Bytes: m.size}
 }
@@ -44,11 +46,41 @@ func (m *message) status() Status {
 func (r *Rank) Recv(t *Transfer) (Status, error) {
 	p := r.process
 	p.lock()
+	if r.unexpected.Len() > 0 {
+		if s, ok := r.recvAtOnce(t); ok {
+			p.unlock()
+			return s, nil
+		}
+	}
 	w := p.newWaiter(r)
 	r.post(r.begin(&w.own, receiving, t))
 	s, err := p.finish(w)
 	p.unlock()
 	return s, err
+}
+
+// recvAtOnce does a whole receive, with no request, if its message is here and
+// needs only a plain copy. Otherwise it does nothing.
+func (r *Rank) recvAtOnce(t *Transfer) (Status, bool) {
+	p := r.process
+	m := r.unexpected.Find(t.key())
+	if m == nil || m.form > pooled || p.observer != nil || r.unusable() != nil || !t.copyWhole(m.data) {
+		return Status{}, false
+	}
+	s := m.status()
+	r.unexpected.Remove(&m.entry)
+	p.release(m)
+	return s, true
+}
+
+// release frees a message whose data was here, and the room that it took.
+func (p *Process) release(m *message) {
+	if m.form == credited {
+		m.from.returnCredit(m.size)
+	} else {
+		p.pool.free += cost(m.size)
+	}
+	p.store.recycleMessage(m)
 }
 
 // RecvContext is Recv, but returns ctx's error if ctx ends before a message matches.
@@ -80,7 +112,10 @@ func (r *Rank) StartRecv(request *Request, t *Transfer) {
 func (r *Rank) post(op *operation) {
 	p := r.process
 	key := op.key()
-	m := r.unexpected.Find(key)
+	var m *message
+	if r.unexpected.Len() > 0 {
+		m = r.unexpected.Find(key)
+	}
 	if p.observer != nil {
 		p.emitPosting(op, m)
 	}
@@ -122,7 +157,10 @@ func (r *Rank) takePosted(key match.Key, size int) *operation {
 // It returns false if the message had to be stored, and so still costs room.
 func (r *Rank) arriveWhole(key match.Key, data []byte, from *peer, form form) (consumed bool) {
 	p := r.process
-	op := r.takePosted(key, len(data))
+	var op *operation
+	if r.posted.Len() > 0 || p.observer != nil {
+		op = r.takePosted(key, len(data))
+	}
 	if op != nil && op.role == receiving {
 		p.receiveWhole(op, key, data)
 		return true
@@ -161,7 +199,7 @@ func (r *Rank) settle(m *message, op *operation) {
 func (p *Process) pair(op *operation, m *message) {
 	p.pool.unlist(m)
 	if m.form == atSender {
-		m.sender.stage = running
+		m.other.stage = running
 	}
 	if op.role == claiming {
 		op.claim.message = m
@@ -169,23 +207,21 @@ func (p *Process) pair(op *operation, m *message) {
 		return
 	}
 	switch m.form {
-	case credited:
+	case credited, pooled:
 		p.receiveWhole(op, m.entry.Key, m.data)
-		p.returnCredit(m.from, m.size)
-	case pooled:
-		p.receiveWhole(op, m.entry.Key, m.data)
-		p.pool.free += cost(m.size)
+		p.release(m)
+		return
 	case atPeer:
 		op.fit(m.entry.Key, m.size)
 		p.accept(op, m.from, m.sendID)
 	case atSender:
 		op.fit(m.entry.Key, m.size)
-		p.copyLocal(op, m.sender)
+		p.copyLocal(op, m.other)
 	case beingFetched:
-		m.taker = op
+		m.other = op
 		return
 	case spoiled:
-		p.complete(op, Status{Source: m.status().Source, Tag: m.status().Tag}, m.err)
+		p.complete(op, Status{Source: m.status().Source, Tag: m.status().Tag}, m.from.lossError(errSpoiled))
 	}
 	p.store.recycleMessage(m)
 }
@@ -219,6 +255,10 @@ func truncated(key match.Key, size, room int) error {
 }
 
 func (p *Process) receiveWhole(op *operation, key match.Key, data []byte) {
+	if op.allocate == nil && p.observer == nil && op.copyWhole(data) {
+		p.complete(op, Status{Source: int(key.Source), Tag: int(key.Tag), Bytes: len(data)}, nil)
+		return
+	}
 	op.fit(key, len(data))
 	if op.size > 0 {
 		op.Unpack(data[:op.size], 0)

@@ -48,7 +48,7 @@ func (r *Request) Result() (Status, error) {
 
 // Resolve makes a request that is not in flight complete, with a given outcome.
 func (r *Request) Resolve(s Status, err error) {
-	*r = Request{bytes: s.Bytes, source: int32(s.Source) - AnySource, tag: int32(s.Tag) - AnyTag}
+	r.op, r.mishap, r.bytes, r.source, r.tag = nil, nil, s.Bytes, int32(s.Source)-AnySource, int32(s.Tag)-AnyTag
 	if err != nil || s.Cancelled {
 		r.mishap = &mishap{err, s.Cancelled}
 	}
@@ -98,7 +98,6 @@ type operation struct {
 	allocate Allocator
 	what     string        // external: its name
 	done     chan struct{} // made on demand, for select
-	nextFree *operation
 }
 
 // An Allocator supplies the buffer of a receive once the size of its message is
@@ -108,8 +107,11 @@ type Allocator func(bytes int) datatype.Buffer
 // begin puts request in flight.
 func (r *Rank) begin(request *Request, role role, t *Transfer) *operation {
 	op := r.process.store.operation()
-	op.Transfer, op.rank, op.request, op.role, op.stage = *t, r, request, role, running
-	*request = Request{op: op}
+	// Field by field: a wide load stalls on the narrow stores that have just filled t.
+	op.Buffer, op.Context, op.Peer, op.Source, op.Tag = t.Buffer, t.Context, t.Peer, t.Source, t.Tag
+	op.Mode, op.Combiner = t.Mode, t.Combiner
+	op.rank, op.request, op.role, op.stage = r, request, role, running
+	request.op = op
 	return op
 }
 
@@ -124,6 +126,7 @@ func (p *Process) complete(op *operation, s Status, err error) {
 	}
 	if op.done != nil {
 		close(op.done)
+		op.done = nil
 		p.selected--
 		p.woke = true
 	}

@@ -69,11 +69,15 @@ func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
 		return to.deliverLocalAtOnce(t, size)
 	}
 	to := p.peerAt(t.Peer)
-	if size > to.eagerLimit || !p.spendCredit(to, size) {
+	if size > to.eagerLimit || to.credit < cost(size) && !to.hasCreditAfterPoll(size) {
 		return false
 	}
-	h := wire.Header{Kind: wire.Eager, Source: int32(t.Source), Dest: int32(t.Peer.Rank()), Tag: int32(t.Tag), Context: uint64(t.Context)}
-	to.link.Send(h.Encode(&p.header), p.wireForm(t, size), more)
+	to.credit -= cost(size)
+	body, ok := t.Buffer.Bytes()
+	if !ok {
+		body = p.wireForm(t, size)
+	}
+	to.link.Send(wire.EncodeEager(&p.header, int32(t.Source), int32(t.Peer.Rank()), int32(t.Tag), uint64(t.Context)), body, more)
 	if more && to.aggregates && !p.held.Load() {
 		p.held.Store(true)
 	}

@@ -5,11 +5,10 @@ import "math/bits"
 // store recycles a process's records, so that steady traffic allocates nothing.
 // What it keeps is bounded; the rest goes to the collector.
 type store struct {
-	operations, keptMessages int
-	freeOperation            *operation
-	freeMessage              *message
-	freeWaiters              []*waiter
-	slab                     []Request
+	operations  []*operation
+	messages    []*message
+	freeWaiters []*waiter
+	slab        []Request
 
 	buffers     [bits.UintSize][][]byte // by the log of their capacity
 	bufferBytes int
@@ -30,38 +29,33 @@ func (s *store) request() *Request {
 	return r
 }
 
-func (s *store) operation() *operation {
-	op := s.freeOperation
-	if op == nil {
-		op = new(operation)
-		op.entry.Owner = op
-		return op
+// pop returns the last of some free records, or a new one.
+func pop[T any](free *[]*T) *T {
+	last := len(*free) - 1
+	if last < 0 {
+		return new(T)
 	}
-	s.freeOperation = op.nextFree
-	s.operations--
+	record := (*free)[last]
+	*free = (*free)[:last]
+	return record
+}
+
+func (s *store) operation() *operation {
+	op := pop(&s.operations)
+	op.entry.Owner = op
 	return op
 }
 
 func (s *store) recycleOperation(op *operation) {
-	if s.operations == keptRecords {
-		return
+	op.Buffer.Base, op.allocate, op.err, op.watchers = nil, nil, nil, op.watchers[:0]
+	if len(s.operations) < keptRecords {
+		s.operations = append(s.operations, op)
 	}
-	op.Buffer.Base, op.Combiner, op.request, op.err = nil, nil, nil, nil
-	op.message, op.claim, op.allocate, op.done = nil, nil, nil, nil
-	op.watchers = op.watchers[:0]
-	op.nextFree, s.freeOperation = s.freeOperation, op
-	s.operations++
 }
 
 func (s *store) message() *message {
-	m := s.freeMessage
-	if m == nil {
-		m = new(message)
-		m.entry.Owner = m
-		return m
-	}
-	s.freeMessage = m.nextFree
-	s.keptMessages--
+	m := pop(&s.messages)
+	m.entry.Owner = m
 	return m
 }
 
@@ -69,8 +63,12 @@ func (s *store) message() *message {
 func (s *store) hold(m *message) {
 	if m.size <= len(m.small) {
 		m.data = m.small[:m.size]
-		return
+	} else {
+		s.holdLarge(m)
 	}
+}
+
+func (s *store) holdLarge(m *message) {
 	class := bits.Len(uint(m.size - 1))
 	kept := s.buffers[class]
 	if len(kept) == 0 {
@@ -88,10 +86,8 @@ func (s *store) recycleMessage(m *message) {
 		s.buffers[class] = append(s.buffers[class], m.data)
 		s.bufferBytes += room
 	}
-	if s.keptMessages == keptRecords {
-		return
+	m.data, m.other = nil, nil
+	if len(s.messages) < keptRecords {
+		s.messages = append(s.messages, m)
 	}
-	m.data, m.from, m.sender, m.taker, m.err = nil, nil, nil, nil, nil
-	m.nextFree, s.freeMessage = s.freeMessage, m
-	s.keptMessages++
 }

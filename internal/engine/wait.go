@@ -20,7 +20,7 @@ func (p *Process) WaitAll(n int, at Requests) {
 	p.lock()
 	p.flush()
 	for i := range n {
-		if request := at(i); request != nil {
+		if request := at(i); request != nil && (request.op != nil || p.observer != nil) {
 			p.waitFor(request)
 		}
 	}

@@ -49,12 +49,8 @@ func (w *waiter) unlist() {
 	w.list = nil
 }
 
-func (p *Process) newWaiter(r *Rank) (w *waiter) {
-	if n := len(p.store.freeWaiters) - 1; n >= 0 {
-		w, p.store.freeWaiters = p.store.freeWaiters[n], p.store.freeWaiters[:n]
-	} else {
-		w = new(waiter)
-	}
+func (p *Process) newWaiter(r *Rank) *waiter {
+	w := pop(&p.store.freeWaiters)
 	w.rank = r
 	return w
 }

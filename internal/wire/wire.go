@@ -11,7 +11,6 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
-	"math"
 )
 
 // Version changes whenever frames do. Transports refuse a peer of another version.
@@ -70,45 +69,43 @@ var ErrMalformed = errors.New("malformed frame header")
 
 var le = binary.LittleEndian
 
-// Encode writes h into space and returns the part used.
+// EncodeEager writes the header of an Eager frame into space and returns the part used.
+func EncodeEager(space *[FullSize]byte, source, dest, tag int32, context uint64) []byte {
+	le.PutUint64(space[0:], uint64(Eager)|uint64(source)<<32)
+	le.PutUint64(space[8:], uint64(uint32(dest))|uint64(tag)<<32)
+	le.PutUint64(space[16:], context)
+	return space[:EagerSize]
+}
+
+// ParseEager reads what EncodeEager wrote, unless a rank or the tag is negative.
+func ParseEager(b *[EagerSize]byte) (source, dest, tag int32, context uint64, ok bool) {
+	const signs = 1<<63 | 1<<31
+	first, second := le.Uint64(b[0:]), le.Uint64(b[8:])
+	ok = first<<32 == uint64(Eager)<<32 && (first|second)&signs == 0
+	return int32(first >> 32), int32(second), int32(second >> 32), le.Uint64(b[16:]), ok
+}
+
+// Encode writes h, which is not Eager, into space and returns it.
 func (h *Header) Encode(space *[FullSize]byte) []byte {
-	le.PutUint32(space[0:], uint32(h.Kind)|uint32(h.Flags)<<8)
-	le.PutUint32(space[4:], uint32(h.Source))
-	le.PutUint32(space[8:], uint32(h.Dest))
-	le.PutUint32(space[12:], uint32(h.Tag))
+	le.PutUint64(space[0:], uint64(h.Kind)|uint64(h.Flags)<<8|uint64(h.Source)<<32)
+	le.PutUint64(space[8:], uint64(uint32(h.Dest))|uint64(h.Tag)<<32)
 	le.PutUint64(space[16:], h.Context)
-	if h.Kind == Eager {
-		return space[:EagerSize]
-	}
-	le.PutUint32(space[24:], h.SendID)
-	le.PutUint32(space[28:], h.RecvID)
+	le.PutUint64(space[24:], uint64(h.SendID)|uint64(h.RecvID)<<32)
 	le.PutUint64(space[32:], uint64(h.Size))
 	return space[:]
 }
 
-// Parse fills the zero Header h from b. It accepts only what Encode can produce,
-// with no negative rank, tag or size.
+// Parse reads what Encode wrote, unless a rank, the tag or the size is negative.
 func (h *Header) Parse(b []byte) error {
-	if len(b) < EagerSize {
+	if len(b) != FullSize {
 		return ErrMalformed
 	}
 	first := le.Uint32(b)
 	h.Kind, h.Flags = Kind(first), Flags(first>>8)
 	h.Source, h.Dest, h.Tag = int32(le.Uint32(b[4:])), int32(le.Uint32(b[8:])), int32(le.Uint32(b[12:]))
-	h.Context = le.Uint64(b[16:])
-	if h.Source|h.Dest|h.Tag < 0 {
+	h.Context, h.SendID, h.RecvID, h.Size = le.Uint64(b[16:]), le.Uint32(b[24:]), le.Uint32(b[28:]), int64(le.Uint64(b[32:]))
+	if h.Kind <= Eager || h.Kind >= kinds || first>>8&^uint32(allFlags) != 0 || h.Source|h.Dest|h.Tag < 0 || h.Size < 0 {
 		return ErrMalformed
 	}
-	if first == uint32(Eager) && len(b) == EagerSize {
-		return nil
-	}
-	if len(b) != FullSize || h.Kind <= Eager || h.Kind >= kinds || first>>8&^uint32(allFlags) != 0 {
-		return ErrMalformed
-	}
-	size := le.Uint64(b[32:])
-	if size > math.MaxInt64 {
-		return ErrMalformed
-	}
-	h.SendID, h.RecvID, h.Size = le.Uint32(b[24:]), le.Uint32(b[28:]), int64(size)
 	return nil
 }

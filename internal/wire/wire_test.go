@@ -6,7 +6,6 @@ import (
 )
 
 var samples = []Header{
-	{Kind: Eager, Source: 1, Dest: 2, Tag: 3, Context: 1<<63 + 4},
 	{Kind: Offer, Flags: Bufferable | Starved, Source: 1<<31 - 1, Tag: 5, SendID: 6, Size: 1 << 40},
 	{Kind: Accept, SendID: 7, RecvID: 8, Size: 9},
 	{Kind: Released},
@@ -23,13 +22,13 @@ func TestHeadersSurviveTheWire(t *testing.T) {
 
 func TestEagerHeaderIsLittleEndian(t *testing.T) {
 	want := []byte{1, 0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0x80}
-	if got := samples[0].Encode(new([FullSize]byte)); !bytes.Equal(got, want) {
+	if got := EncodeEager(new([FullSize]byte), 1, 2, 3, 1<<63+4); !bytes.Equal(got, want) {
 		t.Errorf("got % x", got)
 	}
 }
 
 func TestBadHeadersAreRefused(t *testing.T) {
-	for _, bad := range []Header{{}, {Kind: kinds}, {Kind: Eager, Tag: -2}, {Kind: Offer, Size: -1}, {Kind: Offer, Flags: 0x80}} {
+	for _, bad := range []Header{{}, {Kind: kinds}, {Kind: Eager}, {Kind: Offer, Tag: -2}, {Kind: Offer, Size: -1}, {Kind: Offer, Flags: 0x80}} {
 		if new(Header).Parse(bad.Encode(new([FullSize]byte))) == nil {
 			t.Errorf("%+v was accepted", bad)
 		}
@@ -40,7 +39,15 @@ func FuzzParse(f *testing.F) {
 	for _, h := range samples {
 		f.Add(h.Encode(new([FullSize]byte)))
 	}
+	f.Add(EncodeEager(new([FullSize]byte), 1, 2, 3, 4))
+	f.Add(EncodeEager(new([FullSize]byte), 1, 2, -3, 4))
 	f.Fuzz(func(t *testing.T, data []byte) {
+		if len(data) == EagerSize {
+			source, dest, tag, context, ok := ParseEager((*[EagerSize]byte)(data))
+			if ok && (min(source, dest, tag) < 0 || !bytes.Equal(EncodeEager(new([FullSize]byte), source, dest, tag, context), data)) {
+				t.Errorf("% x was accepted", data)
+			}
+		}
 		var h Header
 		if h.Parse(data) == nil && !bytes.Equal(h.Encode(new([FullSize]byte)), data) {
 			t.Errorf("% x was read as %+v, which is written differently", data, h)

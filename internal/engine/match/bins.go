@@ -2,101 +2,93 @@ package match
 
 import "math/bits"
 
-// bins is a hash table from key to list, with linear probing. It takes a third
-// of the time of a Go map here, where most keys are added and deleted once.
+// bins is a hash table from key to list, chained through the entries. It takes
+// a fraction of the time of a Go map here, where most keys are added and deleted once.
+//
+// An entry is in at most one bin per view. A view is a pattern that is laid
+// over the entry's key; view 0 is the key as it is.
 type bins[T any] struct {
-	slots []bin[T] // a power of two, at most half full
-	used  int
+	buckets []*Entry[T] // a power of two
+	used    int
 }
 
-// A bin is free when it has no entries.
-type bin[T any] struct {
-	key            Key
-	oldest, newest *Entry[T]
+// binLinks make a bin a ring, whose oldest entry also chains to the next bin of the bucket.
+type binLinks[T any] struct {
+	links[T]
+	chain *Entry[T]
 }
 
 const (
-	minSlots  = 64
-	keptSlots = 1 << 15 // an empty table larger than this is given back
+	minBuckets  = 64
+	keptBuckets = 1 << 16 // an empty table larger than this is given back
 )
 
+// hash keeps runs of tags side by side, as programs count through them.
 func (k Key) hash() uint64 {
-	const golden = 0x9e3779b97f4a7c15
-	high, low := bits.Mul64(k.Context^uint64(uint32(k.Source))<<32^uint64(uint32(k.Tag)), golden)
-	return high ^ low>>32
+	const golden, run = 0x9e3779b97f4a7c15, 8
+	high, low := bits.Mul64(k.Context^uint64(uint32(k.Source))<<32^uint64(uint32(k.Tag)/run), golden)
+	return (high^low>>32)*run + uint64(uint32(k.Tag)%run) + low>>61
 }
 
-// slot returns the index of the key's bin, or of the free slot where it belongs.
-func (b *bins[T]) slot(key Key) int {
-	mask := len(b.slots) - 1
-	i := int(key.hash()) & mask
-	for b.slots[i].oldest != nil && b.slots[i].key != key {
-		i = (i + 1) & mask
+func (e *Entry[T]) linksIn(view pattern) *binLinks[T] {
+	if view == 0 {
+		return &e.exact
 	}
-	return i
+	return &e.wild[view-1]
 }
 
-func (b *bins[T]) first(key Key) *Entry[T] { return b.slots[b.slot(key)].oldest }
-
-func (b *bins[T]) add(e *Entry[T], p pattern) {
-	if 2*b.used >= len(b.slots) {
-		b.grow()
+// find returns the pointer to the oldest entry of a key's bin, or to the nil that ends its bucket.
+func (b *bins[T]) find(key Key, view pattern) **Entry[T] {
+	at := &b.buckets[int(key.hash())&(len(b.buckets)-1)]
+	for *at != nil && (*at).Key.under(view) != key {
+		at = &(*at).linksIn(view).chain
 	}
-	key := e.Key.under(p)
-	s := &b.slots[b.slot(key)]
-	e.binned |= 1 << p
-	e.inBin[p] = links[T]{previous: s.newest}
-	if s.oldest == nil {
-		s.key, s.oldest = key, e
-		b.used++
-	} else {
-		s.newest.inBin[p].next = e
-	}
-	s.newest = e
+	return at
 }
 
-func (b *bins[T]) grow() {
-	old := b.slots
-	b.slots = make([]bin[T], max(minSlots, 2*len(old)))
-	for _, s := range old {
-		if s.oldest != nil {
-			b.slots[b.slot(s.key)] = s
+func (b *bins[T]) add(e *Entry[T], view pattern) {
+	if b.used >= len(b.buckets)/2 {
+		b.grow(view)
+	}
+	if view != 0 && e.wild == nil {
+		e.wild = new([patterns - 1]binLinks[T])
+	}
+	e.binned |= 1 << view
+	at, l := b.find(e.Key.under(view), view), e.linksIn(view)
+	if oldest := *at; oldest != nil {
+		first := oldest.linksIn(view)
+		l.previous, l.next = first.previous, oldest
+		first.previous.linksIn(view).next, first.previous = e, e
+		return
+	}
+	l.previous, l.next, l.chain, *at = e, e, nil, e
+	b.used++
+}
+
+func (b *bins[T]) grow(view pattern) {
+	old := b.buckets
+	b.buckets = make([]*Entry[T], max(minBuckets, 2*len(old)))
+	for _, e := range old {
+		for e != nil {
+			l := e.linksIn(view)
+			*b.find(e.Key.under(view), view) = e
+			e, l.chain = l.chain, nil
 		}
 	}
 }
 
-// remove takes e out of all its bins.
-func (b *bins[T]) remove(e *Entry[T]) {
-	for ; e.binned != 0; e.binned &= e.binned - 1 {
-		p := pattern(bits.TrailingZeros8(e.binned))
-		i := b.slot(e.Key.under(p))
-		s, l := &b.slots[i], e.inBin[p]
-		if l.previous == nil {
-			s.oldest = l.next
-		} else {
-			l.previous.inBin[p].next = l.next
+func (b *bins[T]) remove(e *Entry[T], view pattern) {
+	at, l := b.find(e.Key.under(view), view), e.linksIn(view)
+	if l.next == e {
+		*at = l.chain
+		if b.used--; b.used == 0 && len(b.buckets) > keptBuckets {
+			b.buckets = nil
 		}
-		if l.next == nil {
-			s.newest = l.previous
-		} else {
-			l.next.inBin[p].previous = l.previous
-		}
-		if s.oldest == nil {
-			b.free(i)
-		}
+		return
 	}
-}
-
-// free closes the gap at a slot, so that probing needs no tombstones.
-func (b *bins[T]) free(gap int) {
-	mask := len(b.slots) - 1
-	for i := (gap + 1) & mask; b.slots[i].oldest != nil; i = (i + 1) & mask {
-		if home := int(b.slots[i].key.hash()); (i-home)&mask >= (i-gap)&mask {
-			b.slots[gap], b.slots[i] = b.slots[i], bin[T]{}
-			gap = i
-		}
-	}
-	if b.used--; b.used == 0 && len(b.slots) > keptSlots {
-		b.slots = nil
+	next := l.next.linksIn(view)
+	l.previous.linksIn(view).next, next.previous = l.next, l.previous
+	if *at == e {
+		*at, next.chain = l.next, l.chain
 	}
 }

@@ -7,6 +7,8 @@
 // entry and pattern of wildcards.
 package match
 
+import "math/bits"
+
 // Wildcards, numbered as in the standard's ABI.
 const (
 	AnySource = -1
@@ -87,16 +89,12 @@ func (q *Posted[T]) search(message Key) (oldest *Entry[T]) {
 	if q.oldest.binned == 0 {
 		q.used = 0
 	}
-	for e := q.firstUnbinned(1<<patterns - 1); e != nil; e = e.order.next {
-		p := e.Key.pattern()
-		q.used |= 1 << p
-		q.bins.add(e, p)
+	if q.newest.binned == 0 {
+		q.used |= q.bin(0)
 	}
-	for p := range pattern(patterns) {
-		if q.used&(1<<p) == 0 {
-			continue
-		}
-		if e := q.bins.first(message.under(p)); e != nil && (oldest == nil || e.age < oldest.age) {
+	for used := q.used; used != 0; used &= used - 1 {
+		key := message.under(pattern(bits.TrailingZeros8(used)))
+		if e := *q.bins[0].find(key, 0); e != nil && (oldest == nil || e.age < oldest.age) {
 			oldest = e
 		}
 	}
@@ -126,9 +124,9 @@ func (q *Unexpected[T]) search(receive Key) *Entry[T] {
 		}
 		return e
 	}
-	p := receive.pattern()
-	for e := q.firstUnbinned(1 << p); e != nil; e = e.order.next {
-		q.bins.add(e, p)
+	view := receive.pattern()
+	if q.newest.binned&(1<<view) == 0 {
+		q.bin(view)
 	}
-	return q.bins.first(receive)
+	return *q.bins[view].find(receive, view)
 }

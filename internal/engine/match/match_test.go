@@ -106,7 +106,9 @@ func TestConsecutiveKeysSpreadOverTheTable(t *testing.T) {
 		}
 		probes := 0
 		for i := range int32(depth) {
-			probes += 1 + (b.slot(key(i))-int(key(i).hash()))&(len(b.slots)-1)
+			for e := b.buckets[int(key(i).hash())&(len(b.buckets)-1)]; e != nil; e = e.exact.chain {
+				probes++
+			}
 		}
 		if probes > 3*depth {
 			t.Errorf("%s: %d probes for %d keys", name, probes, depth)

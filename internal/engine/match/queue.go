@@ -1,15 +1,19 @@
 package match
 
-import "iter"
+import (
+	"iter"
+	"math/bits"
+)
 
 // Entry is a place in a queue. Its owner embeds it, so queueing allocates nothing.
 type Entry[T any] struct {
 	Key    Key
 	Owner  *T
+	binned uint8 // a bit per view
 	order  links[T]
+	exact  binLinks[T]
 	age    uint64
-	binned uint8 // a bit per pattern
-	inBin  [patterns]links[T]
+	wild   *[patterns - 1]binLinks[T] // made when first needed
 }
 
 type links[T any] struct{ previous, next *Entry[T] }
@@ -18,7 +22,7 @@ type queue[T any] struct {
 	oldest, newest *Entry[T]
 	length         int
 	added          uint64
-	bins           bins[T]
+	bins           [patterns]bins[T] // by view
 }
 
 // Len returns the number of entries.
@@ -52,8 +56,9 @@ func (q *queue[T]) Remove(e *Entry[T]) {
 		next.order.previous = previous
 	}
 	q.length--
-	if e.binned != 0 {
-		q.bins.remove(e)
+	for ; e.binned != 0; e.binned &= e.binned - 1 {
+		view := pattern(bits.TrailingZeros8(e.binned)) % patterns
+		q.bins[view].remove(e, view)
 	}
 }
 
@@ -70,11 +75,16 @@ func (q *queue[T]) All() iter.Seq[*T] {
 	}
 }
 
-// firstUnbinned returns the oldest entry that is binned under no pattern of the
-// mask. Such entries are always the newest, so the walk pays for binning them.
-func (q *queue[T]) firstUnbinned(mask uint8) (first *Entry[T]) {
-	for e := q.newest; e != nil && e.binned&mask == 0; e = e.order.previous {
+// bin brings the bins of a view up to date. The entries that they lack are always the newest.
+// It returns a bit for each pattern among their keys.
+func (q *queue[T]) bin(view pattern) (seen uint8) {
+	var first *Entry[T]
+	for e := q.newest; e != nil && e.binned&(1<<view) == 0; e = e.order.previous {
 		first = e
 	}
-	return first
+	for e := first; e != nil; e = e.order.next {
+		q.bins[view].add(e, view)
+		seen |= 1 << e.Key.pattern()
+	}
+	return seen
 }

@@ -54,13 +54,19 @@ type end struct {
 	open    bool
 }
 
-var ring = []byte{0}
+var bell = []byte{0}
 
 // wake rings the other end if it has asked for that.
 func (e *end) wake(asleep *atomic.Uint32) {
-	if asleep.Load() != 0 && asleep.Swap(0) != 0 && e.open {
+	if asleep.Load() != 0 {
+		e.ring(asleep)
+	}
+}
+
+func (e *end) ring(asleep *atomic.Uint32) {
+	if asleep.Swap(0) != 0 && e.open {
 		// A full socket rings already, and a broken one is seen by watch.
-		_ = unix.Sendto(e.socket, ring, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, nil)
+		_ = unix.Sendto(e.socket, bell, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, nil)
 	}
 }
 
@@ -148,7 +154,7 @@ func (t *Transport) watch(socket *net.UnixConn) error {
 
 // Start implements transport.Transport.
 func (t *Transport) Start(host transport.Host) error {
-	t.host = host
+	t.host, t.secondLook = host, time.AfterFunc(secondLookDelay, host.Wake)
 	t.goroutines.Go(t.acceptAll)
 	return nil
 }

@@ -113,7 +113,7 @@ func (w *writer) pumpDirect(s *outStream) (moved bool) {
 	d := &w.control.direct
 	switch landed, viaRing := d.outcome(w.released); {
 	case landed:
-		w.release(nil)
+		w.releaseOldest(nil)
 		return true
 	case viaRing:
 		s.direct, w.mayCopy = false, d.refused.Load() == 0

@@ -5,8 +5,10 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/release"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/transport"
 )
@@ -23,6 +25,7 @@ type Transport struct {
 	host       transport.Host
 	listener   *net.UnixListener
 	goroutines sync.WaitGroup
+	secondLook *time.Timer
 
 	readers []*reader
 	busy    []*writer
@@ -156,13 +159,20 @@ func (t *Transport) reportEnd(p *peer) {
 	t.host.Receiver(p.id).Lost(p.cause)
 }
 
+// A writer does not fence between storing a stamp and reading the reader's
+// flag, so for some nanoseconds each can miss the other's store. A reader that
+// has just set its flag therefore looks once more, long after.
+const secondLookDelay = time.Millisecond
+
 // Arm implements transport.Transport. Each flag is stored before the state is
 // read, and the other side does the reverse, so one of them notices.
 func (t *Transport) Arm() bool {
 	t.armed = true
 	idle := len(t.ending) == 0
 	for _, r := range t.readers {
-		r.control.readerAsleep.Store(1)
+		if r.control.readerAsleep.Swap(1) == 0 && !release.Fenced {
+			t.secondLook.Reset(secondLookDelay)
+		}
 		idle = idle && r.stalled()
 	}
 	for _, w := range t.busy {
@@ -206,6 +216,7 @@ func (t *Transport) Close() error {
 	t.sockets = nil
 	t.host.Unlock()
 
+	t.secondLook.Stop()
 	err := t.listener.Close()
 	for socket := range sockets {
 		err = errors.Join(err, socket.Close())

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/release"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
@@ -38,7 +39,22 @@ func (w *writer) Path() transport.Path {
 	return transport.Path{Name: "shm", Latency: 250 * time.Nanosecond, Bandwidth: 8e9, MaxBody: w.maxBody}
 }
 
-func (w *writer) Send(header, body []byte, _ bool) { w.send(frameCell, header, body) }
+func (w *writer) Send(header, body []byte, _ bool) {
+	const word = 8
+	if w.cellsWritten >= w.cellLimit || w.busy || len(header)+len(body) > cellRoom || len(header)%word != 0 {
+		w.send(frameCell, header, body)
+		return
+	}
+	c := &w.cells[int(w.cellsWritten)&(len(w.cells)-1)]
+	// By words, as the header has just been written that way and wider loads would stall.
+	for i := 0; i < len(header); i += word {
+		binary.NativeEndian.PutUint64(c.room[i:], binary.NativeEndian.Uint64(header[i:]))
+	}
+	copy(c.room[len(header):], body)
+	release.Store(&c.stamp, stamp(w.cellsWritten, frameCell, len(header), len(body)))
+	w.cellsWritten++
+	w.wake(&w.control.readerAsleep)
+}
 
 func (w *writer) send(kind cellKind, header, body []byte) {
 	if w.failure != nil {
@@ -122,7 +138,7 @@ func (w *writer) fits(header, body int) bool {
 }
 
 func (w *writer) publish(c *cell, kind cellKind, header, body int) {
-	c.stamp.Store(stamp(w.cellsWritten, kind, header, body))
+	release.Store(&c.stamp, stamp(w.cellsWritten, kind, header, body))
 	w.cellsWritten++
 	w.wake(&w.control.readerAsleep)
 }
@@ -143,7 +159,7 @@ func (w *writer) Stream(header []byte, body transport.Source) {
 func (w *writer) pump() (moved bool) {
 	if w.failure != nil {
 		for ; !w.streams.empty(); moved = true {
-			w.release(w.failure)
+			w.releaseOldest(w.failure)
 		}
 		return moved
 	}
@@ -176,7 +192,7 @@ func (w *writer) pumpChunks(s *outStream) {
 		}
 		w.publish(c, chunkCell, 0, size)
 		if s.written += size; s.written == s.source.Len() {
-			w.release(nil)
+			w.releaseOldest(nil)
 			return
 		}
 	}
@@ -189,7 +205,7 @@ func (w *writer) nextChunk(s *outStream) int {
 	return min(max(size/parts&^(least-1), least), len(w.data)/8, size-s.written)
 }
 
-func (w *writer) release(err error) {
+func (w *writer) releaseOldest(err error) {
 	source := w.streams.front().source
 	w.streams.pop(1)
 	w.released++
@@ -217,6 +233,6 @@ func (w *writer) stalled() bool {
 // fail drops what waits. The next Poll releases the sources.
 func (w *writer) fail(cause error) {
 	if w.failure == nil {
-		w.failure, w.backlog = cause, fifo[byte]{}
+		w.failure, w.backlog, w.cellLimit = cause, fifo[byte]{}, 0
 	}
 }

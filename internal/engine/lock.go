@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/navette-mpi/navette/internal/release"
+)
+
+// mutex is a lock that costs one atomic operation when it is free, where
+// sync.Mutex costs two. Unlock wakes nobody: of the goroutines that want the
+// lock, one spins for it and the rest sleep behind that one. It is never held
+// for long, since the poller steps aside when it is wanted.
+type mutex struct {
+	held   atomic.Uint64
+	wanted atomic.Int32
+	queue  sync.Mutex
+}
+
+func (m *mutex) Lock() {
+	if m.wanted.Load() != 0 || !m.held.CompareAndSwap(0, 1) {
+		m.lockContended()
+	}
+}
+
+func (m *mutex) Unlock() { release.Store(&m.held, 0) }
+
+func (m *mutex) lockContended() {
+	const spinsPerYield = 512
+	m.wanted.Add(1)
+	m.queue.Lock()
+	for spins := 1; m.held.Load() != 0 || !m.held.CompareAndSwap(0, 1); spins++ {
+		if spins%spinsPerYield == 0 {
+			// The holder may be waiting for this thread, or for this core.
+			runtime.Gosched()
+			yieldProcessor()
+		}
+	}
+	m.wanted.Add(-1)
+	m.queue.Unlock()
+}
+
+func (p *Process) lock() { p.mu.Lock() }
+
+// unlock first runs the continuations that became due under the lock.
+func (p *Process) unlock() {
+	if p.due.first != nil {
+		p.runContinuations()
+	}
+	p.mu.Unlock()
+}
