@@ -61,7 +61,7 @@ func TestForkAndSignalsWorkAsWithoutTheLibrary(t *testing.T) {
 }
 
 func TestPythonKeepsItsInterrupt(t *testing.T) {
-	wantIn(t, run(t, mpich+"/bin/python3", "testdata/interrupt.py", prefix+"/lib/libmpi_abi.so.1"), "interrupted")
+	wantIn(t, run(t, "python3", "testdata/interrupt.py", prefix+"/lib/libmpi_abi.so.1"), "interrupted")
 }
 
 func TestGoProgramIsRefused(t *testing.T) {

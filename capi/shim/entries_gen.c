@@ -2,7 +2,7 @@
 
 #include "local.h"
 
-const uint32_t navette_fingerprint = 0x1e25e4ab;
+const uint32_t navette_fingerprint = 0x12290901;
 
 ENTRY(Abi_get_fortran_booleans) int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set) {
     return cross(0, (word[]){(word)logical_size, (word)logical_true, (word)logical_false, (word)is_set});
@@ -1187,13 +1187,13 @@ ENTRY(Cartdim_get) int PMPI_Cartdim_get(MPI_Comm comm, int *ndims) {
 ENTRY(Dims_create) int PMPI_Dims_create(int nnodes, int ndims, int dims[]) {
     return cross(390, (word[]){(word)nnodes, (word)ndims, (word)dims, 0});
 }
-ENTRY(Dist_graph_create) int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[], const int weights[], MPI_Info info, int reorder, MPI_Comm *comm_dist_graph) {
+ENTRY(Dist_graph_create) int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[], const int *weights, MPI_Info info, int reorder, MPI_Comm *comm_dist_graph) {
     return cross(391, (word[]){(word)comm_old, (word)n, (word)sources, (word)degrees, (word)destinations, (word)weights, (word)info, (word)reorder, (word)comm_dist_graph});
 }
-ENTRY(Dist_graph_create_adjacent) int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int sourceweights[], int outdegree, const int destinations[], const int destweights[], MPI_Info info, int reorder, MPI_Comm *comm_dist_graph) {
+ENTRY(Dist_graph_create_adjacent) int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int *sourceweights, int outdegree, const int destinations[], const int *destweights, MPI_Info info, int reorder, MPI_Comm *comm_dist_graph) {
     return cross(392, (word[]){(word)comm_old, (word)indegree, (word)sources, (word)sourceweights, (word)outdegree, (word)destinations, (word)destweights, (word)info, (word)reorder, (word)comm_dist_graph});
 }
-ENTRY(Dist_graph_neighbors) int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int sourceweights[], int maxoutdegree, int destinations[], int destweights[]) {
+ENTRY(Dist_graph_neighbors) int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int *sourceweights, int maxoutdegree, int destinations[], int *destweights) {
     return cross(393, (word[]){(word)comm, (word)maxindegree, (word)sources, (word)sourceweights, (word)maxoutdegree, (word)destinations, (word)destweights});
 }
 ENTRY(Dist_graph_neighbors_count) int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree, int *weighted) {

@@ -5,7 +5,7 @@ package bind
 import "github.com/navette-mpi/navette/internal/comm"
 
 // Fingerprint identifies the numbering of the entry points.
-const Fingerprint = 0x1e25e4ab
+const Fingerprint = 0x12290901
 
 var entries = [...]entry{
 	{"MPI_Abi_get_fortran_booleans", callAbiGetFortranBooleans, subject{}},
