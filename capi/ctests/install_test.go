@@ -78,7 +78,8 @@ func TestHeaderAgreesWithMPICH(t *testing.T) {
 	probe.WriteString("#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\n")
 	// Declaring a function or type again is an error unless the types agree. The two
 	// partitioned calls are left out: MPICH's header predates an erratum about their count.
-	for _, declaration := range matches(`(?m)^((?:typedef )?\w+ MPI_\w+\(.*;|typedef struct MPI_ABI.*;)$`, ours) {
+	// So are the handles of the tool interface, whose struct tags it spells otherwise.
+	for _, declaration := range matches(`(?m)^((?:typedef )?\w+ MPI_\w+\(.*;|typedef struct MPI_ABI_[^T].*;)$`, ours) {
 		if !strings.Contains(declaration, "MPI_Psend_init") && !strings.Contains(declaration, "MPI_Precv_init") {
 			probe.WriteString(declaration + "\n")
 		}
