@@ -65,9 +65,9 @@ func TestPythonKeepsItsInterrupt(t *testing.T) {
 }
 
 func TestGoProgramIsRefused(t *testing.T) {
-	program, link := filepath.Join(t.TempDir(), "program"), plainPrefix(t)
-	run(t, "env", "PKG_CONFIG_PATH="+link+"/lib/pkgconfig", "go", "build", "-o", program, "./testdata/gohost")
-	o := attempt(t, program)
+	program := filepath.Join(t.TempDir(), "program")
+	run(t, "go", "build", "-o", program, "./testdata/gohost")
+	o := attempt(t, program, prefix+"/lib/libmpi_abi.so.1")
 	wantIn(t, o.stderr, "a Go program cannot use MPI through libmpi_abi")
 	if o.status == 0 {
 		t.Error("the program succeeded")

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/navette-mpi/navette/internal/datatype"
@@ -46,6 +47,9 @@ func mpiPack(data datatype.Buffer, packed address, size int, position integers, 
 }
 
 func mpiUnpack(packed address, size int, position integers, data datatype.Buffer, _ *communicator) error {
+	if err := data.CheckWritable(); err != nil {
+		return err
+	}
 	return advance(data.UnpackAt, packed, size, position)
 }
 
@@ -61,7 +65,7 @@ func mpiPackExternal(representation string, data datatype.Buffer, packed address
 }
 
 func mpiUnpackExternal(representation string, packed address, size int, position integers, data datatype.Buffer) error {
-	if err := checkRepresentation(representation); err != nil {
+	if err := cmp.Or(checkRepresentation(representation), data.CheckWritable()); err != nil {
 		return err
 	}
 	return advance(data.UnpackExternalAt, packed, size, position)

@@ -140,6 +140,9 @@ func mpiImrecv(data datatype.Buffer, variable *handle) (handle, error) {
 	if err != nil {
 		return 0, err
 	}
+	if err := data.CheckWritable(); err != nil {
+		return 0, m.comm.blame(err)
+	}
 	h, r := m.comm.newRequest()
 	m.StartRecv(&r.Request, data)
 	messages.recycle(*variable)
