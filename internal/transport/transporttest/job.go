@@ -36,24 +36,46 @@ func NewJob(t testing.TB, processes int, factory Factory) *Job {
 	if err != nil {
 		t.Fatal(err)
 	}
-	job := &Job{Map: layout, t: t, wake: make(chan struct{}, 1)}
-	job.AddressOf = func(h *Host) []byte { return h.Transport.Address() }
-	secret := []byte(rand.Text())
-	for i := range processes {
-		host := &Host{
-			Self: layout.Process(i), job: job,
-			links: map[*Host]transport.Link{}, inboxes: map[placement.Process]*Inbox{},
-		}
-		if host.Transport, err = factory(transport.Identity{Self: host.Self, Map: layout, Secret: secret}); err != nil {
-			t.Fatal(err)
-		}
-		if err := host.Transport.Start(host); err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(host.Close)
-		job.Hosts = append(job.Hosts, host)
+	job, secret := newJob(t, layout), []byte(rand.Text())
+	for _, host := range job.Hosts {
+		host.start(factory, secret)
 	}
 	return job
+}
+
+// JoinJob starts one process of a job whose others run elsewhere. Their Hosts
+// only stand for them, so the caller must set AddressOf.
+func JoinJob(t testing.TB, identity transport.Identity, factory Factory) (*Job, *Host) {
+	t.Helper()
+	job := newJob(t, identity.Map)
+	self := job.Hosts[identity.Self.Index]
+	self.start(factory, identity.Secret)
+	return job, self
+}
+
+func newJob(t testing.TB, layout *placement.Map) *Job {
+	job := &Job{Map: layout, t: t, wake: make(chan struct{}, 1)}
+	job.AddressOf = func(h *Host) []byte { return h.Transport.Address() }
+	for i := range layout.Processes() {
+		job.Hosts = append(job.Hosts, &Host{
+			Self: layout.Process(i), job: job,
+			links: map[*Host]transport.Link{}, inboxes: map[placement.Process]*Inbox{},
+		})
+	}
+	return job
+}
+
+func (h *Host) start(factory Factory, secret []byte) {
+	t := h.job.t
+	t.Helper()
+	var err error
+	if h.Transport, err = factory(transport.Identity{Self: h.Self, Map: h.job.Map, Secret: secret}); err != nil {
+		t.Fatal(err)
+	}
+	if err := h.Transport.Start(h); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(h.Close)
 }
 
 // Until drives the given hosts, or all, until done reports true. Whenever
@@ -122,7 +144,7 @@ func (j *Job) open(hosts []*Host) (open []*Host) {
 		hosts = j.Hosts
 	}
 	for _, h := range hosts {
-		if !h.closing {
+		if h.Transport != nil && !h.closing {
 			open = append(open, h)
 		}
 	}
