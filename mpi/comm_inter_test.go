@@ -68,3 +68,18 @@ func TestWhatALeaderFindsWrongReachesItsWholeGroup(t *testing.T) {
 		return nil
 	})
 }
+
+func TestOverlappingGroupsCannotBeJoined(t *testing.T) {
+	togetherAndApart(t, 3, func(t testing.TB, world *mpi.Comm) error {
+		var sides []*mpi.Comm
+		for leader := range 2 {
+			sides = append(sides, orPanic(world.Create(orPanic(world.Group().Incl(leader, 2)))))
+		}
+		for leader, side := range sides {
+			if side != nil {
+				wantClasses(t, map[error][]error{mpi.ErrComm: {errorIn(side.IntercommCreate(0, world, 1-leader, 0))}})
+			}
+		}
+		return nil
+	})
+}

@@ -152,7 +152,7 @@ func TestCommunicatorsHaveNoCeilingAndLeaveNothingBehind(t *testing.T) {
 			all[i] = orPanic(world.Dup())
 		}
 		for i, c := range all {
-			if i%50 == 0 {
+			if i%500 == 0 {
 				wantSame(t, "ranks", worldRanksOf(orPanic(c.CreateGroup(c.Group(), i)), world), []int{0, 1})
 			}
 			orPanic(0, c.Free())

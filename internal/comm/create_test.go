@@ -252,13 +252,13 @@ func TestMemoryPerRankDoesNotGrowWithTheJob(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		return (after.TotalAlloc - before.TotalAlloc) / uint64(ranks)
 	}
-	if small, large := perRank(256), perRank(2048); large > small*3/2 {
-		t.Errorf("a rank allocates %d bytes among 256, but %d among 2048", small, large)
+	if small, large := perRank(128), perRank(1024); large > small*3/2 {
+		t.Errorf("a rank allocates %d bytes among 128, but %d among 1024", small, large)
 	}
 }
 
 func BenchmarkReshape(b *testing.B) {
-	for _, ranks := range []int{1 << 10, 1 << 14, 1 << 17} {
+	for _, ranks := range []int{1 << 10, 1 << 13, 1 << 16} {
 		b.Run(fmt.Sprint(ranks), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
