@@ -30,7 +30,6 @@ func ExampleComm_Split() {
 		if err != nil {
 			return err
 		}
-		defer row.Free()
 		sum, err := row.AllreduceOne(world.Rank(), mpi.Sum)
 		if row.Rank() == 0 {
 			fmt.Println("row", world.Rank()/3, "sums to", sum)
