@@ -1,0 +1,111 @@
+// Probe is the MPI program of the cluster tests. Its first argument says what the ranks do.
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/navette-mpi/navette/mpi"
+)
+
+var modes = map[string]func(world *mpi.Comm) error{
+	"exchange":   exchange,
+	"hold":       hold,
+	"checkpoint": checkpoint,
+	"arguments":  arguments,
+	"fail":       lastRank(func() error { return errors.New("out of cheese") }),
+	"vanish":     lastRank(func() error { os.Exit(0); return nil }),
+}
+
+func main() {
+	if len(os.Args) < 2 || modes[os.Args[1]] == nil {
+		fmt.Fprintln(os.Stderr, "usage: probe exchange|hold|checkpoint|arguments|fail|vanish")
+		os.Exit(2)
+	}
+	mpi.Main(modes[os.Args[1]])
+}
+
+const blockSize = 1 << 20
+
+func block(from, to int) []byte {
+	b := make([]byte, blockSize)
+	_, _ = rand.NewChaCha8([32]byte{byte(from), byte(to)}).Read(b)
+	return b
+}
+
+// exchange passes a different MiB between every two ranks, and checks it.
+func exchange(world *mpi.Comm) error {
+	me, size := world.Rank(), world.Size()
+	received := make([]byte, blockSize)
+	for step := range size {
+		to, from := (me+step)%size, (me+size-step)%size
+		sending := world.Isend(block(me, to), to, 0)
+		if err := mpi.Waitall(sending, world.Irecv(received, from, 0)); err != nil {
+			return err
+		}
+		if !bytes.Equal(received, block(from, me)) {
+			return fmt.Errorf("the block from rank %d is damaged", from)
+		}
+	}
+	ranks, err := world.AllreduceOne(1, mpi.Sum)
+	if err != nil {
+		return err
+	}
+	host, err := os.Hostname()
+	fmt.Printf("rank %d of %d on %s\n", me, ranks, host)
+	return err
+}
+
+// hold keeps communicating until something ends the job.
+func hold(world *mpi.Comm) error {
+	err := ready(world)
+	for ; err == nil; time.Sleep(20 * time.Millisecond) {
+		err = world.Barrier()
+	}
+	return err
+}
+
+func ready(world *mpi.Comm) error {
+	err := world.Barrier()
+	fmt.Println("ready")
+	return err
+}
+
+// checkpoint waits for SIGTERM, and then counts the signals of all ranks.
+func checkpoint(world *mpi.Comm) error {
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGTERM)
+	if err := ready(world); err != nil {
+		return err
+	}
+	<-signals
+	if err := exchange(world); err != nil {
+		return err
+	}
+	total, err := world.AllreduceOne(1+len(signals), mpi.Sum)
+	fmt.Println("saved after", total, "signals")
+	return err
+}
+
+func arguments(*mpi.Comm) error {
+	_, err := fmt.Printf("%q %q\n", os.Args[2:], os.Getenv("PROBE"))
+	return err
+}
+
+// lastRank ends the last rank while the others wait for it, before any has talked to it.
+func lastRank(end func() error) func(*mpi.Comm) error {
+	return func(world *mpi.Comm) error {
+		last := world.Size() - 1
+		if world.Rank() == last {
+			return end()
+		}
+		_, err := world.Recv(make([]byte, 1), last, 0)
+		return err
+	}
+}

@@ -1,0 +1,103 @@
+package testbed
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// StartSSH starts sshd on hosts of a Cluster, and returns a program that works
+// like ssh between them. Logins get an empty home and /bin/sh.
+func StartSSH(t testing.TB, hosts ...*Host) (ssh string) {
+	t.Helper()
+	client, server, keygen := Need(t, "ssh"), Need(t, "sshd"), Need(t, "ssh-keygen")
+	dir := t.TempDir()
+	for _, key := range []string{"host", "user"} {
+		StartHere(t, exec.Command(keygen, "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(dir, key))).Succeed()
+	}
+	hostKey, err := os.ReadFile(filepath.Join(dir, "host.pub"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	WriteFile(t, dir, "known_hosts", "* "+string(hostKey))
+	serverConfig := WriteFile(t, dir, "sshd_config", strings.ReplaceAll(sshdConfig, "DIR", dir))
+	clientConfig := WriteFile(t, dir, "ssh_config", strings.ReplaceAll(sshConfig, "DIR", dir))
+	for _, h := range hosts {
+		h.Run("mkdir", "/run/sshd", "/run/home")
+		h.Replace("/etc/passwd", "root:*:0:0::/run/home:/bin/sh\nsshd:*:100:65534::/run/sshd:/bin/false\n")
+		h.Replace("/etc/shadow", "")
+		h.Start(server, "-D", "-e", "-f", serverConfig).Await("Server listening", 1)
+	}
+	return WriteFile(t, dir, "ssh", fmt.Sprintf("#!/bin/sh\nexec '%s' -F '%s' \"$@\"\n", client, clientConfig))
+}
+
+const sshdConfig = `AddressFamily inet
+HostKey DIR/host
+AuthorizedKeysFile DIR/user.pub
+PidFile none
+StrictModes no
+PasswordAuthentication no
+KbdInteractiveAuthentication no
+`
+
+// The key exchange is the cheapest, since tests log in often.
+const sshConfig = `IdentityFile DIR/user
+IdentitiesOnly yes
+IdentityAgent none
+UserKnownHostsFile DIR/known_hosts
+KexAlgorithms curve25519-sha256
+`
+
+// StartSlurm makes the hosts of a Cluster nodes of four CPUs, with the
+// controller on the first. Slurm's commands then work on any of them.
+func StartSlurm(t testing.TB, hosts ...*Host) {
+	t.Helper()
+	dir := t.TempDir()
+	config := strings.NewReplacer("DIR", dir, "HEAD", hosts[0].Name).Replace(slurmConfig)
+	for _, h := range hosts {
+		config += fmt.Sprintf("NodeName=%s NodeAddr=%s CPUs=4\n", h.Name, h.Addr())
+	}
+	path := WriteFile(t, dir, "slurm.conf", config+"PartitionName=all Nodes=ALL Default=YES\n")
+	for _, h := range hosts {
+		h.Env = append(h.Env, "SLURM_CONF="+path)
+	}
+	hosts[0].Start("slurmctld", "-D").Await("Running as primary controller", 1)
+	for _, h := range hosts {
+		h.Start("slurmd", "-D", "-N", h.Name)
+	}
+	Eventually(t, "Slurm's nodes to be idle", func() bool {
+		states := hosts[0].Start("sinfo", "--noheader", "--format=%D %t")
+		return states.Wait() == 0 && states.Output() == fmt.Sprintln(len(hosts), "idle")
+	})
+}
+
+// auth/none trusts everyone, which is sound only because nobody else can reach the hosts.
+const slurmConfig = `ClusterName=testbed
+SlurmctldHost=HEAD
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/linuxproc
+SlurmdParameters=config_overrides
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0
+MessageTimeout=60
+StateSaveLocation=DIR
+SlurmdSpoolDir=/run/slurm-spool
+SlurmctldPidFile=/run/slurmctld.pid
+SlurmdPidFile=/run/slurmd.pid
+`
+
+// Hydra returns the path of MPICH's mpiexec, from the installation that
+// NAVETTE_TESTBED_MPICH names, or else from the one that CI makes.
+func Hydra(t testing.TB) string {
+	t.Helper()
+	prefix := os.Getenv("NAVETTE_TESTBED_MPICH")
+	if prefix == "" {
+		prefix = filepath.Join(os.Getenv("HOME"), ".cache", "mpi-peers", "mpich")
+	}
+	return Need(t, filepath.Join(prefix, "bin", "mpiexec.hydra"))
+}
