@@ -245,7 +245,11 @@ func inexact(key match.Key, size, room int) error {
 	if size > room {
 		class = fault.Truncate
 	}
-	return fault.New(class, "rank %d sent %d bytes where %d were expected", key.Source, size, room)
+	err := fault.New(class, "rank %d sent %d bytes where %d were expected", key.Source, size, room)
+	if size == 0 || size == 1 && room == 0 { // what a collective sends once it has failed
+		return fault.Echo(err)
+	}
+	return err
 }
 
 func truncated(key match.Key, size, room int) error {

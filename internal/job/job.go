@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/navette-mpi/navette/internal/bootstrap"
 	"github.com/navette-mpi/navette/internal/clock"
@@ -56,10 +57,16 @@ func (j *Job) Close() error {
 	return j.session.Close()
 }
 
+// echoDelay lets the rank that met an error report it before those that only heard of it.
+const echoDelay = 2 * time.Second
+
 // Fail ends the whole job because of a rank's error, and exits with status.
 func (j *Job) Fail(rank, status int, err error) {
+	if fault.IsEcho(err) {
+		time.Sleep(echoDelay)
+	}
 	j.session.Fail(bootstrap.Failure{
-		Rank: rank, Status: status, Message: err.Error(), Secondary: errors.Is(err, fault.ProcAborted),
+		Rank: rank, Status: status, Message: err.Error(), Secondary: errors.Is(err, fault.ProcAborted) || fault.IsEcho(err),
 	})
 	os.Exit(status)
 }
