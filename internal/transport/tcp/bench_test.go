@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -9,9 +10,15 @@ import (
 	"github.com/navette-mpi/navette/internal/transport/transporttest"
 )
 
-// BenchmarkHeldFrames measures how late three held frames arrive when their
-// sender goes into a busy loop.
+// BenchmarkHeldFrames measures how late a burst arrives when its sender goes
+// into a busy loop. The end of the longer one is left to the timer.
 func BenchmarkHeldFrames(b *testing.B) {
+	for _, frames := range []int{3, 2 * promptFrames} {
+		b.Run(strconv.Itoa(frames), func(b *testing.B) { benchmarkBurst(b, frames) })
+	}
+}
+
+func benchmarkBurst(b *testing.B, frames int) {
 	job := transporttest.NewJob(b, 2, factory(b, false, nil))
 	sender, receiver := job.Hosts[0], job.Hosts[1]
 	arrived := 0
@@ -21,14 +28,16 @@ func BenchmarkHeldFrames(b *testing.B) {
 
 	var delays []time.Duration
 	for b.Loop() {
-		start, want := time.Now(), arrived+3
-		for range 3 {
+		start, want := time.Now(), arrived+frames
+		for range frames {
 			sender.Send(receiver, []byte{1}, make([]byte, 8), true)
 		}
 		for arrived < want { // it keeps the sender's thread busy, and never polls the sender
 			receiver.Poll()
 		}
 		delays = append(delays, time.Since(start))
+		for time.Since(start) < 2*time.Millisecond {
+		}
 		sender.Poll()
 	}
 	slices.Sort(delays)

@@ -243,6 +243,22 @@ func TestAbsurdLengthFromAMemberLosesOnlyThatMember(t *testing.T) {
 	expectLoss(t, job, broken.From(victim), "given this process up")
 }
 
+func TestBurstIsNotHeldAfterAComputation(t *testing.T) {
+	job, a, b, flow := connected(t, factory(t, false, nil))
+	transportOf(a).waits = true
+	flow.Send(8, true)
+	job.Until("the timer sends the frame", flow.Done, b)
+	time.Sleep(computation)
+	a.Poll()
+
+	a.Lock()
+	defer a.Unlock() // keeps the timer out
+	for range promptFrames {
+		a.Link(b).Send([]byte{1}, nil, true)
+	}
+	job.Until("the frames arrive", func() bool { return b.From(a).Has(2 + promptFrames) }, b)
+}
+
 // countingSocket counts the writes of a lane.
 type countingSocket struct {
 	socket
@@ -260,6 +276,7 @@ func TestHeldFramesShareOneWrite(t *testing.T) {
 	n := transportOf(a).links[b.Self].lanes[0]
 	counted := &countingSocket{socket: n.socket}
 	n.socket = counted
+	transportOf(a).waits = true
 	for range 64 {
 		a.Link(b).Send(make([]byte, 24), make([]byte, 8), true)
 	}

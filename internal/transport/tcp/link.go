@@ -35,7 +35,8 @@ type link struct {
 	lanes     []*lane
 	vector    [][]byte
 
-	pending, held, flushing bool
+	pending, flushing bool
+	burst             int // frames since the last Poll
 
 	cause    error // once the peer is lost
 	reported bool
@@ -102,7 +103,7 @@ func (l *link) Send(header, body []byte, more bool) {
 		l.channel.Send(header, body)
 		if l.channel.Full() {
 			l.flushFrames()
-		} else if !l.held {
+		} else {
 			l.hold()
 		}
 	default:
@@ -135,12 +136,6 @@ func (l *link) enlist() {
 func (l *link) needPoll() {
 	l.enlist()
 	l.transport.wake()
-}
-
-func (l *link) hold() {
-	l.held = true
-	l.enlist()
-	l.transport.hold()
 }
 
 // flushFrames writes the batches that the primary lane will take now.

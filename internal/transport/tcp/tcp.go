@@ -20,10 +20,6 @@ import (
 	"github.com/navette-mpi/navette/internal/transport/reliable"
 )
 
-// holdLimit is when held frames leave if nobody polls. An idle runtime rounds
-// it up to about a millisecond.
-const holdLimit = 500 * time.Microsecond
-
 var errClosed = errors.New("the TCP transport is closed")
 
 // Transport implements transport.Transport.
@@ -31,6 +27,7 @@ type Transport struct {
 	identity transport.Identity
 	network  peernet.Config
 	timeout  time.Duration // after which an unreachable host is dead; 0 for never
+	born     time.Time
 	listener *peernet.Listener
 	poller   *poller
 	host     transport.Host
@@ -46,23 +43,21 @@ type Transport struct {
 	spare   []*link
 	polling bool
 
-	armed     atomic.Bool
-	holding   atomic.Bool // frames wait for Poll or the timer
-	timerSet  atomic.Bool
-	holdTimer *time.Timer
-	signals   signals
+	armed   atomic.Bool
+	signals signals
+	holding
 }
 
 // New returns a transport that listens already, on loopback if the job has one host.
 func New(identity transport.Identity, values settings.Values) (transport.Transport, error) {
-	start := time.Now()
 	t := &Transport{
 		identity: identity,
 		network:  peernet.Config{Self: nameOf(identity.Self), Secret: identity.Secret, Settings: values},
 		timeout:  settings.HostTimeout.Get(values),
-		pool:     reliable.NewPool(func() time.Duration { return time.Since(start) }),
+		born:     time.Now(),
 		links:    map[placement.Process]*link{},
 	}
+	t.pool = reliable.NewPool(t.now)
 	var err error
 	if t.listener, err = t.network.Bind(len(identity.Map.Hosts()) == 1); err != nil {
 		return nil, fault.New(fault.Other, "%w", err)
@@ -72,9 +67,11 @@ func New(identity transport.Identity, values settings.Values) (transport.Transpo
 		return nil, fault.New(fault.Other, "cannot watch sockets: %w", err)
 	}
 	t.running, t.stop = context.WithCancel(context.Background())
-	t.holdTimer = time.AfterFunc(peernet.Forever, t.releaseHeld)
+	t.timer = time.AfterFunc(peernet.Forever, t.releaseHeld)
 	return t, nil
 }
+
+func (t *Transport) now() time.Duration { return time.Since(t.born) }
 
 func nameOf(p placement.Process) peernet.Name {
 	return peernet.Name{Role: peernet.Process, Job: p.Job, Index: p.Index}
@@ -115,7 +112,9 @@ func (t *Transport) Poll() bool {
 		moved = n.serve() || moved
 	}
 	moved = t.attend() || moved
-	t.polling = false
+	if t.polling = false; t.deferred {
+		t.setTimer()
+	}
 	return moved
 }
 
@@ -126,11 +125,9 @@ func (t *Transport) attend() bool {
 	}
 	links := t.pending
 	t.pending, t.spare = t.spare[:0], links
-	if t.holding.Load() {
-		t.holding.Store(false)
-	}
+	t.endBurst()
 	for _, l := range links {
-		l.pending, l.held = false, false
+		l.pending, l.burst = false, 0
 		l.attend()
 	}
 	return true
@@ -159,31 +156,6 @@ func (t *Transport) wake() {
 	}
 }
 
-// hold makes sure that the pending links are flushed even if nobody polls.
-// The timer is never stopped: setting it can cost a system call, and this way
-// does so once in a period at most.
-func (t *Transport) hold() {
-	t.holding.Store(true)
-	if !t.timerSet.Load() {
-		t.timerSet.Store(true)
-		t.holdTimer.Reset(holdLimit)
-	}
-}
-
-func (t *Transport) releaseHeld() {
-	t.timerSet.Store(false)
-	if !t.holding.Load() {
-		return
-	}
-	t.host.Lock()
-	defer t.host.Unlock()
-	t.holding.Store(false)
-	for _, l := range t.pending {
-		l.held = false
-		l.flushFrames()
-	}
-}
-
 // Drained implements transport.Transport.
 func (t *Transport) Drained() bool {
 	drained := true
@@ -208,7 +180,7 @@ func (t *Transport) Close() error {
 		t.pending = nil
 		t.host.Unlock()
 	}
-	t.holdTimer.Stop()
+	t.timer.Stop()
 	t.poller.close()
 	t.workers.Wait()
 	return nil

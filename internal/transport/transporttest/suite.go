@@ -135,7 +135,7 @@ func sendNeverBlocks(_ *testing.T, _ *Job, a, b *Host) {
 func heldFramesLeaveUnpolled(_ *testing.T, job *Job, a, b *Host) {
 	flow := connect(a, b)
 	for _, more := range []bool{false, true, true} {
-		for range 3 {
+		for range 30 {
 			flow.Send(8, more)
 		}
 		job.Until("frames leave a sender that does not poll", flow.Done, b)
