@@ -42,7 +42,7 @@ func (c *preparedCall) run() int { return Dispatch(c.number, &c.frame) }
 // program stands for C's memory, since a global does not move.
 var program struct {
 	out, in  int32
-	requests [2]handle
+	requests [64]handle
 	statuses [2]status
 }
 
@@ -117,6 +117,19 @@ func TestAddedCodesAreRemovedInOrder(t *testing.T) {
 	}
 	if last := *environmentAttribute(MPI_LASTUSEDCODE); last != MPI_ERR_LASTCODE {
 		t.Errorf("MPI_LASTUSEDCODE is %d", last)
+	}
+}
+
+// BenchmarkRequests is the cost of a request's handle: 64 sends to MPI_PROC_NULL and a wait for all.
+func BenchmarkRequests(b *testing.B) {
+	send := prepare("MPI_Isend", at(&program.out), 1, anInt, MPI_PROC_NULL, 0, world, 0)
+	wait := prepare("MPI_Waitall", int64(len(program.requests)), at(&program.requests), 0)
+	for b.Loop() {
+		for i := range program.requests {
+			send.frame[6] = at(&program.requests[i])
+			send.run()
+		}
+		wait.run()
 	}
 }
 

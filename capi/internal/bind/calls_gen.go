@@ -675,39 +675,36 @@ var entries = [...]entry{
 }
 
 func callAbiGetFortranBooleans(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](3, "is_set")
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("is_set")
+	}
 	a0 := f.int(0)
 	a1 := f.address(1)
 	a2 := f.address(2)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiAbiGetFortranBooleans(a0, a1, a2)
+	r0, failure := mpiAbiGetFortranBooleans(a0, a1, a2)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callAbiGetFortranInfo(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](0, "info")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(0).as[handle]()
+	if p0 == nil {
+		return isNull("info")
 	}
-	r0, err := mpiAbiGetFortranInfo()
+	r0, failure := mpiAbiGetFortranInfo()
 	*p0 = r0.or(MPI_INFO_NULL)
-	return err
+	return failure
 }
 
 func callAbiGetInfo(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](0, "info")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(0).as[handle]()
+	if p0 == nil {
+		return isNull("info")
 	}
-	r0, err := mpiAbiGetInfo()
+	r0, failure := mpiAbiGetInfo()
 	*p0 = r0.or(MPI_INFO_NULL)
-	return err
+	return failure
 }
 
 func callAbiSetFortranBooleans(f *Frame) error {
@@ -718,10 +715,9 @@ func callAbiSetFortranBooleans(f *Frame) error {
 }
 
 func callAbiSetFortranInfo(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&infos, 0)
-	if c.err != nil {
-		return c.err
+	a0 := infos.find(f.handle(0))
+	if a0 == nil {
+		return infos.kind.invalid(f.handle(0))
 	}
 	return mpiAbiSetFortranInfo(a0)
 }
@@ -737,15 +733,17 @@ func callFinalize(f *Frame) error {
 }
 
 func callGetProcessorName(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "resultlen")
-	a0 := text{c.variable[byte](0, "name")}
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("resultlen")
 	}
-	r0, err := mpiGetProcessorName(a0)
+	a0, err := f.text(0, "name")
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiGetProcessorName(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callInit(f *Frame) error {
@@ -755,128 +753,126 @@ func callInit(f *Frame) error {
 }
 
 func callInitThread(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](3, "provided")
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("provided")
+	}
 	a0 := f.address(0)
 	a1 := f.address(1)
 	a2 := f.int(2)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiInitThread(a0, a1, a2)
+	r0, failure := mpiInitThread(a0, a1, a2)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callAddErrorClass(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](0, "errorclass")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(0).as[int32]()
+	if p0 == nil {
+		return isNull("errorclass")
 	}
-	r0, err := mpiAddErrorClass()
+	r0, failure := mpiAddErrorClass()
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callAddErrorCode(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "errorcode")
-	a0 := f.int(0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("errorcode")
 	}
-	r0, err := mpiAddErrorCode(a0)
+	a0 := f.int(0)
+	r0, failure := mpiAddErrorCode(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callAddErrorString(f *Frame) error {
-	c := checker{Frame: f}
 	a0 := f.int(0)
-	a1 := c.string(1, "string")
-	if c.err != nil {
-		return c.err
+	a1, err := f.string(1, "string")
+	if err != nil {
+		return err
 	}
 	return mpiAddErrorString(a0, a1)
 }
 
 func callCommCallErrhandler(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
-	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
 	}
+	a1 := f.int(1)
 	return mpiCommCallErrhandler(a0, a1)
 }
 
 func callCommCreateErrhandler(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "errhandler")
-	a0 := f.address(0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("errhandler")
 	}
-	r0, err := mpiCommCreateErrhandler(a0)
+	a0 := f.address(0)
+	r0, failure := mpiCommCreateErrhandler(a0)
 	*p0 = r0.or(MPI_ERRHANDLER_NULL)
-	return err
+	return failure
 }
 
 func callCommGetErrhandler(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "errhandler")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("errhandler")
 	}
-	r0, err := mpiCommGetErrhandler(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommGetErrhandler(a0)
 	*p0 = r0.or(MPI_ERRHANDLER_NULL)
-	return err
+	return failure
 }
 
 func callCommSetErrhandler(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
-	a1 := c.object(&errorHandlers, 1)
-	if c.err != nil {
-		return c.err
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := errorHandlers.find(f.handle(1))
+	if a1 == nil {
+		return errorHandlers.kind.invalid(f.handle(1))
 	}
 	return mpiCommSetErrhandler(a0, a1)
 }
 
 func callErrhandlerFree(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "errhandler")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("errhandler")
 	}
 	return mpiErrhandlerFree(a0)
 }
 
 func callErrorClass(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "errorclass")
-	a0 := f.int(0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("errorclass")
 	}
-	r0, err := mpiErrorClass(a0)
+	a0 := f.int(0)
+	r0, failure := mpiErrorClass(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callErrorString(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "resultlen")
-	a0 := f.int(0)
-	a1 := text{c.variable[byte](1, "string")}
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("resultlen")
 	}
-	r0, err := mpiErrorString(a0, a1)
+	a0 := f.int(0)
+	a1, err := f.text(1, "string")
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiErrorString(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callRemoveErrorClass(f *Frame) error {
@@ -895,159 +891,200 @@ func callRemoveErrorString(f *Frame) error {
 }
 
 func callInfoCreate(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](0, "info")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(0).as[handle]()
+	if p0 == nil {
+		return isNull("info")
 	}
-	r0, err := mpiInfoCreate()
+	r0, failure := mpiInfoCreate()
 	*p0 = r0.or(MPI_INFO_NULL)
-	return err
+	return failure
 }
 
 func callInfoCreateEnv(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "info")
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("info")
+	}
 	a0 := f.int(0)
 	a1 := f.address(1)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiInfoCreateEnv(a0, a1)
+	r0, failure := mpiInfoCreateEnv(a0, a1)
 	*p0 = r0.or(MPI_INFO_NULL)
-	return err
+	return failure
 }
 
 func callInfoDelete(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&infos, 0)
-	a1 := c.string(1, "key")
-	if c.err != nil {
-		return c.err
+	a0 := infos.find(f.handle(0))
+	if a0 == nil {
+		return infos.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "key")
+	if err != nil {
+		return err
 	}
 	return mpiInfoDelete(a0, a1)
 }
 
 func callInfoDup(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "newinfo")
-	a0 := c.object(&infos, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("newinfo")
 	}
-	r0, err := mpiInfoDup(a0)
+	a0 := infos.find(f.handle(0))
+	if a0 == nil {
+		return infos.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiInfoDup(a0)
 	*p0 = r0.or(MPI_INFO_NULL)
-	return err
+	return failure
 }
 
 func callInfoFree(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "info")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("info")
 	}
 	return mpiInfoFree(a0)
 }
 
 func callInfoGet(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](4, "flag")
-	a0 := c.object(&infos, 0)
-	a1 := c.string(1, "key")
-	a2 := f.int(2)
-	a3 := text{c.variable[byte](3, "value")}
-	if c.err != nil {
-		return c.err
+	p0 := f.address(4).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
 	}
-	r0, err := mpiInfoGet(a0, a1, a2, a3)
+	a0 := infos.find(f.handle(0))
+	if a0 == nil {
+		return infos.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "key")
+	if err != nil {
+		return err
+	}
+	a2 := f.int(2)
+	a3, err := f.text(3, "value")
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiInfoGet(a0, a1, a2, a3)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callInfoGetNkeys(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "nkeys")
-	a0 := c.object(&infos, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("nkeys")
 	}
-	r0, err := mpiInfoGetNkeys(a0)
+	a0 := infos.find(f.handle(0))
+	if a0 == nil {
+		return infos.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiInfoGetNkeys(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callInfoGetNthkey(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&infos, 0)
+	a0 := infos.find(f.handle(0))
+	if a0 == nil {
+		return infos.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
-	a2 := text{c.variable[byte](2, "key")}
-	if c.err != nil {
-		return c.err
+	a2, err := f.text(2, "key")
+	if err != nil {
+		return err
 	}
 	return mpiInfoGetNthkey(a0, a1, a2)
 }
 
 func callInfoGetString(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](4, "flag")
-	a0 := c.object(&infos, 0)
-	a1 := c.string(1, "key")
-	a2 := c.variable[int32](2, "buflen")
-	a3 := f.address(3)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(4).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
 	}
-	r0, err := mpiInfoGetString(a0, a1, a2, a3)
+	a0 := infos.find(f.handle(0))
+	if a0 == nil {
+		return infos.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "key")
+	if err != nil {
+		return err
+	}
+	a2 := f.address(2).as[int32]()
+	if a2 == nil {
+		return isNull("buflen")
+	}
+	a3 := f.address(3)
+	r0, failure := mpiInfoGetString(a0, a1, a2, a3)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callInfoGetValuelen(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](3, "flag")
-	a0 := c.object(&infos, 0)
-	a1 := c.string(1, "key")
-	a2 := c.variable[int32](2, "valuelen")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
 	}
-	r0, err := mpiInfoGetValuelen(a0, a1, a2)
+	a0 := infos.find(f.handle(0))
+	if a0 == nil {
+		return infos.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "key")
+	if err != nil {
+		return err
+	}
+	a2 := f.address(2).as[int32]()
+	if a2 == nil {
+		return isNull("valuelen")
+	}
+	r0, failure := mpiInfoGetValuelen(a0, a1, a2)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callInfoSet(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&infos, 0)
-	a1 := c.string(1, "key")
-	a2 := c.string(2, "value")
-	if c.err != nil {
-		return c.err
+	a0 := infos.find(f.handle(0))
+	if a0 == nil {
+		return infos.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "key")
+	if err != nil {
+		return err
+	}
+	a2, err := f.string(2, "value")
+	if err != nil {
+		return err
 	}
 	return mpiInfoSet(a0, a1, a2)
 }
 
 func callBsend(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiBsend(a0, a1)
 }
 
 func callBsendInit(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiBsendInit(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiBsendInit(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callBufferAttach(f *Frame) error {
@@ -1057,27 +1094,31 @@ func callBufferAttach(f *Frame) error {
 }
 
 func callBufferDetach(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "size")
-	a0 := c.variable[address](0, "buffer_addr")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiBufferDetach(a0)
+	a0 := f.address(0).as[address]()
+	if a0 == nil {
+		return isNull("buffer_addr")
+	}
+	r0, failure := mpiBufferDetach(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callBufferDetachC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int64](1, "size")
-	a0 := c.variable[address](0, "buffer_addr")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int64]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiBufferDetach(a0)
+	a0 := f.address(0).as[address]()
+	if a0 == nil {
+		return isNull("buffer_addr")
+	}
+	r0, failure := mpiBufferDetach(a0)
 	*p0 = int64(r0)
-	return err
+	return failure
 }
 
 func callBufferFlush(f *Frame) error {
@@ -1085,374 +1126,470 @@ func callBufferFlush(f *Frame) error {
 }
 
 func callBufferIflush(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](0, "request")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(0).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiBufferIflush()
+	r0, failure := mpiBufferIflush()
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callCommAttachBuffer(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.address(1)
 	a2 := f.int(2)
-	if c.err != nil {
-		return c.err
-	}
 	return mpiCommAttachBuffer(a0, a1, a2)
 }
 
 func callCommDetachBuffer(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "size")
-	a0 := c.object(&communicators, 0)
-	a1 := c.variable[address](1, "buffer_addr")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiCommDetachBuffer(a0, a1)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1).as[address]()
+	if a1 == nil {
+		return isNull("buffer_addr")
+	}
+	r0, failure := mpiCommDetachBuffer(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callCommDetachBufferC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int64](2, "size")
-	a0 := c.object(&communicators, 0)
-	a1 := c.variable[address](1, "buffer_addr")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int64]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiCommDetachBuffer(a0, a1)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1).as[address]()
+	if a1 == nil {
+		return isNull("buffer_addr")
+	}
+	r0, failure := mpiCommDetachBuffer(a0, a1)
 	*p0 = int64(r0)
-	return err
+	return failure
 }
 
 func callCommFlushBuffer(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
 	}
 	return mpiCommFlushBuffer(a0)
 }
 
 func callCommIflushBuffer(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "request")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiCommIflushBuffer(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommIflushBuffer(a0)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callIbsend(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiIbsend(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiIbsend(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callImprobe(f *Frame) error {
-	c := checker{Frame: f}
-	p1 := c.variable[handle](4, "message")
-	p0 := c.variable[int32](3, "flag")
+	p1 := f.address(4).as[handle]()
+	if p1 == nil {
+		return isNull("message")
+	}
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2 := c.object(&communicators, 2)
-	a3 := statuses{f.address(5).as[status]()}
-	if c.err != nil {
-		return c.err
+	a2 := communicators.find(f.handle(2))
+	if a2 == nil {
+		return communicators.kind.invalid(f.handle(2))
 	}
-	r0, r1, err := mpiImprobe(a0, a1, a2, a3)
+	a3 := statuses{f.address(5).as[status]()}
+	r0, r1, failure := mpiImprobe(a0, a1, a2, a3)
 	*p0 = flag(r0)
 	*p1 = r1.or(MPI_MESSAGE_NULL)
-	return err
+	return failure
 }
 
 func callImrecv(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "request")
-	a0 := c.buffer(0)
-	a1 := c.variable[handle](3, "message")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiImrecv(a0, a1)
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
+	}
+	a1 := f.address(3).as[handle]()
+	if a1 == nil {
+		return isNull("message")
+	}
+	r0, failure := mpiImrecv(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callIprobe(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](3, "flag")
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2 := c.object(&communicators, 2)
-	a3 := statuses{f.address(4).as[status]()}
-	if c.err != nil {
-		return c.err
+	a2 := communicators.find(f.handle(2))
+	if a2 == nil {
+		return communicators.kind.invalid(f.handle(2))
 	}
-	r0, err := mpiIprobe(a0, a1, a2, a3)
+	a3 := statuses{f.address(4).as[status]()}
+	r0, failure := mpiIprobe(a0, a1, a2, a3)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callIrecv(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiIrecv(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiIrecv(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callIrsend(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiIrsend(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiIrsend(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callIsend(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiIsend(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiIsend(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callIsendrecv(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](11, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.side(new(comm.Side), 5)
-	a2 := c.object(&communicators, 10)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(11).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiIsendrecv(a0, a1, a2)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := new(comm.Side)
+	if err := f.envelope(a1, 5); err != nil {
+		return err
+	}
+	a2 := communicators.find(f.handle(10))
+	if a2 == nil {
+		return communicators.kind.invalid(f.handle(10))
+	}
+	r0, failure := mpiIsendrecv(a0, a1, a2)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callIsendrecvReplace(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](8, "request")
-	a0 := c.side(new(comm.Side), 0)
+	p0 := f.address(8).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
 	a1 := f.int(5)
 	a2 := f.int(6)
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
-	r0, err := mpiIsendrecvReplace(a0, a1, a2, a3)
+	r0, failure := mpiIsendrecvReplace(a0, a1, a2, a3)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callIssend(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiIssend(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiIssend(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callMprobe(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](3, "message")
+	p0 := f.address(3).as[handle]()
+	if p0 == nil {
+		return isNull("message")
+	}
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2 := c.object(&communicators, 2)
-	a3 := statuses{f.address(4).as[status]()}
-	if c.err != nil {
-		return c.err
+	a2 := communicators.find(f.handle(2))
+	if a2 == nil {
+		return communicators.kind.invalid(f.handle(2))
 	}
-	r0, err := mpiMprobe(a0, a1, a2, a3)
+	a3 := statuses{f.address(4).as[status]()}
+	r0, failure := mpiMprobe(a0, a1, a2, a3)
 	*p0 = r0.or(MPI_MESSAGE_NULL)
-	return err
+	return failure
 }
 
 func callMrecv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.buffer(0)
-	a1 := c.variable[handle](3, "message")
-	a2 := statuses{f.address(4).as[status]()}
-	if c.err != nil {
-		return c.err
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
 	}
+	a1 := f.address(3).as[handle]()
+	if a1 == nil {
+		return isNull("message")
+	}
+	a2 := statuses{f.address(4).as[status]()}
 	return mpiMrecv(a0, a1, a2)
 }
 
 func callProbe(f *Frame) error {
-	c := checker{Frame: f}
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2 := c.object(&communicators, 2)
-	a3 := statuses{f.address(3).as[status]()}
-	if c.err != nil {
-		return c.err
+	a2 := communicators.find(f.handle(2))
+	if a2 == nil {
+		return communicators.kind.invalid(f.handle(2))
 	}
+	a3 := statuses{f.address(3).as[status]()}
 	return mpiProbe(a0, a1, a2, a3)
 }
 
 func callRecv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	a2 := statuses{f.address(6).as[status]()}
-	if c.err != nil {
-		return c.err
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
 	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	a2 := statuses{f.address(6).as[status]()}
 	return mpiRecv(a0, a1, a2)
 }
 
 func callRecvInit(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiRecvInit(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiRecvInit(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callRsend(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiRsend(a0, a1)
 }
 
 func callRsendInit(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiRsendInit(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiRsendInit(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callSend(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiSend(a0, a1)
 }
 
 func callSendInit(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiSendInit(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiSendInit(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callSendrecv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.side(new(comm.Side), 5)
-	a2 := c.object(&communicators, 10)
-	a3 := statuses{f.address(11).as[status]()}
-	if c.err != nil {
-		return c.err
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
 	}
+	a1 := new(comm.Side)
+	if err := f.envelope(a1, 5); err != nil {
+		return err
+	}
+	a2 := communicators.find(f.handle(10))
+	if a2 == nil {
+		return communicators.kind.invalid(f.handle(10))
+	}
+	a3 := statuses{f.address(11).as[status]()}
 	return mpiSendrecv(a0, a1, a2, a3)
 }
 
 func callSendrecvReplace(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.side(new(comm.Side), 0)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
 	a1 := f.int(5)
 	a2 := f.int(6)
-	a3 := c.object(&communicators, 7)
-	a4 := statuses{f.address(8).as[status]()}
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
+	a4 := statuses{f.address(8).as[status]()}
 	return mpiSendrecvReplace(a0, a1, a2, a3, a4)
 }
 
 func callSsend(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiSsend(a0, a1)
 }
 
 func callSsendInit(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "request")
-	a0 := c.side(new(comm.Side), 0)
-	a1 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("request")
 	}
-	r0, err := mpiSsendInit(a0, a1)
+	a0 := new(comm.Side)
+	if err := f.envelope(a0, 0); err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(5))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	r0, failure := mpiSsendInit(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callCancel(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "request")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("request")
 	}
 	return mpiCancel(a0)
 }
@@ -1463,92 +1600,88 @@ func callGrequestComplete(f *Frame) error {
 }
 
 func callGrequestStart(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "request")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
 	a0 := f.address(0)
 	a1 := f.address(1)
 	a2 := f.address(2)
 	a3 := f.address(3)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiGrequestStart(a0, a1, a2, a3)
+	r0, failure := mpiGrequestStart(a0, a1, a2, a3)
 	*p0 = r0.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callRequestFree(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "request")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("request")
 	}
 	return mpiRequestFree(a0)
 }
 
 func callRequestGetStatus(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "flag")
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
 	a0 := f.handle(0)
 	a1 := statuses{f.address(2).as[status]()}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiRequestGetStatus(a0, a1)
+	r0, failure := mpiRequestGetStatus(a0, a1)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callRequestGetStatusAll(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "flag")
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
 	a0 := f.int(0)
 	a1 := handles{f.address(1), "requests"}
 	a2 := statuses{f.address(3).as[status]()}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiRequestGetStatusAll(a0, a1, a2)
+	r0, failure := mpiRequestGetStatusAll(a0, a1, a2)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callRequestGetStatusAny(f *Frame) error {
-	c := checker{Frame: f}
-	p1 := c.variable[int32](3, "flag")
-	p0 := c.variable[int32](2, "indx")
+	p1 := f.address(3).as[int32]()
+	if p1 == nil {
+		return isNull("flag")
+	}
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("indx")
+	}
 	a0 := f.int(0)
 	a1 := handles{f.address(1), "requests"}
 	a2 := statuses{f.address(4).as[status]()}
-	if c.err != nil {
-		return c.err
-	}
-	r0, r1, err := mpiRequestGetStatusAny(a0, a1, a2)
+	r0, r1, failure := mpiRequestGetStatusAny(a0, a1, a2)
 	*p0 = narrow(r0)
 	*p1 = flag(r1)
-	return err
+	return failure
 }
 
 func callRequestGetStatusSome(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "outcount")
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("outcount")
+	}
 	a0 := f.int(0)
 	a1 := handles{f.address(1), "requests"}
 	a2 := integers{f.address(3), false, "indices"}
 	a3 := statuses{f.address(4).as[status]()}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiRequestGetStatusSome(a0, a1, a2, a3)
+	r0, failure := mpiRequestGetStatusSome(a0, a1, a2, a3)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callStart(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "request")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("request")
 	}
 	return mpiStart(a0)
 }
@@ -1560,158 +1693,163 @@ func callStartall(f *Frame) error {
 }
 
 func callStatusGetError(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "error")
-	a0 := c.variable[status](0, "status")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("error")
 	}
-	r0, err := mpiStatusGetError(a0)
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
+	}
+	r0, failure := mpiStatusGetError(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callStatusGetSource(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "source")
-	a0 := c.variable[status](0, "status")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("source")
 	}
-	r0, err := mpiStatusGetSource(a0)
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
+	}
+	r0, failure := mpiStatusGetSource(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callStatusGetTag(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "tag")
-	a0 := c.variable[status](0, "status")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("tag")
 	}
-	r0, err := mpiStatusGetTag(a0)
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
+	}
+	r0, failure := mpiStatusGetTag(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callStatusSetCancelled(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[status](0, "status")
-	a1 := f.int(1) != 0
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
 	}
+	a1 := f.int(1) != 0
 	return mpiStatusSetCancelled(a0, a1)
 }
 
 func callStatusSetError(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[status](0, "status")
-	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
 	}
+	a1 := f.int(1)
 	return mpiStatusSetError(a0, a1)
 }
 
 func callStatusSetSource(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[status](0, "status")
-	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
 	}
+	a1 := f.int(1)
 	return mpiStatusSetSource(a0, a1)
 }
 
 func callStatusSetTag(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[status](0, "status")
-	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
 	}
+	a1 := f.int(1)
 	return mpiStatusSetTag(a0, a1)
 }
 
 func callTest(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "flag")
-	a0 := c.variable[handle](0, "request")
-	a1 := statuses{f.address(2).as[status]()}
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
 	}
-	r0, err := mpiTest(a0, a1)
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("request")
+	}
+	a1 := statuses{f.address(2).as[status]()}
+	r0, failure := mpiTest(a0, a1)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callTestCancelled(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "flag")
-	a0 := c.variable[status](0, "status")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
 	}
-	r0, err := mpiTestCancelled(a0)
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
+	}
+	r0, failure := mpiTestCancelled(a0)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callTestall(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "flag")
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
 	a0 := f.int(0)
 	a1 := handles{f.address(1), "requests"}
 	a2 := statuses{f.address(3).as[status]()}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTestall(a0, a1, a2)
+	r0, failure := mpiTestall(a0, a1, a2)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callTestany(f *Frame) error {
-	c := checker{Frame: f}
-	p1 := c.variable[int32](3, "flag")
-	p0 := c.variable[int32](2, "indx")
+	p1 := f.address(3).as[int32]()
+	if p1 == nil {
+		return isNull("flag")
+	}
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("indx")
+	}
 	a0 := f.int(0)
 	a1 := handles{f.address(1), "requests"}
 	a2 := statuses{f.address(4).as[status]()}
-	if c.err != nil {
-		return c.err
-	}
-	r0, r1, err := mpiTestany(a0, a1, a2)
+	r0, r1, failure := mpiTestany(a0, a1, a2)
 	*p0 = narrow(r0)
 	*p1 = flag(r1)
-	return err
+	return failure
 }
 
 func callTestsome(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "outcount")
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("outcount")
+	}
 	a0 := f.int(0)
 	a1 := handles{f.address(1), "requests"}
 	a2 := integers{f.address(3), false, "indices"}
 	a3 := statuses{f.address(4).as[status]()}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTestsome(a0, a1, a2, a3)
+	r0, failure := mpiTestsome(a0, a1, a2, a3)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callWait(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "request")
-	a1 := statuses{f.address(1).as[status]()}
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("request")
 	}
+	a1 := statuses{f.address(1).as[status]()}
 	return mpiWait(a0, a1)
 }
 
@@ -1723,218 +1861,264 @@ func callWaitall(f *Frame) error {
 }
 
 func callWaitany(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "indx")
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("indx")
+	}
 	a0 := f.int(0)
 	a1 := handles{f.address(1), "requests"}
 	a2 := statuses{f.address(3).as[status]()}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiWaitany(a0, a1, a2)
+	r0, failure := mpiWaitany(a0, a1, a2)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callWaitsome(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "outcount")
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("outcount")
+	}
 	a0 := f.int(0)
 	a1 := handles{f.address(1), "requests"}
 	a2 := integers{f.address(3), false, "indices"}
 	a3 := statuses{f.address(4).as[status]()}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiWaitsome(a0, a1, a2, a3)
+	r0, failure := mpiWaitsome(a0, a1, a2, a3)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callGetCount(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "count")
-	a0 := c.variable[status](0, "status")
-	a1 := c.object(&datatypes, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("count")
 	}
-	r0, err := mpiGetCount(a0, a1)
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
+	}
+	a1 := datatypes.find(f.handle(1))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiGetCount(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callGetCountC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int64](2, "count")
-	a0 := c.variable[status](0, "status")
-	a1 := c.object(&datatypes, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int64]()
+	if p0 == nil {
+		return isNull("count")
 	}
-	r0, err := mpiGetCount(a0, a1)
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
+	}
+	a1 := datatypes.find(f.handle(1))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiGetCount(a0, a1)
 	*p0 = int64(r0)
-	return err
+	return failure
 }
 
 func callGetElements(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "count")
-	a0 := c.variable[status](0, "status")
-	a1 := c.object(&datatypes, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("count")
 	}
-	r0, err := mpiGetElements(a0, a1)
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
+	}
+	a1 := datatypes.find(f.handle(1))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiGetElements(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callGetElementsC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int64](2, "count")
-	a0 := c.variable[status](0, "status")
-	a1 := c.object(&datatypes, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int64]()
+	if p0 == nil {
+		return isNull("count")
 	}
-	r0, err := mpiGetElements(a0, a1)
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
+	}
+	a1 := datatypes.find(f.handle(1))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiGetElements(a0, a1)
 	*p0 = int64(r0)
-	return err
+	return failure
 }
 
 func callPack(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.buffer(0)
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
+	}
 	a1 := f.address(3)
 	a2 := f.int(4)
 	a3 := integers{f.address(5), false, "position"}
-	a4 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(6))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiPack(a0, a1, a2, a3, a4)
 }
 
 func callPackC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.buffer(0)
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
+	}
 	a1 := f.address(3)
 	a2 := f.int(4)
 	a3 := integers{f.address(5), true, "position"}
-	a4 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(6))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiPack(a0, a1, a2, a3, a4)
 }
 
 func callPackExternal(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.string(0, "datarep")
-	a1 := c.buffer(1)
+	a0, err := f.string(0, "datarep")
+	if err != nil {
+		return err
+	}
+	a1, err := f.span(1).buffer()
+	if err != nil {
+		return err
+	}
 	a2 := f.address(4)
 	a3 := f.int(5)
 	a4 := integers{f.address(6), true, "position"}
-	if c.err != nil {
-		return c.err
-	}
 	return mpiPackExternal(a0, a1, a2, a3, a4)
 }
 
 func callPackExternalSize(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int64](3, "size")
-	a0 := c.string(0, "datarep")
-	a1 := f.int(1)
-	a2 := c.object(&datatypes, 2)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(3).as[int64]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiPackExternalSize(a0, a1, a2)
+	a0, err := f.string(0, "datarep")
+	if err != nil {
+		return err
+	}
+	a1 := f.int(1)
+	a2 := datatypes.find(f.handle(2))
+	if a2 == nil {
+		return datatypes.kind.invalid(f.handle(2))
+	}
+	r0, failure := mpiPackExternalSize(a0, a1, a2)
 	*p0 = int64(r0)
-	return err
+	return failure
 }
 
 func callPackSize(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](3, "size")
-	a0 := f.int(0)
-	a1 := c.object(&datatypes, 1)
-	a2 := c.object(&communicators, 2)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiPackSize(a0, a1, a2)
+	a0 := f.int(0)
+	a1 := datatypes.find(f.handle(1))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(1))
+	}
+	a2 := communicators.find(f.handle(2))
+	if a2 == nil {
+		return communicators.kind.invalid(f.handle(2))
+	}
+	r0, failure := mpiPackSize(a0, a1, a2)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callPackSizeC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int64](3, "size")
-	a0 := f.int(0)
-	a1 := c.object(&datatypes, 1)
-	a2 := c.object(&communicators, 2)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(3).as[int64]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiPackSize(a0, a1, a2)
+	a0 := f.int(0)
+	a1 := datatypes.find(f.handle(1))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(1))
+	}
+	a2 := communicators.find(f.handle(2))
+	if a2 == nil {
+		return communicators.kind.invalid(f.handle(2))
+	}
+	r0, failure := mpiPackSize(a0, a1, a2)
 	*p0 = int64(r0)
-	return err
+	return failure
 }
 
 func callStatusSetElements(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[status](0, "status")
-	a1 := c.object(&datatypes, 1)
-	a2 := f.int(2)
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[status]()
+	if a0 == nil {
+		return isNull("status")
 	}
+	a1 := datatypes.find(f.handle(1))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(1))
+	}
+	a2 := f.int(2)
 	return mpiStatusSetElements(a0, a1, a2)
 }
 
 func callTypeCommit(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "datatype")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("datatype")
 	}
 	return mpiTypeCommit(a0)
 }
 
 func callTypeContiguous(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newtype")
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
-	a2 := c.object(&datatypes, 1)
-	if c.err != nil {
-		return c.err
+	a2 := datatypes.find(f.handle(1))
+	if a2 == nil {
+		return datatypes.kind.invalid(f.handle(1))
 	}
-	r0, err := mpiTypeContiguous(a0, a1, a2)
+	r0, failure := mpiTypeContiguous(a0, a1, a2)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeContiguousC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newtype")
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
-	a2 := c.object(&datatypes, 1)
-	if c.err != nil {
-		return c.err
+	a2 := datatypes.find(f.handle(1))
+	if a2 == nil {
+		return datatypes.kind.invalid(f.handle(1))
 	}
-	r0, err := mpiTypeContiguous(a0, a1, a2)
+	r0, failure := mpiTypeContiguous(a0, a1, a2)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateDarray(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](9, "newtype")
+	p0 := f.address(9).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := f.int(1)
@@ -1944,18 +2128,20 @@ func callTypeCreateDarray(f *Frame) error {
 	a6 := integers{f.address(5), false, "dargs"}
 	a7 := integers{f.address(6), false, "psizes"}
 	a8 := f.int(7)
-	a9 := c.object(&datatypes, 8)
-	if c.err != nil {
-		return c.err
+	a9 := datatypes.find(f.handle(8))
+	if a9 == nil {
+		return datatypes.kind.invalid(f.handle(8))
 	}
-	r0, err := mpiTypeCreateDarray(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
+	r0, failure := mpiTypeCreateDarray(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateDarrayC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](9, "newtype")
+	p0 := f.address(9).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := f.int(1)
@@ -1965,322 +2151,343 @@ func callTypeCreateDarrayC(f *Frame) error {
 	a6 := integers{f.address(5), false, "dargs"}
 	a7 := integers{f.address(6), false, "psizes"}
 	a8 := f.int(7)
-	a9 := c.object(&datatypes, 8)
-	if c.err != nil {
-		return c.err
+	a9 := datatypes.find(f.handle(8))
+	if a9 == nil {
+		return datatypes.kind.invalid(f.handle(8))
 	}
-	r0, err := mpiTypeCreateDarray(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
+	r0, failure := mpiTypeCreateDarray(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateF90Complex(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newtype")
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := f.int(0)
 	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTypeCreateF90Complex(a0, a1)
+	r0, failure := mpiTypeCreateF90Complex(a0, a1)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateF90Integer(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "newtype")
-	a0 := f.int(0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
 	}
-	r0, err := mpiTypeCreateF90Integer(a0)
+	a0 := f.int(0)
+	r0, failure := mpiTypeCreateF90Integer(a0)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateF90Real(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newtype")
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := f.int(0)
 	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTypeCreateF90Real(a0, a1)
+	r0, failure := mpiTypeCreateF90Real(a0, a1)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateHindexed(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := integers{f.address(1), false, "blocklengths"}
 	a3 := integers{f.address(2), true, "displacements"}
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeCreateHindexed(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateHindexed(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateHindexedC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := integers{f.address(1), true, "blocklengths"}
 	a3 := integers{f.address(2), true, "displacements"}
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeCreateHindexed(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateHindexed(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateHindexedBlock(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := integers{f.address(2), true, "displacements"}
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeCreateHindexedBlock(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateHindexedBlock(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateHindexedBlockC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := integers{f.address(2), true, "displacements"}
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeCreateHindexedBlock(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateHindexedBlock(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateHvector(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := f.int(2)
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeCreateHvector(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateHvector(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateHvectorC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := f.int(2)
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeCreateHvector(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateHvector(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateIndexedBlock(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := integers{f.address(2), false, "displacements"}
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeCreateIndexedBlock(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateIndexedBlock(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateIndexedBlockC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := integers{f.address(2), true, "displacements"}
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeCreateIndexedBlock(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateIndexedBlock(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateResized(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](3, "newtype")
+	p0 := f.address(3).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
-	a1 := c.object(&datatypes, 0)
+	a1 := datatypes.find(f.handle(0))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
 	a2 := f.int(1)
 	a3 := f.int(2)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTypeCreateResized(a0, a1, a2, a3)
+	r0, failure := mpiTypeCreateResized(a0, a1, a2, a3)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateResizedC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](3, "newtype")
+	p0 := f.address(3).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
-	a1 := c.object(&datatypes, 0)
+	a1 := datatypes.find(f.handle(0))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
 	a2 := f.int(1)
 	a3 := f.int(2)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTypeCreateResized(a0, a1, a2, a3)
+	r0, failure := mpiTypeCreateResized(a0, a1, a2, a3)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateStruct(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := integers{f.address(1), false, "blocklengths"}
 	a3 := integers{f.address(2), true, "displacements"}
 	a4 := handles{f.address(3), "types"}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTypeCreateStruct(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateStruct(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateStructC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := integers{f.address(1), true, "blocklengths"}
 	a3 := integers{f.address(2), true, "displacements"}
 	a4 := handles{f.address(3), "types"}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTypeCreateStruct(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeCreateStruct(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateSubarray(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "newtype")
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := integers{f.address(1), false, "sizes"}
 	a3 := integers{f.address(2), false, "subsizes"}
 	a4 := integers{f.address(3), false, "starts"}
 	a5 := f.int(4)
-	a6 := c.object(&datatypes, 5)
-	if c.err != nil {
-		return c.err
+	a6 := datatypes.find(f.handle(5))
+	if a6 == nil {
+		return datatypes.kind.invalid(f.handle(5))
 	}
-	r0, err := mpiTypeCreateSubarray(a0, a1, a2, a3, a4, a5, a6)
+	r0, failure := mpiTypeCreateSubarray(a0, a1, a2, a3, a4, a5, a6)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeCreateSubarrayC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](6, "newtype")
+	p0 := f.address(6).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := integers{f.address(1), true, "sizes"}
 	a3 := integers{f.address(2), true, "subsizes"}
 	a4 := integers{f.address(3), true, "starts"}
 	a5 := f.int(4)
-	a6 := c.object(&datatypes, 5)
-	if c.err != nil {
-		return c.err
+	a6 := datatypes.find(f.handle(5))
+	if a6 == nil {
+		return datatypes.kind.invalid(f.handle(5))
 	}
-	r0, err := mpiTypeCreateSubarray(a0, a1, a2, a3, a4, a5, a6)
+	r0, failure := mpiTypeCreateSubarray(a0, a1, a2, a3, a4, a5, a6)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeDup(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "newtype")
-	a0 := c.object(&datatypes, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
 	}
-	r0, err := mpiTypeDup(a0)
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiTypeDup(a0)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeFree(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "datatype")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("datatype")
 	}
 	return mpiTypeFree(a0)
 }
 
 func callTypeGetContents(f *Frame) error {
-	c := checker{Frame: f}
 	a0 := large(false)
-	a1 := c.object(&datatypes, 0)
+	a1 := datatypes.find(f.handle(0))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
 	a2 := f.int(1)
 	a3 := f.int(2)
-	a4 := *new(int)
+	var a4 int
 	a5 := f.int(3)
 	a6 := integers{f.address(4), false, "integers"}
 	a7 := integers{f.address(5), true, "addresses"}
-	a8 := *new(integers)
+	var a8 integers
 	a9 := handles{f.address(6), "datatypes"}
-	if c.err != nil {
-		return c.err
-	}
 	return mpiTypeGetContents(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
 }
 
 func callTypeGetContentsC(f *Frame) error {
-	c := checker{Frame: f}
 	a0 := large(true)
-	a1 := c.object(&datatypes, 0)
+	a1 := datatypes.find(f.handle(0))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
 	a2 := f.int(1)
 	a3 := f.int(2)
 	a4 := f.int(3)
@@ -2289,2223 +2496,2695 @@ func callTypeGetContentsC(f *Frame) error {
 	a7 := integers{f.address(6), true, "addresses"}
 	a8 := integers{f.address(7), true, "large_counts"}
 	a9 := handles{f.address(8), "datatypes"}
-	if c.err != nil {
-		return c.err
-	}
 	return mpiTypeGetContents(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
 }
 
 func callTypeGetEnvelope(f *Frame) error {
-	c := checker{Frame: f}
-	p4 := c.variable[int32](4, "combiner")
-	p3 := c.variable[int32](3, "num_datatypes")
-	p1 := c.variable[int32](2, "num_addresses")
-	p0 := c.variable[int32](1, "num_integers")
-	a0 := large(false)
-	a1 := c.object(&datatypes, 0)
-	if c.err != nil {
-		return c.err
+	p4 := f.address(4).as[int32]()
+	if p4 == nil {
+		return isNull("combiner")
 	}
-	r0, r1, _, r3, r4, err := mpiTypeGetEnvelope(a0, a1)
+	p3 := f.address(3).as[int32]()
+	if p3 == nil {
+		return isNull("num_datatypes")
+	}
+	p1 := f.address(2).as[int32]()
+	if p1 == nil {
+		return isNull("num_addresses")
+	}
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("num_integers")
+	}
+	a0 := large(false)
+	a1 := datatypes.find(f.handle(0))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	r0, r1, _, r3, r4, failure := mpiTypeGetEnvelope(a0, a1)
 	*p0 = narrow(r0)
 	*p1 = narrow(r1)
 	*p3 = narrow(r3)
 	*p4 = narrow(r4)
-	return err
+	return failure
 }
 
 func callTypeGetEnvelopeC(f *Frame) error {
-	c := checker{Frame: f}
-	p4 := c.variable[int32](5, "combiner")
-	p3 := c.variable[int64](4, "num_datatypes")
-	p2 := c.variable[int64](3, "num_large_counts")
-	p1 := c.variable[int64](2, "num_addresses")
-	p0 := c.variable[int64](1, "num_integers")
-	a0 := large(true)
-	a1 := c.object(&datatypes, 0)
-	if c.err != nil {
-		return c.err
+	p4 := f.address(5).as[int32]()
+	if p4 == nil {
+		return isNull("combiner")
 	}
-	r0, r1, r2, r3, r4, err := mpiTypeGetEnvelope(a0, a1)
+	p3 := f.address(4).as[int64]()
+	if p3 == nil {
+		return isNull("num_datatypes")
+	}
+	p2 := f.address(3).as[int64]()
+	if p2 == nil {
+		return isNull("num_large_counts")
+	}
+	p1 := f.address(2).as[int64]()
+	if p1 == nil {
+		return isNull("num_addresses")
+	}
+	p0 := f.address(1).as[int64]()
+	if p0 == nil {
+		return isNull("num_integers")
+	}
+	a0 := large(true)
+	a1 := datatypes.find(f.handle(0))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	r0, r1, r2, r3, r4, failure := mpiTypeGetEnvelope(a0, a1)
 	*p0 = int64(r0)
 	*p1 = int64(r1)
 	*p2 = int64(r2)
 	*p3 = int64(r3)
 	*p4 = narrow(r4)
-	return err
+	return failure
 }
 
 func callTypeGetExtent(f *Frame) error {
-	c := checker{Frame: f}
-	p1 := c.variable[int64](2, "extent")
-	p0 := c.variable[int64](1, "lb")
-	a0 := c.object(&datatypes, 0)
-	if c.err != nil {
-		return c.err
+	p1 := f.address(2).as[int64]()
+	if p1 == nil {
+		return isNull("extent")
 	}
-	r0, r1, err := mpiTypeGetExtent(a0)
+	p0 := f.address(1).as[int64]()
+	if p0 == nil {
+		return isNull("lb")
+	}
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	r0, r1, failure := mpiTypeGetExtent(a0)
 	*p0 = int64(r0)
 	*p1 = int64(r1)
-	return err
+	return failure
 }
 
 func callTypeGetName(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "resultlen")
-	a0 := f.handle(0)
-	a1 := text{c.variable[byte](1, "type_name")}
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("resultlen")
 	}
-	r0, err := mpiTypeGetName(a0, a1)
+	a0 := f.handle(0)
+	a1, err := f.text(1, "type_name")
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiTypeGetName(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callTypeGetTrueExtent(f *Frame) error {
-	c := checker{Frame: f}
-	p1 := c.variable[int64](2, "true_extent")
-	p0 := c.variable[int64](1, "true_lb")
-	a0 := c.object(&datatypes, 0)
-	if c.err != nil {
-		return c.err
+	p1 := f.address(2).as[int64]()
+	if p1 == nil {
+		return isNull("true_extent")
 	}
-	r0, r1, err := mpiTypeGetTrueExtent(a0)
+	p0 := f.address(1).as[int64]()
+	if p0 == nil {
+		return isNull("true_lb")
+	}
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	r0, r1, failure := mpiTypeGetTrueExtent(a0)
 	*p0 = int64(r0)
 	*p1 = int64(r1)
-	return err
+	return failure
 }
 
 func callTypeGetValueIndex(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "pair_type")
-	a0 := c.object(&datatypes, 0)
-	a1 := c.object(&datatypes, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("pair_type")
 	}
-	r0, err := mpiTypeGetValueIndex(a0, a1)
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	a1 := datatypes.find(f.handle(1))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiTypeGetValueIndex(a0, a1)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeIndexed(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := integers{f.address(1), false, "blocklengths"}
 	a3 := integers{f.address(2), false, "displacements"}
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeIndexed(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeIndexed(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeIndexedC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := integers{f.address(1), true, "blocklengths"}
 	a3 := integers{f.address(2), true, "displacements"}
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeIndexed(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeIndexed(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeMatchSize(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "datatype")
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("datatype")
+	}
 	a0 := f.int(0)
 	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTypeMatchSize(a0, a1)
+	r0, failure := mpiTypeMatchSize(a0, a1)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeSetName(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&datatypes, 0)
-	a1 := c.string(1, "type_name")
-	if c.err != nil {
-		return c.err
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "type_name")
+	if err != nil {
+		return err
 	}
 	return mpiTypeSetName(a0, a1)
 }
 
 func callTypeSize(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "size")
-	a0 := c.object(&datatypes, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiTypeSize(a0)
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiTypeSize(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callTypeSizeC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int64](1, "size")
-	a0 := c.object(&datatypes, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int64]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiTypeSize(a0)
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiTypeSize(a0)
 	*p0 = int64(r0)
-	return err
+	return failure
 }
 
 func callTypeVector(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := f.int(2)
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeVector(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeVector(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callTypeVectorC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newtype")
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newtype")
+	}
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := f.int(2)
-	a4 := c.object(&datatypes, 3)
-	if c.err != nil {
-		return c.err
+	a4 := datatypes.find(f.handle(3))
+	if a4 == nil {
+		return datatypes.kind.invalid(f.handle(3))
 	}
-	r0, err := mpiTypeVector(a0, a1, a2, a3, a4)
+	r0, failure := mpiTypeVector(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
-	return err
+	return failure
 }
 
 func callUnpack(f *Frame) error {
-	c := checker{Frame: f}
 	a0 := f.address(0)
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "position"}
-	a3 := c.buffer(3)
-	a4 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3, err := f.span(3).buffer()
+	if err != nil {
+		return err
+	}
+	a4 := communicators.find(f.handle(6))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiUnpack(a0, a1, a2, a3, a4)
 }
 
 func callUnpackC(f *Frame) error {
-	c := checker{Frame: f}
 	a0 := f.address(0)
 	a1 := f.int(1)
 	a2 := integers{f.address(2), true, "position"}
-	a3 := c.buffer(3)
-	a4 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3, err := f.span(3).buffer()
+	if err != nil {
+		return err
+	}
+	a4 := communicators.find(f.handle(6))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiUnpack(a0, a1, a2, a3, a4)
 }
 
 func callUnpackExternal(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.string(0, "datarep")
+	a0, err := f.string(0, "datarep")
+	if err != nil {
+		return err
+	}
 	a1 := f.address(1)
 	a2 := f.int(2)
 	a3 := integers{f.address(3), true, "position"}
-	a4 := c.buffer(4)
-	if c.err != nil {
-		return c.err
+	a4, err := f.span(4).buffer()
+	if err != nil {
+		return err
 	}
 	return mpiUnpackExternal(a0, a1, a2, a3, a4)
 }
 
 func callOpCommutative(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "commute")
-	a0 := c.object(&operators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("commute")
 	}
-	r0, err := mpiOpCommutative(a0)
+	a0 := operators.find(f.handle(0))
+	if a0 == nil {
+		return operators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiOpCommutative(a0)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callOpCreate(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "op")
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("op")
+	}
 	a0 := large(false)
 	a1 := f.address(0)
 	a2 := f.int(1) != 0
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiOpCreate(a0, a1, a2)
+	r0, failure := mpiOpCreate(a0, a1, a2)
 	*p0 = r0.or(MPI_OP_NULL)
-	return err
+	return failure
 }
 
 func callOpCreateC(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "op")
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("op")
+	}
 	a0 := large(true)
 	a1 := f.address(0)
 	a2 := f.int(1) != 0
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiOpCreate(a0, a1, a2)
+	r0, failure := mpiOpCreate(a0, a1, a2)
 	*p0 = r0.or(MPI_OP_NULL)
-	return err
+	return failure
 }
 
 func callOpFree(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "op")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("op")
 	}
 	return mpiOpFree(a0)
 }
 
 func callAllgather(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiAllgather(a0, a1, a2, a3)
 }
 
 func callIallgather(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](7, "request")}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiAllgather(a0, a1, a2, a3)
 }
 
 func callAllgatherInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(7)
-	a0 := form{request: c.variable[handle](8, "request"), persistent: true}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(7); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiAllgather(a0, a1, a2, a3)
 }
 
 func callAllgatherv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiAllgatherv(a0, a1, a2, a3)
 }
 
 func callAllgathervC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiAllgatherv(a0, a1, a2, a3)
 }
 
 func callIallgatherv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](8, "request")}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiAllgatherv(a0, a1, a2, a3)
 }
 
 func callIallgathervC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](8, "request")}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiAllgatherv(a0, a1, a2, a3)
 }
 
 func callAllgathervInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(8)
-	a0 := form{request: c.variable[handle](9, "request"), persistent: true}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(8); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiAllgatherv(a0, a1, a2, a3)
 }
 
 func callAllgathervInitC(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(8)
-	a0 := form{request: c.variable[handle](9, "request"), persistent: true}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(8); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiAllgatherv(a0, a1, a2, a3)
 }
 
 func callAllreduce(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiAllreduce(a0, a1, a2, a3, a4)
 }
 
 func callIallreduce(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](6, "request")}
+	request := f.address(6).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiAllreduce(a0, a1, a2, a3, a4)
 }
 
 func callAllreduceInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(6)
-	a0 := form{request: c.variable[handle](7, "request"), persistent: true}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(6); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiAllreduce(a0, a1, a2, a3, a4)
 }
 
 func callAlltoall(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiAlltoall(a0, a1, a2, a3)
 }
 
 func callIalltoall(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](7, "request")}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiAlltoall(a0, a1, a2, a3)
 }
 
 func callAlltoallInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(7)
-	a0 := form{request: c.variable[handle](8, "request"), persistent: true}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(7); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiAlltoall(a0, a1, a2, a3)
 }
 
 func callAlltoallv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallv(a0, a1, a2, a3)
 }
 
 func callAlltoallvC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallv(a0, a1, a2, a3)
 }
 
 func callIalltoallv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallv(a0, a1, a2, a3)
 }
 
 func callIalltoallvC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallv(a0, a1, a2, a3)
 }
 
 func callAlltoallvInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallv(a0, a1, a2, a3)
 }
 
 func callAlltoallvInitC(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallv(a0, a1, a2, a3)
 }
 
 func callAlltoallw(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallw(a0, a1, a2, a3)
 }
 
 func callAlltoallwC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallw(a0, a1, a2, a3)
 }
 
 func callIalltoallw(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallw(a0, a1, a2, a3)
 }
 
 func callIalltoallwC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallw(a0, a1, a2, a3)
 }
 
 func callAlltoallwInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallw(a0, a1, a2, a3)
 }
 
 func callAlltoallwInitC(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiAlltoallw(a0, a1, a2, a3)
 }
 
 func callBarrier(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
-	a1 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	var a0 form
+	a1 := communicators.find(f.handle(0))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(0))
 	}
 	return mpiBarrier(a0, a1)
 }
 
 func callIbarrier(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](1, "request")}
-	a1 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	request := f.address(1).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
+	a1 := communicators.find(f.handle(0))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(0))
 	}
 	return mpiBarrier(a0, a1)
 }
 
 func callBarrierInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(1)
-	a0 := form{request: c.variable[handle](2, "request"), persistent: true}
-	a1 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	request := f.address(2).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(1); err != nil {
+		return err
+	}
+	a0 := form{request, true}
+	a1 := communicators.find(f.handle(0))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(0))
 	}
 	return mpiBarrier(a0, a1)
 }
 
 func callBcast(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := f.int(3)
-	a3 := c.object(&communicators, 4)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(4))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(4))
 	}
 	return mpiBcast(a0, a1, a2, a3)
 }
 
 func callIbcast(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](5, "request")}
+	request := f.address(5).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := f.int(3)
-	a3 := c.object(&communicators, 4)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(4))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(4))
 	}
 	return mpiBcast(a0, a1, a2, a3)
 }
 
 func callBcastInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(5)
-	a0 := form{request: c.variable[handle](6, "request"), persistent: true}
+	request := f.address(6).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(5); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := f.int(3)
-	a3 := c.object(&communicators, 4)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(4))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(4))
 	}
 	return mpiBcast(a0, a1, a2, a3)
 }
 
 func callExscan(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiExscan(a0, a1, a2, a3, a4)
 }
 
 func callIexscan(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](6, "request")}
+	request := f.address(6).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiExscan(a0, a1, a2, a3, a4)
 }
 
 func callExscanInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(6)
-	a0 := form{request: c.variable[handle](7, "request"), persistent: true}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(6); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiExscan(a0, a1, a2, a3, a4)
 }
 
 func callGather(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
 	a3 := f.int(6)
-	a4 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(7))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiGather(a0, a1, a2, a3, a4)
 }
 
 func callIgather(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](8, "request")}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
 	a3 := f.int(6)
-	a4 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(7))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiGather(a0, a1, a2, a3, a4)
 }
 
 func callGatherInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(8)
-	a0 := form{request: c.variable[handle](9, "request"), persistent: true}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(8); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
 	a3 := f.int(6)
-	a4 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(7))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiGather(a0, a1, a2, a3, a4)
 }
 
 func callGatherv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiGatherv(a0, a1, a2, a3, a4)
 }
 
 func callGathervC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiGatherv(a0, a1, a2, a3, a4)
 }
 
 func callIgatherv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiGatherv(a0, a1, a2, a3, a4)
 }
 
 func callIgathervC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiGatherv(a0, a1, a2, a3, a4)
 }
 
 func callGathervInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiGatherv(a0, a1, a2, a3, a4)
 }
 
 func callGathervInitC(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiGatherv(a0, a1, a2, a3, a4)
 }
 
 func callNeighborAllgather(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiNeighborAllgather(a0, a1, a2, a3)
 }
 
 func callIneighborAllgather(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](7, "request")}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiNeighborAllgather(a0, a1, a2, a3)
 }
 
 func callNeighborAllgatherInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(7)
-	a0 := form{request: c.variable[handle](8, "request"), persistent: true}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(7); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiNeighborAllgather(a0, a1, a2, a3)
 }
 
 func callNeighborAllgatherv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiNeighborAllgatherv(a0, a1, a2, a3)
 }
 
 func callNeighborAllgathervC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiNeighborAllgatherv(a0, a1, a2, a3)
 }
 
 func callIneighborAllgatherv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](8, "request")}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiNeighborAllgatherv(a0, a1, a2, a3)
 }
 
 func callIneighborAllgathervC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](8, "request")}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiNeighborAllgatherv(a0, a1, a2, a3)
 }
 
 func callNeighborAllgathervInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(8)
-	a0 := form{request: c.variable[handle](9, "request"), persistent: true}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(8); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiNeighborAllgatherv(a0, a1, a2, a3)
 }
 
 func callNeighborAllgathervInitC(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(8)
-	a0 := form{request: c.variable[handle](9, "request"), persistent: true}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(8); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
-	a3 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(7))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiNeighborAllgatherv(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoall(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiNeighborAlltoall(a0, a1, a2, a3)
 }
 
 func callIneighborAlltoall(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](7, "request")}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiNeighborAlltoall(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoallInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(7)
-	a0 := form{request: c.variable[handle](8, "request"), persistent: true}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(7); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
-	a3 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(6))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiNeighborAlltoall(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoallv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallv(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoallvC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallv(a0, a1, a2, a3)
 }
 
 func callIneighborAlltoallv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallv(a0, a1, a2, a3)
 }
 
 func callIneighborAlltoallvC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallv(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoallvInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallv(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoallvInitC(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
 	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallv(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoallw(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallw(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoallwC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallw(a0, a1, a2, a3)
 }
 
 func callIneighborAlltoallw(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallw(a0, a1, a2, a3)
 }
 
 func callIneighborAlltoallwC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallw(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoallwInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallw(a0, a1, a2, a3)
 }
 
 func callNeighborAlltoallwInitC(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
 	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
-	a3 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a3 := communicators.find(f.handle(8))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiNeighborAlltoallw(a0, a1, a2, a3)
 }
 
 func callReduce(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
 	a4 := f.int(5)
-	a5 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a5 := communicators.find(f.handle(6))
+	if a5 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiReduce(a0, a1, a2, a3, a4, a5)
 }
 
 func callIreduce(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](7, "request")}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
 	a4 := f.int(5)
-	a5 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a5 := communicators.find(f.handle(6))
+	if a5 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiReduce(a0, a1, a2, a3, a4, a5)
 }
 
 func callReduceInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(7)
-	a0 := form{request: c.variable[handle](8, "request"), persistent: true}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(7); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
 	a4 := f.int(5)
-	a5 := c.object(&communicators, 6)
-	if c.err != nil {
-		return c.err
+	a5 := communicators.find(f.handle(6))
+	if a5 == nil {
+		return communicators.kind.invalid(f.handle(6))
 	}
 	return mpiReduce(a0, a1, a2, a3, a4, a5)
 }
 
 func callReduceLocal(f *Frame) error {
-	c := checker{Frame: f}
 	a0 := f.address(0)
 	a1 := f.span(1)
-	a2 := c.object(&operators, 4)
-	if c.err != nil {
-		return c.err
+	a2 := operators.find(f.handle(4))
+	if a2 == nil {
+		return operators.kind.invalid(f.handle(4))
 	}
 	return mpiReduceLocal(a0, a1, a2)
 }
 
 func callReduceScatter(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := f.address(0)
 	a2 := f.address(1)
 	a3 := integers{f.address(2), false, "recvcounts"}
 	a4 := f.handle(3)
-	a5 := c.object(&operators, 4)
-	a6 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a5 := operators.find(f.handle(4))
+	if a5 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a6 := communicators.find(f.handle(5))
+	if a6 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiReduceScatter(a0, a1, a2, a3, a4, a5, a6)
 }
 
 func callReduceScatterC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := f.address(0)
 	a2 := f.address(1)
 	a3 := integers{f.address(2), true, "recvcounts"}
 	a4 := f.handle(3)
-	a5 := c.object(&operators, 4)
-	a6 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a5 := operators.find(f.handle(4))
+	if a5 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a6 := communicators.find(f.handle(5))
+	if a6 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiReduceScatter(a0, a1, a2, a3, a4, a5, a6)
 }
 
 func callIreduceScatter(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](6, "request")}
+	request := f.address(6).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := f.address(0)
 	a2 := f.address(1)
 	a3 := integers{f.address(2), false, "recvcounts"}
 	a4 := f.handle(3)
-	a5 := c.object(&operators, 4)
-	a6 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a5 := operators.find(f.handle(4))
+	if a5 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a6 := communicators.find(f.handle(5))
+	if a6 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiReduceScatter(a0, a1, a2, a3, a4, a5, a6)
 }
 
 func callIreduceScatterC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](6, "request")}
+	request := f.address(6).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := f.address(0)
 	a2 := f.address(1)
 	a3 := integers{f.address(2), true, "recvcounts"}
 	a4 := f.handle(3)
-	a5 := c.object(&operators, 4)
-	a6 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a5 := operators.find(f.handle(4))
+	if a5 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a6 := communicators.find(f.handle(5))
+	if a6 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiReduceScatter(a0, a1, a2, a3, a4, a5, a6)
 }
 
 func callReduceScatterInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(6)
-	a0 := form{request: c.variable[handle](7, "request"), persistent: true}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(6); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := f.address(0)
 	a2 := f.address(1)
 	a3 := integers{f.address(2), false, "recvcounts"}
 	a4 := f.handle(3)
-	a5 := c.object(&operators, 4)
-	a6 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a5 := operators.find(f.handle(4))
+	if a5 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a6 := communicators.find(f.handle(5))
+	if a6 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiReduceScatter(a0, a1, a2, a3, a4, a5, a6)
 }
 
 func callReduceScatterInitC(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(6)
-	a0 := form{request: c.variable[handle](7, "request"), persistent: true}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(6); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := f.address(0)
 	a2 := f.address(1)
 	a3 := integers{f.address(2), true, "recvcounts"}
 	a4 := f.handle(3)
-	a5 := c.object(&operators, 4)
-	a6 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a5 := operators.find(f.handle(4))
+	if a5 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a6 := communicators.find(f.handle(5))
+	if a6 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiReduceScatter(a0, a1, a2, a3, a4, a5, a6)
 }
 
 func callReduceScatterBlock(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiReduceScatterBlock(a0, a1, a2, a3, a4)
 }
 
 func callIreduceScatterBlock(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](6, "request")}
+	request := f.address(6).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiReduceScatterBlock(a0, a1, a2, a3, a4)
 }
 
 func callReduceScatterBlockInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(6)
-	a0 := form{request: c.variable[handle](7, "request"), persistent: true}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(6); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiReduceScatterBlock(a0, a1, a2, a3, a4)
 }
 
 func callScan(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiScan(a0, a1, a2, a3, a4)
 }
 
 func callIscan(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](6, "request")}
+	request := f.address(6).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiScan(a0, a1, a2, a3, a4)
 }
 
 func callScanInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(6)
-	a0 := form{request: c.variable[handle](7, "request"), persistent: true}
+	request := f.address(7).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(6); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := f.address(0)
 	a2 := &side{span: f.span(1)}
-	a3 := c.object(&operators, 4)
-	a4 := c.object(&communicators, 5)
-	if c.err != nil {
-		return c.err
+	a3 := operators.find(f.handle(4))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(4))
+	}
+	a4 := communicators.find(f.handle(5))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(5))
 	}
 	return mpiScan(a0, a1, a2, a3, a4)
 }
 
 func callScatter(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
 	a3 := f.int(6)
-	a4 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(7))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiScatter(a0, a1, a2, a3, a4)
 }
 
 func callIscatter(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](8, "request")}
+	request := f.address(8).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
 	a3 := f.int(6)
-	a4 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(7))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiScatter(a0, a1, a2, a3, a4)
 }
 
 func callScatterInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(8)
-	a0 := form{request: c.variable[handle](9, "request"), persistent: true}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(8); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: f.span(0)}
 	a2 := &side{span: f.span(3)}
 	a3 := f.int(6)
-	a4 := c.object(&communicators, 7)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(7))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(7))
 	}
 	return mpiScatter(a0, a1, a2, a3, a4)
 }
 
 func callScatterv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "displs"}}
 	a2 := &side{span: f.span(4)}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiScatterv(a0, a1, a2, a3, a4)
 }
 
 func callScattervC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{}
+	var a0 form
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "displs"}}
 	a2 := &side{span: f.span(4)}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiScatterv(a0, a1, a2, a3, a4)
 }
 
 func callIscatterv(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "displs"}}
 	a2 := &side{span: f.span(4)}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiScatterv(a0, a1, a2, a3, a4)
 }
 
 func callIscattervC(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := form{request: c.variable[handle](9, "request")}
+	request := f.address(9).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	a0 := form{request, false}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "displs"}}
 	a2 := &side{span: f.span(4)}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiScatterv(a0, a1, a2, a3, a4)
 }
 
 func callScattervInit(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "displs"}}
 	a2 := &side{span: f.span(4)}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiScatterv(a0, a1, a2, a3, a4)
 }
 
 func callScattervInitC(f *Frame) error {
-	c := checker{Frame: f}
-	c.hints(9)
-	a0 := form{request: c.variable[handle](10, "request"), persistent: true}
+	request := f.address(10).as[handle]()
+	if request == nil {
+		return isNull("request")
+	}
+	if _, err := f.hints(9); err != nil {
+		return err
+	}
+	a0 := form{request, true}
 	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "displs"}}
 	a2 := &side{span: f.span(4)}
 	a3 := f.int(7)
-	a4 := c.object(&communicators, 8)
-	if c.err != nil {
-		return c.err
+	a4 := communicators.find(f.handle(8))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(8))
 	}
 	return mpiScatterv(a0, a1, a2, a3, a4)
 }
 
 func callGroupCompare(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "result")
-	a0 := c.object(&groups, 0)
-	a1 := c.object(&groups, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("result")
 	}
-	r0, err := mpiGroupCompare(a0, a1)
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	a1 := groups.find(f.handle(1))
+	if a1 == nil {
+		return groups.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiGroupCompare(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callGroupDifference(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newgroup")
-	a0 := c.object(&groups, 0)
-	a1 := c.object(&groups, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newgroup")
 	}
-	r0, err := mpiGroupDifference(a0, a1)
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	a1 := groups.find(f.handle(1))
+	if a1 == nil {
+		return groups.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiGroupDifference(a0, a1)
 	*p0 = r0.or(MPI_GROUP_NULL)
-	return err
+	return failure
 }
 
 func callGroupExcl(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](3, "newgroup")
-	a0 := c.object(&groups, 0)
+	p0 := f.address(3).as[handle]()
+	if p0 == nil {
+		return isNull("newgroup")
+	}
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "ranks"}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiGroupExcl(a0, a1, a2)
+	r0, failure := mpiGroupExcl(a0, a1, a2)
 	*p0 = r0.or(MPI_GROUP_NULL)
-	return err
+	return failure
 }
 
 func callGroupFree(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "group")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("group")
 	}
 	return mpiGroupFree(a0)
 }
 
 func callGroupIncl(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](3, "newgroup")
-	a0 := c.object(&groups, 0)
+	p0 := f.address(3).as[handle]()
+	if p0 == nil {
+		return isNull("newgroup")
+	}
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "ranks"}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiGroupIncl(a0, a1, a2)
+	r0, failure := mpiGroupIncl(a0, a1, a2)
 	*p0 = r0.or(MPI_GROUP_NULL)
-	return err
+	return failure
 }
 
 func callGroupIntersection(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newgroup")
-	a0 := c.object(&groups, 0)
-	a1 := c.object(&groups, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newgroup")
 	}
-	r0, err := mpiGroupIntersection(a0, a1)
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	a1 := groups.find(f.handle(1))
+	if a1 == nil {
+		return groups.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiGroupIntersection(a0, a1)
 	*p0 = r0.or(MPI_GROUP_NULL)
-	return err
+	return failure
 }
 
 func callGroupRangeExcl(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](3, "newgroup")
-	a0 := c.object(&groups, 0)
+	p0 := f.address(3).as[handle]()
+	if p0 == nil {
+		return isNull("newgroup")
+	}
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.address(2)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiGroupRangeExcl(a0, a1, a2)
+	r0, failure := mpiGroupRangeExcl(a0, a1, a2)
 	*p0 = r0.or(MPI_GROUP_NULL)
-	return err
+	return failure
 }
 
 func callGroupRangeIncl(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](3, "newgroup")
-	a0 := c.object(&groups, 0)
+	p0 := f.address(3).as[handle]()
+	if p0 == nil {
+		return isNull("newgroup")
+	}
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.address(2)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiGroupRangeIncl(a0, a1, a2)
+	r0, failure := mpiGroupRangeIncl(a0, a1, a2)
 	*p0 = r0.or(MPI_GROUP_NULL)
-	return err
+	return failure
 }
 
 func callGroupRank(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "rank")
-	a0 := c.object(&groups, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("rank")
 	}
-	r0, err := mpiGroupRank(a0)
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiGroupRank(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callGroupSize(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "size")
-	a0 := c.object(&groups, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiGroupSize(a0)
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiGroupSize(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callGroupTranslateRanks(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&groups, 0)
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "ranks1"}
-	a3 := c.object(&groups, 3)
-	a4 := integers{f.address(4), false, "ranks2"}
-	if c.err != nil {
-		return c.err
+	a3 := groups.find(f.handle(3))
+	if a3 == nil {
+		return groups.kind.invalid(f.handle(3))
 	}
+	a4 := integers{f.address(4), false, "ranks2"}
 	return mpiGroupTranslateRanks(a0, a1, a2, a3, a4)
 }
 
 func callGroupUnion(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newgroup")
-	a0 := c.object(&groups, 0)
-	a1 := c.object(&groups, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newgroup")
 	}
-	r0, err := mpiGroupUnion(a0, a1)
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	a1 := groups.find(f.handle(1))
+	if a1 == nil {
+		return groups.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiGroupUnion(a0, a1)
 	*p0 = r0.or(MPI_GROUP_NULL)
-	return err
+	return failure
 }
 
 func callCommCompare(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "result")
-	a0 := c.object(&communicators, 0)
-	a1 := c.object(&communicators, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("result")
 	}
-	r0, err := mpiCommCompare(a0, a1)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := communicators.find(f.handle(1))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiCommCompare(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callCommCreate(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newcomm")
-	a0 := c.object(&communicators, 0)
-	a1 := c.object(&groups, 1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
 	}
-	r0, err := mpiCommCreate(a0, a1)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := groups.find(f.handle(1))
+	if a1 == nil {
+		return groups.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiCommCreate(a0, a1)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callCommCreateFromGroup(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newcomm")
-	a0 := c.object(&groups, 0)
-	a1 := c.string(1, "stringtag")
-	a2 := c.hints(2)
-	a3 := c.object(&errorHandlers, 3)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
 	}
-	r0, err := mpiCommCreateFromGroup(a0, a1, a2, a3)
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "stringtag")
+	if err != nil {
+		return err
+	}
+	a2, err := f.hints(2)
+	if err != nil {
+		return err
+	}
+	a3 := errorHandlers.find(f.handle(3))
+	if a3 == nil {
+		return errorHandlers.kind.invalid(f.handle(3))
+	}
+	r0, failure := mpiCommCreateFromGroup(a0, a1, a2, a3)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callCommCreateGroup(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](3, "newcomm")
-	a0 := c.object(&communicators, 0)
-	a1 := c.object(&groups, 1)
-	a2 := f.int(2)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(3).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
 	}
-	r0, err := mpiCommCreateGroup(a0, a1, a2)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := groups.find(f.handle(1))
+	if a1 == nil {
+		return groups.kind.invalid(f.handle(1))
+	}
+	a2 := f.int(2)
+	r0, failure := mpiCommCreateGroup(a0, a1, a2)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callCommDup(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "newcomm")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
 	}
-	r0, err := mpiCommDup(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommDup(a0)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callCommDupWithInfo(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newcomm")
-	a0 := c.object(&communicators, 0)
-	a1 := c.hints(1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
 	}
-	r0, err := mpiCommDupWithInfo(a0, a1)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiCommDupWithInfo(a0, a1)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callCommFree(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[handle](0, "comm")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("comm")
 	}
 	return mpiCommFree(a0)
 }
 
 func callCommGetInfo(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "info_used")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("info_used")
 	}
-	r0, err := mpiCommGetInfo(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommGetInfo(a0)
 	*p0 = r0.or(MPI_INFO_NULL)
-	return err
+	return failure
 }
 
 func callCommGetName(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "resultlen")
-	a0 := f.handle(0)
-	a1 := text{c.variable[byte](1, "comm_name")}
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("resultlen")
 	}
-	r0, err := mpiCommGetName(a0, a1)
+	a0 := f.handle(0)
+	a1, err := f.text(1, "comm_name")
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiCommGetName(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callCommGroup(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "group")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("group")
 	}
-	r0, err := mpiCommGroup(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommGroup(a0)
 	*p0 = r0.or(MPI_GROUP_NULL)
-	return err
+	return failure
 }
 
 func callCommIdup(f *Frame) error {
-	c := checker{Frame: f}
-	p1 := c.variable[handle](2, "request")
-	p0 := c.variable[handle](1, "newcomm")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p1 := f.address(2).as[handle]()
+	if p1 == nil {
+		return isNull("request")
 	}
-	r0, r1, err := mpiCommIdup(a0)
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, r1, failure := mpiCommIdup(a0)
 	*p0 = r0.or(MPI_COMM_NULL)
 	*p1 = r1.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callCommIdupWithInfo(f *Frame) error {
-	c := checker{Frame: f}
-	p1 := c.variable[handle](3, "request")
-	p0 := c.variable[handle](2, "newcomm")
-	a0 := c.object(&communicators, 0)
-	a1 := c.hints(1)
-	if c.err != nil {
-		return c.err
+	p1 := f.address(3).as[handle]()
+	if p1 == nil {
+		return isNull("request")
 	}
-	r0, r1, err := mpiCommIdupWithInfo(a0, a1)
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	r0, r1, failure := mpiCommIdupWithInfo(a0, a1)
 	*p0 = r0.or(MPI_COMM_NULL)
 	*p1 = r1.or(MPI_REQUEST_NULL)
-	return err
+	return failure
 }
 
 func callCommRank(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "rank")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("rank")
 	}
-	r0, err := mpiCommRank(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommRank(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callCommRemoteGroup(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](1, "group")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("group")
 	}
-	r0, err := mpiCommRemoteGroup(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommRemoteGroup(a0)
 	*p0 = r0.or(MPI_GROUP_NULL)
-	return err
+	return failure
 }
 
 func callCommRemoteSize(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "size")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiCommRemoteSize(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommRemoteSize(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callCommSetInfo(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
-	a1 := c.hints(1)
-	if c.err != nil {
-		return c.err
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
 	}
 	return mpiCommSetInfo(a0, a1)
 }
 
 func callCommSetName(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
-	a1 := c.string(1, "comm_name")
-	if c.err != nil {
-		return c.err
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "comm_name")
+	if err != nil {
+		return err
 	}
 	return mpiCommSetName(a0, a1)
 }
 
 func callCommSize(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "size")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("size")
 	}
-	r0, err := mpiCommSize(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommSize(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callCommSplit(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](3, "newcomm")
-	a0 := c.object(&communicators, 0)
+	p0 := f.address(3).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.int(2)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiCommSplit(a0, a1, a2)
+	r0, failure := mpiCommSplit(a0, a1, a2)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callCommSplitType(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](4, "newcomm")
-	a0 := c.object(&communicators, 0)
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.int(2)
-	a3 := c.hints(3)
-	if c.err != nil {
-		return c.err
+	a3, err := f.hints(3)
+	if err != nil {
+		return err
 	}
-	r0, err := mpiCommSplitType(a0, a1, a2, a3)
+	r0, failure := mpiCommSplitType(a0, a1, a2, a3)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callCommTestInter(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "flag")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
 	}
-	r0, err := mpiCommTestInter(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommTestInter(a0)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callIntercommCreate(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](5, "newintercomm")
-	a0 := c.object(&communicators, 0)
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("newintercomm")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.handle(2)
 	a3 := f.int(3)
 	a4 := f.int(4)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiIntercommCreate(a0, a1, a2, a3, a4)
+	r0, failure := mpiIntercommCreate(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callIntercommCreateFromGroups(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](7, "newintercomm")
-	a0 := c.object(&groups, 0)
-	a1 := f.int(1)
-	a2 := c.object(&groups, 2)
-	a3 := f.int(3)
-	a4 := c.string(4, "stringtag")
-	a5 := c.hints(5)
-	a6 := c.object(&errorHandlers, 6)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(7).as[handle]()
+	if p0 == nil {
+		return isNull("newintercomm")
 	}
-	r0, err := mpiIntercommCreateFromGroups(a0, a1, a2, a3, a4, a5, a6)
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := groups.find(f.handle(2))
+	if a2 == nil {
+		return groups.kind.invalid(f.handle(2))
+	}
+	a3 := f.int(3)
+	a4, err := f.string(4, "stringtag")
+	if err != nil {
+		return err
+	}
+	a5, err := f.hints(5)
+	if err != nil {
+		return err
+	}
+	a6 := errorHandlers.find(f.handle(6))
+	if a6 == nil {
+		return errorHandlers.kind.invalid(f.handle(6))
+	}
+	r0, failure := mpiIntercommCreateFromGroups(a0, a1, a2, a3, a4, a5, a6)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callIntercommMerge(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newintracomm")
-	a0 := c.object(&communicators, 0)
-	a1 := f.int(1) != 0
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newintracomm")
 	}
-	r0, err := mpiIntercommMerge(a0, a1)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1) != 0
+	r0, failure := mpiIntercommMerge(a0, a1)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callAttrDelete(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
-	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
 	}
+	a1 := f.int(1)
 	return mpiCommDeleteAttr(a0, a1)
 }
 
 func callAttrGet(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](3, "flag")
-	a0 := c.object(&communicators, 0)
-	a1 := f.int(1)
-	a2 := c.variable[address](2, "attribute_val")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
 	}
-	r0, err := mpiCommGetAttr(a0, a1, a2)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.address(2).as[address]()
+	if a2 == nil {
+		return isNull("attribute_val")
+	}
+	r0, failure := mpiCommGetAttr(a0, a1, a2)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callAttrPut(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.address(2)
-	if c.err != nil {
-		return c.err
-	}
 	return mpiCommSetAttr(a0, a1, a2)
 }
 
 func callCommCreateKeyval(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "comm_keyval")
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("comm_keyval")
+	}
 	a0 := f.address(0)
 	a1 := f.address(1)
 	a2 := f.address(3)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiCommCreateKeyval(a0, a1, a2)
+	r0, failure := mpiCommCreateKeyval(a0, a1, a2)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callCommFreeKeyval(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[int32](0, "comm_keyval")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[int32]()
+	if a0 == nil {
+		return isNull("comm_keyval")
 	}
 	return mpiCommFreeKeyval(a0)
 }
 
 func callKeyvalCreate(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "keyval")
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("keyval")
+	}
 	a0 := f.address(0)
 	a1 := f.address(1)
 	a2 := f.address(3)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiCommCreateKeyval(a0, a1, a2)
+	r0, failure := mpiCommCreateKeyval(a0, a1, a2)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callKeyvalFree(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[int32](0, "keyval")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[int32]()
+	if a0 == nil {
+		return isNull("keyval")
 	}
 	return mpiCommFreeKeyval(a0)
 }
 
 func callTypeCreateKeyval(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "type_keyval")
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("type_keyval")
+	}
 	a0 := f.address(0)
 	a1 := f.address(1)
 	a2 := f.address(3)
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiTypeCreateKeyval(a0, a1, a2)
+	r0, failure := mpiTypeCreateKeyval(a0, a1, a2)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callTypeDeleteAttr(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&datatypes, 0)
-	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
 	}
+	a1 := f.int(1)
 	return mpiTypeDeleteAttr(a0, a1)
 }
 
 func callTypeFreeKeyval(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.variable[int32](0, "type_keyval")
-	if c.err != nil {
-		return c.err
+	a0 := f.address(0).as[int32]()
+	if a0 == nil {
+		return isNull("type_keyval")
 	}
 	return mpiTypeFreeKeyval(a0)
 }
 
 func callTypeGetAttr(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](3, "flag")
-	a0 := c.object(&datatypes, 0)
-	a1 := f.int(1)
-	a2 := c.variable[address](2, "attribute_val")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
 	}
-	r0, err := mpiTypeGetAttr(a0, a1, a2)
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.address(2).as[address]()
+	if a2 == nil {
+		return isNull("attribute_val")
+	}
+	r0, failure := mpiTypeGetAttr(a0, a1, a2)
 	*p0 = flag(r0)
-	return err
+	return failure
 }
 
 func callTypeSetAttr(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&datatypes, 0)
+	a0 := datatypes.find(f.handle(0))
+	if a0 == nil {
+		return datatypes.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.address(2)
-	if c.err != nil {
-		return c.err
-	}
 	return mpiTypeSetAttr(a0, a1, a2)
 }
 
 func callCartCoords(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.int(2)
 	a3 := integers{f.address(3), false, "coords"}
-	if c.err != nil {
-		return c.err
-	}
 	return mpiCartCoords(a0, a1, a2, a3)
 }
 
 func callCartCreate(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](5, "comm_cart")
-	a0 := c.object(&communicators, 0)
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("comm_cart")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "dims"}
 	a3 := integers{f.address(3), false, "periods"}
 	a4 := f.int(4) != 0
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiCartCreate(a0, a1, a2, a3, a4)
+	r0, failure := mpiCartCreate(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callCartGet(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "dims"}
 	a3 := integers{f.address(3), false, "periods"}
 	a4 := integers{f.address(4), false, "coords"}
-	if c.err != nil {
-		return c.err
-	}
 	return mpiCartGet(a0, a1, a2, a3, a4)
 }
 
 func callCartMap(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](4, "newrank")
-	a0 := c.object(&communicators, 0)
+	p0 := f.address(4).as[int32]()
+	if p0 == nil {
+		return isNull("newrank")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "dims"}
 	a3 := integers{f.address(3), false, "periods"}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiCartMap(a0, a1, a2, a3)
+	r0, failure := mpiCartMap(a0, a1, a2, a3)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callCartRank(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "rank")
-	a0 := c.object(&communicators, 0)
-	a1 := integers{f.address(1), false, "coords"}
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("rank")
 	}
-	r0, err := mpiCartRank(a0, a1)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := integers{f.address(1), false, "coords"}
+	r0, failure := mpiCartRank(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callCartShift(f *Frame) error {
-	c := checker{Frame: f}
-	p1 := c.variable[int32](4, "rank_dest")
-	p0 := c.variable[int32](3, "rank_source")
-	a0 := c.object(&communicators, 0)
+	p1 := f.address(4).as[int32]()
+	if p1 == nil {
+		return isNull("rank_dest")
+	}
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("rank_source")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.int(2)
-	if c.err != nil {
-		return c.err
-	}
-	r0, r1, err := mpiCartShift(a0, a1, a2)
+	r0, r1, failure := mpiCartShift(a0, a1, a2)
 	*p0 = narrow(r0)
 	*p1 = narrow(r1)
-	return err
+	return failure
 }
 
 func callCartSub(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](2, "newcomm")
-	a0 := c.object(&communicators, 0)
-	a1 := integers{f.address(1), false, "remain_dims"}
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
 	}
-	r0, err := mpiCartSub(a0, a1)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := integers{f.address(1), false, "remain_dims"}
+	r0, failure := mpiCartSub(a0, a1)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callCartdimGet(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "ndims")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("ndims")
 	}
-	r0, err := mpiCartdimGet(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCartdimGet(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callDimsCreate(f *Frame) error {
@@ -4516,188 +5195,217 @@ func callDimsCreate(f *Frame) error {
 }
 
 func callDistGraphCreate(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](8, "comm_dist_graph")
-	a0 := c.object(&communicators, 0)
+	p0 := f.address(8).as[handle]()
+	if p0 == nil {
+		return isNull("comm_dist_graph")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "sources"}
 	a3 := integers{f.address(3), false, "degrees"}
 	a4 := integers{f.address(4), false, "destinations"}
 	a5 := integers{f.address(5), false, "weights"}
-	a6 := c.hints(6)
-	a7 := f.int(7) != 0
-	if c.err != nil {
-		return c.err
+	a6, err := f.hints(6)
+	if err != nil {
+		return err
 	}
-	r0, err := mpiDistGraphCreate(a0, a1, a2, a3, a4, a5, a6, a7)
+	a7 := f.int(7) != 0
+	r0, failure := mpiDistGraphCreate(a0, a1, a2, a3, a4, a5, a6, a7)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callDistGraphCreateAdjacent(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](9, "comm_dist_graph")
-	a0 := c.object(&communicators, 0)
+	p0 := f.address(9).as[handle]()
+	if p0 == nil {
+		return isNull("comm_dist_graph")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "sources"}
 	a3 := integers{f.address(3), false, "sourceweights"}
 	a4 := f.int(4)
 	a5 := integers{f.address(5), false, "destinations"}
 	a6 := integers{f.address(6), false, "destweights"}
-	a7 := c.hints(7)
-	a8 := f.int(8) != 0
-	if c.err != nil {
-		return c.err
+	a7, err := f.hints(7)
+	if err != nil {
+		return err
 	}
-	r0, err := mpiDistGraphCreateAdjacent(a0, a1, a2, a3, a4, a5, a6, a7, a8)
+	a8 := f.int(8) != 0
+	r0, failure := mpiDistGraphCreateAdjacent(a0, a1, a2, a3, a4, a5, a6, a7, a8)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callDistGraphNeighbors(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "sources"}
 	a3 := integers{f.address(3), false, "sourceweights"}
 	a4 := f.int(4)
 	a5 := integers{f.address(5), false, "destinations"}
 	a6 := integers{f.address(6), false, "destweights"}
-	if c.err != nil {
-		return c.err
-	}
 	return mpiDistGraphNeighbors(a0, a1, a2, a3, a4, a5, a6)
 }
 
 func callDistGraphNeighborsCount(f *Frame) error {
-	c := checker{Frame: f}
-	p2 := c.variable[int32](3, "weighted")
-	p1 := c.variable[int32](2, "outdegree")
-	p0 := c.variable[int32](1, "indegree")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p2 := f.address(3).as[int32]()
+	if p2 == nil {
+		return isNull("weighted")
 	}
-	r0, r1, r2, err := mpiDistGraphNeighborsCount(a0)
+	p1 := f.address(2).as[int32]()
+	if p1 == nil {
+		return isNull("outdegree")
+	}
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("indegree")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, r1, r2, failure := mpiDistGraphNeighborsCount(a0)
 	*p0 = narrow(r0)
 	*p1 = narrow(r1)
 	*p2 = flag(r2)
-	return err
+	return failure
 }
 
 func callGetHwResourceInfo(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](0, "hw_info")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(0).as[handle]()
+	if p0 == nil {
+		return isNull("hw_info")
 	}
-	r0, err := mpiGetHwResourceInfo()
+	r0, failure := mpiGetHwResourceInfo()
 	*p0 = r0.or(MPI_INFO_NULL)
-	return err
+	return failure
 }
 
 func callGraphCreate(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](5, "comm_graph")
-	a0 := c.object(&communicators, 0)
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("comm_graph")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "indx"}
 	a3 := integers{f.address(3), false, "edges"}
 	a4 := f.int(4) != 0
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiGraphCreate(a0, a1, a2, a3, a4)
+	r0, failure := mpiGraphCreate(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }
 
 func callGraphGet(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.int(2)
 	a3 := integers{f.address(3), false, "indx"}
 	a4 := integers{f.address(4), false, "edges"}
-	if c.err != nil {
-		return c.err
-	}
 	return mpiGraphGet(a0, a1, a2, a3, a4)
 }
 
 func callGraphMap(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](4, "newrank")
-	a0 := c.object(&communicators, 0)
+	p0 := f.address(4).as[int32]()
+	if p0 == nil {
+		return isNull("newrank")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := integers{f.address(2), false, "indx"}
 	a3 := integers{f.address(3), false, "edges"}
-	if c.err != nil {
-		return c.err
-	}
-	r0, err := mpiGraphMap(a0, a1, a2, a3)
+	r0, failure := mpiGraphMap(a0, a1, a2, a3)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callGraphNeighbors(f *Frame) error {
-	c := checker{Frame: f}
-	a0 := c.object(&communicators, 0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
 	a1 := f.int(1)
 	a2 := f.int(2)
 	a3 := integers{f.address(3), false, "neighbors"}
-	if c.err != nil {
-		return c.err
-	}
 	return mpiGraphNeighbors(a0, a1, a2, a3)
 }
 
 func callGraphNeighborsCount(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](2, "nneighbors")
-	a0 := c.object(&communicators, 0)
-	a1 := f.int(1)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("nneighbors")
 	}
-	r0, err := mpiGraphNeighborsCount(a0, a1)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	r0, failure := mpiGraphNeighborsCount(a0, a1)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callGraphdimsGet(f *Frame) error {
-	c := checker{Frame: f}
-	p1 := c.variable[int32](2, "nedges")
-	p0 := c.variable[int32](1, "nnodes")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p1 := f.address(2).as[int32]()
+	if p1 == nil {
+		return isNull("nedges")
 	}
-	r0, r1, err := mpiGraphdimsGet(a0)
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("nnodes")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, r1, failure := mpiGraphdimsGet(a0)
 	*p0 = narrow(r0)
 	*p1 = narrow(r1)
-	return err
+	return failure
 }
 
 func callTopoTest(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[int32](1, "status")
-	a0 := c.object(&communicators, 0)
-	if c.err != nil {
-		return c.err
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("status")
 	}
-	r0, err := mpiTopoTest(a0)
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiTopoTest(a0)
 	*p0 = narrow(r0)
-	return err
+	return failure
 }
 
 func callAllocMem(f *Frame) error {
-	c := checker{Frame: f}
 	a0 := f.int(0)
-	a1 := c.hints(1)
-	a2 := c.variable[address](2, "baseptr")
-	if c.err != nil {
-		return c.err
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	a2 := f.address(2).as[address]()
+	if a2 == nil {
+		return isNull("baseptr")
 	}
 	return mpiAllocMem(a0, a1, a2)
 }
@@ -4708,12 +5416,11 @@ func callFreeMem(f *Frame) error {
 }
 
 func callCommGetParent(f *Frame) error {
-	c := checker{Frame: f}
-	p0 := c.variable[handle](0, "parent")
-	if c.err != nil {
-		return c.err
+	p0 := f.address(0).as[handle]()
+	if p0 == nil {
+		return isNull("parent")
 	}
-	r0, err := mpiCommGetParent()
+	r0, failure := mpiCommGetParent()
 	*p0 = r0.or(MPI_COMM_NULL)
-	return err
+	return failure
 }

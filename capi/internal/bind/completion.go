@@ -106,13 +106,35 @@ func (m manner) all(n int, array handles, s statuses) (done bool, err error) {
 	case !process.TestAll(n, b.at):
 		return false, nil
 	}
-	failed := failures{statuses: s}
-	for i := range b {
-		if err := m.conclude(&b[i], s.at(i)); err != nil || failed.first != nil {
-			failed.note(i, i, err)
-		}
+	failed, next := failures{statuses: s}, 0
+	if m != peeking {
+		next = b.retirePlain(s)
+	}
+	for i := next; i < len(b); i++ {
+		failed.note(i, i, m.conclude(&b[i], s.at(i)))
 	}
 	return true, failed.first
+}
+
+// retirePlain is a quick conclude for the leading requests that have succeeded
+// and are neither persistent nor generalized. It returns their number.
+func (b batch) retirePlain(s statuses) (n int) {
+	requests.lock()
+	for ; n < len(b); n++ {
+		slot := requests.slot(b[n])
+		if slot == nil || slot.object.start != nil || slot.object.general != nil {
+			break
+		}
+		outcome, err := slot.object.Result()
+		if err != nil {
+			break
+		}
+		s.at(n).set(outcome)
+		requests.vacate(slot)
+		b[n] = MPI_REQUEST_NULL
+	}
+	requests.unlock()
+	return n
 }
 
 func (m manner) any(n int, array handles, s statuses) (index int, done bool, err error) {

@@ -41,62 +41,41 @@ func (f *Frame) span(word int) span {
 	return span{f.address(word), f.int(word + 1), f.handle(word + 2)}
 }
 
-// A checker converts arguments and keeps the first error.
-type checker struct {
-	*Frame
-	err error
-}
-
-func (c *checker) refuse(err error) {
-	if c.err == nil {
-		c.err = err
+func (f *Frame) text(word int, name string) (text, error) {
+	if first := f.address(word).as[byte](); first != nil {
+		return text{first}, nil
 	}
+	return text{}, isNull(name)
 }
 
-func (c *checker) variable[T any](word int, name string) *T {
-	p := c.address(word).as[T]()
-	if p == nil {
-		c.refuse(isNull(name))
-	}
-	return p
-}
-
-func (c *checker) string(word int, name string) string {
-	if first := c.variable[byte](word, name); first != nil {
-		return goString(first)
-	}
-	return ""
-}
-
-func (c *checker) object[T any](t *table[T], word int) *T {
-	object := t.find(c.handle(word))
-	if object == nil {
-		c.refuse(t.kind.invalid(c.handle(word)))
-	}
-	return object
-}
-
-func (c *checker) hints(word int) hints {
-	if c.handle(word) != MPI_INFO_NULL {
-		if object := c.object(&infos, word); object != nil {
-			return object.pairs()
-		}
-	}
-	return nil
-}
-
-func (c *checker) buffer(word int) datatype.Buffer {
-	buffer, err := c.span(word).buffer()
+func (f *Frame) string(word int, name string) (string, error) {
+	t, err := f.text(word, name)
 	if err != nil {
-		c.refuse(err)
+		return "", err
 	}
-	return buffer
+	return goString(t.first), nil
 }
 
-// side fills in s, which the caller has on its stack.
-func (c *checker) side(s *comm.Side, word int) *comm.Side {
-	s.Buffer, s.Peer, s.Tag = c.buffer(word), c.int(word+3), c.int(word+4)
-	return s
+func (f *Frame) hints(word int) (hints, error) {
+	if f.handle(word) == MPI_INFO_NULL {
+		return nil, nil
+	}
+	object, err := infos.get(f.handle(word))
+	if err != nil {
+		return nil, err
+	}
+	return object.pairs(), nil
+}
+
+// envelope fills in s from a buffer, a rank and a tag.
+func (f *Frame) envelope(s *comm.Side, word int) (err error) {
+	s.Peer, s.Tag = f.int(word+3), f.int(word+4)
+	if t, base := datatypes.find(f.handle(word+2)), f.address(word).pointer(); t != nil && base != nil {
+		s.Buffer, err = datatype.NewBuffer(base, f.int(word+1), t.Type)
+	} else {
+		s.Buffer, err = f.span(word).buffer()
+	}
+	return err
 }
 
 // A span is a buffer as C gives it.

@@ -21,7 +21,7 @@ func TestOnlyLiveHandlesAreFound(t *testing.T) {
 				issued, live[h] = append(issued, h), step
 				others.add(step)
 			} else if h := rapid.SampledFrom(issued).Draw(t, "handle"); objects.find(h) != nil {
-				objects.vacate(h, action == 1)
+				[]func(handle){objects.recycle, objects.remove}[action-1](h)
 				delete(live, h)
 			}
 		}

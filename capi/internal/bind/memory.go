@@ -58,6 +58,9 @@ func (a address) bytes(size int, name string) ([]byte, error) {
 	return unsafe.Slice(a.as[byte](), size), nil
 }
 
+// isNull stays out of line, to keep the hundreds of adapters that call it small.
+//
+//go:noinline
 func isNull(name string) error { return fault.New(fault.Arg, "the argument %s is NULL", name) }
 
 func goString(first *byte) string {

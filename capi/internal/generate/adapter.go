@@ -9,52 +9,6 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/table"
 )
 
-// A conversion makes a Go argument of one or more C arguments.
-type conversion struct {
-	// shape matches the C types that it takes, each followed by a space. Every
-	// level of pointer or array is a star.
-	shape string
-	// code is the Go expression. @ is the first word, $ the name of its parameter,
-	// and #0, #1 and #2 are the integer arrays in that word and the next ones.
-	code string
-}
-
-const (
-	integer     = `(int|Count|Aint|Offset)`
-	anyHandle   = `(Comm|Datatype|Errhandler|File|Group|Info|Message|Op|Request|Session|Win)`
-	blockArrays = `void\* ` + integer + `\* ` + integer + `\* `
-)
-
-// conversions are keyed by the type of the Go parameter. Package bind documents them.
-var conversions = map[string]conversion{
-	"int":             {integer + ` `, "f.int(@)"},
-	"bool":            {`int `, "f.int(@) != 0"},
-	"address":         {`\w+\*+ `, "f.address(@)"},
-	"*address":        {`void\* `, "c.variable[address](@, $)"},
-	"string":          {`char\* `, "c.string(@, $)"},
-	"text":            {`char\* `, "text{c.variable[byte](@, $)}"},
-	"integers":        {integer + `\*+ `, "#0"},
-	"*int32":          {`int\* `, "c.variable[int32](@, $)"},
-	"*status":         {`Status\* `, "c.variable[status](@, $)"},
-	"statuses":        {`Status\* `, "statuses{f.address(@).as[status]()}"},
-	"handle":          {anyHandle + ` `, "f.handle(@)"},
-	"*handle":         {anyHandle + `\* `, "c.variable[handle](@, $)"},
-	"handles":         {anyHandle + `\* `, "handles{f.address(@), $}"},
-	"*communicator":   {`Comm `, "c.object(&communicators, @)"},
-	"*dataType":       {`Datatype `, "c.object(&datatypes, @)"},
-	"*errorHandler":   {`Errhandler `, "c.object(&errorHandlers, @)"},
-	"*groupObject":    {`Group `, "c.object(&groups, @)"},
-	"*infoObject":     {`Info `, "c.object(&infos, @)"},
-	"hints":           {`Info `, "c.hints(@)"},
-	"*operator":       {`Op `, "c.object(&operators, @)"},
-	"datatype.Buffer": {`void\* ` + integer + ` Datatype `, "c.buffer(@)"},
-	"*comm.Side":      {`void\* ` + integer + ` Datatype int int `, "c.side(new(comm.Side), @)"},
-	"span":            {`void\* ` + integer + ` Datatype `, "f.span(@)"},
-	"*side":           {`void\* ` + integer + ` Datatype `, "&side{span: f.span(@)}"},
-	"*sideV":          {blockArrays + `Datatype `, "&side{span: span{f.address(@), 0, f.handle(@+3)}, counts: #1, offsets: #2}"},
-	"*sideW":          {blockArrays + `Datatype\* `, `&side{span: span{at: f.address(@)}, counts: #1, offsets: #2, datatypes: handles{f.address(@+3), "types"}}`},
-}
-
 // An operand is a C parameter and its place in the frame.
 type operand struct {
 	table.Param
@@ -85,28 +39,25 @@ func adapt(f table.Function, implementation signature) (string, error) {
 	}
 	var arguments []string
 	for i, goType := range implementation.params {
-		expression, err := a.argument(goType)
-		if err != nil {
+		arguments = append(arguments, fmt.Sprint("a", i))
+		if err := a.argument(arguments[i], goType); err != nil {
 			return "", err
 		}
-		arguments = append(arguments, fmt.Sprint("a", i))
-		a.line("a%d := %s", i, expression)
 	}
 	if len(a.operands) > 0 {
 		return "", fmt.Errorf("nothing takes the parameter %s", a.operands[0].Name)
 	}
-	body := a.String()
-	if checks.MatchString(body) {
-		body = "c := checker{Frame: f}\n" + body + "if c.err != nil {\nreturn c.err\n}\n"
-	}
 	call := fmt.Sprintf("mpi%s(%s)\n", camel(f.Meaning), strings.Join(arguments, ", "))
 	if variables == "" {
-		return body + "return " + call, nil
+		return a.String() + "return " + call, nil
 	}
-	return body + variables + "err := " + call + stores + "return err\n", nil
+	return a.String() + variables + "failure := " + call + stores + "return failure\n", nil
 }
 
-var checks = regexp.MustCompile(`\bc\.`)
+// declare writes the code of a conversion, for a variable and its first operand.
+func (a *adapter) declare(name, code string, o operand) {
+	a.WriteString(strings.NewReplacer("VAR", name, "@", fmt.Sprint(o.word), "$", `"`+o.Name+`"`).Replace(code))
+}
 
 func (a *adapter) results(goTypes []string) (variables, stores string, err error) {
 	at := len(a.operands) - 1
@@ -132,25 +83,28 @@ func (a *adapter) results(goTypes []string) (variables, stores string, err error
 		case o.Type == "int":
 			cType, value = "int32", fmt.Sprintf("narrow(r%d)", i)
 		}
-		a.line("p%d := c.variable[%s](%d, %q)", i, cType, o.word, o.Name)
+		a.declare(fmt.Sprint("p", i), variable(cType), o)
 		variables, stores = fmt.Sprintf("r%d, %s", i, variables), fmt.Sprintf("*p%d = %s\n%s", i, value, stores)
 	}
 	return variables, stores, nil
 }
 
-func (a *adapter) argument(goType string) (string, error) {
+func (a *adapter) argument(name, goType string) error {
 	switch {
 	case goType == "large":
-		return fmt.Sprintf("large(%t)", a.function.Large), nil
+		a.line("%s := large(%t)", name, a.function.Large)
+		return nil
 	case goType == "form":
-		return a.form(), nil
+		a.form(name)
+		return nil
 	case len(a.operands) > 0 && a.operands[0].Type == "":
 		a.operands = a.operands[1:]
-		return "*new(" + goType + ")", nil
+		a.line("var %s %s", name, goType)
+		return nil
 	}
 	c, ok := conversions[goType]
 	if !ok {
-		return "", fmt.Errorf("there is no conversion to %s", goType)
+		return fmt.Errorf("there is no conversion to %s", goType)
 	}
 	taken := a.operands[:min(strings.Count(c.shape, " "), len(a.operands))]
 	a.operands = a.operands[len(taken):]
@@ -161,22 +115,24 @@ func (a *adapter) argument(goType string) (string, error) {
 		code = strings.ReplaceAll(code, fmt.Sprint("#", i), array)
 	}
 	if !regexp.MustCompile("^" + c.shape + "$").MatchString(shape) {
-		return "", fmt.Errorf("%s cannot be made from %q", goType, shape)
+		return fmt.Errorf("%s cannot be made from %q", goType, shape)
 	}
-	return strings.NewReplacer("@", fmt.Sprint(taken[0].word), "$", `"`+taken[0].Name+`"`).Replace(code), nil
+	a.declare(name, code, taken[0])
+	return nil
 }
 
 // form takes the parameters that the non-blocking and persistent forms add.
-func (a *adapter) form() string {
-	last := len(a.operands) - 1
-	switch word := a.operands[last].word; a.function.Form {
-	case table.Immediate:
-		a.operands = a.operands[:last]
-		return fmt.Sprintf(`form{request: c.variable[handle](%d, "request")}`, word)
-	case table.Persistent:
-		a.operands = a.operands[:last-1]
-		a.line("c.hints(%d)", word-1)
-		return fmt.Sprintf(`form{request: c.variable[handle](%d, "request"), persistent: true}`, word)
+func (a *adapter) form(name string) {
+	if a.function.Form == table.Blocking {
+		a.line("var %s form", name)
+		return
 	}
-	return "form{}"
+	last := len(a.operands) - 1
+	a.declare("request", variable("handle"), a.operands[last])
+	if a.function.Form == table.Persistent {
+		last--
+		a.declare("", "if _, err := f.hints(@); err != nil {\nreturn err\n}\n", a.operands[last])
+	}
+	a.operands = a.operands[:last]
+	a.line("%s := form{request, %t}", name, a.function.Form == table.Persistent)
 }
