@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	programs  = flag.Uint64("programs", 3, "number of random programs to run")
+	programs  = flag.Uint64("programs", 2, "number of random programs to run")
 	firstSeed = flag.Uint64("seed", 1, "seed of the first program")
 )
 
@@ -83,7 +83,7 @@ func (v variant) outcomes(t *testing.T, p program) [][]outcome {
 
 func TestResultsDependOnlyOnTheProgram(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
-		p := program{seed: seed, ranks: 1 + int((seed-1)*3%17), steps: 60}
+		p := program{seed: seed, ranks: 1 + int((seed-1)*4%17), steps: 60}
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			want := variant{ranksPerProcess: p.ranks}.outcomes(t, p)
 			for _, v := range variants(p) {

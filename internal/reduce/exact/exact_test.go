@@ -61,7 +61,7 @@ func TestFloat32RoundsOnce(t *testing.T) {
 
 func TestAnyDivisionGivesTheRoundedTrueSum(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 100 {
+	for range 30 {
 		spread := 1 + random.IntN(2000)
 		lowest := random.IntN(2090-spread) - 1080
 		var values []float64

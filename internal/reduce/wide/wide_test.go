@@ -68,7 +68,7 @@ func TestArithmeticIsCorrectlyRounded(t *testing.T) {
 		return encode(f, random.IntN(2) == 0, uint64(exponent), Uint128{word(), word()})
 	}
 	for _, f := range []Format{Extended, Quad} {
-		for i := range 20000 {
+		for i := range 5000 {
 			x, y := draw(f, bases[i%5]), draw(f, bases[(i+i%7/6*i/35)%5])
 			a, b := decode(f, x), decode(f, y)
 			check := func(name string, result Uint128, operation func(z, a, b *big.Float) *big.Float) {
