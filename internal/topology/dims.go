@@ -10,7 +10,7 @@ import (
 
 // DimsCreate replaces the zeros in dims so that the product is ranks. The new
 // lengths do not increase, and the longest exceeds the shortest by as little as
-// possible; among such grids it is the first in dictionary order.
+// possible; among such grids the shortest is as long as can be, then the next.
 // After an error dims is unchanged.
 func DimsCreate(ranks int, dims []int) error {
 	if ranks < 1 || ranks > placement.MaxRanks {
@@ -63,7 +63,7 @@ func (s *search) extend(at, rest, limit int) {
 		for i := at; i < len(s.trial); i++ {
 			s.trial[i] = rest
 		}
-		if spread := s.trial[0] - rest; rest <= limit && spread < s.spread {
+		if spread := s.trial[0] - rest; rest <= limit && (spread < s.spread || spread == s.spread && s.winsTie()) {
 			s.spread = spread
 			copy(s.best, s.trial)
 		}
@@ -78,11 +78,20 @@ func (s *search) extend(at, rest, limit int) {
 			continue
 		}
 		s.trial[at] = d
-		if s.trial[0]-root(rest/d, left-1) >= s.spread {
+		if s.trial[0]-root(rest/d, left-1) > s.spread {
 			return // a larger d only leaves less for the last factor
 		}
 		s.extend(at+1, rest/d, d)
 	}
+}
+
+func (s *search) winsTie() bool {
+	for i, length := range slices.Backward(s.trial) {
+		if length != s.best[i] {
+			return length > s.best[i]
+		}
+	}
+	return false
 }
 
 // root returns the k-th root of n, rounded down. The margin is above the error

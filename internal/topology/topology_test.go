@@ -28,7 +28,13 @@ func factorisations(n, factors, limit int) (all [][]int) {
 func TestDimsCreateAgreesWithExhaustiveSearch(t *testing.T) {
 	for n := 1; n <= 750; n++ {
 		for k := 1; k <= 5; k++ {
-			want := slices.MinFunc(factorisations(n, k, n), func(a, b []int) int { return a[0] - a[k-1] - b[0] + b[k-1] })
+			want := slices.MinFunc(factorisations(n, k, n), func(a, b []int) int {
+				order := a[0] - a[k-1] - b[0] + b[k-1]
+				for i := k - 1; order == 0 && i >= 0; i-- {
+					order = b[i] - a[i]
+				}
+				return order
+			})
 			got := make([]int, k)
 			if err := DimsCreate(n, got); err != nil || !slices.Equal(got, want) {
 				t.Fatalf("%d ranks: %v, %v; want %v", n, got, err, want)
@@ -44,6 +50,7 @@ func TestDimsCreateKeepsFixedDimensionsAndHandlesLargeCounts(t *testing.T) {
 	}{
 		{1, nil, nil},
 		{6, []int{0, 3, 0}, []int{2, 3, 1}},
+		{5040, []int{0, 0, 0}, []int{21, 16, 15}},
 		{1000000, []int{0, 0, 0}, []int{100, 100, 100}},
 		{math.MaxInt32, []int{0, 0}, []int{math.MaxInt32, 1}},
 		{1 << 30, make([]int, 40), append(slices.Repeat([]int{2}, 30), slices.Repeat([]int{1}, 10)...)},
