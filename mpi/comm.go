@@ -19,8 +19,9 @@ const (
 // A Comm is a communicator: a group of ranks, and a space of messages that no
 // other communicator sees.
 type Comm struct {
-	comm *comm.Comm
-	ctx  context.Context
+	comm    *comm.Comm
+	ctx     context.Context
+	bounded bool // ctx can end
 }
 
 func init() { bridge.Wrap = func(c *comm.Comm) any { return wrap(c) } }
@@ -30,7 +31,7 @@ func wrap(c *comm.Comm) *Comm {
 	if c == nil {
 		return nil
 	}
-	return &Comm{c, context.Background()}
+	return &Comm{comm: c, ctx: context.Background()}
 }
 
 func (c *Comm) process() *engine.Process { return c.comm.Engine().Process() }
@@ -45,7 +46,7 @@ func (c *Comm) Size() int { return c.comm.Size() }
 // probes that ctx can end. Such a call returns ctx's error only if it was
 // withdrawn unmatched; once matched, it goes on to its end. Collectives are
 // never withdrawn: start one, and use [Request.WaitContext].
-func (c *Comm) WithContext(ctx context.Context) *Comm { return &Comm{c.comm, ctx} }
+func (c *Comm) WithContext(ctx context.Context) *Comm { return &Comm{c.comm, ctx, ctx.Done() != nil} }
 
 // Abort ends every rank of the job, and does not return. The job's exit status
 // is the low 8 bits of code, or 1 if those are 0.

@@ -11,6 +11,15 @@ import (
 // wildcard, and stores it at the start of buf. A longer message fills buf, is
 // consumed, and gives ErrTruncate.
 func (c *Comm) Recv[T any](buf []T, from, tag int, layout ...Datatype[T]) (Status, error) {
+	if len(layout) == 0 && !c.bounded && datatype.IsPlain[T]() {
+		if done, s, err := c.comm.RecvPlain(datatype.Memory(buf), from, tag); done {
+			if size := sizeOf[T](); err == nil && s.Bytes%size == 0 {
+				return Status{Source: s.Source, Tag: s.Tag, Count: s.Bytes / size}, nil
+			}
+			status, err := unit(sizeOf[T]()).status(s, err)
+			return status, c.failedWith("Recv", from, tag, err)
+		}
+	}
 	b, err := buffer(buf, layout)
 	if err != nil {
 		return Status{}, c.failedWith("Recv", from, tag, err)
@@ -26,6 +35,11 @@ var irecvCall, irecvAllocCall, isendrecvCall = "Irecv", "IrecvAlloc", "Isendrecv
 
 // Irecv starts a Recv. Leave buf alone until the request is complete.
 func (c *Comm) Irecv[T any](buf []T, from, tag int, layout ...Datatype[T]) Request {
+	if len(layout) == 0 && datatype.IsPlain[T]() {
+		if record := c.comm.StartRecvPlain(nil, datatype.Memory(buf), from, tag); record != nil {
+			return Request{c, record, &irecvCall, unit(sizeOf[T]())}
+		}
+	}
 	b, err := buffer(buf, layout)
 	if err == nil {
 		var record *engine.Request

@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
@@ -10,6 +11,9 @@ import (
 // program does not depend on it. Messages from one rank to another are matched
 // in the order they were sent.
 func (c *Comm) Send[T any](buf []T, to, tag int, layout ...Datatype[T]) error {
+	if len(layout) == 0 && !c.bounded && datatype.IsPlain[T]() && c.comm.SendPlain(datatype.Memory(buf), to, tag, false) {
+		return nil
+	}
 	return send(c, "Send", engine.Standard, buf, to, tag, layout)
 }
 
@@ -45,6 +49,9 @@ func send[T any](c *Comm, call string, mode engine.Mode, buf []T, to, tag int, l
 
 // Isend starts a Send. Leave buf unchanged until the request is complete.
 func (c *Comm) Isend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request {
+	if len(layout) == 0 && datatype.IsPlain[T]() && c.comm.SendPlain(datatype.Memory(buf), to, tag, true) {
+		return Request{comm: c}
+	}
 	return isend(c, &isendCall, engine.Standard, buf, to, tag, layout)
 }
 

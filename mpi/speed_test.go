@@ -1,6 +1,7 @@
 package mpi_test
 
 import (
+	"errors"
 	"runtime"
 	"testing"
 
@@ -57,6 +58,65 @@ func BenchmarkWindowOf64(b *testing.B) {
 			}
 			noError(b, mpi.Waitall(sends[:]...))
 			noError(b, mpi.Waitall(receives[:]...))
+		}
+	})
+}
+
+// bytesPerRun returns the least that runs of work allocate on average, of several
+// tries, so that the runtime's own rare allocations do not count.
+func bytesPerRun(work func()) uint64 {
+	const runs, tries = 1020, 4
+	least := ^uint64(0)
+	for range tries {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for range runs {
+			work()
+		}
+		runtime.ReadMemStats(&after)
+		least = min(least, (after.TotalAlloc-before.TotalAlloc)/runs)
+	}
+	return least
+}
+
+func TestSteadyTrafficAllocatesOnlyRequests(t *testing.T) {
+	withBothRanks(t, func(first, second *mpi.Comm) {
+		type particle struct{ X, Y float64 }
+		small, medium, large, records := make([]int32, 2), make([]int32, 256), make([]int32, 20_000), make([]particle, 3)
+		got := make([]int32, len(large))
+		errorOf := func(_ mpi.Status, err error) error { return err }
+		send, err := first.SendInit(large, 1, 0)
+		noError(t, err)
+		receive, err := second.RecvInit(got, 0, 0)
+		noError(t, err)
+		for _, c := range []struct {
+			name  string
+			limit uint64
+			work  func()
+		}{
+			{"Send and Recv", 0, func() {
+				noError(t, errors.Join(first.Send(small, 1, 1), first.Send(medium, 1, 2), first.Send(records, 1, 3)))
+				noError(t, errors.Join(errorOf(second.Recv(records, 0, 3)), errorOf(second.Recv(got, 0, 2)), errorOf(second.Recv(got, mpi.AnySource, 1))))
+			}},
+			{"Sendrecv with oneself", 0, func() { noError(t, errorOf(first.Sendrecv(medium, 0, 0, got, 0, 0))) }},
+			{"persistent", 0, func() {
+				noError(t, mpi.Startall(receive, send))
+				for range 2 {
+					_, _, _ = second.Iprobe(0, 9)
+					_, _, _ = first.Iprobe(1, 9)
+				}
+				noError(t, errors.Join(errorOf(send.Wait()), errorOf(receive.Wait())))
+			}},
+			{"Isend and Irecv", 2 * 64, func() {
+				received := second.Irecv(got, 0, 0)
+				sent := first.Issend(small, 1, 0)
+				_, _, _ = second.Iprobe(0, 9)
+				noError(t, errors.Join(mpi.Waitall(sent), mpi.Waitall(received)))
+			}},
+		} {
+			if bytes := bytesPerRun(c.work); bytes > c.limit {
+				t.Errorf("%s: %d bytes a round, want at most %d", c.name, bytes, c.limit)
+			}
 		}
 	})
 }

@@ -48,4 +48,9 @@ func (u unit) status(s engine.Status, err error) (Status, error) {
 	return status, err
 }
 
+// clearlyWhole is a quick test that status would give no error.
+func (u unit) clearlyWhole(bytes int, succeeded bool) bool {
+	return succeeded && (u <= 0 || u&(u-1) == 0 && bytes&int(u-1) == 0)
+}
+
 var errPartialElement = fault.New(fault.Type, "the message is not a whole number of elements: send and receive the same element type")

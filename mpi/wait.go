@@ -139,7 +139,7 @@ func processOf(requests []Request) (p *engine.Process, err error) {
 func errorsOf(requests []Request) error {
 	var failures []error
 	for i := range requests {
-		if requests[i].record == nil {
+		if r := &requests[i]; r.record == nil || r.unit.clearlyWhole(r.record.Succeeded()) {
 			continue
 		}
 		if _, err := requests[i].outcome(); err != nil {

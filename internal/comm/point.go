@@ -61,11 +61,14 @@ func (c *Comm) refuse(peer, tag int, wildcards bool) error {
 
 // Send is a blocking send. If ctx can end, it may withdraw the message.
 func (c *Comm) Send(ctx context.Context, s *Side, mode engine.Mode) error {
+	if data, ok := s.Buffer.Bytes(); ok && mode == engine.Standard && ctx.Done() == nil && c.SendPlain(data, s.Peer, s.Tag, false) {
+		return nil
+	}
 	t := engine.Transfer{Mode: mode}
 	if ok, err := c.outgoing(&t, s); !ok {
 		return err
 	}
-	if ctx != context.Background() {
+	if ctx.Done() != nil {
 		return c.engine.SendContext(ctx, &t)
 	}
 	return c.engine.Send(&t)
@@ -77,7 +80,7 @@ func (c *Comm) Recv(ctx context.Context, s *Side) (engine.Status, error) {
 	if ok, err := c.incoming(&t, s); !ok {
 		return ProcNullStatus, err
 	}
-	if ctx != context.Background() {
+	if ctx.Done() != nil {
 		return c.engine.RecvContext(ctx, &t)
 	}
 	return c.engine.Recv(&t)
@@ -106,6 +109,10 @@ func (c *Comm) Irecv(s *Side, allocate engine.Allocator) (*engine.Request, error
 
 // StartSend starts a send in a request of the caller's, which is complete after an error.
 func (c *Comm) StartSend(request *engine.Request, s *Side, mode engine.Mode) error {
+	if data, ok := s.Buffer.Bytes(); ok && mode == engine.Standard && c.SendPlain(data, s.Peer, s.Tag, true) {
+		request.Resolve(engine.EmptyStatus, nil)
+		return nil
+	}
 	t := engine.Transfer{Mode: mode}
 	if ok, err := c.outgoing(&t, s); !ok {
 		request.Resolve(engine.EmptyStatus, nil)
@@ -117,6 +124,9 @@ func (c *Comm) StartSend(request *engine.Request, s *Side, mode engine.Mode) err
 
 // StartRecv starts a receive in a request of the caller's, which is complete after an error.
 func (c *Comm) StartRecv(request *engine.Request, s *Side) error {
+	if into, ok := s.Buffer.Bytes(); ok && c.StartRecvPlain(request, into, s.Peer, s.Tag) != nil {
+		return nil
+	}
 	var t engine.Transfer
 	if ok, err := c.incoming(&t, s); !ok {
 		request.Resolve(ProcNullStatus, nil)

@@ -74,7 +74,7 @@ func (c *Comm) Sendrecv(ctx context.Context, send, recv *Side, inPlace bool) (en
 	if err := c.prepareSendrecv(&x, send, recv, inPlace); err != nil {
 		return engine.EmptyStatus, err
 	}
-	if ctx != context.Background() {
+	if ctx.Done() != nil {
 		return c.sendrecvContext(ctx, &x)
 	}
 	s, err := c.engine.ExchangeStatus(x.recv[:x.recvs], x.send[:x.sends])

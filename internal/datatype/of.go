@@ -51,6 +51,24 @@ func Of[T any]() (*Type, error) {
 	return OfType(reflect.TypeFor[T]())
 }
 
+// plainKinds has a bit for each reflect.Kind whose memory is in wire form.
+var plainKinds = func() (kinds uint32) {
+	for kind, t := range ofGoKind {
+		if t != nil && t.wireUpTo > 1 {
+			kinds |= 1 << kind
+		}
+	}
+	return kinds
+}()
+
+// IsPlain reports whether T is a number whose memory is in wire form. It may be false for others that are.
+func IsPlain[T any]() bool { return plainKinds>>(reflect.TypeFor[T]().Kind()%32)&1 != 0 }
+
+// Memory returns the bytes of a slice whose elements hold no pointers.
+func Memory[T any](s []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(s[0])))
+}
+
 // Slice returns s as a buffer.
 func Slice[T any](s []T) (Buffer, error) {
 	b := Buffer{unsafe.Pointer(unsafe.SliceData(s)), len(s), ofGoKind[reflect.TypeFor[T]().Kind()%32]}

@@ -32,6 +32,7 @@ func (r *Rank) Finalize() error {
 		return errFinalized
 	}
 	r.finalized.Store(true)
+	r.unusual = true
 	rank := int32(r.endpoint.Rank())
 	p.finalized = append(p.finalized, rank)
 	for _, to := range p.peers {

@@ -53,6 +53,7 @@ func (p *Process) SetObserver(o Observer) {
 	p.lock()
 	defer p.unlock()
 	p.observer = o
+	p.reconsider()
 }
 
 func (p *Process) emit(kind EventKind, op *operation, bytes int) {

@@ -24,6 +24,17 @@ func (r *Rank) Exchange(recvs, sends []Transfer) error {
 func (r *Rank) ExchangeStatus(recvs, sends []Transfer) (Status, error) {
 	p := r.process
 	p.lock()
+	if len(recvs) == 1 {
+		// The sends go first, as peers wait for them, unless that would cost a local peer a second copy.
+		for len(sends) > 0 && !r.unusual && p.local(sends[0].Peer) == nil && r.sendAtOnce(&sends[0], false) {
+			sends = sends[1:]
+		}
+		if len(sends) == 0 && p.ambush.set(&recvs[0]) && r.recvAtOnce() {
+			s := p.ambush.status()
+			p.unlock()
+			return s, nil
+		}
+	}
 	w := p.newWaiter(r)
 	r.startBatch(w, recvs, sends)
 	p.await(w)
@@ -65,11 +76,6 @@ func (r *Rank) startBatch(w *waiter, recvs, sends []Transfer) {
 	next := func() *Request {
 		w.batch = w.batch[:len(w.batch)+1]
 		return &w.batch[len(w.batch)-1]
-	}
-	// A lone small send goes first, as the peer is waiting for it. Nothing can
-	// arrive meanwhile but from this process, where it would cost a second copy.
-	if len(sends) == 1 && p.observer == nil && p.local(sends[0].Peer) == nil && r.sendAtOnce(&sends[0], false) {
-		sends = nil
 	}
 	for i := range recvs {
 		r.post(r.begin(next(), receiving, &recvs[i]))

@@ -35,6 +35,7 @@ func (p *Process) Fail(err error) {
 		return
 	}
 	p.failure = err
+	p.reconsider()
 	p.failWaiting(func(*operation) error { return err })
 	p.wakeCloser()
 }
@@ -54,6 +55,7 @@ func (from *peer) Lost(cause error) {
 	from.lost, from.eagerLimit = from.lossError(cause), -1
 	if p.lost == nil {
 		p.lost = from.lost
+		p.reconsider()
 	}
 	if len(p.finalized) < len(p.ranks) {
 		p.failWaiting(p.lossOf)

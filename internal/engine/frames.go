@@ -27,20 +27,6 @@ func (p *Process) destination(rank int32) *Rank {
 	return p.local(p.config.Self.Job.Endpoint(int(rank)))
 }
 
-func (from *peer) Deliver(header, body []byte) {
-	p := from.process
-	if len(header) == wire.EagerSize && from.lost == nil {
-		source, dest, tag, context, ok := wire.ParseEager((*[wire.EagerSize]byte)(header))
-		if to := p.destination(dest); ok && to != nil {
-			if to.arriveWhole(match.Key{Context: context, Source: source, Tag: tag}, body, from, credited) {
-				from.returnCredit(len(body))
-			}
-			return
-		}
-	}
-	from.deliverControl(header)
-}
-
 func (from *peer) deliverControl(header []byte) {
 	var h wire.Header
 	err := h.Parse(header)

@@ -18,7 +18,7 @@ func (r *Rank) deliverLocalAtOnce(t *Transfer, size int) bool {
 	if size > min(lockedCopyLimit, p.pool.eagerLimit) || cost(size) > p.pool.free {
 		return false
 	}
-	if !r.arriveWhole(t.key(), p.wireForm(t, size), nil, pooled) {
+	if !r.placeWhole(r.takePosted(t.key(), size), t.key(), p.wireForm(t, size), nil, pooled) {
 		p.pool.free -= cost(size)
 	}
 	return true

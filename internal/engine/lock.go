@@ -19,7 +19,7 @@ type mutex struct {
 }
 
 func (m *mutex) Lock() {
-	if m.wanted.Load() != 0 || !m.held.CompareAndSwap(0, 1) {
+	if !m.held.CompareAndSwap(0, 1) {
 		m.lockContended()
 	}
 }

@@ -57,6 +57,7 @@ type Process struct {
 	header    [wire.FullSize]byte
 	packed    []byte // staging for small scattered messages
 	store     store
+	ambush    ambush
 
 	shared sync.Map
 
@@ -72,6 +73,7 @@ type Rank struct {
 	unexpected match.Unexpected[message]
 	probes     *match.Posted[operation] // blocked probes; nil until the first
 	finalized  atomic.Bool
+	unusual    bool // it is finalized or observed, or the process has failed or lost a peer
 }
 
 // Start makes a process and starts its transports, which it then owns.
@@ -136,6 +138,15 @@ func (r *Rank) Process() *Process { return r.process }
 
 // Endpoint returns r's identity.
 func (r *Rank) Endpoint() placement.Endpoint { return r.endpoint }
+
+// reconsider follows a change to anything that makes ranks unusual.
+func (p *Process) reconsider() {
+	p.ambush.rank = nil
+	for i := range p.ranks {
+		r := &p.ranks[i]
+		r.unusual = r.finalized.Load() || p.observer != nil || p.failure != nil || p.lost != nil
+	}
+}
 
 // local returns the rank at an endpoint if p hosts it.
 func (p *Process) local(e placement.Endpoint) *Rank {

@@ -45,9 +45,11 @@ func (p *Process) initProgress() {
 	p.bell = p.config.Clock.NewSignal()
 }
 
+// rarely is how often transports that are not in use are polled.
+const rarely = 64
+
 // poll drives the transports in use, and now and then the others, where a first frame may arrive.
 func (p *Process) poll() (moved bool) {
-	const rarely = 64
 	if p.polls++; p.polls%rarely == 0 || len(p.inUse) == 0 {
 		return p.pollAll()
 	}
@@ -156,7 +158,7 @@ func (p *Process) yieldThread() {
 	p.woke = false
 	p.mu.Unlock()
 	p.config.Clock.Yield()
-	p.lock()
+	p.mu.lockContended() // behind those who wanted it
 }
 
 // yieldCore lets other processes have the core, and learns whether they want it.

@@ -46,31 +46,23 @@ func (m *message) status() Status {
 func (r *Rank) Recv(t *Transfer) (Status, error) {
 	p := r.process
 	p.lock()
-	if r.unexpected.Len() > 0 {
-		if s, ok := r.recvAtOnce(t); ok {
-			p.unlock()
-			return s, nil
-		}
+	if p.ambush.set(t) && r.recvAtOnce() {
+		s := p.ambush.status()
+		p.unlock()
+		return s, nil
 	}
+	return r.recvLocked(t)
+}
+
+// recvLocked is the general path of a blocking receive. It releases the lock.
+func (r *Rank) recvLocked(t *Transfer) (Status, error) {
+	p := r.process
+	p.ambush.into = nil // it may be large
 	w := p.newWaiter(r)
 	r.post(r.begin(&w.own, receiving, t))
 	s, err := p.finish(w)
 	p.unlock()
 	return s, err
-}
-
-// recvAtOnce does a whole receive, with no request, if its message is here and
-// needs only a plain copy. Otherwise it does nothing.
-func (r *Rank) recvAtOnce(t *Transfer) (Status, bool) {
-	p := r.process
-	m := r.unexpected.Find(t.key())
-	if m == nil || m.form > pooled || p.observer != nil || r.unusable() != nil || !t.copyWhole(m.data) {
-		return Status{}, false
-	}
-	s := m.status()
-	r.unexpected.Remove(&m.entry)
-	p.release(m)
-	return s, true
 }
 
 // release frees a message whose data was here, and the room that it took.
@@ -153,15 +145,13 @@ func (r *Rank) takePosted(key match.Key, size int) *operation {
 	return op
 }
 
-// arriveWhole takes a message together with its data, which it does not keep.
-// It returns false if the message had to be stored, and so still costs room.
-func (r *Rank) arriveWhole(key match.Key, data []byte, from *peer, form form) (consumed bool) {
+// placeWhole takes a message together with its data, which it does not keep, for
+// the operation that it has matched or nil. It returns false if the message had
+// to be stored, and so still costs room.
+func (r *Rank) placeWhole(op *operation, key match.Key, data []byte, from *peer, form form) (consumed bool) {
 	p := r.process
-	var op *operation
-	if r.posted.Len() > 0 || p.observer != nil {
-		op = r.takePosted(key, len(data))
-	}
 	if op != nil && op.role == receiving {
+		op.stage = running
 		p.receiveWhole(op, key, data)
 		return true
 	}
@@ -186,6 +176,7 @@ func (r *Rank) settle(m *message, op *operation) {
 		return
 	}
 	r.unexpected.Add(&m.entry)
+	p.ambush.rank = nil // it might let a later message overtake this one
 	if r.probes == nil {
 		return
 	}
@@ -259,10 +250,6 @@ func truncated(key match.Key, size, room int) error {
 }
 
 func (p *Process) receiveWhole(op *operation, key match.Key, data []byte) {
-	if op.allocate == nil && p.observer == nil && op.copyWhole(data) {
-		p.complete(op, Status{Source: int(key.Source), Tag: int(key.Tag), Bytes: len(data)}, nil)
-		return
-	}
 	op.fit(key, len(data))
 	if op.size > 0 {
 		op.Unpack(data[:op.size], 0)

@@ -46,6 +46,9 @@ func (r *Request) Result() (Status, error) {
 	return s, r.mishap.err
 }
 
+// Succeeded is a quick look at a complete request: its Bytes, if it has no error.
+func (r *Request) Succeeded() (bytes int, ok bool) { return r.bytes, r.mishap == nil }
+
 // Resolve makes a request that is not in flight complete, with a given outcome.
 func (r *Request) Resolve(s Status, err error) {
 	r.op, r.mishap, r.bytes, r.source, r.tag = nil, nil, s.Bytes, int32(s.Source)-AnySource, int32(s.Tag)-AnyTag
@@ -87,6 +90,7 @@ type operation struct {
 	watchers []*waiter
 	role     role
 	stage    stage
+	plain    bool   // a receive whose Buffer is bytes, and that has nothing else of note
 	id       uint32 // in the transfer table, or 0
 	peer     *peer  // the remote side of a rendezvous
 	size     int    // of the data that moves
@@ -110,7 +114,7 @@ func (r *Rank) begin(request *Request, role role, t *Transfer) *operation {
 	// Field by field: a wide load stalls on the narrow stores that have just filled t.
 	op.Buffer, op.Context, op.Peer, op.Source, op.Tag = t.Buffer, t.Context, t.Peer, t.Source, t.Tag
 	op.Mode, op.Combiner = t.Mode, t.Combiner
-	op.rank, op.request, op.role, op.stage = r, request, role, running
+	op.rank, op.request, op.role, op.stage, op.plain = r, request, role, running, false
 	request.op = op
 	return op
 }

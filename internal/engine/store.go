@@ -8,7 +8,8 @@ type store struct {
 	operations  []*operation
 	messages    []*message
 	freeWaiters []*waiter
-	slab        []Request
+	slab        *[slabRequests]Request
+	slabLeft    int
 
 	buffers     [bits.UintSize][][]byte // by the log of their capacity
 	bufferBytes int
@@ -21,12 +22,11 @@ const (
 )
 
 func (s *store) request() *Request {
-	if len(s.slab) == 0 {
-		s.slab = make([]Request, slabRequests)
+	if s.slabLeft == 0 {
+		s.slab, s.slabLeft = new([slabRequests]Request), slabRequests
 	}
-	r := &s.slab[0]
-	s.slab = s.slab[1:]
-	return r
+	s.slabLeft--
+	return &s.slab[slabRequests-1-s.slabLeft]
 }
 
 // pop returns the last of some free records, or a new one.

@@ -89,13 +89,3 @@ func (t *Transfer) store(src []byte, offset int) error {
 	}
 	return t.Buffer.Unpack(src, offset)
 }
-
-// copyWhole stores a whole message if a plain copy is all that it takes.
-func (t *Transfer) copyWhole(data []byte) bool {
-	dst, ok := t.Buffer.Bytes()
-	if !ok || t.Combiner != nil || len(data) > len(dst) || len(data) < len(dst) && t.Mode == Exact {
-		return false
-	}
-	copy(dst, data)
-	return true
-}

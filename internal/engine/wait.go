@@ -19,7 +19,7 @@ func (p *Process) Wait(request *Request) (Status, error) {
 func (p *Process) WaitAll(n int, at Requests) {
 	p.lock()
 	p.flush()
-	for i := range n {
+	for i := n - 1; i >= 0; i-- { // the last is likely to complete last, and then one wait is enough
 		if request := at(i); request != nil && (request.op != nil || p.observer != nil) {
 			p.waitFor(request)
 		}

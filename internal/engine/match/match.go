@@ -53,7 +53,8 @@ func (k Key) under(p pattern) Key {
 	return k
 }
 
-func (k Key) accepts(message Key) bool {
+// Accepts reports whether a receive with key k matches a message.
+func (k Key) Accepts(message Key) bool {
 	return (k.Tag == message.Tag || k.Tag == AnyTag) &&
 		(k.Source == message.Source || k.Source == AnySource) &&
 		k.Context == message.Context
@@ -68,7 +69,7 @@ type Posted[T any] struct {
 // Take removes and returns the oldest receive that accepts a message, or nil.
 func (q *Posted[T]) Take(message Key) *T {
 	e := q.oldest
-	if e != nil && !e.Key.accepts(message) {
+	if e != nil && !e.Key.Accepts(message) {
 		e = q.search(message)
 	}
 	if e == nil {
@@ -81,7 +82,7 @@ func (q *Posted[T]) Take(message Key) *T {
 func (q *Posted[T]) search(message Key) (oldest *Entry[T]) {
 	if q.length <= scanLimit {
 		e := q.oldest
-		for e != nil && !e.Key.accepts(message) {
+		for e != nil && !e.Key.Accepts(message) {
 			e = e.order.next
 		}
 		return e
@@ -107,7 +108,7 @@ type Unexpected[T any] struct{ queue[T] }
 // Find returns the oldest message that a receive accepts, or nil, and leaves it queued.
 func (q *Unexpected[T]) Find(receive Key) *T {
 	e := q.oldest
-	if e != nil && !receive.accepts(e.Key) {
+	if e != nil && !receive.Accepts(e.Key) {
 		e = q.search(receive)
 	}
 	if e == nil {
@@ -119,7 +120,7 @@ func (q *Unexpected[T]) Find(receive Key) *T {
 func (q *Unexpected[T]) search(receive Key) *Entry[T] {
 	if q.length <= scanLimit {
 		e := q.oldest
-		for e != nil && !receive.accepts(e.Key) {
+		for e != nil && !receive.Accepts(e.Key) {
 			e = e.order.next
 		}
 		return e

@@ -39,6 +39,9 @@ func (r *reader) next() (c *cell, stamp uint64, ready bool) {
 // cellsPerPoll keeps a fast writer from holding the reader for ever.
 const cellsPerPoll = 256
 
+// returnEvery is how often a short frame takes the longer path, which returns room.
+const returnEvery = 8
+
 func (r *reader) poll() (moved bool) {
 	for range cellsPerPoll {
 		c, stamp, ready := r.next()
@@ -47,6 +50,11 @@ func (r *reader) poll() (moved bool) {
 		}
 		moved = true
 		kind, headerSize, bodySize := unstamp(stamp)
+		if kind == frameCell && headerSize == shortHeader && bodySize <= cellRoom-shortHeader && r.cellsRead%returnEvery != 0 {
+			r.cellsRead++
+			r.receiver.Deliver(c.room[:shortHeader], c.room[shortHeader:][:bodySize])
+			continue
+		}
 		if headerSize > transport.MaxHeader || bodySize > len(r.data) {
 			r.failure = errDamaged
 			break

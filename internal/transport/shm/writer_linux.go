@@ -39,19 +39,22 @@ func (w *writer) Path() transport.Path {
 	return transport.Path{Name: "shm", Latency: 250 * time.Nanosecond, Bandwidth: 8e9, MaxBody: w.maxBody}
 }
 
+// shortHeader is the length of most headers.
+const shortHeader = 24
+
 func (w *writer) Send(header, body []byte, _ bool) {
-	const word = 8
-	if w.cellsWritten >= w.cellLimit || w.busy || len(header)+len(body) > cellRoom || len(header)%word != 0 {
+	if len(header) != shortHeader || len(body) > cellRoom-shortHeader || w.cellsWritten >= w.cellLimit || w.busy {
 		w.send(frameCell, header, body)
 		return
 	}
 	c := &w.cells[int(w.cellsWritten)&(len(w.cells)-1)]
 	// By words, as the header has just been written that way and wider loads would stall.
-	for i := 0; i < len(header); i += word {
-		binary.NativeEndian.PutUint64(c.room[i:], binary.NativeEndian.Uint64(header[i:]))
-	}
-	copy(c.room[len(header):], body)
-	release.Store(&c.stamp, stamp(w.cellsWritten, frameCell, len(header), len(body)))
+	order := binary.NativeEndian
+	order.PutUint64(c.room[0:], order.Uint64(header[0:]))
+	order.PutUint64(c.room[8:], order.Uint64(header[8:]))
+	order.PutUint64(c.room[16:], order.Uint64(header[16:]))
+	copy(c.room[shortHeader:], body)
+	release.Store(&c.stamp, stamp(w.cellsWritten, frameCell, shortHeader, len(body)))
 	w.cellsWritten++
 	w.wake(&w.control.readerAsleep)
 }

@@ -23,7 +23,9 @@ func TestSmallCollectivesAllocateNothing(t *testing.T) {
 		"Allgather": func(c *mpi.Comm, a, b []float64, _ int) error { return c.Allgather(a[:len(a)/ranks], b) },
 		"Alltoall":  func(c *mpi.Comm, a, b []float64, _ int) error { return c.Alltoall(a, b) },
 		"Scan":      func(c *mpi.Comm, a, b []float64, _ int) error { return cmp.Or(c.Scan(a, b, mpi.Sum), c.Barrier()) },
-		"Scattered": func(c *mpi.Comm, a, b []float64, _ int) error { return c.ReduceScatterBlock(a, b[:len(b)/ranks], mpi.Sum) },
+		"Scattered": func(c *mpi.Comm, a, b []float64, _ int) error {
+			return c.ReduceScatterBlock(a, b[:len(b)/ranks], mpi.Sum)
+		},
 		"One": func(c *mpi.Comm, a, _ []float64, _ int) (err error) {
 			a[0], err = c.AllreduceOne(a[0], mpi.Sum)
 			return err

@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"unsafe"
+
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// Plain data is in one piece and already in wire form. Small messages of it are
+// most of what programs send, and their cost is the number of instructions, so
+// they have a lane of their own. Whatever is unusual, an observer included,
+// leaves the lane before anything has changed and takes the general path.
+
+// An Envelope is what a message is matched by.
+type Envelope = match.Key
+
+// SendPlain does a whole standard send to another process if that needs no
+// request, and otherwise does nothing. More says that other sends may follow soon.
+func (r *Rank) SendPlain(data []byte, e Envelope, to placement.Endpoint, more bool) (sent bool) {
+	p := r.process
+	if p.local(to) != nil {
+		return false
+	}
+	p.lock()
+	recent := &p.recent[to%recentPeers]
+	if peer := recent.peer; recent.endpoint == to && peer != nil && !r.unusual &&
+		len(data) <= peer.eagerLimit && peer.credit >= cost(len(data)) {
+		peer.credit -= cost(len(data))
+		if peer.aggregates && more && !p.held.Load() {
+			p.held.Store(true)
+		}
+		peer.link.Send(wire.EncodeEager(&p.header, e.Source, int32(to), e.Tag, e.Context), data, more)
+		sent = true
+	}
+	p.mu.Unlock()
+	return sent
+}
+
+// RecvPlain is Recv. From is unused with AnySource.
+func (r *Rank) RecvPlain(into []byte, e Envelope, from placement.Endpoint) (Status, error) {
+	p := r.process
+	p.lock()
+	p.ambush.into, p.ambush.key, p.ambush.exact, p.ambush.combiner = into, e, false, nil
+	if r.recvAtOnce() {
+		s := p.ambush.status()
+		p.unlock()
+		return s, nil
+	}
+	return r.recvLocked(plainTransfer(into, e, from))
+}
+
+func plainTransfer(into []byte, e Envelope, from placement.Endpoint) *Transfer {
+	return &Transfer{Buffer: datatype.BytesOf(into), Context: Context(e.Context), Peer: from, Source: int(e.Source), Tag: int(e.Tag)}
+}
+
+// StartRecvPlain is StartRecv, in a new request if the given one is nil.
+func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, from placement.Endpoint) *Request {
+	p := r.process
+	p.lock()
+	if request == nil {
+		request = p.store.request()
+	}
+	op := p.store.operation()
+	op.Buffer, op.Context, op.Peer, op.Source, op.Tag = datatype.BytesOf(into), Context(e.Context), from, int(e.Source), int(e.Tag)
+	op.Mode, op.Combiner, op.rank, op.request, op.role, op.plain = Standard, nil, r, request, receiving, true
+	request.op = op
+	if r.unusual || r.unexpected.Len() > 0 {
+		op.stage = running
+		r.post(op)
+		p.unlock()
+		return request
+	}
+	op.entry.Key, op.stage = e, queued
+	r.posted.Add(&op.entry)
+	p.mu.Unlock()
+	return request
+}
+
+// An ambush is a blocking receive that is in no queue: its goroutine polls with
+// the lock held throughout, so it is the newest receive of its rank.
+type ambush struct {
+	rank     *Rank // nil when there is none
+	key      Envelope
+	into     []byte
+	combiner Combiner
+	exact    bool
+	got      int // bytes, once the key is that of the message
+}
+
+func (a *ambush) status() Status {
+	return Status{Source: int(a.key.Source), Tag: int(a.key.Tag), Bytes: a.got}
+}
+
+// take stores a message that matches, unless its length would be an error.
+func (a *ambush) take(key Envelope, data []byte) bool {
+	if len(data) != len(a.into) && (a.exact || len(data) > len(a.into)) {
+		return false
+	}
+	a.key, a.got = key, len(data)
+	if a.combiner == nil {
+		copy(a.into, data)
+	} else if len(data) > 0 {
+		a.combiner.Combine(data, 0)
+	}
+	return true
+}
+
+// set describes a receive, and reports whether it is plain.
+func (a *ambush) set(t *Transfer) (plain bool) {
+	a.into, plain = t.Buffer.Bytes()
+	a.key, a.combiner, a.exact = t.key(), t.Combiner, t.Mode == Exact
+	return plain
+}
+
+// recvAtOnce does the receive that the process's ambush describes, with no
+// request, if its message is here or comes soon. Otherwise it does nothing.
+func (r *Rank) recvAtOnce() bool {
+	p := r.process
+	a := &p.ambush
+	if r.unusual {
+		return false
+	}
+	if r.unexpected.Len() > 0 {
+		if m := r.unexpected.Find(a.key); m != nil {
+			if m.form > pooled || !a.take(m.entry.Key, m.data) {
+				return false
+			}
+			r.unexpected.Remove(&m.entry)
+			p.release(m)
+			return true
+		}
+	}
+	if len(p.inUse) != 1 || len(p.ranks) > 1 || p.poller != nil || p.armed || !p.ticking {
+		return false
+	}
+	if !p.attended.Load() {
+		p.attended.Store(true)
+	}
+	a.rank, a.got = r, -1
+	only := p.inUse[0]
+	for polls := min(p.pace.patience, ambushPolls); polls > 0 && a.rank != nil && p.mu.wanted.Load() == 0; polls-- {
+		only.Poll()
+	}
+	a.rank = nil
+	if p.polls++; p.polls%rarely == 0 && len(p.config.Transports) > 1 {
+		p.pollAll()
+	}
+	return a.got >= 0
+}
+
+// ambushPolls covers a round trip.
+const ambushPolls = 256
+
+// Deliver is the lane's last step.
+func (from *peer) Deliver(header, body []byte) {
+	p := from.process
+	if len(header) != wire.EagerSize || from.lost != nil {
+		from.deliverControl(header)
+		return
+	}
+	source, dest, tag, context, ok := wire.ParseEager((*[wire.EagerSize]byte)(header))
+	to, key := p.destination(dest), Envelope{Context: context, Source: source, Tag: tag}
+	if !ok || to == nil {
+		from.deliverControl(header)
+		return
+	}
+	var op *operation
+	if to.unusual {
+		op = to.takePosted(key, len(body))
+	} else if to.posted.Len() > 0 {
+		op = to.posted.Take(key)
+	}
+	switch a := &p.ambush; {
+	case op != nil && op.plain && !to.unusual && len(body) <= op.Buffer.Count && op.done == nil:
+		copy(unsafe.Slice((*byte)(op.Buffer.Base), len(body)), body)
+		request := op.request
+		request.op, request.mishap, request.bytes, request.source, request.tag = nil, nil, len(body), source-AnySource, tag-AnyTag
+		for _, w := range op.watchers {
+			p.advance(w)
+		}
+		p.store.recycleOperation(op)
+	case op == nil && a.rank == to && a.key.Accepts(key) && a.take(key, body):
+		a.rank = nil
+	default:
+		if !to.placeWhole(op, key, body, from, credited) {
+			return
+		}
+	}
+	from.returnCredit(len(body))
+}
