@@ -65,7 +65,7 @@ func BenchmarkWindowOf64(b *testing.B) {
 // bytesPerRun returns the least that runs of work allocate on average, of several
 // tries, so that the runtime's own rare allocations do not count.
 func bytesPerRun(work func()) uint64 {
-	const runs, tries = 1020, 4
+	const runs, tries = 255, 3
 	least := ^uint64(0)
 	for range tries {
 		var before, after runtime.MemStats

@@ -20,7 +20,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"navette": main, "mpiexec": main, "mpirun": main, "rank": rankMain})
+	testscript.Main(m, map[string]func(){"navette": main, "mpiexec": main, "mpirun": main, "rank": rankMain, "program": programMain})
 }
 
 // TestScripts runs whole jobs. Its hosts are directories, reached through the
