@@ -13,6 +13,10 @@ type pace struct {
 	patience    int // polls between yields
 	longYields  int // a score, which short yields wear down
 	hoggedUntil time.Duration
+
+	// sharers is how many of the job's processes take turns on a core. That
+	// stretches time: a yield lasts for a turn of each of the others.
+	sharers time.Duration
 }
 
 const (
@@ -26,11 +30,11 @@ const (
 	hoggedScore    = 3 * longYieldScore
 )
 
-func newPace(crowded bool) pace {
+func newPace(crowded bool, sharers int) pace {
 	if crowded {
-		return pace{}
+		return pace{sharers: time.Duration(sharers)}
 	}
-	return pace{patience: maxPatience}
+	return pace{patience: maxPatience, sharers: 1}
 }
 
 func (c *pace) yielded(now, took time.Duration) {
@@ -39,7 +43,7 @@ func (c *pace) yielded(now, took time.Duration) {
 	} else {
 		c.patience /= 8
 	}
-	if took < longYield {
+	if took < longYield*c.sharers {
 		c.longYields = max(c.longYields-1, 0)
 		return
 	}
@@ -55,5 +59,5 @@ func (c *pace) spinLimit(now, usual time.Duration) time.Duration {
 	if c.hogged(now) {
 		return min(hoggedSpin, usual)
 	}
-	return usual
+	return usual * c.sharers
 }

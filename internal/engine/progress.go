@@ -41,7 +41,8 @@ const goYieldInterval = 500 * time.Microsecond
 
 func (p *Process) initProgress() {
 	p.spinLimit = settings.Spin.Get(p.config.Settings)
-	p.pace = newPace(p.config.Map.Crowded() || p.spinLimit == 0)
+	m := p.config.Map
+	p.pace = newPace(m.Crowded() || p.spinLimit == 0, m.ProcessesPerCore(m.BlockOf(p.config.Self).Host))
 	p.bell = p.config.Clock.NewSignal()
 }
 
@@ -145,7 +146,7 @@ func (p *Process) spin(w *waiter) {
 		if w.pending <= 0 || now-idleSince >= p.pace.spinLimit(now, p.spinLimit) {
 			return
 		}
-		if now-goYielded >= goYieldInterval || len(p.ranks) > 1 || p.routing > 0 {
+		if now-goYielded >= goYieldInterval*p.pace.sharers || len(p.ranks) > 1 || p.routing > 0 {
 			goYielded = now
 			p.yieldThread()
 		}

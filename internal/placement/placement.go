@@ -106,6 +106,15 @@ func (m *Map) Processes() int { return m.firstProcess[len(m.blocks)] }
 // ProcessesOn returns the number of processes on a host.
 func (m *Map) ProcessesOn(host int) int { return m.onHost[host] }
 
+// ProcessesPerCore returns how many processes of a host share a core, rounded
+// up; 1 if its cores are unknown.
+func (m *Map) ProcessesPerCore(host int) int {
+	if cores := m.hosts[host].Cores; cores > 0 {
+		return (m.onHost[host]-1)/cores + 1
+	}
+	return 1
+}
+
 // Crowded reports whether any host has more processes than cores.
 func (m *Map) Crowded() bool { return m.crowded }
 
