@@ -186,7 +186,7 @@ func (t *Transport) serve(socket *net.UnixConn) {
 	if err != nil {
 		return
 	}
-	r := new(reader)
+	r := &reader{pulls: t.crowded}
 	if err = r.connect(socket, t.singleCopy); err == nil {
 		err = t.receiveSegment(socket, r)
 	}

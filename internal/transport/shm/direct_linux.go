@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -17,6 +18,15 @@ var (
 	directBlock     = 256 << 10
 )
 
+// directFrom returns the least size that is copied directly. Through the ring
+// both sides work at once, which gains nothing where they share cores.
+func (t *Transport) directFrom() int {
+	if t.crowded {
+		return t.dataSize / 2
+	}
+	return directThreshold
+}
+
 // directCopy is the shared state of the copy of the oldest stream. Streams are
 // numbered from 0 on both sides.
 type directCopy struct {
@@ -26,6 +36,7 @@ type directCopy struct {
 	refused atomic.Uint64 // not 0 once any block was
 	landed  atomic.Uint64 // the number from 1 of the last stream copied directly
 	viaRing atomic.Uint64 // and of the last one whose offer was declined
+	pulled  atomic.Uint64 // bytes of that one which the reader has already
 }
 
 // addressOf is sound because sources and sinks keep their memory in place.
@@ -51,14 +62,40 @@ func (d *directCopy) claim(stream uint64, size int) (offset int, ok bool) {
 // copyBlock copies the block at offset between memory and the peer's at remote, and counts it.
 func (d *directCopy) copyBlock(call uintptr, pid int, memory []byte, remote uint64, offset int) {
 	size := min(directBlock, len(memory)-offset)
-	local := unix.Iovec{Base: &memory[offset]}
-	local.SetLen(size)
-	far := unix.RemoteIovec{Base: uintptr(remote) + uintptr(offset), Len: size}
-	n, _, errno := unix.RawSyscall6(call, uintptr(pid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&far)), 1, 0)
-	if errno != 0 || int(n) != size {
+	if !copyAcross(call, pid, memory[offset:][:size], remote+uint64(offset)) {
 		d.refused.Store(1)
 	}
 	d.copied.Add(1)
+}
+
+func copyAcross(call uintptr, pid int, memory []byte, remote uint64) bool {
+	local := unix.Iovec{Base: &memory[0]}
+	local.SetLen(len(memory))
+	far := unix.RemoteIovec{Base: uintptr(remote), Len: len(memory)}
+	n, _, errno := unix.RawSyscall6(call, uintptr(pid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&far)), 1, 0)
+	return errno == 0 && int(n) == len(memory)
+}
+
+// bounces holds the memory that a body passes through when it is pulled.
+var bounces = sync.Pool{New: func() any { return new([128 << 10]byte) }}
+
+// pull reads the next piece of the oldest stream for a sink that has no memory,
+// as one that reduces. The writer, which may not be running, has no part in it.
+// After a refusal the ring carries on from the same place.
+func (r *reader) pull() {
+	s, d := r.streams.front(), &r.control.direct
+	bounce := bounces.Get().(*[128 << 10]byte)
+	defer bounces.Put(bounce)
+	piece := bounce[:min(len(bounce), s.size-s.read)]
+	if !copyAcross(unix.SYS_PROCESS_VM_READV, r.pid, piece, s.address+uint64(s.read)) {
+		d.refused.Store(1)
+		r.answerOffer()
+		return
+	}
+	s.sink.Unpack(piece, s.read)
+	if s.read += len(piece); s.read == s.size {
+		r.landDirect()
+	}
 }
 
 // answerOffer decides how the stream that has become the oldest will move.
@@ -67,17 +104,27 @@ func (r *reader) answerOffer() {
 	if s.address == 0 {
 		return
 	}
-	if r.copying = r.mayCopy && s.sink != nil && s.sink.Bytes() != nil && d.refused.Load() == 0; r.copying {
+	allowed := r.mayCopy && s.sink != nil && d.refused.Load() == 0
+	r.pulling = allowed && r.pulls && s.sink.Bytes() == nil
+	if r.copying = r.pulling || allowed && s.sink.Bytes() != nil; r.pulling {
+		return
+	}
+	if r.copying {
 		d.target.Store(addressOf(s.sink.Bytes()))
 		d.copied.Store(0)
 		d.claims.Store((r.landed + 1) << 32)
 	} else {
+		d.pulled.Store(uint64(s.read))
 		d.viaRing.Store(r.landed + 1)
 	}
 	r.wake(&r.control.writerAsleep)
 }
 
 func (r *reader) pollDirect() (moved bool) {
+	if r.pulling {
+		r.pull()
+		return true
+	}
 	s, d := r.streams.front(), &r.control.direct
 	offset, moved := d.claim(r.landed, s.size)
 	if moved {
@@ -86,21 +133,25 @@ func (r *reader) pollDirect() (moved bool) {
 	if d.copied.Load() < blocksIn(s.size) {
 		return moved
 	}
-	r.copying = false
 	if d.refused.Load() != 0 {
 		r.answerOffer()
-		return true
+	} else {
+		r.landDirect()
 	}
-	d.landed.Store(r.landed + 1)
+	return true
+}
+
+func (r *reader) landDirect() {
+	r.copying = false
+	r.control.direct.landed.Store(r.landed + 1)
 	r.wake(&r.control.writerAsleep)
 	r.land(nil)
-	return true
 }
 
 func (r *reader) directStalled() bool {
 	d, size := &r.control.direct, r.streams.front().size
 	_, work := d.unclaimed(r.landed, size)
-	return !work && d.copied.Load() < blocksIn(size)
+	return !r.pulling && !work && d.copied.Load() < blocksIn(size)
 }
 
 // outcome returns what the reader has decided about a stream on offer.
@@ -116,7 +167,7 @@ func (w *writer) pumpDirect(s *outStream) (moved bool) {
 		w.releaseOldest(nil)
 		return true
 	case viaRing:
-		s.direct, w.mayCopy = false, d.refused.Load() == 0
+		s.direct, s.written, w.mayCopy = false, int(d.pulled.Load()), d.refused.Load() == 0
 		return true
 	}
 	offset, moved := d.claim(w.released, len(s.memory))

@@ -19,6 +19,8 @@ type reader struct {
 	streams fifo[inStream]
 	landed  uint64 // streams
 	copying bool   // the oldest stream is being copied directly
+	pulls   bool   // it may copy directly even to a sink that has no memory
+	pulling bool   // and that is how it is copying
 	failure error
 }
 

@@ -65,8 +65,13 @@ type control struct {
 
 // dataSizeFor shrinks rings as a host gets more processes, so that a process
 // which talks to all the others stays within a few megabytes.
-func dataSizeFor(processes int) int {
-	const budget, least, most = 8 << 20, 16 << 10, 256 << 10
+// Where processes share cores, their rings also share caches.
+func dataSizeFor(processes int, crowded bool) int {
+	const least, most = 16 << 10, 256 << 10
+	budget := 8 << 20
+	if crowded {
+		budget = 512 << 10
+	}
 	return min(max(1<<bits.Len(uint(budget/processes))/2, least), most)
 }
 

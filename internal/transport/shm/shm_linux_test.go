@@ -17,7 +17,15 @@ func TestConformance(t *testing.T) { transporttest.Run(t, withDefaults) }
 func TestConformanceWithSmallestRingsAndNoSingleCopy(t *testing.T) {
 	transporttest.Run(t, func(id transport.Identity) (transport.Transport, error) {
 		made, err := withDefaults(id)
-		made.(*Transport).dataSize, made.(*Transport).singleCopy = dataSizeFor(1<<20), false
+		made.(*Transport).dataSize, made.(*Transport).singleCopy = dataSizeFor(1<<20, false), false
+		return made, err
+	})
+}
+
+func TestConformanceOnSharedCores(t *testing.T) {
+	transporttest.Run(t, func(id transport.Identity) (transport.Transport, error) {
+		made, err := withDefaults(id)
+		made.(*Transport).dataSize, made.(*Transport).crowded = dataSizeFor(16, true), true
 		return made, err
 	})
 }

@@ -22,6 +22,7 @@ type Transport struct {
 	address    address
 	dataSize   int
 	singleCopy bool
+	crowded    bool
 	host       transport.Host
 	listener   *net.UnixListener
 	goroutines sync.WaitGroup
@@ -55,7 +56,8 @@ func New(id transport.Identity, values settings.Values) (transport.Transport, er
 		id:         id,
 		address:    own,
 		listener:   listener,
-		dataSize:   dataSizeFor(id.Map.ProcessesOn(id.Map.BlockOf(id.Self).Host)),
+		dataSize:   dataSizeFor(id.Map.ProcessesOn(id.Map.BlockOf(id.Self).Host), id.Map.Crowded()),
+		crowded:    id.Map.Crowded(),
 		singleCopy: settings.SingleCopy.Get(values),
 		peers:      map[placement.Process]*peer{},
 		sockets:    map[*net.UnixConn]bool{},

@@ -150,7 +150,7 @@ func (w *writer) Stream(header []byte, body transport.Source) {
 	s := outStream{source: body, memory: body.Bytes()}
 	var opening [openingSize]byte
 	binary.NativeEndian.PutUint64(opening[:], uint64(body.Len()))
-	if s.direct = w.mayCopy && len(s.memory) >= directThreshold; s.direct {
+	if s.direct = w.mayCopy && len(s.memory) >= w.transport.directFrom(); s.direct {
 		binary.NativeEndian.PutUint64(opening[8:], addressOf(s.memory))
 	}
 	w.send(openCell, header, opening[:])
