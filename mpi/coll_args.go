@@ -3,6 +3,7 @@ package mpi
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/coll"
 	"github.com/navette-mpi/navette/internal/datatype"
@@ -23,16 +24,20 @@ func broadcast[T any](buf []T, root int, layout []Datatype[T]) (k collective) {
 
 func reduction[T any](kind coll.Kind, send, recv []T, op Op[T], root int) (k collective) {
 	k.Kind, k.Root, k.Op = kind, root, op.operator()
-	k.Send.Buffer, k.err = datatype.Slice(send)
-	k.Recv.Buffer, _ = datatype.Slice(recv) // fails only as send does
-	k.InPlace = len(send) > 0 && k.Send.Buffer == k.Recv.Buffer
+	k.Recv.Buffer, k.err = datatype.Slice(recv)
+	if k.InPlace = len(send) > 0 && len(send) == len(recv) && &send[0] == &recv[0]; !k.InPlace {
+		k.Send.Buffer = datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(send)), Count: len(send), Type: k.Recv.Type}
+	}
 	return k
 }
 
 func rootedReduction[T any](c *Comm, send, recv []T, op Op[T], root int) collective {
-	k := reduction(coll.Reduce, send, recv, op, root)
-	k.InPlace = k.InPlace && root == c.Rank() && !c.comm.IsInter()
-	return k
+	if root != Root && (root != c.Rank() || c.comm.IsInter()) {
+		recv = nil
+	} else if root == Root {
+		send = nil
+	}
+	return reduction(coll.Reduce, send, recv, op, root)
 }
 
 // scatteredReduction takes no counts for the block form.

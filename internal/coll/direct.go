@@ -54,8 +54,7 @@ func (s *schedule) directScatter(t task) {
 
 func (s *schedule) directAlltoall(t task) { s.swapBlocks(t, directWindow) }
 
-// swapBlocks pairs member i, in step k, with member k-i modulo n. The pairing
-// is mutual, so that it also works in place and between two groups.
+// swapBlocks exchanges blocks with so many partners in each round.
 func (s *schedule) swapBlocks(t task, width int) {
 	t.unit = width
 	s.repeat(ceilDiv(s.pairings(&t), width), t, (*schedule).swapWindow)
@@ -70,10 +69,7 @@ func (s *schedule) swapWindow(t task, turn int) {
 	var outgoing [directWindow]datatype.Buffer
 	count := 0
 	for k := steps.from; k < steps.to; k++ {
-		peer := k - t.me
-		if peer < 0 {
-			peer += n
-		}
+		peer := t.partner(k, n)
 		if peer >= t.size {
 			continue
 		}

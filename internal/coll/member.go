@@ -2,8 +2,8 @@ package coll
 
 import (
 	"runtime"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/navette-mpi/navette/internal/engine"
@@ -24,9 +24,11 @@ type Member struct {
 	everyone team
 	levels   []team
 
-	mu       sync.Mutex
-	sequence uint64
-	idle     []*plan // the most recently used is last
+	turns    atomic.Uint64 // twice the turns taken, plus 1 while a call holds blocking
+	blocking planCache
+
+	mu    sync.Mutex
+	spare planCache // for the calls that do not hold it
 }
 
 // common is what the members in one process share.
@@ -34,9 +36,6 @@ type common struct {
 	layout *layout
 	forced *forced
 }
-
-// maxIdle is the most plans that a member keeps for later calls.
-const maxIdle = 4
 
 // Words that derive the contexts of collectives from a communicator's own.
 const (
@@ -106,100 +105,4 @@ func (all *commons) drop(key commonKey) {
 	if all.byKey[key].Value() == nil {
 		delete(all.byKey, key)
 	}
-}
-
-// Run returns when this rank's part in a call is over.
-func (m *Member) Run(c *Call) error {
-	p, err := m.acquire(c)
-	if err != nil {
-		return err
-	}
-	err = p.run()
-	m.release(p)
-	return err
-}
-
-// Start begins a call, which completes the request. After an error the request is untouched.
-func (m *Member) Start(request *engine.Request, c *Call) error {
-	p, err := m.acquire(c)
-	if err == nil {
-		p.start(request)
-	}
-	return err
-}
-
-// Init plans a persistent call. It takes a turn in the order of collectives, but
-// sends nothing; the runs have contexts of their own.
-func (m *Member) Init(c *Call) (*Persistent, error) {
-	p, turn := newPlan(m), m.takeTurn()
-	p.tag, p.background = tagOf(turn, c.Kind), &background{persistent: true}
-	for i, context := range m.contexts {
-		p.contexts[i] = derive(context, persistentCall, turn)
-	}
-	if err := p.adopt(c); err != nil {
-		return nil, err
-	}
-	return &Persistent{p}, nil
-}
-
-// Skip takes the turn of a call that was refused, so that this rank's next call
-// cannot match the messages of those ranks that went ahead.
-func (m *Member) Skip() { m.takeTurn() }
-
-func (m *Member) takeTurn() uint64 {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.sequence++
-	return m.sequence
-}
-
-// tagOf keeps apart the calls in flight, and those of ranks that disagree on the operation.
-func tagOf(turn uint64, kind Kind) int { return int((turn<<5 | uint64(kind)) & engine.MaxTag) }
-
-// acquire returns a plan for c: one built for the same call if there is one,
-// and else one whose memory it rebuilds.
-func (m *Member) acquire(c *Call) (*plan, error) {
-	var p *plan
-	m.mu.Lock()
-	m.sequence++
-	turn := m.sequence
-	i, built := m.findIdle(c)
-	if i >= 0 {
-		p = m.idle[i]
-		m.idle = slices.Delete(m.idle, i, i+1)
-	}
-	m.mu.Unlock()
-	if p == nil {
-		p = newPlan(m)
-	}
-	if p.tag = tagOf(turn, c.Kind); built {
-		return p, nil
-	}
-	return p, p.adopt(c)
-}
-
-func (m *Member) findIdle(c *Call) (index int, built bool) {
-	index = -1
-	for i := len(m.idle) - 1; i >= 0; i-- {
-		if p := m.idle[i]; p.serves(c) {
-			return i, true
-		} else if p.kind == c.Kind || !p.built {
-			index = i
-		}
-	}
-	if index < 0 && len(m.idle) == maxIdle {
-		index = 0
-	}
-	return index, false
-}
-
-func (m *Member) release(p *plan) {
-	if !p.light() {
-		p.forget()
-	}
-	m.mu.Lock()
-	if len(m.idle) < maxIdle {
-		m.idle = append(m.idle, p)
-	}
-	m.mu.Unlock()
 }

@@ -28,6 +28,7 @@ type plan struct {
 	table   []int  // of a lineup
 	main    schedule
 	built   bool // main is the call's schedule
+	light   bool // and may stay so while the plan is idle
 
 	tag        int
 	err        error
@@ -64,6 +65,9 @@ func (p *plan) serves(c *Call) bool {
 
 // adopt makes c the plan's call.
 func (p *plan) adopt(c *Call) error {
+	if p.serves(c) {
+		return nil
+	}
 	p.built = false
 	p.kind, p.inPlace, p.root, p.op, p.neighbors = c.Kind, c.InPlace, c.Root, c.Op, c.Neighbors
 	p.sendBlocks.keep(&c.Send)
@@ -91,16 +95,16 @@ func (p *plan) build() {
 	p.main.reset()
 	p.main.build()
 	p.built = true
-}
-
-// light reports whether an idle plan may stay built. It then keeps the caller's
-// buffers alive, so they must be small.
-func (p *plan) light() bool {
-	return p.sendBlocks.Counts == nil && p.recvBlocks.Counts == nil && len(p.main.loops) == 0 &&
+	p.light = p.sendBlocks.Counts == nil && p.recvBlocks.Counts == nil && len(p.main.loops) == 0 &&
 		!p.main.scratch.large && p.sendBlocks.Size() <= maxKept && p.recvBlocks.Size() <= maxKept
 }
 
-func (p *plan) forget() {
+// rest follows a run. A plan that stays built keeps the caller's buffers alive,
+// so only those of small calls do.
+func (p *plan) rest() {
+	if p.light {
+		return
+	}
 	p.built, p.op, p.kernel = false, nil, nil
 	p.sendBlocks.Blocks, p.recvBlocks.Blocks, p.divided = Blocks{}, Blocks{}, Blocks{}
 	p.main.forget()
@@ -176,7 +180,7 @@ func (p *plan) Continue(outcome error) {
 	if state.persistent {
 		state.active.Store(false)
 	} else {
-		p.member.release(p)
+		p.member.shelve(p)
 	}
 	rank.Complete(request, engine.Status{}, err)
 }

@@ -1,10 +1,10 @@
 package coll
 
 import (
+	"math/bits"
+
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/reduce"
-	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // A schedule is the steps of one rank in one collective. Algorithms append to
@@ -106,7 +106,7 @@ func (s *schedule) recv(t *task, from int, b datatype.Buffer) {
 func (s *schedule) recvReduce(t *task, from int, dst, own datatype.Buffer) {
 	if s.fusable && !s.busy(dst) {
 		s.recv(t, from, dst)
-		s.combiners = append(s.combiners, combiner{s.kernel, dst, own, from < t.me})
+		s.combiners = append(s.combiners, combiner{s.kernel, dst.Base, own.Base, bits.TrailingZeros(uint(dst.Type.Size())), from < t.me})
 		s.recvs[len(s.recvs)-1].Combiner = &s.combiners[len(s.combiners)-1]
 		return
 	}
@@ -219,30 +219,4 @@ func (s *schedule) nextInLoop(l *loop) (recvs, sends []engine.Transfer, more boo
 		l.body(s.inner, l.task, s.turn)
 		s.turn++
 	}
-}
-
-// A combiner reduces the pieces of a message as they arrive.
-type combiner struct {
-	kernel     reduce.Kernel
-	dst, own   datatype.Buffer
-	theirsLeft bool
-}
-
-func (c *combiner) Combine(src []byte, offset int) {
-	size := c.dst.Type.Size()
-	first, count := offset/size, len(src)/size
-	left, right := c.own.Sub(first, count).Base, datatype.BytesOf(src).Base
-	if c.theirsLeft {
-		left, right = right, left
-	}
-	c.kernel(c.dst.Sub(first, count).Base, left, right, count)
-}
-
-// fusable reports whether a combiner can apply op to b. A user's function does
-// not qualify, since combiners run under the engine's lock.
-func fusable(op *reduce.Op, b datatype.Buffer) bool {
-	size := b.Type.Size()
-	_, plain := b.Bytes()
-	lower, _ := b.Type.TrueBounds()
-	return plain && lower == 0 && op.Predefined() && size > 0 && size == b.Type.Extent() && transport.Granule%size == 0
 }

@@ -32,7 +32,7 @@ type sparseExchange struct {
 // those for this rank by sender, and then in the order they were sent. Their
 // memory comes from allocate, which runs under the engine's lock.
 func (m *Member) SparseExchange(out []Parcel, allocate engine.Allocator) ([]Parcel, error) {
-	barrier, err := m.acquire(&Call{Kind: Barrier})
+	barrier, err := m.borrow(m.nextTurn(), &Call{Kind: Barrier})
 	if err != nil {
 		return nil, err
 	}

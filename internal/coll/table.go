@@ -95,6 +95,7 @@ func init() {
 	pipeline := &algorithm{name: "pipeline", build: (*schedule).pipelineBcast}
 	define(bcastFamily, "bcast", settings.BcastAlgorithm, []rule{
 		{take: binomial, maxMembers: 2},
+		{take: &algorithm{name: "hub", build: (*schedule).hubBcast}, maxMembers: directWindow, sharingCores: true, tiers: []Tier{InHost}},
 		{take: wide, sharingCores: true},
 		{take: wide, maxBytes: 256 * kib, tiers: far},
 		{take: pipeline, tiers: far},
@@ -120,7 +121,10 @@ func init() {
 	halving := &algorithm{name: "halving", build: (*schedule).halvingAllreduce}
 	define(allreduceFamily, "allreduce", settings.AllreduceAlgorithm, []rule{
 		{take: wide, minMembers: 3, maxBytes: 8 * kib, sharingCores: true},
-		{take: binomial, minMembers: 3, sharingCores: true},
+		{take: binomial, minMembers: 3, maxBytes: 64 * kib, sharingCores: true},
+		{take: halving, minMembers: 3, maxBytes: 1024 * kib, sharingCores: true},
+		{take: &algorithm{name: "pairwise", build: (*schedule).pairwiseAllreduce, reorders: true}, minMembers: 3, maxMembers: directWindow, sharingCores: true},
+		{take: halving, minMembers: 3, sharingCores: true},
 		{take: doubling, maxBytes: 16 * kib},
 		{take: doubling, maxBytes: 256 * kib, tiers: far},
 		{take: halving, maxBytes: 512 * kib},

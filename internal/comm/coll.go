@@ -48,10 +48,18 @@ func (c *Comm) member() *coll.Member {
 // Collective runs a call to its end. Like the other forms, it clears the parts
 // of the call that this rank does not use, and keeps only the buffers.
 func (c *Comm) Collective(call *coll.Call) error {
-	if err := c.checkCollective(call); err != nil {
-		return c.RefuseCollective(err)
+	if err := c.usable(); err != nil {
+		return err
 	}
-	return c.member().Run(call)
+	turn := c.member().Begin()
+	if repeated, err := turn.Repeat(call); repeated {
+		return err
+	}
+	if err := c.checkCollective(call); err != nil {
+		turn.Abandon()
+		return err
+	}
+	return turn.Run(call)
 }
 
 // StartCollective starts a call. After an error the request is untouched.

@@ -3,9 +3,9 @@ package settings
 // Settings of collective operations. All the ranks of a job must have the same.
 var (
 	BarrierAlgorithm       = defineAlgorithm("barrier", "Barrier", "binomial", "bruck", "wide")
-	BcastAlgorithm         = defineAlgorithm("bcast", "Bcast", "binomial", "pipeline", "ring", "wide")
+	BcastAlgorithm         = defineAlgorithm("bcast", "Bcast", "binomial", "hub", "pipeline", "ring", "wide")
 	ReduceAlgorithm        = defineAlgorithm("reduce", "Reduce", "binomial", "ring", "wide")
-	AllreduceAlgorithm     = defineAlgorithm("allreduce", "Allreduce", "binomial", "doubling", "halving", "ring", "wide")
+	AllreduceAlgorithm     = defineAlgorithm("allreduce", "Allreduce", "binomial", "doubling", "halving", "pairwise", "ring", "wide")
 	GatherAlgorithm        = defineAlgorithm("gather", "Gather", "binomial", "direct", "wide")
 	ScatterAlgorithm       = defineAlgorithm("scatter", "Scatter", "binomial", "direct", "wide")
 	AllgatherAlgorithm     = defineAlgorithm("allgather", "Allgather and Allgatherv", "binomial", "bruck", "ring", "wide")

@@ -86,12 +86,14 @@ func TestEachAlgorithmAtEachRankCount(t *testing.T) {
 func TestEachAlgorithmInEachFormWithoutBuffering(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, operation string, forcing map[string]string) {
 		forcing["eager-limit"] = "0"
-		setup{blocks: oneHost(6), settings: forcing}.run(t, func(c *mpi.Comm) (err error) {
-			for i := 0; i < variants && err == nil; i++ {
-				err = variant(c, i, 7, i%5).try(operation)
-			}
-			return err
-		})
+		for _, ranks := range []int{1, 2, 6} {
+			setup{blocks: oneHost(ranks), settings: forcing}.run(t, func(c *mpi.Comm) (err error) {
+				for i := 0; i < variants && err == nil; i++ {
+					err = variant(c, i, 7, i%5%ranks).try(operation)
+				}
+				return err
+			})
+		}
 	})
 }
 

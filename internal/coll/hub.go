@@ -1,0 +1,30 @@
+package coll
+
+// hubBcast has the root pass the data to member 0 or 1, which serves all the
+// others. That takes 2n links for all roots, where a star from each would come
+// to n², and two hubs let broadcasts from successive roots overlap. It suits
+// members that share cores, whose copies take turns anyway.
+// Cost: 2α + (n-1)mβ.
+func (s *schedule) hubBcast(t task) {
+	switch hub := t.root % 2; {
+	case t.me == hub:
+		if hub != t.root {
+			s.recv(&t, t.root, t.recv)
+		}
+		s.repeat(ceilDiv(t.size, directWindow), t, (*schedule).serveFromHub)
+	case t.me == t.root:
+		s.send(&t, hub, t.recv)
+	default:
+		s.recv(&t, hub, t.recv)
+	}
+	s.wait()
+}
+
+func (s *schedule) serveFromHub(t task, turn int) {
+	peers := window(t.size, directWindow, turn)
+	for i := peers.from; i < peers.to; i++ {
+		if i != t.root && i != t.me {
+			s.send(&t, i, t.recv)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package coll
+
+import "github.com/navette-mpi/navette/internal/engine"
+
+// A Turn is the place of a blocking call in the order of a member's collectives.
+// It ends with Abandon, Run, or a Repeat that reports true.
+type Turn struct {
+	member *Member
+	number uint64
+	holder bool // of member.blocking, which is the case unless goroutines overlap
+}
+
+// Begin takes the next turn.
+func (m *Member) Begin() Turn {
+	for {
+		if old := m.turns.Load(); m.turns.CompareAndSwap(old, (old+2)|1) {
+			return Turn{m, old/2 + 1, old&1 == 0}
+		}
+	}
+}
+
+// Abandon ends the turn of a call that is refused.
+func (t Turn) Abandon() {
+	if t.holder {
+		t.member.turns.And(^uint64(1))
+	}
+}
+
+// Repeat runs a call that has not been checked, if it equals one that has and
+// whose plan is still there.
+func (t Turn) Repeat(c *Call) (repeated bool, err error) {
+	if !t.holder {
+		return false, nil
+	}
+	for _, p := range &t.member.blocking {
+		if p != nil && p.serves(c) {
+			return true, t.finish(p)
+		}
+	}
+	return false, nil
+}
+
+// Run returns when this rank's part in a call is over.
+func (t Turn) Run(c *Call) error {
+	m := t.member
+	if !t.holder {
+		p, err := m.borrow(t.number, c)
+		if err == nil {
+			err = p.run()
+			m.shelve(p)
+		}
+		return err
+	}
+	slot := m.blocking.slotFor(c)
+	if *slot == nil {
+		*slot = newPlan(m)
+	}
+	if err := (*slot).adopt(c); err != nil {
+		t.Abandon()
+		return err
+	}
+	return t.finish(*slot)
+}
+
+func (t Turn) finish(p *plan) error {
+	p.tag = tagOf(t.number, p.kind)
+	err := p.run()
+	p.rest()
+	t.Abandon()
+	return err
+}
+
+// Start begins a call, which completes the request. After an error the request is untouched.
+func (m *Member) Start(request *engine.Request, c *Call) error {
+	p, err := m.borrow(m.nextTurn(), c)
+	if err == nil {
+		p.start(request)
+	}
+	return err
+}
+
+// Init plans a persistent call. It takes a turn, but sends nothing; the runs
+// have contexts of their own.
+func (m *Member) Init(c *Call) (*Persistent, error) {
+	p, turn := newPlan(m), m.nextTurn()
+	p.tag, p.background = tagOf(turn, c.Kind), &background{persistent: true}
+	for i, context := range m.contexts {
+		p.contexts[i] = derive(context, persistentCall, turn)
+	}
+	if err := p.adopt(c); err != nil {
+		return nil, err
+	}
+	return &Persistent{p}, nil
+}
+
+// Skip takes the turn of a call that was refused, so that this rank's next call
+// cannot match the messages of those ranks that went ahead.
+func (m *Member) Skip() { m.nextTurn() }
+
+func (m *Member) nextTurn() uint64 { return m.turns.Add(2) / 2 }
+
+// tagOf keeps apart the calls in flight, and those of ranks that disagree on the operation.
+func tagOf(turn uint64, kind Kind) int { return int((turn<<5 | uint64(kind)) & engine.MaxTag) }
+
+// A planCache keeps plans for later calls. Slots may be empty.
+type planCache [4]*plan
+
+// slotFor prefers a plan for the same call, then one whose memory suits the
+// same kind of call, and then an empty slot.
+func (cache *planCache) slotFor(c *Call) **plan {
+	best := &cache[int(c.Kind)%len(cache)]
+	for i, p := range cache {
+		switch {
+		case p == nil:
+			if *best != nil && (*best).kind != c.Kind {
+				best = &cache[i]
+			}
+		case p.serves(c):
+			return &cache[i]
+		case p.kind == c.Kind:
+			best = &cache[i]
+		}
+	}
+	return best
+}
+
+// borrow takes a plan out of the spare ones.
+func (m *Member) borrow(turn uint64, c *Call) (*plan, error) {
+	m.mu.Lock()
+	slot := m.spare.slotFor(c)
+	p := *slot
+	*slot = nil
+	m.mu.Unlock()
+	if p == nil {
+		p = newPlan(m)
+	}
+	p.tag = tagOf(turn, c.Kind)
+	return p, p.adopt(c)
+}
+
+func (m *Member) shelve(p *plan) {
+	p.rest()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i := range m.spare {
+		if m.spare[i] == nil {
+			m.spare[i] = p
+			return
+		}
+	}
+}
