@@ -26,11 +26,16 @@ func (c *combiner) Combine(src []byte, offset int) {
 	c.kernel(unsafe.Add(c.dst, offset), left, right, len(src)>>c.sizeShift)
 }
 
-// fusable reports whether a combiner can apply op to b. A user's function does
+// granule is memory to ask Bytes about; it is never read.
+var granule [transport.Granule]byte
+
+// fusable reports whether a combiner can apply op to t. A user's function does
 // not qualify, since combiners run under the engine's lock.
-func fusable(op *reduce.Op, b datatype.Buffer) bool {
-	size := b.Type.Size()
-	_, plain := b.Bytes()
-	lower, _ := b.Type.TrueBounds()
-	return plain && lower == 0 && op.Predefined() && size > 0 && size == b.Type.Extent() && transport.Granule%size == 0
+func fusable(op *reduce.Op, t *datatype.Type) bool {
+	size := t.Size()
+	if lower, _ := t.TrueBounds(); !op.Predefined() || lower != 0 || size == 0 || size != t.Extent() || transport.Granule%size != 0 {
+		return false
+	}
+	_, plain := datatype.Buffer{Base: unsafe.Pointer(&granule), Count: transport.Granule / size, Type: t}.Bytes()
+	return plain
 }

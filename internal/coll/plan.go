@@ -82,7 +82,7 @@ func (p *plan) adopt(c *Call) error {
 		if err != nil {
 			return err
 		}
-		p.kernel, p.fusable = kernel, fusable(c.Op, operands)
+		p.kernel, p.fusable = kernel, fusable(c.Op, operands.Type)
 		if !c.Op.Commutative() && p.member.layout.order != nil {
 			p.levels = []team{p.member.everyone}
 		}
