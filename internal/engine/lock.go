@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/navette-mpi/navette/internal/release"
 )
@@ -27,14 +28,17 @@ func (m *mutex) Lock() {
 func (m *mutex) Unlock() { release.Store(&m.held, 0) }
 
 func (m *mutex) lockContended() {
-	const spinsPerYield = 512
+	const spinsPerYield, yieldsBeforeSleep = 512, 16
 	m.wanted.Add(1)
 	m.queue.Lock()
 	for spins := 1; m.held.Load() != 0 || !m.held.CompareAndSwap(0, 1); spins++ {
-		if spins%spinsPerYield == 0 {
-			// The holder may be waiting for this thread, or for this core.
-			runtime.Gosched()
-			yieldProcessor()
+		switch {
+		case spins%spinsPerYield != 0:
+		case spins < spinsPerYield*yieldsBeforeSleep:
+			runtime.Gosched() // the holder may be waiting for this thread
+		default:
+			// Or for this core. Yielding that would lose a time slice to every busy program.
+			time.Sleep(time.Microsecond)
 		}
 	}
 	m.wanted.Add(-1)
