@@ -49,11 +49,13 @@ type codeRegistry struct {
 	mutex  sync.Mutex
 	added  map[int]*addedCode
 	latest map[int]string
+	dense  int // how many numbers straight after MPI_ERR_LASTCODE are known to be taken
 }
 
 type addedCode struct {
 	class int // its own number, for a class
 	text  string
+	codes int // how many other codes a class has
 }
 
 var errorCodes = codeRegistry{added: map[int]*addedCode{}, latest: map[int]string{}}
@@ -105,25 +107,36 @@ func (r *codeRegistry) class(code int) (int, error) {
 
 // add returns the lowest free number, so that ranks that add alike get the same.
 func (r *codeRegistry) add() (int, *addedCode) {
-	code := MPI_ERR_LASTCODE + 1
+	code := MPI_ERR_LASTCODE + 1 + r.dense
 	for r.added[code] != nil {
 		code++
 	}
+	r.dense = code - MPI_ERR_LASTCODE
 	r.added[code] = &addedCode{class: code}
 	return code, r.added[code]
 }
 
-// change runs edit, with the lock held, and then brings MPI_LASTUSEDCODE up to date.
+// change runs edit, with the lock held.
 func (r *codeRegistry) change(edit func() error) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	err := edit()
-	last := MPI_ERR_LASTCODE
-	for _, added := range r.added {
-		last = max(last, added.class)
+	return edit()
+}
+
+// settleLastClass sets MPI_LASTUSEDCODE after a change to class.
+func (r *codeRegistry) settleLastClass(class int) {
+	attribute := environmentAttribute(MPI_LASTUSEDCODE)
+	last := max(class, int(*attribute))
+	for last > MPI_ERR_LASTCODE && (r.added[last] == nil || r.added[last].class != last) {
+		last--
 	}
-	*environmentAttribute(MPI_LASTUSEDCODE) = int32(last)
-	return err
+	*attribute = int32(last)
+}
+
+func (r *codeRegistry) countCodes(class, change int) {
+	if added := r.added[class]; added != nil {
+		added.codes += change
+	}
 }
 
 // changeAdded is change for a code that the program must have added.
@@ -150,6 +163,7 @@ func mpiErrorClass(code int) (int, error) {
 func mpiAddErrorClass() (class int, err error) {
 	err = errorCodes.change(func() error {
 		class, _ = errorCodes.add()
+		errorCodes.settleLastClass(class)
 		return nil
 	})
 	return class, err
@@ -163,6 +177,7 @@ func mpiAddErrorCode(class int) (code int, err error) {
 		var added *addedCode
 		code, added = errorCodes.add()
 		added.class = class
+		errorCodes.countCodes(class, +1)
 		return nil
 	})
 	return code, err
@@ -197,12 +212,13 @@ func (r *codeRegistry) remove(code int, isClass bool) error {
 		if added.text != "" {
 			return fault.New(fault.Arg, "%d still has a string; call MPI_Remove_error_string first", code)
 		}
-		for other, member := range r.added {
-			if member.class == code && other != code {
-				return fault.New(fault.Arg, "class %d still has code %d; call MPI_Remove_error_code first", code, other)
-			}
+		if added.codes > 0 {
+			return fault.New(fault.Arg, "class %d still has %d codes; call MPI_Remove_error_code first", code, added.codes)
 		}
 		delete(r.added, code)
+		r.dense = min(r.dense, code-MPI_ERR_LASTCODE-1)
+		r.countCodes(added.class, -1)
+		r.settleLastClass(code)
 		return nil
 	})
 }
