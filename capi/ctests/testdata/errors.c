@@ -114,9 +114,20 @@ static void own_codes(void) {
     CHECK(MPI_Remove_error_class(class) == MPI_SUCCESS);
 }
 
+static int environment_keys(void) {
+    MPI_Info info;
+    int count;
+    MPI_Info_create_env(0, NULL, &info);
+    MPI_Info_get_nkeys(info, &count);
+    MPI_Info_free(&info);
+    return count;
+}
+
 int main(void) {
     info_before_init();
+    int keys_before_init = environment_keys();
     begin(MPI_THREAD_SINGLE);
+    CHECK(environment_keys() == keys_before_init);
     return_errors();
     RUN(classes);
     RUN(truncation);

@@ -18,7 +18,7 @@ type infoObject struct{ pairs func() *info.Info }
 var infos = table[infoObject]{kind: infoKind}
 
 func init() {
-	environment := sync.OnceValue(func() *info.Info { return environmentInfo(os.Args) })
+	environment := sync.OnceValue(jobInfo)
 	infos.define(MPI_INFO_ENV, infoObject{func() *info.Info {
 		if running() != nil {
 			return environmentInfo(os.Args)
@@ -39,7 +39,15 @@ func infoOf(pairs map[string]string) (handle, error) {
 	return newInfo(made), nil
 }
 
-// environmentInfo describes how the process was started.
+// jobInfo is environmentInfo with what is known only from MPI_Init on.
+func jobInfo() *info.Info {
+	pairs := environmentInfo(os.Args)
+	_ = pairs.Set("maxprocs", strconv.Itoa(communicators.find(MPI_COMM_WORLD).Size())) // neither can be too long
+	_ = pairs.Set("thread_level", threadLevelNames[threadLevel])
+	return pairs
+}
+
+// environmentInfo describes how the process was started, alike before and after MPI_Init.
 func environmentInfo(arguments []string) *info.Info {
 	pairs := info.New()
 	set := func(key, value string) {
@@ -50,10 +58,6 @@ func environmentInfo(arguments []string) *info.Info {
 	if len(arguments) > 0 {
 		set("command", arguments[0])
 		set("argv", strings.Join(arguments[1:], " "))
-	}
-	if world := communicators.find(MPI_COMM_WORLD); world != nil {
-		set("maxprocs", strconv.Itoa(world.Size()))
-		set("thread_level", threadLevelNames[threadLevel])
 	}
 	hostName, _ := os.Hostname() // what is not known is left out
 	directory, _ := os.Getwd()
