@@ -145,6 +145,8 @@ static void attributes(void) {
     MPI_Datatype type;
     int key, plain, found, *bound;
     void *value;
+    MPI_Comm_get_attr(WORLD, MPI_APPNUM, &bound, &found);
+    CHECK(found && *bound == 0);
     MPI_Comm_get_attr(WORLD, MPI_TAG_UB, &bound, &found);
     CHECK(found && *bound >= 32767);
     MPI_Sendrecv(NULL, 0, MPI_INT, right, *bound, NULL, 0, MPI_INT, left, *bound, WORLD, MPI_STATUS_IGNORE);

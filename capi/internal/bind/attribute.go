@@ -166,11 +166,7 @@ func mpiCommSetAttr(c *communicator, number int, value address) error {
 
 func mpiCommGetAttr(c *communicator, number int, variable *address) (bool, error) {
 	if MPI_TAG_UB <= number && number <= MPI_UNIVERSE_SIZE {
-		value := environmentAttribute(number)
-		if *value == MPI_UNDEFINED {
-			return false, nil
-		}
-		*variable = addressOf(value)
+		*variable = addressOf(environmentAttribute(number))
 		return true, nil
 	}
 	return c.getAttribute(attribute.Comm, number, variable)

@@ -5,8 +5,9 @@
 // A function named mpiXxx implements MPI_Xxx, its large-count twin and, if it
 // takes a form, its non-blocking and persistent forms. The generator reads its
 // signature and writes the conversions: the results go to the C function's last
-// results, and the parameters take the other C arguments in order, as frame.go
-// describes. A function without an implementation is unsupported.
+// results, an error to the error handler, and the parameters take the other C
+// arguments in order, as frame.go describes. A function without an
+// implementation is unsupported.
 package bind
 
 //go:generate go run ../generate ../../..

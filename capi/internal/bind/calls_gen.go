@@ -824,9 +824,9 @@ func callCommGetErrhandler(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiCommGetErrhandler(a0)
+	r0 := mpiCommGetErrhandler(a0)
 	*p0 = r0.or(MPI_ERRHANDLER_NULL)
-	return failure
+	return nil
 }
 
 func callCommSetErrhandler(f *Frame) error {
@@ -838,7 +838,8 @@ func callCommSetErrhandler(f *Frame) error {
 	if a1 == nil {
 		return errorHandlers.kind.invalid(f.handle(1))
 	}
-	return mpiCommSetErrhandler(a0, a1)
+	mpiCommSetErrhandler(a0, a1)
+	return nil
 }
 
 func callErrhandlerFree(f *Frame) error {
@@ -895,9 +896,9 @@ func callInfoCreate(f *Frame) error {
 	if p0 == nil {
 		return isNull("info")
 	}
-	r0, failure := mpiInfoCreate()
+	r0 := mpiInfoCreate()
 	*p0 = r0.or(MPI_INFO_NULL)
-	return failure
+	return nil
 }
 
 func callInfoCreateEnv(f *Frame) error {
@@ -933,9 +934,9 @@ func callInfoDup(f *Frame) error {
 	if a0 == nil {
 		return infos.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiInfoDup(a0)
+	r0 := mpiInfoDup(a0)
 	*p0 = r0.or(MPI_INFO_NULL)
-	return failure
+	return nil
 }
 
 func callInfoFree(f *Frame) error {
@@ -978,9 +979,9 @@ func callInfoGetNkeys(f *Frame) error {
 	if a0 == nil {
 		return infos.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiInfoGetNkeys(a0)
+	r0 := mpiInfoGetNkeys(a0)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callInfoGetNthkey(f *Frame) error {
@@ -1701,9 +1702,9 @@ func callStatusGetError(f *Frame) error {
 	if a0 == nil {
 		return isNull("status")
 	}
-	r0, failure := mpiStatusGetError(a0)
+	r0 := mpiStatusGetError(a0)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callStatusGetSource(f *Frame) error {
@@ -1715,9 +1716,9 @@ func callStatusGetSource(f *Frame) error {
 	if a0 == nil {
 		return isNull("status")
 	}
-	r0, failure := mpiStatusGetSource(a0)
+	r0 := mpiStatusGetSource(a0)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callStatusGetTag(f *Frame) error {
@@ -1729,9 +1730,9 @@ func callStatusGetTag(f *Frame) error {
 	if a0 == nil {
 		return isNull("status")
 	}
-	r0, failure := mpiStatusGetTag(a0)
+	r0 := mpiStatusGetTag(a0)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callStatusSetCancelled(f *Frame) error {
@@ -1740,7 +1741,8 @@ func callStatusSetCancelled(f *Frame) error {
 		return isNull("status")
 	}
 	a1 := f.int(1) != 0
-	return mpiStatusSetCancelled(a0, a1)
+	mpiStatusSetCancelled(a0, a1)
+	return nil
 }
 
 func callStatusSetError(f *Frame) error {
@@ -1749,7 +1751,8 @@ func callStatusSetError(f *Frame) error {
 		return isNull("status")
 	}
 	a1 := f.int(1)
-	return mpiStatusSetError(a0, a1)
+	mpiStatusSetError(a0, a1)
+	return nil
 }
 
 func callStatusSetSource(f *Frame) error {
@@ -1758,7 +1761,8 @@ func callStatusSetSource(f *Frame) error {
 		return isNull("status")
 	}
 	a1 := f.int(1)
-	return mpiStatusSetSource(a0, a1)
+	mpiStatusSetSource(a0, a1)
+	return nil
 }
 
 func callStatusSetTag(f *Frame) error {
@@ -1767,7 +1771,8 @@ func callStatusSetTag(f *Frame) error {
 		return isNull("status")
 	}
 	a1 := f.int(1)
-	return mpiStatusSetTag(a0, a1)
+	mpiStatusSetTag(a0, a1)
+	return nil
 }
 
 func callTest(f *Frame) error {
@@ -1794,9 +1799,9 @@ func callTestCancelled(f *Frame) error {
 	if a0 == nil {
 		return isNull("status")
 	}
-	r0, failure := mpiTestCancelled(a0)
+	r0 := mpiTestCancelled(a0)
 	*p0 = flag(r0)
-	return failure
+	return nil
 }
 
 func callTestall(f *Frame) error {
@@ -1900,9 +1905,9 @@ func callGetCount(f *Frame) error {
 	if a1 == nil {
 		return datatypes.kind.invalid(f.handle(1))
 	}
-	r0, failure := mpiGetCount(a0, a1)
+	r0 := mpiGetCount(a0, a1)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callGetCountC(f *Frame) error {
@@ -1918,9 +1923,9 @@ func callGetCountC(f *Frame) error {
 	if a1 == nil {
 		return datatypes.kind.invalid(f.handle(1))
 	}
-	r0, failure := mpiGetCount(a0, a1)
+	r0 := mpiGetCount(a0, a1)
 	*p0 = int64(r0)
-	return failure
+	return nil
 }
 
 func callGetElements(f *Frame) error {
@@ -1936,9 +1941,9 @@ func callGetElements(f *Frame) error {
 	if a1 == nil {
 		return datatypes.kind.invalid(f.handle(1))
 	}
-	r0, failure := mpiGetElements(a0, a1)
+	r0 := mpiGetElements(a0, a1)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callGetElementsC(f *Frame) error {
@@ -1954,9 +1959,9 @@ func callGetElementsC(f *Frame) error {
 	if a1 == nil {
 		return datatypes.kind.invalid(f.handle(1))
 	}
-	r0, failure := mpiGetElements(a0, a1)
+	r0 := mpiGetElements(a0, a1)
 	*p0 = int64(r0)
-	return failure
+	return nil
 }
 
 func callPack(f *Frame) error {
@@ -2577,10 +2582,10 @@ func callTypeGetExtent(f *Frame) error {
 	if a0 == nil {
 		return datatypes.kind.invalid(f.handle(0))
 	}
-	r0, r1, failure := mpiTypeGetExtent(a0)
+	r0, r1 := mpiTypeGetExtent(a0)
 	*p0 = int64(r0)
 	*p1 = int64(r1)
-	return failure
+	return nil
 }
 
 func callTypeGetName(f *Frame) error {
@@ -2611,10 +2616,10 @@ func callTypeGetTrueExtent(f *Frame) error {
 	if a0 == nil {
 		return datatypes.kind.invalid(f.handle(0))
 	}
-	r0, r1, failure := mpiTypeGetTrueExtent(a0)
+	r0, r1 := mpiTypeGetTrueExtent(a0)
 	*p0 = int64(r0)
 	*p1 = int64(r1)
-	return failure
+	return nil
 }
 
 func callTypeGetValueIndex(f *Frame) error {
@@ -2692,7 +2697,8 @@ func callTypeSetName(f *Frame) error {
 	if err != nil {
 		return err
 	}
-	return mpiTypeSetName(a0, a1)
+	mpiTypeSetName(a0, a1)
+	return nil
 }
 
 func callTypeSize(f *Frame) error {
@@ -2704,9 +2710,9 @@ func callTypeSize(f *Frame) error {
 	if a0 == nil {
 		return datatypes.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiTypeSize(a0)
+	r0 := mpiTypeSize(a0)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callTypeSizeC(f *Frame) error {
@@ -2718,9 +2724,9 @@ func callTypeSizeC(f *Frame) error {
 	if a0 == nil {
 		return datatypes.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiTypeSize(a0)
+	r0 := mpiTypeSize(a0)
 	*p0 = int64(r0)
-	return failure
+	return nil
 }
 
 func callTypeVector(f *Frame) error {
@@ -2813,9 +2819,9 @@ func callOpCommutative(f *Frame) error {
 	if a0 == nil {
 		return operators.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiOpCommutative(a0)
+	r0 := mpiOpCommutative(a0)
 	*p0 = flag(r0)
-	return failure
+	return nil
 }
 
 func callOpCreate(f *Frame) error {
@@ -4350,9 +4356,9 @@ func callGroupCompare(f *Frame) error {
 	if a1 == nil {
 		return groups.kind.invalid(f.handle(1))
 	}
-	r0, failure := mpiGroupCompare(a0, a1)
+	r0 := mpiGroupCompare(a0, a1)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callGroupDifference(f *Frame) error {
@@ -4486,9 +4492,9 @@ func callGroupSize(f *Frame) error {
 	if a0 == nil {
 		return groups.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiGroupSize(a0)
+	r0 := mpiGroupSize(a0)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callGroupTranslateRanks(f *Frame) error {
@@ -4654,9 +4660,9 @@ func callCommGetInfo(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiCommGetInfo(a0)
+	r0 := mpiCommGetInfo(a0)
 	*p0 = r0.or(MPI_INFO_NULL)
-	return failure
+	return nil
 }
 
 func callCommGetName(f *Frame) error {
@@ -4739,9 +4745,9 @@ func callCommRank(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiCommRank(a0)
+	r0 := mpiCommRank(a0)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callCommRemoteGroup(f *Frame) error {
@@ -4805,9 +4811,9 @@ func callCommSize(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiCommSize(a0)
+	r0 := mpiCommSize(a0)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callCommSplit(f *Frame) error {
@@ -4855,9 +4861,9 @@ func callCommTestInter(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiCommTestInter(a0)
+	r0 := mpiCommTestInter(a0)
 	*p0 = flag(r0)
-	return failure
+	return nil
 }
 
 func callIntercommCreate(f *Frame) error {

@@ -13,6 +13,24 @@ func (how form) run(c *communicator, call *coll.Call, send, recv *side) error {
 	if how.request != nil {
 		*how.request = MPI_REQUEST_NULL
 	}
+	err := describe(c, call, send, recv)
+	switch {
+	case err != nil:
+		err = c.RefuseCollective(err)
+	case how.request == nil:
+		err = c.Collective(call)
+	default:
+		err = how.start(c, call)
+	}
+	send.release()
+	recv.release()
+	return err
+}
+
+func describe(c *communicator, call *coll.Call, send, recv *side) error {
+	if send.fillPlain(&call.Send) && recv.fillPlain(&call.Recv) {
+		return nil
+	}
 	if call.Kind == coll.Scatter || call.Kind == coll.Scatterv {
 		call.InPlace = recv.at == MPI_IN_PLACE
 	} else {
@@ -28,16 +46,6 @@ func (how form) run(c *communicator, call *coll.Call, send, recv *side) error {
 	if err == nil {
 		err = recv.fill(&call.Recv, recvs)
 	}
-	switch {
-	case err != nil:
-		err = c.RefuseCollective(err)
-	case how.request == nil:
-		err = c.Collective(call)
-	default:
-		err = how.start(c, call)
-	}
-	send.release()
-	recv.release()
 	return err
 }
 
@@ -71,7 +79,7 @@ func mpiBarrier(how form, c *communicator) error {
 }
 
 func mpiBcast(how form, data *side, root int, c *communicator) error {
-	return how.run(c, &coll.Call{Kind: coll.Bcast, Root: root}, new(side), data)
+	return how.run(c, &coll.Call{Kind: coll.Bcast, Root: root}, data, data)
 }
 
 func mpiGather(how form, send, recv *side, root int, c *communicator) error {

@@ -77,10 +77,10 @@ func mpiCommFree(variable *handle) error {
 	return nil
 }
 
-func mpiCommRank(c *communicator) (int, error)       { return c.Rank(), nil }
-func mpiCommSize(c *communicator) (int, error)       { return c.Size(), nil }
-func mpiCommTestInter(c *communicator) (bool, error) { return c.IsInter(), nil }
-func mpiCommGroup(c *communicator) (handle, error)   { return groupHandle(c.Group(), nil) }
+func mpiCommRank(c *communicator) int              { return c.Rank() }
+func mpiCommSize(c *communicator) int              { return c.Size() }
+func mpiCommTestInter(c *communicator) bool        { return c.IsInter() }
+func mpiCommGroup(c *communicator) (handle, error) { return groupHandle(c.Group(), nil) }
 
 func mpiCommRemoteGroup(c *communicator) (handle, error) { return groupHandle(c.RemoteGroup()) }
 
@@ -111,7 +111,7 @@ func mpiCommGetName(h handle, room text) (int, error) {
 }
 
 func mpiCommSetInfo(c *communicator, in hints) error { return c.SetInfo(in) }
-func mpiCommGetInfo(c *communicator) (handle, error) { return newInfo(c.Info().Clone()), nil }
+func mpiCommGetInfo(c *communicator) handle          { return newInfo(c.Info().Clone()) }
 
 // No process has a parent, since none can be spawned.
 func mpiCommGetParent() (handle, error) { return MPI_COMM_NULL, running() }

@@ -112,10 +112,7 @@ func objectName(name string) string {
 	return strings.TrimRight(name[:min(len(name), MPI_MAX_OBJECT_NAME-1)], " ")
 }
 
-func mpiTypeSetName(t *dataType, name string) error {
-	t.name.Store(new(objectName(name)))
-	return nil
-}
+func mpiTypeSetName(t *dataType, name string) { t.name.Store(new(objectName(name))) }
 
 func mpiTypeGetName(h handle, room text) (int, error) {
 	if h == MPI_DATATYPE_NULL {
@@ -128,17 +125,11 @@ func mpiTypeGetName(h handle, room text) (int, error) {
 	return room.set(*cmp.Or(t.name.Load(), new("")), MPI_MAX_OBJECT_NAME), nil
 }
 
-func mpiTypeSize(t *dataType) (int, error) { return t.Size(), nil }
+func mpiTypeSize(t *dataType) int { return t.Size() }
 
-func mpiTypeGetExtent(t *dataType) (lower, extent int, err error) {
-	lower, extent = t.Bounds()
-	return lower, extent, nil
-}
+func mpiTypeGetExtent(t *dataType) (lower, extent int) { return t.Bounds() }
 
-func mpiTypeGetTrueExtent(t *dataType) (lower, extent int, err error) {
-	lower, extent = t.TrueBounds()
-	return lower, extent, nil
-}
+func mpiTypeGetTrueExtent(t *dataType) (lower, extent int) { return t.TrueBounds() }
 
 func (t *dataType) contents(isLarge large) (datatype.Contents, error) {
 	contents := t.Contents()

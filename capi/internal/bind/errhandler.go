@@ -129,14 +129,11 @@ func mpiCommCreateErrhandler(function address) (handle, error) {
 	return h, nil
 }
 
-func mpiCommSetErrhandler(c *communicator, handler *errorHandler) error {
+func mpiCommSetErrhandler(c *communicator, handler *errorHandler) {
 	c.onError.Swap(handler.retain()).release()
-	return nil
 }
 
-func mpiCommGetErrhandler(c *communicator) (handle, error) {
-	return c.onError.Load().retain().handle, nil
-}
+func mpiCommGetErrhandler(c *communicator) handle { return c.onError.Load().retain().handle }
 
 func mpiErrhandlerFree(variable *handle) error {
 	handler, err := errorHandlers.get(*variable)

@@ -29,7 +29,7 @@ func mpiGroupFree(variable *handle) error {
 	return groups.free(variable)
 }
 
-func mpiGroupSize(g *groupObject) (int, error) { return g.Size(), nil }
+func mpiGroupSize(g *groupObject) int { return g.Size() }
 
 func mpiGroupRank(g *groupObject) (int, error) {
 	self, err := communicators.get(MPI_COMM_SELF)
@@ -39,7 +39,7 @@ func mpiGroupRank(g *groupObject) (int, error) {
 	return self.Group().Translate(0, g.Group)
 }
 
-func mpiGroupCompare(a, b *groupObject) (int, error) { return int(a.Compare(b.Group)), nil }
+func mpiGroupCompare(a, b *groupObject) int { return int(a.Compare(b.Group)) }
 
 func mpiGroupUnion(a, b *groupObject) (handle, error) { return groupHandle(a.Union(b.Group), nil) }
 

@@ -68,7 +68,7 @@ func environmentInfo(arguments []string) *info.Info {
 	return pairs
 }
 
-func mpiInfoCreate() (handle, error) { return newInfo(info.New()), nil }
+func mpiInfoCreate() handle { return newInfo(info.New()) }
 
 func mpiInfoCreateEnv(argc int, argv address) (handle, error) {
 	if argv == 0 {
@@ -87,11 +87,11 @@ func mpiInfoCreateEnv(argc int, argv address) (handle, error) {
 	return newInfo(environmentInfo(arguments)), nil
 }
 
-func mpiInfoDup(in *infoObject) (handle, error)          { return newInfo(in.pairs().Clone()), nil }
+func mpiInfoDup(in *infoObject) handle                   { return newInfo(in.pairs().Clone()) }
 func mpiInfoFree(variable *handle) error                 { return infos.free(variable) }
 func mpiInfoSet(in *infoObject, key, value string) error { return in.pairs().Set(key, value) }
 func mpiInfoDelete(in *infoObject, key string) error     { return in.pairs().Delete(key) }
-func mpiInfoGetNkeys(in *infoObject) (int, error)        { return in.pairs().Len(), nil }
+func mpiInfoGetNkeys(in *infoObject) int                 { return in.pairs().Len() }
 
 func mpiInfoGetNthkey(in *infoObject, n int, room text) error {
 	key, err := in.pairs().Key(n)

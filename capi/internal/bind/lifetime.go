@@ -88,7 +88,7 @@ func describeEnvironment() {
 		MPI_IO:              MPI_ANY_SOURCE,
 		MPI_HOST:            MPI_PROC_NULL,
 		MPI_WTIME_IS_GLOBAL: 0,
-		MPI_APPNUM:          MPI_UNDEFINED,
+		MPI_APPNUM:          process.Map().BlockOf(process.Self()).Program,
 		MPI_UNIVERSE_SIZE:   process.Map().Ranks(),
 	} {
 		*environmentAttribute(key) = int32(value)

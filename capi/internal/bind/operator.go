@@ -70,8 +70,8 @@ func mpiOpCreate(isLarge large, function address, commutative bool) (handle, err
 	return h, nil
 }
 
-func mpiOpFree(variable *handle) error           { return operators.free(variable) }
-func mpiOpCommutative(o *operator) (bool, error) { return o.commutative, nil }
+func mpiOpFree(variable *handle) error  { return operators.free(variable) }
+func mpiOpCommutative(o *operator) bool { return o.commutative }
 
 func mpiReduceLocal(from address, into span, o *operator) error {
 	in, err := span{from, into.count, into.datatype}.buffer()

@@ -33,6 +33,16 @@ type blockLists struct {
 
 var spareLists = sync.Pool{New: func() any { return new(blockLists) }}
 
+// fillPlain describes a side that is safe to look at wherever it is, and reports whether s is one.
+func (s *side) fillPlain(blocks *coll.Blocks) bool {
+	t := datatypes.find(s.datatype)
+	if t == nil || s.at == MPI_IN_PLACE || s.counts.name != "" {
+		return false
+	}
+	blocks.Base, blocks.Count, blocks.Type = s.at.pointer(), s.count, t.Type
+	return true
+}
+
 // fill describes the side's n blocks. Package comm checks the result.
 func (s *side) fill(blocks *coll.Blocks, n int) error {
 	if n == 0 {

@@ -55,21 +55,21 @@ func (s statuses) setEmpty() {
 	s.setCode(MPI_SUCCESS)
 }
 
-func mpiGetCount(s *status, t *dataType) (int, error) {
+func mpiGetCount(s *status, t *dataType) int {
 	switch size := t.Size(); {
 	case s.bytes() == 0:
-		return 0, nil
+		return 0
 	case size > 0 && s.bytes()%size == 0:
-		return s.bytes() / size, nil
+		return s.bytes() / size
 	}
-	return MPI_UNDEFINED, nil
+	return MPI_UNDEFINED
 }
 
-func mpiGetElements(s *status, t *dataType) (int, error) {
+func mpiGetElements(s *status, t *dataType) int {
 	if count, whole := t.ElementsIn(s.bytes()); whole {
-		return count, nil
+		return count
 	}
-	return MPI_UNDEFINED, nil
+	return MPI_UNDEFINED
 }
 
 func mpiStatusSetElements(s *status, t *dataType, count int) error {
@@ -80,27 +80,15 @@ func mpiStatusSetElements(s *status, t *dataType, count int) error {
 	return nil
 }
 
-func mpiTestCancelled(s *status) (bool, error)  { return s.cancelled != 0, nil }
-func mpiStatusGetSource(s *status) (int, error) { return int(s.source), nil }
-func mpiStatusGetTag(s *status) (int, error)    { return int(s.tag), nil }
-func mpiStatusGetError(s *status) (int, error)  { return int(s.code), nil }
+func mpiTestCancelled(s *status) bool  { return s.cancelled != 0 }
+func mpiStatusGetSource(s *status) int { return int(s.source) }
+func mpiStatusGetTag(s *status) int    { return int(s.tag) }
+func mpiStatusGetError(s *status) int  { return int(s.code) }
 
-func mpiStatusSetCancelled(s *status, cancelled bool) error {
-	s.cancelled = flag(cancelled)
-	return nil
-}
+func mpiStatusSetCancelled(s *status, cancelled bool) { s.cancelled = flag(cancelled) }
 
-func mpiStatusSetSource(s *status, source int) error {
-	s.source = int32(source)
-	return nil
-}
+func mpiStatusSetSource(s *status, source int) { s.source = int32(source) }
 
-func mpiStatusSetTag(s *status, tag int) error {
-	s.tag = int32(tag)
-	return nil
-}
+func mpiStatusSetTag(s *status, tag int) { s.tag = int32(tag) }
 
-func mpiStatusSetError(s *status, code int) error {
-	s.code = int32(code)
-	return nil
-}
+func mpiStatusSetError(s *status, code int) { s.code = int32(code) }

@@ -48,10 +48,17 @@ func adapt(f table.Function, implementation signature) (string, error) {
 		return "", fmt.Errorf("nothing takes the parameter %s", a.operands[0].Name)
 	}
 	call := fmt.Sprintf("mpi%s(%s)\n", camel(f.Meaning), strings.Join(arguments, ", "))
-	if variables == "" {
-		return a.String() + "return " + call, nil
+	switch {
+	case implementation.fallible && variables == "":
+		a.WriteString("return " + call)
+	case implementation.fallible:
+		a.WriteString(variables + "failure := " + call + stores + "return failure\n")
+	case variables == "":
+		a.WriteString(call + "return nil\n")
+	default:
+		a.WriteString(strings.TrimSuffix(variables, ", ") + " := " + call + stores + "return nil\n")
 	}
-	return a.String() + variables + "failure := " + call + stores + "return failure\n", nil
+	return a.String(), nil
 }
 
 // declare writes the code of a conversion, for a variable and its first operand.

@@ -34,10 +34,10 @@ func parse(t *testing.T, lines string) *table.ABI {
 func TestSignatureMustFitTheFunction(t *testing.T) {
 	f := parse(t, "Ask(Comm comm, int n, >int answer)").Functions[0]
 	for want, s := range map[string]signature{
-		"nothing takes the parameter n":      {[]string{"*communicator"}, []string{"int"}},
-		`*dataType cannot be made from`:      {[]string{"*dataType", "int"}, []string{"int"}},
-		"there is no conversion to float64":  {[]string{"*communicator", "float64"}, []string{"int"}},
-		"there is no parameter for a result": {[]string{"*communicator", "int"}, []string{"int", "int"}},
+		"nothing takes the parameter n":      {[]string{"*communicator"}, []string{"int"}, true},
+		`*dataType cannot be made from`:      {[]string{"*dataType", "int"}, []string{"int"}, true},
+		"there is no conversion to float64":  {[]string{"*communicator", "float64"}, []string{"int"}, true},
+		"there is no parameter for a result": {[]string{"*communicator", "int"}, []string{"int", "int"}, true},
 	} {
 		if _, err := adapt(f, s); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", s, err, want)

@@ -22,8 +22,11 @@ type implementations struct {
 	inC  map[string]bool      // local_Xxx of shim/local.h, true if it may decline a call
 }
 
-// A signature holds the types of a Go function, without its last result, an error.
-type signature struct{ params, results []string }
+// A signature holds the types of a Go function.
+type signature struct {
+	params, results []string
+	fallible        bool // an error follows the results
+}
 
 var localFunction = regexp.MustCompile(`(?m)^static inline (\w+) local_(\w+)\(`)
 
@@ -68,11 +71,11 @@ func (found implementations) readGo(path string) error {
 		if !ok || f.Recv != nil || !strings.HasPrefix(f.Name.Name, "mpi") {
 			continue
 		}
-		results := typeNames(f.Type.Results)
-		if len(results) == 0 || results[len(results)-1] != "error" {
-			return fmt.Errorf("%s: the last result of %s must be an error", path, f.Name)
+		s := signature{params: typeNames(f.Type.Params), results: typeNames(f.Type.Results)}
+		if last := len(s.results) - 1; last >= 0 && s.results[last] == "error" {
+			s.results, s.fallible = s.results[:last], true
 		}
-		found.inGo[f.Name.Name] = signature{typeNames(f.Type.Params), results[:len(results)-1]}
+		found.inGo[f.Name.Name] = s
 	}
 	return nil
 }
