@@ -18,7 +18,7 @@ const module = "github.com/navette-mpi/navette/"
 
 // layers lists every package from the top down. A directory stands for all below it.
 var layers = []struct{ name, packages string }{
-	{"programs", "cmd examples internal/bench internal/testbed"},
+	{"programs", "cmd examples internal/bench internal/metamorphic internal/testbed"},
 	{"faces", "mpi capi"},
 	{"tools", "internal/launch"},
 	{"assembly", "internal/job"},
@@ -29,7 +29,7 @@ var layers = []struct{ name, packages string }{
 	{"transports", "internal/transport internal/peernet"},
 	{"leaves", `internal/attribute internal/clock internal/datatype internal/fault internal/group
 		internal/hostfile internal/info internal/placement internal/pmi internal/reduce
-		internal/settings internal/topology internal/version internal/wire`},
+		internal/release internal/settings internal/topology internal/version internal/wire`},
 }
 
 func under(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }
