@@ -152,11 +152,11 @@ func (t Target) attempts() (attempts []Attempt) {
 	for _, ip := range t.Address.IPs {
 		switch {
 		case slices.ContainsFunc(local, func(l localIP) bool { return l.Addr == ip.Addr }):
-			own = append(own, ip.Addr.String())
+			own = append(own, ip.String())
 		case slices.ContainsFunc(local, func(l localIP) bool { return l.subnet.Contains(ip.Addr) }):
-			near = append(near, ip.Addr.String())
+			near = append(near, ip.String())
 		default:
-			far = append(far, ip.Addr.String())
+			far = append(far, ip.String())
 		}
 	}
 	if t.Known.IsValid() {

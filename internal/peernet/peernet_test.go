@@ -52,7 +52,7 @@ func converse(t *testing.T, dialer Config, l *Listener, target Target, text stri
 	if err != nil {
 		t.Fatal(err)
 	}
-	io.WriteString(out, text)
+	_, _ = io.WriteString(out, text)
 	out.Close()
 	in, err := l.Accept()
 	if err != nil {
@@ -94,7 +94,7 @@ func call(t *testing.T, l *Listener) net.Conn {
 
 func expectDropped(t *testing.T, conn net.Conn) {
 	t.Helper()
-	conn.SetDeadline(time.Now().Add(3 * handshakeLimit))
+	_ = conn.SetDeadline(time.Now().Add(3 * handshakeLimit))
 	if _, err := io.Copy(io.Discard, conn); errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Error("the stranger was not dropped")
 	}
@@ -118,10 +118,10 @@ func TestRelaySeesPayloadOnlyWithoutEncryptionAndNeverTheSecret(t *testing.T) {
 		var done <-chan struct{}
 		target.Address, done = mock(t, func(conn net.Conn) {
 			go func() {
-				io.Copy(onward, io.TeeReader(conn, &there))
-				onward.(*net.TCPConn).CloseWrite()
+				_, _ = io.Copy(onward, io.TeeReader(conn, &there))
+				_ = onward.(*net.TCPConn).CloseWrite()
 			}()
-			io.Copy(conn, io.TeeReader(onward, &back))
+			_, _ = io.Copy(conn, io.TeeReader(onward, &back))
 		})
 		dialer := member(t, 1, "encrypt", fmt.Sprint(encrypt))
 		converse(t, dialer, l, target, payload)
@@ -132,7 +132,7 @@ func TestRelaySeesPayloadOnlyWithoutEncryptionAndNeverTheSecret(t *testing.T) {
 		}
 
 		replay := call(t, l)
-		replay.Write(there.Bytes())
+		_, _ = replay.Write(there.Bytes())
 		expectDropped(t, replay)
 	}
 }
@@ -161,24 +161,24 @@ func TestDialNamesWhyItWasRefused(t *testing.T) {
 func TestDialRefusesFalseListeners(t *testing.T) {
 	honest := member(t, 0)
 	for want, serve := range map[string]func(net.Conn){
-		"other than Navette": func(c net.Conn) { io.WriteString(c, "SSH-2.0-OpenSSH_9.2\r\n") },
+		"other than Navette": func(c net.Conn) { _, _ = io.WriteString(c, "SSH-2.0-OpenSSH_9.2\r\n") },
 		"does not answer":    func(net.Conn) {},
 		`Navette "9.9/4", which cannot work with this Navette "` + protocol: func(c net.Conn) {
 			h := honest.hello()
 			h.Version = [32]byte{'9', '.', '9', '/', '4'}
-			c.Write(h.encode())
+			_, _ = c.Write(h.encode())
 		},
 		"another job secret": func(c net.Conn) { // it reflects the dialer's proof
-			readHello(c)
-			c.Write(honest.hello().encode())
-			io.CopyN(c, c, 32)
+			_, _ = readHello(c)
+			_, _ = c.Write(honest.hello().encode())
+			_, _ = io.CopyN(c, c, 32)
 		},
 	} {
 		target := Target{Peer: honest.Self}
 		if want == "does not answer" {
 			target.Patience = 50 * time.Millisecond
 		}
-		target.Address, _ = mock(t, func(c net.Conn) { serve(c); io.Copy(io.Discard, c) })
+		target.Address, _ = mock(t, func(c net.Conn) { serve(c); _, _ = io.Copy(io.Discard, c) })
 		_, err := member(t, 1).Dial(t.Context(), target)
 		expectError(t, err, want)
 	}
@@ -192,7 +192,7 @@ func TestListenerOutlastsJunkAndSilence(t *testing.T) {
 		append(helloMark[:], bytes.Repeat([]byte{0xff}, 1<<16)...),
 	} {
 		conn := call(t, l)
-		conn.Write(junk)
+		_, _ = conn.Write(junk)
 		expectDropped(t, conn)
 	}
 	first := call(t, l)

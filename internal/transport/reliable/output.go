@@ -103,7 +103,7 @@ func (l *Lane) notify(kind kind) {
 
 // take queues p, with the newest acknowledgement in its head.
 func (l *Lane) take(p *packet, room []byte) {
-	p.lane, p.head.acknowledged = l, l.channel.received
+	p.lane, p.acknowledged = l, l.channel.received
 	l.channel.unacknowledged = 0
 	p.put(room)
 	l.writing.push(p)

@@ -18,7 +18,7 @@ func starve(t *testing.T) {
 	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 256, Max: limit.Max}); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) })
+	t.Cleanup(func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) })
 	for file, err := os.Open(os.DevNull); err == nil; file, err = os.Open(os.DevNull) {
 		t.Cleanup(func() { file.Close() })
 	}
@@ -43,7 +43,7 @@ func TestListenerWithoutDescriptorsStillAnswers(t *testing.T) {
 	}
 	caller := os.NewFile(uintptr(fd), "caller")
 	defer caller.Close()
-	syscall.SetsockoptTimeval(fd, syscall.SOL_SOCKET, syscall.SO_RCVTIMEO, &syscall.Timeval{Sec: 20})
+	_ = syscall.SetsockoptTimeval(fd, syscall.SOL_SOCKET, syscall.SO_RCVTIMEO, &syscall.Timeval{Sec: 20})
 	starve(t)
 	if err := syscall.Connect(fd, &syscall.SockaddrInet4{Port: int(address.Port), Addr: address.IPs[0].As4()}); err != nil && err != syscall.EINTR {
 		t.Fatal(err)

@@ -132,8 +132,8 @@ func newRelay(t *testing.T, to *transporttest.Host) (*relay, peernet.Address) {
 			r.mu.Lock()
 			r.dialers = append(r.dialers, in)
 			r.mu.Unlock()
-			go func() { io.Copy(out, in) }() // the host is never told of an end
-			go func() { io.Copy(in, out); in.Close(); out.Close() }()
+			go func() { _, _ = io.Copy(out, in) }() // the host is never told of an end
+			go func() { _, _ = io.Copy(in, out); in.Close(); out.Close() }()
 		}
 	}()
 	address.Port = uint16(listener.Addr().(*net.TCPAddr).Port)
@@ -231,8 +231,8 @@ func TestAbsurdLengthFromAMemberLosesOnlyThatMember(t *testing.T) {
 	defer conn.Close()
 	var own greeting
 	copy(own.Address[:], broken.Transport.Address())
-	binary.Write(conn, binary.LittleEndian, own)
-	conn.Write(append([]byte{1, 0, 0, 0, 0xff, 0xff, 0xff, 0xff}, make([]byte, 16)...))
+	_ = binary.Write(conn, binary.LittleEndian, own)
+	_, _ = conn.Write(append([]byte{1, 0, 0, 0, 0xff, 0xff, 0xff, 0xff}, make([]byte, 16)...))
 	expectLoss(t, job, victim.From(broken), "rank 2 on localhost cannot be understood", "4294967295 bytes")
 
 	flow := job.Hosts[1].FlowTo(victim)
