@@ -114,6 +114,12 @@ static void allocated_memory(void) {
     MPI_Info_free(&info);
 }
 
+static void empty_without_a_datatype(void) {
+    MPI_Status status;
+    MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, right, 4, NULL, 0, MPI_DATATYPE_NULL, left, 4, WORLD, &status);
+    CHECK(status.MPI_SOURCE == left && count_of(&status, MPI_INT) == 0);
+}
+
 int main(void) {
     begin(MPI_THREAD_SINGLE);
     RUN(modes);
@@ -121,6 +127,7 @@ int main(void) {
     RUN(sendrecv);
     RUN(probes);
     RUN(null_process);
+    RUN(empty_without_a_datatype);
     RUN(allocated_memory);
     return MPI_Finalize();
 }

@@ -87,10 +87,19 @@ type span struct {
 
 var errInPlace = fault.New(fault.Buffer, "MPI_IN_PLACE is not allowed for this buffer")
 
+// untyped judges a span whose handle names no datatype. Programs written for
+// MPICH pass the null handle when there are no elements.
+func (s span) untyped() error {
+	if s.count == 0 && s.datatype == MPI_DATATYPE_NULL {
+		return nil
+	}
+	return datatypeKind.invalid(s.datatype)
+}
+
 func (s span) buffer() (datatype.Buffer, error) {
 	t := datatypes.find(s.datatype)
 	if t == nil {
-		return datatype.Buffer{}, datatypeKind.invalid(s.datatype)
+		return datatype.Buffer{Type: datatype.Byte}, s.untyped()
 	}
 	if s.at == MPI_IN_PLACE && s.count > 0 {
 		return datatype.Buffer{}, errInPlace
