@@ -8,7 +8,7 @@ BUILD ?= build
 TESTFLAGS ?=
 
 .DEFAULT_GOAL := build
-.PHONY: build navette demo test install install-navette lint format generate portable clean
+.PHONY: build navette demo test bench install install-navette lint format generate portable clean
 
 build: navette
 
@@ -21,6 +21,11 @@ demo: navette
 # The ranks of one package's tests already fill the cores, so packages take turns in pairs.
 test:
 	$(GO) test -p 2 $(TESTFLAGS) ./...
+
+# The yardstick beside Open MPI and MPICH, which micromamba installs on first use.
+bench:
+	$(MAKE) install PREFIX="$(abspath $(BUILD))/bench"
+	tools/yardstick/compare --prefix "$(abspath $(BUILD))/bench" --go "$(abspath $(BUILD))/bench/bin/navette bench yardstick" $(BENCHFLAGS)
 
 install: install-navette
 

@@ -128,25 +128,28 @@ func forbidCrossMemoryCopies() {
 	}
 }
 
-// killedWhileSending has rank 1 die amid a stream of messages of so many bytes.
-// Its wrapper keeps the launcher from ending the job, so rank 0 must notice.
+func writeProcessID(name string, id int) error {
+	return os.WriteFile(name+".pid", fmt.Append(nil, id), 0o600)
+}
+
+// killedWhileSending has rank 1 stream messages of so many bytes until the
+// script kills it. Rank 0 notes how its receives end.
 func killedWhileSending(world *mpi.Comm) error {
 	data := noise(numberArgument(), 1)
-	if world.Rank() == 1 {
-		for first := true; ; first = false {
-			if err := world.Send(data, 0, 0); err != nil {
+	for world.Rank() == 1 {
+		if err := world.Send(data, 0, 0); err != nil {
+			return err
+		}
+		if _, err := os.Stat("sender.pid"); err != nil {
+			if err := errors.Join(writeProcessID("parent", os.Getppid()), writeProcessID("sender", os.Getpid())); err != nil {
 				return err
-			}
-			if first {
-				time.AfterFunc(5*time.Millisecond, func() { _ = unix.Kill(os.Getpid(), unix.SIGKILL) })
 			}
 		}
 	}
 	for {
 		got := make([]byte, len(data))
 		if _, err := world.Recv(got, 1, 0); err != nil {
-			fmt.Println(errors.Is(err, mpi.ErrProcAborted), err)
-			return err
+			return errors.Join(err, os.WriteFile("noticed", fmt.Append(nil, errors.Is(err, mpi.ErrProcAborted), " ", err), 0o600))
 		}
 		if !bytes.Equal(got, data) {
 			return errors.New("wrong data")
@@ -184,7 +187,7 @@ func transferToBusyRank(world *mpi.Comm) error {
 
 // idle blocks rank 1 in a probe and rank 2 in a receive until a line is typed.
 func idle(world *mpi.Comm) error {
-	err := errors.Join(world.Barrier(), os.WriteFile(fmt.Sprintf("idle%d.pid", world.Rank()), fmt.Append(nil, os.Getpid()), 0o600))
+	err := errors.Join(world.Barrier(), writeProcessID(fmt.Sprint("idle", world.Rank()), os.Getpid()))
 	switch world.Rank() {
 	case 0:
 		_, _ = fmt.Scanln()

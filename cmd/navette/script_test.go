@@ -56,10 +56,13 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "userns" {
-				return false, fmt.Errorf("unknown condition %q", name)
+			switch name {
+			case "userns":
+				return exec.Command("unshare", "-Urnu", "true").Run() == nil, nil
+			case "large":
+				return os.Getenv("NAVETTE_TEST_LARGE") != "", nil
 			}
-			return exec.Command("unshare", "-Urnu", "true").Run() == nil, nil
+			return false, fmt.Errorf("unknown condition %q", name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "start": start, "type": typeLine, "finish": finish,

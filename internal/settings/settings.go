@@ -5,6 +5,8 @@
 // Entries are declared in this package, in a file per topic.
 package settings
 
+//go:generate go run ./page ../../docs/settings.md
+
 import (
 	"fmt"
 	"slices"
