@@ -2,7 +2,7 @@
 
 #include "local.h"
 
-const uint32_t navette_fingerprint = 0x12290901;
+const uint32_t navette_fingerprint = 0x2c95ef33;
 
 ENTRY(Abi_get_fortran_booleans) int PMPI_Abi_get_fortran_booleans(int logical_size, void *logical_true, void *logical_false, int *is_set) {
     return cross(0, (word[]){(word)logical_size, (word)logical_true, (word)logical_false, (word)is_set});
@@ -77,1151 +77,1157 @@ ENTRY(Wtick) double PMPI_Wtick(void) {
 ENTRY(Wtime) double PMPI_Wtime(void) {
     return local_Wtime();
 }
+ENTRY(Alloc_mem) int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr) {
+    return cross(22, (word[]){(word)size, (word)info, (word)baseptr, 0});
+}
+ENTRY(Free_mem) int PMPI_Free_mem(void *base) {
+    return cross(23, (word[]){(word)base, 0, 0, 0});
+}
 ENTRY(Add_error_class) int PMPI_Add_error_class(int *errorclass) {
-    return cross(22, (word[]){(word)errorclass, 0, 0, 0});
+    return cross(24, (word[]){(word)errorclass, 0, 0, 0});
 }
 ENTRY(Add_error_code) int PMPI_Add_error_code(int errorclass, int *errorcode) {
-    return cross(23, (word[]){(word)errorclass, (word)errorcode, 0, 0});
+    return cross(25, (word[]){(word)errorclass, (word)errorcode, 0, 0});
 }
 ENTRY(Add_error_string) int PMPI_Add_error_string(int errorcode, const char *string) {
-    return cross(24, (word[]){(word)errorcode, (word)string, 0, 0});
+    return cross(26, (word[]){(word)errorcode, (word)string, 0, 0});
 }
 ENTRY(Comm_call_errhandler) int PMPI_Comm_call_errhandler(MPI_Comm comm, int errorcode) {
-    return cross(25, (word[]){(word)comm, (word)errorcode, 0, 0});
+    return cross(27, (word[]){(word)comm, (word)errorcode, 0, 0});
 }
 ENTRY(Comm_create_errhandler) int PMPI_Comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn, MPI_Errhandler *errhandler) {
-    return cross(26, (word[]){(word)comm_errhandler_fn, (word)errhandler, 0, 0});
+    return cross(28, (word[]){(word)comm_errhandler_fn, (word)errhandler, 0, 0});
 }
 ENTRY(Comm_get_errhandler) int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler *errhandler) {
-    return cross(27, (word[]){(word)comm, (word)errhandler, 0, 0});
+    return cross(29, (word[]){(word)comm, (word)errhandler, 0, 0});
 }
 ENTRY(Comm_set_errhandler) int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler errhandler) {
-    return cross(28, (word[]){(word)comm, (word)errhandler, 0, 0});
+    return cross(30, (word[]){(word)comm, (word)errhandler, 0, 0});
 }
 ENTRY(Errhandler_free) int PMPI_Errhandler_free(MPI_Errhandler *errhandler) {
-    return cross(29, (word[]){(word)errhandler, 0, 0, 0});
+    return cross(31, (word[]){(word)errhandler, 0, 0, 0});
 }
 ENTRY(Error_class) int PMPI_Error_class(int errorcode, int *errorclass) {
-    return cross(30, (word[]){(word)errorcode, (word)errorclass, 0, 0});
+    return cross(32, (word[]){(word)errorcode, (word)errorclass, 0, 0});
 }
 ENTRY(Error_string) int PMPI_Error_string(int errorcode, char *string, int *resultlen) {
-    return cross(31, (word[]){(word)errorcode, (word)string, (word)resultlen, 0});
+    return cross(33, (word[]){(word)errorcode, (word)string, (word)resultlen, 0});
 }
 ENTRY(Remove_error_class) int PMPI_Remove_error_class(int errorclass) {
-    return cross(32, (word[]){(word)errorclass, 0, 0, 0});
+    return cross(34, (word[]){(word)errorclass, 0, 0, 0});
 }
 ENTRY(Remove_error_code) int PMPI_Remove_error_code(int errorcode) {
-    return cross(33, (word[]){(word)errorcode, 0, 0, 0});
+    return cross(35, (word[]){(word)errorcode, 0, 0, 0});
 }
 ENTRY(Remove_error_string) int PMPI_Remove_error_string(int errorcode) {
-    return cross(34, (word[]){(word)errorcode, 0, 0, 0});
+    return cross(36, (word[]){(word)errorcode, 0, 0, 0});
 }
 ENTRY(Info_create) int PMPI_Info_create(MPI_Info *info) {
-    return cross(35, (word[]){(word)info, 0, 0, 0});
+    return cross(37, (word[]){(word)info, 0, 0, 0});
 }
 ENTRY(Info_create_env) int PMPI_Info_create_env(int argc, char *argv[], MPI_Info *info) {
-    return cross(36, (word[]){(word)argc, (word)argv, (word)info, 0});
+    return cross(38, (word[]){(word)argc, (word)argv, (word)info, 0});
 }
 ENTRY(Info_delete) int PMPI_Info_delete(MPI_Info info, const char *key) {
-    return cross(37, (word[]){(word)info, (word)key, 0, 0});
+    return cross(39, (word[]){(word)info, (word)key, 0, 0});
 }
 ENTRY(Info_dup) int PMPI_Info_dup(MPI_Info info, MPI_Info *newinfo) {
-    return cross(38, (word[]){(word)info, (word)newinfo, 0, 0});
+    return cross(40, (word[]){(word)info, (word)newinfo, 0, 0});
 }
 ENTRY(Info_free) int PMPI_Info_free(MPI_Info *info) {
-    return cross(39, (word[]){(word)info, 0, 0, 0});
+    return cross(41, (word[]){(word)info, 0, 0, 0});
 }
 ENTRY(Info_get) int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int *flag) {
-    return cross(40, (word[]){(word)info, (word)key, (word)valuelen, (word)value, (word)flag});
+    return cross(42, (word[]){(word)info, (word)key, (word)valuelen, (word)value, (word)flag});
 }
 ENTRY(Info_get_nkeys) int PMPI_Info_get_nkeys(MPI_Info info, int *nkeys) {
-    return cross(41, (word[]){(word)info, (word)nkeys, 0, 0});
+    return cross(43, (word[]){(word)info, (word)nkeys, 0, 0});
 }
 ENTRY(Info_get_nthkey) int PMPI_Info_get_nthkey(MPI_Info info, int n, char *key) {
-    return cross(42, (word[]){(word)info, (word)n, (word)key, 0});
+    return cross(44, (word[]){(word)info, (word)n, (word)key, 0});
 }
 ENTRY(Info_get_string) int PMPI_Info_get_string(MPI_Info info, const char *key, int *buflen, char *value, int *flag) {
-    return cross(43, (word[]){(word)info, (word)key, (word)buflen, (word)value, (word)flag});
+    return cross(45, (word[]){(word)info, (word)key, (word)buflen, (word)value, (word)flag});
 }
 ENTRY(Info_get_valuelen) int PMPI_Info_get_valuelen(MPI_Info info, const char *key, int *valuelen, int *flag) {
-    return cross(44, (word[]){(word)info, (word)key, (word)valuelen, (word)flag});
+    return cross(46, (word[]){(word)info, (word)key, (word)valuelen, (word)flag});
 }
 ENTRY(Info_set) int PMPI_Info_set(MPI_Info info, const char *key, const char *value) {
-    return cross(45, (word[]){(word)info, (word)key, (word)value, 0});
+    return cross(47, (word[]){(word)info, (word)key, (word)value, 0});
 }
 ENTRY(Bsend) int PMPI_Bsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return cross(46, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
+    return cross(48, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
 }
 ENTRY(Bsend_c) int PMPI_Bsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return cross(47, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
+    return cross(49, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
 }
 ENTRY(Bsend_init) int PMPI_Bsend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(48, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(50, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Bsend_init_c) int PMPI_Bsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(49, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(51, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Buffer_attach) int PMPI_Buffer_attach(void *buffer, int size) {
-    return cross(50, (word[]){(word)buffer, (word)size, 0, 0});
+    return cross(52, (word[]){(word)buffer, (word)size, 0, 0});
 }
 ENTRY(Buffer_attach_c) int PMPI_Buffer_attach_c(void *buffer, MPI_Count size) {
-    return cross(51, (word[]){(word)buffer, (word)size, 0, 0});
+    return cross(53, (word[]){(word)buffer, (word)size, 0, 0});
 }
 ENTRY(Buffer_detach) int PMPI_Buffer_detach(void *buffer_addr, int *size) {
-    return cross(52, (word[]){(word)buffer_addr, (word)size, 0, 0});
+    return cross(54, (word[]){(word)buffer_addr, (word)size, 0, 0});
 }
 ENTRY(Buffer_detach_c) int PMPI_Buffer_detach_c(void *buffer_addr, MPI_Count *size) {
-    return cross(53, (word[]){(word)buffer_addr, (word)size, 0, 0});
+    return cross(55, (word[]){(word)buffer_addr, (word)size, 0, 0});
 }
 ENTRY(Buffer_flush) int PMPI_Buffer_flush(void) {
-    return cross(54, (word[]){0, 0, 0, 0});
+    return cross(56, (word[]){0, 0, 0, 0});
 }
 ENTRY(Buffer_iflush) int PMPI_Buffer_iflush(MPI_Request *request) {
-    return cross(55, (word[]){(word)request, 0, 0, 0});
+    return cross(57, (word[]){(word)request, 0, 0, 0});
 }
 ENTRY(Comm_attach_buffer) int PMPI_Comm_attach_buffer(MPI_Comm comm, void *buffer, int size) {
-    return cross(56, (word[]){(word)comm, (word)buffer, (word)size, 0});
+    return cross(58, (word[]){(word)comm, (word)buffer, (word)size, 0});
 }
 ENTRY(Comm_attach_buffer_c) int PMPI_Comm_attach_buffer_c(MPI_Comm comm, void *buffer, MPI_Count size) {
-    return cross(57, (word[]){(word)comm, (word)buffer, (word)size, 0});
+    return cross(59, (word[]){(word)comm, (word)buffer, (word)size, 0});
 }
 ENTRY(Comm_detach_buffer) int PMPI_Comm_detach_buffer(MPI_Comm comm, void *buffer_addr, int *size) {
-    return cross(58, (word[]){(word)comm, (word)buffer_addr, (word)size, 0});
+    return cross(60, (word[]){(word)comm, (word)buffer_addr, (word)size, 0});
 }
 ENTRY(Comm_detach_buffer_c) int PMPI_Comm_detach_buffer_c(MPI_Comm comm, void *buffer_addr, MPI_Count *size) {
-    return cross(59, (word[]){(word)comm, (word)buffer_addr, (word)size, 0});
+    return cross(61, (word[]){(word)comm, (word)buffer_addr, (word)size, 0});
 }
 ENTRY(Comm_flush_buffer) int PMPI_Comm_flush_buffer(MPI_Comm comm) {
-    return cross(60, (word[]){(word)comm, 0, 0, 0});
+    return cross(62, (word[]){(word)comm, 0, 0, 0});
 }
 ENTRY(Comm_iflush_buffer) int PMPI_Comm_iflush_buffer(MPI_Comm comm, MPI_Request *request) {
-    return cross(61, (word[]){(word)comm, (word)request, 0, 0});
+    return cross(63, (word[]){(word)comm, (word)request, 0, 0});
 }
 ENTRY(Ibsend) int PMPI_Ibsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(62, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(64, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Ibsend_c) int PMPI_Ibsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(63, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(65, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Improbe) int PMPI_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status) {
-    return cross(64, (word[]){(word)source, (word)tag, (word)comm, (word)flag, (word)message, (word)status});
+    return cross(66, (word[]){(word)source, (word)tag, (word)comm, (word)flag, (word)message, (word)status});
 }
 ENTRY(Imrecv) int PMPI_Imrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request) {
-    return cross(65, (word[]){(word)buf, (word)count, (word)datatype, (word)message, (word)request});
+    return cross(67, (word[]){(word)buf, (word)count, (word)datatype, (word)message, (word)request});
 }
 ENTRY(Imrecv_c) int PMPI_Imrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Request *request) {
-    return cross(66, (word[]){(word)buf, (word)count, (word)datatype, (word)message, (word)request});
+    return cross(68, (word[]){(word)buf, (word)count, (word)datatype, (word)message, (word)request});
 }
 ENTRY(Iprobe) int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
-    return cross(67, (word[]){(word)source, (word)tag, (word)comm, (word)flag, (word)status});
+    return cross(69, (word[]){(word)source, (word)tag, (word)comm, (word)flag, (word)status});
 }
 ENTRY(Irecv) int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(68, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)request});
+    return cross(70, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Irecv_c) int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(69, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)request});
+    return cross(71, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Irsend) int PMPI_Irsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(70, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
-}
-ENTRY(Irsend_c) int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(71, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
-}
-ENTRY(Isend) int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     return cross(72, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
-ENTRY(Isend_c) int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+ENTRY(Irsend_c) int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     return cross(73, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
+ENTRY(Isend) int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    return cross(74, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+}
+ENTRY(Isend_c) int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    return cross(75, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+}
 ENTRY(Isendrecv) int PMPI_Isendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Request *request) {
-    return cross(74, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)dest, (word)sendtag, (word)recvbuf, (word)recvcount, (word)recvtype, (word)source, (word)recvtag, (word)comm, (word)request});
+    return cross(76, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)dest, (word)sendtag, (word)recvbuf, (word)recvcount, (word)recvtype, (word)source, (word)recvtag, (word)comm, (word)request});
 }
 ENTRY(Isendrecv_c) int PMPI_Isendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Request *request) {
-    return cross(75, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)dest, (word)sendtag, (word)recvbuf, (word)recvcount, (word)recvtype, (word)source, (word)recvtag, (word)comm, (word)request});
+    return cross(77, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)dest, (word)sendtag, (word)recvbuf, (word)recvcount, (word)recvtype, (word)source, (word)recvtag, (word)comm, (word)request});
 }
 ENTRY(Isendrecv_replace) int PMPI_Isendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request) {
-    return cross(76, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)sendtag, (word)source, (word)recvtag, (word)comm, (word)request});
+    return cross(78, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)sendtag, (word)source, (word)recvtag, (word)comm, (word)request});
 }
 ENTRY(Isendrecv_replace_c) int PMPI_Isendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request) {
-    return cross(77, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)sendtag, (word)source, (word)recvtag, (word)comm, (word)request});
+    return cross(79, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)sendtag, (word)source, (word)recvtag, (word)comm, (word)request});
 }
 ENTRY(Issend) int PMPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(78, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(80, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Issend_c) int PMPI_Issend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(79, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(81, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Mprobe) int PMPI_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
-    return cross(80, (word[]){(word)source, (word)tag, (word)comm, (word)message, (word)status});
+    return cross(82, (word[]){(word)source, (word)tag, (word)comm, (word)message, (word)status});
 }
 ENTRY(Mrecv) int PMPI_Mrecv(void *buf, int count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status) {
-    return cross(81, (word[]){(word)buf, (word)count, (word)datatype, (word)message, (word)status});
+    return cross(83, (word[]){(word)buf, (word)count, (word)datatype, (word)message, (word)status});
 }
 ENTRY(Mrecv_c) int PMPI_Mrecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status) {
-    return cross(82, (word[]){(word)buf, (word)count, (word)datatype, (word)message, (word)status});
+    return cross(84, (word[]){(word)buf, (word)count, (word)datatype, (word)message, (word)status});
 }
 ENTRY(Probe) int PMPI_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) {
-    return cross(83, (word[]){(word)source, (word)tag, (word)comm, (word)status});
+    return cross(85, (word[]){(word)source, (word)tag, (word)comm, (word)status});
 }
 ENTRY(Recv) int PMPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status) {
-    return cross(84, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)status});
+    return cross(86, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)status});
 }
 ENTRY(Recv_c) int PMPI_Recv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status) {
-    return cross(85, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)status});
+    return cross(87, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)status});
 }
 ENTRY(Recv_init) int PMPI_Recv_init(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(86, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)request});
+    return cross(88, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Recv_init_c) int PMPI_Recv_init_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(87, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)request});
+    return cross(89, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Rsend) int PMPI_Rsend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return cross(88, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
+    return cross(90, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
 }
 ENTRY(Rsend_c) int PMPI_Rsend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return cross(89, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
+    return cross(91, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
 }
 ENTRY(Rsend_init) int PMPI_Rsend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(90, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(92, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Rsend_init_c) int PMPI_Rsend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(91, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(93, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Send) int PMPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return cross(92, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
+    return cross(94, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
 }
 ENTRY(Send_c) int PMPI_Send_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return cross(93, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
+    return cross(95, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
 }
 ENTRY(Send_init) int PMPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(94, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(96, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Send_init_c) int PMPI_Send_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(95, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(97, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Sendrecv) int PMPI_Sendrecv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status) {
-    return cross(96, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)dest, (word)sendtag, (word)recvbuf, (word)recvcount, (word)recvtype, (word)source, (word)recvtag, (word)comm, (word)status});
+    return cross(98, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)dest, (word)sendtag, (word)recvbuf, (word)recvcount, (word)recvtype, (word)source, (word)recvtag, (word)comm, (word)status});
 }
 ENTRY(Sendrecv_c) int PMPI_Sendrecv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest, int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status) {
-    return cross(97, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)dest, (word)sendtag, (word)recvbuf, (word)recvcount, (word)recvtype, (word)source, (word)recvtag, (word)comm, (word)status});
+    return cross(99, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)dest, (word)sendtag, (word)recvbuf, (word)recvcount, (word)recvtype, (word)source, (word)recvtag, (word)comm, (word)status});
 }
 ENTRY(Sendrecv_replace) int PMPI_Sendrecv_replace(void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status) {
-    return cross(98, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)sendtag, (word)source, (word)recvtag, (word)comm, (word)status});
+    return cross(100, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)sendtag, (word)source, (word)recvtag, (word)comm, (word)status});
 }
 ENTRY(Sendrecv_replace_c) int PMPI_Sendrecv_replace_c(void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status) {
-    return cross(99, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)sendtag, (word)source, (word)recvtag, (word)comm, (word)status});
+    return cross(101, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)sendtag, (word)source, (word)recvtag, (word)comm, (word)status});
 }
 ENTRY(Ssend) int PMPI_Ssend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return cross(100, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
+    return cross(102, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
 }
 ENTRY(Ssend_c) int PMPI_Ssend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return cross(101, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
+    return cross(103, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm});
 }
 ENTRY(Ssend_init) int PMPI_Ssend_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(102, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(104, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Ssend_init_c) int PMPI_Ssend_init_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
-    return cross(103, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
+    return cross(105, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Cancel) int PMPI_Cancel(MPI_Request *request) {
-    return cross(104, (word[]){(word)request, 0, 0, 0});
+    return cross(106, (word[]){(word)request, 0, 0, 0});
 }
 ENTRY(Grequest_complete) int PMPI_Grequest_complete(MPI_Request request) {
-    return cross(105, (word[]){(word)request, 0, 0, 0});
-}
-ENTRY(Grequest_start) int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request) {
-    return cross(106, (word[]){(word)query_fn, (word)free_fn, (word)cancel_fn, (word)extra_state, (word)request});
-}
-ENTRY(Request_free) int PMPI_Request_free(MPI_Request *request) {
     return cross(107, (word[]){(word)request, 0, 0, 0});
 }
+ENTRY(Grequest_start) int PMPI_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request) {
+    return cross(108, (word[]){(word)query_fn, (word)free_fn, (word)cancel_fn, (word)extra_state, (word)request});
+}
+ENTRY(Request_free) int PMPI_Request_free(MPI_Request *request) {
+    return cross(109, (word[]){(word)request, 0, 0, 0});
+}
 ENTRY(Request_get_status) int PMPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status) {
-    return cross(108, (word[]){(word)request, (word)flag, (word)status, 0});
+    return cross(110, (word[]){(word)request, (word)flag, (word)status, 0});
 }
 ENTRY(Request_get_status_all) int PMPI_Request_get_status_all(int count, const MPI_Request requests[], int *flag, MPI_Status *statuses) {
-    return cross(109, (word[]){(word)count, (word)requests, (word)flag, (word)statuses});
+    return cross(111, (word[]){(word)count, (word)requests, (word)flag, (word)statuses});
 }
 ENTRY(Request_get_status_any) int PMPI_Request_get_status_any(int count, const MPI_Request requests[], int *indx, int *flag, MPI_Status *status) {
-    return cross(110, (word[]){(word)count, (word)requests, (word)indx, (word)flag, (word)status});
+    return cross(112, (word[]){(word)count, (word)requests, (word)indx, (word)flag, (word)status});
 }
 ENTRY(Request_get_status_some) int PMPI_Request_get_status_some(int incount, const MPI_Request requests[], int *outcount, int indices[], MPI_Status *statuses) {
-    return cross(111, (word[]){(word)incount, (word)requests, (word)outcount, (word)indices, (word)statuses});
+    return cross(113, (word[]){(word)incount, (word)requests, (word)outcount, (word)indices, (word)statuses});
 }
 ENTRY(Start) int PMPI_Start(MPI_Request *request) {
-    return cross(112, (word[]){(word)request, 0, 0, 0});
+    return cross(114, (word[]){(word)request, 0, 0, 0});
 }
 ENTRY(Startall) int PMPI_Startall(int count, MPI_Request requests[]) {
-    return cross(113, (word[]){(word)count, (word)requests, 0, 0});
+    return cross(115, (word[]){(word)count, (word)requests, 0, 0});
 }
 ENTRY(Status_get_error) int PMPI_Status_get_error(const MPI_Status *status, int *error) {
-    return cross(114, (word[]){(word)status, (word)error, 0, 0});
+    return cross(116, (word[]){(word)status, (word)error, 0, 0});
 }
 ENTRY(Status_get_source) int PMPI_Status_get_source(const MPI_Status *status, int *source) {
-    return cross(115, (word[]){(word)status, (word)source, 0, 0});
+    return cross(117, (word[]){(word)status, (word)source, 0, 0});
 }
 ENTRY(Status_get_tag) int PMPI_Status_get_tag(const MPI_Status *status, int *tag) {
-    return cross(116, (word[]){(word)status, (word)tag, 0, 0});
+    return cross(118, (word[]){(word)status, (word)tag, 0, 0});
 }
 ENTRY(Status_set_cancelled) int PMPI_Status_set_cancelled(MPI_Status *status, int flag) {
-    return cross(117, (word[]){(word)status, (word)flag, 0, 0});
+    return cross(119, (word[]){(word)status, (word)flag, 0, 0});
 }
 ENTRY(Status_set_error) int PMPI_Status_set_error(MPI_Status *status, int error) {
-    return cross(118, (word[]){(word)status, (word)error, 0, 0});
+    return cross(120, (word[]){(word)status, (word)error, 0, 0});
 }
 ENTRY(Status_set_source) int PMPI_Status_set_source(MPI_Status *status, int source) {
-    return cross(119, (word[]){(word)status, (word)source, 0, 0});
+    return cross(121, (word[]){(word)status, (word)source, 0, 0});
 }
 ENTRY(Status_set_tag) int PMPI_Status_set_tag(MPI_Status *status, int tag) {
-    return cross(120, (word[]){(word)status, (word)tag, 0, 0});
+    return cross(122, (word[]){(word)status, (word)tag, 0, 0});
 }
 ENTRY(Test) int PMPI_Test(MPI_Request *request, int *flag, MPI_Status *status) {
-    return cross(121, (word[]){(word)request, (word)flag, (word)status, 0});
+    return cross(123, (word[]){(word)request, (word)flag, (word)status, 0});
 }
 ENTRY(Test_cancelled) int PMPI_Test_cancelled(const MPI_Status *status, int *flag) {
-    return cross(122, (word[]){(word)status, (word)flag, 0, 0});
+    return cross(124, (word[]){(word)status, (word)flag, 0, 0});
 }
 ENTRY(Testall) int PMPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status *statuses) {
-    return cross(123, (word[]){(word)count, (word)requests, (word)flag, (word)statuses});
+    return cross(125, (word[]){(word)count, (word)requests, (word)flag, (word)statuses});
 }
 ENTRY(Testany) int PMPI_Testany(int count, MPI_Request requests[], int *indx, int *flag, MPI_Status *status) {
-    return cross(124, (word[]){(word)count, (word)requests, (word)indx, (word)flag, (word)status});
+    return cross(126, (word[]){(word)count, (word)requests, (word)indx, (word)flag, (word)status});
 }
 ENTRY(Testsome) int PMPI_Testsome(int incount, MPI_Request requests[], int *outcount, int indices[], MPI_Status *statuses) {
-    return cross(125, (word[]){(word)incount, (word)requests, (word)outcount, (word)indices, (word)statuses});
+    return cross(127, (word[]){(word)incount, (word)requests, (word)outcount, (word)indices, (word)statuses});
 }
 ENTRY(Wait) int PMPI_Wait(MPI_Request *request, MPI_Status *status) {
-    return cross(126, (word[]){(word)request, (word)status, 0, 0});
+    return cross(128, (word[]){(word)request, (word)status, 0, 0});
 }
 ENTRY(Waitall) int PMPI_Waitall(int count, MPI_Request requests[], MPI_Status *statuses) {
-    return cross(127, (word[]){(word)count, (word)requests, (word)statuses, 0});
+    return cross(129, (word[]){(word)count, (word)requests, (word)statuses, 0});
 }
 ENTRY(Waitany) int PMPI_Waitany(int count, MPI_Request requests[], int *indx, MPI_Status *status) {
-    return cross(128, (word[]){(word)count, (word)requests, (word)indx, (word)status});
+    return cross(130, (word[]){(word)count, (word)requests, (word)indx, (word)status});
 }
 ENTRY(Waitsome) int PMPI_Waitsome(int incount, MPI_Request requests[], int *outcount, int indices[], MPI_Status *statuses) {
-    return cross(129, (word[]){(word)incount, (word)requests, (word)outcount, (word)indices, (word)statuses});
+    return cross(131, (word[]){(word)incount, (word)requests, (word)outcount, (word)indices, (word)statuses});
 }
 ENTRY(Get_address) int PMPI_Get_address(const void *location, MPI_Aint *address) {
     if (local_Get_address(location, address)) return MPI_SUCCESS;
-    return cross(130, (word[]){(word)location, (word)address, 0, 0});
+    return cross(132, (word[]){(word)location, (word)address, 0, 0});
 }
 ENTRY(Get_count) int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count) {
-    return cross(131, (word[]){(word)status, (word)datatype, (word)count, 0});
-}
-ENTRY(Get_count_c) int PMPI_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
-    return cross(132, (word[]){(word)status, (word)datatype, (word)count, 0});
-}
-ENTRY(Get_elements) int PMPI_Get_elements(const MPI_Status *status, MPI_Datatype datatype, int *count) {
     return cross(133, (word[]){(word)status, (word)datatype, (word)count, 0});
 }
-ENTRY(Get_elements_c) int PMPI_Get_elements_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
+ENTRY(Get_count_c) int PMPI_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
     return cross(134, (word[]){(word)status, (word)datatype, (word)count, 0});
 }
-ENTRY(Get_elements_x) int PMPI_Get_elements_x(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
+ENTRY(Get_elements) int PMPI_Get_elements(const MPI_Status *status, MPI_Datatype datatype, int *count) {
     return cross(135, (word[]){(word)status, (word)datatype, (word)count, 0});
 }
+ENTRY(Get_elements_c) int PMPI_Get_elements_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
+    return cross(136, (word[]){(word)status, (word)datatype, (word)count, 0});
+}
+ENTRY(Get_elements_x) int PMPI_Get_elements_x(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
+    return cross(137, (word[]){(word)status, (word)datatype, (word)count, 0});
+}
 ENTRY(Pack) int PMPI_Pack(const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, int outsize, int *position, MPI_Comm comm) {
-    return cross(136, (word[]){(word)inbuf, (word)incount, (word)datatype, (word)outbuf, (word)outsize, (word)position, (word)comm});
+    return cross(138, (word[]){(word)inbuf, (word)incount, (word)datatype, (word)outbuf, (word)outsize, (word)position, (word)comm});
 }
 ENTRY(Pack_c) int PMPI_Pack_c(const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf, MPI_Count outsize, MPI_Count *position, MPI_Comm comm) {
-    return cross(137, (word[]){(word)inbuf, (word)incount, (word)datatype, (word)outbuf, (word)outsize, (word)position, (word)comm});
+    return cross(139, (word[]){(word)inbuf, (word)incount, (word)datatype, (word)outbuf, (word)outsize, (word)position, (word)comm});
 }
 ENTRY(Pack_external) int PMPI_Pack_external(const char *datarep, const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, MPI_Aint outsize, MPI_Aint *position) {
-    return cross(138, (word[]){(word)datarep, (word)inbuf, (word)incount, (word)datatype, (word)outbuf, (word)outsize, (word)position});
+    return cross(140, (word[]){(word)datarep, (word)inbuf, (word)incount, (word)datatype, (word)outbuf, (word)outsize, (word)position});
 }
 ENTRY(Pack_external_c) int PMPI_Pack_external_c(const char *datarep, const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf, MPI_Count outsize, MPI_Count *position) {
-    return cross(139, (word[]){(word)datarep, (word)inbuf, (word)incount, (word)datatype, (word)outbuf, (word)outsize, (word)position});
+    return cross(141, (word[]){(word)datarep, (word)inbuf, (word)incount, (word)datatype, (word)outbuf, (word)outsize, (word)position});
 }
 ENTRY(Pack_external_size) int PMPI_Pack_external_size(const char *datarep, int incount, MPI_Datatype datatype, MPI_Aint *size) {
-    return cross(140, (word[]){(word)datarep, (word)incount, (word)datatype, (word)size});
+    return cross(142, (word[]){(word)datarep, (word)incount, (word)datatype, (word)size});
 }
 ENTRY(Pack_external_size_c) int PMPI_Pack_external_size_c(const char *datarep, MPI_Count incount, MPI_Datatype datatype, MPI_Count *size) {
-    return cross(141, (word[]){(word)datarep, (word)incount, (word)datatype, (word)size});
+    return cross(143, (word[]){(word)datarep, (word)incount, (word)datatype, (word)size});
 }
 ENTRY(Pack_size) int PMPI_Pack_size(int incount, MPI_Datatype datatype, MPI_Comm comm, int *size) {
-    return cross(142, (word[]){(word)incount, (word)datatype, (word)comm, (word)size});
+    return cross(144, (word[]){(word)incount, (word)datatype, (word)comm, (word)size});
 }
 ENTRY(Pack_size_c) int PMPI_Pack_size_c(MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, MPI_Count *size) {
-    return cross(143, (word[]){(word)incount, (word)datatype, (word)comm, (word)size});
+    return cross(145, (word[]){(word)incount, (word)datatype, (word)comm, (word)size});
 }
 ENTRY(Status_set_elements) int PMPI_Status_set_elements(MPI_Status *status, MPI_Datatype datatype, int count) {
-    return cross(144, (word[]){(word)status, (word)datatype, (word)count, 0});
-}
-ENTRY(Status_set_elements_c) int PMPI_Status_set_elements_c(MPI_Status *status, MPI_Datatype datatype, MPI_Count count) {
-    return cross(145, (word[]){(word)status, (word)datatype, (word)count, 0});
-}
-ENTRY(Status_set_elements_x) int PMPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype datatype, MPI_Count count) {
     return cross(146, (word[]){(word)status, (word)datatype, (word)count, 0});
 }
+ENTRY(Status_set_elements_c) int PMPI_Status_set_elements_c(MPI_Status *status, MPI_Datatype datatype, MPI_Count count) {
+    return cross(147, (word[]){(word)status, (word)datatype, (word)count, 0});
+}
+ENTRY(Status_set_elements_x) int PMPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype datatype, MPI_Count count) {
+    return cross(148, (word[]){(word)status, (word)datatype, (word)count, 0});
+}
 ENTRY(Type_commit) int PMPI_Type_commit(MPI_Datatype *datatype) {
-    return cross(147, (word[]){(word)datatype, 0, 0, 0});
+    return cross(149, (word[]){(word)datatype, 0, 0, 0});
 }
 ENTRY(Type_contiguous) int PMPI_Type_contiguous(int count, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(148, (word[]){(word)count, (word)oldtype, (word)newtype, 0});
+    return cross(150, (word[]){(word)count, (word)oldtype, (word)newtype, 0});
 }
 ENTRY(Type_contiguous_c) int PMPI_Type_contiguous_c(MPI_Count count, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(149, (word[]){(word)count, (word)oldtype, (word)newtype, 0});
+    return cross(151, (word[]){(word)count, (word)oldtype, (word)newtype, 0});
 }
 ENTRY(Type_create_darray) int PMPI_Type_create_darray(int size, int rank, int ndims, const int gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(150, (word[]){(word)size, (word)rank, (word)ndims, (word)gsizes, (word)distribs, (word)dargs, (word)psizes, (word)order, (word)oldtype, (word)newtype});
+    return cross(152, (word[]){(word)size, (word)rank, (word)ndims, (word)gsizes, (word)distribs, (word)dargs, (word)psizes, (word)order, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_darray_c) int PMPI_Type_create_darray_c(int size, int rank, int ndims, const MPI_Count gsizes[], const int distribs[], const int dargs[], const int psizes[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(151, (word[]){(word)size, (word)rank, (word)ndims, (word)gsizes, (word)distribs, (word)dargs, (word)psizes, (word)order, (word)oldtype, (word)newtype});
+    return cross(153, (word[]){(word)size, (word)rank, (word)ndims, (word)gsizes, (word)distribs, (word)dargs, (word)psizes, (word)order, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_f90_complex) int PMPI_Type_create_f90_complex(int p, int r, MPI_Datatype *newtype) {
-    return cross(152, (word[]){(word)p, (word)r, (word)newtype, 0});
-}
-ENTRY(Type_create_f90_integer) int PMPI_Type_create_f90_integer(int r, MPI_Datatype *newtype) {
-    return cross(153, (word[]){(word)r, (word)newtype, 0, 0});
-}
-ENTRY(Type_create_f90_real) int PMPI_Type_create_f90_real(int p, int r, MPI_Datatype *newtype) {
     return cross(154, (word[]){(word)p, (word)r, (word)newtype, 0});
 }
+ENTRY(Type_create_f90_integer) int PMPI_Type_create_f90_integer(int r, MPI_Datatype *newtype) {
+    return cross(155, (word[]){(word)r, (word)newtype, 0, 0});
+}
+ENTRY(Type_create_f90_real) int PMPI_Type_create_f90_real(int p, int r, MPI_Datatype *newtype) {
+    return cross(156, (word[]){(word)p, (word)r, (word)newtype, 0});
+}
 ENTRY(Type_create_hindexed) int PMPI_Type_create_hindexed(int count, const int blocklengths[], const MPI_Aint displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(155, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)oldtype, (word)newtype});
+    return cross(157, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_hindexed_c) int PMPI_Type_create_hindexed_c(MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(156, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)oldtype, (word)newtype});
+    return cross(158, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_hindexed_block) int PMPI_Type_create_hindexed_block(int count, int blocklength, const MPI_Aint displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(157, (word[]){(word)count, (word)blocklength, (word)displacements, (word)oldtype, (word)newtype});
+    return cross(159, (word[]){(word)count, (word)blocklength, (word)displacements, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_hindexed_block_c) int PMPI_Type_create_hindexed_block_c(MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(158, (word[]){(word)count, (word)blocklength, (word)displacements, (word)oldtype, (word)newtype});
+    return cross(160, (word[]){(word)count, (word)blocklength, (word)displacements, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_hvector) int PMPI_Type_create_hvector(int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(159, (word[]){(word)count, (word)blocklength, (word)stride, (word)oldtype, (word)newtype});
+    return cross(161, (word[]){(word)count, (word)blocklength, (word)stride, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_hvector_c) int PMPI_Type_create_hvector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(160, (word[]){(word)count, (word)blocklength, (word)stride, (word)oldtype, (word)newtype});
+    return cross(162, (word[]){(word)count, (word)blocklength, (word)stride, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_indexed_block) int PMPI_Type_create_indexed_block(int count, int blocklength, const int displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(161, (word[]){(word)count, (word)blocklength, (word)displacements, (word)oldtype, (word)newtype});
+    return cross(163, (word[]){(word)count, (word)blocklength, (word)displacements, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_indexed_block_c) int PMPI_Type_create_indexed_block_c(MPI_Count count, MPI_Count blocklength, const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(162, (word[]){(word)count, (word)blocklength, (word)displacements, (word)oldtype, (word)newtype});
+    return cross(164, (word[]){(word)count, (word)blocklength, (word)displacements, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_resized) int PMPI_Type_create_resized(MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent, MPI_Datatype *newtype) {
-    return cross(163, (word[]){(word)oldtype, (word)lb, (word)extent, (word)newtype});
+    return cross(165, (word[]){(word)oldtype, (word)lb, (word)extent, (word)newtype});
 }
 ENTRY(Type_create_resized_c) int PMPI_Type_create_resized_c(MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent, MPI_Datatype *newtype) {
-    return cross(164, (word[]){(word)oldtype, (word)lb, (word)extent, (word)newtype});
+    return cross(166, (word[]){(word)oldtype, (word)lb, (word)extent, (word)newtype});
 }
 ENTRY(Type_create_struct) int PMPI_Type_create_struct(int count, const int blocklengths[], const MPI_Aint displacements[], const MPI_Datatype types[], MPI_Datatype *newtype) {
-    return cross(165, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)types, (word)newtype});
+    return cross(167, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)types, (word)newtype});
 }
 ENTRY(Type_create_struct_c) int PMPI_Type_create_struct_c(MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], const MPI_Datatype types[], MPI_Datatype *newtype) {
-    return cross(166, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)types, (word)newtype});
+    return cross(168, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)types, (word)newtype});
 }
 ENTRY(Type_create_subarray) int PMPI_Type_create_subarray(int ndims, const int sizes[], const int subsizes[], const int starts[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(167, (word[]){(word)ndims, (word)sizes, (word)subsizes, (word)starts, (word)order, (word)oldtype, (word)newtype});
+    return cross(169, (word[]){(word)ndims, (word)sizes, (word)subsizes, (word)starts, (word)order, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_create_subarray_c) int PMPI_Type_create_subarray_c(int ndims, const MPI_Count sizes[], const MPI_Count subsizes[], const MPI_Count starts[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(168, (word[]){(word)ndims, (word)sizes, (word)subsizes, (word)starts, (word)order, (word)oldtype, (word)newtype});
+    return cross(170, (word[]){(word)ndims, (word)sizes, (word)subsizes, (word)starts, (word)order, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_dup) int PMPI_Type_dup(MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(169, (word[]){(word)oldtype, (word)newtype, 0, 0});
+    return cross(171, (word[]){(word)oldtype, (word)newtype, 0, 0});
 }
 ENTRY(Type_free) int PMPI_Type_free(MPI_Datatype *datatype) {
-    return cross(170, (word[]){(word)datatype, 0, 0, 0});
+    return cross(172, (word[]){(word)datatype, 0, 0, 0});
 }
 ENTRY(Type_get_contents) int PMPI_Type_get_contents(MPI_Datatype datatype, int max_integers, int max_addresses, int max_datatypes, int integers[], MPI_Aint addresses[], MPI_Datatype datatypes[]) {
-    return cross(171, (word[]){(word)datatype, (word)max_integers, (word)max_addresses, (word)max_datatypes, (word)integers, (word)addresses, (word)datatypes});
+    return cross(173, (word[]){(word)datatype, (word)max_integers, (word)max_addresses, (word)max_datatypes, (word)integers, (word)addresses, (word)datatypes});
 }
 ENTRY(Type_get_contents_c) int PMPI_Type_get_contents_c(MPI_Datatype datatype, MPI_Count max_integers, MPI_Count max_addresses, MPI_Count max_large_counts, MPI_Count max_datatypes, int integers[], MPI_Aint addresses[], MPI_Count large_counts[], MPI_Datatype datatypes[]) {
-    return cross(172, (word[]){(word)datatype, (word)max_integers, (word)max_addresses, (word)max_large_counts, (word)max_datatypes, (word)integers, (word)addresses, (word)large_counts, (word)datatypes});
+    return cross(174, (word[]){(word)datatype, (word)max_integers, (word)max_addresses, (word)max_large_counts, (word)max_datatypes, (word)integers, (word)addresses, (word)large_counts, (word)datatypes});
 }
 ENTRY(Type_get_envelope) int PMPI_Type_get_envelope(MPI_Datatype datatype, int *num_integers, int *num_addresses, int *num_datatypes, int *combiner) {
-    return cross(173, (word[]){(word)datatype, (word)num_integers, (word)num_addresses, (word)num_datatypes, (word)combiner});
+    return cross(175, (word[]){(word)datatype, (word)num_integers, (word)num_addresses, (word)num_datatypes, (word)combiner});
 }
 ENTRY(Type_get_envelope_c) int PMPI_Type_get_envelope_c(MPI_Datatype datatype, MPI_Count *num_integers, MPI_Count *num_addresses, MPI_Count *num_large_counts, MPI_Count *num_datatypes, int *combiner) {
-    return cross(174, (word[]){(word)datatype, (word)num_integers, (word)num_addresses, (word)num_large_counts, (word)num_datatypes, (word)combiner});
+    return cross(176, (word[]){(word)datatype, (word)num_integers, (word)num_addresses, (word)num_large_counts, (word)num_datatypes, (word)combiner});
 }
 ENTRY(Type_get_extent) int PMPI_Type_get_extent(MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent) {
-    return cross(175, (word[]){(word)datatype, (word)lb, (word)extent, 0});
-}
-ENTRY(Type_get_extent_c) int PMPI_Type_get_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
-    return cross(176, (word[]){(word)datatype, (word)lb, (word)extent, 0});
-}
-ENTRY(Type_get_extent_x) int PMPI_Type_get_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
     return cross(177, (word[]){(word)datatype, (word)lb, (word)extent, 0});
 }
+ENTRY(Type_get_extent_c) int PMPI_Type_get_extent_c(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
+    return cross(178, (word[]){(word)datatype, (word)lb, (word)extent, 0});
+}
+ENTRY(Type_get_extent_x) int PMPI_Type_get_extent_x(MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent) {
+    return cross(179, (word[]){(word)datatype, (word)lb, (word)extent, 0});
+}
 ENTRY(Type_get_name) int PMPI_Type_get_name(MPI_Datatype datatype, char *type_name, int *resultlen) {
-    return cross(178, (word[]){(word)datatype, (word)type_name, (word)resultlen, 0});
+    return cross(180, (word[]){(word)datatype, (word)type_name, (word)resultlen, 0});
 }
 ENTRY(Type_get_true_extent) int PMPI_Type_get_true_extent(MPI_Datatype datatype, MPI_Aint *true_lb, MPI_Aint *true_extent) {
-    return cross(179, (word[]){(word)datatype, (word)true_lb, (word)true_extent, 0});
-}
-ENTRY(Type_get_true_extent_c) int PMPI_Type_get_true_extent_c(MPI_Datatype datatype, MPI_Count *true_lb, MPI_Count *true_extent) {
-    return cross(180, (word[]){(word)datatype, (word)true_lb, (word)true_extent, 0});
-}
-ENTRY(Type_get_true_extent_x) int PMPI_Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count *true_lb, MPI_Count *true_extent) {
     return cross(181, (word[]){(word)datatype, (word)true_lb, (word)true_extent, 0});
 }
+ENTRY(Type_get_true_extent_c) int PMPI_Type_get_true_extent_c(MPI_Datatype datatype, MPI_Count *true_lb, MPI_Count *true_extent) {
+    return cross(182, (word[]){(word)datatype, (word)true_lb, (word)true_extent, 0});
+}
+ENTRY(Type_get_true_extent_x) int PMPI_Type_get_true_extent_x(MPI_Datatype datatype, MPI_Count *true_lb, MPI_Count *true_extent) {
+    return cross(183, (word[]){(word)datatype, (word)true_lb, (word)true_extent, 0});
+}
 ENTRY(Type_get_value_index) int PMPI_Type_get_value_index(MPI_Datatype value_type, MPI_Datatype index_type, MPI_Datatype *pair_type) {
-    return cross(182, (word[]){(word)value_type, (word)index_type, (word)pair_type, 0});
+    return cross(184, (word[]){(word)value_type, (word)index_type, (word)pair_type, 0});
 }
 ENTRY(Type_indexed) int PMPI_Type_indexed(int count, const int blocklengths[], const int displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(183, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)oldtype, (word)newtype});
+    return cross(185, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_indexed_c) int PMPI_Type_indexed_c(MPI_Count count, const MPI_Count blocklengths[], const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(184, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)oldtype, (word)newtype});
+    return cross(186, (word[]){(word)count, (word)blocklengths, (word)displacements, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_match_size) int PMPI_Type_match_size(int typeclass, int size, MPI_Datatype *datatype) {
-    return cross(185, (word[]){(word)typeclass, (word)size, (word)datatype, 0});
+    return cross(187, (word[]){(word)typeclass, (word)size, (word)datatype, 0});
 }
 ENTRY(Type_set_name) int PMPI_Type_set_name(MPI_Datatype datatype, const char *type_name) {
-    return cross(186, (word[]){(word)datatype, (word)type_name, 0, 0});
+    return cross(188, (word[]){(word)datatype, (word)type_name, 0, 0});
 }
 ENTRY(Type_size) int PMPI_Type_size(MPI_Datatype datatype, int *size) {
-    return cross(187, (word[]){(word)datatype, (word)size, 0, 0});
-}
-ENTRY(Type_size_c) int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {
-    return cross(188, (word[]){(word)datatype, (word)size, 0, 0});
-}
-ENTRY(Type_size_x) int PMPI_Type_size_x(MPI_Datatype datatype, MPI_Count *size) {
     return cross(189, (word[]){(word)datatype, (word)size, 0, 0});
 }
+ENTRY(Type_size_c) int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {
+    return cross(190, (word[]){(word)datatype, (word)size, 0, 0});
+}
+ENTRY(Type_size_x) int PMPI_Type_size_x(MPI_Datatype datatype, MPI_Count *size) {
+    return cross(191, (word[]){(word)datatype, (word)size, 0, 0});
+}
 ENTRY(Type_vector) int PMPI_Type_vector(int count, int blocklength, int stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(190, (word[]){(word)count, (word)blocklength, (word)stride, (word)oldtype, (word)newtype});
+    return cross(192, (word[]){(word)count, (word)blocklength, (word)stride, (word)oldtype, (word)newtype});
 }
 ENTRY(Type_vector_c) int PMPI_Type_vector_c(MPI_Count count, MPI_Count blocklength, MPI_Count stride, MPI_Datatype oldtype, MPI_Datatype *newtype) {
-    return cross(191, (word[]){(word)count, (word)blocklength, (word)stride, (word)oldtype, (word)newtype});
+    return cross(193, (word[]){(word)count, (word)blocklength, (word)stride, (word)oldtype, (word)newtype});
 }
 ENTRY(Unpack) int PMPI_Unpack(const void *inbuf, int insize, int *position, void *outbuf, int outcount, MPI_Datatype datatype, MPI_Comm comm) {
-    return cross(192, (word[]){(word)inbuf, (word)insize, (word)position, (word)outbuf, (word)outcount, (word)datatype, (word)comm});
+    return cross(194, (word[]){(word)inbuf, (word)insize, (word)position, (word)outbuf, (word)outcount, (word)datatype, (word)comm});
 }
 ENTRY(Unpack_c) int PMPI_Unpack_c(const void *inbuf, MPI_Count insize, MPI_Count *position, void *outbuf, MPI_Count outcount, MPI_Datatype datatype, MPI_Comm comm) {
-    return cross(193, (word[]){(word)inbuf, (word)insize, (word)position, (word)outbuf, (word)outcount, (word)datatype, (word)comm});
+    return cross(195, (word[]){(word)inbuf, (word)insize, (word)position, (word)outbuf, (word)outcount, (word)datatype, (word)comm});
 }
 ENTRY(Unpack_external) int PMPI_Unpack_external(const char datarep[], const void *inbuf, MPI_Aint insize, MPI_Aint *position, void *outbuf, int outcount, MPI_Datatype datatype) {
-    return cross(194, (word[]){(word)datarep, (word)inbuf, (word)insize, (word)position, (word)outbuf, (word)outcount, (word)datatype});
+    return cross(196, (word[]){(word)datarep, (word)inbuf, (word)insize, (word)position, (word)outbuf, (word)outcount, (word)datatype});
 }
 ENTRY(Unpack_external_c) int PMPI_Unpack_external_c(const char datarep[], const void *inbuf, MPI_Count insize, MPI_Count *position, void *outbuf, MPI_Count outcount, MPI_Datatype datatype) {
-    return cross(195, (word[]){(word)datarep, (word)inbuf, (word)insize, (word)position, (word)outbuf, (word)outcount, (word)datatype});
+    return cross(197, (word[]){(word)datarep, (word)inbuf, (word)insize, (word)position, (word)outbuf, (word)outcount, (word)datatype});
 }
 ENTRY(Op_commutative) int PMPI_Op_commutative(MPI_Op op, int *commute) {
-    return cross(196, (word[]){(word)op, (word)commute, 0, 0});
+    return cross(198, (word[]){(word)op, (word)commute, 0, 0});
 }
 ENTRY(Op_create) int PMPI_Op_create(MPI_User_function *user_fn, int commute, MPI_Op *op) {
-    return cross(197, (word[]){(word)user_fn, (word)commute, (word)op, 0});
+    return cross(199, (word[]){(word)user_fn, (word)commute, (word)op, 0});
 }
 ENTRY(Op_create_c) int PMPI_Op_create_c(MPI_User_function_c *user_fn, int commute, MPI_Op *op) {
-    return cross(198, (word[]){(word)user_fn, (word)commute, (word)op, 0});
+    return cross(200, (word[]){(word)user_fn, (word)commute, (word)op, 0});
 }
 ENTRY(Op_free) int PMPI_Op_free(MPI_Op *op) {
-    return cross(199, (word[]){(word)op, 0, 0, 0});
+    return cross(201, (word[]){(word)op, 0, 0, 0});
 }
 ENTRY(Allgather) int PMPI_Allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(200, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
+    return cross(202, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
 }
 ENTRY(Allgather_c) int PMPI_Allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(201, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
+    return cross(203, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
 }
 ENTRY(Iallgather) int PMPI_Iallgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(202, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
+    return cross(204, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Iallgather_c) int PMPI_Iallgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(203, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
+    return cross(205, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Allgather_init) int PMPI_Allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(204, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(206, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Allgather_init_c) int PMPI_Allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(205, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(207, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Allgatherv) int PMPI_Allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(206, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm});
+    return cross(208, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm});
 }
 ENTRY(Allgatherv_c) int PMPI_Allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(207, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm});
+    return cross(209, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm});
 }
 ENTRY(Iallgatherv) int PMPI_Iallgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(208, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)request});
+    return cross(210, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Iallgatherv_c) int PMPI_Iallgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(209, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)request});
+    return cross(211, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Allgatherv_init) int PMPI_Allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(210, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(212, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Allgatherv_init_c) int PMPI_Allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(211, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(213, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Allreduce) int PMPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(212, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
+    return cross(214, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Allreduce_c) int PMPI_Allreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(213, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
+    return cross(215, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Iallreduce) int PMPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(214, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(216, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Iallreduce_c) int PMPI_Iallreduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(215, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(217, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Allreduce_init) int PMPI_Allreduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(216, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(218, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Allreduce_init_c) int PMPI_Allreduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(217, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(219, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Alltoall) int PMPI_Alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(218, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
+    return cross(220, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
 }
 ENTRY(Alltoall_c) int PMPI_Alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(219, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
+    return cross(221, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
 }
 ENTRY(Ialltoall) int PMPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(220, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
+    return cross(222, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Ialltoall_c) int PMPI_Ialltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(221, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
+    return cross(223, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Alltoall_init) int PMPI_Alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(222, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(224, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Alltoall_init_c) int PMPI_Alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(223, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(225, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Alltoallv) int PMPI_Alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(224, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm});
+    return cross(226, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm});
 }
 ENTRY(Alltoallv_c) int PMPI_Alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(225, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm});
+    return cross(227, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm});
 }
 ENTRY(Ialltoallv) int PMPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(226, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)request});
+    return cross(228, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Ialltoallv_c) int PMPI_Ialltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(227, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)request});
+    return cross(229, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Alltoallv_init) int PMPI_Alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(228, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(230, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Alltoallv_init_c) int PMPI_Alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(229, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(231, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Alltoallw) int PMPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
-    return cross(230, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm});
+    return cross(232, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm});
 }
 ENTRY(Alltoallw_c) int PMPI_Alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
-    return cross(231, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm});
+    return cross(233, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm});
 }
 ENTRY(Ialltoallw) int PMPI_Ialltoallw(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
-    return cross(232, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)request});
+    return cross(234, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)request});
 }
 ENTRY(Ialltoallw_c) int PMPI_Ialltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
-    return cross(233, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)request});
+    return cross(235, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)request});
 }
 ENTRY(Alltoallw_init) int PMPI_Alltoallw_init(const void *sendbuf, const int sendcounts[], const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(234, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)info, (word)request});
+    return cross(236, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)info, (word)request});
 }
 ENTRY(Alltoallw_init_c) int PMPI_Alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(235, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)info, (word)request});
+    return cross(237, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)info, (word)request});
 }
 ENTRY(Barrier) int PMPI_Barrier(MPI_Comm comm) {
-    return cross(236, (word[]){(word)comm, 0, 0, 0});
+    return cross(238, (word[]){(word)comm, 0, 0, 0});
 }
 ENTRY(Ibarrier) int PMPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
-    return cross(237, (word[]){(word)comm, (word)request, 0, 0});
+    return cross(239, (word[]){(word)comm, (word)request, 0, 0});
 }
 ENTRY(Barrier_init) int PMPI_Barrier_init(MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(238, (word[]){(word)comm, (word)info, (word)request, 0});
+    return cross(240, (word[]){(word)comm, (word)info, (word)request, 0});
 }
 ENTRY(Bcast) int PMPI_Bcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm) {
-    return cross(239, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm});
+    return cross(241, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm});
 }
 ENTRY(Bcast_c) int PMPI_Bcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm) {
-    return cross(240, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm});
+    return cross(242, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm});
 }
 ENTRY(Ibcast) int PMPI_Ibcast(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(241, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm, (word)request});
+    return cross(243, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Ibcast_c) int PMPI_Ibcast_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(242, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm, (word)request});
+    return cross(244, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Bcast_init) int PMPI_Bcast_init(void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(243, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(245, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Bcast_init_c) int PMPI_Bcast_init_c(void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(244, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(246, (word[]){(word)buffer, (word)count, (word)datatype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Exscan) int PMPI_Exscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(245, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
+    return cross(247, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Exscan_c) int PMPI_Exscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(246, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
+    return cross(248, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Iexscan) int PMPI_Iexscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(247, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(249, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Iexscan_c) int PMPI_Iexscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(248, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(250, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Exscan_init) int PMPI_Exscan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(249, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(251, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Exscan_init_c) int PMPI_Exscan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(250, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(252, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Gather) int PMPI_Gather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return cross(251, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
+    return cross(253, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
 }
 ENTRY(Gather_c) int PMPI_Gather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return cross(252, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
+    return cross(254, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
 }
 ENTRY(Igather) int PMPI_Igather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(253, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
+    return cross(255, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Igather_c) int PMPI_Igather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(254, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
+    return cross(256, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Gather_init) int PMPI_Gather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(255, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(257, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Gather_init_c) int PMPI_Gather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(256, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(258, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Gatherv) int PMPI_Gatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return cross(257, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm});
+    return cross(259, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm});
 }
 ENTRY(Gatherv_c) int PMPI_Gatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return cross(258, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm});
+    return cross(260, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm});
 }
 ENTRY(Igatherv) int PMPI_Igatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(259, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm, (word)request});
+    return cross(261, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Igatherv_c) int PMPI_Igatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(260, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm, (word)request});
+    return cross(262, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Gatherv_init) int PMPI_Gatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(261, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(263, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Gatherv_init_c) int PMPI_Gatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(262, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(264, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_allgather) int PMPI_Neighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(263, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
+    return cross(265, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
 }
 ENTRY(Neighbor_allgather_c) int PMPI_Neighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(264, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
+    return cross(266, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
 }
 ENTRY(Ineighbor_allgather) int PMPI_Ineighbor_allgather(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(265, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
+    return cross(267, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Ineighbor_allgather_c) int PMPI_Ineighbor_allgather_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(266, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
+    return cross(268, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Neighbor_allgather_init) int PMPI_Neighbor_allgather_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(267, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(269, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_allgather_init_c) int PMPI_Neighbor_allgather_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(268, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(270, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_allgatherv) int PMPI_Neighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(269, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm});
+    return cross(271, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm});
 }
 ENTRY(Neighbor_allgatherv_c) int PMPI_Neighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(270, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm});
+    return cross(272, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm});
 }
 ENTRY(Ineighbor_allgatherv) int PMPI_Ineighbor_allgatherv(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(271, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)request});
+    return cross(273, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Ineighbor_allgatherv_c) int PMPI_Ineighbor_allgatherv_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(272, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)request});
+    return cross(274, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Neighbor_allgatherv_init) int PMPI_Neighbor_allgatherv_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(273, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(275, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_allgatherv_init_c) int PMPI_Neighbor_allgatherv_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(274, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(276, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)displs, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_alltoall) int PMPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(275, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
+    return cross(277, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
 }
 ENTRY(Neighbor_alltoall_c) int PMPI_Neighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(276, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
+    return cross(278, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm});
 }
 ENTRY(Ineighbor_alltoall) int PMPI_Ineighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(277, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
+    return cross(279, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Ineighbor_alltoall_c) int PMPI_Ineighbor_alltoall_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(278, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
+    return cross(280, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Neighbor_alltoall_init) int PMPI_Neighbor_alltoall_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(279, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(281, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_alltoall_init_c) int PMPI_Neighbor_alltoall_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(280, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(282, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_alltoallv) int PMPI_Neighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(281, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm});
+    return cross(283, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm});
 }
 ENTRY(Neighbor_alltoallv_c) int PMPI_Neighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm) {
-    return cross(282, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm});
+    return cross(284, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm});
 }
 ENTRY(Ineighbor_alltoallv) int PMPI_Ineighbor_alltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(283, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)request});
+    return cross(285, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Ineighbor_alltoallv_c) int PMPI_Ineighbor_alltoallv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request) {
-    return cross(284, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)request});
+    return cross(286, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)request});
 }
 ENTRY(Neighbor_alltoallv_init) int PMPI_Neighbor_alltoallv_init(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(285, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(287, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_alltoallv_init_c) int PMPI_Neighbor_alltoallv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(286, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)info, (word)request});
+    return cross(288, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtype, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtype, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_alltoallw) int PMPI_Neighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
-    return cross(287, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm});
+    return cross(289, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm});
 }
 ENTRY(Neighbor_alltoallw_c) int PMPI_Neighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm) {
-    return cross(288, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm});
+    return cross(290, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm});
 }
 ENTRY(Ineighbor_alltoallw) int PMPI_Ineighbor_alltoallw(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
-    return cross(289, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)request});
+    return cross(291, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)request});
 }
 ENTRY(Ineighbor_alltoallw_c) int PMPI_Ineighbor_alltoallw_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request) {
-    return cross(290, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)request});
+    return cross(292, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)request});
 }
 ENTRY(Neighbor_alltoallw_init) int PMPI_Neighbor_alltoallw_init(const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(291, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)info, (word)request});
+    return cross(293, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)info, (word)request});
 }
 ENTRY(Neighbor_alltoallw_init_c) int PMPI_Neighbor_alltoallw_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(292, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)info, (word)request});
+    return cross(294, (word[]){(word)sendbuf, (word)sendcounts, (word)sdispls, (word)sendtypes, (word)recvbuf, (word)recvcounts, (word)rdispls, (word)recvtypes, (word)comm, (word)info, (word)request});
 }
 ENTRY(Reduce) int PMPI_Reduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm) {
-    return cross(293, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm});
+    return cross(295, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm});
 }
 ENTRY(Reduce_c) int PMPI_Reduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm) {
-    return cross(294, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm});
+    return cross(296, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm});
 }
 ENTRY(Ireduce) int PMPI_Ireduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(295, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm, (word)request});
+    return cross(297, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm, (word)request});
 }
 ENTRY(Ireduce_c) int PMPI_Ireduce_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(296, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm, (word)request});
+    return cross(298, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm, (word)request});
 }
 ENTRY(Reduce_init) int PMPI_Reduce_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(297, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm, (word)info, (word)request});
+    return cross(299, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Reduce_init_c) int PMPI_Reduce_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(298, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm, (word)info, (word)request});
+    return cross(300, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Reduce_local) int PMPI_Reduce_local(const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype, MPI_Op op) {
-    return cross(299, (word[]){(word)inbuf, (word)inoutbuf, (word)count, (word)datatype, (word)op});
+    return cross(301, (word[]){(word)inbuf, (word)inoutbuf, (word)count, (word)datatype, (word)op});
 }
 ENTRY(Reduce_local_c) int PMPI_Reduce_local_c(const void *inbuf, void *inoutbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op) {
-    return cross(300, (word[]){(word)inbuf, (word)inoutbuf, (word)count, (word)datatype, (word)op});
+    return cross(302, (word[]){(word)inbuf, (word)inoutbuf, (word)count, (word)datatype, (word)op});
 }
 ENTRY(Reduce_scatter) int PMPI_Reduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(301, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm});
+    return cross(303, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Reduce_scatter_c) int PMPI_Reduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(302, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm});
+    return cross(304, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Ireduce_scatter) int PMPI_Ireduce_scatter(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(303, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(305, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Ireduce_scatter_c) int PMPI_Ireduce_scatter_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(304, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(306, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Reduce_scatter_init) int PMPI_Reduce_scatter_init(const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(305, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(307, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Reduce_scatter_init_c) int PMPI_Reduce_scatter_init_c(const void *sendbuf, void *recvbuf, const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(306, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(308, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcounts, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Reduce_scatter_block) int PMPI_Reduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(307, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm});
+    return cross(309, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Reduce_scatter_block_c) int PMPI_Reduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(308, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm});
+    return cross(310, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Ireduce_scatter_block) int PMPI_Ireduce_scatter_block(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(309, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(311, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Ireduce_scatter_block_c) int PMPI_Ireduce_scatter_block_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(310, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(312, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Reduce_scatter_block_init) int PMPI_Reduce_scatter_block_init(const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(311, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(313, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Reduce_scatter_block_init_c) int PMPI_Reduce_scatter_block_init_c(const void *sendbuf, void *recvbuf, MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(312, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(314, (word[]){(word)sendbuf, (word)recvbuf, (word)recvcount, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Scan) int PMPI_Scan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(313, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
+    return cross(315, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Scan_c) int PMPI_Scan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
-    return cross(314, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
+    return cross(316, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm});
 }
 ENTRY(Iscan) int PMPI_Iscan(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(315, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(317, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Iscan_c) int PMPI_Iscan_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request) {
-    return cross(316, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
+    return cross(318, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)request});
 }
 ENTRY(Scan_init) int PMPI_Scan_init(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(317, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(319, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Scan_init_c) int PMPI_Scan_init_c(const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(318, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
+    return cross(320, (word[]){(word)sendbuf, (word)recvbuf, (word)count, (word)datatype, (word)op, (word)comm, (word)info, (word)request});
 }
 ENTRY(Scatter) int PMPI_Scatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return cross(319, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
+    return cross(321, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
 }
 ENTRY(Scatter_c) int PMPI_Scatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return cross(320, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
+    return cross(322, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
 }
 ENTRY(Iscatter) int PMPI_Iscatter(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(321, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
+    return cross(323, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Iscatter_c) int PMPI_Iscatter_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(322, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
+    return cross(324, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Scatter_init) int PMPI_Scatter_init(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(323, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(325, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Scatter_init_c) int PMPI_Scatter_init_c(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(324, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(326, (word[]){(word)sendbuf, (word)sendcount, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Scatterv) int PMPI_Scatterv(const void *sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return cross(325, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
+    return cross(327, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
 }
 ENTRY(Scatterv_c) int PMPI_Scatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm) {
-    return cross(326, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
+    return cross(328, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm});
 }
 ENTRY(Iscatterv) int PMPI_Iscatterv(const void *sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(327, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
+    return cross(329, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Iscatterv_c) int PMPI_Iscatterv_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request) {
-    return cross(328, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
+    return cross(330, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)request});
 }
 ENTRY(Scatterv_init) int PMPI_Scatterv_init(const void *sendbuf, const int sendcounts[], const int displs[], MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(329, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(331, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Scatterv_init_c) int PMPI_Scatterv_init_c(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(330, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
+    return cross(332, (word[]){(word)sendbuf, (word)sendcounts, (word)displs, (word)sendtype, (word)recvbuf, (word)recvcount, (word)recvtype, (word)root, (word)comm, (word)info, (word)request});
 }
 ENTRY(Group_compare) int PMPI_Group_compare(MPI_Group group1, MPI_Group group2, int *result) {
-    return cross(331, (word[]){(word)group1, (word)group2, (word)result, 0});
+    return cross(333, (word[]){(word)group1, (word)group2, (word)result, 0});
 }
 ENTRY(Group_difference) int PMPI_Group_difference(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup) {
-    return cross(332, (word[]){(word)group1, (word)group2, (word)newgroup, 0});
+    return cross(334, (word[]){(word)group1, (word)group2, (word)newgroup, 0});
 }
 ENTRY(Group_excl) int PMPI_Group_excl(MPI_Group group, int n, const int ranks[], MPI_Group *newgroup) {
-    return cross(333, (word[]){(word)group, (word)n, (word)ranks, (word)newgroup});
-}
-ENTRY(Group_free) int PMPI_Group_free(MPI_Group *group) {
-    return cross(334, (word[]){(word)group, 0, 0, 0});
-}
-ENTRY(Group_incl) int PMPI_Group_incl(MPI_Group group, int n, const int ranks[], MPI_Group *newgroup) {
     return cross(335, (word[]){(word)group, (word)n, (word)ranks, (word)newgroup});
 }
+ENTRY(Group_free) int PMPI_Group_free(MPI_Group *group) {
+    return cross(336, (word[]){(word)group, 0, 0, 0});
+}
+ENTRY(Group_incl) int PMPI_Group_incl(MPI_Group group, int n, const int ranks[], MPI_Group *newgroup) {
+    return cross(337, (word[]){(word)group, (word)n, (word)ranks, (word)newgroup});
+}
 ENTRY(Group_intersection) int PMPI_Group_intersection(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup) {
-    return cross(336, (word[]){(word)group1, (word)group2, (word)newgroup, 0});
+    return cross(338, (word[]){(word)group1, (word)group2, (word)newgroup, 0});
 }
 ENTRY(Group_range_excl) int PMPI_Group_range_excl(MPI_Group group, int n, int ranges[][3], MPI_Group *newgroup) {
-    return cross(337, (word[]){(word)group, (word)n, (word)ranges, (word)newgroup});
+    return cross(339, (word[]){(word)group, (word)n, (word)ranges, (word)newgroup});
 }
 ENTRY(Group_range_incl) int PMPI_Group_range_incl(MPI_Group group, int n, int ranges[][3], MPI_Group *newgroup) {
-    return cross(338, (word[]){(word)group, (word)n, (word)ranges, (word)newgroup});
+    return cross(340, (word[]){(word)group, (word)n, (word)ranges, (word)newgroup});
 }
 ENTRY(Group_rank) int PMPI_Group_rank(MPI_Group group, int *rank) {
-    return cross(339, (word[]){(word)group, (word)rank, 0, 0});
+    return cross(341, (word[]){(word)group, (word)rank, 0, 0});
 }
 ENTRY(Group_size) int PMPI_Group_size(MPI_Group group, int *size) {
-    return cross(340, (word[]){(word)group, (word)size, 0, 0});
+    return cross(342, (word[]){(word)group, (word)size, 0, 0});
 }
 ENTRY(Group_translate_ranks) int PMPI_Group_translate_ranks(MPI_Group group1, int n, const int ranks1[], MPI_Group group2, int ranks2[]) {
-    return cross(341, (word[]){(word)group1, (word)n, (word)ranks1, (word)group2, (word)ranks2});
+    return cross(343, (word[]){(word)group1, (word)n, (word)ranks1, (word)group2, (word)ranks2});
 }
 ENTRY(Group_union) int PMPI_Group_union(MPI_Group group1, MPI_Group group2, MPI_Group *newgroup) {
-    return cross(342, (word[]){(word)group1, (word)group2, (word)newgroup, 0});
+    return cross(344, (word[]){(word)group1, (word)group2, (word)newgroup, 0});
 }
 ENTRY(Comm_compare) int PMPI_Comm_compare(MPI_Comm comm1, MPI_Comm comm2, int *result) {
-    return cross(343, (word[]){(word)comm1, (word)comm2, (word)result, 0});
+    return cross(345, (word[]){(word)comm1, (word)comm2, (word)result, 0});
 }
 ENTRY(Comm_create) int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm) {
-    return cross(344, (word[]){(word)comm, (word)group, (word)newcomm, 0});
+    return cross(346, (word[]){(word)comm, (word)group, (word)newcomm, 0});
 }
 ENTRY(Comm_create_from_group) int PMPI_Comm_create_from_group(MPI_Group group, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newcomm) {
-    return cross(345, (word[]){(word)group, (word)stringtag, (word)info, (word)errhandler, (word)newcomm});
+    return cross(347, (word[]){(word)group, (word)stringtag, (word)info, (word)errhandler, (word)newcomm});
 }
 ENTRY(Comm_create_group) int PMPI_Comm_create_group(MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm) {
-    return cross(346, (word[]){(word)comm, (word)group, (word)tag, (word)newcomm});
+    return cross(348, (word[]){(word)comm, (word)group, (word)tag, (word)newcomm});
 }
 ENTRY(Comm_dup) int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm) {
-    return cross(347, (word[]){(word)comm, (word)newcomm, 0, 0});
+    return cross(349, (word[]){(word)comm, (word)newcomm, 0, 0});
 }
 ENTRY(Comm_dup_with_info) int PMPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm) {
-    return cross(348, (word[]){(word)comm, (word)info, (word)newcomm, 0});
+    return cross(350, (word[]){(word)comm, (word)info, (word)newcomm, 0});
 }
 ENTRY(Comm_free) int PMPI_Comm_free(MPI_Comm *comm) {
-    return cross(349, (word[]){(word)comm, 0, 0, 0});
+    return cross(351, (word[]){(word)comm, 0, 0, 0});
 }
 ENTRY(Comm_get_info) int PMPI_Comm_get_info(MPI_Comm comm, MPI_Info *info_used) {
-    return cross(350, (word[]){(word)comm, (word)info_used, 0, 0});
+    return cross(352, (word[]){(word)comm, (word)info_used, 0, 0});
 }
 ENTRY(Comm_get_name) int PMPI_Comm_get_name(MPI_Comm comm, char *comm_name, int *resultlen) {
-    return cross(351, (word[]){(word)comm, (word)comm_name, (word)resultlen, 0});
+    return cross(353, (word[]){(word)comm, (word)comm_name, (word)resultlen, 0});
 }
 ENTRY(Comm_group) int PMPI_Comm_group(MPI_Comm comm, MPI_Group *group) {
-    return cross(352, (word[]){(word)comm, (word)group, 0, 0});
+    return cross(354, (word[]){(word)comm, (word)group, 0, 0});
 }
 ENTRY(Comm_idup) int PMPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request) {
-    return cross(353, (word[]){(word)comm, (word)newcomm, (word)request, 0});
+    return cross(355, (word[]){(word)comm, (word)newcomm, (word)request, 0});
 }
 ENTRY(Comm_idup_with_info) int PMPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm, MPI_Request *request) {
-    return cross(354, (word[]){(word)comm, (word)info, (word)newcomm, (word)request});
+    return cross(356, (word[]){(word)comm, (word)info, (word)newcomm, (word)request});
 }
 ENTRY(Comm_rank) int PMPI_Comm_rank(MPI_Comm comm, int *rank) {
     if (local_Comm_rank(comm, rank)) return MPI_SUCCESS;
-    return cross(355, (word[]){(word)comm, (word)rank, 0, 0});
+    return cross(357, (word[]){(word)comm, (word)rank, 0, 0});
 }
 ENTRY(Comm_remote_group) int PMPI_Comm_remote_group(MPI_Comm comm, MPI_Group *group) {
-    return cross(356, (word[]){(word)comm, (word)group, 0, 0});
+    return cross(358, (word[]){(word)comm, (word)group, 0, 0});
 }
 ENTRY(Comm_remote_size) int PMPI_Comm_remote_size(MPI_Comm comm, int *size) {
-    return cross(357, (word[]){(word)comm, (word)size, 0, 0});
+    return cross(359, (word[]){(word)comm, (word)size, 0, 0});
 }
 ENTRY(Comm_set_info) int PMPI_Comm_set_info(MPI_Comm comm, MPI_Info info) {
-    return cross(358, (word[]){(word)comm, (word)info, 0, 0});
+    return cross(360, (word[]){(word)comm, (word)info, 0, 0});
 }
 ENTRY(Comm_set_name) int PMPI_Comm_set_name(MPI_Comm comm, const char *comm_name) {
-    return cross(359, (word[]){(word)comm, (word)comm_name, 0, 0});
+    return cross(361, (word[]){(word)comm, (word)comm_name, 0, 0});
 }
 ENTRY(Comm_size) int PMPI_Comm_size(MPI_Comm comm, int *size) {
     if (local_Comm_size(comm, size)) return MPI_SUCCESS;
-    return cross(360, (word[]){(word)comm, (word)size, 0, 0});
+    return cross(362, (word[]){(word)comm, (word)size, 0, 0});
 }
 ENTRY(Comm_split) int PMPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm) {
-    return cross(361, (word[]){(word)comm, (word)color, (word)key, (word)newcomm});
+    return cross(363, (word[]){(word)comm, (word)color, (word)key, (word)newcomm});
 }
 ENTRY(Comm_split_type) int PMPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm) {
-    return cross(362, (word[]){(word)comm, (word)split_type, (word)key, (word)info, (word)newcomm});
+    return cross(364, (word[]){(word)comm, (word)split_type, (word)key, (word)info, (word)newcomm});
 }
 ENTRY(Comm_test_inter) int PMPI_Comm_test_inter(MPI_Comm comm, int *flag) {
-    return cross(363, (word[]){(word)comm, (word)flag, 0, 0});
+    return cross(365, (word[]){(word)comm, (word)flag, 0, 0});
 }
 ENTRY(Intercomm_create) int PMPI_Intercomm_create(MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm, int remote_leader, int tag, MPI_Comm *newintercomm) {
-    return cross(364, (word[]){(word)local_comm, (word)local_leader, (word)peer_comm, (word)remote_leader, (word)tag, (word)newintercomm});
+    return cross(366, (word[]){(word)local_comm, (word)local_leader, (word)peer_comm, (word)remote_leader, (word)tag, (word)newintercomm});
 }
 ENTRY(Intercomm_create_from_groups) int PMPI_Intercomm_create_from_groups(MPI_Group local_group, int local_leader, MPI_Group remote_group, int remote_leader, const char *stringtag, MPI_Info info, MPI_Errhandler errhandler, MPI_Comm *newintercomm) {
-    return cross(365, (word[]){(word)local_group, (word)local_leader, (word)remote_group, (word)remote_leader, (word)stringtag, (word)info, (word)errhandler, (word)newintercomm});
+    return cross(367, (word[]){(word)local_group, (word)local_leader, (word)remote_group, (word)remote_leader, (word)stringtag, (word)info, (word)errhandler, (word)newintercomm});
 }
 ENTRY(Intercomm_merge) int PMPI_Intercomm_merge(MPI_Comm intercomm, int high, MPI_Comm *newintracomm) {
-    return cross(366, (word[]){(word)intercomm, (word)high, (word)newintracomm, 0});
+    return cross(368, (word[]){(word)intercomm, (word)high, (word)newintracomm, 0});
 }
 ENTRY(Attr_delete) int PMPI_Attr_delete(MPI_Comm comm, int keyval) {
-    return cross(367, (word[]){(word)comm, (word)keyval, 0, 0});
+    return cross(369, (word[]){(word)comm, (word)keyval, 0, 0});
 }
 ENTRY(Attr_get) int PMPI_Attr_get(MPI_Comm comm, int keyval, void *attribute_val, int *flag) {
-    return cross(368, (word[]){(word)comm, (word)keyval, (word)attribute_val, (word)flag});
+    return cross(370, (word[]){(word)comm, (word)keyval, (word)attribute_val, (word)flag});
 }
 ENTRY(Attr_put) int PMPI_Attr_put(MPI_Comm comm, int keyval, void *attribute_val) {
-    return cross(369, (word[]){(word)comm, (word)keyval, (word)attribute_val, 0});
+    return cross(371, (word[]){(word)comm, (word)keyval, (word)attribute_val, 0});
 }
 ENTRY(Comm_create_keyval) int PMPI_Comm_create_keyval(MPI_Comm_copy_attr_function *comm_copy_attr_fn, MPI_Comm_delete_attr_function *comm_delete_attr_fn, int *comm_keyval, void *extra_state) {
-    return cross(370, (word[]){(word)comm_copy_attr_fn, (word)comm_delete_attr_fn, (word)comm_keyval, (word)extra_state});
+    return cross(372, (word[]){(word)comm_copy_attr_fn, (word)comm_delete_attr_fn, (word)comm_keyval, (word)extra_state});
 }
 ENTRY(Comm_delete_attr) int PMPI_Comm_delete_attr(MPI_Comm comm, int comm_keyval) {
-    return cross(371, (word[]){(word)comm, (word)comm_keyval, 0, 0});
+    return cross(373, (word[]){(word)comm, (word)comm_keyval, 0, 0});
 }
 ENTRY(Comm_free_keyval) int PMPI_Comm_free_keyval(int *comm_keyval) {
-    return cross(372, (word[]){(word)comm_keyval, 0, 0, 0});
+    return cross(374, (word[]){(word)comm_keyval, 0, 0, 0});
 }
 ENTRY(Comm_get_attr) int PMPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag) {
-    return cross(373, (word[]){(word)comm, (word)comm_keyval, (word)attribute_val, (word)flag});
+    return cross(375, (word[]){(word)comm, (word)comm_keyval, (word)attribute_val, (word)flag});
 }
 ENTRY(Comm_set_attr) int PMPI_Comm_set_attr(MPI_Comm comm, int comm_keyval, void *attribute_val) {
-    return cross(374, (word[]){(word)comm, (word)comm_keyval, (word)attribute_val, 0});
+    return cross(376, (word[]){(word)comm, (word)comm_keyval, (word)attribute_val, 0});
 }
 ENTRY(Keyval_create) int PMPI_Keyval_create(MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn, int *keyval, void *extra_state) {
-    return cross(375, (word[]){(word)copy_fn, (word)delete_fn, (word)keyval, (word)extra_state});
+    return cross(377, (word[]){(word)copy_fn, (word)delete_fn, (word)keyval, (word)extra_state});
 }
 ENTRY(Keyval_free) int PMPI_Keyval_free(int *keyval) {
-    return cross(376, (word[]){(word)keyval, 0, 0, 0});
+    return cross(378, (word[]){(word)keyval, 0, 0, 0});
 }
 ENTRY(Type_create_keyval) int PMPI_Type_create_keyval(MPI_Type_copy_attr_function *type_copy_attr_fn, MPI_Type_delete_attr_function *type_delete_attr_fn, int *type_keyval, void *extra_state) {
-    return cross(377, (word[]){(word)type_copy_attr_fn, (word)type_delete_attr_fn, (word)type_keyval, (word)extra_state});
+    return cross(379, (word[]){(word)type_copy_attr_fn, (word)type_delete_attr_fn, (word)type_keyval, (word)extra_state});
 }
 ENTRY(Type_delete_attr) int PMPI_Type_delete_attr(MPI_Datatype datatype, int type_keyval) {
-    return cross(378, (word[]){(word)datatype, (word)type_keyval, 0, 0});
+    return cross(380, (word[]){(word)datatype, (word)type_keyval, 0, 0});
 }
 ENTRY(Type_free_keyval) int PMPI_Type_free_keyval(int *type_keyval) {
-    return cross(379, (word[]){(word)type_keyval, 0, 0, 0});
+    return cross(381, (word[]){(word)type_keyval, 0, 0, 0});
 }
 ENTRY(Type_get_attr) int PMPI_Type_get_attr(MPI_Datatype datatype, int type_keyval, void *attribute_val, int *flag) {
-    return cross(380, (word[]){(word)datatype, (word)type_keyval, (word)attribute_val, (word)flag});
+    return cross(382, (word[]){(word)datatype, (word)type_keyval, (word)attribute_val, (word)flag});
 }
 ENTRY(Type_set_attr) int PMPI_Type_set_attr(MPI_Datatype datatype, int type_keyval, void *attribute_val) {
-    return cross(381, (word[]){(word)datatype, (word)type_keyval, (word)attribute_val, 0});
+    return cross(383, (word[]){(word)datatype, (word)type_keyval, (word)attribute_val, 0});
 }
 ENTRY(Cart_coords) int PMPI_Cart_coords(MPI_Comm comm, int rank, int maxdims, int coords[]) {
-    return cross(382, (word[]){(word)comm, (word)rank, (word)maxdims, (word)coords});
+    return cross(384, (word[]){(word)comm, (word)rank, (word)maxdims, (word)coords});
 }
 ENTRY(Cart_create) int PMPI_Cart_create(MPI_Comm comm_old, int ndims, const int dims[], const int periods[], int reorder, MPI_Comm *comm_cart) {
-    return cross(383, (word[]){(word)comm_old, (word)ndims, (word)dims, (word)periods, (word)reorder, (word)comm_cart});
+    return cross(385, (word[]){(word)comm_old, (word)ndims, (word)dims, (word)periods, (word)reorder, (word)comm_cart});
 }
 ENTRY(Cart_get) int PMPI_Cart_get(MPI_Comm comm, int maxdims, int dims[], int periods[], int coords[]) {
-    return cross(384, (word[]){(word)comm, (word)maxdims, (word)dims, (word)periods, (word)coords});
+    return cross(386, (word[]){(word)comm, (word)maxdims, (word)dims, (word)periods, (word)coords});
 }
 ENTRY(Cart_map) int PMPI_Cart_map(MPI_Comm comm, int ndims, const int dims[], const int periods[], int *newrank) {
-    return cross(385, (word[]){(word)comm, (word)ndims, (word)dims, (word)periods, (word)newrank});
+    return cross(387, (word[]){(word)comm, (word)ndims, (word)dims, (word)periods, (word)newrank});
 }
 ENTRY(Cart_rank) int PMPI_Cart_rank(MPI_Comm comm, const int coords[], int *rank) {
-    return cross(386, (word[]){(word)comm, (word)coords, (word)rank, 0});
+    return cross(388, (word[]){(word)comm, (word)coords, (word)rank, 0});
 }
 ENTRY(Cart_shift) int PMPI_Cart_shift(MPI_Comm comm, int direction, int disp, int *rank_source, int *rank_dest) {
-    return cross(387, (word[]){(word)comm, (word)direction, (word)disp, (word)rank_source, (word)rank_dest});
+    return cross(389, (word[]){(word)comm, (word)direction, (word)disp, (word)rank_source, (word)rank_dest});
 }
 ENTRY(Cart_sub) int PMPI_Cart_sub(MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm) {
-    return cross(388, (word[]){(word)comm, (word)remain_dims, (word)newcomm, 0});
+    return cross(390, (word[]){(word)comm, (word)remain_dims, (word)newcomm, 0});
 }
 ENTRY(Cartdim_get) int PMPI_Cartdim_get(MPI_Comm comm, int *ndims) {
-    return cross(389, (word[]){(word)comm, (word)ndims, 0, 0});
+    return cross(391, (word[]){(word)comm, (word)ndims, 0, 0});
 }
 ENTRY(Dims_create) int PMPI_Dims_create(int nnodes, int ndims, int dims[]) {
-    return cross(390, (word[]){(word)nnodes, (word)ndims, (word)dims, 0});
+    return cross(392, (word[]){(word)nnodes, (word)ndims, (word)dims, 0});
 }
 ENTRY(Dist_graph_create) int PMPI_Dist_graph_create(MPI_Comm comm_old, int n, const int sources[], const int degrees[], const int destinations[], const int *weights, MPI_Info info, int reorder, MPI_Comm *comm_dist_graph) {
-    return cross(391, (word[]){(word)comm_old, (word)n, (word)sources, (word)degrees, (word)destinations, (word)weights, (word)info, (word)reorder, (word)comm_dist_graph});
+    return cross(393, (word[]){(word)comm_old, (word)n, (word)sources, (word)degrees, (word)destinations, (word)weights, (word)info, (word)reorder, (word)comm_dist_graph});
 }
 ENTRY(Dist_graph_create_adjacent) int PMPI_Dist_graph_create_adjacent(MPI_Comm comm_old, int indegree, const int sources[], const int *sourceweights, int outdegree, const int destinations[], const int *destweights, MPI_Info info, int reorder, MPI_Comm *comm_dist_graph) {
-    return cross(392, (word[]){(word)comm_old, (word)indegree, (word)sources, (word)sourceweights, (word)outdegree, (word)destinations, (word)destweights, (word)info, (word)reorder, (word)comm_dist_graph});
+    return cross(394, (word[]){(word)comm_old, (word)indegree, (word)sources, (word)sourceweights, (word)outdegree, (word)destinations, (word)destweights, (word)info, (word)reorder, (word)comm_dist_graph});
 }
 ENTRY(Dist_graph_neighbors) int PMPI_Dist_graph_neighbors(MPI_Comm comm, int maxindegree, int sources[], int *sourceweights, int maxoutdegree, int destinations[], int *destweights) {
-    return cross(393, (word[]){(word)comm, (word)maxindegree, (word)sources, (word)sourceweights, (word)maxoutdegree, (word)destinations, (word)destweights});
+    return cross(395, (word[]){(word)comm, (word)maxindegree, (word)sources, (word)sourceweights, (word)maxoutdegree, (word)destinations, (word)destweights});
 }
 ENTRY(Dist_graph_neighbors_count) int PMPI_Dist_graph_neighbors_count(MPI_Comm comm, int *indegree, int *outdegree, int *weighted) {
-    return cross(394, (word[]){(word)comm, (word)indegree, (word)outdegree, (word)weighted});
+    return cross(396, (word[]){(word)comm, (word)indegree, (word)outdegree, (word)weighted});
 }
 ENTRY(Get_hw_resource_info) int PMPI_Get_hw_resource_info(MPI_Info *hw_info) {
-    return cross(395, (word[]){(word)hw_info, 0, 0, 0});
+    return cross(397, (word[]){(word)hw_info, 0, 0, 0});
 }
 ENTRY(Graph_create) int PMPI_Graph_create(MPI_Comm comm_old, int nnodes, const int indx[], const int edges[], int reorder, MPI_Comm *comm_graph) {
-    return cross(396, (word[]){(word)comm_old, (word)nnodes, (word)indx, (word)edges, (word)reorder, (word)comm_graph});
+    return cross(398, (word[]){(word)comm_old, (word)nnodes, (word)indx, (word)edges, (word)reorder, (word)comm_graph});
 }
 ENTRY(Graph_get) int PMPI_Graph_get(MPI_Comm comm, int maxindex, int maxedges, int indx[], int edges[]) {
-    return cross(397, (word[]){(word)comm, (word)maxindex, (word)maxedges, (word)indx, (word)edges});
+    return cross(399, (word[]){(word)comm, (word)maxindex, (word)maxedges, (word)indx, (word)edges});
 }
 ENTRY(Graph_map) int PMPI_Graph_map(MPI_Comm comm, int nnodes, const int indx[], const int edges[], int *newrank) {
-    return cross(398, (word[]){(word)comm, (word)nnodes, (word)indx, (word)edges, (word)newrank});
+    return cross(400, (word[]){(word)comm, (word)nnodes, (word)indx, (word)edges, (word)newrank});
 }
 ENTRY(Graph_neighbors) int PMPI_Graph_neighbors(MPI_Comm comm, int rank, int maxneighbors, int neighbors[]) {
-    return cross(399, (word[]){(word)comm, (word)rank, (word)maxneighbors, (word)neighbors});
+    return cross(401, (word[]){(word)comm, (word)rank, (word)maxneighbors, (word)neighbors});
 }
 ENTRY(Graph_neighbors_count) int PMPI_Graph_neighbors_count(MPI_Comm comm, int rank, int *nneighbors) {
-    return cross(400, (word[]){(word)comm, (word)rank, (word)nneighbors, 0});
+    return cross(402, (word[]){(word)comm, (word)rank, (word)nneighbors, 0});
 }
 ENTRY(Graphdims_get) int PMPI_Graphdims_get(MPI_Comm comm, int *nnodes, int *nedges) {
-    return cross(401, (word[]){(word)comm, (word)nnodes, (word)nedges, 0});
+    return cross(403, (word[]){(word)comm, (word)nnodes, (word)nedges, 0});
 }
 ENTRY(Topo_test) int PMPI_Topo_test(MPI_Comm comm, int *status) {
-    return cross(402, (word[]){(word)comm, (word)status, 0, 0});
+    return cross(404, (word[]){(word)comm, (word)status, 0, 0});
 }
 ENTRY(Comm_fromint) MPI_Comm PMPI_Comm_fromint(int comm) {
     return (MPI_Comm)handle_from_int(comm);
@@ -1290,46 +1296,40 @@ ENTRY(Win_toint) int PMPI_Win_toint(MPI_Win win) {
     return handle_to_int((word)win);
 }
 ENTRY(Parrived) int PMPI_Parrived(MPI_Request request, int partition, int *flag) {
-    return cross(425, (word[]){(word)request, (word)partition, (word)flag, 0});
+    return cross(427, (word[]){(word)request, (word)partition, (word)flag, 0});
 }
 ENTRY(Pready) int PMPI_Pready(int partition, MPI_Request request) {
-    return cross(426, (word[]){(word)partition, (word)request, 0, 0});
+    return cross(428, (word[]){(word)partition, (word)request, 0, 0});
 }
 ENTRY(Pready_list) int PMPI_Pready_list(int length, const int partitions[], MPI_Request request) {
-    return cross(427, (word[]){(word)length, (word)partitions, (word)request, 0});
+    return cross(429, (word[]){(word)length, (word)partitions, (word)request, 0});
 }
 ENTRY(Pready_range) int PMPI_Pready_range(int partition_low, int partition_high, MPI_Request request) {
-    return cross(428, (word[]){(word)partition_low, (word)partition_high, (word)request, 0});
+    return cross(430, (word[]){(word)partition_low, (word)partition_high, (word)request, 0});
 }
 ENTRY(Precv_init) int PMPI_Precv_init(void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(429, (word[]){(word)buf, (word)partitions, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)info, (word)request});
-}
-ENTRY(Precv_init_c) int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
-    return cross(430, (word[]){(word)buf, (word)partitions, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)info, (word)request});
-}
-ENTRY(Psend_init) int PMPI_Psend_init(const void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return cross(431, (word[]){(word)buf, (word)partitions, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)info, (word)request});
 }
-ENTRY(Psend_init_c) int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+ENTRY(Precv_init_c) int PMPI_Precv_init_c(void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
     return cross(432, (word[]){(word)buf, (word)partitions, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)info, (word)request});
 }
+ENTRY(Psend_init) int PMPI_Psend_init(const void *buf, int partitions, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return cross(433, (word[]){(word)buf, (word)partitions, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)info, (word)request});
+}
+ENTRY(Psend_init_c) int PMPI_Psend_init_c(const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request) {
+    return cross(434, (word[]){(word)buf, (word)partitions, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)info, (word)request});
+}
 ENTRY(Accumulate) int PMPI_Accumulate(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win) {
-    return cross(433, (word[]){(word)origin_addr, (word)origin_count, (word)origin_datatype, (word)target_rank, (word)target_disp, (word)target_count, (word)target_datatype, (word)op, (word)win});
+    return cross(435, (word[]){(word)origin_addr, (word)origin_count, (word)origin_datatype, (word)target_rank, (word)target_disp, (word)target_count, (word)target_datatype, (word)op, (word)win});
 }
 ENTRY(Accumulate_c) int PMPI_Accumulate_c(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win) {
-    return cross(434, (word[]){(word)origin_addr, (word)origin_count, (word)origin_datatype, (word)target_rank, (word)target_disp, (word)target_count, (word)target_datatype, (word)op, (word)win});
-}
-ENTRY(Alloc_mem) int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void *baseptr) {
-    return cross(435, (word[]){(word)size, (word)info, (word)baseptr, 0});
+    return cross(436, (word[]){(word)origin_addr, (word)origin_count, (word)origin_datatype, (word)target_rank, (word)target_disp, (word)target_count, (word)target_datatype, (word)op, (word)win});
 }
 ENTRY(Compare_and_swap) int PMPI_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win) {
-    return cross(436, (word[]){(word)origin_addr, (word)compare_addr, (word)result_addr, (word)datatype, (word)target_rank, (word)target_disp, (word)win});
+    return cross(437, (word[]){(word)origin_addr, (word)compare_addr, (word)result_addr, (word)datatype, (word)target_rank, (word)target_disp, (word)win});
 }
 ENTRY(Fetch_and_op) int PMPI_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win) {
-    return cross(437, (word[]){(word)origin_addr, (word)result_addr, (word)datatype, (word)target_rank, (word)target_disp, (word)op, (word)win});
-}
-ENTRY(Free_mem) int PMPI_Free_mem(void *base) {
-    return cross(438, (word[]){(word)base, 0, 0, 0});
+    return cross(438, (word[]){(word)origin_addr, (word)result_addr, (word)datatype, (word)target_rank, (word)target_disp, (word)op, (word)win});
 }
 ENTRY(Get) int PMPI_Get(void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win) {
     return cross(439, (word[]){(word)origin_addr, (word)origin_count, (word)origin_datatype, (word)target_rank, (word)target_disp, (word)target_count, (word)target_datatype, (word)win});

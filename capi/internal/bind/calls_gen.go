@@ -5,7 +5,7 @@ package bind
 import "github.com/navette-mpi/navette/internal/comm"
 
 // Fingerprint identifies the numbering of the entry points.
-const Fingerprint = 0x12290901
+const Fingerprint = 0x2c95ef33
 
 var entries = [...]entry{
 	{"MPI_Abi_get_fortran_booleans", callAbiGetFortranBooleans, subject{}},
@@ -30,6 +30,8 @@ var entries = [...]entry{
 	{"MPI_Aint_diff", declined, subject{}},
 	{"MPI_Wtick", declined, subject{}},
 	{"MPI_Wtime", declined, subject{}},
+	{"MPI_Alloc_mem", callAllocMem, subject{}},
+	{"MPI_Free_mem", callFreeMem, subject{}},
 	{"MPI_Add_error_class", callAddErrorClass, subject{}},
 	{"MPI_Add_error_code", callAddErrorCode, subject{}},
 	{"MPI_Add_error_string", callAddErrorString, subject{}},
@@ -443,10 +445,8 @@ var entries = [...]entry{
 	{"MPI_Psend_init_c", unsupported, subject{commArgument, 6}},
 	{"MPI_Accumulate", unsupported, subject{}},
 	{"MPI_Accumulate_c", unsupported, subject{}},
-	{"MPI_Alloc_mem", callAllocMem, subject{}},
 	{"MPI_Compare_and_swap", unsupported, subject{}},
 	{"MPI_Fetch_and_op", unsupported, subject{}},
-	{"MPI_Free_mem", callFreeMem, subject{}},
 	{"MPI_Get", unsupported, subject{}},
 	{"MPI_Get_c", unsupported, subject{}},
 	{"MPI_Get_accumulate", unsupported, subject{}},
@@ -763,6 +763,24 @@ func callInitThread(f *Frame) error {
 	r0, failure := mpiInitThread(a0, a1, a2)
 	*p0 = narrow(r0)
 	return failure
+}
+
+func callAllocMem(f *Frame) error {
+	a0 := f.int(0)
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	a2 := f.address(2).as[address]()
+	if a2 == nil {
+		return isNull("baseptr")
+	}
+	return mpiAllocMem(a0, a1, a2)
+}
+
+func callFreeMem(f *Frame) error {
+	a0 := f.address(0)
+	return mpiFreeMem(a0)
 }
 
 func callAddErrorClass(f *Frame) error {
@@ -5401,24 +5419,6 @@ func callTopoTest(f *Frame) error {
 	r0, failure := mpiTopoTest(a0)
 	*p0 = narrow(r0)
 	return failure
-}
-
-func callAllocMem(f *Frame) error {
-	a0 := f.int(0)
-	a1, err := f.hints(1)
-	if err != nil {
-		return err
-	}
-	a2 := f.address(2).as[address]()
-	if a2 == nil {
-		return isNull("baseptr")
-	}
-	return mpiAllocMem(a0, a1, a2)
-}
-
-func callFreeMem(f *Frame) error {
-	a0 := f.address(0)
-	return mpiFreeMem(a0)
 }
 
 func callCommGetParent(f *Frame) error {
