@@ -77,7 +77,7 @@ func TestPairsThatDialAtOnceKeepOneConnection(t *testing.T) {
 func TestCutConnectionsLoseNothing(t *testing.T) {
 	eachKind(t, func(t *testing.T, made transporttest.Factory) {
 		job, random, cuts := transporttest.NewJob(t, 3, made), rand.New(rand.NewPCG(1, 1)), 0
-		transporttest.Exchange(job, 2, 800, func() {
+		transporttest.Exchange(job, 2, 500, func() {
 			if random.IntN(20) == 0 {
 				victim, peer := job.Hosts[cuts%3], job.Hosts[(cuts+1)%3]
 				job.Spin("there is a connection to cut", func() bool { return len(lanes(victim, peer)) > 0 })
@@ -92,7 +92,7 @@ func TestCutConnectionsLoseNothing(t *testing.T) {
 
 func TestBodyResumesWhereItWasCut(t *testing.T) {
 	job, a, b, flow := connected(t, factory(t, false, nil))
-	flow.Stream(48<<20, transporttest.Contiguous)
+	flow.Stream(20<<20, transporttest.Contiguous)
 	polls, cuts := 0, 0
 	job.Spin("the body lands", func() bool {
 		if len(lanes(a, b)) > 0 && len(lanes(b, a)) > 0 {

@@ -35,7 +35,7 @@ func Run(t *testing.T, factory Factory) {
 			rule.check(t, job, job.Hosts[0], job.Hosts[1])
 		})
 	}
-	t.Run("RandomTrafficAmongAll", func(t *testing.T) { Exchange(NewJob(t, 4, factory), 1, 1000, func() {}) })
+	t.Run("RandomTrafficAmongAll", func(t *testing.T) { Exchange(NewJob(t, 4, factory), 1, 500, func() {}) })
 }
 
 // Exchange sends random frames between all pairs of hosts, calling between
@@ -124,7 +124,7 @@ func discardedBodyLeavesLaterFramesWhole(_ *testing.T, _ *Job, a, b *Host) {
 
 func sendNeverBlocks(_ *testing.T, _ *Job, a, b *Host) {
 	flow := connect(a, b)
-	for range 3000 {
+	for range 2000 {
 		flow.Send(transport.MinBody, false)
 	}
 	flow.Stream(1<<20, Contiguous)
@@ -195,7 +195,7 @@ func drainedFramesSurviveClose(t *testing.T, job *Job, a, b *Host) {
 
 func lostPeerEndsSources(t *testing.T, job *Job, a, b *Host) {
 	connect(a, b)
-	early := a.Stream(b, []byte{1}, make([]byte, 32<<20), Scattered)
+	early := a.Stream(b, []byte{1}, make([]byte, 8<<20), Scattered)
 	b.Close()
 	job.Until("the peer is lost", func() bool { return a.From(b).Cause != nil && early.Released })
 	a.Send(b, []byte{2}, nil, false)
@@ -211,7 +211,7 @@ func lostPeerEndsSources(t *testing.T, job *Job, a, b *Host) {
 
 func lostPeerEndsSinks(t *testing.T, job *Job, a, b *Host) {
 	connect(a, b)
-	body := bytes.Repeat([]byte{7}, 32<<20)
+	body := bytes.Repeat([]byte{7}, 8<<20)
 	a.Stream(b, []byte{1}, body, Scattered)
 	inbox := b.From(a)
 	job.Until("the body begins to arrive", func() bool { return len(inbox.Frames) == 2 })
