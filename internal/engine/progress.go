@@ -122,7 +122,7 @@ func (p *Process) spin(w *waiter) {
 	var idleSince, goYielded time.Duration
 	for polls := 0; ; polls++ {
 		if p.poll() {
-			polls, idleSince = 0, 0
+			polls, idleSince = -1, 0 // not even an impatient poller yields while data moves
 		}
 		if p.due.first != nil {
 			p.runContinuations()
