@@ -6,13 +6,13 @@ package coll
 // members that share cores, whose copies take turns anyway.
 // Cost: 2α + (n-1)mβ.
 func (s *schedule) hubBcast(t task) {
-	switch hub := t.root % 2; {
-	case t.me == hub:
+	switch hub := t.root % 2; t.me {
+	case hub:
 		if hub != t.root {
 			s.recv(&t, t.root, t.recv)
 		}
 		s.repeat(ceilDiv(t.size, directWindow), t, (*schedule).serveFromHub)
-	case t.me == t.root:
+	case t.root:
 		s.send(&t, hub, t.recv)
 	default:
 		s.recv(&t, hub, t.recv)

@@ -170,7 +170,9 @@ func init() {
 	})
 }
 
-func (a *algorithm) serves(s Situation) bool { return !(a.reorders && s.Ordered || a.flat && s.nested) }
+func (a *algorithm) serves(s Situation) bool {
+	return (!a.reorders || !s.Ordered) && (!a.flat || !s.nested)
+}
 
 func (r *rule) holds(s Situation) bool {
 	return s.Members >= r.minMembers && (r.maxMembers == 0 || s.Members <= r.maxMembers) &&

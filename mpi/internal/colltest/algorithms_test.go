@@ -51,7 +51,7 @@ func sweep(operation string, counts ...int) func(*mpi.Comm) error {
 			roots = max(roots, c.Size())
 		}
 		i := 5 * c.Size()
-		for root := range roots {
+		for root := 0; root < roots; root += stride {
 			for _, count := range counts {
 				if err := variant(c, i, count, root%c.Size()).try(operation); err != nil {
 					return err
@@ -77,7 +77,7 @@ func TestSettingsOfferTheCatalogue(t *testing.T) {
 
 func TestEachAlgorithmAtEachRankCount(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, operation string, forcing map[string]string) {
-		for ranks := 1; ranks <= 17; ranks++ {
+		for ranks := 1; ranks <= 17; ranks += stride + stride/2 {
 			setup{blocks: oneProcess(ranks), settings: forcing}.run(t, sweep(operation, 0, 1, 23))
 		}
 	})
@@ -88,7 +88,7 @@ func TestEachAlgorithmInEachFormWithoutBuffering(t *testing.T) {
 		forcing["eager-limit"] = "0"
 		for _, ranks := range []int{1, 2, 6} {
 			setup{blocks: oneHost(ranks), settings: forcing}.run(t, func(c *mpi.Comm) (err error) {
-				for i := 0; i < variants && err == nil; i++ {
+				for i := 0; i < variants && err == nil; i += stride + stride/6 {
 					err = variant(c, i, 7, i%5%ranks).try(operation)
 				}
 				return err

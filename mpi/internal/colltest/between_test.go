@@ -100,7 +100,7 @@ func TestCollectivesBetweenTwoGroups(t *testing.T) {
 	} {
 		s.run(t, func(world *mpi.Comm) error {
 			b, err := join(world, []int{1, 1, 8}[i])
-			for root := 0; root < world.Size() && err == nil; root++ {
+			for root := 0; root < world.Size() && err == nil; root += stride {
 				b.ordered, b.form = root%2 == 0, form(root%int(forms))
 				err = errors.Join(b.rooted(root), b.rootless())
 			}

@@ -29,7 +29,7 @@ func wild(seed, count int) []float64 {
 
 func TestSumsHaveTheSameBitsOnAllRanksAndRuns(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, operation string, forcing map[string]string) {
-		if operation != "allreduce" && operation != "reduce" {
+		if operation != "allreduce" && (operation != "reduce" || stride > 1) {
 			return
 		}
 		for _, blocks := range [][]placement.Block{oneHost(7), interleaved} {
@@ -59,7 +59,7 @@ func TestSumsHaveTheSameBitsOnAllRanksAndRuns(t *testing.T) {
 func randomProgram(c *mpi.Comm) error {
 	random := rand.New(rand.NewPCG(2, 3))
 	choices := catalogue()
-	for range 40 {
+	for range 10 + 30/stride {
 		operation, count := choices[random.IntN(len(choices))].Operation, random.IntN(1<<random.IntN(12))
 		if err := variant(c, random.IntN(variants), count, random.IntN(c.Size())).try(operation); err != nil {
 			return err
