@@ -18,7 +18,7 @@ const (
 	interruptWait = time.Second
 	// abandonWait is how long an interrupted launcher waits for a reader of its
 	// output that has stalled, or a process that cannot be killed.
-	abandonWait = 3 * time.Second
+	abandonWait = 2 * time.Second
 
 	timeoutStatus = 124 // as timeout(1)
 )

@@ -7,8 +7,6 @@ import (
 	mathrand "math/rand/v2"
 	"os"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/navette-mpi/navette/internal/control"
 	"github.com/navette-mpi/navette/internal/launch/agent"
@@ -16,12 +14,6 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/serial"
 	"github.com/navette-mpi/navette/internal/placement"
 )
-
-// Streams are the standard streams of a job as a whole.
-type Streams struct {
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-}
 
 // launcher is the state of a running job. All of it belongs to the loop.
 type launcher struct {
@@ -170,61 +162,4 @@ func (l *launcher) get(key control.Key) {
 // toHostOf sends m to the agent of a process. It is safe off the loop.
 func (l *launcher) toHostOf(process int, m control.Message) {
 	l.root.Deliver(control.Routed{Host: l.world.BlockOf(l.world.Process(process)).Host, Message: m})
-}
-
-// readInput passes on one piece of standard input. An error ends the input.
-func (l *launcher) readInput() {
-	awaitForeground(l.stdin, l.loop.Stopped())
-	data := make([]byte, 64<<10)
-	n, _ := io.ReadAtLeast(l.stdin, data, 1)
-	l.toHostOf(int(l.world.ProcessOf(l.job.Input).Index), control.Input{Data: data[:n]})
-}
-
-func (l *launcher) print(piece control.Output) {
-	first, count := l.world.RanksOf(l.world.Process(piece.Stream.Process))
-	wanted := func(r Ranks) bool { return r.First < first+count && first <= r.Last }
-	if len(l.job.OutputFrom) == 0 || slices.ContainsFunc(l.job.OutputFrom, wanted) {
-		l.printer.Print(piece)
-	} else if piece.Confirm {
-		l.toHostOf(piece.Stream.Process, control.Printed{Stream: piece.Stream})
-	}
-}
-
-func (l *launcher) outputOptions(streams Streams) output.Options {
-	options := output.Options{
-		Stdout: streams.Stdout, Stderr: streams.Stderr,
-		Printed: func(s control.Stream) { l.toHostOf(s.Process, control.Printed{Stream: s}) },
-		Failed:  func(err error) { l.loop.Post(func() { l.outputFailed(err) }) },
-	}
-	if l.job.MergeStderr {
-		options.Stderr = streams.Stdout
-	}
-	if l.job.Label != "" {
-		options.Label = l.label
-	}
-	return options
-}
-
-func (l *launcher) label(s control.Stream) string {
-	process := l.world.Process(s.Process)
-	var label strings.Builder
-	for rest := l.job.Label; rest != ""; {
-		text, width := rest[:1], 2
-		switch rest[:min(2, len(rest))] {
-		case "%r":
-			text = rankRange(l.world.RanksOf(process))
-		case "%h":
-			text = l.world.Hosts()[l.world.BlockOf(process).Host].Name
-		case "%s":
-			text = map[bool]string{false: "stdout", true: "stderr"}[s.Stderr]
-		case "%t":
-			text = time.Now().Format("2006-01-02 15:04:05.000")
-		case "%%":
-		default:
-			width = 1
-		}
-		label.WriteString(text)
-		rest = rest[width:]
-	}
-	return label.String()
 }

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"io"
 	"os"
 	"os/signal"
 )
@@ -16,5 +15,3 @@ func signalName(os.Signal) string { return "SIGINT" }
 func signalStatus(string) int { return 130 }
 
 func suspend() {}
-
-func awaitForeground(io.Reader, <-chan struct{}) {}

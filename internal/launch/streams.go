@@ -1,0 +1,82 @@
+package launch
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/launch/output"
+)
+
+// Streams are the standard streams of a job as a whole.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// readInput passes on one piece of standard input. An error ends the input.
+func (l *launcher) readInput() {
+	data := make([]byte, 64<<10)
+	n, err := io.ReadAtLeast(l.stdin, data, 1)
+	if file, ok := l.stdin.(*os.File); ok && errors.Is(err, syscall.EIO) && term.IsTerminal(int(file.Fd())) {
+		l.loop.After(200*time.Millisecond, func() { go l.readInput() }) // the job is in the background
+		return
+	}
+	l.toHostOf(int(l.world.ProcessOf(l.job.Input).Index), control.Input{Data: data[:n]})
+}
+
+func (l *launcher) print(piece control.Output) {
+	first, count := l.world.RanksOf(l.world.Process(piece.Stream.Process))
+	wanted := func(r Ranks) bool { return r.First < first+count && first <= r.Last }
+	if len(l.job.OutputFrom) == 0 || slices.ContainsFunc(l.job.OutputFrom, wanted) {
+		l.printer.Print(piece)
+	} else if piece.Confirm {
+		l.toHostOf(piece.Stream.Process, control.Printed{Stream: piece.Stream})
+	}
+}
+
+func (l *launcher) outputOptions(streams Streams) output.Options {
+	options := output.Options{
+		Stdout: streams.Stdout, Stderr: streams.Stderr,
+		Printed: func(s control.Stream) { l.toHostOf(s.Process, control.Printed{Stream: s}) },
+		Failed:  func(err error) { l.loop.Post(func() { l.outputFailed(err) }) },
+	}
+	if l.job.MergeStderr {
+		options.Stderr = streams.Stdout
+	}
+	if l.job.Label != "" {
+		options.Label = l.label
+	}
+	return options
+}
+
+func (l *launcher) label(s control.Stream) string {
+	process := l.world.Process(s.Process)
+	var label strings.Builder
+	for rest := l.job.Label; rest != ""; {
+		text, width := rest[:1], 2
+		switch rest[:min(2, len(rest))] {
+		case "%r":
+			text = rankRange(l.world.RanksOf(process))
+		case "%h":
+			text = l.world.Hosts()[l.world.BlockOf(process).Host].Name
+		case "%s":
+			text = map[bool]string{false: "stdout", true: "stderr"}[s.Stderr]
+		case "%t":
+			text = time.Now().Format("2006-01-02 15:04:05.000")
+		case "%%":
+		default:
+			width = 1
+		}
+		label.WriteString(text)
+		rest = rest[width:]
+	}
+	return label.String()
+}
