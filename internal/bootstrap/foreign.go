@@ -71,5 +71,5 @@ func refuseAmong(size int, launcher, remedy string) error {
 }
 
 func refusal(situation, remedy string) error {
-	return fault.New(fault.Other, "%s, but it cannot reach the others. %s. To run each process as a job of its own, set %s=1", situation, remedy, aloneVariable)
+	return fault.New(fault.Other, "%s, but it cannot reach the others. %s. To run each process as a job of its own, set %s=1", situation, remedy, control.AloneVariable)
 }

@@ -7,14 +7,11 @@ import (
 	"github.com/navette-mpi/navette/internal/pmi"
 )
 
-// aloneVariable, set to 1, makes a process a job of its own whatever started it.
-const aloneVariable = "NAVETTE_ALONE"
-
 // Join finds what started this process, from its environment, and joins that
 // job. A process that no launcher started is rank 0 of 1.
 func Join(getenv func(string) string) (Session, error) {
 	switch {
-	case getenv(aloneVariable) == "1":
+	case getenv(control.AloneVariable) == "1":
 		return newLone()
 	case getenv(control.AddressVariable) != "":
 		return joinAgent(getenv, exitOrphaned)

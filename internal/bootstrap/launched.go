@@ -40,7 +40,7 @@ func joinAgent(getenv func(string) string, orphaned func()) (Session, error) {
 	}
 	socket, err := net.Dial("unix", getenv(control.AddressVariable))
 	if err != nil {
-		return nil, fault.New(fault.Other, "cannot reach the launcher (to run alone, set %s=1): %w", aloneVariable, err)
+		return nil, fault.New(fault.Other, "cannot reach the launcher (to run alone, set %s=1): %w", control.AloneVariable, err)
 	}
 	s := &launched{socket: socket, closed: make(chan struct{}), lookups: map[int]*lookup{}}
 	if err := s.enter(getenv(control.TokenVariable), index); err != nil {

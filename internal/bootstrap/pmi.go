@@ -73,7 +73,7 @@ func joinPMI(getenv func(string) string, stderr io.Writer, orphaned func()) (Ses
 		err = fmt.Errorf("no answer in %v (see %s)", limit, settings.StartTimeout.Variable())
 	}
 	if err != nil {
-		return nil, fault.New(fault.Other, "cannot join the job through PMI: %w. To run alone, set %s=1", err, aloneVariable)
+		return nil, fault.New(fault.Other, "cannot join the job through PMI: %w. To run alone, set %s=1", err, control.AloneVariable)
 	}
 	return s, nil
 }

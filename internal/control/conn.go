@@ -31,6 +31,9 @@ const (
 	ProcessVariable = "NAVETTE_PROCESS"
 )
 
+// AloneVariable, set to 1, makes a process a job of its own whatever started it.
+const AloneVariable = "NAVETTE_ALONE"
+
 // GreetingMark opens a greeting.
 const GreetingMark = "navette-control "
 

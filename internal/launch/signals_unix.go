@@ -13,7 +13,7 @@ import (
 // catchSignals returns the way to undo it.
 func catchSignals(signals chan<- os.Signal) (undo func()) {
 	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGTSTP, unix.SIGCONT, unix.SIGPIPE)
-	signal.Ignore(unix.SIGTTIN) // reading the terminal from the background must fail, not stop the job
+	signal.Ignore(unix.SIGTTIN)       // reading the terminal from the background must fail, not stop the job
 	if !signal.Ignored(unix.SIGHUP) { // as under nohup
 		signal.Notify(signals, unix.SIGHUP)
 	}

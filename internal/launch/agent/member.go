@@ -78,7 +78,7 @@ func (a *Agent) admit(index int, l *link) *process {
 	case p == nil || p.group == nil:
 		reason = fmt.Sprintf("process %d does not run on this host", index)
 	case p.joined:
-		reason = fmt.Sprintf("%s has already joined, and a rank runs one MPI program; to start another by itself, unset %s", p.name, control.AddressVariable)
+		reason = fmt.Sprintf("%s has already joined, and a rank runs one MPI program; to start another by itself, set %s=1", p.name, control.AloneVariable)
 	case p.reported || p.killed:
 		reason = p.name + " has ended"
 	default:

@@ -94,7 +94,7 @@ func TestHostOfEachProcess(t *testing.T) {
 func TestVariablesThatRanksGet(t *testing.T) {
 	withFiles(t)
 	for line, want := range map[string]string{
-		"A=1 HOME=/h PMI_FD=3 NAVETTE_RUN_N=1 p":                        "A=1",
+		"A=1 HOME=/h PMI_FD=3 NAVETTE_RUN_N=1 NAVETTE_ALONE=1 p":        "A=1",
 		"A=1 HOME=/h -x HOME -x B=2=3 p":                                "A=1 HOME=/h B=2=3",
 		"A=1 B=2 -genvnone -genv C 3 -genv D=4 -env E 5 p":              "C=3 D=4 E=5",
 		"A=1 B=2 -envlist B p":                                          "B=2",
