@@ -24,7 +24,10 @@ type Comm struct {
 	bounded bool // ctx can end
 }
 
-func init() { bridge.Wrap = func(c *comm.Comm) any { return wrap(c) } }
+func init() {
+	bridge.Wrap = func(c *comm.Comm) any { return wrap(c) }
+	bridge.Unwrap = func(c any) (*comm.Comm, context.Context) { return c.(*Comm).comm, c.(*Comm).ctx }
+}
 
 // wrap returns nil for nil.
 func wrap(c *comm.Comm) *Comm {

@@ -15,7 +15,7 @@ func (p *Process) Cancel(request *Request) {
 	case op.stage == offered && op.id != 0:
 		op.stage = withdrawing
 		h := op.envelope(wire.Withdraw)
-		op.peer.send(&h)
+		op.peer.wayOf(&op.Transfer).link.Send(h.Encode(&p.header), nil, false)
 	case p.dequeue(op):
 		p.complete(op, cancelledStatus, nil)
 	}

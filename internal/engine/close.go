@@ -106,6 +106,9 @@ func (p *Process) meetOthers() error {
 func (p *Process) awaitFrom(other *peer, heard func() bool) error {
 	for !heard() {
 		if err := errors.Join(p.failure, other.lost); err != nil {
+			if p.pollAll() {
+				continue
+			}
 			return err
 		}
 		p.closing.closer = &waiter{pending: 1}

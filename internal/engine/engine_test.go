@@ -29,7 +29,9 @@ func startPair(t testing.TB, processes int) (first, second *Rank) {
 		via, _ := network.New(transport.Identity{Self: m.Process(i), Map: m})
 		p, err := Start(Config{
 			Self: m.Process(i), Map: m, Clock: clock.Real{}, Transports: []transport.Transport{via},
-			Route: func(context.Context, placement.Process) (transport.Transport, []byte, error) { return via, nil, nil },
+			Route: func(context.Context, placement.Process, string) (transport.Transport, []byte, error) {
+				return via, nil, nil
+			},
 		})
 		if err != nil {
 			t.Fatal(err)

@@ -51,6 +51,9 @@ func (from *peer) Lost(cause error) {
 	}
 	p := from.process
 	from.lost, from.eagerLimit = from.lossError(cause), -1
+	for _, way := range from.ways {
+		way.eagerLimit = -1
+	}
 	if p.lost == nil {
 		p.lost = from.lost
 		p.reconsider()

@@ -30,7 +30,8 @@ func (p *Process) destination(rank int32) *Rank {
 func (from *peer) deliverControl(header []byte) {
 	var h wire.Header
 	err := h.Parse(header)
-	if err == nil && from.lost == nil {
+	// The end of one of several links may be seen before the last frame on another.
+	if err == nil && (from.lost == nil || h.Kind == wire.Released) {
 		err = from.control(&h)
 	}
 	if err != nil {

@@ -13,13 +13,12 @@ type peer struct {
 	process *Process
 	id      placement.Process
 
-	link       transport.Link
-	path       transport.Path
-	eagerLimit int // negative once lost
-	aggregates bool
-	credit     int // what this process may still send eagerly
-	allowance  int // what the peer may have here in all
-	owed       int // credit freed and not yet returned
+	Way  // the usual one
+	ways map[transport.Transport]*Way
+
+	credit    int // what this process may still send eagerly
+	allowance int // what the peer may have here in all
+	owed      int // credit freed and not yet returned
 
 	finished map[placement.Endpoint]bool // its ranks that have finalized
 	lost     error
@@ -53,23 +52,12 @@ func (p *Process) peer(id placement.Process) *peer {
 		process: p, id: id,
 		credit: p.pool.firstAllowance, allowance: p.pool.firstAllowance,
 	}
-	created.use(&unroutedLink{peer: created})
+	created.Way = p.newWay(&unroutedLink{peer: created})
 	p.peers[id] = created
 	for _, rank := range p.finalized {
 		created.send(&wire.Header{Kind: wire.Finished, Source: rank})
 	}
 	return created
-}
-
-// eagerLatencies is how many latencies an eager message may take to copy.
-// Beyond that, the round trip of a rendezvous costs less than the extra copy.
-const eagerLatencies = 8
-
-func (to *peer) use(link transport.Link) {
-	path := link.Path()
-	breakEven := int(min(eagerLatencies*path.Latency.Seconds()*path.Bandwidth, 1<<30))
-	to.link, to.path, to.aggregates = link, path, path.Aggregates
-	to.eagerLimit = min(max(breakEven, transport.MinBody), path.MaxBody, to.process.pool.eagerLimit)
 }
 
 // send sends a frame that has no body.
@@ -110,7 +98,7 @@ func (l *unroutedLink) keep(f waitingFrame) {
 
 func (l *unroutedLink) route() {
 	to, p := l.peer, l.peer.process
-	via, address, err := p.config.Route(p.lifetime, to.id)
+	via, address, err := p.config.Route(p.lifetime, to.id, "")
 	p.lock()
 	defer p.unlock()
 	p.routing--
@@ -121,8 +109,7 @@ func (l *unroutedLink) route() {
 		to.Lost(err)
 	}
 	if to.lost == nil {
-		to.use(via.Open(to.id, address))
-		p.markInUse(via)
+		to.Way = *to.open(via, address)
 	}
 	for _, f := range l.frames {
 		switch {

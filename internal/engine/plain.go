@@ -29,7 +29,7 @@ func (r *Rank) SendPlain(data []byte, e Envelope, to placement.Endpoint, more bo
 	if peer := recent.peer; recent.endpoint == to && peer != nil && !r.unusual &&
 		len(data) <= peer.eagerLimit && peer.credit >= cost(len(data)) {
 		peer.credit -= cost(len(data))
-		if peer.aggregates && more && !p.held.Load() {
+		if peer.path.Aggregates && more && !p.held.Load() {
 			p.held.Store(true)
 		}
 		peer.link.Send(wire.EncodeEager(&p.header, e.Source, int32(to), e.Tag, e.Context), data, more)

@@ -28,9 +28,9 @@ type Config struct {
 	Clock      clock.Clock
 	Transports []transport.Transport
 
-	// Route picks one of the transports for a peer, and finds the peer's address
-	// on it. It runs once per peer, on a goroutine of its own, and may block.
-	Route func(ctx context.Context, peer placement.Process) (transport.Transport, []byte, error)
+	// Route picks the named transport, or for "" the best one for a peer, and finds
+	// the peer's address on it. It runs without the lock, and may block.
+	Route func(ctx context.Context, peer placement.Process, network string) (transport.Transport, []byte, error)
 
 	// Abort ends the whole job on behalf of a rank, and does not return.
 	Abort func(rank, code int)

@@ -19,14 +19,14 @@ func (p *Process) offer(op *operation, to *peer) {
 	}
 	p.transfers.add(op, to)
 	op.stage = offered
-	h := op.envelope(wire.Offer)
+	h, way := op.envelope(wire.Offer), to.wayOf(&op.Transfer)
 	if p.bufferable(op) {
 		h.Flags = wire.Bufferable
-		if op.size <= to.eagerLimit {
+		if op.size <= way.eagerLimit {
 			h.Flags |= wire.Starved
 		}
 	}
-	to.send(&h)
+	way.link.Send(h.Encode(&p.header), nil, false)
 }
 
 func (op *operation) envelope(kind wire.Kind) wire.Header {
@@ -61,7 +61,7 @@ func (p *Process) stream(op *operation, recvID uint32, size int) {
 		p.emit(TransferBegin, op, size)
 	}
 	h := wire.Header{Kind: wire.Data, RecvID: recvID}
-	op.peer.link.Stream(h.Encode(&p.header), op)
+	op.peer.wayOf(&op.Transfer).link.Stream(h.Encode(&p.header), op)
 }
 
 // An operation is the transport.Source of a send and the transport.Sink of a receive.

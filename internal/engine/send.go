@@ -69,7 +69,8 @@ func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
 		return to.deliverLocalAtOnce(t, size)
 	}
 	to := p.peerAt(t.Peer)
-	if size > to.eagerLimit || to.credit < cost(size) && !to.hasCreditAfterPoll(size) {
+	way := to.wayOf(t)
+	if size > way.eagerLimit || to.credit < cost(size) && !to.hasCreditAfterPoll(size) {
 		return false
 	}
 	to.credit -= cost(size)
@@ -77,8 +78,8 @@ func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
 	if !ok {
 		body = p.wireForm(t, size)
 	}
-	to.link.Send(wire.EncodeEager(&p.header, int32(t.Source), int32(t.Peer.Rank()), int32(t.Tag), uint64(t.Context)), body, more)
-	if more && to.aggregates && !p.held.Load() {
+	way.link.Send(wire.EncodeEager(&p.header, int32(t.Source), int32(t.Peer.Rank()), int32(t.Tag), uint64(t.Context)), body, more)
+	if more && way.path.Aggregates && !p.held.Load() {
 		p.held.Store(true)
 	}
 	return true

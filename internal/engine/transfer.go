@@ -60,6 +60,7 @@ type Transfer struct {
 	Source  int                // the sender's rank in the communicator, or AnySource
 	Tag     int
 	Mode    Mode
+	Way     *Way // of a send, if not the usual one
 
 	// Combiner, on a receive, takes the data in place of Buffer, which then only
 	// bounds its size.

@@ -39,14 +39,16 @@ type Local struct {
 func StartLocal(config LocalConfig) (*Local, error) {
 	texts := map[string]string{settings.Spin.Name: "0s"} // the processes share threads
 	for name, text := range config.Settings {
-		texts[name] = text
+		if text != "" {
+			texts[name] = text
+		}
 	}
 	values, err := settings.Parse(texts)
 	if err != nil {
 		return nil, err
 	}
 	networks := networksFor(values)
-	if settings.Transport.Get(values) == "auto" {
+	if config.Settings[settings.Transport.Name] == "" {
 		fabric := &inproc.Network{MaxDelay: config.MaxDelay, Seed: config.Seed}
 		networks = []network{{name: "inproc", new: func(id transport.Identity, _ settings.Values) (transport.Transport, error) {
 			return fabric.New(id)

@@ -80,8 +80,9 @@ type router struct {
 	find       lookup
 }
 
-// route picks the first network that both processes have and that joins them.
-func (r router) route(ctx context.Context, peer placement.Process) (transport.Transport, []byte, error) {
+// route picks the first network that both processes have and that joins them,
+// among those of the given name unless that is empty.
+func (r router) route(ctx context.Context, peer placement.Process, name string) (transport.Transport, []byte, error) {
 	encoded, err := r.find(ctx, peer)
 	if err != nil {
 		return nil, nil, err
@@ -92,9 +93,12 @@ func (r router) route(ctx context.Context, peer placement.Process) (transport.Tr
 	}
 	for i, n := range r.networks {
 		address, ok := theirs[n.name]
-		if ok && (n.reaches == nil || n.reaches(r.id, r.transports[i].Address(), peer, address)) {
+		if ok && (name == "" || name == n.name) && (n.reaches == nil || n.reaches(r.id, r.transports[i].Address(), peer, address)) {
 			return r.transports[i], address, nil
 		}
+	}
+	if name != "" {
+		return nil, nil, fmt.Errorf("transport %q is not in use, or does not reach %s", name, r.id.Map.Describe(peer))
 	}
 	return nil, nil, fmt.Errorf("no transport in use reaches it; set %s to auto", settings.Transport.Name)
 }

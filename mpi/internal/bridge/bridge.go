@@ -2,7 +2,14 @@
 // Package mpi fills it in.
 package bridge
 
-import "github.com/navette-mpi/navette/internal/comm"
+import (
+	"context"
+
+	"github.com/navette-mpi/navette/internal/comm"
+)
 
 // Wrap returns the *mpi.Comm of a communicator.
 var Wrap func(*comm.Comm) any
+
+// Unwrap returns the communicator of an *mpi.Comm, and the context of its blocking calls.
+var Unwrap func(any) (*comm.Comm, context.Context)

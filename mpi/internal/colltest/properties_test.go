@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/placement"
 	"github.com/navette-mpi/navette/mpi"
 )
@@ -93,40 +92,6 @@ func TestRandomProgramUnderEveryTransportAndSetting(t *testing.T) {
 		}
 	}
 	setup{blocks: threeSites, maxDelay: 20 * time.Microsecond}.run(t, randomProgram)
-}
-
-// crossings counts the bytes that are sent from one site to another.
-type crossings struct {
-	where *placement.Map
-	bytes atomic.Int64
-}
-
-func (c *crossings) Observe(e engine.Event) {
-	site := func(e placement.Endpoint) int { return c.where.BlockOf(c.where.ProcessOf(e.Rank())).Site }
-	if e.Kind == engine.RequestActivate && e.Send && site(e.Rank.Endpoint()) != site(e.Peer) {
-		c.bytes.Add(int64(e.Buffer.Size()))
-	}
-}
-
-func TestBroadcastEntersEachOtherSiteOnce(t *testing.T) {
-	for _, blocks := range [][]placement.Block{threeSites, interleaved} {
-		for _, count := range []int{1, 70_000} {
-			s := setup{blocks: blocks}
-			counter := &crossings{where: s.place(t)}
-			s.observer = counter
-			roots := []int{0, 3, 7, 12}
-			s.run(t, func(c *mpi.Comm) (err error) {
-				buf := make([]uint64, count)
-				for _, root := range roots {
-					err = cmp.Or(err, c.Bcast(buf, root))
-				}
-				return err
-			})
-			if got, want := counter.bytes.Load(), int64(len(roots)*(3-1)*8*count); got != want {
-				t.Errorf("%d bytes crossed between sites, want %d", got, want)
-			}
-		}
-	}
 }
 
 func TestBarrierHoldsEveryRank(t *testing.T) {

@@ -1,3 +1,3 @@
 package colltest
 
-var transports = []string{"auto", "shm", "tcp"}
+var transports = []string{"", "shm", "tcp"}

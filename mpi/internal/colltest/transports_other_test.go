@@ -2,4 +2,4 @@
 
 package colltest
 
-var transports = []string{"auto", "tcp"}
+var transports = []string{"", "tcp"}

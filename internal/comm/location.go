@@ -1,0 +1,44 @@
+package comm
+
+import (
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/placement"
+)
+
+func (c *Comm) endpointOf(rank int) (placement.Endpoint, error) {
+	if err := c.usable(); err != nil {
+		return 0, err
+	}
+	if uint(rank) >= uint(c.peers.Size()) {
+		return 0, fault.New(fault.Rank, "there is no rank %d: the communicator's ranks are 0 to %d", rank, c.peers.Size()-1)
+	}
+	return c.peers.Endpoint(rank), nil
+}
+
+// BlockOf says where a rank runs.
+func (c *Comm) BlockOf(rank int) (placement.Block, error) {
+	e, err := c.endpointOf(rank)
+	if err != nil {
+		return placement.Block{}, err
+	}
+	m := c.engine.Process().Map()
+	return m.BlockOf(m.ProcessOf(e.Rank())), nil
+}
+
+// WayTo is engine.Process.WayTo for a rank of c.
+func (c *Comm) WayTo(rank int, network string) (*engine.Way, error) {
+	e, err := c.endpointOf(rank)
+	if err != nil {
+		return nil, err
+	}
+	return c.engine.Process().WayTo(e, network)
+}
+
+// Private returns a context of its own to a layer that exchanges messages with
+// c's peers through the engine. All ranks call it in the order of c's constructors.
+func (c *Comm) Private() (engine.Context, *group.Group, error) {
+	id, err := c.nextID()
+	return id, c.peers, err
+}

@@ -1,0 +1,112 @@
+package channel_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/navette-mpi/navette/mpi"
+	"github.com/navette-mpi/navette/mpi/channel"
+	"github.com/navette-mpi/navette/mpi/mpitest"
+)
+
+func TestTiedChannelsTakeTheirOwnTransportsAtOnce(t *testing.T) {
+	mpitest.Run(t, 2, func(t testing.TB, world *mpi.Comm) (err error) {
+		other := 1 - world.Rank()
+		if path, err := world.Path(other); path != "shm" {
+			t.Errorf("the usual path is %q: %v", path, err)
+		}
+		for _, name := range []string{"shm", "tcp"} {
+			ch, failure := channel.OpenOn(world, name)
+			before, data := loopbackBytes(t), filled(1<<20, int32(world.Rank()))
+			if err = errors.Join(err, failure, world.Barrier()); world.Rank() == 0 {
+				out := ch.BeginPacking(other)
+				out.Pack(data, cheaper, lazy)
+				err = errors.Join(err, out.End())
+				continue
+			}
+			in, failure := ch.BeginUnpacking()
+			err = errors.Join(err, failure, in.Unpack(data, cheaper, lazy), in.End())
+			if overTCP := loopbackBytes(t)-before >= 4<<20; overTCP != (name == "tcp") || !slices.Equal(data, filled(1<<20, 0)) {
+				t.Errorf("on %s: went over TCP is %v, or the data is wrong", name, overTCP)
+			}
+		}
+		ch, _ := channel.OpenOn(world, "pigeon")
+		if err := ch.BeginPacking(other).End(); err == nil || !strings.Contains(err.Error(), `"pigeon" is not in use`) {
+			t.Errorf("an unknown transport: %v", err)
+		}
+		return err
+	}, mpitest.Setting("transport", "auto"))
+}
+
+// loopbackBytes returns what the process's TCP sockets have received.
+func loopbackBytes(t testing.TB) (total uint64) {
+	entries, err := os.ReadDir("/proc/self/fd")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range entries {
+		fd, _ := strconv.Atoi(entry.Name())
+		if info, err := unix.GetsockoptTCPInfo(fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil {
+			total += info.Bytes_received
+		}
+	}
+	return total
+}
+
+// BenchmarkRoundTrip has pieces go there and back, by Send and on a channel.
+func BenchmarkRoundTrip(b *testing.B) {
+	for _, shape := range [][2]int{{1, 8}, {1, 1024}, {1, 64 << 10}, {64, 8}} {
+		for _, how := range []string{"send", "channel"} {
+			b.Run(fmt.Sprintf("%dx%dB/%s", shape[0], shape[1], how), func(b *testing.B) {
+				mpitest.Run(b, 2, func(_ testing.TB, world *mpi.Comm) error {
+					ch, err := channel.Open(world)
+					steps := roundTripSteps(world, ch, how, shape[0], make([]byte, shape[1]))
+					for i := range 2 * b.N {
+						if err == nil {
+							err = steps[(i+world.Rank())%2]()
+						}
+					}
+					return err
+				}, mpitest.Setting("transport", "shm"), mpitest.Setting("spin", "2ms"))
+			})
+		}
+	}
+}
+
+func roundTripSteps(world *mpi.Comm, ch *channel.Channel, how string, pieces int, piece []byte) [2]func() error {
+	other := 1 - world.Rank()
+	if how == "send" {
+		return [2]func() error{func() (err error) {
+			for i := 0; i < pieces && err == nil; i++ {
+				err = world.Send(piece, other, 0)
+			}
+			return err
+		}, func() (err error) {
+			for i := 0; i < pieces && err == nil; i++ {
+				_, err = world.Recv(piece, other, 0)
+			}
+			return err
+		}}
+	}
+	return [2]func() error{func() error {
+		out := ch.BeginPacking(other)
+		for range pieces {
+			out.Pack(piece, cheaper, lazy)
+		}
+		return out.End()
+	}, func() error {
+		in, err := ch.BeginUnpacking()
+		for i := 0; i < pieces && err == nil; i++ {
+			err = in.Unpack(piece, cheaper, lazy)
+		}
+		return cmp.Or(err, in.End())
+	}}
+}

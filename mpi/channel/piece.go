@@ -1,0 +1,64 @@
+package channel
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/fault"
+)
+
+// A message is a series of parts, each an engine message. The first, the head,
+// is a bundle: a run of labels, each followed by its piece if that is small, or
+// by its size. The large pieces of a bundle come next, and then the next bundle
+// if it ends with the label "more". The head's tag is the tag of the other
+// parts, unique to the message, or 0 if there are none.
+
+const (
+	bundleSize = 16 << 10
+	mergeLimit = 4 << 10 // the largest piece that is cheaper to copy than to send alone
+	labelSize  = 4
+	sizeSize   = 8
+)
+
+var le = binary.LittleEndian
+
+// A label describes a piece: from the lowest bit, 16 of size, 8 for the kind of
+// element, 2 of send mode and 1 of receive mode.
+type label uint32
+
+const (
+	sizeMask label = 1<<16 - 1 // a size of all ones marks a large piece
+	more     label = 1 << 31
+)
+
+func labelOf(b datatype.Buffer, send SendMode, receive ReceiveMode) (label, error) {
+	if send > SendLater || receive > ReceiveExpress {
+		return 0, fault.New(fault.Arg, "%d and %d are not a send mode and a receive mode", send, receive)
+	}
+	kind, _ := b.Type.Basic()
+	l := label(uint8(kind))<<16 | label(send)<<24 | label(receive)<<26
+	if size := b.Size(); size <= mergeLimit {
+		return l | label(size), nil
+	}
+	return l | sizeMask, nil
+}
+
+func (l label) large() bool { return l&sizeMask == sizeMask }
+
+// room returns the bytes that follow l in its bundle.
+func (l label) room() int {
+	if l.large() {
+		return sizeSize
+	}
+	return int(l & sizeMask)
+}
+
+func (l label) describe(size uint64) string {
+	elements := "mixed structs"
+	if kind := datatype.Kind(uint8(l >> 16)); kind != 0 {
+		elements = kind.Type().String()
+	}
+	return fmt.Sprintf("%d bytes of %s with Send%s and Receive%s", size, elements,
+		[...]string{"Cheaper", "Safer", "Later", "?"}[l>>24&3], [...]string{"Cheaper", "Express"}[l>>26&1])
+}

@@ -1,0 +1,30 @@
+package mpi
+
+// A Location says where a rank runs.
+type Location struct {
+	Host    string
+	Site    int // from 0, in the order of the site file
+	Program int // from 0, among the programs that the job was started with
+}
+
+// Location says where a rank runs. It sends no message.
+func (c *Comm) Location(rank int) (Location, error) {
+	block, err := c.comm.BlockOf(rank)
+	if err != nil {
+		return Location{}, c.failed("Location", err)
+	}
+	return Location{c.process().Map().Hosts()[block.Host].Name, block.Site, block.Program}, nil
+}
+
+// Path names what carries messages to a rank: "process" within the caller's
+// process, "shm", "tcp", or "relay" through gateways. It opens the link.
+func (c *Comm) Path(rank int) (string, error) {
+	switch way, err := c.comm.WayTo(rank, ""); {
+	case err != nil:
+		return "", c.failed("Path", err)
+	case way == nil:
+		return "process", nil
+	default:
+		return way.Network(), nil
+	}
+}
