@@ -30,7 +30,7 @@ func (c *Comm) persistent(call string, operation starter, err error) (*Persisten
 		return nil, c.failed(call, err)
 	}
 	p := &Persistent{operation: operation, call: call}
-	p.current = Request{comm: c, record: new(engine.Request), call: &p.call}
+	p.current = c.request(callNamed(call), new(engine.Request), 0)
 	return p, nil
 }
 

@@ -31,43 +31,43 @@ func (c *Comm) Recv[T any](buf []T, from, tag int, layout ...Datatype[T]) (Statu
 	return s, nil
 }
 
-var irecvCall, irecvAllocCall, isendrecvCall = "Irecv", "IrecvAlloc", "Isendrecv"
+var irecvCall, irecvAllocCall, isendrecvCall = callNamed("Irecv"), callNamed("IrecvAlloc"), callNamed("Isendrecv")
 
 // Irecv starts a Recv. Leave buf alone until the request is complete.
 func (c *Comm) Irecv[T any](buf []T, from, tag int, layout ...Datatype[T]) Request {
 	if len(layout) == 0 && datatype.IsPlain[T]() {
-		if record := c.comm.StartRecvPlain(nil, datatype.Memory(buf), from, tag); record != nil {
-			return Request{c, record, &irecvCall, unit(sizeOf[T]())}
+		if record, loan := c.comm.StartRecvPlain(nil, datatype.Memory(buf), from, tag); record != nil {
+			return Request{c, record, foreseen{int32(from), int32(tag)}, detail{unit(sizeOf[T]()), uint16(len(buf)), irecvCall, loan}}
 		}
 	}
 	b, err := buffer(buf, layout)
 	if err == nil {
 		var record *engine.Request
 		if record, err = c.comm.Irecv(&comm.Side{Buffer: b, Peer: from, Tag: tag}, nil); err == nil {
-			return Request{c, record, &irecvCall, unitOf(b, layout)}
+			return c.request(irecvCall, record, unitOf(b, layout))
 		}
 	}
-	return c.settled(c.failedWith(irecvCall, from, tag, err))
+	return c.settled(c.failedWith(irecvCall.String(), from, tag, err))
 }
 
 // RecvAlloc is Recv for a message of unknown length, which it returns in a new slice:
 //
 //	samples, status, err := world.RecvAlloc[float64](mpi.AnySource, tag)
 func (c *Comm) RecvAlloc[T any](from, tag int) ([]T, Status, error) {
-	return irecvAlloc[T](c, new("RecvAlloc"), from, tag).result(c.ctx)
+	return irecvAlloc[T](c, callNamed("RecvAlloc"), from, tag).result(c.ctx)
 }
 
 // IrecvAlloc starts a RecvAlloc.
 func (c *Comm) IrecvAlloc[T any](from, tag int) Future[[]T] {
-	return irecvAlloc[T](c, &irecvAllocCall, from, tag)
+	return irecvAlloc[T](c, irecvAllocCall, from, tag)
 }
 
-func irecvAlloc[T any](c *Comm, call *string, from, tag int) Future[[]T] {
+func irecvAlloc[T any](c *Comm, call callName, from, tag int) Future[[]T] {
 	var received []T
 	future := Future[[]T]{value: func() ([]T, error) { return received, nil }}
 	t, err := datatype.Of[T]()
 	if err == nil {
-		future.Request = Request{comm: c, call: call, unit: unit(t.Size())}
+		future.Request = c.request(call, nil, unit(t.Size()))
 		future.record, err = c.comm.Irecv(&comm.Side{Peer: from, Tag: tag}, func(bytes int) datatype.Buffer {
 			if size := t.Size(); size > 0 {
 				received = make([]T, (bytes+size-1)/size)
@@ -77,7 +77,7 @@ func irecvAlloc[T any](c *Comm, call *string, from, tag int) Future[[]T] {
 		})
 	}
 	if err != nil {
-		future.Request = c.settled(c.failedWith(*call, from, tag, err))
+		future.Request = c.settled(c.failedWith(call.String(), from, tag, err))
 	}
 	return future
 }
@@ -107,9 +107,9 @@ func (c *Comm) Isendrecv[T any](send []T, to, sendTag int, recv []T, from, recvT
 		err = c.comm.StartSendrecv(record, &out, &in, out.Buffer == in.Buffer)
 	}
 	if err != nil {
-		return c.settled(c.failedWith(isendrecvCall, from, recvTag, err))
+		return c.settled(c.failedWith(isendrecvCall.String(), from, recvTag, err))
 	}
-	return Request{c, record, &isendrecvCall, u}
+	return c.request(isendrecvCall, record, u)
 }
 
 // bothSides fills in the buffers of a Sendrecv.

@@ -13,10 +13,42 @@ import (
 // copy gives the same status and error for ever. They need no freeing. The zero
 // Request is complete.
 type Request struct {
-	comm   *Comm
-	record *engine.Request // nil if it was complete from the start
-	call   *string         // nil if the record's error names the call already
-	unit   unit
+	// Four fields of a word each, so that it stays in registers.
+	comm     *Comm
+	record   *engine.Request // nil if it was complete from the start
+	foreseen foreseen
+	detail
+}
+
+// foreseen is, with detail.count, the outcome once a loan is over.
+type foreseen struct{ source, tag int32 }
+
+type detail struct {
+	unit  unit
+	count uint16
+	call  callName
+	loan  engine.Loan
+}
+
+func (c *Comm) request(call callName, record *engine.Request, u unit) Request {
+	return Request{comm: c, record: record, detail: detail{unit: u, call: call}}
+}
+
+// live returns r's record, or nil if r is complete and needs none. Unless r has
+// been seen complete, the answer holds only under the engine's lock.
+func (r *Request) live() *engine.Request {
+	if r.loan.Over(r.record) {
+		return nil
+	}
+	return r.record
+}
+
+// kept is live, for good.
+func (r *Request) kept() *engine.Request {
+	if r.record == nil || !r.comm.process().Keep(r.record, r.loan) {
+		return nil
+	}
+	return r.record
 }
 
 // settled returns a complete request. Its error, if any, names the call already.
@@ -31,14 +63,11 @@ func (c *Comm) settled(err error) Request {
 
 // start returns the request of an operation that begin starts, or fails to.
 func (c *Comm) start(call string, begin func(*engine.Request) error) Request {
-	state := &struct {
-		record engine.Request
-		call   string
-	}{call: call}
-	if err := begin(&state.record); err != nil {
+	record := new(engine.Request)
+	if err := begin(record); err != nil {
 		return c.settled(c.failed(call, err))
 	}
-	return Request{comm: c, record: &state.record, call: &state.call}
+	return c.request(callNamed(call), record, 0)
 }
 
 // outcome is for a request that has been seen complete.
@@ -46,14 +75,17 @@ func (r Request) outcome() (Status, error) {
 	if r.record == nil {
 		return Status{Source: AnySource, Tag: AnyTag}, nil
 	}
+	if r.loan.Over(r.record) {
+		return Status{Source: int(r.foreseen.source), Tag: int(r.foreseen.tag), Count: int(r.count)}, nil
+	}
 	s, err := r.unit.status(r.record.Result())
 	switch {
-	case err == nil || r.call == nil:
+	case err == nil || r.call == alreadyNamed:
 		return s, err
 	case s.Source == AnySource && s.Tag == AnyTag:
-		return s, r.comm.failed(*r.call, err)
+		return s, r.comm.failed(r.call.String(), err)
 	}
-	return s, r.comm.failedWith(*r.call, s.Source, s.Tag, err)
+	return s, r.comm.failedWith(r.call.String(), s.Source, s.Tag, err)
 }
 
 // flush is all that a wait does for a request that was complete from the start.
@@ -68,7 +100,7 @@ func (r Request) Wait() (Status, error) {
 	if r.record == nil {
 		r.flush()
 	} else {
-		_, _ = r.comm.process().Wait(r.record) // outcome reads it
+		r.comm.process().WaitAll(1, func(int) *engine.Request { return r.live() })
 	}
 	return r.outcome()
 }
@@ -76,9 +108,9 @@ func (r Request) Wait() (Status, error) {
 // WaitContext is Wait, but returns ctx's error if ctx ends first. That ends the
 // wait, not the operation: r stays in flight and keeps its buffers.
 func (r Request) WaitContext(ctx context.Context) (Status, error) {
-	if r.record == nil {
+	if record := r.kept(); record == nil {
 		r.flush()
-	} else if err := r.comm.process().WaitContext(ctx, r.record); err != nil {
+	} else if err := r.comm.process().WaitContext(ctx, record); err != nil {
 		return Status{}, err
 	}
 	return r.outcome()
@@ -88,7 +120,7 @@ func (r Request) WaitContext(ctx context.Context) (Status, error) {
 func (r Request) Test() (done bool, s Status, err error) {
 	if r.record == nil {
 		r.flush()
-	} else if !r.comm.process().Test(r.record) {
+	} else if !r.comm.process().TestAll(1, func(int) *engine.Request { return r.live() }) {
 		return false, Status{}, nil
 	}
 	s, err = r.outcome()
@@ -98,7 +130,7 @@ func (r Request) Test() (done bool, s Status, err error) {
 // Done returns a channel that is closed when r is complete, for use in select.
 // Wait then gives the outcome at once.
 func (r Request) Done() <-chan struct{} {
-	if r.record == nil {
+	if r.kept() == nil {
 		r.flush()
 		return engine.Closed
 	}
@@ -109,7 +141,7 @@ func (r Request) Done() <-chan struct{} {
 // the same: Status.Cancelled tells whether it was withdrawn. On a collective,
 // Cancel does nothing.
 func (r Request) Cancel() {
-	if r.record != nil {
+	if r.kept() != nil {
 		r.comm.process().Cancel(r.record)
 	}
 }
@@ -131,7 +163,7 @@ func (f Future[T]) result(ctx context.Context) (value T, s Status, err error) {
 	}
 	switch s, err = f.outcome(); {
 	case s.Cancelled && interrupted != nil:
-		err = f.comm.failed(*f.call, interrupted)
+		err = f.comm.failed(f.call.String(), interrupted)
 	case err == nil && f.value != nil && !s.Cancelled && s.Source != ProcNull:
 		value, err = f.value()
 	}

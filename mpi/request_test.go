@@ -32,6 +32,31 @@ func TestCopiesOfARequestAgreeForEver(t *testing.T) {
 	})
 }
 
+func TestOldRequestsKeepTheirOutcomeWhileRecordsAreReused(t *testing.T) {
+	onEveryPath(t, 2, func(t testing.TB, world *mpi.Comm) error {
+		const rounds = 600 // enough for a record to use up its loans
+		sent := func(round int) int { return 3 - round/500*(round%2) }
+		var old []mpi.Request
+		for round := range rounds {
+			other := 1 - world.Rank()
+			old = append(old, world.Irecv(make([]int32, 3), other, round))
+			if round%100 == 99 {
+				old[round-1].Cancel()
+				<-old[round/2].Done()
+			}
+			if err := errors.Join(world.Send(ramp(sent(round), 0), other, round), mpi.Waitall(old[round])); err != nil {
+				return err
+			}
+		}
+		for round, r := range old {
+			if s, err := r.Wait(); err != nil || s != (mpi.Status{Source: 1 - world.Rank(), Tag: round, Count: sent(round)}) {
+				t.Fatalf("round %d: %+v, %v", round, s, err)
+			}
+		}
+		return nil
+	})
+}
+
 func TestWaitFamilyReturnsEachRequestOnce(t *testing.T) {
 	const count = 12
 	onEveryPath(t, 2, func(t testing.TB, world *mpi.Comm) error {

@@ -52,17 +52,17 @@ func (c *Comm) Isend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request
 	if len(layout) == 0 && datatype.IsPlain[T]() && c.comm.SendPlain(datatype.Memory(buf), to, tag, true) {
 		return Request{comm: c}
 	}
-	return isend(c, &isendCall, engine.Standard, buf, to, tag, layout)
+	return isend(c, isendCall, engine.Standard, buf, to, tag, layout)
 }
 
 // Issend starts an Ssend.
 func (c *Comm) Issend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request {
-	return isend(c, &issendCall, engine.Synchronous, buf, to, tag, layout)
+	return isend(c, issendCall, engine.Synchronous, buf, to, tag, layout)
 }
 
 // Irsend starts an Rsend.
 func (c *Comm) Irsend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request {
-	return isend(c, &irsendCall, engine.Standard, buf, to, tag, layout)
+	return isend(c, irsendCall, engine.Standard, buf, to, tag, layout)
 }
 
 // Ibsend does a Bsend, and returns a request that is complete.
@@ -70,15 +70,15 @@ func (c *Comm) Ibsend[T any](buf []T, to, tag int, layout ...Datatype[T]) Reques
 	return c.settled(c.Bsend(buf, to, tag, layout...))
 }
 
-var isendCall, issendCall, irsendCall = "Isend", "Issend", "Irsend"
+var isendCall, issendCall, irsendCall = callNamed("Isend"), callNamed("Issend"), callNamed("Irsend")
 
-func isend[T any](c *Comm, call *string, mode engine.Mode, buf []T, to, tag int, layout []Datatype[T]) Request {
+func isend[T any](c *Comm, call callName, mode engine.Mode, buf []T, to, tag int, layout []Datatype[T]) Request {
 	b, err := buffer(buf, layout)
 	if err == nil {
 		var record *engine.Request
 		if record, err = c.comm.Isend(&comm.Side{Buffer: b, Peer: to, Tag: tag}, mode); err == nil {
-			return Request{comm: c, record: record, call: call}
+			return c.request(call, record, 0)
 		}
 	}
-	return c.settled(c.failedWith(*call, to, tag, err))
+	return c.settled(c.failedWith(call.String(), to, tag, err))
 }

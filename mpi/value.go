@@ -40,34 +40,34 @@ func (c *Comm) SendValue[T any](value T, to, tag int) error {
 	return send(c, "SendValue", engine.Standard, encoded, to, tag, nil)
 }
 
-var isendValueCall, recvValueCall, irecvValueCall = "IsendValue", "RecvValue", "IrecvValue"
+var isendValueCall, recvValueCall, irecvValueCall = callNamed("IsendValue"), callNamed("RecvValue"), callNamed("IrecvValue")
 
 // IsendValue starts a SendValue. The value may be changed at once.
 func (c *Comm) IsendValue[T any](value T, to, tag int) Request {
 	encoded, err := encodeValue(value)
 	if err != nil {
-		return c.settled(c.failedWith(isendValueCall, to, tag, err))
+		return c.settled(c.failedWith(isendValueCall.String(), to, tag, err))
 	}
-	return isend(c, &isendValueCall, engine.Standard, encoded, to, tag, nil)
+	return isend(c, isendValueCall, engine.Standard, encoded, to, tag, nil)
 }
 
 // RecvValue receives what SendValue sent. Status.Count is the bytes of its encoding.
 //
 //	counts, status, err := world.RecvValue[map[string]int](mpi.AnySource, tag)
 func (c *Comm) RecvValue[T any](from, tag int) (T, Status, error) {
-	return irecvValue[T](c, &recvValueCall, from, tag).result(c.ctx)
+	return irecvValue[T](c, recvValueCall, from, tag).result(c.ctx)
 }
 
 // IrecvValue starts a RecvValue.
 func (c *Comm) IrecvValue[T any](from, tag int) Future[T] {
-	return irecvValue[T](c, &irecvValueCall, from, tag)
+	return irecvValue[T](c, irecvValueCall, from, tag)
 }
 
-func irecvValue[T any](c *Comm, call *string, from, tag int) Future[T] {
+func irecvValue[T any](c *Comm, call callName, from, tag int) Future[T] {
 	raw := irecvAlloc[byte](c, call, from, tag)
 	return Future[T]{raw.Request, func() (T, error) {
 		encoded, _ := raw.value() // it cannot fail
 		value, err := decodeValue[T](encoded)
-		return value, c.failedWith(*call, from, tag, err)
+		return value, c.failedWith(call.String(), from, tag, err)
 	}}
 }

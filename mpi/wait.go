@@ -16,7 +16,11 @@ func Waitall(requests ...Request) error {
 	if p == nil {
 		return err
 	}
-	p.WaitAll(len(requests), func(i int) *engine.Request { return requests[i].record })
+	// Sends are often complete from the start, and need not be looked at again.
+	for len(requests) > 0 && requests[len(requests)-1].live() == nil {
+		requests = requests[:len(requests)-1]
+	}
+	p.WaitAll(len(requests), func(i int) *engine.Request { return requests[i].live() })
 	return errorsOf(requests)
 }
 
@@ -26,7 +30,7 @@ func Testall(requests ...Request) (done bool, err error) {
 	if p == nil {
 		return err == nil, err
 	}
-	if !p.TestAll(len(requests), func(i int) *engine.Request { return requests[i].record }) {
+	if !p.TestAll(len(requests), func(i int) *engine.Request { return requests[i].live() }) {
 		return false, nil
 	}
 	return true, errorsOf(requests)
@@ -104,14 +108,14 @@ func testSome(requests []Request, room []int, limit int) ([]int, error) {
 	return p.TestSome(len(requests), func(i int) *engine.Request { return requests[i].unlessZero() }, room, limit), nil
 }
 
-// completeRecord stands for the requests that never needed one.
+// completeRecord stands for the requests that need none.
 var completeRecord engine.Request
 
 func (r *Request) unlessZero() *engine.Request {
-	if r.record == nil && r.comm != nil {
-		return &completeRecord
+	if record := r.live(); record != nil || r.comm == nil {
+		return record
 	}
-	return r.record
+	return &completeRecord
 }
 
 func take(requests []Request, i int) (Status, error) {
@@ -139,7 +143,7 @@ func processOf(requests []Request) (p *engine.Process, err error) {
 func errorsOf(requests []Request) error {
 	var failures []error
 	for i := range requests {
-		if r := &requests[i]; r.record == nil || r.unit.clearlyWhole(r.record.Succeeded()) {
+		if r := &requests[i]; r.live() == nil || r.unit.clearlyWhole(r.record.Succeeded()) {
 			continue
 		}
 		if _, err := requests[i].outcome(); err != nil {

@@ -124,8 +124,10 @@ func (c *Comm) StartSend(request *engine.Request, s *Side, mode engine.Mode) err
 
 // StartRecv starts a receive in a request of the caller's, which is complete after an error.
 func (c *Comm) StartRecv(request *engine.Request, s *Side) error {
-	if into, ok := s.Buffer.Bytes(); ok && c.StartRecvPlain(request, into, s.Peer, s.Tag) != nil {
-		return nil
+	if into, ok := s.Buffer.Bytes(); ok {
+		if started, _ := c.StartRecvPlain(request, into, s.Peer, s.Tag); started != nil {
+			return nil
+		}
 	}
 	var t engine.Transfer
 	if ok, err := c.incoming(&t, s); !ok {

@@ -30,12 +30,12 @@ func (c *Comm) RecvPlain(into []byte, from, tag int) (done bool, s engine.Status
 
 // StartRecvPlain returns the request in which it has started a receive, a new
 // one if given nil, or else nil.
-func (c *Comm) StartRecvPlain(request *engine.Request, into []byte, from, tag int) *engine.Request {
+func (c *Comm) StartRecvPlain(request *engine.Request, into []byte, from, tag int) (*engine.Request, engine.Loan) {
 	if c.names(from, tag) {
 		return c.engine.StartRecvPlain(request, into, c.envelope(from, tag), c.peers.Endpoint(from))
 	}
 	if from == engine.AnySource && c.names(0, tag) {
 		return c.engine.StartRecvPlain(request, into, c.envelope(from, tag), 0)
 	}
-	return nil
+	return nil, engine.NoLoan
 }

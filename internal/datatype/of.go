@@ -51,18 +51,17 @@ func Of[T any]() (*Type, error) {
 	return OfType(reflect.TypeFor[T]())
 }
 
-// plainKinds has a bit for each reflect.Kind whose memory is in wire form.
-var plainKinds = func() (kinds uint32) {
-	for kind, t := range ofGoKind {
-		if t != nil && t.wireUpTo > 1 {
-			kinds |= 1 << kind
-		}
-	}
-	return kinds
-}()
+// nativeWire says that numbers are in wire form in this host's memory.
+var nativeWire = Int.Type().wireUpTo > 1
 
-// IsPlain reports whether T is a number whose memory is in wire form. It may be false for others that are.
-func IsPlain[T any]() bool { return plainKinds>>(reflect.TypeFor[T]().Kind()%32)&1 != 0 }
+// IsPlain is a quick test that a slice's memory is in wire form. It knows only the commonest types.
+func IsPlain[T any]() bool {
+	switch any((*T)(nil)).(type) {
+	case *byte, *float64, *float32, *int, *int32, *int64, *uint32, *uint64, *complex128:
+		return nativeWire
+	}
+	return false
+}
 
 // Memory returns the bytes of a slice whose elements hold no pointers.
 func Memory[T any](s []T) []byte {

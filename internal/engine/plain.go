@@ -56,28 +56,37 @@ func plainTransfer(into []byte, e Envelope, from placement.Endpoint) *Transfer {
 	return &Transfer{Buffer: datatype.BytesOf(into), Context: Context(e.Context), Peer: from, Source: int(e.Source), Tag: int(e.Tag)}
 }
 
-// StartRecvPlain is StartRecv, in a new request if the given one is nil.
-func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, from placement.Endpoint) *Request {
+// StartRecvPlain is StartRecv. Given no request, it returns a new one, which is
+// on loan if the buffer is short and the envelope has no wildcard.
+func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, from placement.Endpoint) (*Request, Loan) {
 	p := r.process
 	p.lock()
+	lend := request == nil && len(into) <= MaxLentBytes && e.Source|e.Tag >= 0
 	if request == nil {
 		request = p.store.request()
 	}
 	op := p.store.operation()
 	op.Buffer, op.Context, op.Peer, op.Source, op.Tag = datatype.BytesOf(into), Context(e.Context), from, int(e.Source), int(e.Tag)
-	op.Mode, op.Combiner, op.rank, op.request, op.role, op.plain = Standard, nil, r, request, receiving, true
+	op.Mode, op.Combiner, op.rank, op.request, op.role, op.plain, op.lent = Standard, nil, r, request, receiving, true, false
 	request.op = op
 	if r.unusual || r.unexpected.Len() > 0 {
 		op.stage = running
 		r.post(op)
 		p.unlock()
-		return request
+		return request, NoLoan
 	}
 	op.entry.Key, op.stage = e, queued
 	r.posted.Add(&op.entry)
+	loan := NoLoan
+	if lend {
+		loan = op.lend()
+	}
 	p.mu.Unlock()
-	return request
+	return request, loan
 }
+
+// MaxLentBytes is the longest buffer of a receive on loan.
+const MaxLentBytes = 1<<16 - 1
 
 // An ambush is a blocking receive that is in no queue: its goroutine polls with
 // the lock held throughout, so it is the newest receive of its rank.
@@ -178,6 +187,9 @@ func (from *peer) Deliver(header, body []byte) {
 		copy(unsafe.Slice((*byte)(op.Buffer.Base), len(body)), body)
 		request := op.request
 		request.op, request.mishap, request.bytes, request.source, request.tag = nil, nil, len(body), source-AnySource, tag-AnyTag
+		if op.lent && len(body) == op.Buffer.Count {
+			p.store.takeBack(request)
+		}
 		for _, w := range op.watchers {
 			p.advance(w)
 		}

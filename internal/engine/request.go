@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine/match"
@@ -22,13 +23,14 @@ var EmptyStatus = Status{Source: AnySource, Tag: AnyTag}
 // complete, with the empty status. A complete Request may be started again; an
 // incomplete one must not be copied.
 //
-// It has 32 bytes, since the Go API never reuses one. The bulky state lives in
-// an operation, which is recycled at completion.
+// It is small, since the Go API leaves it to the collector unless a Loan frees it.
+// The bulky state lives in an operation, which is recycled at completion.
 type Request struct {
 	op          *operation // nil once complete
 	mishap      *mishap
 	bytes       int
-	source, tag int32 // less those of the empty status
+	source, tag int32         // less those of the empty status
+	loans       atomic.Uint64 // that have ended
 }
 
 type mishap struct {
@@ -90,6 +92,7 @@ type operation struct {
 	watchers []*waiter
 	role     role
 	stage    stage
+	lent     bool   // its request is on loan
 	plain    bool   // a receive whose Buffer is bytes, and that has nothing else of note
 	id       uint32 // in the transfer table, or 0
 	peer     *peer  // the remote side of a rendezvous

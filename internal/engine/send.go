@@ -50,7 +50,7 @@ func (r *Rank) StartSend(request *Request, t *Transfer) {
 	p := r.process
 	p.lock()
 	if p.observer == nil && r.sendAtOnce(t, true) {
-		*request = Request{}
+		request.Resolve(EmptyStatus, nil)
 	} else {
 		r.startSend(request, t, true)
 	}

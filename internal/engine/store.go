@@ -7,6 +7,7 @@ import "math/bits"
 type store struct {
 	operations  []*operation
 	messages    []*message
+	requests    []*Request // back from loans
 	freeWaiters []*waiter
 	slab        *[slabRequests]Request
 	slabLeft    int
@@ -18,10 +19,15 @@ type store struct {
 const (
 	keptRecords     = 1 << 14
 	keptBufferBytes = 8 << 20
-	slabRequests    = 255 // with the allocator's header, one size class of 8 KiB
+	slabRequests    = 204 // with the allocator's header, one size class of 8 KiB
 )
 
 func (s *store) request() *Request {
+	if last := len(s.requests) - 1; last >= 0 {
+		r := s.requests[last]
+		s.requests = s.requests[:last]
+		return r
+	}
 	if s.slabLeft == 0 {
 		s.slab, s.slabLeft = new([slabRequests]Request), slabRequests
 	}
