@@ -30,7 +30,7 @@ func newLone() (Session, error) {
 	}
 	secret := make([]byte, 32)
 	rand.Read(secret)
-	return &lone{membership: Membership{world.Process(0), world, secret}}, nil
+	return &lone{membership: Membership{Self: world.Process(0), Map: world, Secret: secret}}, nil
 }
 
 func (s *lone) Membership() Membership { return s.membership }

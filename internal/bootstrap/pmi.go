@@ -114,7 +114,7 @@ func (s *guest) place(ctx context.Context) error {
 		return err
 	}
 	// Random until Publish, so that a premature use lets nobody in.
-	s.membership = Membership{world.Process(s.client.Rank), world, make([]byte, secretSize)}
+	s.membership = Membership{Self: world.Process(s.client.Rank), Map: world, Secret: make([]byte, secretSize)}
 	rand.Read(s.membership.Secret)
 	return nil
 }

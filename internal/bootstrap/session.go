@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/route"
 )
 
 // Membership is a process's place in its job.
@@ -13,6 +14,7 @@ type Membership struct {
 	Self   placement.Process
 	Map    *placement.Map
 	Secret []byte
+	Relay  *route.Access // nil unless the job spans sites
 }
 
 // A Session is a process's line to its launcher. It is safe for concurrent use.

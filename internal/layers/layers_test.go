@@ -26,10 +26,10 @@ var layers = []struct{ name, packages string }{
 	{"MPI objects", "internal/comm"},
 	{"collectives", "internal/coll"},
 	{"engine", "internal/engine"},
-	{"transports", "internal/transport internal/peernet"},
+	{"transports", "internal/transport internal/peernet internal/gateway internal/circuit internal/polled"},
 	{"leaves", `internal/attribute internal/clock internal/datatype internal/fault internal/group
 		internal/hostfile internal/info internal/placement internal/pmi internal/reduce
-		internal/release internal/settings internal/topology internal/version internal/wire`},
+		internal/release internal/route internal/settings internal/topology internal/version internal/wire`},
 }
 
 func under(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }
