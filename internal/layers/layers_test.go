@@ -20,7 +20,7 @@ const module = "github.com/navette-mpi/navette/"
 var layers = []struct{ name, packages string }{
 	{"programs", "cmd examples internal/bench internal/metamorphic internal/testbed"},
 	{"faces", "mpi capi"},
-	{"tools", "internal/launch"},
+	{"tools", "internal/trace internal/launch"},
 	{"assembly", "internal/job"},
 	{"start-up", "internal/bootstrap internal/control"},
 	{"MPI objects", "internal/comm"},
@@ -29,7 +29,7 @@ var layers = []struct{ name, packages string }{
 	{"transports", "internal/transport internal/peernet internal/gateway internal/circuit internal/polled"},
 	{"leaves", `internal/attribute internal/clock internal/datatype internal/fault internal/group
 		internal/hostfile internal/info internal/placement internal/pmi internal/reduce
-		internal/release internal/route internal/settings internal/topology internal/version internal/wire`},
+		internal/release internal/route internal/settings internal/topology internal/tracefile internal/version internal/wire`},
 }
 
 func under(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }
