@@ -6,6 +6,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/coll"
 	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/hook"
 )
 
 // Parts is a slice divided into one block per peer, for the collectives whose
@@ -115,6 +116,9 @@ func (c *Comm) SparseExchange[T any](out map[int][]T) (map[int][]T, error) {
 	element, err := datatype.Of[T]()
 	if err != nil {
 		return nil, c.runCollective("SparseExchange", &collective{err: err})
+	}
+	if c.watched() {
+		defer c.enter("SparseExchange", hook.Collective, datatype.Buffer{}, hook.None, hook.None, new(error)).Leave()
 	}
 	parcels := make([]coll.Parcel, 0, len(out))
 	for _, rank := range slices.Sorted(maps.Keys(out)) {

@@ -9,6 +9,9 @@ import (
 const Root = coll.Root
 
 func (c *Comm) runCollective(name string, k *collective) error {
+	if c.watched() {
+		defer c.enterCollective(name, k).Leave()
+	}
 	if k.err != nil {
 		return c.failed(name, c.comm.RefuseCollective(k.err))
 	}
@@ -16,15 +19,21 @@ func (c *Comm) runCollective(name string, k *collective) error {
 }
 
 func (c *Comm) startCollective(name string, k *collective) Request {
+	if c.watched() {
+		defer c.enterCollective(name, k).Leave()
+	}
 	if k.err != nil {
-		return c.settled(c.runCollective(name, k))
+		return c.settled(c.failed(name, c.comm.RefuseCollective(k.err)))
 	}
 	return c.start(name, func(request *engine.Request) error { return c.comm.StartCollective(request, &k.Call) })
 }
 
 func (c *Comm) initCollective(name string, k *collective) (*Persistent, error) {
+	if c.watched() {
+		defer c.enterCollective(name, k).Leave()
+	}
 	if k.err != nil {
-		return nil, c.runCollective(name, k)
+		return nil, c.failed(name, c.comm.RefuseCollective(k.err))
 	}
 	operation, err := c.comm.InitCollective(&k.Call)
 	return c.persistent(name, operation, err)

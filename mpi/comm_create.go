@@ -21,12 +21,18 @@ func (c *Comm) made(call string, made *comm.Comm, err error) (*Comm, error) {
 // Like every constructor that all ranks call, it must have the same place on each
 // among the constructors of c. It sends nothing and does not wait.
 func (c *Comm) Dup() (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("Dup").Leave()
+	}
 	twin, err := c.comm.Dup()
 	return c.made("Dup", twin, err)
 }
 
 // DupWithInfo is Dup with hints for the new communicator.
 func (c *Comm) DupWithInfo(hints Info) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("DupWithInfo").Leave()
+	}
 	checked, refusal := info.FromMap(hints)
 	twin, err := c.comm.DupWithInfo(checked) // also after a refusal, to stay in step with the other ranks
 	if err == nil && refusal != nil {
@@ -38,6 +44,9 @@ func (c *Comm) DupWithInfo(hints Info) (*Comm, error) {
 
 // Idup is Dup as a request, which is complete at once.
 func (c *Comm) Idup() Future[*Comm] {
+	if c.watched() {
+		defer c.enterConstructor("Idup").Leave()
+	}
 	twin, err := c.comm.Dup()
 	wrapped := wrap(twin)
 	return Future[*Comm]{Request: c.settled(c.failed("Idup", err)), value: func() (*Comm, error) { return wrapped, nil }}
@@ -50,6 +59,9 @@ func (c *Comm) Idup() Future[*Comm] {
 // On an intercommunicator it pairs the local and remote ranks of each color, and
 // gives nil for a color that one side lacks.
 func (c *Comm) Split(color, key int) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("Split").Leave()
+	}
 	part, err := c.comm.Split(color, key)
 	return c.made("Split", part, err)
 }
@@ -67,6 +79,9 @@ const (
 // SplitType returns the communicator of the ranks that share a resource with
 // the caller, in order of key. A rank that gives "" gets nil.
 func (c *Comm) SplitType(shared Resource, key int) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("SplitType").Leave()
+	}
 	part, err := c.comm.SplitResource(string(shared), key)
 	if err == nil && part == nil && shared != "" && !c.IsInter() {
 		err = fault.New(fault.Arg, "%q is not a resource: use SameProcess, SameHost or SameSite", shared)
@@ -80,6 +95,9 @@ func (c *Comm) SplitType(shared Resource, key int) (*Comm, error) {
 //
 // On an intercommunicator each side gives a subgroup of its own.
 func (c *Comm) Create(members Group) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("Create").Leave()
+	}
 	part, err := c.comm.Create(members.members())
 	return c.made("Create", part, err)
 }
@@ -87,6 +105,9 @@ func (c *Comm) Create(members Group) (*Comm, error) {
 // CreateGroup is Create, but only the members need call it. Calls that run at
 // the same time on one rank need different tags.
 func (c *Comm) CreateGroup(members Group, tag int) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("CreateGroup").Leave()
+	}
 	part, err := c.comm.CreateGroup(members.members(), tag)
 	return c.made("CreateGroup", part, err)
 }

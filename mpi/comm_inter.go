@@ -10,6 +10,9 @@ import "github.com/navette-mpi/navette/internal/comm"
 // count: remoteLeader is the other group's leader as a rank of peer, and both
 // leaders give the same tag.
 func (c *Comm) IntercommCreate(leader int, peer *Comm, remoteLeader, tag int) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("IntercommCreate").Leave()
+	}
 	var place *comm.Comm
 	if peer != nil {
 		place = peer.comm
@@ -21,6 +24,9 @@ func (c *Comm) IntercommCreate(leader int, peer *Comm, remoteLeader, tag int) (*
 // Merge returns an ordinary communicator of both groups of an intercommunicator.
 // The group that says high comes last.
 func (c *Comm) Merge(high bool) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("Merge").Leave()
+	}
 	merged, err := c.comm.Merge(high)
 	return c.made("Merge", merged, err)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/hook"
 )
 
 // A Persistent is an operation that is checked and planned once, and then
@@ -16,6 +17,7 @@ import (
 type Persistent struct {
 	operation starter
 	call      string
+	comm      *Comm
 
 	mu      sync.Mutex
 	current Request
@@ -29,16 +31,22 @@ func (c *Comm) persistent(call string, operation starter, err error) (*Persisten
 	if err != nil {
 		return nil, c.failed(call, err)
 	}
-	p := &Persistent{operation: operation, call: call}
+	p := &Persistent{operation: operation, call: call, comm: c}
 	p.current = c.request(callNamed(call), new(engine.Request), 0)
 	return p, nil
 }
 
 // Start starts the operation, whose previous run must be complete.
-func (p *Persistent) Start() error {
+func (p *Persistent) Start() (err error) {
+	c := p.comm
+	if c.watched() {
+		defer c.enterOnRequests("Start", hook.Start, &err).Leave()
+		if err != nil {
+			return err
+		}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c := p.current.comm
 	if !c.process().Test(p.current.record) {
 		return c.failed(p.call, fault.New(fault.Request, "Start while the previous start is in flight: Wait first"))
 	}
@@ -50,10 +58,16 @@ func (p *Persistent) Start() error {
 
 // Wait blocks until the latest start is complete, and returns its outcome.
 // A Start from another goroutine waits for it.
-func (p *Persistent) Wait() (Status, error) {
+func (p *Persistent) Wait() (s Status, err error) {
+	if p.comm.watched() {
+		defer p.comm.enterCompletion("Wait", &err).Leave()
+		if err != nil {
+			return s, err
+		}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.current.Wait()
+	return p.current.wait()
 }
 
 // Request returns the request of the latest start, for Test, Cancel, Done and

@@ -4,6 +4,7 @@ import (
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/hook"
 )
 
 // An Envelope describes a message that has not been received yet.
@@ -29,13 +30,25 @@ func (e Envelope) Count[T any]() int {
 
 // Probe waits for a message that Recv would take, and leaves it there. Another
 // goroutine may receive it first; [Comm.Mprobe] prevents that.
-func (c *Comm) Probe(from, tag int) (Envelope, error) {
+func (c *Comm) Probe(from, tag int) (e Envelope, err error) {
+	if c.watched() {
+		defer c.enterProbe("Probe", from, tag, &err).Leave()
+		if err != nil {
+			return e, c.failedWith("Probe", from, tag, err)
+		}
+	}
 	s, err := c.comm.Probe(c.ctx, from, tag, nil)
 	return envelopeOf(s), c.failedWith("Probe", from, tag, err)
 }
 
 // Iprobe is Probe without waiting.
 func (c *Comm) Iprobe(from, tag int) (found bool, e Envelope, err error) {
+	if c.watched() {
+		defer c.enterProbe("Iprobe", from, tag, &err).Leave()
+		if err != nil {
+			return false, e, c.failedWith("Iprobe", from, tag, err)
+		}
+	}
 	s, found, err := c.comm.Iprobe(from, tag, nil)
 	return found, envelopeOf(s), c.failedWith("Iprobe", from, tag, err)
 }
@@ -48,8 +61,14 @@ type Message struct {
 }
 
 // Mprobe waits for a message that Recv would take, and takes it away from all other receives.
-func (c *Comm) Mprobe(from, tag int) (*Message, error) {
-	m := &Message{comm: c}
+func (c *Comm) Mprobe(from, tag int) (m *Message, err error) {
+	if c.watched() {
+		defer c.enterProbe("Mprobe", from, tag, &err).Leave()
+		if err != nil {
+			return nil, c.failedWith("Mprobe", from, tag, err)
+		}
+	}
+	m = &Message{comm: c}
 	s, err := c.comm.Probe(c.ctx, from, tag, &m.message)
 	if err != nil {
 		return nil, c.failedWith("Mprobe", from, tag, err)
@@ -59,7 +78,13 @@ func (c *Comm) Mprobe(from, tag int) (*Message, error) {
 }
 
 // Improbe is Mprobe without waiting. It returns nil if there is no message.
-func (c *Comm) Improbe(from, tag int) (*Message, error) {
+func (c *Comm) Improbe(from, tag int) (m *Message, err error) {
+	if c.watched() {
+		defer c.enterProbe("Improbe", from, tag, &err).Leave()
+		if err != nil {
+			return nil, c.failedWith("Improbe", from, tag, err)
+		}
+	}
 	var taken comm.Message
 	s, found, err := c.comm.Iprobe(from, tag, &taken)
 	if !found {
@@ -70,12 +95,26 @@ func (c *Comm) Improbe(from, tag int) (*Message, error) {
 
 // Recv stores the message in buf. It is the standard's Mrecv.
 func (m *Message) Recv[T any](buf []T, layout ...Datatype[T]) (Status, error) {
-	return m.Irecv(buf, layout...).Wait()
+	b, err := buffer(buf, layout)
+	if m.comm.watched() {
+		defer m.comm.enter("Mrecv", hook.Receive, b, m.Source, m.Tag, &err).Leave()
+	}
+	if err != nil {
+		return Status{}, m.comm.failed("Mrecv", err)
+	}
+	return m.start(b, unitOf(b, layout), nil).wait()
 }
 
 // Irecv starts to store the message in buf. It is the standard's Imrecv.
 func (m *Message) Irecv[T any](buf []T, layout ...Datatype[T]) Request {
 	b, err := buffer(buf, layout)
+	if m.comm.watched() {
+		defer m.comm.enter("Imrecv", hook.Receive, b, m.Source, m.Tag, &err).Leave()
+	}
+	return m.start(b, unitOf(b, layout), err)
+}
+
+func (m *Message) start(b datatype.Buffer, u unit, err error) Request {
 	if err == nil {
 		err = b.CheckWritable()
 	}
@@ -85,6 +124,6 @@ func (m *Message) Irecv[T any](buf []T, layout ...Datatype[T]) Request {
 		}
 		return err
 	})
-	r.unit = unitOf(b, layout)
+	r.unit = u
 	return r
 }

@@ -1,17 +1,20 @@
 package mpi
 
 import (
+	"cmp"
+
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/hook"
 )
 
 // Recv waits for a message from a rank with a tag, either of which may be a
 // wildcard, and stores it at the start of buf. A longer message fills buf, is
 // consumed, and gives ErrTruncate.
 func (c *Comm) Recv[T any](buf []T, from, tag int, layout ...Datatype[T]) (Status, error) {
-	if len(layout) == 0 && !c.bounded && datatype.IsPlain[T]() {
+	if len(layout) == 0 && !c.bounded && !c.watched() && datatype.IsPlain[T]() {
 		if done, s, err := c.comm.RecvPlain(datatype.Memory(buf), from, tag); done {
 			if size := sizeOf[T](); err == nil && s.Bytes%size == 0 {
 				return Status{Source: s.Source, Tag: s.Tag, Count: s.Bytes / size}, nil
@@ -20,7 +23,14 @@ func (c *Comm) Recv[T any](buf []T, from, tag int, layout ...Datatype[T]) (Statu
 			return status, c.failedWith("Recv", from, tag, err)
 		}
 	}
+	return receive(c, buf, from, tag, layout)
+}
+
+func receive[T any](c *Comm, buf []T, from, tag int, layout []Datatype[T]) (Status, error) {
 	b, err := buffer(buf, layout)
+	if c.watched() {
+		defer c.enter("Recv", hook.Receive, b, from, tag, &err).Leave()
+	}
 	if err != nil {
 		return Status{}, c.failedWith("Recv", from, tag, err)
 	}
@@ -35,12 +45,19 @@ var irecvCall, irecvAllocCall, isendrecvCall = callNamed("Irecv"), callNamed("Ir
 
 // Irecv starts a Recv. Leave buf alone until the request is complete.
 func (c *Comm) Irecv[T any](buf []T, from, tag int, layout ...Datatype[T]) Request {
-	if len(layout) == 0 && datatype.IsPlain[T]() {
+	if len(layout) == 0 && !c.watched() && datatype.IsPlain[T]() {
 		if record, loan := c.comm.StartRecvPlain(nil, datatype.Memory(buf), from, tag); record != nil {
 			return Request{c, record, foreseen{int32(from), int32(tag)}, detail{unit(sizeOf[T]()), uint16(len(buf)), irecvCall, loan}}
 		}
 	}
+	return irecv(c, buf, from, tag, layout)
+}
+
+func irecv[T any](c *Comm, buf []T, from, tag int, layout []Datatype[T]) Request {
 	b, err := buffer(buf, layout)
+	if c.watched() {
+		defer c.enter("Irecv", hook.Receive, b, from, tag, &err).Leave()
+	}
 	if err == nil {
 		var record *engine.Request
 		if record, err = c.comm.Irecv(&comm.Side{Buffer: b, Peer: from, Tag: tag}, nil); err == nil {
@@ -54,19 +71,27 @@ func (c *Comm) Irecv[T any](buf []T, from, tag int, layout ...Datatype[T]) Reque
 //
 //	samples, status, err := world.RecvAlloc[float64](mpi.AnySource, tag)
 func (c *Comm) RecvAlloc[T any](from, tag int) ([]T, Status, error) {
-	return irecvAlloc[T](c, callNamed("RecvAlloc"), from, tag).result(c.ctx)
+	var refusal error
+	if c.watched() {
+		defer c.enter("RecvAlloc", hook.Receive, datatype.Buffer{}, from, tag, &refusal).Leave()
+	}
+	return irecvAlloc[T](c, callNamed("RecvAlloc"), from, tag, refusal).result(c.ctx)
 }
 
 // IrecvAlloc starts a RecvAlloc.
 func (c *Comm) IrecvAlloc[T any](from, tag int) Future[[]T] {
-	return irecvAlloc[T](c, irecvAllocCall, from, tag)
+	var refusal error
+	if c.watched() {
+		defer c.enter("IrecvAlloc", hook.Receive, datatype.Buffer{}, from, tag, &refusal).Leave()
+	}
+	return irecvAlloc[T](c, irecvAllocCall, from, tag, refusal)
 }
 
-func irecvAlloc[T any](c *Comm, call callName, from, tag int) Future[[]T] {
+func irecvAlloc[T any](c *Comm, call callName, from, tag int, refusal error) Future[[]T] {
 	var received []T
 	future := Future[[]T]{value: func() ([]T, error) { return received, nil }}
 	t, err := datatype.Of[T]()
-	if err == nil {
+	if err = cmp.Or(refusal, err); err == nil {
 		future.Request = c.request(call, nil, unit(t.Size()))
 		future.record, err = c.comm.Irecv(&comm.Side{Peer: from, Tag: tag}, func(bytes int) datatype.Buffer {
 			if size := t.Size(); size > 0 {
@@ -89,6 +114,9 @@ func irecvAlloc[T any](c *Comm, call callName, from, tag int) Future[[]T] {
 func (c *Comm) Sendrecv[T any](send []T, to, sendTag int, recv []T, from, recvTag int, layouts ...Datatype[T]) (Status, error) {
 	out, in := comm.Side{Peer: to, Tag: sendTag}, comm.Side{Peer: from, Tag: recvTag}
 	u, err := bothSides(&out, &in, send, recv, layouts)
+	if c.watched() {
+		defer c.enterExchange("Sendrecv", &out, &in, &err).Leave()
+	}
 	var s Status
 	if err == nil {
 		if s, err = u.status(c.comm.Sendrecv(c.ctx, &out, &in, out.Buffer == in.Buffer)); err == nil {
@@ -102,6 +130,9 @@ func (c *Comm) Sendrecv[T any](send []T, to, sendTag int, recv []T, from, recvTa
 func (c *Comm) Isendrecv[T any](send []T, to, sendTag int, recv []T, from, recvTag int, layouts ...Datatype[T]) Request {
 	out, in := comm.Side{Peer: to, Tag: sendTag}, comm.Side{Peer: from, Tag: recvTag}
 	u, err := bothSides(&out, &in, send, recv, layouts)
+	if c.watched() {
+		defer c.enterExchange("Isendrecv", &out, &in, &err).Leave()
+	}
 	record := new(engine.Request)
 	if err == nil {
 		err = c.comm.StartSendrecv(record, &out, &in, out.Buffer == in.Buffer)

@@ -96,7 +96,17 @@ func (r Request) flush() {
 }
 
 // Wait blocks until r is complete, and returns its outcome.
-func (r Request) Wait() (Status, error) {
+func (r Request) Wait() (s Status, err error) {
+	if r.watched() {
+		defer r.comm.enterCompletion("Wait", &err).Leave()
+		if err != nil {
+			return s, err
+		}
+	}
+	return r.wait()
+}
+
+func (r Request) wait() (Status, error) {
 	if r.record == nil {
 		r.flush()
 	} else {
@@ -107,7 +117,13 @@ func (r Request) Wait() (Status, error) {
 
 // WaitContext is Wait, but returns ctx's error if ctx ends first. That ends the
 // wait, not the operation: r stays in flight and keeps its buffers.
-func (r Request) WaitContext(ctx context.Context) (Status, error) {
+func (r Request) WaitContext(ctx context.Context) (s Status, err error) {
+	if r.watched() {
+		defer r.comm.enterCompletion("WaitContext", &err).Leave()
+		if err != nil {
+			return s, err
+		}
+	}
 	if record := r.kept(); record == nil {
 		r.flush()
 	} else if err := r.comm.process().WaitContext(ctx, record); err != nil {
@@ -118,6 +134,12 @@ func (r Request) WaitContext(ctx context.Context) (Status, error) {
 
 // Test reports whether r is complete, and if so returns its outcome.
 func (r Request) Test() (done bool, s Status, err error) {
+	if r.watched() {
+		defer r.comm.enterCompletion("Test", &err).Leave()
+		if err != nil {
+			return false, s, err
+		}
+	}
 	if r.record == nil {
 		r.flush()
 	} else if !r.comm.process().TestAll(1, func(int) *engine.Request { return r.live() }) {
@@ -141,6 +163,9 @@ func (r Request) Done() <-chan struct{} {
 // the same: Status.Cancelled tells whether it was withdrawn. On a collective,
 // Cancel does nothing.
 func (r Request) Cancel() {
+	if r.watched() {
+		defer r.comm.enterCompletion("Cancel", new(error)).Leave()
+	}
 	if r.kept() != nil {
 		r.comm.process().Cancel(r.record)
 	}
@@ -153,7 +178,15 @@ type Future[T any] struct {
 }
 
 // Result waits for the request, and returns its value too.
-func (f Future[T]) Result() (T, Status, error) { return f.result(context.Background()) }
+func (f Future[T]) Result() (value T, s Status, err error) {
+	if f.watched() {
+		defer f.comm.enterCompletion("Result", &err).Leave()
+		if err != nil {
+			return value, s, err
+		}
+	}
+	return f.result(context.Background())
+}
 
 // result withdraws the request if ctx ends before it matches.
 func (f Future[T]) result(ctx context.Context) (value T, s Status, err error) {

@@ -4,6 +4,7 @@ import (
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/hook"
 )
 
 // Send sends buf to a rank, and returns when buf may be reused. That may be
@@ -11,7 +12,7 @@ import (
 // program does not depend on it. Messages from one rank to another are matched
 // in the order they were sent.
 func (c *Comm) Send[T any](buf []T, to, tag int, layout ...Datatype[T]) error {
-	if len(layout) == 0 && !c.bounded && datatype.IsPlain[T]() && c.comm.SendPlain(datatype.Memory(buf), to, tag, false) {
+	if len(layout) == 0 && !c.bounded && !c.watched() && datatype.IsPlain[T]() && c.comm.SendPlain(datatype.Memory(buf), to, tag, false) {
 		return nil
 	}
 	return send(c, "Send", engine.Standard, buf, to, tag, layout)
@@ -30,15 +31,25 @@ func (c *Comm) Rsend[T any](buf []T, to, tag int, layout ...Datatype[T]) error {
 // Bsend sends a copy of buf, and so never waits for the receiver. No buffer
 // needs to be attached: copies live on the heap until they have left.
 func (c *Comm) Bsend[T any](buf []T, to, tag int, layout ...Datatype[T]) error {
+	return bsend(c, "Bsend", buf, to, tag, layout)
+}
+
+func bsend[T any](c *Comm, call string, buf []T, to, tag int, layout []Datatype[T]) error {
 	b, err := buffer(buf, layout)
+	if c.watched() {
+		defer c.enter(call, hook.Send, b, to, tag, &err).Leave()
+	}
 	if err == nil {
 		err = c.comm.Bsend(&comm.Side{Buffer: b, Peer: to, Tag: tag}, nil)
 	}
-	return c.failedWith("Bsend", to, tag, err)
+	return c.failedWith(call, to, tag, err)
 }
 
 func send[T any](c *Comm, call string, mode engine.Mode, buf []T, to, tag int, layout []Datatype[T]) error {
 	b, err := buffer(buf, layout)
+	if c.watched() {
+		defer c.enter(call, hook.Send, b, to, tag, &err).Leave()
+	}
 	if err == nil {
 		if err = c.comm.Send(c.ctx, &comm.Side{Buffer: b, Peer: to, Tag: tag}, mode); err == nil {
 			return nil
@@ -49,7 +60,7 @@ func send[T any](c *Comm, call string, mode engine.Mode, buf []T, to, tag int, l
 
 // Isend starts a Send. Leave buf unchanged until the request is complete.
 func (c *Comm) Isend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request {
-	if len(layout) == 0 && datatype.IsPlain[T]() && c.comm.SendPlain(datatype.Memory(buf), to, tag, true) {
+	if len(layout) == 0 && !c.watched() && datatype.IsPlain[T]() && c.comm.SendPlain(datatype.Memory(buf), to, tag, true) {
 		return Request{comm: c}
 	}
 	return isend(c, isendCall, engine.Standard, buf, to, tag, layout)
@@ -67,13 +78,16 @@ func (c *Comm) Irsend[T any](buf []T, to, tag int, layout ...Datatype[T]) Reques
 
 // Ibsend does a Bsend, and returns a request that is complete.
 func (c *Comm) Ibsend[T any](buf []T, to, tag int, layout ...Datatype[T]) Request {
-	return c.settled(c.Bsend(buf, to, tag, layout...))
+	return c.settled(bsend(c, "Ibsend", buf, to, tag, layout))
 }
 
 var isendCall, issendCall, irsendCall = callNamed("Isend"), callNamed("Issend"), callNamed("Irsend")
 
 func isend[T any](c *Comm, call callName, mode engine.Mode, buf []T, to, tag int, layout []Datatype[T]) Request {
 	b, err := buffer(buf, layout)
+	if c.watched() {
+		defer c.enter(call.String(), hook.Send, b, to, tag, &err).Leave()
+	}
 	if err == nil {
 		var record *engine.Request
 		if record, err = c.comm.Isend(&comm.Side{Buffer: b, Peer: to, Tag: tag}, mode); err == nil {

@@ -21,6 +21,9 @@ func DimsCreate(ranks int, dims []int) error {
 // means none. Ranks keep their numbers, and those left over get nil. All ranks
 // of c call it, with the same arguments.
 func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("CartCreate").Leave()
+	}
 	grid, err := c.comm.CartCreate(dims, periodic)
 	return c.made("CartCreate", grid, err)
 }
@@ -28,6 +31,9 @@ func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
 // CartSub returns the smaller grid through the caller that has the kept
 // dimensions: CartSub(false, true) gives each rank its row. All ranks of c call it.
 func (c *Comm) CartSub(keep ...bool) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("CartSub").Leave()
+	}
 	sub, err := c.comm.CartSub(keep)
 	return c.made("CartSub", sub, err)
 }

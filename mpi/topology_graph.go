@@ -54,6 +54,9 @@ func (c *Comm) Neighbors() (Neighbors, error) {
 // directed graph, of which each rank gives its own edges. Both ends of an edge
 // must give it: the call sends nothing, so it cannot check that.
 func (c *Comm) DistGraphCreateAdjacent(own Neighbors) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("DistGraphCreateAdjacent").Leave()
+	}
 	graph, err := c.comm.DistGraphCreateAdjacent(topology.Distributed{
 		Sources: own.Sources, SourceWeights: own.SourceWeights,
 		Destinations: own.Destinations, DestinationWeights: own.DestinationWeights,
@@ -69,6 +72,9 @@ type Edge struct{ From, To, Weight int }
 // graph of all the edges given. Any rank may give any edge, and both ends learn
 // of it. Neighbours are in order of the rank that gave the edge, then as given.
 func (c *Comm) DistGraphCreate(edges ...Edge) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("DistGraphCreate").Leave()
+	}
 	untyped := make([]topology.Edge, len(edges))
 	for i, e := range edges {
 		untyped[i] = topology.Edge(e)
@@ -81,6 +87,9 @@ func (c *Comm) DistGraphCreate(edges ...Edge) (*Comm, error) {
 // adjacent[i]. All ranks of c give the whole graph, and those left over get nil.
 // For many ranks, prefer a distributed graph.
 func (c *Comm) GraphCreate(adjacent [][]int) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("GraphCreate").Leave()
+	}
 	graph, err := c.comm.GraphCreate(indexAndEdges(adjacent))
 	return c.made("GraphCreate", graph, err)
 }

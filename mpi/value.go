@@ -5,8 +5,10 @@ import (
 	"encoding/gob"
 	"reflect"
 
+	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/hook"
 )
 
 // boxed lets gob carry nil pointers and interfaces at the top.
@@ -55,16 +57,24 @@ func (c *Comm) IsendValue[T any](value T, to, tag int) Request {
 //
 //	counts, status, err := world.RecvValue[map[string]int](mpi.AnySource, tag)
 func (c *Comm) RecvValue[T any](from, tag int) (T, Status, error) {
-	return irecvValue[T](c, recvValueCall, from, tag).result(c.ctx)
+	var refusal error
+	if c.watched() {
+		defer c.enter("RecvValue", hook.Receive, datatype.Buffer{}, from, tag, &refusal).Leave()
+	}
+	return irecvValue[T](c, recvValueCall, from, tag, refusal).result(c.ctx)
 }
 
 // IrecvValue starts a RecvValue.
 func (c *Comm) IrecvValue[T any](from, tag int) Future[T] {
-	return irecvValue[T](c, irecvValueCall, from, tag)
+	var refusal error
+	if c.watched() {
+		defer c.enter("IrecvValue", hook.Receive, datatype.Buffer{}, from, tag, &refusal).Leave()
+	}
+	return irecvValue[T](c, irecvValueCall, from, tag, refusal)
 }
 
-func irecvValue[T any](c *Comm, call callName, from, tag int) Future[T] {
-	raw := irecvAlloc[byte](c, call, from, tag)
+func irecvValue[T any](c *Comm, call callName, from, tag int, refusal error) Future[T] {
+	raw := irecvAlloc[byte](c, call, from, tag, refusal)
 	return Future[T]{raw.Request, func() (T, error) {
 		encoded, _ := raw.value() // it cannot fail
 		value, err := decodeValue[T](encoded)

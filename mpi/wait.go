@@ -12,25 +12,37 @@ import (
 // Waitall waits for all the requests, even if some fail, and returns their
 // errors joined. Wait then gives each one's status at once.
 func Waitall(requests ...Request) error {
-	p, err := processOf(requests)
-	if p == nil {
+	c, err := commOf(requests)
+	if c == nil {
 		return err
+	}
+	if c.watched() {
+		defer c.enterCompletion("Waitall", &err).Leave()
+		if err != nil {
+			return err
+		}
 	}
 	// Sends are often complete from the start, and need not be looked at again.
 	for len(requests) > 0 && requests[len(requests)-1].live() == nil {
 		requests = requests[:len(requests)-1]
 	}
-	p.WaitAll(len(requests), func(i int) *engine.Request { return requests[i].live() })
+	c.process().WaitAll(len(requests), func(i int) *engine.Request { return requests[i].live() })
 	return errorsOf(requests)
 }
 
 // Testall reports whether all the requests are complete, and if so returns their errors joined.
 func Testall(requests ...Request) (done bool, err error) {
-	p, err := processOf(requests)
-	if p == nil {
+	c, err := commOf(requests)
+	if c == nil {
 		return err == nil, err
 	}
-	if !p.TestAll(len(requests), func(i int) *engine.Request { return requests[i].live() }) {
+	if c.watched() {
+		defer c.enterCompletion("Testall", &err).Leave()
+		if err != nil {
+			return false, err
+		}
+	}
+	if !c.process().TestAll(len(requests), func(i int) *engine.Request { return requests[i].live() }) {
 		return false, nil
 	}
 	return true, errorsOf(requests)
@@ -58,7 +70,7 @@ func Waitany(requests []Request) (index int, s Status, err error) {
 // Testany is Waitany without waiting. The index is -1 if no request is complete.
 func Testany(requests []Request) (index int, s Status, err error) {
 	var room [1]int
-	complete, err := testSome(requests, room[:0], 1)
+	complete, err := findComplete("Testany", false, requests, room[:0], 1)
 	if len(complete) == 0 {
 		return -1, Status{Source: AnySource, Tag: AnyTag}, err
 	}
@@ -75,15 +87,16 @@ type Completion struct {
 // Waitsome is Waitany for all the requests that are complete once one is. It
 // returns none only if all requests are zero, and joins their errors.
 func Waitsome(requests []Request) ([]Completion, error) {
-	if index, err := waitAny(requests); index < 0 {
-		return nil, err
-	}
-	return Testsome(requests)
+	return takeSome("Waitsome", true, requests)
 }
 
 // Testsome is Waitsome without waiting.
 func Testsome(requests []Request) ([]Completion, error) {
-	complete, err := testSome(requests, nil, len(requests))
+	return takeSome("Testsome", false, requests)
+}
+
+func takeSome(call string, wait bool, requests []Request) ([]Completion, error) {
+	complete, err := findComplete(call, wait, requests, nil, len(requests))
 	completions := slices.Grow([]Completion(nil), len(complete))
 	for _, i := range complete {
 		s, failure := take(requests, i)
@@ -93,19 +106,35 @@ func Testsome(requests []Request) ([]Completion, error) {
 }
 
 func waitAny(requests []Request) (int, error) {
-	p, err := processOf(requests)
-	if p == nil {
+	c, err := commOf(requests)
+	if c == nil {
 		return -1, err
 	}
-	return p.WaitAny(context.Background(), len(requests), func(i int) *engine.Request { return requests[i].unlessZero() })
+	if c.watched() {
+		defer c.enterCompletion("Waitany", &err).Leave()
+		if err != nil {
+			return -1, err
+		}
+	}
+	return c.process().WaitAny(context.Background(), len(requests), func(i int) *engine.Request { return requests[i].unlessZero() })
 }
 
-func testSome(requests []Request, room []int, limit int) ([]int, error) {
-	p, err := processOf(requests)
-	if p == nil {
+func findComplete(call string, wait bool, requests []Request, room []int, limit int) ([]int, error) {
+	c, err := commOf(requests)
+	if c == nil {
 		return nil, err
 	}
-	return p.TestSome(len(requests), func(i int) *engine.Request { return requests[i].unlessZero() }, room, limit), nil
+	if c.watched() {
+		defer c.enterCompletion(call, &err).Leave()
+		if err != nil {
+			return nil, err
+		}
+	}
+	at := func(i int) *engine.Request { return requests[i].unlessZero() }
+	if wait {
+		_, _ = c.process().WaitAny(context.Background(), len(requests), at) // only a context makes it fail
+	}
+	return c.process().TestSome(len(requests), at, room, limit), nil
 }
 
 // completeRecord stands for the requests that need none.
@@ -124,20 +153,19 @@ func take(requests []Request, i int) (Status, error) {
 	return r.outcome()
 }
 
-// processOf returns the process that the requests belong to, or nil if all are zero.
-func processOf(requests []Request) (p *engine.Process, err error) {
-	var last *Comm
+// commOf returns a communicator of the process that the requests belong to, or nil if all are zero.
+func commOf(requests []Request) (last *Comm, err error) {
 	for i := range requests {
 		c := requests[i].comm
 		if c == last || c == nil {
 			continue
 		}
-		if last != nil && c.process() != p {
+		if last != nil && c.process() != last.process() {
 			return nil, fault.New(fault.Request, "mpi: the requests belong to ranks of different processes")
 		}
-		last, p = c, c.process()
+		last = c
 	}
-	return p, nil
+	return last, nil
 }
 
 func errorsOf(requests []Request) error {

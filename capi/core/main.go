@@ -23,8 +23,8 @@ func navette_attach(state *C.struct_navette_state, fingerprint C.uint32_t) C.int
 }
 
 //export navette_call
-func navette_call(number C.int, words unsafe.Pointer) C.int {
-	return C.int(bind.Dispatch(int(number), (*bind.Frame)(words)))
+func navette_call(number C.int, words unsafe.Pointer, caller C.uintptr_t) C.int {
+	return C.int(bind.Dispatch(int(number), (*bind.Frame)(words), uintptr(caller)))
 }
 
 func main() {}

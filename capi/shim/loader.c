@@ -31,8 +31,8 @@ static _Noreturn void refuse(const char *cause, const char *detail) {
     _exit(MPI_ERR_OTHER);
 }
 
-static int refuse_in_child(int call, word *words) {
-    (void)call, (void)words;
+static int refuse_in_child(int call, word *words, uintptr_t caller) {
+    (void)call, (void)words, (void)caller;
     refuse("a forked child cannot use the MPI library of its parent", "; fork before the first MPI call, or exec");
 }
 
@@ -84,10 +84,10 @@ static void load(void) {
     STORE(navette_gate, call);
 }
 
-static int load_and_call(int call, word *words) {
+static int load_and_call(int call, word *words, uintptr_t caller) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    return LOAD(navette_gate)(call, words);
+    return LOAD(navette_gate)(call, words, caller);
 }
 
 /* A handler runs after Go has returned, so it may throw an exception or longjmp. */

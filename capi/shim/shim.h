@@ -23,7 +23,8 @@ _Static_assert(sizeof(word) == sizeof(MPI_Count), "the C interface needs a 64-bi
 #define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
 
-typedef int gate(int call, word *words);
+/* caller is the return address in the program. */
+typedef int gate(int call, word *words, uintptr_t caller);
 
 #pragma GCC visibility push(hidden)
 extern const uint32_t navette_fingerprint;
@@ -35,8 +36,9 @@ int navette_call_handler(const word *words);
 void navette_guard_signals(void);
 #pragma GCC visibility pop
 
-static inline int cross(int call, word *words) {
-    int code = LOAD(navette_gate)(call, words);
+/* Inlined, so that the return address is that of the entry point. */
+__attribute__((always_inline)) static inline int cross(int call, word *words) {
+    int code = LOAD(navette_gate)(call, words, (uintptr_t)__builtin_return_address(0));
     return code == NAVETTE_CALL_HANDLER ? navette_call_handler(words) : code;
 }
 

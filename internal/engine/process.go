@@ -73,6 +73,7 @@ type Rank struct {
 	unexpected match.Unexpected[message]
 	probes     *match.Posted[operation] // blocked probes; nil until the first
 	finalized  atomic.Bool
+	watched    atomic.Bool
 	unusual    bool // it is finalized or observed, or the process has failed or lost a peer
 }
 

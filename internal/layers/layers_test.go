@@ -23,13 +23,13 @@ var layers = []struct{ name, packages string }{
 	{"tools", "internal/trace internal/launch"},
 	{"assembly", "internal/job"},
 	{"start-up", "internal/bootstrap internal/control"},
-	{"MPI objects", "internal/comm"},
+	{"MPI objects", "internal/hook internal/comm"},
 	{"collectives", "internal/coll"},
 	{"engine", "internal/engine"},
 	{"transports", "internal/transport internal/peernet internal/gateway internal/circuit internal/polled"},
 	{"leaves", `internal/attribute internal/clock internal/datatype internal/fault internal/group
 		internal/hostfile internal/info internal/placement internal/pmi internal/reduce
-		internal/release internal/route internal/settings internal/topology internal/tracefile internal/version internal/wire`},
+		internal/release internal/route internal/settings internal/source internal/topology internal/tracefile internal/version internal/wire`},
 }
 
 func under(pkg, dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") }

@@ -62,8 +62,8 @@ const (
 )
 
 // Dispatch runs the call of the given number and returns its error code, or
-// asks C to run an error handler.
-func Dispatch(number int, f *Frame) int {
+// asks C to run an error handler. Caller is the return address in the program.
+func Dispatch(number int, f *Frame, caller uintptr) int {
 	if number == callFromInt {
 		f[0] = int64(fromInt(f.int(0)))
 		return MPI_SUCCESS
@@ -76,7 +76,12 @@ func Dispatch(number int, f *Frame) int {
 			crash(e.name, recover())
 		}
 	}()
-	err := e.run(f)
+	var err error
+	if ownRank != nil && ownRank.Watched() {
+		err = runWatched(number, f, caller)
+	} else {
+		err = e.run(f)
+	}
 	returned = true
 	if err != nil {
 		return e.raise(f, err)

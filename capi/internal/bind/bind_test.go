@@ -37,7 +37,7 @@ func prepare(name string, words ...int64) *preparedCall {
 	return c
 }
 
-func (c *preparedCall) run() int { return Dispatch(c.number, &c.frame) }
+func (c *preparedCall) run() int { return Dispatch(c.number, &c.frame, 0) }
 
 // program stands for C's memory, since a global does not move.
 var program struct {

@@ -51,6 +51,7 @@ func generate(root string) (map[string][]byte, error) {
 		"capi/include/mpi.h":                  header(abi),
 		"capi/shim/entries_gen.c":             entries(abi, written),
 		"capi/internal/bind/calls_gen.go":     calls,
+		"capi/internal/bind/watch_gen.go":     goOutlines(abi),
 		"capi/internal/bind/constants_gen.go": goConstants(abi),
 		"docs/c-coverage.md":                  coverage(abi, written),
 	}
