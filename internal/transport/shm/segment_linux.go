@@ -65,24 +65,29 @@ type control struct {
 
 // dataSizeFor shrinks rings as a host gets more processes, so that a process
 // which talks to all the others stays within a few megabytes.
-// Where processes share cores, their rings also share caches.
+// Where processes share cores, their rings also share caches. Otherwise a ring
+// should exceed a core's own cache: writing a line that the reader still holds
+// takes twice as long.
 func dataSizeFor(processes int, crowded bool) int {
-	const least, most = 16 << 10, 256 << 10
-	budget := 8 << 20
+	const least, most = 16 << 10, 2 << 20
+	budget := 16 << 20
 	if crowded {
 		budget = 512 << 10
 	}
 	return min(max(1<<bits.Len(uint(budget/processes))/2, least), most)
 }
 
-func segmentSize(dataSize int) int { return controlSize + dataSize/4 + dataSize }
+// cellsSize is the size of the ring of cells, and of the longest frame that is not streamed.
+func cellsSize(dataSize int) int { return min(dataSize/4, 64<<10) }
+
+func segmentSize(dataSize int) int { return controlSize + cellsSize(dataSize) + dataSize }
 
 // overlay lays a segment over aligned, zeroed memory.
 func overlay(memory []byte, dataSize int) segment {
 	return segment{
 		control: (*control)(unsafe.Pointer(&memory[0])),
-		cells:   unsafe.Slice((*cell)(unsafe.Pointer(&memory[controlSize])), dataSize/4/lineSize),
-		data:    memory[controlSize+dataSize/4:],
+		cells:   unsafe.Slice((*cell)(unsafe.Pointer(&memory[controlSize])), cellsSize(dataSize)/lineSize),
+		data:    memory[controlSize+cellsSize(dataSize):],
 		mapping: memory,
 	}
 }

@@ -54,7 +54,7 @@ func TestProcessWithoutTheSecretCannotAttach(t *testing.T) {
 // Over ordinary memory, and only there, the race detector sees both ends of a ring.
 func TestRingsOrderTheirMemory(t *testing.T) {
 	const frames = 5000
-	size := dataSizeFor(1 << 20)
+	size := dataSizeFor(1<<20, false)
 	shared := overlay(make([]byte, segmentSize(size)), size)
 	bodyOf := func(i int) []byte { return transporttest.Pattern(i, i*i%3*(i%2000)+i%30) }
 	header := make([]byte, shortHeader)

@@ -77,7 +77,7 @@ func (t *Transport) peer(id placement.Process) *peer {
 // Open implements transport.Transport.
 func (t *Transport) Open(id placement.Process, to []byte) transport.Link {
 	p := t.peer(id)
-	w := &writer{transport: t, maxBody: t.dataSize / 4, failure: p.cause}
+	w := &writer{transport: t, maxBody: cellsSize(t.dataSize), failure: p.cause}
 	p.writer = w
 	if p.cause != nil {
 		return w

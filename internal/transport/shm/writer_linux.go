@@ -203,9 +203,9 @@ func (w *writer) pumpChunks(s *outStream) {
 
 // nextChunk cuts small bodies finely, so that both sides copy at once from the start.
 func (w *writer) nextChunk(s *outStream) int {
-	const least, parts = 8 << 10, 16
+	const least, most, parts = 8 << 10, 32 << 10, 16
 	size := s.source.Len()
-	return min(max(size/parts&^(least-1), least), len(w.data)/8, size-s.written)
+	return min(max(size/parts&^(least-1), least), most, len(w.data)/8, size-s.written)
 }
 
 func (w *writer) releaseOldest(err error) {
