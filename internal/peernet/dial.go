@@ -89,6 +89,25 @@ func (c Config) Dial(ctx context.Context, target Target) (*Conn, error) {
 	return nil, failure
 }
 
+// Introduce is the dialer's handshake on a connection of any kind, which the
+// caller has made, and which is closed on failure or if ctx ends first.
+func (c Config) Introduce(ctx context.Context, socket net.Conn, peer Name) (*Conn, error) {
+	conn := &Conn{Conn: socket, Peer: peer, socket: socket}
+	stop := context.AfterFunc(ctx, func() { socket.Close() })
+	err := c.introduce(conn)
+	if err == nil {
+		conn.commit()
+	}
+	if !stop() {
+		err = errSilent
+	}
+	if err != nil {
+		socket.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
 // report tries one address and hands over the outcome.
 func (c Config) report(ctx context.Context, target Target, index int, address string, outcomes chan<- outcome) {
 	conn, err := c.persist(ctx, target, address)
@@ -122,7 +141,7 @@ func (c Config) try(ctx context.Context, target Target, address string, limit ti
 	if err != nil {
 		return nil, err
 	}
-	conn := &Conn{Conn: socket, Peer: target.Peer, socket: socket.(*net.TCPConn)}
+	conn := &Conn{Conn: socket, Peer: target.Peer, socket: socket}
 	waiting, cancel := context.WithTimeoutCause(ctx, target.Patience, errSilent)
 	defer cancel()
 	stop := context.AfterFunc(waiting, func() { socket.Close() })

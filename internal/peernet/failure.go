@@ -45,6 +45,9 @@ func LacksDescriptors(err error) bool {
 	return errors.Is(err, errnoNoDescriptors) || errors.Is(err, errDescriptors)
 }
 
+// IsRefusal reports whether err says that nothing listens at the address.
+func IsRefusal(err error) bool { return errors.Is(err, errnoRefused) }
+
 func isTimeout(err error) bool {
 	failure, ok := errors.AsType[net.Error](err)
 	return ok && failure.Timeout()

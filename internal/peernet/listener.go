@@ -63,12 +63,23 @@ func (c Config) Bind(loopback bool) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c.newListener(sockets, address), nil
+}
+
+// ListenOn starts a listener on a socket of the caller's, which it takes over. It has no Address.
+func (c Config) ListenOn(socket *net.TCPListener) *Listener {
+	l := c.newListener([]*net.TCPListener{socket}, Address{})
+	l.Serve()
+	return l
+}
+
+func (c Config) newListener(sockets []*net.TCPListener, address Address) *Listener {
 	l := &Listener{
 		config: c, address: address, sockets: sockets,
 		proven: make(chan *Conn), places: make(chan struct{}, maxCallers),
 	}
 	l.open, l.cancel = context.WithCancel(context.Background())
-	return l, nil
+	return l
 }
 
 // Serve begins to answer callers. It is called once, after Bind.

@@ -53,12 +53,15 @@ type Conn struct {
 	net.Conn
 	Peer Name
 
-	socket *net.TCPConn
+	socket net.Conn
 	lower  *underlay // nil unless encrypted
 }
 
-// Socket returns the TCP connection beneath c.
-func (c *Conn) Socket() *net.TCPConn { return c.socket }
+// Socket returns the TCP connection beneath c, or nil if it has another kind.
+func (c *Conn) Socket() *net.TCPConn {
+	socket, _ := c.socket.(*net.TCPConn)
+	return socket
+}
 
 // Encrypted reports whether c speaks TLS.
 func (c *Conn) Encrypted() bool { return c.lower != nil }
@@ -74,7 +77,7 @@ func (c *Conn) Close() error { return c.socket.Close() }
 // data and answered no probe for about limit. A peer that stops reading for
 // that long can cause the same, so the caller must be able to reconnect.
 func (c *Conn) LimitSilence(limit time.Duration) {
-	_ = c.socket.SetKeepAliveConfig(keepAlive(limit))
+	_ = c.Socket().SetKeepAliveConfig(keepAlive(limit))
 	c.limitUnacknowledged(limit)
 }
 
@@ -84,7 +87,7 @@ func (c *Conn) limitUnacknowledged(limit time.Duration) {
 	if limit > 0 {
 		limit = max(limit, time.Second)
 	}
-	if raw, err := c.socket.SyscallConn(); err == nil {
+	if raw, err := c.Socket().SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { _ = limitRetransmission(fd, limit) })
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/peernet"
+	"github.com/navette-mpi/navette/internal/polled"
 	"github.com/navette-mpi/navette/internal/transport/transporttest"
 )
 
@@ -261,20 +262,20 @@ func TestBurstIsNotHeldAfterAComputation(t *testing.T) {
 
 // countingSocket counts the writes of a lane.
 type countingSocket struct {
-	socket
+	polled.Socket
 	writes int
 }
 
-func (s *countingSocket) write(vector [][]byte) (int, error) {
+func (s *countingSocket) Write(vector [][]byte) (int, error) {
 	s.writes++
-	return s.socket.write(vector)
+	return s.Socket.Write(vector)
 }
 
 func TestHeldFramesShareOneWrite(t *testing.T) {
 	job, a, b, _ := connected(t, factory(t, false, nil))
 	a.Lock()
 	n := transportOf(a).links[b.Self].lanes[0]
-	counted := &countingSocket{socket: n.socket}
+	counted := &countingSocket{Socket: n.socket}
 	n.socket = counted
 	transportOf(a).waits = true
 	for range 64 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/peernet"
 	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/polled"
 )
 
 // Whether a new connection becomes a lane is up to the process with the lower
@@ -152,14 +153,8 @@ func (l *link) arbitrate(n *lane, conn *peernet.Conn, theirs *greeting, from ori
 	n.socket = l.transport.adopt(conn, n)
 }
 
-// adopt takes conn over, as the fastest kind of socket that can be had.
-func (t *Transport) adopt(conn *peernet.Conn, n *lane) socket {
-	if !t.pumped {
-		if s := t.poller.adopt(conn, n); s != nil {
-			return s
-		}
-	}
-	return newPump(conn, &t.workers, func() { t.signal(n) })
+func (t *Transport) adopt(conn *peernet.Conn, n *lane) polled.Socket {
+	return t.sockets.Adopt(conn, n, polled.Options{Portable: t.pumped, Local: n.link.local})
 }
 
 func (l *link) attach(n *lane, remote netip.Addr, from origin) {
@@ -174,6 +169,6 @@ func (l *link) attach(n *lane, remote netip.Addr, from origin) {
 	}
 	l.flushFrames()
 	l.enlist()
-	l.transport.signal(n) // TLS may have read ahead
+	l.transport.sockets.Signal(n) // TLS may have read ahead
 	l.widen()
 }

@@ -3,36 +3,20 @@ package tcp
 import (
 	"errors"
 	"slices"
-	"sync"
-	"sync/atomic"
 
+	"github.com/navette-mpi/navette/internal/polled"
 	"github.com/navette-mpi/navette/internal/transport/reliable"
 )
-
-// A socket is a connection that never blocks. A call that would returns 0.
-type socket interface {
-	// read returns less than len(p) only if no more has arrived.
-	read(p []byte) (int, error)
-
-	// write must be given the same bytes again after it has returned 0.
-	write(vector [][]byte) (int, error)
-
-	// watchWrites says whether the lane wants to be served once it can write.
-	watchWrites(bool)
-
-	close()
-}
 
 // A lane is one connection of a link.
 type lane struct {
 	link   *link
 	number uint64
 	route  route
-	socket socket // nil once closed
+	socket polled.Socket // nil once closed
 	stream *reliable.Lane
 
 	blocked bool  // the socket is full
-	woken   bool  // and may no longer be
 	broken  error // of a write; reading goes on to the end
 }
 
@@ -53,31 +37,30 @@ func (n *lane) tryWrite(pieces bool) bool {
 	if len(l.vector) == 0 {
 		return false
 	}
-	written, err := n.socket.write(l.vector)
+	written, err := n.socket.Write(l.vector)
 	clear(l.vector)
 	n.stream.Wrote(written)
 	n.broken = err
 	if blocked := written == 0 && err == nil; blocked != n.blocked {
 		n.blocked = blocked
-		n.socket.watchWrites(blocked)
+		n.socket.WatchWrites(blocked)
 	}
 	return written > 0
 }
 
 // serve resumes writing, reads, and reports whether anything moved.
-func (n *lane) serve() (moved bool) {
+func (n *lane) serve(woken bool) (moved bool) {
 	l := n.link
 	if n.socket == nil || l.cause != nil {
 		return false
 	}
-	if n.blocked && n.woken && n.tryWrite(false) {
+	if n.blocked && woken && n.tryWrite(false) {
 		l.enlist()
 		moved = true
 	}
-	n.woken = false
 	for range roundsPerPoll {
 		space := n.stream.Space()
-		count, err := n.socket.read(space)
+		count, err := n.socket.Read(space)
 		if !n.take(count) {
 			return true
 		}
@@ -90,7 +73,7 @@ func (n *lane) serve() (moved bool) {
 		}
 		moved = true
 	}
-	l.transport.signal(n) // more may wait where the poller cannot see it
+	l.transport.sockets.Signal(n) // more may wait where the poller cannot see it
 	return true
 }
 
@@ -112,7 +95,7 @@ func (n *lane) take(count int) bool {
 }
 
 func (n *lane) close() {
-	n.socket.close()
+	n.socket.Close()
 	n.socket = nil
 }
 
@@ -130,34 +113,4 @@ func (l *link) drop(n *lane) {
 	l.lanes = slices.DeleteFunc(l.lanes, func(other *lane) bool { return other == n })
 	l.channel.RemoveLane(n.stream)
 	l.needPoll()
-}
-
-// signals are the lanes that want service, apart from those the poller finds.
-type signals struct {
-	raised atomic.Bool
-	mu     sync.Mutex
-	lanes  []*lane
-	taken  []*lane
-}
-
-// signal needs no lock.
-func (t *Transport) signal(n *lane) {
-	s := &t.signals
-	s.mu.Lock()
-	s.lanes = append(s.lanes, n)
-	s.raised.Store(true)
-	s.mu.Unlock()
-	t.wake()
-}
-
-// take's result is valid until its next call.
-func (s *signals) take() []*lane {
-	if !s.raised.Load() {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.raised.Store(false)
-	s.lanes, s.taken = s.taken[:0], s.lanes
-	return s.taken
 }

@@ -135,7 +135,7 @@ func (l *link) enlist() {
 
 func (l *link) needPoll() {
 	l.enlist()
-	l.transport.wake()
+	l.transport.sockets.Wake()
 }
 
 // flushFrames writes the batches that the primary lane will take now.

@@ -9,12 +9,12 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/peernet"
 	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/polled"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/reliable"
@@ -29,7 +29,7 @@ type Transport struct {
 	timeout  time.Duration // after which an unreachable host is dead; 0 for never
 	born     time.Time
 	listener *peernet.Listener
-	poller   *poller
+	sockets  *polled.Set[*lane]
 	host     transport.Host
 	pumped   bool // use the portable sockets even where there are faster ones
 
@@ -43,8 +43,6 @@ type Transport struct {
 	spare   []*link
 	polling bool
 
-	armed   atomic.Bool
-	signals signals
 	holding
 }
 
@@ -62,7 +60,7 @@ func New(identity transport.Identity, values settings.Values) (transport.Transpo
 	if t.listener, err = t.network.Bind(len(identity.Map.Hosts()) == 1); err != nil {
 		return nil, fault.New(fault.Other, "%w", err)
 	}
-	if t.poller, err = newPoller(); err != nil {
+	if t.sockets, err = polled.NewSet[*lane](); err != nil {
 		t.listener.Close()
 		return nil, fault.New(fault.Other, "cannot watch sockets: %w", err)
 	}
@@ -82,7 +80,7 @@ func (t *Transport) Start(host transport.Host) error {
 	t.host = host
 	t.listener.Serve()
 	t.workers.Go(t.accept)
-	t.workers.Go(func() { t.poller.watch(host.Wake) })
+	t.sockets.Start(host.Wake)
 	return nil
 }
 
@@ -104,12 +102,8 @@ func (t *Transport) Open(peer placement.Process, address []byte) transport.Link 
 func (t *Transport) Poll() bool {
 	t.polling = true
 	moved := t.attend()
-	for _, n := range t.poller.ready() {
-		moved = n.serve() || moved
-	}
-	for _, n := range t.signals.take() {
-		n.woken = true
-		moved = n.serve() || moved
+	for _, event := range t.sockets.Ready() {
+		moved = event.Owner.serve(event.Woken) || moved
 	}
 	moved = t.attend() || moved
 	if t.polling = false; t.deferred {
@@ -134,27 +128,10 @@ func (t *Transport) attend() bool {
 }
 
 // Arm implements transport.Transport.
-func (t *Transport) Arm() bool {
-	t.armed.Store(true)
-	if len(t.pending) > 0 || t.signals.raised.Load() {
-		return false
-	}
-	t.poller.arm()
-	return true
-}
+func (t *Transport) Arm() bool { return len(t.pending) == 0 && t.sockets.Arm() }
 
 // Disarm implements transport.Transport.
-func (t *Transport) Disarm() {
-	t.armed.Store(false)
-	t.poller.disarm()
-}
-
-// wake needs no lock.
-func (t *Transport) wake() {
-	if t.armed.Load() {
-		t.host.Wake()
-	}
-}
+func (t *Transport) Disarm() { t.sockets.Disarm() }
 
 // Drained implements transport.Transport.
 func (t *Transport) Drained() bool {
@@ -181,7 +158,7 @@ func (t *Transport) Close() error {
 		t.host.Unlock()
 	}
 	t.timer.Stop()
-	t.poller.close()
 	t.workers.Wait()
+	t.sockets.Close()
 	return nil
 }

@@ -1,4 +1,4 @@
-package tcp
+package polled
 
 import (
 	"bytes"
@@ -80,7 +80,7 @@ func (p *pump) pumpOut() {
 	}
 }
 
-func (p *pump) read(dst []byte) (int, error) {
+func (p *pump) Read(dst []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.in.Len() >= pumpSize {
@@ -93,7 +93,7 @@ func (p *pump) read(dst []byte) (int, error) {
 	return n, p.readErr
 }
 
-func (p *pump) write(vector [][]byte) (int, error) {
+func (p *pump) Write(vector [][]byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.writeErr != nil {
@@ -114,9 +114,9 @@ func gather(dst []byte, vector [][]byte, limit int) []byte {
 	return dst
 }
 
-func (p *pump) watchWrites(bool) {}
+func (p *pump) WatchWrites(bool) {}
 
-func (p *pump) close() {
+func (p *pump) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closed = true

@@ -1,4 +1,4 @@
-package tcp
+package polled
 
 import (
 	"errors"
@@ -8,7 +8,7 @@ import (
 	"github.com/navette-mpi/navette/internal/peernet"
 )
 
-// sealAtOnce bounds the ciphertext that a lane holds.
+// sealAtOnce bounds the ciphertext that a socket holds.
 const sealAtOnce = 64 << 10
 
 // A secureSocket runs TLS over a raw socket without blocking. Package tls
@@ -28,14 +28,14 @@ type cipherSide struct {
 	socket *secureSocket
 }
 
-func secure(conn *peernet.Conn, raw *rawSocket) socket {
+func secure(conn *peernet.Conn, raw *rawSocket) Socket {
 	s := &secureSocket{rawSocket: raw, plain: conn}
 	conn.Rebase(cipherSide{conn.Socket(), s})
 	return s
 }
 
 func (c cipherSide) Read(p []byte) (int, error) {
-	n, err := c.socket.rawSocket.read(p)
+	n, err := c.socket.rawSocket.Read(p)
 	if n == 0 && err == nil {
 		return 0, os.ErrDeadlineExceeded
 	}
@@ -47,7 +47,7 @@ func (c cipherSide) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *secureSocket) read(p []byte) (total int, err error) {
+func (s *secureSocket) Read(p []byte) (total int, err error) {
 	for total < len(p) && err == nil {
 		var n int
 		n, err = s.plain.Read(p[total:])
@@ -59,16 +59,20 @@ func (s *secureSocket) read(p []byte) (total int, err error) {
 	return total, err
 }
 
-// write counts plain text as written only when all its ciphertext has left.
-func (s *secureSocket) write(vector [][]byte) (n int, err error) {
+// Write counts plain text as written only when all its ciphertext has left.
+func (s *secureSocket) Write(vector [][]byte) (n int, err error) {
 	if s.sealed == 0 {
-		s.poller.plain = gather(s.poller.plain[:0], vector, sealAtOnce)
-		if s.sealed, err = s.plain.Write(s.poller.plain); err != nil {
+		text := vector[0][:min(len(vector[0]), sealAtOnce)]
+		if len(vector) > 1 {
+			s.poller.plain = gather(s.poller.plain[:0], vector, sealAtOnce)
+			text = s.poller.plain
+		}
+		if s.sealed, err = s.plain.Write(text); err != nil {
 			return 0, err
 		}
 	}
 	s.vector[0] = s.cipher[s.sent:]
-	if n, err = s.rawSocket.write(s.vector[:]); s.sent+n < len(s.cipher) {
+	if n, err = s.rawSocket.Write(s.vector[:]); s.sent+n < len(s.cipher) {
 		s.sent += n
 		return 0, err
 	}

@@ -1,17 +1,15 @@
-package tcp
+package polled
 
 import (
 	"io"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/navette-mpi/navette/internal/transport/reliable"
 )
 
 // scratch is memory that the sockets of a poller use in turn.
 type scratch struct {
-	iovecs  [reliable.MaxVector]unix.Iovec
+	iovecs  [MaxVector]unix.Iovec
 	message unix.Msghdr
 	plain   []byte
 }
@@ -19,13 +17,15 @@ type scratch struct {
 // A rawSocket makes its system calls without telling the scheduler. That is
 // sound because none waits, and no buffer moves during one: they are on the heap.
 type rawSocket struct {
-	poller *poller
-	fd     int
+	poller  *poller
+	fd      int
+	owner   any
+	blocked bool // it waits for room to write
 }
 
 const sendFlags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
 
-func (s *rawSocket) read(p []byte) (int, error) {
+func (s *rawSocket) Read(p []byte) (int, error) {
 	n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), unix.MSG_DONTWAIT, 0, 0)
 	if errno == 0 && n == 0 {
 		return 0, io.EOF
@@ -33,7 +33,7 @@ func (s *rawSocket) read(p []byte) (int, error) {
 	return outcome(n, errno)
 }
 
-func (s *rawSocket) write(vector [][]byte) (int, error) {
+func (s *rawSocket) Write(vector [][]byte) (int, error) {
 	if len(vector) == 1 {
 		p := vector[0]
 		n, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), sendFlags, 0, 0)
@@ -61,7 +61,8 @@ func outcome(n uintptr, errno unix.Errno) (int, error) {
 	return 0, errno
 }
 
-func (s *rawSocket) watchWrites(on bool) {
+func (s *rawSocket) WatchWrites(on bool) {
+	s.blocked = on
 	events := uint32(unix.EPOLLIN)
 	if on {
 		events |= unix.EPOLLOUT
@@ -69,7 +70,7 @@ func (s *rawSocket) watchWrites(on bool) {
 	control(s.poller.set, unix.EPOLL_CTL_MOD, s.fd, events)
 }
 
-func (s *rawSocket) close() {
+func (s *rawSocket) Close() {
 	s.poller.forget(s.fd)
 	unix.Close(s.fd)
 }

@@ -1,4 +1,4 @@
-package tcp
+package polled
 
 import (
 	"fmt"
@@ -20,16 +20,16 @@ type poller struct {
 	gateFile  *os.File
 	gateOpen  bool
 
-	lanes  map[int32]*lane // by descriptor
-	only   *lane           // if there is just one
-	events [64]unix.EpollEvent
-	found  []*lane
+	sockets map[int32]*rawSocket // by descriptor
+	only    *rawSocket           // if there is just one
+	events  [64]unix.EpollEvent
+	found   []Event[any]
 
 	scratch
 }
 
 func newPoller() (_ *poller, err error) {
-	p := &poller{lanes: map[int32]*lane{}}
+	p := &poller{sockets: map[int32]*rawSocket{}}
 	if p.set, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func newPoller() (_ *poller, err error) {
 
 // adopt moves conn's socket out of the runtime. If the system is short of
 // descriptors it returns nil, and conn is as it was.
-func (p *poller) adopt(conn *peernet.Conn, n *lane) socket {
+func (p *poller) adopt(conn *peernet.Conn, owner any, options Options) Socket {
 	raw, err := conn.Socket().SyscallConn()
 	if err != nil {
 		return nil
@@ -64,13 +64,16 @@ func (p *poller) adopt(conn *peernet.Conn, n *lane) socket {
 		return nil
 	}
 	conn.Close()
-	if n.link.local {
+	if options.Local {
 		// There is no congestion inside a host, and a default such as BBR paces anyway.
 		_ = unix.SetsockoptString(fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
 	}
-	p.lanes[int32(fd)] = n
+	if options.Unsent > 0 {
+		_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, options.Unsent)
+	}
+	s := &rawSocket{poller: p, fd: fd, owner: owner}
+	p.sockets[int32(fd)] = s
 	p.findOnly()
-	s := &rawSocket{p, fd}
 	if conn.Encrypted() {
 		return secure(conn, s)
 	}
@@ -80,33 +83,30 @@ func (p *poller) adopt(conn *peernet.Conn, n *lane) socket {
 func (p *poller) forget(fd int) {
 	// Closing would not do: a child between fork and exec keeps the socket in the set.
 	control(p.set, unix.EPOLL_CTL_DEL, fd, 0)
-	delete(p.lanes, int32(fd))
+	delete(p.sockets, int32(fd))
 	p.findOnly()
 }
 
 func (p *poller) findOnly() {
 	p.only = nil
-	if len(p.lanes) == 1 {
-		for _, p.only = range p.lanes {
+	if len(p.sockets) == 1 {
+		for _, p.only = range p.sockets {
 		}
 	}
 }
 
-// ready returns the lanes to serve, after one system call at most. A lone lane
-// is simply read, which saves asking first.
-func (p *poller) ready() []*lane {
+// ready takes a lone socket for ready: reading it saves asking first.
+func (p *poller) ready() []Event[any] {
 	p.found = p.found[:0]
-	if len(p.lanes) == 0 {
+	if len(p.sockets) == 0 {
 		return nil
 	}
 	if p.only != nil && !p.only.blocked {
-		p.found = append(p.found, p.only)
+		p.found = append(p.found, Event[any]{Owner: p.only.owner})
 		return p.found
 	}
 	for _, event := range p.events[:pollEvents(p.set, p.events[:])] {
-		n := p.lanes[event.Fd]
-		n.woken = event.Events&^unix.EPOLLIN != 0
-		p.found = append(p.found, n)
+		p.found = append(p.found, Event[any]{p.sockets[event.Fd].owner, event.Events&^unix.EPOLLIN != 0})
 	}
 	return p.found
 }
@@ -150,7 +150,7 @@ func (p *poller) disarm() {
 // control changes a member of a set, which cannot fail while both are open.
 func control(set, operation, fd int, events uint32) {
 	if err := unix.EpollCtl(set, operation, fd, &unix.EpollEvent{Events: events, Fd: int32(fd)}); err != nil {
-		panic(fmt.Sprintf("tcp: the program has closed a descriptor of Navette: epoll_ctl: %v", err))
+		panic(fmt.Sprintf("the program has closed a descriptor of Navette: epoll_ctl: %v", err))
 	}
 }
 
