@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"errors"
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/coll"
@@ -81,7 +82,9 @@ func (c *Comm) InitCollective(call *coll.Call) (*coll.Persistent, error) {
 // RefuseCollective returns err, and gives the call that it refuses a turn in the
 // order of collectives, since other ranks may have gone ahead with theirs.
 func (c *Comm) RefuseCollective(err error) error {
-	c.member().Skip()
+	if !errors.Is(err, engine.ErrInCallback) { // no other rank makes that call
+		c.member().Skip()
+	}
 	return err
 }
 

@@ -85,6 +85,9 @@ func (c *Comm) DupWithInfo(hints *info.Info) (*Comm, error) {
 			return nil, errors.Join(err, twin.Free())
 		}
 	}
+	for _, f := range c.followers() {
+		f.Duplicated(twin)
+	}
 	return twin.withHints(hints), nil
 }
 

@@ -21,6 +21,8 @@ type notes struct {
 	name  string
 	named bool
 	hints *info.Info
+
+	followers []Follower
 }
 
 func (c *Comm) ownNotes() *notes {
@@ -84,6 +86,9 @@ func (c *Comm) Free() error {
 	}
 	if c.freed.Swap(true) {
 		return errFreed
+	}
+	for _, f := range c.followers() {
+		f.Freed()
 	}
 	return nil
 }

@@ -124,7 +124,7 @@ func (c *Comm) StartSend(request *engine.Request, s *Side, mode engine.Mode) err
 
 // StartRecv starts a receive in a request of the caller's, which is complete after an error.
 func (c *Comm) StartRecv(request *engine.Request, s *Side) error {
-	if into, ok := s.Buffer.Bytes(); ok {
+	if into, ok := s.Buffer.Bytes(); ok && !c.engine.Watched() { // the lane forgets the datatype
 		if started, _ := c.StartRecvPlain(request, into, s.Peer, s.Tag); started != nil {
 			return nil
 		}

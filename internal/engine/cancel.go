@@ -29,7 +29,7 @@ func (p *Process) dequeue(op *operation) bool {
 		op.rank.probes.Remove(&op.entry)
 	case op.stage == queued:
 		op.rank.posted.Remove(&op.entry)
-		if p.observer != nil {
+		if p.observed() {
 			p.emit(PostedRemove, op, 0)
 		}
 	case op.stage == offered && op.id == 0:
@@ -44,7 +44,7 @@ func (p *Process) dequeue(op *operation) bool {
 func (r *Rank) discard(m *message) {
 	p := r.process
 	r.unexpected.Remove(&m.entry)
-	if p.observer != nil {
+	if p.observed() {
 		r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
 	}
 	p.pool.unlist(m)

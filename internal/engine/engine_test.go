@@ -51,19 +51,13 @@ func fromFirst(peer *Rank, size, tag int) *Transfer {
 
 // log keeps the kinds of each rank's events, without the pieces of transfers.
 type log struct {
-	mu     sync.Mutex
-	kinds  map[*Rank][]EventKind
-	owners map[*Request]*Rank
+	mu    sync.Mutex
+	kinds map[*Rank][]EventKind
 }
 
-func (l *log) Observe(e Event) {
+func (l *log) Observe(e *Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if e.Kind == RequestNotify {
-		e.Rank = l.owners[e.Request]
-	} else if e.Request != nil {
-		l.owners[e.Request] = e.Rank
-	}
 	if e.Kind != TransferContinue {
 		l.kinds[e.Rank] = append(l.kinds[e.Rank], e.Kind)
 	}
@@ -77,9 +71,9 @@ func TestEventsComeInPeruseOrder(t *testing.T) {
 				false: {9, 13, 10, 14, 0, 15, 1, 11, 16, 4, 6, 7, 8},
 			} {
 				sender, receiver := startPair(t, processes)
-				l := &log{kinds: map[*Rank][]EventKind{}, owners: map[*Request]*Rank{}}
-				sender.process.SetObserver(l)
-				receiver.process.SetObserver(l)
+				l := &log{kinds: map[*Rank][]EventKind{}}
+				sender.process.Observe(l, AllEvents)
+				receiver.process.Observe(l, AllEvents)
 				var sent, received Request
 				if postedFirst {
 					receiver.StartRecv(&received, fromFirst(sender, size, 1))

@@ -28,96 +28,209 @@ const (
 	PostedSearchEnd
 	UnexpectedSearchBegin
 	UnexpectedSearchEnd
+	EventKinds // how many there are
 )
 
-// An Event is one such step. RequestNotify has only Kind and Request, and comes
-// each time a wait or test returns the request.
+// An Event is one such step. It is valid during Observe only.
+//
+// A receive has the source and tag that it asked for until it matches, and
+// those of its message from then on. RequestNotify comes once, from the first
+// wait or test that finds the request complete.
 type Event struct {
 	Kind    EventKind
+	Send    bool
 	Rank    *Rank
-	Request *Request // identifies the operation; nil for a message alone
+	ID      uint64 // the same in all events of a request; 0 for a message alone
 	Context Context
 	Source  int                // the sender's rank in the communicator, or AnySource
 	Peer    placement.Endpoint // as in Transfer
 	Tag     int
-	Send    bool
 	Buffer  datatype.Buffer
-	Bytes   int
+	Bytes   int // of the message or the fragment; in a receive's RequestActivate, its room
+	way     *Way
 }
 
-// An Observer sees the events of a process. It runs under the engine's lock and must not call it.
-type Observer interface{ Observe(Event) }
+// Internal reports whether the event belongs to a step of a collective.
+func (e *Event) Internal() bool { return e.Context&collectiveBit != 0 }
 
-// SetObserver replaces the observer. With nil, events cost one comparison each.
-func (p *Process) SetObserver(o Observer) {
-	p.lock()
-	defer p.unlock()
-	p.observer = o
-	p.reconsider()
+// Way returns the way that a send takes, or nil within the process. A peer's usual
+// way keeps its address, and gets its network once the peer has been found.
+func (e *Event) Way() *Way {
+	p := e.Rank.process
+	if e.way != nil || p.local(e.Peer) != nil {
+		return e.way
+	}
+	return &p.peerAt(e.Peer).Way
+}
+
+// eventOf makes the process's event one of op. It returns nil for operations that have no events.
+func (p *Process) eventOf(op *operation) *Event {
+	if op.role != sending && op.role != receiving && op.role != claiming {
+		return nil
+	}
+	if op.eventID == 0 {
+		p.events.requests++
+		op.eventID = p.events.requests
+	}
+	e := &p.events.current
+	e.Send, e.Rank, e.ID, e.Context, e.Peer = op.role == sending, op.rank, op.eventID, op.Context, op.Peer
+	e.Source, e.Tag, e.Buffer, e.way = op.Source, op.Tag, op.Buffer, op.Way
+	return e
 }
 
 func (p *Process) emit(kind EventKind, op *operation, bytes int) {
-	if op.role == fetching || op.role == external || op.role == probing {
+	if p.wants(kind) && p.eventOf(op) != nil {
+		p.announce(kind, bytes)
+	}
+}
+
+// emitMatched is emit for a send, or for a receive that has matched a message.
+func (p *Process) emitMatched(kind EventKind, op *operation, source, tag, bytes int) {
+	if !p.wants(kind) {
 		return
 	}
-	p.observer.Observe(Event{
-		Kind: kind, Rank: op.rank, Request: op.request, Context: op.Context, Source: op.Source,
-		Peer: op.Peer, Tag: op.Tag, Send: op.role == sending, Buffer: op.Buffer, Bytes: bytes,
-	})
+	if e := p.eventOf(op); e != nil {
+		if !e.Send {
+			e.Source, e.Tag = source, tag
+		}
+		p.announce(kind, bytes)
+	}
 }
 
 func (r *Rank) emitMessage(kind EventKind, key match.Key, bytes int) {
-	r.process.observer.Observe(Event{
-		Kind: kind, Rank: r, Context: Context(key.Context), Source: int(key.Source), Tag: int(key.Tag), Bytes: bytes,
-	})
-}
-
-func (p *Process) emitNotify(request *Request) {
-	p.observer.Observe(Event{Kind: RequestNotify, Request: request})
-}
-
-// emitTransfer reports data that moved in one piece.
-func (p *Process) emitTransfer(op *operation, bytes int) {
-	if bytes > 0 {
-		p.emit(TransferBegin, op, bytes)
-		p.emit(TransferEnd, op, bytes)
+	if p := r.process; p.wants(kind) {
+		e := &p.events.current
+		e.Send, e.Rank, e.ID, e.Context, e.Peer = false, r, 0, Context(key.Context), 0
+		e.Source, e.Tag, e.Buffer = int(key.Source), int(key.Tag), datatype.Buffer{}
+		p.announce(kind, bytes)
 	}
 }
 
-func (op *operation) emitPiece(bytes int) {
-	if op.stage == streaming && op.rank.process.observer != nil {
-		op.rank.process.emit(TransferContinue, op, bytes)
-	}
-}
-
-// emitPosting reports a new receive, which has found the message m or nil.
-func (p *Process) emitPosting(op *operation, m *message) {
+func (p *Process) emitActivate(op *operation) {
+	op.eventID = 0
 	p.emit(RequestActivate, op, op.Buffer.Size())
+}
+
+func (p *Process) emitMove(kind EventKind, op *operation, bytes int) {
+	p.emitMatched(kind, op, op.status.Source, op.status.Tag, bytes)
+}
+
+// emitTransfer reports data that went with its envelope.
+func (p *Process) emitTransfer(op *operation) {
+	if op.size > 0 {
+		p.emitMove(TransferBegin, op, op.size)
+		p.emitMove(TransferEnd, op, op.size)
+	}
+}
+
+// emitBegin reports the start of a body that moves apart from its envelope.
+func (p *Process) emitBegin(op *operation) {
+	if op.unreported = op.size; op.size > 0 {
+		p.emitMove(TransferBegin, op, op.size)
+	}
+}
+
+// emitPiece counts no byte twice, though a transport may read one again to resend it.
+func (op *operation) emitPiece(bytes int) {
+	if p := op.rank.process; op.stage == streaming && p.observed() && op.unreported > 0 {
+		bytes = min(bytes, op.unreported)
+		op.unreported -= bytes
+		p.emitMove(TransferContinue, op, bytes)
+	}
+}
+
+// emitEnd reports as one fragment whatever has moved from memory to memory, unseen by the engine.
+func (p *Process) emitEnd(op *operation) {
+	if op.unreported > 0 {
+		p.emitMove(TransferContinue, op, op.unreported)
+		op.unreported = 0
+	}
+	if op.size > 0 {
+		p.emitMove(TransferEnd, op, op.size)
+	}
+}
+
+// emitComplete follows Resolve, and leaves in the request what emitNotify needs.
+func (p *Process) emitComplete(op *operation, s Status) {
+	e := p.eventOf(op)
+	if e == nil {
+		return
+	}
+	switch {
+	case s.Cancelled:
+		e.Bytes = 0
+	case e.Send:
+		e.Bytes = op.size
+	default:
+		e.Source, e.Tag, e.Bytes = s.Source, s.Tag, s.Bytes
+	}
+	if p.wants(RequestNotify) {
+		if op.request.mishap == nil {
+			op.request.mishap = pop(&p.events.spare)
+		}
+		m := op.request.mishap
+		m.notice, m.session = *e, p.events.session
+	}
+	op.eventID = 0
+	p.announce(RequestComplete, e.Bytes)
+}
+
+// emitNotify changes a request that is complete. Nobody reads that yet, unless
+// they found it so while nothing was observed, which ended its session.
+func (p *Process) emitNotify(request *Request) {
+	m := request.mishap
+	if m == nil || m.session != p.events.session {
+		return
+	}
+	p.events.current, m.notice, m.session = m.notice, Event{}, 0
+	if m.err == nil && !m.cancelled {
+		request.mishap = nil
+		if len(p.events.spare) < keptRecords {
+			p.events.spare = append(p.events.spare, m)
+		}
+	}
+	p.announce(RequestNotify, p.events.current.Bytes)
+}
+
+// findObserved is the search for the message of a new receive.
+func (r *Rank) findObserved(op *operation) *message {
+	p := r.process
+	if p.emitActivate(op); r.unusable() != nil {
+		return nil
+	}
 	p.emit(UnexpectedSearchBegin, op, 0)
+	m := r.unexpected.Find(op.key())
 	if m != nil {
-		p.emit(RequestMatchUnexpected, op, m.size)
-		op.rank.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
+		p.emitMatched(RequestMatchUnexpected, op, int(m.entry.Key.Source), int(m.entry.Key.Tag), m.size)
+		r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
 	}
 	p.emit(UnexpectedSearchEnd, op, 0)
+	return m
 }
 
-func (r *Rank) emitProbe(key match.Key, m *message, claims bool) {
+// peekObserved is the search of a probe.
+func (r *Rank) peekObserved(key match.Key, claims bool) *message {
 	r.emitMessage(UnexpectedSearchBegin, key, 0)
+	m := r.unexpected.Find(key)
 	if m != nil && claims {
 		r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
 	}
 	r.emitMessage(UnexpectedSearchEnd, key, 0)
+	return m
 }
 
-// emitArrival reports a new envelope, which has matched the receive op or nil.
-func (r *Rank) emitArrival(key match.Key, bytes int, op *operation) {
+// takeObserved is the search for the receive of a new envelope.
+func (r *Rank) takeObserved(key match.Key, bytes int) *operation {
 	r.emitMessage(MessageArrived, key, bytes)
 	r.emitMessage(PostedSearchBegin, key, bytes)
+	op := r.posted.Take(key)
 	if op != nil {
-		r.process.emit(PostedRemove, op, bytes)
-		r.process.emit(MessageMatchPosted, op, bytes)
+		op.stage = running
+		r.process.emitMatched(PostedRemove, op, int(key.Source), int(key.Tag), bytes)
+		r.process.emitMatched(MessageMatchPosted, op, int(key.Source), int(key.Tag), bytes)
 	} else {
 		r.emitMessage(UnexpectedInsert, key, bytes)
 	}
 	r.emitMessage(PostedSearchEnd, key, bytes)
+	return op
 }

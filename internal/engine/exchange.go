@@ -81,7 +81,7 @@ func (r *Rank) startBatch(w *waiter, recvs, sends []Transfer) {
 		r.post(r.begin(next(), receiving, &recvs[i]))
 	}
 	for i := range sends {
-		if p.observer != nil || !r.sendAtOnce(&sends[i], false) {
+		if p.observed() || !r.sendAtOnce(&sends[i], false) {
 			r.startSend(next(), &sends[i], false)
 		}
 	}
@@ -93,7 +93,7 @@ func (r *Rank) startBatch(w *waiter, recvs, sends []Transfer) {
 func (p *Process) batchResult(w *waiter) (first Status, err error) {
 	first = EmptyStatus
 	for i := range w.batch {
-		if p.observer != nil {
+		if p.observed() {
 			p.emitNotify(&w.batch[i])
 		}
 		s, failure := w.batch[i].Result()

@@ -16,10 +16,13 @@ func (r *Rank) unusable() error {
 	return r.process.failure
 }
 
-// Err returns an error once r has finalized, for calls that may not reach the engine.
+// Err returns an error once r has finalized, or in a callback, for calls that may not reach the engine.
 func (r *Rank) Err() error {
 	if r.finalized.Load() {
 		return errFinalized
+	}
+	if r.Watched() {
+		return r.process.CheckNotInCallback()
 	}
 	return nil
 }

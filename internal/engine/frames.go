@@ -108,8 +108,8 @@ func (from *peer) Land(header []byte, size int) transport.Sink {
 	if h.Parse(header) == nil && h.Kind == wire.Data {
 		if op := p.transfers.find(h.RecvID, from); op != nil && op.stage == accepted && op.size == size {
 			op.stage = streaming
-			if p.observer != nil {
-				p.emit(TransferBegin, op, size)
+			if p.observed() {
+				p.emitBegin(op)
 			}
 			return op
 		}

@@ -35,7 +35,10 @@ func (r *Rank) deliverLocal(send *operation) {
 		p.pool.free -= cost(m.size)
 		p.store.hold(m)
 		send.Buffer.Pack(m.data, 0)
-		p.completeSend(send)
+		if p.observed() {
+			p.emitTransfer(send)
+		}
+		p.complete(send, EmptyStatus, nil)
 	} else {
 		m.other, send.message, send.stage = send, m, offered
 	}
@@ -44,6 +47,10 @@ func (r *Rank) deliverLocal(send *operation) {
 
 // copyLocal moves the data of a matched pair and completes both.
 func (p *Process) copyLocal(recv, send *operation) {
+	if p.observed() {
+		p.emitBegin(send)
+		p.emitBegin(recv)
+	}
 	if recv.size > lockedCopyLimit {
 		p.mu.Unlock()
 		recv.copyFrom(send)
@@ -51,18 +58,12 @@ func (p *Process) copyLocal(recv, send *operation) {
 	} else if recv.size > 0 {
 		recv.copyFrom(send)
 	}
-	p.completeSend(send)
-	if p.observer != nil {
-		p.emitTransfer(recv, recv.size)
-	}
-	p.complete(recv, recv.status, recv.err)
-}
-
-func (p *Process) completeSend(send *operation) {
-	if p.observer != nil {
-		p.emitTransfer(send, send.size)
+	if p.observed() {
+		p.emitEnd(send)
+		p.emitEnd(recv)
 	}
 	p.complete(send, EmptyStatus, nil)
+	p.complete(recv, recv.status, recv.err)
 }
 
 // copyFrom needs no lock: both operations are in no queue.

@@ -17,6 +17,8 @@ type mutex struct {
 	held   atomic.Uint64
 	wanted atomic.Int32
 	queue  sync.Mutex
+
+	callingBack atomic.Uint64 // its holder is running a function of the program
 }
 
 func (m *mutex) Lock() {
@@ -29,6 +31,9 @@ func (m *mutex) Unlock() { release.Store(&m.held, 0) }
 
 func (m *mutex) lockContended() {
 	const spinsPerYield, yieldsBeforeSleep = 512, 16
+	if m.heldByCallback() {
+		panic(ErrInCallback)
+	}
 	m.wanted.Add(1)
 	m.queue.Lock()
 	for spins := 1; m.held.Load() != 0 || !m.held.CompareAndSwap(0, 1); spins++ {

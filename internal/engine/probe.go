@@ -65,9 +65,11 @@ func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
 	if err := r.unusable(); err != nil {
 		return EmptyStatus, false, err
 	}
-	m := r.unexpected.Find(t.key())
-	if p.observer != nil {
-		r.emitProbe(t.key(), m, claim != nil)
+	var m *message
+	if p.observed() {
+		m = r.peekObserved(t.key(), claim != nil)
+	} else {
+		m = r.unexpected.Find(t.key())
 	}
 	if m == nil {
 		if p.lost != nil {
@@ -92,8 +94,8 @@ func (r *Rank) StartRecvMessage(request *Request, t *Transfer, claim *Message) {
 	p.lock()
 	defer p.unlock()
 	op := r.begin(request, receiving, t)
-	if p.observer != nil {
-		p.emit(RequestActivate, op, t.Buffer.Size())
+	if p.observed() {
+		p.emitActivate(op)
 	}
 	m := claim.message
 	if err := r.unusable(); err != nil {

@@ -32,6 +32,9 @@ type Config struct {
 	// the peer's address on it. It runs without the lock, and may block.
 	Route func(ctx context.Context, peer placement.Process, network string) (transport.Transport, []byte, error)
 
+	// Prepare, if set, gets the process before any message can arrive.
+	Prepare func(*Process)
+
 	// Abort ends the whole job on behalf of a rank, and does not return.
 	Abort func(rank, code int)
 }
@@ -43,7 +46,7 @@ type Process struct {
 	config    Config
 	first     placement.Endpoint // of ranks[0]
 	ranks     []Rank
-	observer  Observer
+	events    events
 	failure   error // once set, every operation fails with it
 	lifetime  context.Context
 	endLife   context.CancelFunc
@@ -92,6 +95,9 @@ func Start(config Config) (*Process, error) {
 	}
 	p.lifetime, p.endLife = context.WithCancel(context.Background())
 	p.initProgress()
+	if config.Prepare != nil {
+		config.Prepare(p)
+	}
 	for i, t := range config.Transports {
 		if err := t.Start((*host)(p)); err != nil {
 			p.endLife()
@@ -145,7 +151,7 @@ func (p *Process) reconsider() {
 	p.ambush.rank = nil
 	for i := range p.ranks {
 		r := &p.ranks[i]
-		r.unusual = r.finalized.Load() || p.observer != nil || p.failure != nil || p.lost != nil
+		r.unusual = r.finalized.Load() || p.observed() || p.failure != nil || p.lost != nil
 	}
 }
 

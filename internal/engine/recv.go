@@ -105,11 +105,10 @@ func (r *Rank) post(op *operation) {
 	p := r.process
 	key := op.key()
 	var m *message
-	if r.unexpected.Len() > 0 {
+	if p.observed() {
+		m = r.findObserved(op)
+	} else if r.unexpected.Len() > 0 {
 		m = r.unexpected.Find(key)
-	}
-	if p.observer != nil {
-		p.emitPosting(op, m)
 	}
 	if err := r.unusable(); err != nil {
 		p.fail(op, err)
@@ -128,19 +127,19 @@ func (r *Rank) post(op *operation) {
 	}
 	op.entry.Key, op.stage = key, queued
 	r.posted.Add(&op.entry)
-	if p.observer != nil {
+	if p.observed() {
 		p.emit(PostedInsert, op, 0)
 	}
 }
 
 // takePosted returns the receive that an arriving envelope matches, or nil.
 func (r *Rank) takePosted(key match.Key, size int) *operation {
+	if r.process.observed() {
+		return r.takeObserved(key, size)
+	}
 	op := r.posted.Take(key)
 	if op != nil {
 		op.stage = running
-	}
-	if r.process.observer != nil {
-		r.emitArrival(key, size, op)
 	}
 	return op
 }
@@ -254,8 +253,8 @@ func (p *Process) receiveWhole(op *operation, key match.Key, data []byte) {
 	if op.size > 0 {
 		op.Unpack(data[:op.size], 0)
 	}
-	if p.observer != nil {
-		p.emitTransfer(op, op.size)
+	if p.observed() {
+		p.emitTransfer(op)
 	}
 	p.complete(op, op.status, op.err)
 }

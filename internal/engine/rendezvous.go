@@ -57,8 +57,8 @@ func (p *Process) stream(op *operation, recvID uint32, size int) {
 		op.Release(nil)
 		return
 	}
-	if p.observer != nil {
-		p.emit(TransferBegin, op, size)
+	if p.observed() {
+		p.emitBegin(op)
 	}
 	h := wire.Header{Kind: wire.Data, RecvID: recvID}
 	op.peer.wayOf(&op.Transfer).link.Stream(h.Encode(&p.header), op)
@@ -99,8 +99,8 @@ func (op *operation) endStream(s Status, err error) {
 	case op.role == fetching:
 		p.fetched(op, nil)
 	default:
-		if p.observer != nil && op.size > 0 {
-			p.emit(TransferEnd, op, op.size)
+		if p.observed() {
+			p.emitEnd(op)
 		}
 		p.complete(op, s, op.err)
 	}

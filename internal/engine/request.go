@@ -33,9 +33,12 @@ type Request struct {
 	loans       atomic.Uint64 // that have ended
 }
 
+// A mishap is whatever is unusual about a complete request.
 type mishap struct {
 	err       error
 	cancelled bool
+	notice    Event // its RequestNotify, which is due if session is the process's
+	session   uint64
 }
 
 // Result returns the outcome of a request that Wait or Test has seen complete.
@@ -55,7 +58,7 @@ func (r *Request) Succeeded() (bytes int, ok bool) { return r.bytes, r.mishap ==
 func (r *Request) Resolve(s Status, err error) {
 	r.op, r.mishap, r.bytes, r.source, r.tag = nil, nil, s.Bytes, int32(s.Source)-AnySource, int32(s.Tag)-AnyTag
 	if err != nil || s.Cancelled {
-		r.mishap = &mishap{err, s.Cancelled}
+		r.mishap = &mishap{err: err, cancelled: s.Cancelled}
 	}
 }
 
@@ -105,6 +108,9 @@ type operation struct {
 	allocate Allocator
 	what     string        // external: its name
 	done     chan struct{} // made on demand, for select
+
+	eventID    uint64
+	unreported int // bytes that no TransferContinue has counted
 }
 
 // An Allocator supplies the buffer of a receive once the size of its message is
@@ -125,8 +131,8 @@ func (r *Rank) begin(request *Request, role role, t *Transfer) *operation {
 // complete ends an operation that is in no queue, and recycles it.
 func (p *Process) complete(op *operation, s Status, err error) {
 	op.request.Resolve(s, err)
-	if p.observer != nil {
-		p.emit(RequestComplete, op, s.Bytes)
+	if p.observed() {
+		p.emitComplete(op, s)
 	}
 	if op.id != 0 {
 		p.transfers.remove(op)

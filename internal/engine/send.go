@@ -10,7 +10,7 @@ import (
 func (r *Rank) Send(t *Transfer) error {
 	p := r.process
 	p.lock()
-	if p.observer == nil && r.sendAtOnce(t, false) {
+	if !p.observed() && r.sendAtOnce(t, false) {
 		p.unlock()
 		return nil
 	}
@@ -37,7 +37,7 @@ func (r *Rank) SendContext(ctx context.Context, t *Transfer) error {
 func (r *Rank) Isend(t *Transfer) (request *Request) {
 	p := r.process
 	p.lock()
-	if p.observer != nil || !r.sendAtOnce(t, true) {
+	if p.observed() || !r.sendAtOnce(t, true) {
 		request = p.store.request()
 		r.startSend(request, t, true)
 	}
@@ -49,7 +49,7 @@ func (r *Rank) Isend(t *Transfer) (request *Request) {
 func (r *Rank) StartSend(request *Request, t *Transfer) {
 	p := r.process
 	p.lock()
-	if p.observer == nil && r.sendAtOnce(t, true) {
+	if !p.observed() && r.sendAtOnce(t, true) {
 		request.Resolve(EmptyStatus, nil)
 	} else {
 		r.startSend(request, t, true)
@@ -102,10 +102,10 @@ func (r *Rank) startSend(request *Request, t *Transfer, more bool) {
 	p := r.process
 	op := r.begin(request, sending, t)
 	op.size = t.Buffer.Size()
-	if p.observer != nil {
-		p.emit(RequestActivate, op, op.size)
+	if p.observed() {
+		p.emitActivate(op)
 		if r.sendAtOnce(t, more) {
-			p.emitTransfer(op, op.size)
+			p.emitTransfer(op)
 			p.complete(op, EmptyStatus, nil)
 			return
 		}

@@ -20,7 +20,7 @@ func (p *Process) WaitAll(n int, at Requests) {
 	p.lock()
 	p.flush()
 	for i := n - 1; i >= 0; i-- { // the last is likely to complete last, and then one wait is enough
-		if request := at(i); request != nil && (request.op != nil || p.observer != nil) {
+		if request := at(i); request != nil && (request.op != nil || p.observed()) {
 			p.waitFor(request)
 		}
 	}
@@ -34,7 +34,7 @@ func (p *Process) waitFor(request *Request) {
 		p.await(w)
 		p.recycleWaiter(w)
 	}
-	if p.observer != nil {
+	if p.observed() {
 		p.emitNotify(request)
 	}
 }
@@ -90,7 +90,7 @@ func (p *Process) firstComplete(n int, at Requests) (index int, active bool) {
 			continue
 		}
 		if request.op == nil {
-			if p.observer != nil {
+			if p.observed() {
 				p.emitNotify(request)
 			}
 			return i, true
@@ -146,7 +146,7 @@ func (p *Process) TestAll(n int, at Requests) bool {
 			return false
 		}
 	}
-	for i := 0; p.observer != nil && i < n; i++ {
+	for i := 0; p.observed() && i < n; i++ {
 		if request := at(i); request != nil {
 			p.emitNotify(request)
 		}
@@ -162,7 +162,7 @@ func (p *Process) TestSome(n int, at Requests, indices []int, limit int) []int {
 	found := 0
 	for i := 0; i < n && found < limit; i++ {
 		if request := at(i); request != nil && request.op == nil {
-			if p.observer != nil {
+			if p.observed() {
 				p.emitNotify(request)
 			}
 			indices = append(indices, i)

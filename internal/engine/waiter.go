@@ -119,7 +119,7 @@ func (p *Process) finish(w *waiter) (Status, error) {
 		w.watch(&w.own)
 		p.await(w)
 	}
-	if p.observer != nil {
+	if p.observed() {
 		p.emitNotify(&w.own)
 	}
 	s, err := w.own.Result()

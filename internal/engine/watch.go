@@ -1,6 +1,164 @@
 package engine
 
-import "github.com/navette-mpi/navette/internal/fault"
+import (
+	"reflect"
+	"runtime"
+	"runtime/debug"
+	"slices"
+
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/release"
+	"github.com/navette-mpi/navette/internal/transport"
+)
+
+// An EventSet has a bit for each kind of event.
+type EventSet uint32
+
+// AllEvents has every kind.
+const AllEvents EventSet = 1<<EventKinds - 1
+
+// An Observer sees the events of a process. It runs under the engine's lock and must not call it.
+type Observer interface{ Observe(*Event) }
+
+// events is what a process keeps for its observers.
+type events struct {
+	wanted   EventSet // by any of them
+	audience []audience
+	current  Event
+	requests uint64    // that have had an ID
+	session  uint64    // counts the times that wanted has ceased to be empty
+	spare    []*mishap // for requests that have none but await RequestNotify
+}
+
+type audience struct {
+	observer Observer
+	kinds    EventSet
+	foreign  bool // it runs functions of the program
+}
+
+func (p *Process) observed() bool { return Hooks && p.events.wanted != 0 }
+
+func (p *Process) wants(kind EventKind) bool { return p.events.wanted&(1<<kind) != 0 }
+
+// Observe shows o those kinds of event from now on, and no others. While any
+// are shown to anybody, messages take the general path.
+func (p *Process) Observe(o Observer, kinds EventSet) {
+	p.Exclusively(func() { p.seat(audience{o, kinds, false}) })
+}
+
+// CallBack is Observe for an observer that runs functions of the program, which
+// may panic or call MPI. The caller must be in Exclusively.
+func (p *Process) CallBack(o Observer, kinds EventSet) { p.seat(audience{o, kinds, true}) }
+
+// seat makes a new list, since an announcement may be going through the old one.
+func (p *Process) seat(a audience) {
+	all := slices.DeleteFunc(slices.Clone(p.events.audience), func(b audience) bool { return b.observer == a.observer })
+	if a.kinds != 0 {
+		all = append(all, a)
+	}
+	before := p.observed()
+	p.events.audience, p.events.wanted = all, 0
+	for _, a := range all {
+		p.events.wanted |= a.kinds
+	}
+	if p.observed() != before {
+		p.events.session++
+		p.reconsider()
+	}
+}
+
+// Exclusively runs f while no event can fire. A callback may call it too.
+func (p *Process) Exclusively(f func()) {
+	if !p.mu.heldByCallback() {
+		p.lock()
+		defer p.unlock()
+	}
+	f()
+}
+
+// announce shows the current event to those who want it.
+func (p *Process) announce(kind EventKind, bytes int) {
+	e := &p.events.current
+	e.Kind, e.Bytes = kind, bytes
+	for _, a := range p.events.audience {
+		switch {
+		case a.kinds&(1<<kind) == 0:
+		case a.foreign:
+			runCallbacks(p, a.observer)
+		default:
+			a.observer.Observe(e)
+		}
+	}
+}
+
+// runCallbacks stops a panic, which would leave the engine locked, and fails the
+// process with it. Its frame on a stack shows that the goroutine is in a callback.
+//
+//go:noinline
+func runCallbacks(p *Process, o Observer) {
+	release.Store(&p.mu.callingBack, 1)
+	returned := false
+	defer func() {
+		if release.Store(&p.mu.callingBack, 0); !returned {
+			p.failInCallback(recover())
+		}
+	}()
+	o.Observe(&p.events.current)
+	returned = true
+}
+
+// failInCallback leaves the waits for later, since the engine is in the middle of a step.
+func (p *Process) failInCallback(cause any) {
+	if p.failure != nil {
+		return
+	}
+	p.failure = fault.New(fault.Other, "an event's callback failed: %v\n\n%s", cause, debug.Stack())
+	p.reconsider()
+	p.config.Clock.AfterFunc(0, func() {
+		p.lock()
+		defer p.unlock()
+		p.failWaiting(func(*operation) error { return p.failure })
+		p.wakeCloser()
+	})
+}
+
+// callbackFrame is set in init, since runCallbacks leads to its use.
+var callbackFrame uintptr
+
+func init() { callbackFrame = reflect.ValueOf(runCallbacks).Pointer() }
+
+// heldByCallback reports whether this goroutine holds m and is running a callback.
+func (m *mutex) heldByCallback() bool {
+	return m.callingBack.Load() != 0 && inCallback()
+}
+
+func inCallback() bool {
+	var stack [32]uintptr
+	for skip := 0; ; skip += len(stack) {
+		n := runtime.Callers(skip, stack[:])
+		for _, pc := range stack[:n] {
+			if f := runtime.FuncForPC(pc - 1); f != nil && f.Entry() == callbackFrame {
+				return true
+			}
+		}
+		if n < len(stack) {
+			return false
+		}
+	}
+}
+
+// ErrInCallback is the error of a call that an event's callback may not make. One
+// that has no way to return it, and needs the lock, panics with it.
+var ErrInCallback = fault.New(fault.Other,
+	"an event's callback must not communicate, wait or test; hand that work to another goroutine or thread")
+
+// CheckNotInCallback returns ErrInCallback on a goroutine that is in a callback of p.
+func (p *Process) CheckNotInCallback() error {
+	if p.mu.heldByCallback() {
+		return ErrInCallback
+	}
+	return nil
+}
 
 // Watch makes Watched true for p's ranks, for good. It needs no lock.
 func (p *Process) Watch() {
@@ -9,12 +167,37 @@ func (p *Process) Watch() {
 	}
 }
 
-// Watched reports whether the faces must announce r's calls to package hook.
+// Watched reports whether the faces must announce r's calls to package hook,
+// and refuse those that come from a callback.
 func (r *Rank) Watched() bool { return Hooks && r.watched.Load() }
 
-// ErrInCallback is the error of a call that an event's callback may not make.
-var ErrInCallback = fault.New(fault.Other,
-	"an event's callback must not communicate, wait or test; hand that work to another goroutine or thread")
+// Queues returns how many receives and unexpected messages r has queued, of
+// those whose context passes a test. It must be called in Exclusively.
+func (r *Rank) Queues(counts func(Context) bool) (posted, unexpected int) {
+	if counts == nil {
+		return r.posted.Len(), r.unexpected.Len()
+	}
+	for op := range r.posted.All() {
+		if counts(op.Context) {
+			posted++
+		}
+	}
+	for m := range r.unexpected.All() {
+		if counts(Context(m.entry.Key.Context)) {
+			unexpected++
+		}
+	}
+	return posted, unexpected
+}
 
-// CheckNotInCallback returns ErrInCallback on a goroutine that is in a callback of p.
-func (p *Process) CheckNotInCallback() error { return nil }
+// Counters returns those of p's transports.
+func (p *Process) Counters() (counters []transport.Counter) {
+	p.Exclusively(func() {
+		for _, t := range p.config.Transports {
+			if counting, ok := t.(transport.Counting); ok {
+				counters = append(counters, counting.Counters()...)
+			}
+		}
+	})
+	return counters
+}

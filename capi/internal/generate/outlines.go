@@ -15,7 +15,7 @@ var hookKinds = []struct {
 	pattern *regexp.Regexp
 	kind    string
 }{
-	{regexp.MustCompile(`errhandler|keyval|_attr$|_name$|_[gs]et_(info|group)|Reduce_local|^Point-to-point: .*_init$`), ""},
+	{regexp.MustCompile(`errhandler|keyval|_attr$|_name$|_[gs]et_(info|group)|Reduce_local|Dims_create|^Point-to-point: .*_init$`), ""},
 	{regexp.MustCompile(`^Point-to-point: (?i:.*sendrecv)`), "Exchange"},
 	{regexp.MustCompile(`^Point-to-point: (?i:.*send)`), "Send"},
 	{regexp.MustCompile(`^Point-to-point: (?i:.*recv)`), "Receive"},

@@ -71,7 +71,9 @@ func (s setup) run(t testing.TB, body func(world *mpi.Comm) error) {
 		t.Fatal(err)
 	}
 	for _, p := range local.Processes {
-		p.SetObserver(s.observer)
+		if s.observer != nil {
+			p.Observe(s.observer, engine.AllEvents)
+		}
 	}
 	var first error
 	var once sync.Once

@@ -18,7 +18,7 @@ type crossings struct {
 	messages, bytes atomic.Int64
 }
 
-func (c *crossings) Observe(e engine.Event) {
+func (c *crossings) Observe(e *engine.Event) {
 	site := func(e placement.Endpoint) int { return c.where.BlockOf(c.where.ProcessOf(e.Rank())).Site }
 	if e.Kind == engine.RequestActivate && e.Send && site(e.Rank.Endpoint()) != site(e.Peer) {
 		c.messages.Add(1)

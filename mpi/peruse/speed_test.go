@@ -1,0 +1,67 @@
+package peruse_test
+
+import (
+	"testing"
+
+	"github.com/navette-mpi/navette/mpi"
+	"github.com/navette-mpi/navette/mpi/mpitest"
+	"github.com/navette-mpi/navette/mpi/peruse"
+)
+
+func sendToSelf(t testing.TB, world *mpi.Comm, buf []byte) {
+	if err := world.Send(buf, 0, 0); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := world.Recv(buf, 0, 0); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// eventsToSelf is how many events sendToSelf fires.
+const eventsToSelf = 18
+
+func TestEventsAllocateNothing(t *testing.T) {
+	alone(t, func(t testing.TB, world *mpi.Comm) error {
+		buf, fired := make([]byte, 8), 0
+		for _, watched := range []bool{false, true} {
+			for _, event := range peruse.Events() {
+				if watched {
+					activate(t, world, event, func(*peruse.Spec) { fired++ })
+				}
+			}
+			if n := testing.AllocsPerRun(99, func() { sendToSelf(t, world, buf) }); n != 0 {
+				t.Errorf("watched %t: %v allocations", watched, n)
+			}
+		}
+		if fired != 100*eventsToSelf {
+			t.Errorf("%d events fired", fired)
+		}
+		return nil
+	})
+}
+
+// BenchmarkSendToSelf is to be compared with itself under -tags navette_nohooks.
+func BenchmarkSendToSelf(b *testing.B) {
+	mpitest.Run(b, 1, func(_ testing.TB, world *mpi.Comm) error {
+		buf := make([]byte, 8)
+		for b.Loop() {
+			sendToSelf(b, world, buf)
+		}
+		return nil
+	})
+}
+
+// BenchmarkEmptyCallbacks charges the events with the whole of the send and the receive.
+func BenchmarkEmptyCallbacks(b *testing.B) {
+	mpitest.Run(b, 1, func(t testing.TB, world *mpi.Comm) error {
+		buf := make([]byte, 8)
+		for _, event := range peruse.Events() {
+			activate(t, world, event, func(*peruse.Spec) {})
+		}
+		for b.Loop() {
+			sendToSelf(b, world, buf)
+		}
+		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/eventsToSelf, "ns/event")
+		return nil
+	})
+}
