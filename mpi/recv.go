@@ -74,8 +74,11 @@ func (c *Comm) RecvAlloc[T any](from, tag int) ([]T, Status, error) {
 	var refusal error
 	if c.watched() {
 		defer c.enter("RecvAlloc", hook.Receive, datatype.Buffer{}, from, tag, &refusal).Leave()
+		if refusal != nil {
+			return nil, Status{}, c.failedWith("RecvAlloc", from, tag, refusal)
+		}
 	}
-	return irecvAlloc[T](c, callNamed("RecvAlloc"), from, tag, refusal).result(c.ctx)
+	return irecvAlloc[T](c, callNamed("RecvAlloc"), from, tag, nil).result(c.ctx)
 }
 
 // IrecvAlloc starts a RecvAlloc.

@@ -60,8 +60,11 @@ func (c *Comm) RecvValue[T any](from, tag int) (T, Status, error) {
 	var refusal error
 	if c.watched() {
 		defer c.enter("RecvValue", hook.Receive, datatype.Buffer{}, from, tag, &refusal).Leave()
+		if refusal != nil {
+			return *new(T), Status{}, c.failedWith("RecvValue", from, tag, refusal)
+		}
 	}
-	return irecvValue[T](c, recvValueCall, from, tag, refusal).result(c.ctx)
+	return irecvValue[T](c, recvValueCall, from, tag, nil).result(c.ctx)
 }
 
 // IrecvValue starts a RecvValue.
