@@ -120,3 +120,21 @@ func TestSteadyTrafficAllocatesOnlyRequests(t *testing.T) {
 		}
 	})
 }
+
+func BenchmarkNewestOf4096First(b *testing.B) {
+	withBothRanks(b, func(first, second *mpi.Comm) {
+		buf := []int64{1}
+		for b.Loop() {
+			for tag := range 4096 {
+				noError(b, first.Send(buf, 1, tag))
+				if tag%256 == 0 {
+					_, _, _ = second.Iprobe(0, 0) // so that the ring empties
+				}
+			}
+			for tag := 4095; tag >= 0; tag-- {
+				_, err := second.Recv(buf, 0, tag)
+				noError(b, err)
+			}
+		}
+	})
+}
