@@ -9,18 +9,33 @@ enum {
     /* Handles below this are predefined; see the Go type handle for the others. */
     NAVETTE_PREDEFINED = 1024,
     NAVETTE_PLACES = 1 << 16,
+    NAVETTE_RUN = 128,
+    NAVETTE_FIRST_ADDRESS = 4096,
 
     /* The call that turns words[0], an integer, back into its handle. */
     NAVETTE_CALL_FROMINT = -1,
+    /* The call that only ends a run of receives. */
+    NAVETTE_CALL_END_RUN = -2,
     /* The result that asks C to call the error handler words[0] with the
      * object words[1] and the code words[2], then to return words[3]. */
     NAVETTE_CALL_HANDLER = -1
+};
+
+/* Receives that C has noted for Go to post; see the Go type ReceiveRun. */
+struct navette_run {
+    uint32_t open, noted;
+    int64_t comm, datatype, most, sources;
+    struct navette_receive {
+        int64_t request, buffer;
+        int32_t count, source, tag, unused;
+    } receives[NAVETTE_RUN];
 };
 
 /* Go writes this, so that C can answer the commonest questions by itself. */
 struct navette_state {
     int32_t initialized, finalized, thread_level;
     pthread_t main_thread;
+    struct navette_run run;
     /* Communicators, by the low bits of their handles. */
     struct navette_place {
         uint64_t comm;

@@ -24,6 +24,8 @@ import (
 	"runtime"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/navette-mpi/navette/capi/internal/bind"
 )
 
 // program is the C program around the library; it implements bind.Host.
@@ -48,6 +50,11 @@ func (p program) Initialized(threadLevel int) {
 	p.state.main_thread = C.pthread_self()
 	atomic.StoreInt32((*int32)(&p.state.thread_level), int32(threadLevel))
 	atomic.StoreInt32((*int32)(&p.state.initialized), 1)
+}
+
+func (p program) ReceiveRun() *bind.ReceiveRun {
+	var _ [unsafe.Sizeof(bind.ReceiveRun{})]byte = [C.sizeof_struct_navette_run]byte{}
+	return (*bind.ReceiveRun)(unsafe.Pointer(&p.state.run))
 }
 
 func (p program) Finalized() { atomic.StoreInt32((*int32)(&p.state.finalized), 1) }

@@ -222,6 +222,7 @@ ENTRY(Iprobe) int PMPI_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI
     return cross(69, (word[]){(word)source, (word)tag, (word)comm, (word)flag, (word)status});
 }
 ENTRY(Irecv) int PMPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
+    if (local_Irecv(buf, count, datatype, source, tag, comm, request)) return MPI_SUCCESS;
     return cross(70, (word[]){(word)buf, (word)count, (word)datatype, (word)source, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Irecv_c) int PMPI_Irecv_c(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {

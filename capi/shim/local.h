@@ -26,6 +26,20 @@ static inline bool local_Comm_size(MPI_Comm comm, int *size) {
     return place && answer(size, place->size);
 }
 
+static inline bool local_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
+    struct navette_run *run = &navette_state.run;
+    if (!LOAD(run->open) || run->noted == NAVETTE_RUN || (word)comm != run->comm || (word)datatype != run->datatype) return false;
+    if (count < 0 || count > run->most || (word)buf < NAVETTE_FIRST_ADDRESS || !request) return false;
+    if ((source < 0 && source != MPI_ANY_SOURCE) || source >= run->sources || (tag < 0 && tag != MPI_ANY_TAG)) return false;
+    struct navette_receive *next = &run->receives[run->noted];
+    next->buffer = (word)buf, next->count = count, next->source = source, next->tag = tag;
+    *request = (MPI_Request)next->request;
+    /* Go closes the run and then reads the count, so one of the two sees the other. */
+    __atomic_store_n(&run->noted, run->noted + 1, __ATOMIC_SEQ_CST);
+    if (!__atomic_load_n(&run->open, __ATOMIC_SEQ_CST)) cross(NAVETTE_CALL_END_RUN, NULL);
+    return true;
+}
+
 static inline bool local_Initialized(int *flag) { return answer(flag, LOAD(navette_state.initialized)); }
 
 static inline bool local_Finalized(int *flag) { return answer(flag, LOAD(navette_state.finalized)); }

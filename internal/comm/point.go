@@ -17,6 +17,9 @@ type Side struct {
 	Peer, Tag int
 }
 
+// Peers returns the number of ranks that a send or a receive can name.
+func (c *Comm) Peers() int { return c.peers.Size() }
+
 // outgoing checks a send and describes it in t. It returns false if there is
 // nothing to do, because of an error or of ProcNull.
 func (c *Comm) outgoing(t *engine.Transfer, s *Side) (bool, error) {
@@ -76,6 +79,11 @@ func (c *Comm) Send(ctx context.Context, s *Side, mode engine.Mode) error {
 
 // Recv is a blocking receive. If ctx can end, it may withdraw the receive.
 func (c *Comm) Recv(ctx context.Context, s *Side) (engine.Status, error) {
+	if into, ok := s.Buffer.Bytes(); ok && ctx.Done() == nil {
+		if done, status, err := c.RecvPlain(into, s.Peer, s.Tag); done {
+			return status, err
+		}
+	}
 	var t engine.Transfer
 	if ok, err := c.incoming(&t, s); !ok {
 		return ProcNullStatus, err

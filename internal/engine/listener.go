@@ -17,6 +17,7 @@ type listener struct {
 	ticking  bool
 	armed    bool
 	attended atomic.Bool // the program has polled since the last tick
+	onIdle   func()
 	stopped  chan struct{}
 }
 
@@ -84,10 +85,25 @@ func (p *Process) onTick() {
 		return
 	}
 	p.ticking = false
+	if p.onIdle != nil {
+		go p.onIdle()
+		p.onIdle = nil
+	}
 	if !p.armed {
 		p.armed = true
 		p.bell.Wake()
 	}
+}
+
+// WhenIdle has f called once, when the program has not polled for a tick. If
+// that is so already, it does nothing and returns false.
+func (p *Process) WhenIdle(f func()) bool {
+	p.lock()
+	defer p.unlock()
+	if p.ticking {
+		p.onIdle = f
+	}
+	return p.ticking
 }
 
 func (p *Process) listen() {

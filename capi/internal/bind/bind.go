@@ -33,6 +33,7 @@ type Host interface {
 	Finalized()
 	PublishComm(comm uintptr, rank, size int)
 	WithdrawComm(comm uintptr)
+	ReceiveRun() *ReceiveRun
 
 	// These call the program's functions.
 	CopyAttribute(function, object uintptr, keyval int, state, value uintptr) (copied uintptr, keep bool, code int)
@@ -64,13 +65,18 @@ const (
 // Dispatch runs the call of the given number and returns its error code, or
 // asks C to run an error handler. Caller is the return address in the program.
 func Dispatch(number int, f *Frame, caller uintptr) int {
-	if number == callFromInt {
-		f[0] = int64(fromInt(f.int(0)))
+	debug.SetPanicOnFault(true)
+	if receives.running {
+		receives.end()
+	}
+	if number < 0 {
+		if number == callFromInt {
+			f[0] = int64(fromInt(f.int(0)))
+		}
 		return MPI_SUCCESS
 	}
 	e := &entries[number]
 	returned := false
-	debug.SetPanicOnFault(true)
 	defer func() {
 		if !returned {
 			crash(e.name, recover())

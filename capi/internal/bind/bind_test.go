@@ -11,6 +11,7 @@ type quietHost struct{ Host }
 
 func (quietHost) Getenv(string) string          { return "" }
 func (quietHost) FlushStreams()                 {}
+func (quietHost) ReceiveRun() *ReceiveRun       { return new(ReceiveRun) }
 func (quietHost) Initialized(int)               {}
 func (quietHost) PublishComm(uintptr, int, int) {}
 

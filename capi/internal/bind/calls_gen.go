@@ -1302,15 +1302,14 @@ func callIrecv(f *Frame) error {
 	if p0 == nil {
 		return isNull("request")
 	}
-	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
-		return err
-	}
-	a1 := communicators.find(f.handle(5))
-	if a1 == nil {
+	a0 := f.span(0)
+	a1 := f.int(3)
+	a2 := f.int(4)
+	a3 := communicators.find(f.handle(5))
+	if a3 == nil {
 		return communicators.kind.invalid(f.handle(5))
 	}
-	r0, failure := mpiIrecv(a0, a1)
+	r0, failure := mpiIrecv(a0, a1, a2, a3)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
 }
@@ -5416,9 +5415,9 @@ func callTopoTest(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	r0, failure := mpiTopoTest(a0)
+	r0 := mpiTopoTest(a0)
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callCommGetParent(f *Frame) error {

@@ -72,7 +72,9 @@ func mpiInitThread(_, _ address, required int) (int, error) {
 		return 0, fault.New(fault.Other, "a C program is one rank, and this process has %d; drop --ranks-per-process", ranks)
 	}
 	ownJob, process, ownRank, threadLevel = joined, joined.Process, joined.Process.Rank(0), required
-	requests.serial = required != MPI_THREAD_MULTIPLE
+	if requests.serial = required != MPI_THREAD_MULTIPLE; requests.serial {
+		receives.allow()
+	}
 	describeEnvironment()
 	fatal := errorHandlers.find(MPI_ERRORS_ARE_FATAL)
 	communicators.define(MPI_COMM_WORLD, communicator{}).open(MPI_COMM_WORLD, comm.World(ownRank), fatal)

@@ -36,9 +36,16 @@ func mpiIssend(to *comm.Side, c *communicator) (handle, error) {
 
 func mpiIrsend(to *comm.Side, c *communicator) (handle, error) { return mpiIsend(to, c) }
 
-func mpiIrecv(from *comm.Side, c *communicator) (handle, error) {
+func mpiIrecv(into span, source, tag int, c *communicator) (handle, error) {
+	b, err := into.buffer()
+	if err != nil {
+		return 0, err
+	}
 	h, r := c.newRequest()
-	return issued(h, c.StartRecv(&r.Request, from))
+	if h, err = issued(h, c.StartRecv(&r.Request, &comm.Side{Buffer: b, Peer: source, Tag: tag})); err == nil {
+		receives.begin(c, into.datatype, b)
+	}
+	return h, err
 }
 
 func (c *communicator) persistent(operation *comm.Persistent, err error) (handle, error) {

@@ -15,7 +15,7 @@ func truths(values []int) []bool {
 	return list
 }
 
-func mpiTopoTest(c *communicator) (int, error) { return int(c.TopologyKind()), nil }
+func mpiTopoTest(c *communicator) int { return int(c.TopologyKind()) }
 
 func mpiDimsCreate(ranks, n int, dims integers) error {
 	lists, err := readAll(n, fault.Dims, dims)
