@@ -17,9 +17,6 @@ type Side struct {
 	Peer, Tag int
 }
 
-// Peers returns the number of ranks that a send or a receive can name.
-func (c *Comm) Peers() int { return c.peers.Size() }
-
 // outgoing checks a send and describes it in t. It returns false if there is
 // nothing to do, because of an error or of ProcNull.
 func (c *Comm) outgoing(t *engine.Transfer, s *Side) (bool, error) {

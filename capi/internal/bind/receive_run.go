@@ -73,7 +73,7 @@ func (r *receiveRuns) begin(c *communicator, element handle, b datatype.Buffer) 
 		r.on, r.element = c, b.Type
 		r.most = int64(maxNotedBytes / max(b.Type.Size(), 1))
 	}
-	r.comm, r.datatype, r.sources, r.running = c.handle, element, int64(c.Peers()), true
+	r.comm, r.datatype, r.sources, r.running = c.handle, element, int64(c.Peers().Size()), true
 	r.open.Store(1)
 	if !r.willClose.Load() {
 		r.willClose.Store(true)
