@@ -55,6 +55,10 @@ func (c *pace) yielded(now, took time.Duration) {
 
 func (c *pace) hogged(now time.Duration) bool { return now < c.hoggedUntil }
 
+// hadEnough reports whether a poller has taken so many turns on a shared core in
+// vain that it should leave the core to those who have work.
+func (c *pace) hadEnough(turns int) bool { return c.sharers > 1 && turns > 200 }
+
 func (c *pace) spinLimit(now, usual time.Duration) time.Duration {
 	if c.hogged(now) {
 		return min(hoggedSpin, usual)

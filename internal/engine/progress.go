@@ -120,7 +120,7 @@ func (p *Process) handOver() {
 func (p *Process) spin(w *waiter) {
 	p.attend()
 	var idleSince, goYielded time.Duration
-	for polls := 0; ; polls++ {
+	for polls, turns := 0, 0; ; polls++ {
 		if p.poll() {
 			polls, idleSince = -1, 0 // not even an impatient poller yields while data moves
 		}
@@ -141,9 +141,9 @@ func (p *Process) spin(w *waiter) {
 		p.fetchOffers()
 		now := p.Now()
 		if idleSince == 0 {
-			idleSince, goYielded = now, now
+			idleSince, goYielded, turns = now, now, 0
 		}
-		if w.pending <= 0 || now-idleSince >= p.pace.spinLimit(now, p.spinLimit) {
+		if turns++; w.pending <= 0 || p.pace.hadEnough(turns) || now-idleSince >= p.pace.spinLimit(now, p.spinLimit) {
 			return
 		}
 		if now-goYielded >= goYieldInterval*p.pace.sharers || len(p.ranks) > 1 || p.routing > 0 {
