@@ -39,6 +39,7 @@ const (
 type Event struct {
 	Kind    EventKind
 	Send    bool
+	Eager   bool // in TransferBegin: the data went with its envelope, since the previous event
 	Rank    *Rank
 	ID      uint64 // the same in all events of a request; 0 for a message alone
 	Context Context
@@ -117,7 +118,7 @@ func (p *Process) emitMove(kind EventKind, op *operation, bytes int) {
 
 // emitTransfer reports data that went with its envelope.
 func (p *Process) emitTransfer(op *operation) {
-	if op.size > 0 {
+	if p.events.current.Eager = true; op.size > 0 {
 		p.emitMove(TransferBegin, op, op.size)
 		p.emitMove(TransferEnd, op, op.size)
 	}
@@ -125,7 +126,7 @@ func (p *Process) emitTransfer(op *operation) {
 
 // emitBegin reports the start of a body that moves apart from its envelope.
 func (p *Process) emitBegin(op *operation) {
-	if op.unreported = op.size; op.size > 0 {
+	if op.unreported, p.events.current.Eager = op.size, false; op.size > 0 {
 		p.emitMove(TransferBegin, op, op.size)
 	}
 }

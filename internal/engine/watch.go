@@ -171,6 +171,10 @@ func (p *Process) Watch() {
 // and refuse those that come from a callback.
 func (r *Rank) Watched() bool { return Hooks && r.watched.Load() }
 
+// Envoy returns a rank that never finalizes, in whose name a tool may Ask until
+// p closes. It can receive nothing.
+func (p *Process) Envoy() *Rank { return &Rank{process: p, endpoint: p.first} }
+
 // Queues returns how many receives and unexpected messages r has queued, of
 // those whose context passes a test. It must be called in Exclusively.
 func (r *Rank) Queues(counts func(Context) bool) (posted, unexpected int) {

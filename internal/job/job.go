@@ -12,6 +12,7 @@ import (
 	"github.com/navette-mpi/navette/internal/clock"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/record"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/transport"
 )
@@ -51,6 +52,7 @@ func Join(getenv func(string) string) (*Job, error) {
 // Close leaves the job, once all ranks of the process have finalized. It waits
 // until all other processes are leaving too.
 func (j *Job) Close() error {
+	record.Of(j.Process).Finish()
 	if err := j.Process.Close(); err != nil {
 		return err
 	}
@@ -62,6 +64,9 @@ const echoDelay = 2 * time.Second
 
 // Fail ends the whole job because of a rank's error, and exits with status.
 func (j *Job) Fail(rank, status int, err error) {
+	if j.Process != nil {
+		record.Of(j.Process).Flush()
+	}
 	if fault.IsEcho(err) {
 		time.Sleep(echoDelay)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/navette-mpi/navette/internal/clock"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/record"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/inproc"
@@ -92,6 +93,7 @@ func (l *Local) Close() error {
 	}
 	var closing errgroup.Group
 	for _, p := range l.Processes {
+		record.Of(p).Finish()
 		closing.Go(p.Close)
 	}
 	return closing.Wait()

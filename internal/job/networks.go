@@ -7,6 +7,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/record"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/shm"
@@ -70,6 +71,7 @@ func start(config engine.Config, networks []network, id transport.Identity, publ
 	if err != nil {
 		return nil, err
 	}
+	record.Arrange(&config)
 	return engine.Start(config)
 }
 

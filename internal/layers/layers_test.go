@@ -23,7 +23,7 @@ var layers = []struct{ name, packages string }{
 	{"tools", "internal/trace internal/launch"},
 	{"assembly", "internal/job"},
 	{"start-up", "internal/bootstrap internal/control"},
-	{"MPI objects", "internal/hook internal/peruse internal/comm"},
+	{"MPI objects", "internal/hook internal/peruse internal/record internal/comm"},
 	{"collectives", "internal/coll"},
 	{"engine", "internal/engine"},
 	{"transports", "internal/transport internal/peernet internal/gateway internal/circuit internal/polled"},

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // A PC is a return address in this process. Zero is unknown.
@@ -30,26 +31,20 @@ func (p Place) String() string {
 	return "an unknown place"
 }
 
-// Caller returns the innermost call on this goroutine's stack that is not Navette's own.
-func Caller() PC {
-	var stack [16]uintptr
-	for _, pc := range stack[:runtime.Callers(2, stack[:])] {
-		if inProgram(PC(pc)) {
-			return PC(pc)
-		}
-	}
-	return 0
-}
-
-var programPCs sync.Map // PC to bool
+// verdicts holds recent answers of inProgram: an address, doubled, plus 1 for yes.
+var verdicts [4096]atomic.Uint64
 
 func inProgram(pc PC) bool {
-	known, ok := programPCs.Load(pc)
-	if !ok {
-		_, known = goPlace(pc)
-		programPCs.Store(pc, known)
+	slot := &verdicts[pc%PC(len(verdicts))]
+	if verdict := slot.Load(); verdict>>1 == uint64(pc) {
+		return verdict&1 != 0
 	}
-	return known.(bool)
+	verdict, found := uint64(pc)<<1, locate(pc).inGo
+	if found {
+		verdict++
+	}
+	slot.Store(verdict)
+	return found
 }
 
 const module = "github.com/navette-mpi/navette/"
@@ -80,18 +75,26 @@ func goPlace(pc PC) (place Place, found bool) {
 	return place, false
 }
 
-var places sync.Map // PC to Place
+type finding struct {
+	Place
+	inGo bool // and outside the library
+}
+
+var findings sync.Map // by PC
 
 // Locate returns the place of the call that returns to pc. The first time, for
 // C, it reads files.
-func Locate(pc PC) Place {
-	if known, ok := places.Load(pc); ok {
-		return known.(Place)
+func Locate(pc PC) Place { return locate(pc).Place }
+
+func locate(pc PC) (f finding) {
+	if known, ok := findings.Load(pc); ok {
+		return known.(finding)
 	}
-	place, found := goPlace(pc)
-	if !found && pc != 0 {
-		place = nativePlace(uint64(pc) - 1)
+	if runtime.FuncForPC(uintptr(pc)) != nil {
+		f.Place, f.inGo = goPlace(pc)
+	} else if pc != 0 {
+		f.Place = nativePlace(uint64(pc) - 1)
 	}
-	places.Store(pc, place)
-	return place
+	findings.Store(pc, f)
+	return f
 }
