@@ -76,7 +76,7 @@ func (s *launched) enter(token string, index int) error {
 		if err != nil {
 			return err
 		}
-		s.membership = Membership{Self: world.Process(index), Map: world, Secret: answer.Secret}
+		s.membership = Membership{Self: world.Process(index), Map: world, Secret: answer.Secret, Relay: answer.Relay}
 		return nil
 	case control.Refusal:
 		return errors.New(answer.Reason)

@@ -4,9 +4,11 @@ import (
 	"encoding/gob"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/route"
 )
 
 // Message is one of the types below. Processes and hosts are named by their
@@ -14,12 +16,16 @@ import (
 type Message any
 
 func init() {
-	for _, m := range []Message{
+	register(
 		Join{}, Welcome{}, Refusal{}, Failed{}, Finalized{},
 		Get{}, Put{}, Beat{},
 		Setup{}, Start{}, Signal{}, Kill{}, Routed{}, Input{}, Printed{},
 		Ready{}, Joined{}, Output{}, InputTaken{}, Exited{}, HostFailed{}, Notice{}, Done{},
-	} {
+	)
+}
+
+func register(messages ...Message) {
+	for _, m := range messages {
 		gob.RegisterName(fmt.Sprintf("%T", m), m)
 	}
 }
@@ -35,6 +41,7 @@ type (
 		Blocks []placement.Block
 		Hosts  []placement.Host
 		Secret []byte
+		Relay  *route.Access // nil unless the job spans sites
 	}
 
 	// Refusal answers a Join that cannot be granted.
@@ -89,16 +96,18 @@ const (
 type (
 	// Setup is an agent's first message. It has the agent start those below it.
 	Setup struct {
-		Self   Target
-		Below  []Target
-		Remote Remote
-		CPUs   []int // that the job may use on each host; empty for all
+		Self     Target
+		Below    []Target
+		Branches []Setup // more children, each reached in its own way
+		Remote   Remote
+		CPUs     []int // that the job may use on each host; empty for all
 	}
 
 	// Start has every agent start its processes.
 	Start struct {
 		Welcome  Welcome
 		Programs []Program
+		BySite   bool // Programs has one for each site
 		Binding  Binding
 		Input    int // the process that reads the launcher's input, or -1
 	}
@@ -128,7 +137,14 @@ type Target struct {
 	Host       int // -1 for a launcher's own host that runs no process
 	Name, User string
 	Port       int
+
+	Site    string // its name, if the job has a site file
+	Here    bool   // it is its parent's own host
+	Gateway string // describes the gateway that runs in place of an agent, if one does
 }
+
+// Place names the host for people.
+func (t Target) Place() string { return placement.Host{Name: t.Name, Site: t.Site}.String() }
 
 // Remote says how agents are started and watched.
 type Remote struct {
@@ -151,13 +167,24 @@ func (r Remote) Through() string {
 
 // Program is what some processes of the job run.
 type Program struct {
-	Path        string
-	Args        []string
-	Env         []string // laid over the agent's own
-	Search      []string // directories tried before PATH
-	Dir         string
-	DirOptional bool // a host that lacks Dir stays in the agent's directory
-	Ship        bool // other hosts get the executable from the launcher
+	Path         string
+	Args         []string
+	Env          []string // laid over the agent's own
+	Search       []string // directories tried before PATH
+	Dir          string
+	DirOptional  bool     // a host that lacks Dir stays in the agent's directory
+	Ship         bool     // other hosts get the executable from the launcher
+	Wrapper      []string // a command that runs the program, such as an emulator
+	Architecture string   // for which a Go package is built; empty for each host's own
+}
+
+// Platform returns what p is built for on a host of the given platform.
+func (p Program) Platform(host string) string {
+	if p.Architecture == "" {
+		return host
+	}
+	system, _, _ := strings.Cut(host, "/")
+	return system + "/" + p.Architecture
 }
 
 // Binding says which processors each process may use.
@@ -201,6 +228,7 @@ type (
 	HostFailed struct {
 		Status  int
 		Message string
+		Lost    []int // the hosts that can no longer be heard
 	}
 
 	// Notice is a line for the user.

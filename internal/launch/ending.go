@@ -75,6 +75,9 @@ func (l *launcher) kill() {
 	if !l.ending.killed {
 		l.ending.killed = true
 		l.root.Deliver(control.Kill{})
+		if l.meeting != nil {
+			l.meeting.role.hurry()
+		}
 	}
 }
 
@@ -102,10 +105,26 @@ func (l *launcher) conclude() {
 	if l.status = verdict.status; verdict.message != "" {
 		l.printer.Say(verdict.message)
 	}
-	l.printer.FlushStderr(l.loop.Stop)
+	stop := func() { l.printer.FlushStderr(l.loop.Stop) }
+	if l.meeting != nil {
+		l.meeting.role.part(verdict, stop)
+	} else {
+		stop()
+	}
+}
+
+// signal reaches the processes, and tells the gateways what to expect.
+func (l *launcher) signal(name string) {
+	l.root.Deliver(control.Signal{Name: name})
+	if l.gateways != nil {
+		l.gateways.tree.Deliver(control.Signal{Name: name})
+	}
 }
 
 func (l *launcher) signalled(name string) {
+	if l.follower != nil && l.follower.signalled(name) {
+		return
+	}
 	switch name {
 	case "SIGPIPE": // shows as an error in writing
 	case "SIGINT", "SIGHUP", "SIGQUIT":
@@ -113,7 +132,7 @@ func (l *launcher) signalled(name string) {
 	case "SIGTERM":
 		l.terminate()
 	case "SIGTSTP":
-		l.root.Deliver(control.Signal{Name: "SIGSTOP"})
+		l.signal("SIGSTOP")
 		l.suspending = true
 		l.loop.After(100*time.Millisecond, func() { // once the message is on its way
 			if l.suspending {
@@ -124,7 +143,7 @@ func (l *launcher) signalled(name string) {
 		l.suspending = false
 		fallthrough
 	default:
-		l.root.Deliver(control.Signal{Name: name})
+		l.signal(name)
 	}
 }
 
@@ -151,7 +170,7 @@ func (l *launcher) terminate() {
 		return
 	}
 	l.ending.terminating = true
-	l.root.Deliver(control.Signal{Name: "SIGTERM"})
+	l.signal("SIGTERM")
 	grace := settings.Grace.Get(l.job.Settings)
 	l.loop.After(grace, func() {
 		if running := l.running(); running != "" {

@@ -47,7 +47,7 @@ func (e *executables) prepare() ([]control.Program, error) {
 		if len(p.Sources) == 0 {
 			continue
 		}
-		path, err := e.build(p.Sources, e.job.BuildFlags, agent.Platform)
+		path, err := e.build(p.Sources, e.job.BuildFlags, p.Platform(agent.Platform))
 		if err != nil {
 			return nil, err
 		}

@@ -30,6 +30,7 @@ type Job struct {
 	CPUs      []int
 	Remote    control.Remote
 	Settings  settings.Values
+	Sites     *Sites   // nil without a site file
 	Notices   []string // for the user, before the job starts
 
 	HostEnv    []string // what processes on this host get besides their program's
@@ -58,13 +59,20 @@ func (j *Job) world(id placement.Job) (*placement.Map, error) {
 	for i, h := range j.Placement.Hosts {
 		hosts[i].Name = h.Name
 	}
+	if j.Sites != nil {
+		for _, b := range j.Placement.Blocks {
+			hosts[b.Host].Site = j.Sites.Plan.Sites[b.Site]
+		}
+	}
 	return placement.New(id, j.Placement.Blocks, hosts)
 }
 
-// tree returns the host of the root agent and those below it.
-func (j *Job) tree() (root control.Target, below []control.Target) {
-	root = control.Target{Host: -1}
-	root.Name, _ = os.Hostname()
+// tree returns the set-up of the root agent.
+func (j *Job) tree() control.Setup {
+	if j.Sites != nil {
+		return j.treeOfSites()
+	}
+	root, below := thisHost(), []control.Target(nil)
 	for i, h := range j.Placement.Hosts {
 		target := control.Target{Host: i, Name: h.Name, User: h.User, Port: h.Port}
 		if root.Host < 0 && IsLocal(h) {
@@ -73,7 +81,12 @@ func (j *Job) tree() (root control.Target, below []control.Target) {
 			below = append(below, target)
 		}
 	}
-	return root, below
+	return control.Setup{Self: root, Below: below, Remote: j.Remote, CPUs: j.CPUs}
+}
+
+func thisHost() control.Target {
+	name, _ := os.Hostname()
+	return control.Target{Host: -1, Name: name, Here: true}
 }
 
 // IsLocal reports whether a host is this machine, under this login. It asks no resolver.
@@ -100,11 +113,14 @@ func IsLocal(host hostfile.Host) bool {
 
 // Describe prints where each rank would run. It contacts no host.
 func (j *Job) Describe(w io.Writer) error {
+	if j.Sites != nil {
+		return j.describeSites(w)
+	}
 	world, err := j.world(0)
 	if err != nil {
 		return err
 	}
-	root, _ := j.tree()
+	root := j.tree().Self
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RANKS\tHOST\tPROCESSES\tTHROUGH\tBINDING\tPROGRAM")
 	first := 0

@@ -72,7 +72,7 @@ func (l *launcher) awaited(process int) {
 
 func (l *launcher) rankFailed(m control.Failed) {
 	l.roll.processes[m.Process].failed = true
-	host := l.hosts[l.world.BlockOf(l.world.Process(m.Process)).Host].Name
+	host := l.hosts[l.world.BlockOf(l.world.Process(m.Process)).Host]
 	f := failure{m.Status, fmt.Sprintf("rank %d on %s: %s", m.Rank, host, strings.TrimRight(m.Message, "\n"))}
 	if f.status < 1 || f.status > 255 {
 		f.status = 1

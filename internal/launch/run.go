@@ -25,6 +25,10 @@ type launcher struct {
 	world   *placement.Map
 	stdin   io.Reader
 
+	gateways *gateways // nil without a site file
+	meeting  *meeting  // nil unless sites start apart
+	follower *follower // nil unless another site's launcher leads
+
 	programs   []control.Program
 	hosts      []placement.Host // with their cores, as agents report them
 	ready      int
@@ -48,8 +52,9 @@ func Run(job *Job, streams Streams) int {
 		return 1
 	}
 
-	l := &launcher{job: job, loop: serial.Start(), files: files, world: world, stdin: streams.Stdin, hosts: slices.Clone(world.Hosts())}
-	l.roll.processes = make([]processState, world.Processes())
+	l := &launcher{job: job, loop: serial.Start(), files: files, stdin: streams.Stdin}
+	l.setWorld(world)
+	defer l.prepareSites()()
 	l.root = agent.StartRoot(job.HostEnv, func(m control.Message) { l.loop.Post(func() { l.fromTree(m) }) })
 	defer l.root.Close()
 	l.printer = output.Start(l.outputOptions(streams))
@@ -65,6 +70,11 @@ func Run(job *Job, streams Streams) int {
 	}
 }
 
+func (l *launcher) setWorld(world *placement.Map) {
+	l.world, l.hosts = world, slices.Clone(world.Hosts())
+	l.roll.processes = make([]processState, world.Processes())
+}
+
 // begin compiles what needs it, and then builds the tree.
 func (l *launcher) begin() {
 	for _, notice := range l.job.Notices {
@@ -73,25 +83,31 @@ func (l *launcher) begin() {
 	go func() {
 		programs, err := l.files.prepare()
 		l.loop.Post(func() {
-			if err != nil {
+			switch l.programs = programs; {
+			case err != nil:
 				l.fail(failure{1, err.Error()})
-			} else if !l.ending.killed {
-				l.connect(programs)
+			case l.ending.killed:
+			case l.gateways != nil:
+				l.gateways.start()
+			default:
+				l.connect()
 			}
 		})
 	}()
 }
 
-func (l *launcher) connect(programs []control.Program) {
-	l.programs = programs
-	root, below := l.job.tree()
-	l.root.Deliver(control.Setup{Self: root, Below: below, Remote: l.job.Remote, CPUs: l.job.CPUs})
+func (l *launcher) connect() {
+	l.root.Deliver(l.job.tree())
 	if l.job.Timeout > 0 {
 		l.loop.After(l.job.Timeout, l.timedOut)
 	}
 }
 
 func (l *launcher) fromTree(m control.Message) {
+	if l.follower != nil {
+		l.follower.fromTree(m)
+		return
+	}
 	switch m := m.(type) {
 	case control.Output:
 		l.print(m)
@@ -127,7 +143,7 @@ func (l *launcher) fromTree(m control.Message) {
 func (l *launcher) hostReady(m control.Ready) {
 	l.hosts[m.Host].Cores = m.Cores
 	if l.job.Verbose {
-		l.printer.Say(fmt.Sprintf("%s is ready, with %d cores for %d processes", l.hosts[m.Host].Name, m.Cores, l.world.ProcessesOn(m.Host)))
+		l.printer.Say(fmt.Sprintf("%s is ready, with %d cores for %d processes", l.hosts[m.Host], m.Cores, l.world.ProcessesOn(m.Host)))
 	}
 	if l.ready++; l.ready < len(l.hosts) || l.ending.killed {
 		return
@@ -137,6 +153,9 @@ func (l *launcher) hostReady(m control.Ready) {
 		Programs: l.programs, Binding: l.job.Binding, Input: -1,
 	}
 	rand.Read(start.Welcome.Secret)
+	if l.gateways != nil {
+		start.BySite, start.Welcome.Relay = true, l.gateways.access()
+	}
 	if l.job.Input >= 0 {
 		start.Input = int(l.world.ProcessOf(l.job.Input).Index)
 	}
@@ -149,13 +168,17 @@ func (l *launcher) get(key control.Key) {
 		l.awaited(key.Index)
 		return
 	}
+	l.sendFile(key, l.root)
+}
+
+func (l *launcher) sendFile(key control.Key, to *agent.Agent) {
 	go func() {
 		answer := control.Put{Key: key}
 		var err error
 		if answer.Value, err = l.files.read(key); err != nil {
 			answer.Error = err.Error()
 		}
-		l.root.Deliver(answer)
+		to.Deliver(answer)
 	}()
 }
 

@@ -67,6 +67,8 @@ func (l *launcher) label(s control.Stream) string {
 			text = rankRange(l.world.RanksOf(process))
 		case "%h":
 			text = l.world.Hosts()[l.world.BlockOf(process).Host].Name
+		case "%S":
+			text = l.world.Hosts()[l.world.BlockOf(process).Host].Site
 		case "%s":
 			text = map[bool]string{false: "stdout", true: "stderr"}[s.Stderr]
 		case "%t":

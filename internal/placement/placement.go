@@ -44,7 +44,16 @@ type Block struct {
 // Host describes one machine of the job.
 type Host struct {
 	Name  string
-	Cores int // that the job may use there; 0 if unknown
+	Cores int    // that the job may use there; 0 if unknown
+	Site  string // its name; empty without a site file
+}
+
+// String names h for people.
+func (h Host) String() string {
+	if h.Site == "" {
+		return h.Name
+	}
+	return fmt.Sprintf("%s at site %q", h.Name, h.Site)
 }
 
 // Map places every rank of a job. It is immutable, equal on all processes, and
@@ -145,7 +154,7 @@ func (m *Map) Has(p Process) bool {
 // Describe names a process for people, as in "rank 3 on node7".
 func (m *Map) Describe(p Process) string {
 	first, count := m.RanksOf(p)
-	host := m.hosts[m.BlockOf(p).Host].Name
+	host := m.hosts[m.BlockOf(p).Host]
 	if count == 1 {
 		return fmt.Sprintf("rank %d on %s", first, host)
 	}

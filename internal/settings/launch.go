@@ -6,6 +6,8 @@ var (
 		"How long ranks may run on after SIGTERM, with their links up, before they are killed.")
 	StartTimeout = defineDuration("start-timeout", "30s",
 		"How long ssh or srun may take to start the launcher's agent on a host. 0 waits for ever.")
+	SiteTimeout = defineDuration("site-timeout", "30m",
+		"How long a site that was started by itself waits for the others. 0 waits for ever.")
 	JoinTimeout = defineDuration("join-timeout", "10m",
 		"How long ranks wait for one that has not yet joined the job. 0 waits for ever.")
 )

@@ -25,6 +25,7 @@ type Agent struct {
 	setup    control.Setup
 	topology cpus.Topology
 	children []*child
+	adopted  []*adoption
 	store    map[control.Key]*entry
 
 	start      *control.Start
@@ -148,6 +149,9 @@ func (a *Agent) broadcast(m control.Message) {
 	for _, c := range a.children {
 		c.send(m)
 	}
+	for _, tree := range a.adopted {
+		tree.send(m)
+	}
 }
 
 func (a *Agent) route(m control.Routed) {
@@ -157,6 +161,11 @@ func (a *Agent) route(m control.Routed) {
 	for _, c := range a.children {
 		if c.reaches(m.Host) {
 			c.send(m)
+		}
+	}
+	for _, tree := range a.adopted {
+		if tree.reaches(m.Host) {
+			tree.send(m)
 		}
 	}
 }
@@ -183,13 +192,14 @@ func (a *Agent) kill() {
 }
 
 func (a *Agent) fail(status int, err error) {
-	a.up(control.HostFailed{Status: status, Message: fmt.Sprintf("on %s: %v", a.setup.Self.Name, err)})
+	a.up(control.HostFailed{Status: status, Message: fmt.Sprintf("on %s: %v", a.setup.Self.Place(), err)})
 }
 
 func (a *Agent) checkDone() {
 	busy := func(p *process) bool { return !p.finished() }
 	linked := func(c *child) bool { return !c.gone }
-	if a.done || a.start == nil && !a.killed || slices.ContainsFunc(a.processes, busy) || slices.ContainsFunc(a.children, linked) {
+	if a.done || a.start == nil && !a.killed || slices.ContainsFunc(a.processes, busy) || slices.ContainsFunc(a.children, linked) ||
+		slices.ContainsFunc(a.adopted, (*adoption).running) {
 		return
 	}
 	a.done = true

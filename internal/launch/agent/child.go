@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 type child struct {
 	agent   *Agent
 	setup   control.Setup
+	hosts   []int // its own and those below
 	shell   *group
 	stdin   *os.File
 	exited  chan struct{} // closed when the shell has ended and its last words are in
@@ -30,12 +32,16 @@ type child struct {
 
 // startChildren splits the hosts below into at most Fanout runs, each led by its first.
 func (a *Agent) startChildren() {
-	below := a.setup.Below
+	below, setups := a.setup.Below, slices.Clone(a.setup.Branches)
 	parts := min(a.setup.Remote.Fanout, len(below))
 	for i := range parts {
 		run := below[i*len(below)/parts : (i+1)*len(below)/parts]
-		c := &child{agent: a, setup: a.setup, exited: make(chan struct{})}
-		c.setup.Self, c.setup.Below = run[0], run[1:]
+		setup := a.setup
+		setup.Self, setup.Below, setup.Branches = run[0], run[1:], nil
+		setups = append(setups, setup)
+	}
+	for _, setup := range setups {
+		c := &child{agent: a, setup: setup, hosts: hostsOf(setup), exited: make(chan struct{})}
 		if err := c.start(); err != nil {
 			c.report(err)
 			return
@@ -108,7 +114,7 @@ func (c *child) converse(stdout *os.File) {
 	if err == nil {
 		l := newLink(stdout, c.stdin)
 		a.post(func() { c.linked(l) })
-		l.receive(func(m control.Message) { a.post(func() { c.fromChild(m) }) })
+		_ = l.receive(func(m control.Message) { a.post(func() { c.fromChild(m) }) })
 		err = errHungUp
 	}
 	if errors.Is(err, errHungUp) {
@@ -162,8 +168,18 @@ func (c *child) send(m control.Message) {
 	}
 }
 
-func (c *child) reaches(host int) bool {
-	return c.setup.Self.Host == host || slices.ContainsFunc(c.setup.Below, func(t control.Target) bool { return t.Host == host })
+func (c *child) reaches(host int) bool { return slices.Contains(c.hosts, host) }
+
+func hostsOf(setup control.Setup) (hosts []int) {
+	for _, t := range append([]control.Target{setup.Self}, setup.Below...) {
+		if t.Host >= 0 {
+			hosts = append(hosts, t.Host)
+		}
+	}
+	for _, branch := range setup.Branches {
+		hosts = append(hosts, hostsOf(branch)...)
+	}
+	return hosts
 }
 
 // hurry stops a job that is being killed from waiting long for this host.
@@ -186,15 +202,19 @@ func (c *child) giveUp(err error) {
 }
 
 func (c *child) report(err error) {
-	what := "lost host " + c.setup.Self.Name
+	self := c.setup.Self
+	what := "lost " + cmp.Or(self.Gateway, "host "+self.Place())
 	if c.link == nil {
-		what = fmt.Sprintf("cannot start on host %s through %s", c.setup.Self.Name, c.setup.Remote.Through())
+		what = "cannot start " + cmp.Or(self.Gateway, "on host "+self.Place())
+		if !self.Here {
+			what += " through " + c.setup.Remote.Through()
+		}
 	}
 	message := fmt.Sprintf("%s: %v", what, err)
 	if words := c.words.String(); words != "" {
 		message += "\n  " + strings.ReplaceAll(words, "\n", "\n  ")
 	}
-	c.agent.up(control.HostFailed{Status: 1, Message: message})
+	c.agent.up(control.HostFailed{Status: 1, Message: message, Lost: c.hosts})
 }
 
 // hangUp makes the agent at the other end kill what it runs, and exit.

@@ -90,9 +90,9 @@ func descriptorLimit() int {
 	return int(min(limit.Cur, math.MaxInt32))
 }
 
-// outliveSignals keeps the links up when a scheduler signals everything on the
+// OutliveSignals keeps the links up when a scheduler signals everything on the
 // host, and calls terminated on SIGTERM. It returns the way to undo that.
-func outliveSignals(terminated func()) (undo func()) {
+func OutliveSignals(terminated func()) (undo func()) {
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2, unix.SIGPIPE)
 	go func() {

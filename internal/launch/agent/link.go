@@ -50,11 +50,11 @@ func (l *link) send(m control.Message) {
 }
 
 // receive calls handle with each message until the link breaks.
-func (l *link) receive(handle func(control.Message)) {
+func (l *link) receive(handle func(control.Message)) error {
 	for {
 		m, err := l.conn.Receive()
 		if err != nil {
-			return
+			return err
 		}
 		if _, beat := m.(control.Beat); !beat {
 			l.notePause(m)

@@ -52,7 +52,7 @@ func (a *Agent) serveMember(socket net.Conn) {
 
 	l := newLink(reader, socket)
 	var p *process // belongs to the loop
-	l.receive(func(m control.Message) {
+	_ = l.receive(func(m control.Message) {
 		a.post(func() {
 			if join, ok := m.(control.Join); ok && p == nil {
 				p = a.admit(join.Process, l)

@@ -64,6 +64,9 @@ func (a *Agent) listProcesses(world *placement.Map) {
 	for _, block := range world.Blocks() {
 		for i := 0; i < block.Processes && block.Host == a.setup.Self.Host; i++ {
 			p := &process{agent: a, index: index + i, program: block.Program, ranks: block.RanksPerProcess, localRank: a.localRanks}
+			if a.start.BySite {
+				p.program = block.Site
+			}
 			p.firstRank, _ = world.RanksOf(world.Process(p.index))
 			p.name = world.Describe(world.Process(p.index))
 			a.processes = append(a.processes, p)
@@ -122,7 +125,7 @@ func (a *Agent) fetchPrograms(next func()) {
 		}
 		program := a.start.Programs[p.program]
 		if program.Ship && !a.root {
-			a.get(control.Key{Kind: control.ProgramFile, Index: p.program, Platform: Platform}, func(file control.Put) {
+			a.get(control.Key{Kind: control.ProgramFile, Index: p.program, Platform: program.Platform(Platform)}, func(file control.Put) {
 				if err := a.install(file, filepath.Base(program.Path)); err != nil {
 					a.fail(1, err)
 					return

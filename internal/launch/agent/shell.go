@@ -18,7 +18,7 @@ import (
 // on its input, so nothing needs quoting for the user's login shell.
 func shellCommand(remote control.Remote, host control.Target) []string {
 	words := slices.Clone(remote.Command)
-	if len(words) == 0 {
+	if len(words) == 0 || host.Here {
 		return []string{"/bin/sh"}
 	}
 	if remote.Slurm {
@@ -37,16 +37,29 @@ func shellCommand(remote control.Remote, host control.Target) []string {
 	return append(words, host.Name, "/bin/sh")
 }
 
+// TunnelCommand returns the command whose standard streams lead to an address, as a host reaches it.
+func TunnelCommand(remote control.Remote, host control.Target, address string) []string {
+	if len(remote.Command) == 0 {
+		remote.Command = []string{"ssh"}
+	}
+	remote.Command = slices.Concat(remote.Command, []string{"-o", "ServerAliveInterval=15", "-W", address})
+	words := shellCommand(remote, host)
+	return words[:len(words)-1] // without the shell
+}
+
 const wantedMark = "navette-wanted "
 
 // script starts the host's own navette command, or else asks for one. The
 // braces make sh read all of it before it runs any.
-func script(remote control.Remote) string {
-	installed := ""
+func script(remote control.Remote, host control.Target) string {
+	role, installed := Flag, ""
+	if host.Gateway != "" {
+		role = GatewayCommand
+	}
 	if !remote.Ship {
 		quoted := "'" + strings.ReplaceAll(remote.Navette, "'", `'\''`) + "'"
 		installed = `for found in ` + quoted + ` "$(command -v navette)"; do
-	if [ -f "$found" ] && [ -x "$found" ]; then exec "$found" ` + Flag + `; fi
+	if [ -f "$found" ] && [ -x "$found" ]; then exec "$found" ` + role + `; fi
 done
 `
 	}
@@ -54,7 +67,7 @@ done
 trap 'rm -rf "$dir"' EXIT
 trap : HUP INT TERM USR1 USR2 PIPE
 echo "` + wantedMark + `$(uname -sm)"
-read -r size && head -c "$size" >"$dir/navette" && chmod 700 "$dir/navette" && "$dir/navette" ` + Flag + `
+read -r size && head -c "$size" >"$dir/navette" && chmod 700 "$dir/navette" && "$dir/navette" ` + role + `
 exit
 }
 `
@@ -63,7 +76,7 @@ exit
 // bootstrap talks to the remote shell until an agent greets. Other lines, such
 // as those of a login script, are kept for the error message.
 func (c *child) bootstrap(stdout io.Reader) error {
-	_, _ = io.WriteString(c.stdin, script(c.setup.Remote)) // a shell that has ended shows below
+	_, _ = io.WriteString(c.stdin, script(c.setup.Remote, c.setup.Self)) // a shell that has ended shows below
 	reader := bufio.NewReader(io.TeeReader(stdout, &c.words))
 	for {
 		line, err := reader.ReadSlice('\n')

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/navette-mpi/navette/internal/control"
 	"github.com/navette-mpi/navette/internal/placement"
@@ -37,6 +38,13 @@ func (a *Agent) spawn(p *process, world *placement.Map) error {
 	cmd := &exec.Cmd{Path: a.programs[p.program], Args: append([]string{program.Path}, program.Args...), Dir: dir}
 	if program.Ship {
 		cmd.Args[0] = cmd.Path
+	}
+	if len(program.Wrapper) > 0 {
+		wrapper := program
+		wrapper.Path, cmd.Args = program.Wrapper[0], slices.Concat(program.Wrapper, []string{cmd.Path}, program.Args)
+		if cmd.Path, err = Find(wrapper, a.env); err != nil {
+			return err
+		}
 	}
 	cmd.Env = slices.Concat([]string{"GOMAXPROCS=" + strconv.Itoa(a.share(p, world))}, a.env, program.Env, a.identity(p, world))
 	if dir != "" {
@@ -79,6 +87,9 @@ func explainStart(program string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot run %s: the interpreter or loader that it names is missing (or its #! line ends in CRLF)", program)
 	}
+	if errors.Is(err, syscall.ENOEXEC) {
+		return fmt.Errorf("cannot run %s: %w: it is built for another processor than this host's, or is a script without a #! line", program, err)
+	}
 	return fmt.Errorf("cannot run %s: %w", program, err)
 }
 
@@ -106,6 +117,9 @@ func (a *Agent) identity(p *process, world *placement.Map) []string {
 	set(world.Ranks(), "NAVETTE_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 	set(p.localRank, "NAVETTE_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID")
 	set(a.localRanks, "NAVETTE_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS")
+	if site := a.setup.Self.Site; site != "" {
+		env = append(env, "NAVETTE_SITE="+site)
+	}
 	return env
 }
 

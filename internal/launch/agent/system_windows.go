@@ -38,4 +38,4 @@ func (g *group) killIfRunning() { g.kill() }
 
 func descriptorLimit() int { return math.MaxInt32 }
 
-func outliveSignals(func()) (undo func()) { return func() {} }
+func OutliveSignals(func()) (undo func()) { return func() {} }

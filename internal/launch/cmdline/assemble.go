@@ -30,17 +30,20 @@ func (p *parser) assemble() (err error) {
 		return err
 	}
 	p.settleBinding()
-	for _, g := range p.groups {
-		g.inherit(p.groups[0])
-		job.Programs = append(job.Programs, p.program(g))
+	if err := p.readAllocation(); err != nil {
+		return err
+	}
+	p.settleRemote()
+	layOut := p.layOutPrograms
+	if p.siteFile != "" || p.site != "" {
+		layOut = p.layOutSites
+	}
+	if err := layOut(); err != nil {
+		return err
 	}
 	if len(job.BuildFlags) > 0 && !slices.ContainsFunc(job.Programs, func(p launch.Program) bool { return len(p.Sources) > 0 }) {
 		return fmt.Errorf("%s is for go build, but %s is not a Go package", job.BuildFlags[0], job.Programs[0].Path)
 	}
-	if err := p.place(); err != nil {
-		return err
-	}
-	p.settleRemote()
 	job.HostEnv = p.hostEnvironment()
 	if p.timestamp {
 		job.Label = "%t " + job.Label
@@ -49,6 +52,17 @@ func (p *parser) assemble() (err error) {
 		job.Notices = append(job.Notices, "ignoring what has no meaning here: "+strings.Join(p.ignored, ", "))
 	}
 	return nil
+}
+
+func (p *parser) layOutPrograms() (err error) {
+	for _, g := range p.groups {
+		g.inherit(p.groups[0])
+		p.Job.Programs = append(p.Job.Programs, p.program(g))
+	}
+	if p.Job.Placement, err = p.place(p.groups...); err != nil {
+		return err
+	}
+	return p.checkInput(p.Job.Placement.Ranks())
 }
 
 func (g *group) inherit(first *group) {

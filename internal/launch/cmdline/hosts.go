@@ -13,17 +13,19 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/mapping"
 )
 
-func (p *parser) place() (err error) {
+func (p *parser) readAllocation() (err error) {
 	if !p.ignoreSlurm {
-		if p.allocation, err = hostfile.FromSlurm(p.getenv); err != nil {
-			return err
-		}
+		p.allocation, err = hostfile.FromSlurm(p.getenv)
 	}
+	return err
+}
+
+func (p *parser) place(groups ...*group) (mapping.Placement, error) {
 	var requests []mapping.Request
-	for _, g := range p.groups {
+	for _, g := range groups {
 		hosts, err := p.hostsOf(g)
 		if err != nil {
-			return err
+			return mapping.Placement{}, err
 		}
 		perHost := min(g.perHost, mapping.MaxProcesses)
 		if p.perUnit != "" {
@@ -31,13 +33,10 @@ func (p *parser) place() (err error) {
 		}
 		requests = append(requests, mapping.Request{Ranks: g.ranks, RanksPerProcess: g.ranksPerProcess, Hosts: hosts, PerHost: perHost})
 	}
-	if p.Job.Placement, err = mapping.Place(requests, p.policy); err != nil {
-		return err
-	}
-	ranks := 0
-	for _, b := range p.Job.Placement.Blocks {
-		ranks += b.Processes * b.RanksPerProcess
-	}
+	return mapping.Place(requests, p.policy)
+}
+
+func (p *parser) checkInput(ranks int) error {
 	if p.Job.Input >= ranks {
 		return fmt.Errorf("--stdin: there is no rank %d in a job of %d", p.Job.Input, ranks)
 	}
@@ -59,6 +58,8 @@ func (p *parser) hostsOf(g *group) (hosts []hostfile.Host, err error) {
 		path = cmp.Or(path, p.defaultHostFile)
 	}
 	switch {
+	case g.elsewhere:
+		return g.hostList, nil
 	case path != "":
 		if hosts, err = p.readHostFile(path); err == nil && g.hostList != nil {
 			hosts, err = choose(hosts, g.hostList, path)

@@ -61,6 +61,8 @@ type parser struct {
 	shell     []string
 	shellArgs []string
 
+	siteFile, site, secretFile string
+
 	timestamp bool
 	quiet     bool
 	ignored   []string
@@ -74,6 +76,7 @@ type group struct {
 	hostFile, dir                   string
 	search                          []string
 	variables                       variables
+	elsewhere                       bool     // its hosts are named as another machine knows them
 	words                           []string // the program and its arguments
 }
 
@@ -104,6 +107,10 @@ func (p *parser) readGroups(args []string) error {
 		}
 		if len(rest) == 0 && len(p.groups) > before {
 			return nil // they came from a file
+		}
+		if len(rest) == 0 && p.siteFile != "" && before == 0 {
+			p.groups = append(p.groups, p.group) // the sites may name their programs
+			return nil
 		}
 		end := slices.Index(rest, ":")
 		if end < 0 {

@@ -13,6 +13,7 @@ import (
 func launcherFlags() []section {
 	return []section{
 		{"Ranks and hosts", rankFlags()},
+		{"Sites", siteFlags()},
 		{"Mapping and binding", mappingFlags()},
 		{"Environment", environmentFlags()},
 		{"Input, output and time", streamFlags()},
@@ -92,7 +93,7 @@ func streamFlags() []flag {
 	return []flag{
 		{"label l prepend-rank", "", "Start each line with its rank.", when(func(p *parser) { p.Job.Label = "[%r] " })},
 		{"tag-output", "", "Start each line with its rank and stream.", when(func(p *parser) { p.Job.Label = tagLabel })},
-		{"prepend-pattern", "TEXT", "Start each line with TEXT: %r is the rank, %h the host, %s the stream, %t the time.",
+		{"prepend-pattern", "TEXT", "Start each line with TEXT: %r is the rank, %h the host, %S the site, %s the stream, %t the time.",
 			single(func(p *parser, pattern string) error {
 				p.Job.Label = pattern
 				return nil

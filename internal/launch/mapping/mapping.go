@@ -43,6 +43,14 @@ type Placement struct {
 	Blocks []placement.Block
 }
 
+// Ranks returns how many ranks p places.
+func (p Placement) Ranks() (ranks int) {
+	for _, b := range p.Blocks {
+		ranks += b.Processes * b.RanksPerProcess
+	}
+	return ranks
+}
+
 // Place deals out the processes of the programs, in rank order. When the slots
 // are full it goes round again.
 func Place(requests []Request, policy Policy) (Placement, error) {

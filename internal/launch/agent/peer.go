@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/control"
+)
+
+// Peer is the link between the launchers of two sites.
+type Peer struct{ link *link }
+
+// GreetPeer opens the link, or closes conn.
+func GreetPeer(conn net.Conn) (*Peer, error) {
+	l, err := greetedLink(conn, conn)
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return &Peer{l}, nil
+}
+
+// Listen calls handle with each message, and lost once, when the link breaks or
+// has been silent for limit. It returns at once.
+func (p *Peer) Listen(limit time.Duration, handle func(control.Message), lost func(error)) {
+	var once sync.Once
+	end := func(err error) {
+		once.Do(func() { lost(err) })
+		p.link.close()
+	}
+	p.link.watch(limit, end)
+	go func() {
+		err := p.link.receive(handle)
+		if errors.Is(err, io.EOF) {
+			err = errHungUp
+		}
+		end(err)
+	}()
+}
+
+// Send queues m.
+func (p *Peer) Send(m control.Message) { p.link.send(m) }
+
+// Limit changes the silence after which the link is lost.
+func (p *Peer) Limit(silence time.Duration) { p.link.limit.Store(int64(silence)) }
+
+// adoption is the tree of another site, which hangs under the root agent.
+type adoption struct {
+	*link
+	firstHost, hosts int
+	done             bool
+}
+
+func (t *adoption) running() bool { return !t.done }
+
+func (t *adoption) reaches(host int) bool { return t.firstHost <= host && host < t.firstHost+t.hosts }
+
+// Adopt makes the tree behind a peer, which has some consecutive hosts, a child
+// of a. Its messages go to the function returned; a Done must be the last.
+func (a *Agent) Adopt(p *Peer, firstHost, hosts int) func(control.Message) {
+	tree := &adoption{link: p.link, firstHost: firstHost, hosts: hosts}
+	a.post(func() { a.adopted = append(a.adopted, tree) })
+	return func(m control.Message) {
+		a.post(func() {
+			if _, done := m.(control.Done); done {
+				tree.done = true
+			} else {
+				a.fromBelow(m, p.link)
+			}
+		})
+	}
+}

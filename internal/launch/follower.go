@@ -1,0 +1,228 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/job"
+	"github.com/navette-mpi/navette/internal/launch/agent"
+	"github.com/navette-mpi/navette/internal/placement"
+)
+
+// probeWait is how long a site that is there may take to show it.
+const probeWait = 2 * time.Second
+
+// follower is the launcher of a site other than the first. It builds its own
+// programs and prints its own output, and leaves all decisions to the leader.
+type follower struct {
+	*meeting
+	services job.Services
+	leader   *agent.Peer // nil until reached, and once lost
+	awaited  []int       // as the leader last said
+	treeDone bool
+	judged   bool   // the verdict has come
+	told     bool   // the leader knows why this site ends the job
+	parted   func() // set while it waits for the leader to hang up
+}
+
+func (f *follower) begin(services job.Services) {
+	f.services = services
+	accept(services, func(probe net.Conn) { probe.Close() })
+	go func() {
+		conn, err := services.Dial(f.ctx, leadingSite, launcherService)
+		var peer *agent.Peer
+		if err == nil {
+			peer, err = agent.GreetPeer(conn)
+		}
+		f.l.loop.Post(func() {
+			if err != nil {
+				f.l.fail(failure{1, fmt.Sprintf("cannot join %s: %v", f.named(leadingSite), err)})
+			} else if !f.l.ending.killed {
+				f.arrive(peer)
+			}
+		})
+	}()
+}
+
+func (f *follower) arrive(leader *agent.Peer) {
+	layout := f.Layouts[f.Own]
+	arrival := control.Arrival{Site: f.Own, Blocks: layout.Blocks, Settings: f.sharedSettings(), Timeout: f.l.job.Timeout}
+	for _, h := range layout.Hosts {
+		arrival.Hosts = append(arrival.Hosts, h.Name)
+	}
+	f.leader = leader
+	f.listen(leader, f.fromLeader, f.lost)
+	leader.Send(arrival)
+}
+
+// missing calls on every other site, unless the leader has said who is there.
+func (f *follower) missing(then func([]int)) {
+	if f.awaited != nil {
+		then(f.awaited)
+		return
+	}
+	go func() {
+		ctx, cancel := context.WithTimeout(f.ctx, probeWait)
+		defer cancel()
+		answered := make([]bool, len(f.Plan.Sites))
+		var probes sync.WaitGroup
+		for site := range answered {
+			if answered[site] = site == f.Own; answered[site] || site == leadingSite {
+				continue
+			}
+			probes.Go(func() {
+				if conn, err := f.services.Dial(ctx, site, launcherService); err == nil {
+					answered[site] = true
+					conn.Close()
+				}
+			})
+		}
+		probes.Wait()
+		var sites []int
+		for site := range answered {
+			if !answered[site] {
+				sites = append(sites, site)
+			}
+		}
+		f.l.loop.Post(func() {
+			if f.awaited != nil {
+				sites = f.awaited
+			}
+			then(sites)
+		})
+	}()
+}
+
+func (f *follower) send(m control.Message) {
+	if f.leader != nil {
+		f.leader.Send(m)
+	}
+}
+
+func (f *follower) fromLeader(m control.Message) {
+	l := f.l
+	switch m := m.(type) {
+	case control.Awaited:
+		f.awaited = m.Sites
+	case control.Admission:
+		if f.met, f.firstHost = true, m.FirstHost; !l.ending.killed {
+			l.root.Deliver(l.job.tree())
+		}
+	case control.Start:
+		f.start(m)
+	case control.Signal:
+		l.signal(m.Name)
+	case control.Verdict:
+		f.judged = true
+		l.ending.blame(failure{m.Status, m.Message})
+		l.kill()
+		f.send(control.Farewell{})
+		f.checkFinished()
+	default:
+		l.root.Deliver(m)
+	}
+}
+
+func (f *follower) start(m control.Start) {
+	l := f.l
+	world, err := placement.New(m.Welcome.Job, m.Welcome.Blocks, m.Welcome.Hosts)
+	if err != nil {
+		l.fail(failure{1, err.Error()})
+		return
+	}
+	l.setWorld(world)
+	l.started = true
+	m.Programs, m.Binding, m.Welcome.Relay = l.programs, l.job.Binding, l.gateways.access()
+	l.root.Deliver(m)
+}
+
+func (f *follower) fromTree(m control.Message) {
+	switch m := m.(type) {
+	case control.Output:
+		if !f.GatherOutput {
+			f.l.print(m)
+			return
+		}
+		if m.Confirm && f.leader == nil {
+			f.l.toHostOf(m.Stream.Process, control.Printed{Stream: m.Stream})
+		}
+	case control.Notice:
+		f.l.printer.Say(m.Text)
+		return
+	case control.Get:
+		if slices.Contains([]control.Kind{control.ProgramFile, control.AgentFile}, m.Key.Kind) {
+			f.l.sendFile(m.Key, f.l.root)
+			return
+		}
+	case control.Done:
+		f.treeDone = true
+		defer f.checkFinished()
+	}
+	f.send(m)
+}
+
+func (f *follower) checkFinished() {
+	if f.treeDone && (f.judged || f.leader == nil) && !f.l.ending.finished {
+		f.l.finish()
+	}
+}
+
+func (f *follower) lost(err error) {
+	f.leader = nil
+	f.l.ending.blame(failure{1, fmt.Sprintf("lost %s: %v", f.named(leadingSite), err)})
+	f.l.kill()
+	f.checkFinished()
+	if f.parted != nil {
+		f.parted()
+	}
+}
+
+// signalled reports whether it has dealt with a signal.
+func (f *follower) signalled(name string) bool {
+	switch name {
+	case "SIGTSTP":
+		f.l.printer.Say("only the launcher of " + f.named(leadingSite) + " can suspend the job")
+		return true
+	case "SIGCONT", "SIGPIPE":
+		return true
+	case "SIGINT", "SIGHUP", "SIGQUIT":
+		f.tell(failure{signalStatus(name), "stopped by " + name})
+		return false
+	}
+	if !f.l.started || f.leader == nil {
+		return false
+	}
+	f.send(control.Signal{Name: name})
+	return true
+}
+
+func (f *follower) tell(cause failure) {
+	if !f.told && !f.judged {
+		f.told = true
+		if cause.message == "" {
+			cause.message = "the reader of its output has left"
+		}
+		f.send(control.HostFailed{Status: cause.status, Message: f.named(f.Own) + ": " + cause.message})
+	}
+}
+
+func (f *follower) hurry() {
+	f.tell(f.l.ending.verdict())
+	if f.leader != nil {
+		f.leader.Limit(partingWait)
+	}
+}
+
+// part keeps the gateways until the leader hangs up, since the verdict may pass through them.
+func (f *follower) part(_ failure, then func()) {
+	f.parted = sync.OnceFunc(then)
+	f.l.loop.After(partingWait, f.parted)
+	if f.leader == nil {
+		f.parted()
+	}
+}

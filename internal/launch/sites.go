@@ -1,0 +1,150 @@
+package launch
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/launch/mapping"
+	"github.com/navette-mpi/navette/internal/launch/sitefile"
+	"github.com/navette-mpi/navette/internal/settings"
+)
+
+// AllSites is Sites.Own for a launcher that starts every site.
+const AllSites = -1
+
+// Sites is what a site file adds to a job, which then has one program for each site.
+type Sites struct {
+	*sitefile.File
+	Own     int                 // the site that this launcher starts
+	Layouts []mapping.Placement // by site; empty where the hosts are not known
+	Shell   control.Remote      // reaches hosts outside the allocation
+	Secret  []byte              // empty unless sites start apart
+
+	firstHost int // the number of the own site's first host in the job
+}
+
+func (s *Sites) starts(site int) bool { return s.Own == AllSites || s.Own == site }
+
+// Combined returns the placement of the sites whose hosts are known.
+func (s *Sites) Combined() (all mapping.Placement) {
+	for site, layout := range s.Layouts {
+		for _, b := range layout.Blocks {
+			b.Host, b.Site, b.Program = len(all.Hosts)+b.Host, site, s.Sites[site].Number
+			all.Blocks = append(all.Blocks, b)
+		}
+		all.Hosts = append(all.Hosts, layout.Hosts...)
+	}
+	return all
+}
+
+// behindLogin reports whether this launcher reaches a site through its login host.
+func (s *Sites) behindLogin(site int) bool { return s.Own != site && s.Sites[site].Login.Name != "" }
+
+// door returns the host from which a site's others are reached.
+func (s *Sites) door(site int) control.Target {
+	door := thisHost()
+	if login := s.Sites[site].Login; s.behindLogin(site) {
+		door = control.Target{Host: -1, Name: login.Name, User: login.User}
+	}
+	door.Site = s.Sites[site].Name
+	return door
+}
+
+func (s *Sites) isDoor(site int, h hostfile.Host) bool {
+	if !s.behindLogin(site) {
+		return IsLocal(h)
+	}
+	login := s.Sites[site].Login
+	return (h.User == "" || h.User == login.User) && (strings.EqualFold(h.Name, login.Name) || strings.EqualFold(h.Name, "localhost"))
+}
+
+// remoteOf returns how the hosts of a site are reached.
+func (j *Job) remoteOf(site int) control.Remote {
+	if s := j.Sites; s.Own != site && s.Sites[site].Hosts != nil {
+		return s.Shell
+	}
+	return j.Remote
+}
+
+func (j *Job) treeOfSites() control.Setup {
+	s := j.Sites
+	if s.Own != AllSites {
+		return j.branch(s.Own, s.firstHost)
+	}
+	tree, firstHost := control.Setup{Self: thisHost()}, 0
+	for site, layout := range s.Layouts {
+		tree.Branches = append(tree.Branches, j.branch(site, firstHost))
+		firstHost += len(layout.Hosts)
+	}
+	return tree
+}
+
+func (j *Job) branch(site, firstHost int) control.Setup {
+	s := j.Sites
+	branch := control.Setup{Self: s.door(site), Remote: j.remoteOf(site), CPUs: j.CPUs}
+	for i, h := range s.Layouts[site].Hosts {
+		if branch.Self.Host >= 0 || !s.isDoor(site, h) {
+			branch.Below = append(branch.Below, control.Target{Host: firstHost + i, Name: h.Name, User: h.User, Site: branch.Self.Site})
+		} else if branch.Self.Host = firstHost + i; branch.Self.Here {
+			branch.Self.Name = h.Name
+		}
+	}
+	return branch
+}
+
+// settingsOf returns the settings that are given for a site, by name.
+func (j *Job) settingsOf(site int) map[string]string {
+	given := map[string]string{}
+	for _, entry := range settings.All() {
+		for _, pair := range j.Programs[site].Env {
+			if value, found := strings.CutPrefix(pair, entry.Variable()+"="); found && value != "" {
+				given[entry.Name] = value
+			}
+		}
+	}
+	return given
+}
+
+// named lists sites for people, as in `sites "a" and "b"`.
+func (s *Sites) named(sites ...int) string {
+	var names []string
+	for _, site := range sites {
+		names = append(names, fmt.Sprintf("%q", s.Plan.Sites[site]))
+	}
+	last := len(names) - 1
+	if last == 0 {
+		return "site " + names[0]
+	}
+	return "sites " + strings.Join(names[:last], ", ") + " and " + names[last]
+}
+
+func (j *Job) describeSites(w io.Writer) error {
+	s, table := j.Sites, tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RANKS\tSITE\tHOST\tPROCESSES\tPROGRAM")
+	first := 0
+	for site, layout := range s.Layouts {
+		p := j.Programs[site]
+		words := quoteWords(slices.Concat(p.Wrapper, []string{cmp.Or(p.Path, "-")}, p.Args))
+		if p.Architecture != "" {
+			words += " (" + p.Architecture + ")"
+		}
+		row := func(count int, host string, processes int) {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", rankRange(first, count), s.Plan.Sites[site], host, processes, words)
+			first += count
+		}
+		for _, b := range layout.Blocks {
+			row(b.Processes*b.RanksPerProcess, layout.Hosts[b.Host].Name, b.Processes)
+		}
+		if ranks := s.Sites[site].Ranks; len(layout.Blocks) == 0 {
+			row(ranks, "(its allocation)", (ranks-1)/max(s.Sites[site].RanksPerProcess, 1)+1)
+		}
+	}
+	j.wire().describe(table)
+	return table.Flush()
+}
