@@ -161,6 +161,9 @@ func (s *schedule) reduce(dst, left, right datatype.Buffer) {
 }
 
 func reduceStep(p *plan, s *step) error {
+	if err := p.op.CheckFit(s.left, s.right); err != nil {
+		return err
+	}
 	p.kernel(s.dst.Base, s.left.Base, s.right.Base, s.dst.Count)
 	return nil
 }

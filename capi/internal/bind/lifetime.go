@@ -158,5 +158,5 @@ func mpiGetProcessorName(room text) (int, error) {
 
 // The one resource that is known to hold the process is its host.
 func mpiGetHwResourceInfo() (handle, error) {
-	return infoOf(map[string]string{"mpi_shared_memory": "true"})
+	return infoOf(map[string]string{"mpi_shared_memory": "true", "site": "true"})
 }

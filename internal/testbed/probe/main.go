@@ -5,9 +5,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -19,13 +22,19 @@ var modes = map[string]func(world *mpi.Comm) error{
 	"hold":       hold,
 	"checkpoint": checkpoint,
 	"arguments":  arguments,
+	"layout":     layout,
+	"semantics":  semantics,
+	"convert":    convert,
+	"unfit":      unfit,
+	"stream":     stream,
+	"abort":      func(world *mpi.Comm) error { return lastRank(func() error { world.Abort(7); return nil })(world) },
 	"fail":       lastRank(func() error { return errors.New("out of cheese") }),
 	"vanish":     lastRank(func() error { os.Exit(0); return nil }),
 }
 
 func main() {
 	if len(os.Args) < 2 || modes[os.Args[1]] == nil {
-		fmt.Fprintln(os.Stderr, "usage: probe exchange|hold|checkpoint|arguments|fail|vanish")
+		fmt.Fprintln(os.Stderr, "usage: probe", strings.Join(slices.Sorted(maps.Keys(modes)), "|"))
 		os.Exit(2)
 	}
 	mpi.Main(modes[os.Args[1]])
