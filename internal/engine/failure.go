@@ -83,6 +83,7 @@ func (p *Process) lossOf(op *operation) error {
 // failWaiting fails each operation for which why gives an error, except those
 // whose buffer a transport holds: the transport ends them.
 func (p *Process) failWaiting(why func(*operation) error) {
+	p.failQuestions(why)
 	var waiting []*operation
 	for i := range p.ranks {
 		waiting = p.ranks[i].appendUnmatched(waiting)

@@ -104,6 +104,9 @@ func (from *peer) Land(header []byte, size int) transport.Sink {
 	if from.lost != nil || p.failure != nil {
 		return nil
 	}
+	if wire.IsCall(header) {
+		return from.landCall(header, size)
+	}
 	var h wire.Header
 	if h.Parse(header) == nil && h.Kind == wire.Data {
 		if op := p.transfers.find(h.RecvID, from); op != nil && op.stage == accepted && op.size == size {

@@ -167,13 +167,13 @@ const ambushPolls = 256
 func (from *peer) Deliver(header, body []byte) {
 	p := from.process
 	if len(header) != wire.EagerSize || from.lost != nil {
-		from.deliverControl(header)
+		from.deliverOther(header, body)
 		return
 	}
 	source, dest, tag, context, ok := wire.ParseEager((*[wire.EagerSize]byte)(header))
 	to, key := p.destination(dest), Envelope{Context: context, Source: source, Tag: tag}
 	if !ok || to == nil {
-		from.deliverControl(header)
+		from.deliverOther(header, body)
 		return
 	}
 	var op *operation

@@ -61,6 +61,7 @@ type Process struct {
 	packed    []byte // staging for small scattered messages
 	store     store
 	ambush    ambush
+	calls     calls
 
 	shared sync.Map
 

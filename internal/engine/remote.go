@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/transport"
+)
+
+// Expose returns the key with which Access reaches the service's memory, or nil
+// if no transport offers that. The memory is the same each time, and stays
+// exposed until Unregister.
+func (v *Visit) Expose(memory []byte) (key []byte) {
+	for _, t := range v.ticket.process.config.Transports {
+		if exposer, ok := t.(transport.Exposer); ok && v.callee.exposure == nil && len(memory) > 0 {
+			if exposure, err := exposer.Expose(memory); err == nil { // else calls will do
+				v.callee.exposure = exposure
+			}
+		}
+	}
+	if v.callee.exposure == nil {
+		return nil
+	}
+	return v.callee.exposure.Key()
+}
+
+// OffersAccess reports whether any transport of p can read and write peers' memory.
+func (p *Process) OffersAccess() bool {
+	p.lock()
+	defer p.unlock()
+	for _, t := range p.config.Transports {
+		if _, ok := t.(transport.Exposer); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// CanAccess reports whether the link to an endpoint, which has answered a call, serves Access.
+func (p *Process) CanAccess(e placement.Endpoint) bool {
+	p.lock()
+	defer p.unlock()
+	if p.local(e) != nil {
+		return false
+	}
+	_, ok := p.peerAt(e).link.(transport.RemoteLink)
+	return ok
+}
+
+// An Access reads or writes a peer's exposed memory. It is ordered with nothing.
+type Access struct {
+	To     placement.Endpoint
+	Key    []byte
+	Offset int64
+	Local  []byte // not empty, and the engine's until the request is complete
+	Write  bool
+	What   string // as in Call
+}
+
+// Access starts an access to an endpoint for which CanAccess holds.
+func (r *Rank) Access(a *Access) *Request {
+	p := r.process
+	p.lock()
+	defer p.unlock()
+	request, q := r.newQuestion(&Call{To: a.To, What: a.What})
+	if q == nil {
+		return request
+	}
+	q.lent++
+	q.end(nil)
+	if link := q.to.link.(transport.RemoteLink); a.Write {
+		link.Put(a.Key, a.Offset, a.Local, q)
+	} else {
+		link.Get(a.Key, a.Offset, a.Local, q)
+	}
+	return request
+}
+
+// Completed implements transport.Completion.
+func (q *question) Completed(err error) {
+	if err != nil {
+		err = q.to.lossError(err)
+	}
+	q.returned(err)
+}

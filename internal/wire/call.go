@@ -1,0 +1,50 @@
+package wire
+
+// Calls to services, and their answers, have a header of their own.
+//
+//	0      1   4        8      12   16
+//	kind | 0 | source | dest | id | word
+//
+// The body of a call is the length of its head as a varint, the head, and the data.
+const (
+	CallPart   Kind = 0x40 + iota // the start of a call's body, which the next frames go on with
+	Call                          // the end of that body; if streamed, the data alone
+	AnswerPart                    // bytes of an answer, and more will follow
+	Answer                        // the last bytes of an answer; if streamed, all of it
+	Refusal                       // in place of an answer: the text of an error
+)
+
+// CallSize is the size of a CallHeader, which leaves as much of a cell as an Eager header does.
+const CallSize = EagerSize
+
+// CallHeader is a decoded header of those kinds.
+type CallHeader struct {
+	Kind   Kind
+	Source int32  // the caller's rank in the group of the object
+	Dest   int32  // the callee's rank in its world
+	ID     uint32 // names the call at the caller; 0 if it wants no answer
+	Word   uint64 // the service's context, an answer's offset, or a refusal's class
+}
+
+// IsCall reports whether a header, which is not empty, is meant as a CallHeader.
+func IsCall(b []byte) bool { return CallPart <= Kind(b[0]) && Kind(b[0]) <= Refusal }
+
+// Encode writes h into space and returns the part used.
+func (h *CallHeader) Encode(space *[FullSize]byte) []byte {
+	le.PutUint64(space[0:], uint64(h.Kind)|uint64(h.Source)<<32)
+	le.PutUint64(space[8:], uint64(uint32(h.Dest))|uint64(h.ID)<<32)
+	le.PutUint64(space[16:], h.Word)
+	return space[:CallSize]
+}
+
+// Parse reads what Encode wrote, unless a rank is negative.
+func (h *CallHeader) Parse(b []byte) error {
+	if len(b) != CallSize || !IsCall(b) || le.Uint32(b) != uint32(b[0]) {
+		return ErrMalformed
+	}
+	*h = CallHeader{Kind(b[0]), int32(le.Uint32(b[4:])), int32(le.Uint32(b[8:])), le.Uint32(b[12:]), le.Uint64(b[16:])}
+	if h.Source|h.Dest < 0 {
+		return ErrMalformed
+	}
+	return nil
+}
