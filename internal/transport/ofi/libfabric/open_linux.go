@@ -1,0 +1,163 @@
+//go:build ofi && cgo
+
+package libfabric
+
+/*
+#cgo LDFLAGS: -ldl
+#include <stdlib.h>
+#include "shim.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"os"
+	"sync"
+	"unsafe"
+
+	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
+)
+
+// Available says whether this build can load libfabric.
+const Available = true
+
+// A process has one libfabric.
+var library struct {
+	sync.Mutex
+	name string
+}
+
+// environment is what libfabric is loaded with, unless the user says otherwise.
+var environment = map[string]string{
+	// Its own registration cache hooks the C library, which Go's runtime bypasses.
+	"FI_MR_CACHE_MAX_COUNT": "0",
+	// The PSM libraries would handle signals, and pin the process to one core.
+	"IPATH_NO_BACKTRACE": "1", "HFI_NO_BACKTRACE": "1", "IPATH_NO_CPUAFFINITY": "1", "HFI_NO_CPUAFFINITY": "1",
+}
+
+func load(name string) error {
+	if library.name == name {
+		return nil
+	}
+	if library.name != "" {
+		return fmt.Errorf("cannot load %s: this process has loaded %s", name, library.name)
+	}
+	for variable, value := range environment {
+		if _, set := os.LookupEnv(variable); !set {
+			if err := os.Setenv(variable, value); err != nil {
+				return err
+			}
+		}
+	}
+	text := C.CString(name)
+	defer C.free(unsafe.Pointer(text))
+	if why := C.shim_load(text); why != nil {
+		return absent("cannot load %s: %s; install libfabric or name it in the setting ofi-library, or use the transports shm and tcp",
+			name, C.GoString(why))
+	}
+	library.name = name
+	return nil
+}
+
+// failure returns the error for a result of the shim, or nil.
+func failure(result C.int) error {
+	switch {
+	case result >= 0:
+		return nil
+	case result == -C.FI_EAGAIN:
+		return fabric.ErrAgain
+	}
+	return errors.New(C.GoString(C.shim_strerror(-result)))
+}
+
+// Open opens an endpoint on the best provider that c allows.
+func Open(c Config) (fabric.Fabric, error) {
+	library.Lock()
+	defer library.Unlock()
+	if err := load(c.Library); err != nil {
+		return nil, err
+	}
+	var first *C.struct_fi_info
+	if err := failure(C.shim_offers(c.Force&fabric.VirtualAddress != 0, &first)); err != nil {
+		return nil, fmt.Errorf("libfabric cannot list its providers: %w", err)
+	}
+	defer C.shim_free_offers(first)
+	var infos []*C.struct_fi_info
+	var offers []offer
+	for info := first; info != nil; info = info.next {
+		infos, offers = append(infos, info), append(offers, offerOf(info))
+	}
+	i, err := c.choose(offers)
+	if err != nil {
+		return nil, err
+	}
+	e, err := openEndpoint(infos[i], offers[i], c.Force)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open libfabric's provider %s on %s: %w", offers[i].provider, offers[i].domain, err)
+	}
+	return e, nil
+}
+
+func offerOf(info *C.struct_fi_info) offer {
+	o := offer{provider: C.GoString(info.fabric_attr.prov_name), domain: C.GoString(info.domain_attr.name)}
+	switch socket := C.GoBytes(info.src_addr, C.int(info.src_addrlen)); {
+	case info.addr_format == C.FI_SOCKADDR_IN && len(socket) >= 8:
+		o.ip = netip.AddrFrom4([4]byte(socket[4:]))
+	case info.addr_format == C.FI_SOCKADDR_IN6 && len(socket) >= 24:
+		o.ip = netip.AddrFrom16([16]byte(socket[8:]))
+	}
+	return o
+}
+
+func modesOf(mode C.int) (modes fabric.Modes) {
+	const basic = 1
+	for bits, ours := range map[C.int]fabric.Modes{
+		C.FI_MR_LOCAL:             fabric.Local,
+		C.FI_MR_VIRT_ADDR | basic: fabric.VirtualAddress,
+		C.FI_MR_ALLOCATED | basic: fabric.Allocated,
+		C.FI_MR_PROV_KEY | basic:  fabric.ProviderKey,
+		C.FI_MR_ENDPOINT:          fabric.Endpoint,
+	} {
+		if mode&bits != 0 {
+			modes |= ours
+		}
+	}
+	return modes
+}
+
+// maxName is the room for an endpoint's name.
+const maxName = 256
+
+func openEndpoint(info *C.struct_fi_info, o offer, force fabric.Modes) (*endpoint, error) {
+	e := &endpoint{
+		c:        (*C.shim_endpoint)(C.malloc(C.sizeof_shim_endpoint)),
+		demanded: modesOf(info.domain_attr.mr_mode),
+		regions:  map[*region]bool{},
+	}
+	var step *C.char
+	if err := failure(C.shim_open(e.c, info, &step)); err != nil {
+		_ = e.Close() // the failure to open is the news
+		return nil, fmt.Errorf("%s: %w", C.GoString(step), err)
+	}
+	name, size := make([]byte, maxName), C.size_t(maxName)
+	err := failure(C.shim_name(e.c, unsafe.Pointer(&name[0]), &size))
+	if err == nil && e.c.wait_fd >= 0 {
+		e.gate, err = newGate(int(e.c.wait_fd))
+	}
+	if err == nil && force&^e.demanded&fabric.VirtualAddress != 0 {
+		err = errors.New("it does not take virtual addresses")
+	}
+	if err != nil {
+		_ = e.Close() // likewise
+		return nil, err
+	}
+	e.info = fabric.Info{
+		Provider: o.provider, Name: name[:size], Modes: e.demanded | force, Hardware: o.isHardware(), Wakes: e.gate != nil,
+		Receives:   int(min(info.rx_attr.size, C.SHIM_SLOTS/2)),
+		MaxMessage: int(min(info.ep_attr.max_msg_size, math.MaxInt32)),
+	}
+	return e, nil
+}

@@ -1,0 +1,296 @@
+// Package ofi moves frames over RDMA networks, through libfabric.
+//
+// All that is small travels as records in numbered packets, which are sent under
+// credits into receive buffers that the peer has posted. A body takes one of
+// four paths by its size:
+//
+//	mailbox  in a small packet, with other records
+//	pool     in a large packet, from and to a pool of registered buffers
+//	get      the sender announces a key, the receiver reads, and says done
+//	put      the receiver grants chunk after chunk, and the sender writes each
+//
+// The protocol is plain Go above package fabric. Only package libfabric has C.
+package ofi
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/peernet"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
+	"github.com/navette-mpi/navette/internal/transport/ofi/libfabric"
+	"github.com/navette-mpi/navette/internal/transport/ofi/registry"
+)
+
+// Available says whether this build can load libfabric.
+const Available = libfabric.Available
+
+// ErrAbsent is the kind of error that says that the library or the provider is missing.
+var ErrAbsent = libfabric.ErrAbsent
+
+var errClosed = errors.New("the libfabric transport is closed")
+
+// Transport implements transport.Transport and transport.Exposer.
+type Transport struct {
+	identity transport.Identity
+	host     transport.Host
+	fabric   fabric.Fabric
+	info     fabric.Info
+	registry *registry.Registry
+	own      address
+	getLimit int
+	chunk    int
+	counts   counts
+
+	running context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+
+	links   map[int32]*link // by process index
+	pending []*link         // that have work, or wait to do it
+	spare   []*link
+	due     bool     // Poll has new work
+	later   []func() // that must run inside Poll
+	polling bool
+	closed  bool
+	armed   atomic.Bool
+
+	buffers
+	operations
+	timers
+	watchdog
+}
+
+// Options are the choices that settings do not make.
+type Options struct {
+	// HardwareOnly refuses software providers, unless the settings name one.
+	HardwareOnly bool
+
+	// Peers is how many processes this one may talk to, if not all of its job.
+	Peers int
+
+	// Open stands in for libfabric.Open.
+	Open func(libfabric.Config) (fabric.Fabric, error)
+}
+
+// New returns a transport on the best provider that the settings allow.
+func New(identity transport.Identity, values settings.Values) (transport.Transport, error) {
+	return Options{}.New(identity, values)
+}
+
+// New is the function New with options.
+func (o Options) New(identity transport.Identity, values settings.Values) (transport.Transport, error) {
+	if settings.Encrypt.Get(values) {
+		return nil, fault.New(fault.Arg, "libfabric does not encrypt; use the transport tcp, or leave the setting encrypt off")
+	}
+	if o.Open == nil {
+		o.Open = libfabric.Open
+	}
+	if o.Peers == 0 {
+		o.Peers = identity.Map.Processes()
+	}
+	t := &Transport{identity: identity, links: map[int32]*link{}}
+	if err := t.bind(values); err != nil {
+		return nil, fault.New(fault.Other, "%w", err)
+	}
+	var err error
+	if t.fabric, err = o.Open(o.config(values, t.listener.Address())); err != nil {
+		t.listener.Close()
+		return nil, fault.New(fault.Other, "%w", err)
+	}
+	t.running, t.stop = context.WithCancel(context.Background())
+	t.configure(values, o.Peers)
+	if err := t.makeBuffers(); err != nil {
+		return nil, errors.Join(fault.New(fault.Other, "%w", err), t.Close())
+	}
+	return t, nil
+}
+
+func (o Options) config(values settings.Values, listening peernet.Address) libfabric.Config {
+	var ips []netip.Addr
+	for _, ip := range listening.IPs {
+		ips = append(ips, ip.Addr)
+	}
+	return libfabric.Config{
+		Library: settings.OFILibrary.Get(values), Provider: settings.OFIProvider.Get(values), Domain: settings.OFIDomain.Get(values),
+		HardwareOnly: o.HardwareOnly, Force: fabric.Modes(settings.OFIForce.Get(values)), IPs: ips,
+	}
+}
+
+func (t *Transport) configure(values settings.Values, peers int) {
+	t.info = t.fabric.Info()
+	t.registry = registry.New(t.fabric, settings.OFICache.Get(values), libfabric.NewWatcher())
+	t.getLimit = min(settings.OFIGetLimit.Get(values), t.info.MaxMessage)
+	t.chunk = min(settings.OFIChunk.Get(values), t.info.MaxMessage) &^ (transport.Granule - 1)
+	t.own = address{
+		Version: version, Provider: t.info.Provider, Name: t.info.Name, Listener: t.listener.Address().String(),
+		Mailbox: settings.OFIMailbox.Get(values),
+		Pool:    min(settings.OFIPoolLimit.Get(values), t.info.MaxMessage-packetOverhead),
+		Credits: settings.OFICredits.Get(values),
+	}
+	if t.own.Mailbox == 0 {
+		t.own.Mailbox = mailboxFor(peers)
+	}
+	t.own.Mailbox = min(max(t.own.Mailbox, noteSize), t.own.Pool)
+}
+
+// mailboxFor returns the size of mailboxes in a job, which halves as the job doubles.
+func mailboxFor(processes int) int {
+	size := 8 << 10
+	for fits := 512; processes > fits && size > 256; fits *= 2 {
+		size /= 2
+	}
+	return size
+}
+
+// Start implements transport.Transport.
+func (t *Transport) Start(host transport.Host) error {
+	t.host = host
+	t.startTimers()
+	t.listener.Serve()
+	t.workers.Go(t.answerInquiries)
+	t.workers.Go(func() { t.fabric.Watch(host.Wake) })
+	return nil
+}
+
+// Address implements transport.Transport.
+func (t *Transport) Address() []byte { return t.own.encode() }
+
+// Open implements transport.Transport. A peer that has sent a frame needs no address.
+func (t *Transport) Open(peer placement.Process, address []byte) transport.Link {
+	l := t.link(peer)
+	l.learn(address)
+	if l.known && l.sent == 0 {
+		l.leave(false)
+	}
+	return l
+}
+
+// Poll implements transport.Transport.
+func (t *Transport) Poll() bool {
+	t.polling = true
+	t.endHolding()
+	moved := t.attend()
+	t.postReceives()
+	moved = t.reap() || moved
+	moved = t.deliver() || moved
+	if t.tickDue.Load() {
+		t.inspect()
+	}
+	if t.due {
+		moved = t.attend() || moved
+	}
+	t.polling = false
+	return moved
+}
+
+// attend does what each pending link can, and what was left for Poll.
+func (t *Transport) attend() (moved bool) {
+	t.due = false
+	if len(t.later) > 0 {
+		jobs := t.later
+		t.later, moved = nil, true
+		for _, job := range jobs {
+			job()
+		}
+	}
+	if len(t.pending) == 0 {
+		return moved
+	}
+	links, posts := t.pending, t.posts
+	t.pending, t.spare = t.spare[:0], links
+	for _, l := range links {
+		moved = l.attend() || moved
+		if l.pending = l.busy(); l.pending {
+			t.pending = append(t.pending, l)
+		}
+	}
+	return moved || t.posts != posts
+}
+
+// inPoll has a job done by Poll, from where alone the host may be called.
+func (t *Transport) inPoll(job func()) {
+	if t.closed {
+		job()
+		return
+	}
+	t.later = append(t.later, job)
+	t.announceWork()
+}
+
+func (t *Transport) announceWork() {
+	if t.due = true; !t.polling {
+		t.wake()
+	}
+}
+
+// wake needs no lock.
+func (t *Transport) wake() {
+	if t.armed.Load() {
+		t.host.Wake()
+	}
+}
+
+// Arm implements transport.Transport.
+func (t *Transport) Arm() bool {
+	t.armed.Store(true)
+	t.postReceives()
+	if t.due || len(t.ended) > 0 || t.tickDue.Load() || !t.fabric.Arm() {
+		return false
+	}
+	if !t.info.Wakes || t.refused() {
+		t.retrySoon()
+	}
+	return true
+}
+
+// Disarm implements transport.Transport.
+func (t *Transport) Disarm() {
+	t.armed.Store(false)
+	t.fabric.Disarm()
+}
+
+// Drained implements transport.Transport.
+func (t *Transport) Drained() bool {
+	drained := len(t.later) == 0
+	for _, l := range t.links {
+		if l.cause == nil && (!l.settled() || len(l.outgoing) > 0 || l.moving()) {
+			drained = false
+			l.askOnce()
+		}
+	}
+	return drained
+}
+
+// Close implements transport.Transport.
+func (t *Transport) Close() error {
+	t.stop()
+	t.listener.Close()
+	if t.host == nil {
+		return t.fabric.Close()
+	}
+	t.host.Lock()
+	t.stopTimers()
+	t.sayGoodbye()
+	t.registry.Flush()
+	err := t.fabric.Close()
+	t.closed = true
+	for _, job := range t.later {
+		job()
+	}
+	for _, l := range t.links {
+		l.doom(errClosed)
+		l.end()
+	}
+	t.later, t.pending, t.ended = nil, nil, nil
+	t.host.Unlock()
+	t.workers.Wait()
+	return err
+}

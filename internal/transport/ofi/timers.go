@@ -1,0 +1,97 @@
+package ofi
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/peernet"
+)
+
+// timers stand in for the calls that do not come: Poll, while the program
+// computes after a send, and a wake-up that the provider cannot give.
+type timers struct {
+	burst int // counts polls
+
+	pushDue  atomic.Bool // something was left to a Poll that has not come
+	pushSet  atomic.Bool
+	push     *time.Timer
+	retry    *time.Timer
+	retrySet atomic.Bool
+}
+
+// An idle runtime rounds both up to a millisecond.
+const (
+	pushDelay  = 500 * time.Microsecond
+	retryDelay = 100 * time.Microsecond
+)
+
+func (t *Transport) startTimers() {
+	t.burst = 1
+	t.push = time.AfterFunc(peernet.Forever, t.pushUnpolled)
+	t.ticker = time.AfterFunc(peernet.Forever, t.onTick)
+	t.retry = time.AfterFunc(peernet.Forever, func() {
+		t.retrySet.Store(false)
+		t.wake()
+	})
+}
+
+func (t *Transport) stopTimers() {
+	t.push.Stop()
+	t.retry.Stop()
+	t.ticker.Stop()
+}
+
+func (t *Transport) endHolding() {
+	if t.burst++; t.pushDue.Load() {
+		t.pushDue.Store(false)
+	}
+}
+
+// needsPush reports whether packets wait here, or large ones in the provider, which may need calls to send them.
+func (t *Transport) needsPush() bool {
+	large := &t.sending[poolClass]
+	return len(t.pending) > 0 || len(large.free) < large.count
+}
+
+// pushSoon leaves a running timer alone, as setting it can cost a system call.
+func (t *Transport) pushSoon() {
+	if !t.pushDue.Load() {
+		t.pushDue.Store(true)
+	}
+	if !t.pushSet.Load() {
+		t.pushSet.Store(true)
+		t.push.Reset(pushDelay)
+	}
+}
+
+func (t *Transport) pushUnpolled() {
+	if t.pushSet.Store(false); !t.pushDue.Load() {
+		return
+	}
+	t.host.Lock()
+	defer t.host.Unlock()
+	if t.closed || !t.pushDue.Swap(false) {
+		return
+	}
+	t.postReceives()
+	t.reap()
+	for _, l := range t.pending {
+		l.flush()
+	}
+	if t.needsPush() {
+		t.pushSoon()
+	}
+}
+
+// refused reports whether the provider has put off a post. It does not say when it would take it.
+func (t *Transport) refused() bool {
+	return slices.ContainsFunc(t.pending, func(l *link) bool { return l.ready.len() > 0 }) ||
+		slices.ContainsFunc(t.receiving[:], func(in inbox) bool { return in.active < in.wanted })
+}
+
+func (t *Transport) retrySoon() {
+	if !t.retrySet.Swap(true) {
+		t.retry.Reset(retryDelay)
+	}
+}
