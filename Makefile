@@ -7,20 +7,26 @@ PREFIX ?= /usr/local
 BUILD ?= build
 TESTFLAGS ?=
 
+# The C library and the libfabric transport need Linux and a C compiler. Everything else builds without.
+C_COMPILER := $(if $(filter 0,$(CGO_ENABLED)),,$(shell command -v $(firstword $(CC))))
+
+# The build tag of that transport, if libfabric's headers are there. OFI= leaves it out.
+OFI := $(if $(C_COMPILER),$(shell [ "$$(uname -s)" = Linux ] && $(CC) $(CGO_CFLAGS) -E -include rdma/fabric.h -xc /dev/null >/dev/null 2>&1 && echo ofi))
+
 .DEFAULT_GOAL := build
 .PHONY: build navette demo test bench install install-navette lint format generate portable clean
 
 build: navette
 
 navette:
-	CGO_ENABLED=0 $(GO) build -trimpath -o "$(BUILD)/bin/navette" ./cmd/navette
+	CGO_ENABLED=$(if $(OFI),1,0) $(GO) build -trimpath -tags "$(OFI)" -o "$(BUILD)/bin/navette" ./cmd/navette
 
 demo: navette
 	"$(BUILD)/bin/navette" run -n 4 ./examples/heat
 
 # The ranks of one package's tests already fill the cores, so packages take turns in pairs.
 test:
-	$(GO) test -p 2 $(TESTFLAGS) ./...
+	$(GO) test -p 2 -tags "$(OFI)" $(TESTFLAGS) ./...
 
 # The yardstick beside Open MPI and MPICH, which micromamba installs on first use.
 bench:
@@ -39,8 +45,8 @@ install-navette: navette
 GOFMT = "$$($(GO) env GOROOT)/bin/gofmt"
 
 lint:
-	$(GO) vet -tags ctests ./...
-	$(GOLANGCI_LINT) run --build-tags ctests ./...
+	$(GO) vet -tags "ctests,$(OFI)" ./...
+	$(GOLANGCI_LINT) run --build-tags "ctests,$(OFI)" ./...
 	cd tools/kernels && $(GO) vet ./... && $(GOLANGCI_LINT) run ./...
 	@unformatted=$$($(GOFMT) -l .) && test -z "$$unformatted" || { echo "run 'make format' for:" $$unformatted; exit 1; }
 
@@ -61,8 +67,6 @@ portable:
 clean:
 	rm -rf "$(BUILD)" heat.png
 
-# The C library needs Linux and a C compiler. Everything else builds without.
-C_COMPILER := $(if $(filter 0,$(CGO_ENABLED)),,$(shell command -v $(firstword $(CC))))
 ifeq ($(and $(C_COMPILER),$(wildcard capi/capi.mk),$(shell uname -s)),Linux)
 include capi/capi.mk
 build: capi

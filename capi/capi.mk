@@ -12,7 +12,7 @@ CAPI_GODEBUG := invalidptr=0
 .PHONY: capi install-capi test-capi
 
 capi: $(CAPI_LIB)/libmpi_abi.so.1
-	CGO_ENABLED=1 $(GO) build -trimpath -buildmode=c-shared -ldflags=-X=runtime.godebugDefault=$(CAPI_GODEBUG) \
+	CGO_ENABLED=1 $(GO) build -trimpath -tags "$(OFI)" -buildmode=c-shared -ldflags=-X=runtime.godebugDefault=$(CAPI_GODEBUG) \
 		-o $(CAPI_LIB)/navette/libnavette-core.so ./capi/core
 
 $(CAPI_LIB)/libmpi_abi.so.1: $(wildcard capi/shim/*) capi/core/link.h capi/include/mpi.h internal/version/version.go

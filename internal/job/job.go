@@ -39,6 +39,9 @@ func Join(getenv func(string) string) (*Job, error) {
 	j.Process, err = start(engine.Config{
 		Self: m.Self, Map: m.Map, Settings: values, Clock: clock.Real{}, Abort: j.abort,
 	}, networksFor(values), transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Publish, session.Lookup)
+	if err == nil {
+		err = connectAtStart(j.Process)
+	}
 	if err != nil && m.Map.Processes() > 1 {
 		first, _ := m.Map.RanksOf(m.Self)
 		j.Fail(first, 1, fmt.Errorf("cannot start: %w", err))

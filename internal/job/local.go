@@ -76,6 +76,12 @@ func StartLocal(config LocalConfig) (*Local, error) {
 			local.Ranks = append(local.Ranks, p.Rank(r))
 		}
 	}
+	for _, p := range local.Processes {
+		if err := connectAtStart(p); err != nil {
+			local.Fail(err)
+			return nil, errors.Join(err, local.Close())
+		}
+	}
 	return local, nil
 }
 

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/navette-mpi/navette/internal/engine"
@@ -35,10 +36,12 @@ func networksFor(values settings.Values) []network {
 	switch choice := settings.Transport.Get(values); {
 	case choice == sharedMemory.name:
 		return []network{sharedMemory}
+	case choice == libfabric.name:
+		return []network{libfabric}
 	case choice == sockets.name || !shm.Available:
 		return []network{sockets}
 	}
-	return []network{sharedMemory, sockets}
+	return []network{sharedMemory, libfabricIfFast, sockets}
 }
 
 // A card holds a process's address on each network, by name.
@@ -52,12 +55,17 @@ func start(config engine.Config, networks []network, id transport.Identity, publ
 	if config.Map.Processes() == 1 {
 		networks = nil
 	}
-	for _, n := range networks {
+	wanted := networks
+	networks = nil
+	for _, n := range wanted {
 		t, err := n.new(id, config.Settings)
+		if errors.Is(err, errUnused) {
+			continue
+		}
 		if err != nil {
 			return nil, fmt.Errorf("transport %s: %w", n.name, err)
 		}
-		config.Transports = append(config.Transports, t)
+		networks, config.Transports = append(networks, n), append(config.Transports, t)
 	}
 	config.Route = router{id, networks, config.Transports, find}.route
 	own := card{}

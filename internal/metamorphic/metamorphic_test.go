@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/navette-mpi/navette/internal/job"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/mpi"
 	"github.com/navette-mpi/navette/mpi/mpitest"
@@ -32,6 +33,8 @@ func choices(entry settings.Entry) []string {
 	switch {
 	case entry.Name == settings.Transport.Name && runtime.GOOS != "linux":
 		return []string{"auto", "tcp"}
+	case entry.Name == settings.Transport.Name && !job.HasLibfabric:
+		return []string{"auto", "shm", "tcp"}
 	case entry.Kind == "bool":
 		return []string{"true", "false"}
 	case strings.Contains(entry.Kind, "|"):

@@ -3,8 +3,8 @@ package settings
 // Settings of the engine and of shared memory.
 var (
 	Transport = defineChoice("transport",
-		"How processes talk: auto takes shared memory inside a host and TCP between hosts.",
-		"auto", "shm", "tcp")
+		"How processes talk: auto takes shared memory inside a host and, between hosts, an RDMA network or else TCP. ofi is libfabric.",
+		"auto", "shm", "tcp", "ofi")
 	EagerLimit = defineSize("eager-limit", "64KiB",
 		"Largest message that is buffered at its receiver, so that its send completes before the receive is posted.")
 	EagerPool = defineSize("eager-pool", "64MiB",

@@ -44,6 +44,7 @@ func (p *parser) assemble() (err error) {
 	if len(job.BuildFlags) > 0 && !slices.ContainsFunc(job.Programs, func(p launch.Program) bool { return len(p.Sources) > 0 }) {
 		return fmt.Errorf("%s is for go build, but %s is not a Go package", job.BuildFlags[0], job.Programs[0].Path)
 	}
+	p.settleTags()
 	job.HostEnv = p.hostEnvironment()
 	if p.timestamp {
 		job.Label = "%t " + job.Label

@@ -99,6 +99,7 @@ type pool struct {
 	size, limit int
 	access      fabric.Access
 	count       int
+	grown       int // bytes, ever
 	free        []*buffer
 }
 
@@ -138,7 +139,7 @@ func (p *pool) grow() error {
 	for i := range count {
 		p.free = append(p.free, &buffer{p, slab[i*stride:][:p.size:p.size], registration})
 	}
-	p.count += count
+	p.count, p.grown = p.count+count, p.grown+len(slab)
 	return nil
 }
 
@@ -158,7 +159,7 @@ func (b *buffer) retire() {
 // bufferBytes returns the size of all pools.
 func (b *buffers) bufferBytes() (total int) {
 	for _, p := range []*pool{&b.sending[0], &b.sending[1], &b.receiving[0].pool, &b.receiving[1].pool, &b.staging, &b.granting} {
-		total += p.count * p.size
+		total += p.grown
 	}
 	return total
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/placement"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
@@ -50,10 +51,13 @@ func (t *Transport) link(peer placement.Process) *link {
 
 // learn takes the peer's address, from Open or from its hello, and greets it in turn.
 func (l *link) learn(text []byte) {
+	t := l.transport
+	if t.closed {
+		l.doom(errClosed)
+	}
 	if l.known || l.cause != nil {
 		return
 	}
-	t := l.transport
 	a, err := parseAddress(text)
 	if err == nil && a.Provider != t.own.Provider {
 		err = fmt.Errorf("it uses libfabric's provider %s, and this process %s", a.Provider, t.own.Provider)
@@ -118,7 +122,7 @@ func (l *link) doom(cause error) {
 		return
 	}
 	if l.cause = cause; !l.transport.closed {
-		l.cause = fmt.Errorf("%s %w", l.transport.identity.Map.Describe(l.peer), cause)
+		l.cause = fault.New(fault.ProcAborted, "%s %w", l.transport.identity.Map.Describe(l.peer), cause)
 		l.enlist()
 	}
 }

@@ -1,0 +1,64 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/transport/ofi"
+)
+
+// HasLibfabric says whether this build can load libfabric.
+const HasLibfabric = ofi.Available
+
+var (
+	libfabric       = network{"ofi", ofi.New, sameFabric}
+	libfabricIfFast = network{libfabric.name, newFabricIfFast, sameFabric}
+)
+
+// errUnused is how a network that was not asked for by name stays out of a process.
+var errUnused = errors.New("the network is not used")
+
+func sameFabric(id transport.Identity, own []byte, peer placement.Process, address []byte) bool {
+	return id.Map.BlockOf(id.Self).Site == id.Map.BlockOf(peer).Site && ofi.Reaches(own, address)
+}
+
+// newFabricIfFast joins hosts by a hardware provider if there is one, or by the provider that the settings name.
+func newFabricIfFast(id transport.Identity, values settings.Values) (transport.Transport, error) {
+	named := settings.OFIProvider.Get(values) != ""
+	if len(id.Map.Hosts()) == 1 || !named && settings.Encrypt.Get(values) {
+		return nil, errUnused
+	}
+	t, err := ofi.Options{HardwareOnly: true}.New(id, values)
+	if err == nil || named {
+		return t, err
+	}
+	if !errors.Is(err, ofi.ErrAbsent) {
+		fmt.Fprintf(os.Stderr, "navette: %s uses TCP between hosts: %v\n", id.Map.Describe(id.Self), err)
+	}
+	return nil, errUnused
+}
+
+// connectAtStart sets up all peers, if the settings ask for that.
+func connectAtStart(p *engine.Process) error {
+	if settings.OFIConnect.Get(p.Settings()) != "start" {
+		return nil
+	}
+	m := p.Map()
+	for i := 1; i < m.Processes(); i++ {
+		// Each begins with its neighbour, so that not all call on one.
+		peer := m.Process((int(p.Self().Index) + i) % m.Processes())
+		if m.BlockOf(peer).Site != m.BlockOf(p.Self()).Site {
+			continue
+		}
+		first, _ := m.RanksOf(peer)
+		if _, err := p.WayTo(peer.Job.Endpoint(first), ""); err != nil {
+			return fmt.Errorf("cannot set up %s: %w", m.Describe(peer), err)
+		}
+	}
+	return nil
+}
