@@ -169,7 +169,7 @@ func (p *Process) yieldCore() {
 		return
 	}
 	p.mu.Unlock()
-	yieldProcessor()
+	clock.YieldProcessor()
 	after := p.Now()
 	p.lock()
 	p.pace.yielded(after, after-before)

@@ -36,9 +36,10 @@ func Join(getenv func(string) string) (*Job, error) {
 	}
 	j := &Job{session: session}
 	m := session.Membership()
+	networks := acrossSites(networksFor(values), m.Relay, m.Map.BlockOf(m.Self).Site)
 	j.Process, err = start(engine.Config{
 		Self: m.Self, Map: m.Map, Settings: values, Clock: clock.Real{}, Abort: j.abort,
-	}, networksFor(values), transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Publish, session.Lookup)
+	}, networks, transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Publish, session.Lookup)
 	if err == nil {
 		err = connectAtStart(j.Process)
 	}

@@ -10,8 +10,10 @@ import (
 
 	"github.com/navette-mpi/navette/internal/clock"
 	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/gateway"
 	"github.com/navette-mpi/navette/internal/placement"
 	"github.com/navette-mpi/navette/internal/record"
+	"github.com/navette-mpi/navette/internal/route"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/inproc"
@@ -20,6 +22,9 @@ import (
 // LocalConfig describes a job whose processes all live in the calling one, for tests.
 type LocalConfig struct {
 	Map *placement.Map
+
+	// Plan, if set, joins the sites of Map by gateways. Its addresses are ignored.
+	Plan *route.Plan
 
 	// Settings are given by name. Unless they name a transport, processes are
 	// joined by package inproc, which delays frames by up to MaxDelay.
@@ -33,7 +38,8 @@ type LocalConfig struct {
 // A Local is such a job.
 type Local struct {
 	Processes []*engine.Process
-	Ranks     []*engine.Rank // by world rank
+	Ranks     []*engine.Rank     // by world rank
+	Gateways  []*gateway.Gateway // as in the plan
 }
 
 // StartLocal starts every process of a job.
@@ -43,6 +49,9 @@ func StartLocal(config LocalConfig) (*Local, error) {
 		if text != "" {
 			texts[name] = text
 		}
+	}
+	if config.Plan != nil && texts[settings.Interfaces.Name] == "" {
+		texts[settings.Interfaces.Name] = "127.0.0.1/8" // though the sites are several hosts
 	}
 	values, err := settings.Parse(texts)
 	if err != nil {
@@ -59,6 +68,10 @@ func StartLocal(config LocalConfig) (*Local, error) {
 	cards := make([][]byte, m.Processes())
 	find := func(_ context.Context, peer placement.Process) ([]byte, error) { return cards[peer.Index], nil }
 	local := new(Local)
+	access, err := local.startGateways(config.Plan, values)
+	if err != nil {
+		return nil, err
+	}
 	for i := range cards {
 		publish := func(card []byte) error {
 			cards[i] = card
@@ -66,7 +79,7 @@ func StartLocal(config LocalConfig) (*Local, error) {
 		}
 		p, err := start(engine.Config{
 			Self: m.Process(i), Map: m, Settings: values, Clock: clock.Real{}, Abort: config.Abort,
-		}, networks, transport.Identity{Self: m.Process(i), Map: m, Secret: secret}, publish, find)
+		}, acrossSites(networks, access, m.BlockOf(m.Process(i)).Site), transport.Identity{Self: m.Process(i), Map: m, Secret: secret}, publish, find)
 		if err != nil {
 			local.Fail(err)
 			return nil, errors.Join(err, local.Close())
@@ -102,5 +115,5 @@ func (l *Local) Close() error {
 		record.Of(p).Finish()
 		closing.Go(p.Close)
 	}
-	return closing.Wait()
+	return errors.Join(closing.Wait(), l.closeGateways())
 }

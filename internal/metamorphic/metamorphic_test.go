@@ -25,6 +25,7 @@ type variant struct {
 	settings        map[string]string
 	ranksPerProcess int
 	delays          bool
+	sites           int
 }
 
 // choices returns the values to try for each setting that the ranks may read.
@@ -52,7 +53,7 @@ func variants(p program) []variant {
 	random := rand.New(rand.NewPCG(p.seed, 1))
 	all := make([]variant, 9)
 	for i := range all {
-		all[i] = variant{map[string]string{}, []int{1, 1, 2, 3, p.ranks}[random.IntN(5)], random.IntN(3) == 0}
+		all[i] = variant{map[string]string{}, []int{1, 1, 2, 3, p.ranks}[random.IntN(5)], random.IntN(3) == 0, []int{1, 2, 1, 3}[i%4]}
 	}
 	for _, entry := range settings.All() {
 		if values := choices(entry); len(values) > 0 {
@@ -66,7 +67,7 @@ func variants(p program) []variant {
 
 // outcomes returns each rank's.
 func (v variant) outcomes(t *testing.T, p program) [][]outcome {
-	options := []mpitest.Option{mpitest.RanksPerProcess(v.ranksPerProcess)}
+	options := []mpitest.Option{mpitest.RanksPerProcess(v.ranksPerProcess), mpitest.Sites(v.sites)}
 	for name, value := range v.settings {
 		options = append(options, mpitest.Setting(name, value))
 	}

@@ -120,6 +120,6 @@ func (p *pump) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closed = true
-	_ = p.conn.SetWriteDeadline(time.Now().Add(pumpLinger))
+	time.AfterFunc(pumpLinger, func() { p.conn.Close() }) // not every connection has deadlines
 	p.changed.Broadcast()
 }

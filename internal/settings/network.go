@@ -22,6 +22,8 @@ var (
 		parseAddresses)
 	Encrypt = defineBool("encrypt", "false",
 		"Encrypt TCP connections with TLS 1.3.")
+	GatewayMemory = defineSize("gateway-memory", "32MiB",
+		"Memory in which a gateway holds data on its way. One stream gets up to half, which should exceed a link's rate times its round trip.")
 	HostTimeout = defineDuration("host-timeout", "20s",
 		"How long a host may be unreachable before it counts as dead. 0 waits for ever.")
 )

@@ -31,6 +31,7 @@ import (
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/job"
 	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/route"
 	"github.com/navette-mpi/navette/mpi"
 	"github.com/navette-mpi/navette/mpi/internal/bridge"
 )
@@ -49,9 +50,13 @@ func Run(t testing.TB, ranks int, body func(t testing.TB, world *mpi.Comm) error
 	}
 	r := &run{t: t, live: map[int]bool{}}
 	layout, err := config.layout(ranks)
+	var plan *route.Plan
+	if err == nil {
+		layout, plan, err = config.spread(layout)
+	}
 	if err == nil {
 		r.job, err = job.StartLocal(job.LocalConfig{
-			Map: layout, Settings: config.settings, MaxDelay: config.maxDelay, Seed: config.seed, Abort: r.abort,
+			Map: layout, Plan: plan, Settings: config.settings, MaxDelay: config.maxDelay, Seed: config.seed, Abort: r.abort,
 		})
 	}
 	if err != nil {
@@ -190,7 +195,7 @@ func (c *config) layout(ranks int) (*placement.Map, error) {
 	each := ranks
 	if c.ranksPerProcess != 0 {
 		each = min(c.ranksPerProcess, ranks)
-	} else if c.maxDelay > 0 || c.settings["transport"] != "" {
+	} else if c.maxDelay > 0 || c.sites > 1 || c.settings["transport"] != "" {
 		each = 1
 	}
 	if each < 1 {

@@ -11,6 +11,7 @@ type Option func(*config)
 type config struct {
 	timeLimit       time.Duration
 	ranksPerProcess int
+	sites           int
 	settings        map[string]string
 	maxDelay        time.Duration
 	seed            uint64
@@ -28,7 +29,7 @@ func Delays(seed uint64) Option {
 
 // RanksPerProcess groups the ranks as "navette run --ranks-per-process" would,
 // though all still run inside the test. The default is all in one group, or one
-// each with Delays or a transport setting.
+// each with Delays, Sites or a transport setting.
 func RanksPerProcess(ranks int) Option { return func(c *config) { c.ranksPerProcess = ranks } }
 
 // Setting chooses one of Navette's settings, which Run does not take from the

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package engine
-
-import "runtime"
-
-func yieldProcessor() { runtime.Gosched() }
