@@ -13,18 +13,28 @@ func (c *Comm) Location(rank int) (Location, error) {
 	if err != nil {
 		return Location{}, c.failed("Location", err)
 	}
-	return Location{c.process().Map().Hosts()[block.Host].Name, block.Site, block.Program}, nil
+	return Location{c.process().Places().Hosts()[block.Host].Name, block.Site, block.Program}, nil
 }
 
 // Path names what carries messages to a rank: "process" within the caller's
-// process, "shm", "tcp", or "relay" through gateways. It opens the link.
+// process, "shm", "tcp", "relay" through gateways, or "model". It opens the link.
 func (c *Comm) Path(rank int) (string, error) {
 	switch way, err := c.comm.WayTo(rank, ""); {
 	case err != nil:
 		return "", c.failed("Path", err)
+	case c.process().Model() != nil:
+		return "model", nil
 	case way == nil:
 		return "process", nil
 	default:
 		return way.Network(), nil
 	}
+}
+
+// Hops says how far apart two ranks are, and is 0 within a host. Under a model it
+// counts the links of a torus, or the switches of another network. Real networks
+// are not explored: it is 1 within a site, and 2 between sites. It sends no message.
+func (c *Comm) Hops(a, b int) (int, error) {
+	hops, err := c.comm.Hops(a, b)
+	return hops, c.failed("Hops", err)
 }

@@ -17,25 +17,32 @@ import (
 // every rank's run has returned nil. If run returns an error or panics, Main
 // names the rank and the cause, ends the whole job and exits with status 1 or 2.
 //
-// With "navette run --ranks-per-process", Main calls run once per rank of this
-// process, each on a goroutine of its own. Those ranks share package variables,
-// flags, the standard streams and os.Exit.
+// With "navette run --ranks-per-process" or "--model", Main calls run once per
+// rank of this process, each on a goroutine of its own. Those ranks share package
+// variables, flags, the standard streams and os.Exit.
 func Main(run func(world *Comm) error) {
 	j, err := join()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "navette:", err)
 		os.Exit(1)
 	}
+	if j.Process.Model() != nil {
+		j.Simulate(func(r *engine.Rank) { runRank(j, r, run) })
+	} else {
+		runRanks(j, run)
+	}
+	if err := j.Close(); err != nil {
+		j.Fail(j.Process.Rank(0).Endpoint().Rank(), 1, fmt.Errorf("finalizing: %w", err))
+	}
+}
+
+func runRanks(j *job.Job, run func(world *Comm) error) {
 	var others sync.WaitGroup
 	for i := 1; i < j.Process.Ranks(); i++ {
 		others.Go(func() { runRank(j, j.Process.Rank(i), run) })
 	}
-	first := j.Process.Rank(0)
-	runRank(j, first, run)
+	runRank(j, j.Process.Rank(0), run)
 	others.Wait()
-	if err := j.Close(); err != nil {
-		j.Fail(first.Endpoint().Rank(), 1, fmt.Errorf("finalizing: %w", err))
-	}
 }
 
 const panicStatus = 2 // as in the Go runtime
@@ -80,7 +87,9 @@ func join() (*job.Job, error) {
 // A process that exits after Init without calling [Finalize] fails the job.
 func Init() (*Comm, error) {
 	j, err := join()
-	if err == nil && j.Process.Ranks() > 1 {
+	if err == nil && j.Process.Model() != nil {
+		err = fault.New(fault.Other, "a modelled run needs mpi.Main: use that, or drop --model")
+	} else if err == nil && j.Process.Ranks() > 1 {
 		err = fault.New(fault.Other, "this process has %d ranks: use mpi.Main, or drop --ranks-per-process", j.Process.Ranks())
 	}
 	if err != nil {

@@ -28,6 +28,18 @@ func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
 	return c.made("CartCreate", grid, err)
 }
 
+// CartCreateReorder is CartCreate with reordering allowed. It numbers the ranks so
+// that each site, host and process gets a compact part of the grid, or so that
+// the grid folds onto a modelled torus. Take the caller's part of the work from
+// its rank in the result. It sends no message.
+func (c *Comm) CartCreateReorder(dims []int, periodic []bool) (*Comm, error) {
+	if c.watched() {
+		defer c.enterConstructor("CartCreateReorder").Leave()
+	}
+	grid, err := c.comm.CartReorder(dims, periodic)
+	return c.made("CartCreateReorder", grid, err)
+}
+
 // CartSub returns the smaller grid through the caller that has the kept
 // dimensions: CartSub(false, true) gives each rank its row. All ranks of c call it.
 func (c *Comm) CartSub(keep ...bool) (*Comm, error) {
@@ -76,7 +88,7 @@ func (c *Comm) CartShift(dimension, distance int) (from, to int, err error) {
 	return from, to, c.failed("CartShift", err)
 }
 
-// CartMap returns the rank that CartCreate would give the caller, or Undefined.
+// CartMap returns the rank that CartCreateReorder would give the caller, or Undefined.
 func (c *Comm) CartMap(dims []int, periodic []bool) (int, error) {
 	rank, err := c.comm.CartMap(dims, periodic)
 	return rank, c.failed("CartMap", err)

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/navette-mpi/navette/internal/bench"
+	"github.com/navette-mpi/navette/internal/bench/experiment"
 	"github.com/navette-mpi/navette/mpi"
 )
 
@@ -24,5 +25,8 @@ func newBenchCommand() *cobra.Command {
 			return nil
 		},
 	})
+	for _, e := range experiment.All {
+		command.AddCommand(newExperimentCommand(e))
+	}
 	return command
 }

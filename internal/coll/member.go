@@ -61,7 +61,7 @@ func NewMember(rank *engine.Rank, context engine.Context, local, remote *group.G
 }
 
 func newCommon(process *engine.Process, g *group.Group) *common {
-	l := newLayout(g, process.Map())
+	l := newLayout(g, process.Places())
 	if !settings.CollectiveLevels.Get(process.Settings()) {
 		l = l.flattened()
 	}

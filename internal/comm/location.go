@@ -23,7 +23,7 @@ func (c *Comm) BlockOf(rank int) (placement.Block, error) {
 	if err != nil {
 		return placement.Block{}, err
 	}
-	m := c.engine.Process().Map()
+	m := c.engine.Process().Places()
 	return m.BlockOf(m.ProcessOf(e.Rank())), nil
 }
 
@@ -41,4 +41,30 @@ func (c *Comm) WayTo(rank int, network string) (*engine.Way, error) {
 func (c *Comm) Private() (engine.Context, *group.Group, error) {
 	id, err := c.nextID()
 	return id, c.peers, err
+}
+
+// Hops says how far apart two ranks are.
+func (c *Comm) Hops(a, b int) (int, error) {
+	first, errA := c.endpointOf(a)
+	second, errB := c.endpointOf(b)
+	if err := firstError(errA, errB); err != nil {
+		return 0, err
+	}
+	return hops(c.engine.Process(), first.Rank(), second.Rank()), nil
+}
+
+// hops takes world ranks.
+func hops(p *engine.Process, a, b int) int {
+	if model := p.Model(); model != nil {
+		m := model.Machine()
+		return m.Hops(m.NodeOf(a), m.NodeOf(b))
+	}
+	m := p.Map()
+	switch here, there := m.BlockOf(m.ProcessOf(a)), m.BlockOf(m.ProcessOf(b)); {
+	case here.Site != there.Site:
+		return 2
+	case here.Host != there.Host:
+		return 1
+	}
+	return 0
 }

@@ -70,14 +70,15 @@ func (c *Comm) SplitResource(resource string, key int) (*Comm, error) {
 }
 
 func (c *Comm) colorOf(resource string) int {
-	p := c.engine.Process()
+	places := c.engine.Process().Places()
+	self := places.ProcessOf(c.engine.Endpoint().Rank())
 	switch resource {
 	case ResourceProcess:
-		return int(p.Self().Index)
+		return int(self.Index)
 	case ResourceHost:
-		return p.Map().BlockOf(p.Self()).Host
+		return places.BlockOf(self).Host
 	case ResourceSite:
-		return p.Map().BlockOf(p.Self()).Site
+		return places.BlockOf(self).Site
 	}
 	return group.Undefined
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // A neighborhood is a topology and this rank's neighbours in it. Constructors of
-// topologies keep the order of ranks, and all but DistGraphCreate send nothing.
+// topologies, but for CartReorder, keep the order of ranks, and all but
+// DistGraphCreate send nothing.
 type neighborhood struct {
 	topology  topology.Topology
 	neighbors coll.Neighbors
@@ -125,18 +126,10 @@ func (c *Comm) GraphCreate(index, edges []int) (*Comm, error) {
 	return c.over(c.group.Slice(0, graph.Size()), id).shaped(graph), nil
 }
 
-// CartMap returns the rank that CartCreate would give the caller, or group.Undefined.
-func (c *Comm) CartMap(dims []int, periodic []bool) (int, error) {
-	return c.mapOnto(topology.NewCartesian(dims, periodic, c.Size()))
-}
-
 // GraphMap returns the rank that GraphCreate would give the caller, or group.Undefined.
 func (c *Comm) GraphMap(index, edges []int) (int, error) {
-	return c.mapOnto(topology.NewGraph(index, edges, c.Size()))
-}
-
-func (c *Comm) mapOnto(t interface{ Size() int }, err error) (int, error) {
-	if err = firstError(c.usableAsIntra(), err); err != nil || c.rank >= t.Size() {
+	graph, err := topology.NewGraph(index, edges, c.Size())
+	if err = firstError(c.usableAsIntra(), err); err != nil || c.rank >= graph.Size() {
 		return group.Undefined, err
 	}
 	return c.rank, nil

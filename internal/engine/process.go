@@ -37,6 +37,11 @@ type Config struct {
 
 	// Abort ends the whole job on behalf of a rank, and does not return.
 	Abort func(rank, code int)
+
+	// Model is nil on a real machine. Otherwise it is Clock too, and the process
+	// hosts the whole job, whose ranks seem to lie as Places says.
+	Model  Model
+	Places *placement.Map
 }
 
 // A Process is the engine of one operating-system process.
@@ -62,6 +67,7 @@ type Process struct {
 	store     store
 	ambush    ambush
 	calls     calls
+	loopback  *peer // under a model, what all ranks are to each other; else nil
 
 	shared sync.Map
 
@@ -96,6 +102,7 @@ func Start(config Config) (*Process, error) {
 	}
 	p.lifetime, p.endLife = context.WithCancel(context.Background())
 	p.initProgress()
+	p.initModel()
 	if config.Prepare != nil {
 		config.Prepare(p)
 	}

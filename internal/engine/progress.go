@@ -194,7 +194,7 @@ func (p *Process) glance() {
 // who could make it succeed.
 func (p *Process) missed() {
 	p.misses++
-	if len(p.ranks) > 1 || p.woke || p.misses%1024 == 0 {
+	if len(p.ranks) > 1 || p.woke || p.misses%1024 == 0 || p.loopback != nil {
 		p.yieldThread()
 	}
 	if len(p.config.Transports) > 0 && p.misses%(p.pace.patience/8+1) == 0 {

@@ -66,6 +66,9 @@ func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
 	}
 	size := t.Buffer.Size()
 	if to := p.local(t.Peer); to != nil {
+		if p.loopback != nil {
+			return r.sendModelledAtOnce(t, size)
+		}
 		return to.deliverLocalAtOnce(t, size)
 	}
 	to := p.peerAt(t.Peer)
@@ -112,6 +115,8 @@ func (r *Rank) startSend(request *Request, t *Transfer, more bool) {
 	}
 	if err := r.unusable(); err != nil {
 		p.fail(op, err)
+	} else if p.loopback != nil {
+		r.startModelled(op)
 	} else if to := p.local(t.Peer); to != nil {
 		to.deliverLocal(op)
 	} else {

@@ -191,6 +191,9 @@ func (p *Process) Done(request *Request) <-chan struct{} {
 	if op == nil {
 		return Closed
 	}
+	if p.loopback != nil {
+		p.config.Model.Refuse(errDoneInModel)
+	}
 	if op.done == nil {
 		op.done = make(chan struct{})
 		p.selected++

@@ -105,6 +105,9 @@ func (p *Process) sleep(w *waiter) {
 	if w.signal == nil {
 		w.signal = p.config.Clock.NewSignal()
 	}
+	if p.loopback != nil && w.rank != nil {
+		w.rank.claimTurn()
+	}
 	w.parked = true
 	p.sleepers.add(w)
 	p.scheduleSweep()

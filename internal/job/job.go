@@ -12,6 +12,7 @@ import (
 	"github.com/navette-mpi/navette/internal/clock"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/machine"
 	"github.com/navette-mpi/navette/internal/record"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/transport"
@@ -37,9 +38,11 @@ func Join(getenv func(string) string) (*Job, error) {
 	j := &Job{session: session}
 	m := session.Membership()
 	networks := acrossSites(networksFor(values), m.Relay, m.Map.BlockOf(m.Self).Site)
-	j.Process, err = start(engine.Config{
-		Self: m.Self, Map: m.Map, Settings: values, Clock: clock.Real{}, Abort: j.abort,
-	}, networks, transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Publish, session.Lookup)
+	config := engine.Config{Self: m.Self, Map: m.Map, Settings: values, Clock: clock.Real{}, Abort: j.abort}
+	if err := applyModel(&config, getenv(machine.Variable)); err != nil {
+		return nil, err
+	}
+	j.Process, err = start(config, networks, transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Publish, session.Lookup)
 	if err == nil {
 		err = connectAtStart(j.Process)
 	}

@@ -28,7 +28,7 @@ var layers = []struct{ name, packages string }{
 	{"engine", "internal/engine"},
 	{"transports", "internal/transport internal/peernet internal/gateway internal/circuit internal/polled"},
 	{"leaves", `internal/attribute internal/clock internal/datatype internal/fault internal/group
-		internal/hostfile internal/info internal/placement internal/pmi internal/reduce
+		internal/hostfile internal/info internal/machine internal/placement internal/pmi internal/reduce
 		internal/release internal/route internal/settings internal/source internal/topology internal/tracefile internal/version internal/wire`},
 }
 

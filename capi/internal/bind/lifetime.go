@@ -68,6 +68,9 @@ func mpiInitThread(_, _ address, required int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if joined.Process.Model() != nil {
+		return 0, fault.New(fault.Other, "only a Go program that uses mpi.Main can run on a model; drop --model")
+	}
 	if ranks := joined.Process.Ranks(); ranks > 1 {
 		return 0, fault.New(fault.Other, "a C program is one rank, and this process has %d; drop --ranks-per-process", ranks)
 	}

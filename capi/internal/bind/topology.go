@@ -28,10 +28,13 @@ func mpiDimsCreate(ranks, n int, dims integers) error {
 	return dims.write(lists[0]...)
 }
 
-func mpiCartCreate(c *communicator, n int, dims, periods integers, _ bool) (handle, error) {
+func mpiCartCreate(c *communicator, n int, dims, periods integers, reorder bool) (handle, error) {
 	lists, err := readAll(n, fault.Dims, dims, periods)
 	if err != nil {
 		return 0, err
+	}
+	if reorder {
+		return c.child(c.CartReorder(lists[0], truths(lists[1])))
 	}
 	return c.child(c.CartCreate(lists[0], truths(lists[1])))
 }

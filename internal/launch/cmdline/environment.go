@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/machine"
 	"github.com/navette-mpi/navette/internal/settings"
 )
 
@@ -110,7 +111,7 @@ var (
 		"SSH_*", "SLURM_*", "SLURMD_*", "SYSTEMROOT", "SystemRoot",
 	}
 	// launcherVariables tie a process to whatever started the launcher. No rank gets them.
-	launcherVariables = []string{flagPrefix + "*", control.AddressVariable + "*", control.AloneVariable, "PMI_*", "PMIX_*"}
+	launcherVariables = []string{flagPrefix + "*", control.AddressVariable + "*", control.AloneVariable, machine.Variable, "PMI_*", "PMIX_*"}
 )
 
 // environment returns the variables of this host for which keep is true.

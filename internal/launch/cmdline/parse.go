@@ -57,6 +57,8 @@ type parser struct {
 	hwthreads bool
 	bindGiven bool
 
+	model, modelMapping string
+
 	launcher  string
 	shell     []string
 	shellArgs []string

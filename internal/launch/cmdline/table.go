@@ -15,6 +15,7 @@ func launcherFlags() []section {
 		{"Ranks and hosts", rankFlags()},
 		{"Sites", siteFlags()},
 		{"Mapping and binding", mappingFlags()},
+		{"Modelled machines", modelFlags()},
 		{"Environment", environmentFlags()},
 		{"Input, output and time", streamFlags()},
 		{"Go packages", buildFlags()},

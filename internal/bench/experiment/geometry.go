@@ -1,0 +1,137 @@
+package experiment
+
+import (
+	"slices"
+
+	"github.com/navette-mpi/navette/mpi"
+)
+
+// A survey is what rank 0 knows of the machine: its nodes and the hops between
+// them. Nodes are numbered from 0 in the order of their first ranks.
+type survey struct {
+	world *mpi.Comm
+	nodes [][]int // the ranks on each
+}
+
+// surveyOf takes each rank for a node if there are fewer hosts than an experiment needs.
+func surveyOf(world *mpi.Comm, needed int) survey {
+	s, numbers := survey{world: world}, map[string]int{}
+	for rank := range world.Size() {
+		where, _ := world.Location(rank) // in range
+		node, known := numbers[where.Host]
+		if !known {
+			node, numbers[where.Host] = len(s.nodes), len(s.nodes)
+			s.nodes = append(s.nodes, nil)
+		}
+		s.nodes[node] = append(s.nodes[node], rank)
+	}
+	if len(s.nodes) < needed {
+		s.nodes = nil
+		for rank := range world.Size() {
+			s.nodes = append(s.nodes, []int{rank})
+		}
+	}
+	return s
+}
+
+func (s survey) hops(a, b int) int {
+	hops, _ := s.world.Hops(s.nodes[a][0], s.nodes[b][0]) // in range
+	return hops
+}
+
+// nearest returns the other nodes that are fewest hops from one.
+func (s survey) nearest(to int) (nodes []int) {
+	least := 0
+	for node := range s.nodes {
+		switch hops := s.hops(to, node); {
+		case node == to:
+		case nodes == nil || hops < least:
+			nodes, least = []int{node}, hops
+		case hops == least:
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+// line returns four nodes in a straight line from node 0, or else the first four.
+func (s survey) line() []int {
+	for _, second := range s.nearest(0) {
+		line := []int{0, second}
+		for next := s.ahead(0, second); next >= 0; next = s.ahead(line[len(line)-2], next) {
+			if line = append(line, next); len(line) == 4 {
+				return line
+			}
+		}
+	}
+	return []int{0, 1, 2, 3}
+}
+
+// ahead returns the neighbour of b whose only shortest way to a leads through b, or -1.
+func (s survey) ahead(a, b int) int {
+	around := s.nearest(a)
+	for _, c := range s.nearest(b) {
+		if s.hops(a, c) == 2*s.hops(a, b) && !slices.ContainsFunc(around, func(other int) bool { return other != b && s.hops(other, c) <= s.hops(b, c) }) {
+			return c
+		}
+	}
+	return -1
+}
+
+// star returns a node with as many neighbours as can be found, and then up to so many of them.
+func (s survey) star(rays int) (star []int) {
+	const candidates = 128
+	for centre := 0; centre < min(len(s.nodes), candidates) && len(star) <= rays; centre++ {
+		if around := s.nearest(centre); len(around) >= len(star) {
+			star = append([]int{centre}, around[:min(rays, len(around))]...)
+		}
+	}
+	return star
+}
+
+// firstRanks returns a rank of each of some nodes.
+func (s survey) firstRanks(nodes ...int) (ranks []int) {
+	for _, node := range nodes {
+		ranks = append(ranks, s.nodes[node][0])
+	}
+	return ranks
+}
+
+// A cast is the few ranks that take part in an experiment, with rank 0 of the world.
+type cast struct {
+	*mpi.Comm
+	roles []int // ranks of the cast, in the order chosen
+}
+
+// withCast has rank 0 choose the ranks that measure, on a machine of at least so
+// many nodes. The others return at once.
+func withCast(world *mpi.Comm, nodes int, choose func(survey) []int, measure func(cast) ([]Series, error)) ([]Series, error) {
+	const most = 32
+	chosen := make([]int, 1+most) // after their number
+	if world.Rank() == 0 {
+		chosen[0] = copy(chosen[1:], choose(surveyOf(world, nodes)))
+	}
+	if err := world.Bcast(chosen, 0); err != nil {
+		return nil, err
+	}
+	c, ranks := cast{}, chosen[1:][:chosen[0]]
+	members := slices.Compact(slices.Sorted(slices.Values(append([]int{0}, ranks...))))
+	for _, rank := range ranks {
+		c.roles = append(c.roles, slices.Index(members, rank))
+	}
+	color := mpi.Undefined
+	if slices.Contains(members, world.Rank()) {
+		color = 0
+	}
+	var err error
+	if c.Comm, err = world.Split(color, 0); c.Comm == nil {
+		return nil, err
+	}
+	return measure(c)
+}
+
+// hops returns how far apart two roles are.
+func (c cast) hops(a, b int) int {
+	hops, _ := c.Hops(c.roles[a], c.roles[b]) // in range
+	return hops
+}

@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/machine"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// Under a model one process hosts all ranks, but they do not deliver to one
+// another directly. They speak the protocols of separate processes with a
+// single peer, the loopback, whose frames cross the modelled network.
+
+// A Model carries frames between world ranks in virtual time, and runs one rank
+// at a time. Its methods are those of a simulation in package transport/model.
+type Model interface {
+	Machine() *machine.Machine
+	Path() transport.Path
+	Send(from, to int, header, body []byte)
+	Stream(from, to int, header []byte, body transport.Source)
+	Charge(rank int, d time.Duration)
+	Ahead(rank int) bool
+	Claim(rank int)
+	Refuse(error)
+}
+
+var errDoneInModel = errors.New("a modelled run cannot follow a wait on Request.Done, which is outside MPI; use Wait or Waitany")
+
+// creditPerRank sizes the one pool that the modelled ranks share.
+const creditPerRank = 64 << 10
+
+func (p *Process) initModel() {
+	if p.config.Model == nil {
+		return
+	}
+	room := p.pool.size + min(len(p.ranks), (math.MaxInt/4-p.pool.size/4)/creditPerRank)*creditPerRank
+	p.pool.size, p.pool.free = room, room
+	p.loopback = &peer{process: p, id: p.config.Self, credit: room, allowance: room}
+	p.loopback.Way = p.newWay((*modelledLink)(p))
+	p.sweeping = true // for good: Stalled does that work, at a point that does not depend on real time
+}
+
+// Model returns nil on a real machine.
+func (p *Process) Model() Model { return p.config.Model }
+
+// Places returns where the ranks of p's job seem to run. It is Map, unless the machine is modelled.
+func (p *Process) Places() *placement.Map {
+	if p.config.Places != nil {
+		return p.config.Places
+	}
+	return p.config.Map
+}
+
+// Charge lets r's modelled time pass. On a real machine it does nothing.
+func (r *Rank) Charge(d time.Duration) {
+	if p := r.process; p.loopback != nil {
+		p.lock()
+		p.config.Model.Charge(r.endpoint.Rank(), d)
+		p.unlock()
+	}
+}
+
+// claimTurn ends the job if the caller cannot be r's own goroutine.
+func (r *Rank) claimTurn() {
+	if p := r.process; !p.continuing {
+		p.config.Model.Claim(r.endpoint.Rank())
+	}
+}
+
+func (r *Rank) sendModelledAtOnce(t *Transfer, size int) bool {
+	p, to := r.process, r.process.loopback
+	r.claimTurn()
+	if size > to.eagerLimit || to.credit < cost(size) || r.mustPause() {
+		return false
+	}
+	to.credit -= cost(size)
+	header := wire.EncodeEager(&p.header, int32(t.Source), int32(t.Peer.Rank()), int32(t.Tag), uint64(t.Context))
+	p.config.Model.Send(r.endpoint.Rank(), t.Peer.Rank(), header, p.wireForm(t, size))
+	return true
+}
+
+// mustPause keeps a rank that only sends from taking all the credit before anybody can receive.
+func (r *Rank) mustPause() bool {
+	return !r.process.continuing && r.process.config.Model.Ahead(r.endpoint.Rank())
+}
+
+// startModelled may release the lock meanwhile.
+func (r *Rank) startModelled(op *operation) {
+	p := r.process
+	if r.claimTurn(); r.mustPause() {
+		p.config.Model.Charge(r.endpoint.Rank(), 0)
+		if r.sendAtOnce(&op.Transfer, false) {
+			p.completeSend(op)
+			return
+		}
+	}
+	p.offer(op, p.loopback)
+}
+
+// modelledLink is the loopback's link. It finds the two ranks of a frame from
+// the send that the frame is about.
+type modelledLink Process
+
+func (l *modelledLink) Path() transport.Path { return l.config.Model.Path() }
+
+func (l *modelledLink) Send(header, body []byte, _ bool) {
+	var h wire.Header
+	if err := h.Parse(header); err != nil {
+		panic(err)
+	}
+	if h.Kind == wire.Credit { // which the model does not charge for
+		l.loopback.credit += int(h.Size)
+		return
+	}
+	send := l.transfers.find(h.SendID, l.loopback)
+	if send == nil { // it has failed
+		return
+	}
+	from, to := send.rank.endpoint.Rank(), send.Peer.Rank()
+	if h.Kind == wire.Accept || h.Kind == wire.Withdrawn {
+		from, to = to, from
+	}
+	l.config.Model.Send(from, to, header, body)
+}
+
+func (l *modelledLink) Stream(header []byte, body transport.Source) {
+	send := body.(*operation)
+	l.config.Model.Stream(send.rank.endpoint.Rank(), send.Peer.Rank(), header, body)
+}
+
+// A ModelHost is a Process as its simulation sees it.
+type ModelHost struct {
+	transport.Receiver
+	process *Process
+}
+
+// ModelHost is for a process that has a model.
+func (p *Process) ModelHost() *ModelHost { return &ModelHost{p.loopback, p} }
+
+// Lock takes the engine's lock, which the other methods need.
+func (h *ModelHost) Lock() { h.process.lock() }
+
+// Unlock releases it.
+func (h *ModelHost) Unlock() { h.process.mu.Unlock() }
+
+// Settle does at once what a real process does as soon as it is idle.
+func (h *ModelHost) Settle() {
+	p := h.process
+	if p.fetchOffers(); p.due.first != nil {
+		p.runContinuations()
+	}
+}
+
+// Stalled follows when all ranks wait and nothing moves. It fails the waits for
+// ranks that have finalized. If there are none, and no context can end a wait,
+// it returns the report of the deadlock.
+func (h *ModelHost) Stalled() (external bool, err error) {
+	p := h.process
+	var doomed []*Request
+	bounded := false
+	for _, list := range [...]*waiterList{&p.sleepers, &p.background} {
+		for w := list.first; w != nil; w = w.links.next {
+			w.stuck, bounded = true, bounded || w.bounded
+			doomed = p.appendDoomed(doomed, w)
+		}
+	}
+	for _, request := range doomed {
+		if op := request.op; op != nil {
+			err := p.hopeless(op)
+			p.dequeue(op)
+			p.fail(op, err)
+		}
+	}
+	if h.Settle(); len(doomed) > 0 || bounded {
+		return len(doomed) == 0, nil
+	}
+	h.Unlock()
+	defer h.Lock()
+	waits := p.Waits()
+	var lines []string
+	for _, rank := range slices.Sorted(maps.Keys(waits))[:min(len(waits), 16)] {
+		lines = append(lines, fmt.Sprintf("rank %d waits for %s", rank, strings.Join(waits[rank], ", and ")))
+	}
+	return false, fmt.Errorf("deadlock:\n%s", strings.Join(lines, "\n"))
+}

@@ -1,0 +1,57 @@
+package cmdline
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/navette-mpi/navette/internal/launch/modelfile"
+	"github.com/navette-mpi/navette/internal/machine"
+)
+
+func modelFlags() []flag {
+	text := func(field func(*parser) *string) single {
+		return func(p *parser, value string) error {
+			if *field(p) = value; value == "" {
+				return errors.New("the value is empty")
+			}
+			return nil
+		}
+	}
+	return []flag{
+		{"model", "NAME|FILE", "Run a Go program in virtual time on a modelled machine: " + strings.Join(modelfile.Presets(), ", ") + ", or a model file.",
+			text(func(p *parser) *string { return &p.model })},
+		{"map", "AXES", "Order of ranks on the model, the fastest axis first; T is the core. Default: as TXYZ.",
+			text(func(p *parser) *string { return &p.modelMapping })},
+	}
+}
+
+// settleModel makes a modelled job one process on this host, and hands it the machine.
+func (p *parser) settleModel() error {
+	g := p.groups[0]
+	switch {
+	case p.model == "" && p.modelMapping != "":
+		return errors.New("--map places ranks on a modelled machine, and needs --model; for real hosts see --map-by")
+	case p.model == "":
+		return nil
+	case len(p.groups) > 1:
+		return errors.New("--model runs one program, in one process")
+	case g.hostList != nil || g.hostFile != "" || g.perHost != 0 || g.ranksPerProcess > 1:
+		return errors.New("--model runs all ranks in one process on this host: drop the flags for hosts and processes, and place ranks with --map")
+	case g.ranks == 0:
+		return errors.New("--model needs the number of ranks, as in -n 512")
+	}
+	description, err := modelfile.Load(p.model)
+	if err != nil {
+		return fmt.Errorf("--model: %w", err)
+	}
+	m, err := machine.New(description, p.modelMapping, g.ranks)
+	if err != nil {
+		return err
+	}
+	g.ranksPerProcess, p.ignoreSlurm, p.defaultHostFile = g.ranks, true, ""
+	program := &p.Job.Programs[0]
+	program.Env = append(program.Env, machine.Variable+"="+m.Encode())
+	p.Job.Notices = append(p.Job.Notices, fmt.Sprintf("modelled run on %v: MPI's times are virtual", m))
+	return nil
+}
