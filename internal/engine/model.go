@@ -98,7 +98,10 @@ func (r *Rank) startModelled(op *operation) {
 	if r.claimTurn(); r.mustPause() {
 		p.config.Model.Charge(r.endpoint.Rank(), 0)
 		if r.sendAtOnce(&op.Transfer, false) {
-			p.completeSend(op)
+			if p.observed() {
+				p.emitTransfer(op)
+			}
+			p.complete(op, EmptyStatus, nil)
 			return
 		}
 	}
