@@ -37,7 +37,8 @@ type calls struct {
 	services map[serviceKey]*registration
 	asked    map[uint32]*question
 	lastID   uint32
-	partial  map[*peer][]byte // the body of a call that comes in several frames
+	partial  map[*peer][]byte      // the body of a call that comes in several frames
+	pairs    map[pairOfRanks]*peer // under a model
 	visit    Visit
 	body     []byte // staging
 }
@@ -48,7 +49,7 @@ type question struct {
 	id       uint32
 	to       *peer // nil within the process
 	skip     int
-	lent     int   // buffers that a transport holds
+	lent     int // buffers that a transport holds
 	answered bool
 	size     int
 	err      error
@@ -80,6 +81,10 @@ func (r *Rank) Ask(c *Call) *Request {
 
 // callee returns the peer that hosts an endpoint, or nil if r's process does.
 func (r *Rank) callee(e placement.Endpoint) (*peer, error) {
+	if r.process.loopback != nil && e != r.endpoint {
+		r.claimTurn()
+		return r.process.acquaintance(r.endpoint.Rank(), e.Rank()), r.unusable()
+	}
 	if err := r.unusable(); err != nil || r.process.local(e) != nil {
 		return nil, err
 	}

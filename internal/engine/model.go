@@ -45,6 +45,7 @@ func (p *Process) initModel() {
 	p.pool.size, p.pool.free = room, room
 	p.loopback = &peer{process: p, id: p.config.Self, credit: room, allowance: room}
 	p.loopback.Way = p.newWay((*modelledLink)(p))
+	p.calls.pairs = map[pairOfRanks]*peer{}
 	p.sweeping = true // for good: Stalled does that work, at a point that does not depend on real time
 }
 
@@ -139,14 +140,51 @@ func (l *modelledLink) Stream(header []byte, body transport.Source) {
 	l.config.Model.Stream(send.rank.endpoint.Rank(), send.Peer.Rank(), header, body)
 }
 
-// A ModelHost is a Process as its simulation sees it.
-type ModelHost struct {
-	transport.Receiver
-	process *Process
+// The frames of calls do not say which rank they come from, so for those each
+// pair of ranks has a peer of its own.
+
+type pairOfRanks struct{ from, to int }
+
+// acquaintance returns what one world rank is to another.
+func (p *Process) acquaintance(from, to int) *peer {
+	pair := pairOfRanks{from, to}
+	if p.calls.pairs[pair] == nil {
+		link := &pairLink{p.config.Model, pair}
+		p.calls.pairs[pair] = &peer{process: p, id: p.config.Self, Way: Way{link, link.Path(), p.loopback.eagerLimit}}
+	}
+	return p.calls.pairs[pair]
 }
 
+type pairLink struct {
+	model Model
+	pairOfRanks
+}
+
+func (l *pairLink) Path() transport.Path {
+	path := l.model.Path()
+	path.MaxBody = max(path.MaxBody, transport.MinBody)
+	return path
+}
+
+func (l *pairLink) Send(header, body []byte, _ bool) { l.model.Send(l.from, l.to, header, body) }
+
+func (l *pairLink) Stream(header []byte, body transport.Source) {
+	l.model.Stream(l.from, l.to, header, body)
+}
+
+// A ModelHost is a Process as its simulation sees it.
+type ModelHost struct{ process *Process }
+
 // ModelHost is for a process that has a model.
-func (p *Process) ModelHost() *ModelHost { return &ModelHost{p.loopback, p} }
+func (p *Process) ModelHost() *ModelHost { return &ModelHost{p} }
+
+// Receiver returns what takes a frame from one world rank to another.
+func (h *ModelHost) Receiver(from, to int, header []byte) transport.Receiver {
+	if wire.IsCall(header) {
+		return h.process.acquaintance(to, from)
+	}
+	return h.process.loopback
+}
 
 // Lock takes the engine's lock, which the other methods need.
 func (h *ModelHost) Lock() { h.process.lock() }

@@ -70,7 +70,9 @@ type KeyError struct {
 
 func (e *KeyError) Error() string { return e.Key + " " + e.Cause }
 
-func badKey(key, format string, args ...any) error { return &KeyError{key, fmt.Sprintf(format, args...)} }
+func badKey(key, format string, args ...any) error {
+	return &KeyError{key, fmt.Sprintf(format, args...)}
+}
 
 // Check returns the first fault of d, which is a *KeyError unless it concerns no one key.
 func (d *Description) Check() error {

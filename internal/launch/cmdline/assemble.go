@@ -30,6 +30,9 @@ func (p *parser) assemble() (err error) {
 		return err
 	}
 	p.settleBinding()
+	if err := p.settleModel(); err != nil {
+		return err
+	}
 	if err := p.readAllocation(); err != nil {
 		return err
 	}

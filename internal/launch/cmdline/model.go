@@ -10,14 +10,6 @@ import (
 )
 
 func modelFlags() []flag {
-	text := func(field func(*parser) *string) single {
-		return func(p *parser, value string) error {
-			if *field(p) = value; value == "" {
-				return errors.New("the value is empty")
-			}
-			return nil
-		}
-	}
 	return []flag{
 		{"model", "NAME|FILE", "Run a Go program in virtual time on a modelled machine: " + strings.Join(modelfile.Presets(), ", ") + ", or a model file.",
 			text(func(p *parser) *string { return &p.model })},
@@ -36,8 +28,8 @@ func (p *parser) settleModel() error {
 		return nil
 	case len(p.groups) > 1:
 		return errors.New("--model runs one program, in one process")
-	case g.hostList != nil || g.hostFile != "" || g.perHost != 0 || g.ranksPerProcess > 1:
-		return errors.New("--model runs all ranks in one process on this host: drop the flags for hosts and processes, and place ranks with --map")
+	case g.hostList != nil || g.hostFile != "" || g.perHost != 0 || g.ranksPerProcess > 1 || p.siteFile != "" || p.site != "":
+		return errors.New("--model runs all ranks in one process on this host: drop the flags for hosts, sites and processes, and place ranks with --map")
 	case g.ranks == 0:
 		return errors.New("--model needs the number of ranks, as in -n 512")
 	}
@@ -50,8 +42,6 @@ func (p *parser) settleModel() error {
 		return err
 	}
 	g.ranksPerProcess, p.ignoreSlurm, p.defaultHostFile = g.ranks, true, ""
-	program := &p.Job.Programs[0]
-	program.Env = append(program.Env, machine.Variable+"="+m.Encode())
 	p.Job.Notices = append(p.Job.Notices, fmt.Sprintf("modelled run on %v: MPI's times are virtual", m))
-	return nil
+	return g.variables.assign(machine.Variable, m.Encode())
 }

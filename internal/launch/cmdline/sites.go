@@ -20,15 +20,16 @@ import (
 	"github.com/navette-mpi/navette/internal/placement"
 )
 
-func siteFlags() []flag {
-	text := func(field func(*parser) *string) single {
-		return func(p *parser, value string) error {
-			if *field(p) = value; value == "" {
-				return errors.New("the value is empty")
-			}
-			return nil
+func text(field func(*parser) *string) single {
+	return func(p *parser, value string) error {
+		if *field(p) = value; value == "" {
+			return errors.New("the value is empty")
 		}
+		return nil
 	}
+}
+
+func siteFlags() []flag {
 	return []flag{
 		{"sites", "FILE", "Couple the clusters that a site file describes into one job.", text(func(p *parser) *string { return &p.siteFile })},
 		{"site", "NAME", "Start only this site, and wait for the others.", text(func(p *parser) *string { return &p.site })},

@@ -63,12 +63,16 @@ func (s *Simulation) launchMore(f *frame, at machine.Time) {
 	s.launch(f, bytes, at)
 }
 
+func (s *Simulation) receiver(f *frame) transport.Receiver {
+	return s.host.Receiver(int(f.from.number), int(f.to.number), f.data[:f.header])
+}
+
 // arrive takes a segment at its receiver.
 func (s *Simulation) arrive(f *frame, bytes int) {
 	s.act(f.to)
 	if f.source == nil {
 		f.to.clock += s.machine.ReceiveOverhead
-		s.host.Deliver(f.data[:f.header], f.data[f.header:])
+		s.receiver(f).Deliver(f.data[:f.header], f.data[f.header:])
 	} else if whole := s.arrivePart(f, bytes); !whole {
 		return
 	}
@@ -79,7 +83,7 @@ func (s *Simulation) arrive(f *frame, bytes int) {
 func (s *Simulation) arrivePart(f *frame, bytes int) (whole bool) {
 	source := f.source
 	if f.arrived == 0 {
-		f.sink = s.host.Land(f.data, source.Len())
+		f.sink = s.receiver(f).Land(f.data, source.Len())
 	}
 	if f.launched < source.Len() {
 		s.launchMore(f, s.agenda.now)

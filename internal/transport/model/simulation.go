@@ -23,7 +23,9 @@ import (
 // Host is the engine, as a simulation sees it.
 type Host interface {
 	sync.Locker
-	transport.Receiver
+
+	// Receiver returns what takes a frame from one rank to another.
+	Receiver(from, to int, header []byte) transport.Receiver
 
 	// Settle does the work that a delivery has made due, on the acting rank's clock.
 	Settle()
@@ -270,4 +272,3 @@ func (g *signal) Wake() {
 		s.roused <- struct{}{}
 	}
 }
-
