@@ -49,6 +49,7 @@ const panicStatus = 2 // as in the Go runtime
 
 func runRank(j *job.Job, r *engine.Rank, run func(world *Comm) error) {
 	rank, returned := r.Endpoint().Rank(), false
+	j.LabelGoroutine(rank)
 	defer func() {
 		if value := recover(); value != nil {
 			j.Fail(rank, panicStatus, fmt.Errorf("panic: %v\n\n%s", value, debug.Stack()))
@@ -98,6 +99,7 @@ func Init() (*Comm, error) {
 	started.Lock()
 	defer started.Unlock()
 	started.job = j
+	j.LabelGoroutine(j.Process.Rank(0).Endpoint().Rank())
 	return wrap(comm.World(j.Process.Rank(0))), nil
 }
 

@@ -31,10 +31,18 @@ struct navette_run {
     } receives[NAVETTE_RUN];
 };
 
+/* The last call by which a thread has entered Go, and its return address. */
+struct navette_entry {
+    int call;
+    uintptr_t caller;
+};
+
 /* Go writes this, so that C can answer the commonest questions by itself. */
 struct navette_state {
     int32_t initialized, finalized, thread_level;
     pthread_t main_thread;
+    /* C writes this one, so that a thread that is stuck can say where. */
+    struct navette_entry (*last_entry)(void);
     struct navette_run run;
     /* Communicators, by the low bits of their handles. */
     struct navette_place {

@@ -16,6 +16,8 @@ static uintptr_t allocate(size_t size, size_t alignment) {
 	return posix_memalign(&memory, alignment, size) == 0 ? (uintptr_t)memory : 0;
 }
 
+static struct navette_entry last_entry(struct navette_state *state) { return state->last_entry(); }
+
 static void release(uintptr_t memory) { free((void *)memory); }
 */
 import "C"
@@ -45,6 +47,11 @@ func (program) Allocate(size, alignment int) uintptr {
 func (program) Release(memory uintptr) { C.release(C.uintptr_t(memory)) }
 
 func (program) FlushStreams() { C.flush_streams() }
+
+func (p program) LastEntry() (number int, caller uintptr) {
+	entry := C.last_entry(p.state)
+	return int(entry.call), uintptr(entry.caller)
+}
 
 func (p program) Initialized(threadLevel int) {
 	p.state.main_thread = C.pthread_self()

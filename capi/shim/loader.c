@@ -16,6 +16,9 @@ static gate load_and_call;
 
 struct navette_state navette_state;
 gate *navette_gate = load_and_call;
+__thread struct navette_entry navette_last_entry;
+
+static struct navette_entry last_entry(void) { return navette_last_entry; }
 
 static char own_path[PATH_MAX];
 
@@ -76,6 +79,7 @@ static void load(void) {
                "; call package mpi from Go, or run the C code as a program of its own");
     pthread_atfork(NULL, NULL, close_gate);
     navette_guard_signals();
+    navette_state.last_entry = last_entry;
     void *core = open_core();
     int (*attach)(struct navette_state *, uint32_t) = dlsym(core, "navette_attach");
     gate *call = dlsym(core, "navette_call");

@@ -31,6 +31,7 @@ extern const uint32_t navette_fingerprint;
 extern struct navette_state navette_state;
 /* The way into Go, or whatever stands in for it before loading and after a fork. */
 extern gate *navette_gate;
+extern __thread struct navette_entry navette_last_entry __attribute__((tls_model("initial-exec")));
 
 int navette_call_handler(const word *words);
 void navette_guard_signals(void);
@@ -38,7 +39,8 @@ void navette_guard_signals(void);
 
 /* Inlined, so that the return address is that of the entry point. */
 __attribute__((always_inline)) static inline int cross(int call, word *words) {
-    int code = LOAD(navette_gate)(call, words, (uintptr_t)__builtin_return_address(0));
+    navette_last_entry = (struct navette_entry){call, (uintptr_t)__builtin_return_address(0)};
+    int code = LOAD(navette_gate)(call, words, navette_last_entry.caller);
     return code == NAVETTE_CALL_HANDLER ? navette_call_handler(words) : code;
 }
 

@@ -49,7 +49,7 @@ func (s *lone) Lookup(_ context.Context, peer placement.Process) ([]byte, error)
 
 func (s *lone) Fail(f Failure) {
 	s.failed.Do(func() {
-		fmt.Fprintf(os.Stderr, "navette: %s: %s\n", s.membership.Map.Describe(s.membership.Self), f.Message)
+		fmt.Fprint(os.Stderr, f.line(s.membership))
 	})
 }
 

@@ -261,7 +261,7 @@ func (s *guest) Fail(f Failure) {
 			}
 		}
 		s.leaving.Store(true)
-		fmt.Fprintf(s.stderr, "navette: %s: %s\n", s.membership.Map.Describe(s.membership.Self), f.Message)
+		fmt.Fprint(s.stderr, f.line(s.membership))
 		time.Sleep(outputDelay)
 		ctx, cancel := limited(abortLimit)
 		defer cancel()

@@ -40,9 +40,20 @@ type Session interface {
 	Close() error
 }
 
+// WholeJob is the rank of a failure that is no one rank's.
+const WholeJob = -1
+
+// line returns what the user reads where there is no launcher of ours to say it.
+func (f Failure) line(m Membership) string {
+	if f.Rank == WholeJob {
+		return "navette: " + f.Message + "\n"
+	}
+	return "navette: " + m.Map.Describe(m.Self) + ": " + f.Message + "\n"
+}
+
 // Failure is why a rank ends its job.
 type Failure struct {
-	Rank    int
+	Rank    int    // or WholeJob
 	Status  int    // exit status, 1 to 255
 	Message string // what happened, without the rank and host
 	// Secondary marks a failure that follows from the loss of another process,

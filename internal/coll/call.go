@@ -14,6 +14,7 @@ package coll
 
 import (
 	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/hang"
 	"github.com/navette-mpi/navette/internal/reduce"
 )
 
@@ -43,11 +44,7 @@ const (
 	kinds
 )
 
-var kindNames = [kinds]string{
-	"Barrier", "Bcast", "Reduce", "Allreduce", "Gather", "Gatherv", "Scatter", "Scatterv",
-	"Allgather", "Allgatherv", "Alltoall", "Alltoallv", "ReduceScatter", "Scan", "Exscan",
-	"NeighborAllgather", "NeighborAlltoall",
-}
+var kindNames [kinds]string = hang.Collectives
 
 func (k Kind) String() string { return kindNames[k] }
 

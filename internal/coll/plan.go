@@ -164,7 +164,7 @@ func (p *plan) start(request *engine.Request) {
 		p.background = new(background)
 	}
 	p.err, p.background.request = nil, request
-	p.member.rank.Begin(request, p.kind.String())
+	p.member.rank.BeginExchanges(request, p.kind.String(), &p.background.exchange)
 	p.Continue(nil)
 }
 

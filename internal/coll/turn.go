@@ -1,9 +1,12 @@
 package coll
 
-import "github.com/navette-mpi/navette/internal/engine"
+import (
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/hang"
+)
 
 // A Turn is the place of a blocking call in the order of a member's collectives.
-// It ends with Abandon, Run, or a Repeat that reports true.
+// It ends with Refuse, Run, or a Repeat that reports true.
 type Turn struct {
 	member *Member
 	number uint64
@@ -19,8 +22,21 @@ func (m *Member) Begin() Turn {
 	}
 }
 
-// Abandon ends the turn of a call that is refused.
-func (t Turn) Abandon() {
+// Refuse ends the turn of a call that fails with err before it takes part.
+func (t Turn) Refuse(err error) {
+	t.member.refused(t.number, err)
+	t.end()
+}
+
+func (m *Member) refused(turn uint64, err error) {
+	context := m.contexts[0]
+	if m.remote != nil {
+		context = m.contexts[1]
+	}
+	m.rank.Refused(context, hang.TurnOf(tagOf(turn, 0)), err)
+}
+
+func (t Turn) end() {
 	if t.holder {
 		t.member.turns.And(^uint64(1))
 	}
@@ -56,7 +72,7 @@ func (t Turn) Run(c *Call) error {
 		*slot = newPlan(m)
 	}
 	if err := (*slot).adopt(c); err != nil {
-		t.Abandon()
+		t.Refuse(err)
 		return err
 	}
 	return t.finish(*slot)
@@ -66,7 +82,7 @@ func (t Turn) finish(p *plan) error {
 	p.tag = tagOf(t.number, p.kind)
 	err := p.run()
 	p.rest()
-	t.Abandon()
+	t.end()
 	return err
 }
 
@@ -95,12 +111,14 @@ func (m *Member) Init(c *Call) (*Persistent, error) {
 
 // Skip takes the turn of a call that was refused, so that this rank's next call
 // cannot match the messages of those ranks that went ahead.
-func (m *Member) Skip() { m.nextTurn() }
+func (m *Member) Skip(err error) { m.refused(m.nextTurn(), err) }
 
 func (m *Member) nextTurn() uint64 { return m.turns.Add(2) / 2 }
 
 // tagOf keeps apart the calls in flight, and those of ranks that disagree on the operation.
-func tagOf(turn uint64, kind Kind) int { return int((turn<<5 | uint64(kind)) & engine.MaxTag) }
+func tagOf(turn uint64, kind Kind) int {
+	return int((turn<<hang.KindBits | uint64(kind)) & engine.MaxTag)
+}
 
 // A planCache keeps plans for later calls. Slots may be empty.
 type planCache [4]*plan
@@ -135,7 +153,11 @@ func (m *Member) borrow(turn uint64, c *Call) (*plan, error) {
 		p = newPlan(m)
 	}
 	p.tag = tagOf(turn, c.Kind)
-	return p, p.adopt(c)
+	err := p.adopt(c)
+	if err != nil {
+		m.refused(turn, err)
+	}
+	return p, err
 }
 
 func (m *Member) shelve(p *plan) {

@@ -57,7 +57,7 @@ func (c *Comm) Collective(call *coll.Call) error {
 		return err
 	}
 	if err := c.checkCollective(call); err != nil {
-		turn.Abandon()
+		turn.Refuse(err)
 		return err
 	}
 	return turn.Run(call)
@@ -83,7 +83,7 @@ func (c *Comm) InitCollective(call *coll.Call) (*coll.Persistent, error) {
 // order of collectives, since other ranks may have gone ahead with theirs.
 func (c *Comm) RefuseCollective(err error) error {
 	if !errors.Is(err, engine.ErrInCallback) { // no other rank makes that call
-		c.member().Skip()
+		c.member().Skip(err)
 	}
 	return err
 }

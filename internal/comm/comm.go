@@ -38,7 +38,7 @@ func World(r *engine.Rank) *Comm {
 	m := p.Map()
 	type key struct{}
 	all := p.Shared(key{}, func() any { return group.World(m.Job(), m.Ranks()) }).(*group.Group)
-	c := newComm(r, engine.Context(m.Job()).Derive(worldWord), all, r.Endpoint().Rank())
+	c := newComm(r, engine.WorldContext(m.Job()), all, r.Endpoint().Rank())
 	c.predefined = worldWord
 	return c
 }

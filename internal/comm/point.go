@@ -76,7 +76,7 @@ func (c *Comm) Send(ctx context.Context, s *Side, mode engine.Mode) error {
 
 // Recv is a blocking receive. If ctx can end, it may withdraw the receive.
 func (c *Comm) Recv(ctx context.Context, s *Side) (engine.Status, error) {
-	if into, ok := s.Buffer.Bytes(); ok && ctx.Done() == nil {
+	if into, ok := s.Buffer.Bytes(); ok && ctx.Done() == nil && !c.engine.Watched() { // the lane forgets the datatype
 		if done, status, err := c.RecvPlain(into, s.Peer, s.Tag); done {
 			return status, err
 		}

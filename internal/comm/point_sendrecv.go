@@ -103,7 +103,7 @@ func (c *Comm) StartSendrecv(request *engine.Request, send, recv *Side, inPlace 
 	if err := c.prepareSendrecv(&x.sendrecv, send, recv, inPlace); err != nil {
 		return err
 	}
-	c.engine.Begin(request, "a send and a receive")
+	c.engine.BeginExchanges(request, "a send and a receive", &x.exchange)
 	c.engine.StartExchange(&x.exchange, x.recv[:x.recvs], x.send[:x.sends], x)
 	return nil
 }

@@ -36,7 +36,7 @@ func (r *Rank) Finalize() error {
 	rank := int32(r.endpoint.Rank())
 	p.finalized = append(p.finalized, rank)
 	for _, to := range p.peers {
-		to.send(&wire.Header{Kind: wire.Finished, Source: rank})
+		to.sendFinished(rank)
 	}
 	return nil
 }

@@ -50,6 +50,7 @@ func (r *Rank) StartExchange(x *Exchange, recvs, sends []Transfer, next Continua
 	p := r.process
 	p.lock()
 	w := &x.waiter
+	p.waits++
 	w.rank, w.next, w.requests, w.stuck = r, next, w.requests[:0], false
 	r.startBatch(w, recvs, sends)
 	if w.pending == 0 {

@@ -27,19 +27,19 @@ func (p *Process) destination(rank int32) *Rank {
 	return p.local(p.config.Self.Job.Endpoint(int(rank)))
 }
 
-func (from *peer) deliverControl(header []byte) {
+func (from *peer) deliverControl(header, body []byte) {
 	var h wire.Header
 	err := h.Parse(header)
 	// The end of one of several links may be seen before the last frame on another.
 	if err == nil && (from.lost == nil || h.Kind == wire.Released) {
-		err = from.control(&h)
+		err = from.control(&h, body)
 	}
 	if err != nil {
 		from.Lost(fmt.Errorf("protocol error: %w", err))
 	}
 }
 
-func (from *peer) control(h *wire.Header) error {
+func (from *peer) control(h *wire.Header, body []byte) error {
 	p := from.process
 	switch h.Kind {
 	case wire.Offer:
@@ -53,9 +53,11 @@ func (from *peer) control(h *wire.Header) error {
 	case wire.Hello:
 	case wire.Finished:
 		if from.finished == nil {
-			from.finished = map[placement.Endpoint]bool{}
+			from.finished = map[placement.Endpoint]farewell{}
 		}
-		from.finished[from.id.Job.Endpoint(int(h.Source))] = true
+		from.finished[from.id.Job.Endpoint(int(h.Source))] = farewell{h.Context, int(h.Tag), string(body)}
+	case wire.Note:
+		return from.noted(h, body)
 	case wire.Arrived, wire.Released:
 		p.heardClosing(from, h.Kind)
 	default:
@@ -74,6 +76,7 @@ func (from *peer) offered(h *wire.Header) error {
 	size := int(min(h.Size, math.MaxInt))
 	m := p.newMessage(keyOf(h), size, from, atPeer)
 	m.sendID = h.SendID
+	p.offers--
 	if h.Flags&wire.Starved != 0 {
 		p.relieve(from)
 	}

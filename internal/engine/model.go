@@ -2,11 +2,7 @@ package engine
 
 import (
 	"errors"
-	"fmt"
-	"maps"
 	"math"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/machine"
@@ -225,10 +221,9 @@ func (h *ModelHost) Stalled() (external bool, err error) {
 	}
 	h.Unlock()
 	defer h.Lock()
-	waits := p.Waits()
-	var lines []string
-	for _, rank := range slices.Sorted(maps.Keys(waits))[:min(len(waits), 16)] {
-		lines = append(lines, fmt.Sprintf("rank %d waits for %s", rank, strings.Join(waits[rank], ", and ")))
+	if !p.inquiry.open {
+		p.Inquire()
+		return false, nil // the ranks wake to say where they are, and stall again
 	}
-	return false, fmt.Errorf("deadlock:\n%s", strings.Join(lines, "\n"))
+	return false, errors.New("deadlock: every rank waits, and no message is on its way\n" + p.Survey().Deadlock())
 }

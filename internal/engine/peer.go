@@ -20,7 +20,7 @@ type peer struct {
 	allowance int // what the peer may have here in all
 	owed      int // credit freed and not yet returned
 
-	finished map[placement.Endpoint]bool // its ranks that have finalized
+	finished map[placement.Endpoint]farewell // its ranks that have finalized
 	lost     error
 }
 
@@ -55,7 +55,7 @@ func (p *Process) peer(id placement.Process) *peer {
 	created.Way = p.newWay(&unroutedLink{peer: created})
 	p.peers[id] = created
 	for _, rank := range p.finalized {
-		created.send(&wire.Header{Kind: wire.Finished, Source: rank})
+		created.sendFinished(rank)
 	}
 	return created
 }

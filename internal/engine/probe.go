@@ -84,6 +84,7 @@ func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
 			m.other.stage = running
 		}
 		claim.message = m
+		p.claimedCredit += m.heldCredit()
 	}
 	return m.status(), true, nil
 }
@@ -104,6 +105,7 @@ func (r *Rank) StartRecvMessage(request *Request, t *Transfer, claim *Message) {
 		p.fail(op, fault.New(fault.Request, "the message has been received already"))
 	} else {
 		claim.message = nil
+		p.claimedCredit -= m.heldCredit()
 		p.pair(op, m)
 	}
 }

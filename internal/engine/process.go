@@ -14,6 +14,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/clock"
 	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/hang"
 	"github.com/navette-mpi/navette/internal/placement"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/transport"
@@ -70,6 +71,11 @@ type Process struct {
 	loopback  *peer // under a model, what all ranks are to each other; else nil
 
 	shared sync.Map
+
+	motion
+	inquiry  inquiry
+	notes    notes
+	refusals map[int]hang.Refusal // by world rank
 
 	progress
 	closing closing

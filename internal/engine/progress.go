@@ -80,7 +80,7 @@ func (p *Process) markInUse(t transport.Transport) {
 
 // await returns when w has nothing pending. It releases the lock meanwhile.
 func (p *Process) await(w *waiter) {
-	for w.pending > 0 {
+	for p.waits++; w.pending > 0; {
 		switch {
 		case p.due.first != nil && !p.continuing:
 			p.runContinuations()
@@ -139,6 +139,9 @@ func (p *Process) spin(w *waiter) {
 		polls = 0
 		p.attend()
 		p.fetchOffers()
+		if p.inquiry.open {
+			p.answer(w)
+		}
 		now := p.Now()
 		if idleSince == 0 {
 			idleSince, goYielded, turns = now, now, 0

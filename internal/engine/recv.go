@@ -193,6 +193,7 @@ func (p *Process) pair(op *operation, m *message) {
 	}
 	if op.role == claiming {
 		op.claim.message = m
+		p.claimedCredit += m.heldCredit()
 		p.complete(op, m.status(), nil)
 		return
 	}

@@ -19,6 +19,7 @@ func (p *Process) offer(op *operation, to *peer) {
 	}
 	p.transfers.add(op, to)
 	op.stage = offered
+	p.offers++
 	h, way := op.envelope(wire.Offer), to.wayOf(&op.Transfer)
 	if p.bufferable(op) {
 		h.Flags = wire.Bufferable

@@ -1,28 +1,13 @@
 package engine
 
-import "fmt"
+import (
+	"slices"
 
-// Waits describes, by world rank, what each rank of p is blocked on.
-func (p *Process) Waits() map[int][]string {
-	p.lock()
-	defer p.unlock()
-	waits := map[int][]string{}
-	add := func(w *waiter) {
-		for _, request := range w.requests {
-			if op := request.op; op != nil {
-				rank := op.rank.endpoint.Rank()
-				waits[rank] = append(waits[rank], op.describe())
-			}
-		}
-	}
-	if p.poller != nil {
-		add(p.poller)
-	}
-	for w := p.sleepers.first; w != nil; w = w.links.next {
-		add(w)
-	}
-	return waits
-}
+	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/hang"
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/source"
+)
 
 // collectiveBit marks the contexts that carry collectives.
 const collectiveBit = 1
@@ -33,24 +18,200 @@ func (c Context) Pair() (pointToPoint, collective Context) {
 	return c &^ collectiveBit, c | collectiveBit
 }
 
-func (op *operation) describe() string {
-	if op.role == external {
-		return op.what
+// WorldContext returns the identity of the communicator of a whole job.
+func WorldContext(job placement.Job) Context { return Context(job).Derive(1) }
+
+// An inquiry finds the calls that goroutines wait in. Nothing is recorded when a
+// wait begins. Instead the waiters are woken, read their own stacks, and sleep again.
+type inquiry struct {
+	open       bool
+	number     uint32
+	unanswered int
+}
+
+// inquired is a waiter's part in an inquiry.
+type inquired struct {
+	call      *source.Call
+	asked     uint32 // the number of the inquiry that it has yet to answer
+	waitsThen uint32 // the process's count of waits when it answered
+}
+
+// Inquire asks every waiting goroutine for its call. Survey must follow.
+func (p *Process) Inquire() {
+	p.lock()
+	defer p.unlock()
+	p.inquiry = inquiry{open: true, number: p.inquiry.number + 1}
+	for w := range p.waiters {
+		w.asked = p.inquiry.number
+		p.inquiry.unanswered++
 	}
-	peer, tag := fmt.Sprintf("rank %d", op.Peer.Rank()), fmt.Sprintf("tag %d", op.Tag)
+	for p.sleepers.first != nil {
+		p.wake(p.sleepers.first)
+	}
+}
+
+// Unanswered returns how many have yet to answer Inquire. One whose wait has ended never will.
+func (p *Process) Unanswered() int {
+	p.lock()
+	defer p.unlock()
+	return p.inquiry.unanswered
+}
+
+// answer runs on w's goroutine.
+func (p *Process) answer(w *waiter) {
+	if w.asked == p.inquiry.number {
+		p.inquiry.unanswered--
+	}
+	w.inquired = inquired{call: source.CurrentCall(), waitsThen: p.waits}
+}
+
+// waiters yields those that hold a goroutine.
+func (p *Process) waiters(yield func(*waiter) bool) {
+	if p.poller != nil && !yield(p.poller) {
+		return
+	}
+	for w := p.sleepers.first; w != nil && yield(w); w = w.links.next {
+	}
+}
+
+// Survey describes p's ranks. It names their calls if it follows Inquire, and
+// then leaves out the waits of the library's own goroutines.
+func (p *Process) Survey() *hang.Snapshot {
+	p.lock()
+	s, calls := p.survey()
+	for _, r := range p.refusals {
+		s.Refusals = append(s.Refusals, r)
+	}
+	p.inquiry.open = false
+	p.unlock()
+
+	described := map[source.Call]hang.Call{} // without the lock, since C's lines are read from files
+	for i, call := range calls {
+		if call == nil {
+			continue
+		}
+		if _, known := described[*call]; !known {
+			described[*call] = describeCall(call)
+		}
+		s.Waits[i].Call = described[*call]
+	}
+	return s
+}
+
+func describeCall(call *source.Call) hang.Call {
+	return hang.Call{Name: call.Name, Place: call.Place()}
+}
+
+func (p *Process) survey() (s *hang.Snapshot, calls []*source.Call) {
+	m := p.config.Map
+	s = &hang.Snapshot{
+		WorldSize: m.Ranks(), Finalized: slices.Clone(p.finalized),
+		Processes: []hang.Process{{First: p.first.Rank(), Ranks: len(p.ranks), Host: m.Hosts()[m.BlockOf(p.config.Self).Host].Name}},
+	}
+	for w := range p.waiters {
+		call := w.call
+		if !p.inquiry.open || w == p.poller && w.waitsThen != p.waits {
+			call = nil
+		}
+		if w.rank == nil || call != nil && call.Name == "" {
+			continue
+		}
+		wait := hang.Wait{Rank: w.rank.endpoint.Rank(), AnyOne: w.anyOne, Bounded: w.bounded}
+		if w.describeTo(&wait); len(wait.Ops) > 0 {
+			s.Waits, calls = append(s.Waits, wait), append(calls, call)
+		}
+	}
+	for i := range p.ranks {
+		if r := &p.ranks[i]; r.posted.Len()+r.unexpected.Len() > 0 {
+			s.Queues = append(s.Queues, r.describeQueues())
+		}
+	}
+	return s, calls
+}
+
+// describeTo adds w's operations. For one that is made of exchanges, it adds theirs.
+func (w *waiter) describeTo(wait *hang.Wait) {
+	for _, request := range w.requests {
+		switch op := request.op; {
+		case op == nil:
+		case op.role == external && op.exchanges != nil:
+			op.exchanges.waiter.describeTo(wait)
+		case len(wait.Ops) == hang.ShownOps:
+			wait.Omitted++
+		default:
+			wait.Ops = append(wait.Ops, op.describe())
+		}
+	}
+}
+
+func (op *operation) describe() hang.Op {
+	d := hang.Op{Role: hang.Receive, Peer: op.Peer.Rank(), Source: op.Source, Tag: op.Tag, Context: uint64(op.Context)}
 	if op.role != sending && op.Source == AnySource {
-		peer = "any rank"
-	}
-	if op.Tag == AnyTag {
-		tag = "any tag"
+		d.Peer = hang.AnyRank
 	}
 	switch {
+	case op.role == external:
+		return hang.Op{Role: hang.Other, Peer: hang.AnyRank, What: op.what}
 	case op.Context&collectiveBit != 0:
-		return peer + " in a collective"
+		d.Role = hang.Collective
+	case op.role == sending && op.Mode == Synchronous:
+		d.Role, d.Bytes = hang.SyncSend, op.size
 	case op.role == sending:
-		return fmt.Sprintf("a send to %s with %s", peer, tag)
-	case op.role == receiving:
-		return fmt.Sprintf("a receive from %s with %s", peer, tag)
+		d.Role, d.Bytes = hang.Send, op.size
+	case op.role != receiving:
+		d.Role = hang.Probe
 	}
-	return fmt.Sprintf("a probe of %s with %s", peer, tag)
+	return d
+}
+
+// shownMessages bounds both the oldest messages of a queue that are described,
+// and the receives for which near misses are sought.
+const shownMessages = 4
+
+func (r *Rank) describeQueues() hang.Queue {
+	q := hang.Queue{Rank: r.endpoint.Rank(), Posted: r.posted.Len(), Unexpected: r.unexpected.Len()}
+	if q.Unexpected == 0 {
+		return q
+	}
+	var shown []*message
+	for m := range r.unexpected.All() {
+		if shown = append(shown, m); len(shown) == shownMessages {
+			break
+		}
+	}
+	sought := 0
+	for op := range r.posted.All() {
+		if m := r.unexpected.Find(match.Key{Context: uint64(op.Context), Source: int32(op.Source), Tag: AnyTag}); m != nil && !slices.Contains(shown, m) {
+			shown = append(shown, m)
+		}
+		if sought++; sought == shownMessages {
+			break
+		}
+	}
+	for _, m := range shown {
+		key := m.entry.Key
+		q.Messages = append(q.Messages, hang.Message{
+			From: r.process.senderOf(m), Source: int(key.Source), Tag: int(key.Tag), Context: key.Context, Bytes: m.size,
+			Collective: key.Context&collectiveBit != 0,
+		})
+	}
+	return q
+}
+
+// senderOf returns the world rank that sent m, where that is known: envelopes
+// carry only its rank in the communicator.
+func (p *Process) senderOf(m *message) int {
+	process := p.config.Self
+	if m.form == atSender {
+		return m.other.rank.endpoint.Rank()
+	} else if m.from != nil {
+		process = m.from.id
+	}
+	if first, count := p.config.Map.RanksOf(process); count == 1 {
+		return first
+	}
+	if m.entry.Key.Context&^collectiveBit == uint64(WorldContext(p.config.Self.Job))&^collectiveBit {
+		return int(m.entry.Key.Source)
+	}
+	return hang.AnyRank
 }

@@ -97,17 +97,19 @@ type operation struct {
 	stage    stage
 	lent     bool   // its request is on loan
 	plain    bool   // a receive whose Buffer is bytes, and that has nothing else of note
+	task     bool   // external, and may end without any message
 	id       uint32 // in the transfer table, or 0
 	peer     *peer  // the remote side of a rendezvous
 	size     int    // of the data that moves
 	status   Status
 	err      error // known before completion, such as truncation
 
-	message  *message // fetching: what is fetched; local send: its envelope
-	claim    *Message
-	allocate Allocator
-	what     string        // external: its name
-	done     chan struct{} // made on demand, for select
+	message   *message // fetching: what is fetched; local send: its envelope
+	claim     *Message
+	allocate  Allocator
+	what      string        // external: its name
+	exchanges *Exchange     // external: what it consists of, if anything
+	done      chan struct{} // made on demand, for select
 
 	eventID    uint64
 	unreported int // bytes that no TransferContinue has counted
@@ -173,13 +175,19 @@ func (p *Process) NewRequest() *Request {
 // end it with Complete. Reports call the operation what.
 func (r *Rank) Begin(request *Request, what string) {
 	r.process.lock()
-	r.begin(request, external, &Transfer{}).what = what
+	op := r.begin(request, external, &Transfer{})
+	op.what, op.task = what, true
+	r.process.tasks++
 	r.process.unlock()
 }
 
 // Complete ends an operation started with Begin.
 func (r *Rank) Complete(request *Request, s Status, err error) {
 	r.process.lock()
+	if request.op.task {
+		r.process.tasks--
+	}
+	request.op.task, request.op.exchanges = false, nil
 	r.process.complete(request.op, s, err)
 	r.process.unlock()
 }

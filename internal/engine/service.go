@@ -210,7 +210,7 @@ func (s *stream) Landed(err error) {
 // deliverOther takes any frame but a well-formed eager one from a live peer.
 func (from *peer) deliverOther(header, body []byte) {
 	if !wire.IsCall(header) {
-		from.deliverControl(header)
+		from.deliverControl(header, body)
 	} else if err := from.deliverCall(header, body); err != nil {
 		from.Lost(fmt.Errorf("protocol error: %w", err))
 	}

@@ -85,18 +85,21 @@ func (p *Process) hopeless(op *operation) error {
 	if err := p.lossOf(op); err != nil || op.role != sending && op.Source == AnySource {
 		return err
 	}
+	var last farewell
 	finalized := false
 	if other := p.local(op.Peer); other != nil {
-		finalized = other.finalized.Load()
+		if finalized = other.finalized.Load(); finalized {
+			last = p.farewellOf(op.Peer.Rank())
+		}
 	} else {
 		other := p.peerAt(op.Peer)
 		if _, unrouted := other.link.(*unroutedLink); unrouted {
 			other.send(&wire.Header{Kind: wire.Hello})
 		}
-		finalized = other.finished[op.Peer]
+		last, finalized = other.finished[op.Peer]
 	}
 	if !finalized {
 		return nil
 	}
-	return fault.New(fault.Other, "world rank %d has finalized while this call waits for it", op.Peer.Rank())
+	return fault.New(fault.Other, "world rank %d has finalized while this call waits for it%s", op.Peer.Rank(), last.explain(op))
 }

@@ -9,7 +9,9 @@ type waiter struct {
 	requests []*Request // what it waits for, for those who ask why it is stuck
 	anyOne   bool       // one of the requests is enough
 	bounded  bool       // a context may end the wait
+	timed    bool       // and has a deadline
 	stuck    bool       // the last sweep found that it cannot end
+	inquired
 
 	signal clock.Signal
 	parked bool
@@ -107,6 +109,9 @@ func (p *Process) sleep(w *waiter) {
 	}
 	if p.loopback != nil && w.rank != nil {
 		w.rank.claimTurn()
+	}
+	if p.inquiry.open {
+		p.answer(w)
 	}
 	w.parked = true
 	p.sleepers.add(w)

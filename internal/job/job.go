@@ -22,6 +22,7 @@ import (
 type Job struct {
 	Process *engine.Process
 	session bootstrap.Session
+	tools
 }
 
 // Join joins the job that the environment describes, or starts one of a single rank.
@@ -46,6 +47,9 @@ func Join(getenv func(string) string) (*Job, error) {
 	if err == nil {
 		err = connectAtStart(j.Process)
 	}
+	if err == nil {
+		err = j.startTools(values)
+	}
 	if err != nil && m.Map.Processes() > 1 {
 		first, _ := m.Map.RanksOf(m.Self)
 		j.Fail(first, 1, fmt.Errorf("cannot start: %w", err))
@@ -60,7 +64,7 @@ func Join(getenv func(string) string) (*Job, error) {
 // until all other processes are leaving too.
 func (j *Job) Close() error {
 	record.Of(j.Process).Finish()
-	if err := j.Process.Close(); err != nil {
+	if err := errors.Join(j.Process.Close(), j.stopTools()); err != nil {
 		return err
 	}
 	return j.session.Close()
@@ -77,6 +81,7 @@ func (j *Job) Fail(rank, status int, err error) {
 	if fault.IsEcho(err) {
 		time.Sleep(echoDelay)
 	}
+	j.saveTools()
 	j.session.Fail(bootstrap.Failure{
 		Rank: rank, Status: status, Message: err.Error(), Secondary: errors.Is(err, fault.ProcAborted) || fault.IsEcho(err),
 	})

@@ -74,6 +74,9 @@ func (l *launcher) rankFailed(m control.Failed) {
 	l.roll.processes[m.Process].failed = true
 	host := l.hosts[l.world.BlockOf(l.world.Process(m.Process)).Host]
 	f := failure{m.Status, fmt.Sprintf("rank %d on %s: %s", m.Rank, host, strings.TrimRight(m.Message, "\n"))}
+	if m.Rank < 0 { // of the whole job
+		f.message = m.Message
+	}
 	if f.status < 1 || f.status > 255 {
 		f.status = 1
 	}

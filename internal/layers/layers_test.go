@@ -21,14 +21,14 @@ var layers = []struct{ name, packages string }{
 	{"programs", "cmd examples internal/bench internal/metamorphic internal/testbed"},
 	{"faces", "mpi capi"},
 	{"tools", "internal/trace internal/launch"},
-	{"assembly", "internal/job"},
+	{"assembly", "internal/job internal/monitor"},
 	{"start-up", "internal/bootstrap internal/control"},
 	{"MPI objects", "internal/hook internal/peruse internal/record internal/comm"},
 	{"collectives", "internal/coll"},
 	{"engine", "internal/engine"},
 	{"transports", "internal/transport internal/peernet internal/gateway internal/circuit internal/polled"},
 	{"leaves", `internal/attribute internal/clock internal/datatype internal/fault internal/group
-		internal/hostfile internal/info internal/machine internal/placement internal/pmi internal/reduce
+		internal/hang internal/status internal/hostfile internal/info internal/machine internal/placement internal/pmi internal/reduce
 		internal/release internal/route internal/settings internal/source internal/topology internal/tracefile internal/version internal/wire`},
 }
 

@@ -75,6 +75,7 @@ func Parse(texts map[string]string) (Values, error) {
 		}
 		v.set[name] = value
 	}
+	v.suspendLimits()
 	return v, nil
 }
 

@@ -29,9 +29,10 @@ const (
 	Withdrawn                 // the offer was cancelled unmatched
 	Credit                    // returns or grants Size bytes of credit
 	Hello                     // makes the sender known, so that it hears of Finished
-	Finished                  // the world rank Source has finalized
+	Finished                  // the world rank Source has finalized; the rest is its last refused collective
 	Arrived                   // all processes of a subtree are closing
 	Released                  // all processes of the job are closing
+	Note                      // a piece of a note on the topic Tag, of which Size bytes follow
 	kinds
 )
 

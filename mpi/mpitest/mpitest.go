@@ -18,12 +18,10 @@ package mpitest
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
-	"slices"
-	"strings"
+	"runtime/pprof"
 	"sync"
 	"testing"
 	"time"
@@ -41,7 +39,8 @@ import (
 //
 // The body's t names its rank in every message. A returned error, a panic,
 // Abort or t.Fatal on any rank fails the test and ends the other ranks' waits.
-// So does the time limit, which lists what each rank waits for.
+// So does a deadlock, after a few seconds, with a report of who waits for whom,
+// and failing that the time limit.
 func Run(t testing.TB, ranks int, body func(t testing.TB, world *mpi.Comm) error, options ...Option) {
 	t.Helper()
 	config := config{timeLimit: time.Minute, settings: map[string]string{}}
@@ -62,10 +61,11 @@ func Run(t testing.TB, ranks int, body func(t testing.TB, world *mpi.Comm) error
 	if err != nil {
 		t.Fatalf("mpitest: %v", err)
 	}
-	var running sync.WaitGroup
 	for rank := range ranks {
 		r.live[rank] = true
 	}
+	r.watch()
+	var running sync.WaitGroup
 	for rank := range ranks {
 		running.Go(func() {
 			time.Sleep(config.startDelay(rank))
@@ -88,6 +88,7 @@ var errStopped = errors.New("mpitest has stopped the job")
 type run struct {
 	t   testing.TB
 	job *job.Local
+	watching
 
 	mu      sync.Mutex
 	live    map[int]bool
@@ -100,7 +101,7 @@ func (r *run) await(finished <-chan struct{}, limit time.Duration) {
 	select {
 	case <-finished:
 	case <-time.After(limit):
-		r.report(r.t.Error, fmt.Sprintf("mpitest: the ranks have not finished after %v:\n%s", limit, r.waits()))
+		r.report(r.t.Error, fmt.Sprintf("mpitest: the ranks have not finished after %v:\n%s", limit, r.monitors[0].Status().Waiting()))
 		r.stop()
 		select {
 		case <-finished:
@@ -111,6 +112,7 @@ func (r *run) await(finished <-chan struct{}, limit time.Duration) {
 		r.report(r.t.Error, "mpitest: finalizing: "+err.Error())
 	}
 	r.stop()
+	r.stopWatching()
 	if r.skip != "" {
 		r.t.Skip(r.skip)
 	}
@@ -131,6 +133,7 @@ func (r *run) runRank(rank int, body func(testing.TB, *mpi.Comm) error) {
 		defer r.mu.Unlock()
 		delete(r.live, rank)
 	}()
+	pprof.SetGoroutineLabels(r.labels)
 	self := r.job.Ranks[rank]
 	err := body(t, bridge.Wrap(comm.World(self)).(*mpi.Comm))
 	if err == nil {
@@ -163,29 +166,6 @@ func (r *run) stop() {
 	r.stopped = true
 	r.mu.Unlock()
 	r.job.Fail(errStopped)
-}
-
-// waits lists what each rank that has not returned is doing.
-func (r *run) waits() string {
-	const listed = 32
-	waits := map[int][]string{}
-	for _, p := range r.job.Processes {
-		maps.Copy(waits, p.Waits())
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	var lines []string
-	for _, rank := range slices.Sorted(maps.Keys(r.live))[:min(listed, len(r.live))] {
-		what := "is not in a blocking MPI call"
-		if len(waits[rank]) > 0 {
-			what = "waits for " + strings.Join(waits[rank], ", and ")
-		}
-		lines = append(lines, fmt.Sprintf("rank %d %s", rank, what))
-	}
-	if len(r.live) > listed {
-		lines = append(lines, fmt.Sprintf("and %d more ranks", len(r.live)-listed))
-	}
-	return strings.Join(lines, "\n")
 }
 
 func (c *config) layout(ranks int) (*placement.Map, error) {

@@ -65,11 +65,11 @@ func TestTimeLimitListsWhatEachRankWaitsFor(t *testing.T) {
 			err = world.Bcast([]int{0}, 0)
 		}
 		return err
-	}, mpitest.TimeLimit(time.Second))
+	}, mpitest.TimeLimit(time.Second), mpitest.Setting("deadlock", "ignore"))
 	for _, want := range []string{
-		"rank 0 waits for a receive from any rank with tag 5",
-		"rank 1 waits for a send to rank 0 with tag 6",
-		"rank 2 waits for rank 0 in a collective",
+		"for a receive from any rank with tag 5",
+		"for a send of 8 bytes to rank 0 with tag 6",
+		"rank 2 waits in Bcast at ",
 	} {
 		if len(r.said) != 1 || !strings.Contains(r.said[0], want) {
 			t.Errorf("reported %q; want %q in it", r.said, want)
@@ -79,8 +79,7 @@ func TestTimeLimitListsWhatEachRankWaitsFor(t *testing.T) {
 
 func TestDelaysVaryWhoComesFirst(t *testing.T) {
 	var first []int
-	for seed := uint64(0); seed < 200 && len(slices.Compact(first)) < 2; seed++ {
-		first = slices.Compact(first)
+	for seed := uint64(0); seed < 200 && (!slices.Contains(first, 1) || !slices.Contains(first, 2)); seed++ {
 		mpitest.Run(t, 3, func(_ testing.TB, world *mpi.Comm) error {
 			if world.Rank() > 0 {
 				return world.Send([]int{0}, 0, 0)

@@ -27,6 +27,7 @@ type Host interface {
 	Allocate(size, alignment int) uintptr // zero if memory is short
 	Release(memory uintptr)
 	FlushStreams()
+	LastEntry() (number int, caller uintptr) // of the calling thread
 
 	// These give C what it needs to answer calls by itself.
 	Initialized(threadLevel int)

@@ -75,6 +75,8 @@ func mpiInitThread(_, _ address, required int) (int, error) {
 		return 0, fault.New(fault.Other, "a C program is one rank, and this process has %d; drop --ranks-per-process", ranks)
 	}
 	ownJob, process, ownRank, threadLevel = joined, joined.Process, joined.Process.Rank(0), required
+	joined.SetActivity(threadActivity)
+	joined.LabelGoroutine(ownRank.Endpoint().Rank())
 	if requests.serial = required != MPI_THREAD_MULTIPLE; requests.serial {
 		receives.allow()
 	}

@@ -48,6 +48,9 @@ func (p *parser) assemble() (err error) {
 		return fmt.Errorf("%s is for go build, but %s is not a Go package", job.BuildFlags[0], job.Programs[0].Path)
 	}
 	p.settleTags()
+	if err := p.settleDebugger(); err != nil {
+		return err
+	}
 	job.HostEnv = p.hostEnvironment()
 	if p.timestamp {
 		job.Label = "%t " + job.Label

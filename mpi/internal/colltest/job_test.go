@@ -81,7 +81,7 @@ func (s setup) run(t testing.TB, body func(world *mpi.Comm) error) {
 		once.Do(func() { first = err })
 		local.Fail(errors.New("the test has failed"))
 	}
-	watchdog := time.AfterFunc(5*time.Minute, func() { fail(fmt.Errorf("stuck: %v", local.Processes[0].Waits())) })
+	watchdog := time.AfterFunc(5*time.Minute, func() { fail(fmt.Errorf("stuck: %v", local.Processes[0].Survey().Waiting())) })
 	defer watchdog.Stop()
 	var ranks sync.WaitGroup
 	for _, rank := range local.Ranks {

@@ -1,0 +1,28 @@
+package bind
+
+import (
+	"bytes"
+	"os"
+
+	"github.com/navette-mpi/navette/internal/monitor"
+	"github.com/navette-mpi/navette/internal/source"
+)
+
+func init() { source.Foreign = currentCall }
+
+func currentCall() source.Call {
+	number, caller := host.LastEntry()
+	return source.Call{Name: entries[number].name, PC: source.PC(caller)}
+}
+
+// threadActivity is asked when every rank waits, and the job may be about to end.
+func threadActivity() monitor.Activity {
+	go host.FlushStreams() // a thread may hold a stream's lock
+	if threadLevel < MPI_THREAD_MULTIPLE {
+		return monitor.Blocked
+	}
+	if stat, _ := os.ReadFile("/proc/self/stat"); bytes.Contains(stat, []byte(") R ")) { // the main thread runs
+		return monitor.Busy
+	}
+	return monitor.Helped
+}

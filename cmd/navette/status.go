@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	jobstatus "github.com/navette-mpi/navette/internal/status"
+)
+
+func init() { subcommands = append(subcommands, statusCommand) }
+
+func statusCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "status [JOB | PID]",
+		Short: "Show a running job's processes, waits and queues",
+		Long: `Show the hosts, process ids, waits and queues of your jobs that have a process
+on this host. They go on undisturbed. To pick one, give its id or that of one
+of its processes here.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return showStatus(args, all) },
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "list every process and queue of a large job")
+	return cmd
+}
+
+func showStatus(chosen []string, all bool) (failures error) {
+	doors, err := jobstatus.Doors()
+	if err != nil {
+		return err
+	}
+	var jobs []string
+	for _, door := range doors {
+		if len(chosen) == 0 || chosen[0] == door.Job || chosen[0] == fmt.Sprint(door.PID) {
+			jobs = append(jobs, door.Job)
+		}
+	}
+	if len(jobs) == 0 && len(chosen) > 0 {
+		return fmt.Errorf("%q is neither a job of yours on this host nor a process of one", chosen[0])
+	} else if len(jobs) == 0 {
+		return errors.New("you have no job with a process on this host")
+	}
+	separator := ""
+	for _, job := range slices.Compact(jobs) {
+		text, err := askJob(slices.DeleteFunc(slices.Clone(doors), func(d jobstatus.Door) bool { return d.Job != job }), all)
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("job %s: %w", job, err))
+			continue
+		}
+		fmt.Print(separator, text)
+		separator = "\n"
+	}
+	return failures
+}
+
+// askJob tries a few processes, since a debugger may have stopped one.
+func askJob(doors []jobstatus.Door, all bool) (text string, err error) {
+	for _, door := range doors[:min(len(doors), 3)] {
+		if text, err = door.Ask(all); err == nil {
+			break
+		}
+	}
+	return text, err
+}

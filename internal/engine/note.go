@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// Notes pass between the tools of two processes, over the links that carry
+// messages, and so under any launcher. They take no credit and match nothing.
+
+// A Topic says which tool a note is for.
+type Topic uint8
+
+// The topics.
+const (
+	MonitorTopic Topic = iota
+	CheckTopic
+	topics
+)
+
+// A NoteReader keeps the notes it is given. It runs under the engine's lock and must not call it.
+type NoteReader func(from placement.Process, note []byte)
+
+type notes struct {
+	readers [topics]NoteReader
+	early   [topics][]earlyNote
+	partial map[*peer][]byte
+}
+
+type earlyNote struct {
+	from placement.Process
+	text []byte
+}
+
+// keptNotes bounds the notes that wait for a reader, who may never come.
+const keptNotes = 1 << 12
+
+// ReadNotes passes a topic's notes to read, beginning with those that have come already.
+func (p *Process) ReadNotes(topic Topic, read NoteReader) {
+	p.lock()
+	defer p.unlock()
+	for _, n := range p.notes.early[topic] {
+		read(n.from, n.text)
+	}
+	p.notes.readers[topic], p.notes.early[topic] = read, nil
+}
+
+// SendNote sends a note to another process. It is dropped if either has failed or closed.
+func (p *Process) SendNote(to placement.Process, topic Topic, note []byte) {
+	p.lock()
+	defer p.unlock()
+	if p.failure != nil || p.closing.released {
+		return
+	}
+	for other := p.peer(to); other.lost == nil && len(note) > 0; {
+		piece := note[:min(len(note), transport.MinBody)]
+		note = note[len(piece):]
+		h := wire.Header{Kind: wire.Note, Tag: int32(topic), Size: int64(len(note))}
+		other.link.Send(h.Encode(&p.header), piece, false)
+	}
+}
+
+func (from *peer) noted(h *wire.Header, piece []byte) error {
+	n := &from.process.notes
+	if h.Tag >= int32(topics) {
+		return wire.ErrMalformed
+	}
+	text := append(n.partial[from], piece...)
+	if h.Size > 0 {
+		if n.partial == nil {
+			n.partial = map[*peer][]byte{}
+		}
+		n.partial[from] = text
+		return nil
+	}
+	delete(n.partial, from)
+	if read := n.readers[h.Tag]; read != nil {
+		read(from.id, text)
+		from.process.woke = true
+	} else if len(n.early[h.Tag]) < keptNotes {
+		n.early[h.Tag] = append(n.early[h.Tag], earlyNote{from.id, text})
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"github.com/navette-mpi/navette/internal/hang"
+	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/wire"
+)
+
+// A collective whose arguments are refused returns at once, and ranks whose
+// arguments were good then wait for it. Each rank's last refusal is kept, so that
+// they can be told why.
+
+// Refused notes that the calling goroutine's collective has returned err without taking part.
+func (r *Rank) Refused(context Context, turn int, err error) {
+	p, rank := r.process, r.endpoint.Rank()
+	refusal := hang.Refusal{Rank: rank, Call: describeCall(source.CurrentCall()), Context: uint64(context), Turn: turn, Reason: err.Error()}
+	p.lock()
+	defer p.unlock()
+	if p.refusals == nil {
+		p.refusals = map[int]hang.Refusal{}
+	}
+	p.refusals[rank] = refusal
+}
+
+// A farewell is what is known of a rank that has finalized.
+type farewell struct {
+	context uint64 // of its last refusal, if any
+	turn    int
+	refusal string
+}
+
+func (p *Process) farewellOf(rank int) farewell {
+	r, refused := p.refusals[rank]
+	if !refused {
+		return farewell{}
+	}
+	return farewell{r.Context, r.Turn, r.String()}
+}
+
+func (to *peer) sendFinished(rank int32) {
+	if to.lost != nil {
+		return
+	}
+	f := to.process.farewellOf(int(rank))
+	h := wire.Header{Kind: wire.Finished, Source: rank, Context: f.context, Tag: int32(f.turn)}
+	to.link.Send(h.Encode(&to.process.header), []byte(f.refusal[:min(len(f.refusal), transport.MinBody)]), false)
+}
+
+// explain returns the refusal, as a further clause, if it is the one that op suffers from.
+func (f farewell) explain(op *operation) string {
+	if f.refusal == "" || f.context != uint64(op.Context) || f.turn != hang.TurnOf(op.Tag) {
+		return ""
+	}
+	return "; " + f.refusal
+}

@@ -1,0 +1,128 @@
+package engine
+
+import "time"
+
+// A Standstill is a process whose ranks all wait for messages or have finalized.
+//
+// If every process of a job has been at a standstill since before the first was
+// asked, and their InFlight add up to zero, then only another goroutine of the
+// program can end any wait.
+type Standstill struct {
+	For   time.Duration // since a call of Standstill first saw it
+	Waits int
+
+	// InFlight is this process's share of the envelopes and credit that have left
+	// one process and not reached another. No message is counted for it: eager
+	// frames show as credit that neither end has.
+	InFlight int64
+}
+
+// stillness is what tells one standstill from the next.
+type stillness struct {
+	waits                       uint32
+	waiters, pending, finalized int
+	inFlight                    int64
+}
+
+// motion is what Standstill needs the rest of the engine to keep.
+type motion struct {
+	waits         uint32 // begun so far, exchanges included
+	offers        int64  // sent, less those received
+	claimedCredit int    // of messages that matched probes hold
+	tasks         int    // operations of higher layers that may end without any message
+
+	last      stillness
+	lastSince time.Duration
+	lastStill bool
+}
+
+// Standstill looks for one. It is quick if a wait has begun since the last call,
+// and otherwise visits every waiter.
+func (p *Process) Standstill() (Standstill, bool) {
+	p.lock()
+	defer p.unlock()
+	now, still := stillness{waits: p.waits}, false
+	if now.waits == p.last.waits {
+		now, still = p.stillness()
+	}
+	if !still || !p.lastStill || now != p.last {
+		p.last, p.lastSince, p.lastStill = now, p.Now(), still
+	}
+	return Standstill{p.Now() - p.lastSince, now.waiters, now.inFlight}, still
+}
+
+func (p *Process) stillness() (s stillness, still bool) {
+	s.waits, s.finalized = p.waits, len(p.finalized)
+	if p.failure != nil || p.lost != nil || p.tasks > 0 || p.continuing || p.due.first != nil || len(p.pool.fetchable) > 0 && p.canFetch() {
+		return s, false
+	}
+	for _, op := range p.transfers.slots {
+		if op != nil && op.stage != offered {
+			return s, false
+		}
+	}
+	waiting := make([]bool, len(p.ranks))
+	for w := range p.waiters {
+		if w.rank == nil {
+			continue
+		}
+		if w.timed || w.pending <= 0 || !w.needsMessages() {
+			return s, false
+		}
+		waiting[w.rank.endpoint-p.first] = true
+		s.waiters, s.pending = s.waiters+1, s.pending+w.pending
+	}
+	for w := p.background.first; w != nil; w = w.links.next {
+		s.pending += w.pending
+	}
+	for i := range p.ranks {
+		if !waiting[i] && !p.ranks[i].finalized.Load() {
+			return s, false
+		}
+	}
+	s.inFlight = p.inFlight()
+	return s, true
+}
+
+func (p *Process) canFetch() bool {
+	return cost(p.pool.fetchable[len(p.pool.fetchable)-1].size) <= p.pool.free
+}
+
+// needsMessages reports whether nothing but a matching call elsewhere can end w.
+func (w *waiter) needsMessages() bool {
+	for _, request := range w.requests {
+		if op := request.op; op != nil && op.stage == running && op.exchanges == nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Process) inFlight() int64 {
+	sum := p.offers - int64(p.claimedCredit)
+	for _, other := range p.peers {
+		sum += int64(other.allowance - other.owed - other.credit)
+	}
+	for i := 0; len(p.peers) > 0 && i < len(p.ranks); i++ {
+		for m := range p.ranks[i].unexpected.All() {
+			sum -= int64(m.heldCredit())
+		}
+	}
+	return sum
+}
+
+func (m *message) heldCredit() int {
+	if m.form == credited {
+		return cost(m.size)
+	}
+	return 0
+}
+
+// BeginExchanges is Begin for an operation that consists of exchanges in x, and
+// so needs nothing but messages to end.
+func (r *Rank) BeginExchanges(request *Request, what string, x *Exchange) {
+	r.process.lock()
+	op := r.begin(request, external, &Transfer{})
+	op.what, op.exchanges = what, x
+	r.process.unlock()
+}

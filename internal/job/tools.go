@@ -1,0 +1,74 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/bootstrap"
+	"github.com/navette-mpi/navette/internal/monitor"
+	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/status"
+)
+
+// tools are what explains a job that is slow, stuck or wrong.
+type tools struct {
+	began       time.Time
+	monitor     *monitor.Monitor
+	activity    atomic.Pointer[func() monitor.Activity]
+	stopServing func()
+	profiler    *profiler // nil unless asked for
+}
+
+func (j *Job) startTools(values settings.Values) (err error) {
+	if dir := settings.Profile.Get(values); dir != "" {
+		if j.profiler, err = startProfiler(dir, j.Process); err != nil {
+			return fmt.Errorf("--profile: %w", err)
+		}
+	}
+	j.began = time.Now()
+	j.monitor = monitor.Start(j.Process, monitor.Config{
+		Activity: j.currentActivity, Warn: warn,
+		End: func(report string) { j.Fail(bootstrap.WholeJob, 1, errors.New(report)) },
+	})
+	j.stopServing = status.Serve(uint32(j.Process.Self().Job), j.describe)
+	return j.holdIfDebugged(settings.Debug.Get(values))
+}
+
+func warn(text string) { fmt.Fprintln(os.Stderr, "navette:", text) }
+
+// saveTools writes what would be lost if the process exited now.
+func (j *Job) saveTools() {
+	if j.profiler == nil {
+		return
+	}
+	if err := j.profiler.stop(); err != nil {
+		warn("--profile: " + err.Error())
+	}
+}
+
+func (j *Job) stopTools() error {
+	j.stopServing()
+	j.monitor.Stop()
+	j.saveTools()
+	return nil
+}
+
+// SetActivity is for a program whose threads are not goroutines.
+func (j *Job) SetActivity(tell func() monitor.Activity) { j.activity.Store(&tell) }
+
+func (j *Job) currentActivity() monitor.Activity {
+	if tell := j.activity.Load(); tell != nil {
+		return (*tell)()
+	}
+	activity, _ := monitor.Goroutines("", "")
+	return activity
+}
+
+func (j *Job) describe(all bool) string {
+	return fmt.Sprintf("Job %08x: %s, started %v ago\n\n%s",
+		j.Process.Self().Job, filepath.Base(os.Args[0]), time.Since(j.began).Truncate(time.Second), j.monitor.Status().Status(all))
+}
