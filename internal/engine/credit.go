@@ -44,7 +44,7 @@ func (to *peer) hasCreditAfterPoll(size int) bool {
 // returnCredit frees the room of an eager message, and tells its sender now and then.
 func (from *peer) returnCredit(size int) {
 	if from.owed += cost(size); from.owed >= from.allowance>>2 {
-		from.grant(0)
+		from.grant(0, true) // the sender has credit left, so this may wait for a reply to ride with
 	}
 }
 
@@ -53,14 +53,16 @@ func (p *Process) relieve(from *peer) {
 	if extra := from.allowance; p.pool.free-extra >= p.pool.size/2 && extra <= p.pool.size/8 {
 		p.pool.free -= extra
 		from.allowance += extra
-		from.grant(extra)
+		from.grant(extra, false)
 	} else if from.owed > 0 {
-		from.grant(0)
+		from.grant(0, false)
 	}
 }
 
-func (to *peer) grant(extra int) {
-	to.send(&wire.Header{Kind: wire.Credit, Size: int64(to.owed + extra)})
+func (to *peer) grant(extra int, unhurried bool) {
+	if h := (wire.Header{Kind: wire.Credit, Size: int64(to.owed + extra)}); to.lost == nil {
+		to.link.Send(h.Encode(&to.process.header), nil, unhurried)
+	}
 	to.owed = 0
 }
 

@@ -19,8 +19,8 @@ var (
 		"When libfabric sets up a peer: on first use, or all at the start.", "first-use", "start")
 	OFIMailbox = defineSizeWithin("ofi-mailbox", "0", 0, 64<<10,
 		"Largest message that travels in the peer's mailbox. 0 lets it shrink from 8KiB to 256 bytes as the job grows.")
-	OFIPoolLimit = defineSizeWithin("ofi-pool-limit", "64KiB", 4<<10, 1<<20,
-		"Largest message that libfabric sends through registered buffers.")
+	OFIPoolLimit = defineSizeWithin("ofi-pool-limit", "0", 0, 1<<20,
+		"Largest message that libfabric sends through registered buffers, at least 4KiB. 0 means 64KiB over sockets and else 16KiB.")
 	OFIGetLimit = defineSizeWithin("ofi-get-limit", "4MiB", 0, 1<<30,
 		"Largest message that its receiver reads by RDMA in one piece. Larger ones are written in chunks.")
 	OFIChunk = defineSizeWithin("ofi-chunk", "512KiB", 4<<10, 64<<20,

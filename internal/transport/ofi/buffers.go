@@ -45,7 +45,7 @@ func (t *Transport) makeBuffers() error {
 	newPool := func(size, limit int, access fabric.Access) pool {
 		return pool{registry: t.registry, size: size, limit: limit, access: access}
 	}
-	mailbox, large := t.own.Mailbox+packetOverhead, t.own.Pool+packetOverhead
+	mailbox, large := t.own.packetSize(mailboxClass), t.own.packetSize(poolClass)
 	largeReceives := min(poolReceives, t.info.Receives/2)
 	t.sending = [classes]pool{newPool(mailbox, mailboxSends, fabric.Outgoing|fabric.Incoming), newPool(large, poolSends, fabric.Outgoing)}
 	t.receiving = [classes]inbox{

@@ -3,7 +3,6 @@ package ofi
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/placement"
@@ -76,10 +75,8 @@ func (l *link) learn(text []byte) {
 
 // Path implements transport.Link.
 func (l *link) Path() transport.Path {
-	path := transport.Path{Name: "ofi", Latency: 8 * time.Microsecond, Bandwidth: 4e9, MaxBody: l.agreed.Pool, Aggregates: true}
-	if l.transport.info.Hardware {
-		path.Latency, path.Bandwidth = 2*time.Microsecond, 12e9
-	}
+	path := l.transport.path
+	path.MaxBody = l.agreed.Pool
 	return path
 }
 

@@ -13,11 +13,13 @@
 package ofi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/peernet"
@@ -45,6 +47,7 @@ type Transport struct {
 	info     fabric.Info
 	registry *registry.Registry
 	own      address
+	path     transport.Path
 	getLimit int
 	chunk    int
 	counts   counts
@@ -129,14 +132,16 @@ func (t *Transport) configure(values settings.Values, peers int) {
 	t.registry = registry.New(t.fabric, settings.OFICache.Get(values), libfabric.NewWatcher())
 	t.getLimit = min(settings.OFIGetLimit.Get(values), t.info.MaxMessage)
 	t.chunk = min(settings.OFIChunk.Get(values), t.info.MaxMessage) &^ (transport.Granule - 1)
+	t.path = transport.Path{Name: "ofi", Latency: 2 * time.Microsecond, Bandwidth: 12e9, MaxBody: 16 << 10, Aggregates: true}
+	if t.info.Sockets {
+		t.path.Latency, t.path.Bandwidth, t.path.MaxBody = 8*time.Microsecond, 4e9, 64<<10
+	}
+	pool := cmp.Or(settings.OFIPoolLimit.Get(values), t.path.MaxBody)
 	t.own = address{
 		Version: version, Provider: t.info.Provider, Name: t.info.Name, Listener: t.listener.Address().String(),
-		Mailbox: settings.OFIMailbox.Get(values),
-		Pool:    min(settings.OFIPoolLimit.Get(values), t.info.MaxMessage-packetOverhead),
+		Mailbox: cmp.Or(settings.OFIMailbox.Get(values), mailboxFor(peers)),
+		Pool:    min(max(pool, transport.MinBody), t.info.MaxMessage-packetOverhead),
 		Credits: settings.OFICredits.Get(values),
-	}
-	if t.own.Mailbox == 0 {
-		t.own.Mailbox = mailboxFor(peers)
 	}
 	t.own.Mailbox = min(max(t.own.Mailbox, noteSize), t.own.Pool)
 }
@@ -242,7 +247,7 @@ func (t *Transport) wake() {
 func (t *Transport) Arm() bool {
 	t.armed.Store(true)
 	t.postReceives()
-	if t.due || len(t.ended) > 0 || t.tickDue.Load() || !t.fabric.Arm() {
+	if t.due || len(t.ended)+len(t.resting) > 0 || t.tickDue.Load() || !t.fabric.Arm() {
 		return false
 	}
 	if !t.info.Wakes || t.refused() {

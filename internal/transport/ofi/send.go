@@ -47,19 +47,30 @@ func (l *link) add(r record) {
 		return
 	}
 	if r.size() > cap(l.open.bytes)-len(l.open.bytes) {
-		if l.open.bytes != nil {
-			l.backlog.push(l.open)
-			l.open = packet{}
-			l.flush()
-		}
-		l.openPacket(l.classOf(len(r.body)))
+		l.makeRoom(l.classOf(len(r.body)))
 	}
 	l.open.bytes = r.appendTo(l.open.bytes)
 }
 
+func (l *link) makeRoom(c class) {
+	old := l.open
+	if old.bytes != nil && c == poolClass && len(old.bytes) <= headSize+riderSize {
+		l.openPacket(c)
+		l.open.bytes = append(l.open.bytes, old.bytes[headSize:]...)
+		old.buffer.release()
+		return
+	}
+	if old.bytes != nil {
+		l.backlog.push(old)
+		l.open = packet{}
+		l.flush()
+	}
+	l.openPacket(c)
+}
+
 func (l *link) openPacket(c class) {
-	size := packetOverhead + [classes]int{l.agreed.Mailbox, l.agreed.Pool}[c]
-	l.open.class = c
+	size := l.agreed.packetSize(c)
+	l.open = packet{class: c}
 	if l.backlog.len()+l.ready.len() == 0 && l.hasCredit() {
 		l.open.buffer, _ = l.transport.sending[c].take()
 	}
@@ -79,10 +90,15 @@ func (l *link) tell(kind recordKind, n note, body []byte) {
 
 // leave sees to it that the records added so far are sent. Those of one Poll share
 // a packet, and so do those of a burst between two polls, but for its first.
+// With more set, those of a Poll wait for the next, to ride with the program's reply.
 func (l *link) leave(more bool) {
 	t := l.transport
 	switch {
 	case l.cause != nil:
+		return
+	case more && t.polling && l.open.class == mailboxClass:
+		t.resting = append(t.resting, l)
+		t.pushSoon()
 		return
 	case l.open.class == poolClass || !t.polling && (!more || l.burst != t.burst):
 		l.burst = t.burst

@@ -11,7 +11,8 @@ import (
 // timers stand in for the calls that do not come: Poll, while the program
 // computes after a send, and a wake-up that the provider cannot give.
 type timers struct {
-	burst int // counts polls
+	burst   int     // counts polls
+	resting []*link // that hold records until the next Poll
 
 	pushDue  atomic.Bool // something was left to a Poll that has not come
 	pushSet  atomic.Bool
@@ -46,6 +47,14 @@ func (t *Transport) endHolding() {
 	if t.burst++; t.pushDue.Load() {
 		t.pushDue.Store(false)
 	}
+	t.rouse()
+}
+
+func (t *Transport) rouse() {
+	for _, l := range t.resting {
+		l.list()
+	}
+	t.resting = t.resting[:0]
 }
 
 // needsPush reports whether packets wait here, or large ones in the provider, which may need calls to send them.
@@ -76,6 +85,7 @@ func (t *Transport) pushUnpolled() {
 	}
 	t.postReceives()
 	t.reap()
+	t.rouse()
 	for _, l := range t.pending {
 		l.flush()
 	}

@@ -116,8 +116,16 @@ const (
 
 const (
 	recordHeadSize = 6
-	packetOverhead = headSize + recordHeadSize + transport.MaxHeader
+	riderSize      = 128 // the room in a large packet for small records before its own
+	packetOverhead = headSize + riderSize + recordHeadSize + transport.MaxHeader
 )
+
+func (a address) packetSize(c class) int {
+	if c == poolClass {
+		return a.Pool + packetOverhead
+	}
+	return a.Mailbox + packetOverhead - riderSize
+}
 
 func (r record) size() int { return recordHeadSize + len(r.header) + len(r.body) }
 

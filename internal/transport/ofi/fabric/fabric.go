@@ -48,10 +48,10 @@ type Info struct {
 	Provider   string
 	Name       []byte
 	Modes      Modes
-	Hardware   bool
-	Wakes      bool
-	Receives   int // that may be posted at a time
-	MaxMessage int // of any operation
+	Sockets    bool // it is software over the kernel's sockets
+	Wakes      bool // it can end a sleep
+	Receives   int  // that may be posted at a time
+	MaxMessage int  // of any operation
 }
 
 // Modes are the duties that registration imposes: libfabric's mr_mode.

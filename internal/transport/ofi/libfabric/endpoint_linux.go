@@ -3,9 +3,6 @@
 package libfabric
 
 /*
-#cgo noescape shim_reap
-#cgo nocallback shim_reap
-#cgo nocallback shim_post
 #include <stdlib.h>
 #include "shim.h"
 */
@@ -29,16 +26,18 @@ type endpoint struct {
 	posted  []*fabric.Op // by slot; this keeps their memory reachable
 	free    []C.int
 	regions map[*region]bool
-	batch   [C.SHIM_BATCH]C.shim_completion
 }
 
 type region struct {
-	endpoint *endpoint
-	c        *C.struct_fid_mr
-	memory   []byte
+	endpoint   *endpoint
+	c          *C.struct_fid_mr
+	descriptor C.uintptr_t
+	memory     []byte
 }
 
 func (e *endpoint) Info() fabric.Info { return e.info }
+
+func (e *endpoint) handle() C.uintptr_t { return C.uintptr_t(uintptr(unsafe.Pointer(e.c))) }
 
 func (e *endpoint) Insert(name []byte) (fabric.Peer, error) {
 	// The provider reads as much as a name of its own would have.
@@ -63,7 +62,10 @@ func (e *endpoint) Register(memory []byte, access fabric.Access, key uint64) (fa
 	if err := failure(C.shim_register(e.c, C.uintptr_t(fabric.AddressOf(memory)), C.size_t(len(memory)), flags, C.uint64_t(key), &c)); err != nil {
 		return nil, err
 	}
-	r := &region{e, c, memory}
+	r := &region{endpoint: e, c: c, memory: memory}
+	if e.demanded&fabric.Endpoint == 0 {
+		r.descriptor = C.shim_descriptor(c)
+	}
 	e.regions[r] = true
 	return r, nil
 }
@@ -73,6 +75,7 @@ func (r *region) Enable() error {
 	if r.endpoint.demanded&fabric.Endpoint == 0 {
 		return nil // a provider that has no use for the calls refuses them
 	}
+	r.descriptor = C.shim_descriptor(r.c)
 	return err
 }
 
@@ -92,16 +95,16 @@ func (e *endpoint) Post(op *fabric.Op) error {
 		}
 		e.free, e.posted = append(e.free, C.int(len(e.posted))), append(e.posted, nil)
 	}
-	var registered *C.struct_fid_mr
+	var descriptor C.uintptr_t
 	if op.Region != nil {
-		registered = op.Region.(*region).c
+		descriptor = op.Region.(*region).descriptor
 	}
 	slot, where := e.free[len(e.free)-1], op.Tag
 	if op.Kind >= fabric.Read {
 		where = op.Remote.Address
 	}
-	if result := C.shim_post(e.c, slot, C.int(op.Kind), C.fi_addr_t(op.Peer), C.uintptr_t(fabric.AddressOf(op.Memory)),
-		C.size_t(len(op.Memory)), registered, C.uint64_t(where), C.uint64_t(op.Remote.Key)); result < 0 {
+	if result := C.shim_post(e.handle(), slot, C.int(op.Kind), C.fi_addr_t(op.Peer), C.uintptr_t(fabric.AddressOf(op.Memory)),
+		C.size_t(len(op.Memory)), descriptor, C.uint64_t(where), C.uint64_t(op.Remote.Key)); result < 0 {
 		return failure(result)
 	}
 	e.posted[slot], e.free = op, e.free[:len(e.free)-1]
@@ -110,7 +113,7 @@ func (e *endpoint) Post(op *fabric.Op) error {
 
 // Reap takes a queue that cannot be read for an empty one. Its peers then fall silent, which is noticed.
 func (e *endpoint) Reap(ended []fabric.Completion) []fabric.Completion {
-	for _, c := range e.batch[:max(C.shim_reap(e.c, &e.batch[0]), 0)] {
+	for _, c := range e.c.ended[:max(C.shim_reap(e.handle()), 0)] {
 		if c.slot < 0 || int(c.slot) >= len(e.posted) || e.posted[c.slot] == nil {
 			continue
 		}

@@ -52,7 +52,7 @@ func (o offer) core() string {
 	return core
 }
 
-func (o offer) isHardware() bool { return slices.Contains(hardware, o.core()) }
+func (o offer) overSockets() bool { return o.ip.IsValid() && !slices.Contains(hardware, o.core()) }
 
 // choose returns the index of the best offer that c allows.
 func (c Config) choose(offers []offer) (int, error) {
@@ -79,7 +79,7 @@ func (c Config) chooseDomain(offers []offer, provider string, named func(offer) 
 			continue
 		}
 		rank := 0
-		if c.Domain == "" && !o.isHardware() && o.ip.IsValid() {
+		if c.Domain == "" && o.overSockets() {
 			rank = slices.Index(c.IPs, o.ip)
 		}
 		if rank >= 0 && (best < 0 || rank < bestRank) {

@@ -155,7 +155,7 @@ func openEndpoint(info *C.struct_fi_info, o offer, force fabric.Modes) (*endpoin
 		return nil, err
 	}
 	e.info = fabric.Info{
-		Provider: o.provider, Name: name[:size], Modes: e.demanded | force, Hardware: o.isHardware(), Wakes: e.gate != nil,
+		Provider: o.provider, Name: name[:size], Modes: e.demanded | force, Sockets: o.overSockets(), Wakes: e.gate != nil,
 		Receives:   int(min(info.rx_attr.size, C.SHIM_SLOTS/2)),
 		MaxMessage: int(min(info.ep_attr.max_msg_size, math.MaxInt32)),
 	}

@@ -156,23 +156,26 @@ int shim_enable(shim_endpoint *e, struct fid_mr *region) {
 
 uint64_t shim_key(struct fid_mr *region) { return fi_mr_key(region); }
 
+uintptr_t shim_descriptor(struct fid_mr *region) { return (uintptr_t)fi_mr_desc(region); }
+
 void shim_deregister(struct fid_mr *region) { fi_close(&region->fid); }
 
-int shim_post(shim_endpoint *e, int slot, int kind, fi_addr_t peer, uintptr_t memory, size_t size, struct fid_mr *region,
+int shim_post(uintptr_t endpoint, int slot, int kind, fi_addr_t peer, uintptr_t memory, size_t size, uintptr_t descriptor,
 	uint64_t tag_or_address, uint64_t key) {
-	void *context = &e->contexts[slot], *bytes = (void *)memory, *descriptor = region ? fi_mr_desc(region) : NULL;
+	shim_endpoint *e = (shim_endpoint *)endpoint;
+	void *context = &e->contexts[slot], *bytes = (void *)memory, *region = (void *)descriptor;
 	switch (kind) {
 	case SHIM_SEND:
-		return fi_tsend(e->ep, bytes, size, descriptor, peer, tag_or_address, context);
+		return fi_tsend(e->ep, bytes, size, region, peer, tag_or_address, context);
 	case SHIM_RECEIVE:
-		return fi_trecv(e->ep, bytes, size, descriptor, FI_ADDR_UNSPEC, tag_or_address, 0, context);
+		return fi_trecv(e->ep, bytes, size, region, FI_ADDR_UNSPEC, tag_or_address, 0, context);
 	case SHIM_READ:
-		return fi_read(e->ep, bytes, size, descriptor, peer, tag_or_address, key, context);
+		return fi_read(e->ep, bytes, size, region, peer, tag_or_address, key, context);
 	}
 	struct iovec local = {bytes, size};
 	struct fi_rma_iov remote = {tag_or_address, size, key};
 	struct fi_msg_rma write = {
-		.msg_iov = &local, .desc = &descriptor, .iov_count = 1,
+		.msg_iov = &local, .desc = &region, .iov_count = 1,
 		.addr = peer, .rma_iov = &remote, .rma_iov_count = 1, .context = context,
 	};
 	return fi_writemsg(e->ep, &write, FI_COMPLETION | FI_DELIVERY_COMPLETE);
@@ -184,17 +187,18 @@ static int32_t slot_of(shim_endpoint *e, void *context) {
 	return slot < SHIM_SLOTS ? (int32_t)slot : -1;
 }
 
-int shim_reap(shim_endpoint *e, shim_completion ended[SHIM_BATCH]) {
+int shim_reap(uintptr_t endpoint) {
+	shim_endpoint *e = (shim_endpoint *)endpoint;
 	struct fi_cq_msg_entry entries[SHIM_BATCH];
 	int count = fi_cq_read(e->cq, entries, SHIM_BATCH);
 	if (count == -FI_EAVAIL) {
 		struct fi_cq_err_entry failure = {0};
 		if ((count = fi_cq_readerr(e->cq, &failure, 0)) == 1) {
-			ended[0] = (shim_completion){slot_of(e, failure.op_context), failure.err ? abs(failure.err) : FI_EOTHER, 0};
+			e->ended[0] = (shim_completion){slot_of(e, failure.op_context), failure.err ? abs(failure.err) : FI_EOTHER, 0};
 		}
 		return count;
 	}
-	for (int i = 0; i < count; i++) ended[i] = (shim_completion){slot_of(e, entries[i].op_context), 0, entries[i].len};
+	for (int i = 0; i < count; i++) e->ended[i] = (shim_completion){slot_of(e, entries[i].op_context), 0, entries[i].len};
 	return count;
 }
 

@@ -12,6 +12,12 @@ enum { SHIM_SEND, SHIM_RECEIVE, SHIM_READ, SHIM_WRITE }; // as fabric.Kind
 enum { SHIM_SLOTS = 1 << 15, SHIM_BATCH = 32 };
 
 typedef struct {
+	int32_t slot;
+	int32_t error; // positive
+	uint64_t size;
+} shim_completion;
+
+typedef struct {
 	struct fid_fabric *fabric;
 	struct fid_domain *domain;
 	struct fid_av *av;
@@ -19,13 +25,8 @@ typedef struct {
 	struct fid_ep *ep;
 	int wait_fd;                  // or -1
 	struct fi_context2 *contexts; // by slot
+	shim_completion ended[SHIM_BATCH];
 } shim_endpoint;
-
-typedef struct {
-	int32_t slot;
-	int32_t error; // positive
-	uint64_t size;
-} shim_completion;
 
 // shim_load returns NULL, or why the library cannot be used. Calls of it and of
 // shim_offers and shim_open must not overlap.
@@ -47,9 +48,11 @@ int shim_insert(shim_endpoint *e, const void *name, fi_addr_t *peer);
 int shim_register(shim_endpoint *e, uintptr_t memory, size_t size, uint64_t access, uint64_t key, struct fid_mr **region);
 int shim_enable(shim_endpoint *e, struct fid_mr *region);
 uint64_t shim_key(struct fid_mr *region);
+uintptr_t shim_descriptor(struct fid_mr *region);
 void shim_deregister(struct fid_mr *region);
 
-int shim_post(shim_endpoint *e, int slot, int kind, fi_addr_t peer, uintptr_t memory, size_t size, struct fid_mr *region,
+// These two take pointers as integers, which cgo need not check. shim_reap fills ended.
+int shim_post(uintptr_t endpoint, int slot, int kind, fi_addr_t peer, uintptr_t memory, size_t size, uintptr_t descriptor,
 	uint64_t tag_or_address, uint64_t key);
-int shim_reap(shim_endpoint *e, shim_completion ended[SHIM_BATCH]);
+int shim_reap(uintptr_t endpoint);
 int shim_trywait(shim_endpoint *e);
