@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/placement"
@@ -18,13 +19,33 @@ const HasLibfabric = ofi.Available
 var (
 	libfabric       = network{"ofi", ofi.New, sameFabric}
 	libfabricIfFast = network{libfabric.name, newFabricIfFast, sameFabric}
+
+	// The map of a hop has a number for every member that could ever attach, so its size says nothing.
+	libfabricHop = network{name: libfabric.name, new: ofi.Options{Peers: 1}.New}
+
+	// A fabric ends with its site, also where the next is reached without gateways.
+	socketsToOtherSites = network{sockets.name, newSocketsIfSites, func(id transport.Identity, _ []byte, peer placement.Process, _ []byte) bool {
+		return !sameSite(id, peer)
+	}}
 )
 
 // errUnused is how a network that was not asked for by name stays out of a process.
 var errUnused = errors.New("the network is not used")
 
 func sameFabric(id transport.Identity, own []byte, peer placement.Process, address []byte) bool {
-	return id.Map.BlockOf(id.Self).Site == id.Map.BlockOf(peer).Site && ofi.Reaches(own, address)
+	return sameSite(id, peer) && ofi.Reaches(own, address)
+}
+
+func sameSite(id transport.Identity, peer placement.Process) bool {
+	return id.Map.BlockOf(id.Self).Site == id.Map.BlockOf(peer).Site
+}
+
+func newSocketsIfSites(id transport.Identity, values settings.Values) (transport.Transport, error) {
+	site := id.Map.BlockOf(id.Self).Site
+	if !slices.ContainsFunc(id.Map.Blocks(), func(b placement.Block) bool { return b.Site != site }) {
+		return nil, errUnused
+	}
+	return sockets.new(id, values)
 }
 
 // newFabricIfFast joins hosts by a hardware provider if there is one, or by the provider that the settings name.

@@ -37,7 +37,7 @@ func networksFor(values settings.Values) []network {
 	case choice == sharedMemory.name:
 		return []network{sharedMemory}
 	case choice == libfabric.name:
-		return []network{libfabric}
+		return []network{libfabric, socketsToOtherSites}
 	case choice == sockets.name || !shm.Available:
 		return []network{sockets}
 	}

@@ -16,7 +16,12 @@ import (
 
 // hopFor returns the network that joins a site to its gateways, given the name
 // of the site's transport.
-func hopFor(string) network { return sockets }
+func hopFor(name string) network {
+	if name == libfabric.name {
+		return libfabricHop
+	}
+	return sockets
+}
 
 func (n network) asHop(values settings.Values) circuit.Hop {
 	return func(id transport.Identity) (transport.Transport, error) { return n.new(id, values) }

@@ -9,7 +9,11 @@ import (
 
 // settleTags has packages built with libfabric if the settings ask for it.
 func (p *parser) settleTags() {
-	if values := p.Job.Settings; settings.Transport.Get(values) == "ofi" || settings.OFIProvider.Get(values) != "" {
+	wanted := settings.Transport.Get(p.Job.Settings) == "ofi" || settings.OFIProvider.Get(p.Job.Settings) != ""
+	for _, program := range p.Job.Programs { // a site has settings of its own
+		wanted = wanted || slices.Contains(program.Env, settings.Transport.Variable()+"=ofi")
+	}
+	if wanted {
 		p.Job.BuildFlags = withTag(p.Job.BuildFlags, p.getenv("GOFLAGS"), "ofi")
 	}
 }

@@ -180,6 +180,9 @@ func (t *Transport) Open(peer placement.Process, address []byte) transport.Link 
 
 // Poll implements transport.Transport.
 func (t *Transport) Poll() bool {
+	if t.closed {
+		return false
+	}
 	t.polling = true
 	t.endHolding()
 	moved := t.attend()
@@ -245,6 +248,9 @@ func (t *Transport) wake() {
 
 // Arm implements transport.Transport.
 func (t *Transport) Arm() bool {
+	if t.closed {
+		return true
+	}
 	t.armed.Store(true)
 	t.postReceives()
 	if t.due || len(t.ended)+len(t.resting) > 0 || t.tickDue.Load() || !t.fabric.Arm() {
@@ -258,8 +264,9 @@ func (t *Transport) Arm() bool {
 
 // Disarm implements transport.Transport.
 func (t *Transport) Disarm() {
-	t.armed.Store(false)
-	t.fabric.Disarm()
+	if t.armed.Store(false); !t.closed {
+		t.fabric.Disarm()
+	}
 }
 
 // Drained implements transport.Transport.
