@@ -21,7 +21,7 @@ var (
 )
 
 // MaxWorldSize is the largest job whose trace is read.
-const MaxWorldSize = 1 << 24
+const MaxWorldSize = 1 << 21
 
 // A Record is an inner event, an Enter, a Leave or a ClockOffset.
 // Only Kind, Time and the fields that were given to the Writer have a meaning.

@@ -1,0 +1,91 @@
+
+/** The parts of the page that are text: heading, findings and tables. */
+(() => {
+  /** @param {number} part @param {number} whole @returns {HTMLElement} */
+  function bar(part, whole) {
+    const made = element("div", "bar");
+    made.style.width = percent(part, whole);
+    return made;
+  }
+
+  /** @param {string} id @param {string[]} headings @param {(string|Node)[][]} rows */
+  function fillTable(id, headings, rows) {
+    byId(id).replaceChildren(
+      element("tr", "", ...headings.map((heading) => element("th", "", heading))),
+      ...rows.map((row) => element("tr", "", ...row.map((cell) => element("td", "", cell)))),
+    );
+  }
+
+  /** @param {Site} site @returns {HTMLElement} */
+  function source(site) {
+    return Object.assign(element("code", "", site.place), { title: `${site.file}\n${site.function}` });
+  }
+
+  function showHeading() {
+    document.title = `${data.program || "Trace"}${data.modelled ? " (modelled)" : ""} · Navette`;
+    byId("program").textContent = data.program || "Trace";
+    byId("headline").textContent = data.headline;
+    byId("modelled").hidden = !data.modelled;
+    byId("notes").append(...data.notes.map((note) => element("li", "", note)));
+    const { traced_ns: all, in_calls_ns: inCalls, waiting_ns: waiting } = data.total;
+    const shares = [["computing", "computing", all - inCalls], ["waiting", "waiting for another rank", waiting], ["point", "otherwise in MPI", inCalls - waiting]];
+    for (const [name, , time] of shares) {
+      const part = element("div", "");
+      Object.assign(part.style, { width: percent(time, all), background: `var(--${name})` });
+      byId("share-bar").append(part);
+    }
+    legend("share-legend", shares.map(([name, label, time]) => [name, `${percent(time, all)} ${label}`]));
+  }
+
+  /** Sets a source line apart in a sentence that ends with it. @param {string} text @param {Site} site @returns {HTMLElement} */
+  function sentence(text, site) {
+    return text.endsWith(site.place) ? element("span", "", text.slice(0, -site.place.length), source(site)) : element("span", "", text);
+  }
+
+  /** @param {Finding} finding @returns {HTMLElement} */
+  function card(finding) {
+    const button = element("button", "",
+      element("span", "head", element("span", "", finding.title), element("span", "", duration(finding.lost_ns))),
+      bar(finding.lost_ns, data.findings[0].lost_ns),
+      sentence(finding.summary[0], finding.where),
+      sentence(finding.summary[1], finding.cause),
+      element("span", "muted small", `${plural(finding.count, "time")}, ${percent(finding.lost_ns, data.total.traced_ns)} of all time. ${finding.advice}`),
+    );
+    button.title = "Show the worst case in the timeline";
+    button.ariaPressed = "false";
+    button.onclick = () => {
+      const chosen = button.ariaPressed !== "true";
+      for (const other of byId("findings").querySelectorAll("button")) other.ariaPressed = String(chosen && other === button);
+      if (chosen) timeline.mark(finding.worst);
+      else timeline.unmark();
+    };
+    return element("li", "", button);
+  }
+
+  function showSizes() {
+    const internal = byId("with-internal").checked ? 1 : 0;
+    /** @type {(traffic: Traffic) => number[]} */
+    const chosen = (traffic) => [traffic.count + internal * traffic.internal_count, traffic.bytes + internal * traffic.internal_bytes];
+    const sizes = data.sizes.map((traffic) => [traffic.up_to, ...chosen(traffic)]).filter(([, messages]) => messages > 0);
+    const most = Math.max(...sizes.map(([, messages]) => messages)), [messages, bytes] = chosen(data.messages);
+    byId("traffic").textContent = `${plural(messages, "message")}, ${size(bytes)}`;
+    fillTable("sizes", ["Up to", "Messages", "Volume", ""], sizes.map(([upTo, n, volume]) => [size(upTo), count(n), size(volume), bar(n, most)]));
+  }
+
+  /** @param {string} id @param {string} heading @param {Line[]} lines @param {boolean} waits */
+  function showLines(id, heading, lines, waits) {
+    fillTable(id, [heading, "Line", "Count", "Total", "Longest", ...(waits ? ["Waiting"] : []), ""], lines.map((line) => [
+      line.name, source(line), count(line.count), duration(line.total_ns), duration(line.longest_ns),
+      ...(waits ? [duration(line.waiting_ns)] : []), bar(line.total_ns, lines[0].total_ns),
+    ]));
+  }
+
+  showHeading();
+  byId("findings").append(...data.findings.map(card));
+  if (data.findings.length === 0) byId("findings").append(element("li", "muted", "No findings: no rank lost much time at any one line."));
+  showSizes();
+  byId("with-internal").addEventListener("change", showSizes);
+  showLines("calls", "Call", data.calls, true);
+  showLines("regions", "Region", data.regions, false);
+  byId("regions-panel").hidden = data.regions.length === 0;
+})();

@@ -1,0 +1,208 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/tracefile"
+)
+
+// shortestWait is the least that counts. Any call may take this long.
+const shortestWait = time.Microsecond
+
+// A finder looks for losses. A call that waits for several ranks is charged to the latest alone.
+type finder struct {
+	ledger
+	lost    [][]time.Duration // by rank and call, from the call's start
+	charged [][]bool
+	awaited [][]stretch // by rank: when others waited for it
+}
+
+type stretch struct {
+	start, end time.Duration
+	before     time.Duration // the length of the stretches before it, once merged
+}
+
+// find returns the findings, and how long each call of each rank waited for another.
+func find(t *trace.Trace) ([]Finding, [][]time.Duration) {
+	f := &finder{ledger: ledger{Trace: t, index: map[findingKey]*tally{}}, awaited: make([][]stretch, len(t.Ranks))}
+	for i := range t.Ranks {
+		n := len(t.Ranks[i].Calls)
+		f.lost, f.charged = append(f.lost, make([]time.Duration, n)), append(f.charged, make([]bool, n))
+	}
+	f.eachWait(func(_ Kind, where, _ culprit, length time.Duration) {
+		f.lost[where.rank][where.call] = max(f.lost[where.rank][where.call], length)
+	})
+	f.eachWait(func(kind Kind, where, cause culprit, length time.Duration) {
+		if length == f.lost[where.rank][where.call] && !f.charged[where.rank][where.call] {
+			f.charge(kind, where, cause, length)
+		}
+	})
+	f.imbalance()
+	f.buildUp()
+	f.slowNotice()
+	return f.findings(), f.lost
+}
+
+func (f *finder) call(c culprit) *trace.Call { return &f.Ranks[c.rank].Calls[c.call] }
+
+func (f *finder) class(c culprit) tracefile.Class { return f.Sites[f.call(c).Site].Class }
+
+func (f *finder) charge(kind Kind, where, cause culprit, length time.Duration) {
+	start := f.call(where).Start
+	f.lost[where.rank][where.call], f.charged[where.rank][where.call] = length, true
+	f.add(kind, where, cause, start, length)
+	if cause.rank != where.rank {
+		f.awaited[cause.rank] = append(f.awaited[cause.rank], stretch{start: start, end: start + length})
+	}
+}
+
+// eachWait visits the calls that blocked until the other side of a message started.
+func (f *finder) eachWait(visit func(kind Kind, where, cause culprit, length time.Duration)) {
+	waited := func(kind Kind, where culprit, other *trace.Side, until time.Duration) {
+		if where.call == trace.None || until == trace.Never {
+			return
+		}
+		if class := f.class(where); class == tracefile.Send || class == tracefile.Receive || class == tracefile.Wait {
+			if c := f.call(where); min(until, c.End)-c.Start >= shortestWait {
+				visit(kind, where, culprit{other.Rank, other.Starter}, min(until, c.End)-c.Start)
+			}
+		}
+	}
+	for i := range f.Messages {
+		m := &f.Messages[i]
+		if m.Internal || !m.Whole() {
+			continue
+		}
+		send, receive := &m.Send, &m.Receive
+		waited(LateSender, culprit{receive.Rank, receive.Noticer}, send, send.Start)
+		// The data of a large message waits for the receive, or until an idle receiver fetches it.
+		fetched := m.Arrived != trace.Never && m.Moved-m.Arrived >= shortestWait
+		if receive.Start > send.Start && (send.Complete >= receive.Start || fetched) {
+			waited(LateReceiver, culprit{send.Rank, send.Noticer}, receive, min(receive.Start, send.Complete))
+		}
+	}
+	for _, probe := range f.Probes {
+		m := &f.Messages[probe.Message]
+		waited(LateSender, culprit{m.Receive.Rank, probe.Call}, &m.Send, m.Send.Start)
+	}
+}
+
+// imbalance charges each member of a collective to the last that came before it
+// left. That also suits a broadcast or a reduction, which some leave early.
+func (f *finder) imbalance() {
+	operations := make([][]culprit, f.Collectives)
+	for rank := range f.Ranks {
+		for i := range f.Ranks[rank].Calls {
+			if id := f.Ranks[rank].Calls[i].Collective; id != trace.None {
+				operations[id] = append(operations[id], culprit{int32(rank), int32(i)})
+			}
+		}
+	}
+	for _, members := range operations {
+		slices.SortFunc(members, func(a, b culprit) int { return cmp.Compare(f.call(a).Start, f.call(b).Start) })
+		for _, member := range members {
+			c := f.call(member)
+			last := members[sort.Search(len(members), func(i int) bool { return f.call(members[i]).Start > c.End })-1]
+			if length := f.call(last).Start - c.Start; length >= shortestWait && f.class(member) == tracefile.Collective {
+				f.charge(Imbalance, member, last, length)
+			}
+		}
+	}
+}
+
+// buildUp counts the messages that joined a deep queue. They cost the time that
+// their receives took to find and copy them.
+func (f *finder) buildUp() {
+	for i := range f.Messages {
+		m := &f.Messages[i]
+		if m.Depth < deepQueue || m.Send.Start == trace.Never {
+			continue
+		}
+		var cost time.Duration
+		if m.Whole() {
+			cost = m.Receive.Complete - m.Receive.Start
+		}
+		t := f.add(BuildUp, culprit{m.Receive.Rank, m.Receive.Starter}, culprit{m.Send.Rank, m.Send.Starter}, m.Arrived, cost)
+		if m.Depth > t.Depth {
+			t.Depth = m.Depth
+			t.deepest = Instance{m.Receive.Rank, m.Send.Rank, m.Arrived, max(m.Receive.Start, m.Arrived) - m.Arrived}
+		}
+	}
+}
+
+// slowNotice looks at the time from the last completion that a call reports to
+// the report. All of it is lost if the program was waiting or polling. If it was
+// computing, that is overlap, and lost only while others waited for this rank.
+func (f *finder) slowNotice() {
+	for i := range f.awaited {
+		f.awaited[i] = merge(f.awaited[i])
+	}
+	last := make([][]*trace.Side, len(f.Ranks))
+	f.eachNotice(func(side *trace.Side, _ bool) {
+		if last[side.Rank] == nil {
+			last[side.Rank] = make([]*trace.Side, len(f.Ranks[side.Rank].Calls))
+		}
+		if known := &last[side.Rank][side.Noticer]; *known == nil || side.Complete >= (*known).Complete {
+			*known = side
+		}
+	})
+	f.eachNotice(func(side *trace.Side, received bool) {
+		if last[side.Rank][side.Noticer] != side {
+			return
+		}
+		where := culprit{side.Rank, side.Noticer}
+		waitingFrom := min(max(f.call(where).Start, side.Complete), side.Notice)
+		lost := side.Notice - waitingFrom
+		if f.polls(where) {
+			lost = side.Notice - side.Complete
+		} else if received {
+			lost += covered(f.awaited[side.Rank], waitingFrom) - covered(f.awaited[side.Rank], side.Complete)
+		}
+		if lost >= shortestWait {
+			f.add(SlowNotice, where, culprit{side.Rank, side.Starter}, side.Complete, lost)
+		}
+	})
+}
+
+func (f *finder) eachNotice(visit func(side *trace.Side, received bool)) {
+	for i := range f.Messages {
+		m := &f.Messages[i]
+		for _, side := range []*trace.Side{&m.Send, &m.Receive} {
+			if !m.Internal && side.Noticer != trace.None && side.Complete != trace.Never && side.Notice >= side.Complete {
+				visit(side, side == &m.Receive)
+			}
+		}
+	}
+}
+
+// polls reports whether a call is a test that repeats the rank's previous call.
+func (f *finder) polls(c culprit) bool {
+	return f.class(c) == tracefile.Test && c.call > 0 && f.site(culprit{c.rank, c.call - 1}) == f.site(c)
+}
+
+// merge returns the union of stretches, in order.
+func merge(stretches []stretch) []stretch {
+	slices.SortFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.start, b.start) })
+	merged := stretches[:0]
+	var union cover
+	for _, s := range stretches {
+		if s.end > union.until {
+			merged = append(merged, stretch{max(s.start, union.until), s.end, union.total})
+			union.add(s.start, s.end)
+		}
+	}
+	return merged
+}
+
+// covered returns how much of the time up to t lies in merged stretches.
+func covered(stretches []stretch, t time.Duration) time.Duration {
+	i := sort.Search(len(stretches), func(i int) bool { return stretches[i].start > t }) - 1
+	if i < 0 {
+		return 0
+	}
+	return stretches[i].before + min(t, stretches[i].end) - stretches[i].start
+}

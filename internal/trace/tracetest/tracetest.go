@@ -1,0 +1,247 @@
+// Package tracetest writes the traces of imagined jobs, with exact times, for tests.
+package tracetest
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/tracefile"
+)
+
+// Latency is how long every message flies, and Step how long any other step takes.
+const (
+	Latency = 500 * time.Nanosecond
+	Step    = 100 * time.Nanosecond
+)
+
+// Config describes a job. Its zero values give one rank per process and true clocks.
+type Config struct {
+	Ranks      int
+	PerProcess int
+	Modelled   bool
+	Program    string
+	File       string
+	// Clock returns what a rank's clock reads at a true time.
+	Clock func(rank int, now time.Duration) time.Duration
+}
+
+// A Job is a run whose calls a test spells out. A send must be spelled before its receive.
+type Job struct {
+	Dir   string
+	Ranks []*Rank
+
+	config  Config
+	t       testing.TB
+	request uint64
+}
+
+// A Rank has its own time, which each of its calls advances.
+type Rank struct {
+	Now    time.Duration
+	Writer *tracefile.Writer
+
+	job    *Job
+	number int
+	sites  map[tracefile.Site]tracefile.SiteID
+}
+
+// A Message is on its way.
+type Message struct {
+	from, to, tag, bytes int
+	sent                 time.Duration
+	queued               bool
+}
+
+// A Request is a receive that has started.
+type Request uint64
+
+const world = 0x5eed
+
+// New starts a job in a new directory.
+func New(t testing.TB, config Config) *Job {
+	j := &Job{Dir: t.TempDir(), config: config, t: t}
+	per := max(config.PerProcess, 1)
+	for first := 0; first < config.Ranks; first += per {
+		header := tracefile.Header{
+			Job: 7, WorldSize: config.Ranks, FirstRank: first, Ranks: min(per, config.Ranks-first), Modelled: config.Modelled,
+			Host: fmt.Sprint("node", first/64), Program: config.Program, Origin: time.Unix(1_700_000_000, 0),
+		}
+		w, err := tracefile.Create(j.Dir, header)
+		if err != nil {
+			t.Fatal(err)
+		}
+		sites := map[tracefile.Site]tracefile.SiteID{}
+		for i := range header.Ranks {
+			j.Ranks = append(j.Ranks, &Rank{Writer: w, job: j, number: first + i, sites: sites})
+		}
+	}
+	return j
+}
+
+// Close ends all files.
+func (j *Job) Close() {
+	for i := 0; i < len(j.Ranks); i += max(j.config.PerProcess, 1) {
+		if err := j.Ranks[i].Writer.Close(); err != nil {
+			j.t.Fatal(err)
+		}
+	}
+}
+
+// Load ends all files and reads them.
+func (j *Job) Load() *trace.Trace {
+	j.Close()
+	loaded, err := trace.Load(j.Dir, trace.Options{AllSteps: true})
+	if err != nil {
+		j.t.Fatal(err)
+	}
+	return loaded
+}
+
+// Barrier is called by every rank, and ends after the last has come.
+func (j *Job) Barrier(line int) {
+	var last time.Duration
+	for _, r := range j.Ranks {
+		last = max(last, r.Now)
+	}
+	for _, r := range j.Ranks {
+		span := r.Enter("Barrier", tracefile.Collective, line, trace.None, trace.None)
+		r.Now = last + Latency
+		r.Leave(span)
+	}
+}
+
+func (r *Rank) clock() time.Duration {
+	if r.job.config.Clock != nil {
+		return r.job.config.Clock(r.number, r.Now)
+	}
+	return r.Now
+}
+
+// Enter starts a call or a region.
+func (r *Rank) Enter(name string, class tracefile.Class, line, peer, tag int) tracefile.Span {
+	site := tracefile.Site{Name: name, Class: class, File: r.job.config.File, Line: line, Function: "main.step"}
+	if site.File == "" {
+		site.File = "/src/app/main.go"
+	}
+	id, known := r.sites[site]
+	if !known {
+		id = r.Writer.Define(site)
+		r.sites[site] = id
+	}
+	return r.Writer.Enter(r.clock(), r.number, tracefile.Call{Site: id, Context: world, Members: len(r.job.Ranks), Peer: peer, Tag: tag})
+}
+
+// Leave ends it, a step later.
+func (r *Rank) Leave(span tracefile.Span) {
+	r.Now += Step
+	r.Writer.Leave(r.clock(), span)
+}
+
+// Compute spends time in a region.
+func (r *Rank) Compute(name string, d time.Duration) {
+	span := r.Enter(name, tracefile.Region, 1, trace.None, trace.None)
+	r.Now += d - Step
+	r.Leave(span)
+}
+
+func (r *Rank) emit(m *Message, request Request, send bool, kinds ...tracefile.Kind) {
+	for _, kind := range kinds {
+		r.Writer.Event(r.clock(), &tracefile.Event{
+			Kind: kind, Send: send, Rank: r.number, Request: uint64(request), Context: world,
+			Source: m.from, Peer: m.to, Tag: m.tag, Bytes: m.bytes,
+		})
+	}
+}
+
+func (r *Rank) activate(m *Message, send bool) Request {
+	r.job.request++
+	r.emit(m, Request(r.job.request), send, tracefile.RequestActivate)
+	return Request(r.job.request)
+}
+
+func (r *Rank) transfer(m *Message, request Request, send bool) {
+	r.emit(m, request, send, tracefile.TransferBegin)
+	r.Now += Step
+	r.emit(m, request, send, tracefile.TransferEnd, tracefile.RequestComplete)
+}
+
+// Send is a send that completes at once.
+func (r *Rank) Send(line, to, tag, bytes int) *Message { return r.SendUntil(line, to, tag, bytes, 0) }
+
+// SendUntil is a send whose data does not move before a given time.
+func (r *Rank) SendUntil(line, to, tag, bytes int, until time.Duration) *Message {
+	m := &Message{from: r.number, to: to, tag: tag, bytes: bytes, sent: r.Now}
+	span := r.Enter("Send", tracefile.Send, line, to, tag)
+	request := r.activate(m, true)
+	r.Now = max(r.Now, until)
+	r.transfer(m, request, true)
+	r.emit(m, request, true, tracefile.RequestNotify)
+	r.Leave(span)
+	return m
+}
+
+// Queue lets a message arrive unexpected, waiting for it if need be.
+func (r *Rank) Queue(m *Message) {
+	r.Now, m.queued = max(r.Now, m.sent+Latency), true
+	r.emit(m, 0, false, tracefile.MessageArrived, tracefile.PostedSearchBegin, tracefile.UnexpectedInsert, tracefile.PostedSearchEnd)
+}
+
+// Recv receives a message.
+func (r *Rank) Recv(line int, m *Message) {
+	span := r.Enter("Recv", tracefile.Receive, line, m.from, m.tag)
+	var request Request
+	if m.queued {
+		request = r.activate(m, false)
+		r.emit(m, request, false, tracefile.UnexpectedSearchBegin, tracefile.RequestMatchUnexpected)
+		r.emit(m, 0, false, tracefile.UnexpectedRemove, tracefile.UnexpectedSearchEnd)
+		r.transfer(m, request, false)
+	} else {
+		request = r.post(m)
+		r.Deliver(m, request)
+	}
+	r.Notice(request)
+	r.Leave(span)
+}
+
+func (r *Rank) post(m *Message) Request {
+	request := r.activate(m, false)
+	r.emit(m, request, false, tracefile.UnexpectedSearchBegin, tracefile.UnexpectedSearchEnd, tracefile.PostedInsert)
+	return request
+}
+
+// Irecv posts a receive for a message.
+func (r *Rank) Irecv(line int, m *Message) Request {
+	defer r.Leave(r.Enter("Irecv", tracefile.Start, line, m.from, m.tag))
+	return r.post(m)
+}
+
+// Deliver lets a message arrive for a posted receive, waiting for it if need be.
+func (r *Rank) Deliver(m *Message, request Request) {
+	r.Now = max(r.Now, m.sent+Latency)
+	r.emit(m, 0, false, tracefile.MessageArrived, tracefile.PostedSearchBegin)
+	r.emit(m, request, false, tracefile.PostedRemove, tracefile.MessageMatchPosted, tracefile.PostedSearchEnd)
+	r.transfer(m, request, false)
+}
+
+// Notice tells the program that a request is complete.
+func (r *Rank) Notice(request Request) {
+	r.Writer.Event(r.clock(), &tracefile.Event{Kind: tracefile.RequestNotify, Request: uint64(request)})
+}
+
+// Ring is a job's main loop: each rank computes for a while, passes a message on, and meets the others.
+func (j *Job) Ring(rounds int, work func(rank, round int) time.Duration) {
+	n := len(j.Ranks)
+	messages := make([]*Message, n)
+	for round := range rounds {
+		for i, r := range j.Ranks {
+			r.Compute("solve", work(i, round))
+			messages[(i+1)%n] = r.Send(20, (i+1)%n, round, 8<<(round%12))
+		}
+		for i, r := range j.Ranks {
+			r.Recv(21, messages[i])
+		}
+		j.Barrier(22)
+	}
+}
