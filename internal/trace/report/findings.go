@@ -39,6 +39,7 @@ type Finding struct {
 	Where   Party         `json:"where"`
 	Cause   Party         `json:"cause"`
 	Worst   Instance      `json:"worst"`
+	Origin  *Origin       `json:"origin,omitempty"`
 	Depth   int32         `json:"depth,omitempty"` // of a build-up, at its peak
 	Summary []string      `json:"summary"`
 	Advice  string        `json:"advice"`
@@ -59,6 +60,12 @@ type Instance struct {
 	CauseRank int32         `json:"cause_rank"`
 	Start     time.Duration `json:"start_ns"`
 	Length    time.Duration `json:"length_ns"`
+}
+
+// An Origin is the call whose lateness reached the worst instance through other ranks.
+type Origin struct {
+	Site
+	Rank int32 `json:"rank"`
 }
 
 // A culprit is a call of a rank, or trace.None for the rank alone.
@@ -163,8 +170,8 @@ func (f *Finding) describe() {
 // name also points to the chief rank, if it stands out.
 func (f *Finding) name(p Party) string {
 	name := trace.NameRanks(p.Ranks)
-	if share := float64(p.ChiefLost) / float64(max(f.Lost, 1)); len(p.Ranks) > 1 && share >= min(0.75, max(0.1, 2/float64(len(p.Ranks)))) {
-		name += fmt.Sprintf(" (%.0f%% of it rank %d)", 100*share, p.Chief)
+	if share := float64(p.ChiefLost) / float64(max(f.Lost, 1)); len(p.Ranks) > 1 && share >= min(0.65, 4/float64(len(p.Ranks))) {
+		name += fmt.Sprintf(" (%s of it rank %d)", percent(p.ChiefLost, f.Lost), p.Chief)
 	}
 	return name
 }

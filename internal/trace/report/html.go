@@ -22,7 +22,7 @@ const (
 	mostSpans  = 250_000
 	mostArrows = 40_000
 	mostCells  = 70_000
-	mostListed = 200 // findings, calls and regions
+	mostListed = 200 // findings, calls, regions and ranks
 	queueBins  = 4000
 )
 
@@ -35,6 +35,7 @@ type page struct {
 	Duration time.Duration `json:"duration"`
 	Size     int           `json:"size"`
 	Total    Rank          `json:"total"`
+	Busiest  []Rank        `json:"busiest"`
 	Messages Traffic       `json:"messages"`
 	Findings []Finding     `json:"findings"`
 	Calls    []Line        `json:"calls"`
@@ -73,6 +74,7 @@ func (r *Report) WriteHTML(out io.Writer) error {
 		Findings: first(r.Findings), Calls: first(r.Calls), Regions: first(r.Regions),
 		Sites: []pageSite{}, Omitted: []string{}, Arrows: []int64{},
 	}
+	p.Busiest = first(slices.SortedStableFunc(slices.Values(r.Ranks), func(a, b Rank) int { return byComputing(b, a) }))
 	for _, s := range r.trace.Sites {
 		p.Sites = append(p.Sites, pageSite{s.Name, s.Place(), family(s.Class)})
 	}

@@ -69,14 +69,15 @@ func (r *Report) total() (sum Rank) {
 	return sum
 }
 
+func byComputing(a, b Rank) int { return cmp.Compare(a.Traced-a.InCalls, b.Traced-b.InCalls) }
+
 func (r *Report) writeShares(b *bytes.Buffer) {
 	sum := r.total()
 	fmt.Fprintf(b, "\nRanks spent %s of their time computing, %s waiting for one another and %s otherwise in MPI.\n",
 		percent(sum.Traced-sum.InCalls, sum.Traced), percent(sum.Waiting, sum.Traced), percent(sum.InCalls-sum.Waiting, sum.Traced))
 	traced := slices.DeleteFunc(slices.Clone(r.Ranks), func(rank Rank) bool { return rank.Traced == 0 })
 	if len(traced) > 1 {
-		computing := func(a, b Rank) int { return cmp.Compare(a.Traced-a.InCalls, b.Traced-b.InCalls) }
-		most, least := slices.MaxFunc(traced, computing), slices.MinFunc(traced, computing)
+		most, least := slices.MaxFunc(traced, byComputing), slices.MinFunc(traced, byComputing)
 		if most.Rank != least.Rank {
 			fmt.Fprintf(b, "Rank %d computed longest, %s, and rank %d least, %s.\n",
 				most.Rank, duration(most.Traced-most.InCalls), least.Rank, duration(least.Traced-least.InCalls))
@@ -163,7 +164,7 @@ func (r *Report) writeMessages(b *bytes.Buffer) {
 // scaled spells a quantity with three digits, in the unit that suits it.
 func scaled(value, step float64, units ...string) string {
 	unit := 0
-	for ; value >= 999.5 && unit < len(units)-1; unit++ {
+	for ; value >= step-0.5 && unit < len(units)-1; unit++ {
 		value /= step
 	}
 	if value >= 999.5 {

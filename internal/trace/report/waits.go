@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sort"
 	"time"
@@ -17,9 +18,11 @@ const shortestWait = time.Microsecond
 type finder struct {
 	ledger
 	lost    [][]time.Duration // by rank and call, from the call's start
-	charged [][]bool
-	awaited [][]stretch // by rank: when others waited for it
+	causes  [][]culprit       // likewise, where it was charged
+	awaited [][]stretch       // by rank: when others waited for it
 }
+
+var nobody = culprit{trace.None, trace.None}
 
 type stretch struct {
 	start, end time.Duration
@@ -31,20 +34,58 @@ func find(t *trace.Trace) ([]Finding, [][]time.Duration) {
 	f := &finder{ledger: ledger{Trace: t, index: map[findingKey]*tally{}}, awaited: make([][]stretch, len(t.Ranks))}
 	for i := range t.Ranks {
 		n := len(t.Ranks[i].Calls)
-		f.lost, f.charged = append(f.lost, make([]time.Duration, n)), append(f.charged, make([]bool, n))
+		f.lost, f.causes = append(f.lost, make([]time.Duration, n)), append(f.causes, slices.Repeat([]culprit{nobody}, n))
 	}
 	f.eachWait(func(_ Kind, where, _ culprit, length time.Duration) {
 		f.lost[where.rank][where.call] = max(f.lost[where.rank][where.call], length)
 	})
 	f.eachWait(func(kind Kind, where, cause culprit, length time.Duration) {
-		if length == f.lost[where.rank][where.call] && !f.charged[where.rank][where.call] {
+		if length == f.lost[where.rank][where.call] && f.causes[where.rank][where.call] == nobody {
 			f.charge(kind, where, cause, length)
 		}
 	})
 	f.imbalance()
 	f.buildUp()
 	f.slowNotice()
-	return f.findings(), f.lost
+	findings := f.findings()
+	for i := range first(findings) {
+		f.followBack(&findings[i])
+	}
+	return findings, f.lost
+}
+
+// followBack finds where the worst wait of a finding began: a rank is often late
+// only because it waited for another, which waited for a third.
+func (f *finder) followBack(finding *Finding) {
+	if finding.Kind == BuildUp || finding.Kind == SlowNotice {
+		return
+	}
+	worst := finding.Worst
+	origin, seen := nobody, map[int32]bool{worst.Rank: true}
+	for rank := worst.CauseRank; !seen[rank]; rank = origin.rank {
+		seen[rank] = true
+		cause := f.mainCause(rank, worst.Start, worst.Start+worst.Length)
+		if cause == nobody {
+			break
+		}
+		origin = cause
+	}
+	if origin != nobody && origin.rank != worst.Rank && origin.rank != worst.CauseRank {
+		finding.Origin = &Origin{siteOf(f.Trace, f.site(origin)), origin.rank}
+		finding.Summary = append(finding.Summary, fmt.Sprintf("at worst, rank %d was itself held up, by rank %d coming late to %s",
+			worst.CauseRank, origin.rank, finding.Origin.Site))
+	}
+}
+
+// mainCause returns whom a rank waited for during over half of a stretch, or nobody.
+func (f *finder) mainCause(rank int32, start, end time.Duration) culprit {
+	calls := f.Ranks[rank].Calls
+	for i := sort.Search(len(calls), func(i int) bool { return calls[i].Start >= end }) - 1; i >= 0 && calls[i].End > start; i-- {
+		if min(calls[i].Start+f.lost[rank][i], end)-max(calls[i].Start, start) > (end-start)/2 {
+			return f.causes[rank][i]
+		}
+	}
+	return nobody
 }
 
 func (f *finder) call(c culprit) *trace.Call { return &f.Ranks[c.rank].Calls[c.call] }
@@ -53,7 +94,7 @@ func (f *finder) class(c culprit) tracefile.Class { return f.Sites[f.call(c).Sit
 
 func (f *finder) charge(kind Kind, where, cause culprit, length time.Duration) {
 	start := f.call(where).Start
-	f.lost[where.rank][where.call], f.charged[where.rank][where.call] = length, true
+	f.lost[where.rank][where.call], f.causes[where.rank][where.call] = length, cause
 	f.add(kind, where, cause, start, length)
 	if cause.rank != where.rank {
 		f.awaited[cause.rank] = append(f.awaited[cause.rank], stretch{start: start, end: start + length})

@@ -6,15 +6,16 @@
  * @typedef {Site & {count: number, total_ns: number, longest_ns: number, waiting_ns: number}} Line
  * @typedef {{rank: number, cause_rank: number, start_ns: number, length_ns: number}} Instance
  * @typedef {{title: string, lost_ns: number, count: number, summary: string[], advice: string,
- *   where: Site, cause: Site, worst: Instance}} Finding
+ *   where: Site, cause: Site, origin?: Site, worst: Instance}} Finding
  * @typedef {{rank: number, region: boolean, lane: number, spans: number[]}} Row
+ * @typedef {{rank: number, traced_ns: number, in_calls_ns: number, waiting_ns: number, most_unexpected: number}} Rank
  * @typedef {{x: number, y: number}} Point
  */
 
 /**
  * The type page of html.go.
  * @type {{program: string, headline: string, modelled: boolean, notes: string[], duration: number, size: number,
- *   total: {traced_ns: number, in_calls_ns: number, waiting_ns: number}, messages: Traffic, findings: Finding[],
+ *   total: Rank, busiest: Rank[], messages: Traffic, findings: Finding[],
  *   calls: Line[], regions: Line[], sizes: (Traffic & {up_to: number})[],
  *   sites: {name: string, place: string, family: string}[], rows: Row[], omitted: string[], arrows: number[],
  *   group: number, cells: number[], queues: number[][]}}
@@ -45,7 +46,7 @@ function clamp(value, low, high) {
 /** @param {number} value @param {number} step @param {string[]} units @returns {string} */
 function scaled(value, step, units) {
   let unit = 0;
-  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= step;
+  for (; value >= step - 0.5 && unit < units.length - 1; unit++) value /= step;
   return `${value >= 999.5 ? Math.round(value) : Number(value.toPrecision(3))} ${units[unit]}`;
 }
 

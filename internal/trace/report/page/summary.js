@@ -47,8 +47,7 @@
     const button = element("button", "",
       element("span", "head", element("span", "", finding.title), element("span", "", duration(finding.lost_ns))),
       bar(finding.lost_ns, data.findings[0].lost_ns),
-      sentence(finding.summary[0], finding.where),
-      sentence(finding.summary[1], finding.cause),
+      ...finding.summary.map((text, i) => sentence(text, [finding.where, finding.cause, finding.origin][i])),
       element("span", "muted small", `${plural(finding.count, "time")}, ${percent(finding.lost_ns, data.total.traced_ns)} of all time. ${finding.advice}`),
     );
     button.title = "Show the worst case in the timeline";
@@ -80,7 +79,17 @@
     ]));
   }
 
+  function showRanks() {
+    /** @type {(rank: Rank) => number} */
+    const computing = (rank) => rank.traced_ns - rank.in_calls_ns;
+    fillTable("ranks", ["Rank", "Computing", "Waiting", "Otherwise in MPI", "Most unexpected", ""], data.busiest.map((rank) => [
+      String(rank.rank), duration(computing(rank)), duration(rank.waiting_ns), duration(rank.in_calls_ns - rank.waiting_ns),
+      count(rank.most_unexpected), bar(computing(rank), computing(data.busiest[0])),
+    ]));
+  }
+
   showHeading();
+  showRanks();
   byId("findings").append(...data.findings.map(card));
   if (data.findings.length === 0) byId("findings").append(element("li", "muted", "No findings: no rank lost much time at any one line."));
   showSizes();
