@@ -33,8 +33,8 @@ type loader struct {
 	clocks      []clock // by process
 	sites       map[Site]int32
 	hosts       map[string]int
-	unpaired    fifos // sends that await their arrival, or arrivals their send
-	collectives map[collectiveKey]int32
+	unpaired    fifos              // sends that await their arrival, or arrivals their send
+	collectives map[uint64][]int32 // by context, in order
 	mismatched  int
 }
 
@@ -43,7 +43,7 @@ type loader struct {
 func Load(dir string, options Options) (*Trace, error) {
 	l := &loader{
 		Options: options, Trace: &Trace{}, sites: map[Site]int32{}, hosts: map[string]int{},
-		unpaired: fifos{}, collectives: map[collectiveKey]int32{},
+		unpaired: fifos{}, collectives: map[uint64][]int32{},
 	}
 	files, err := l.list(dir)
 	if err != nil {

@@ -51,11 +51,6 @@ type rankContext struct {
 	rank    int32
 }
 
-type collectiveKey struct {
-	context uint64
-	number  int32
-}
-
 // lanes says which lanes are taken.
 type lanes []bool
 
@@ -151,15 +146,13 @@ func (p *replay) worldRank(rank int) int32 {
 }
 
 func (p *replay) nextCollective(member rankContext) int32 {
-	key := collectiveKey{member.context, p.joined[member]}
+	n := p.joined[member]
 	p.joined[member]++
-	id, known := p.collectives[key]
-	if !known {
-		id = int32(p.Collectives)
-		p.collectives[key] = id
+	if int(n) == len(p.collectives[member.context]) {
+		p.collectives[member.context] = append(p.collectives[member.context], int32(p.Collectives))
 		p.Collectives++
 	}
-	return id
+	return p.collectives[member.context][n]
 }
 
 func (p *replay) leave(s span, now time.Duration) {

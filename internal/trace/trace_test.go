@@ -157,9 +157,9 @@ func TestARunWithAFileCutAnywhereOpens(t *testing.T) {
 
 func TestBadFilesAreNamed(t *testing.T) {
 	for want, spoil := range map[string]func([]byte) []byte{
-		"rank-1.nvtrace is not a Navette trace":                        func([]byte) []byte { return []byte("#Paraver (01/01/2026") },
+		"rank-1.nvtrace is not a Navette trace":                          func([]byte) []byte { return []byte("#Paraver (01/01/2026") },
 		"rank-1.nvtrace was written by a newer Navette: it has format 2": func(b []byte) []byte { b[8] = 2; return b },
-		"rank-1.nvtrace is damaged at byte":                            func(b []byte) []byte { b[len(b)-20]++; return b },
+		"rank-1.nvtrace is damaged at byte":                              func(b []byte) []byte { b[len(b)-20]++; return b },
 	} {
 		dir, path := smallRun(t)
 		if err := os.WriteFile(path, spoil(must(os.ReadFile(path))), 0o666); err != nil {
