@@ -34,6 +34,7 @@ const (
 	groupWord
 	bridgeWord
 	unionWord
+	partitionedWord
 )
 
 // nextID takes the next place in the order of c's constructors. A call that goes

@@ -22,6 +22,8 @@ type notes struct {
 	named bool
 	hints *info.Info
 
+	pairings map[pairing]uint64 // how many partitioned operations have been prepared
+
 	followers []Follower
 }
 

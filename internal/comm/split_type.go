@@ -82,13 +82,3 @@ func (c *Comm) colorOf(resource string) int {
 	}
 	return group.Undefined
 }
-
-func (c *Comm) colorOfSet(name string) int {
-	switch name {
-	case "mpi://WORLD":
-		return 0
-	case "mpi://SELF":
-		return c.engine.Endpoint().Rank()
-	}
-	return group.Undefined
-}

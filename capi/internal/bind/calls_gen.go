@@ -435,14 +435,14 @@ var entries = [...]entry{
 	{"MPI_Type_toint", declined, subject{}},
 	{"MPI_Win_fromint", declined, subject{}},
 	{"MPI_Win_toint", declined, subject{}},
-	{"MPI_Parrived", unsupported, subject{}},
-	{"MPI_Pready", unsupported, subject{}},
-	{"MPI_Pready_list", unsupported, subject{}},
-	{"MPI_Pready_range", unsupported, subject{}},
-	{"MPI_Precv_init", unsupported, subject{commArgument, 6}},
-	{"MPI_Precv_init_c", unsupported, subject{commArgument, 6}},
-	{"MPI_Psend_init", unsupported, subject{commArgument, 6}},
-	{"MPI_Psend_init_c", unsupported, subject{commArgument, 6}},
+	{"MPI_Parrived", callParrived, subject{}},
+	{"MPI_Pready", callPready, subject{}},
+	{"MPI_Pready_list", callPreadyList, subject{}},
+	{"MPI_Pready_range", callPreadyRange, subject{}},
+	{"MPI_Precv_init", callPrecvInit, subject{commArgument, 6}},
+	{"MPI_Precv_init_c", callPrecvInit, subject{commArgument, 6}},
+	{"MPI_Psend_init", callPsendInit, subject{commArgument, 6}},
+	{"MPI_Psend_init_c", callPsendInit, subject{commArgument, 6}},
 	{"MPI_Accumulate", unsupported, subject{}},
 	{"MPI_Accumulate_c", unsupported, subject{}},
 	{"MPI_Compare_and_swap", unsupported, subject{}},
@@ -5418,6 +5418,86 @@ func callTopoTest(f *Frame) error {
 	r0 := mpiTopoTest(a0)
 	*p0 = narrow(r0)
 	return nil
+}
+
+func callParrived(f *Frame) error {
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
+	a0 := f.handle(0)
+	a1 := f.int(1)
+	r0, failure := mpiParrived(a0, a1)
+	*p0 = flag(r0)
+	return failure
+}
+
+func callPready(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.handle(1)
+	return mpiPready(a0, a1)
+}
+
+func callPreadyList(f *Frame) error {
+	a0 := f.int(0)
+	a1 := integers{f.address(1), false, "partitions"}
+	a2 := f.handle(2)
+	return mpiPreadyList(a0, a1, a2)
+}
+
+func callPreadyRange(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.int(1)
+	a2 := f.handle(2)
+	return mpiPreadyRange(a0, a1, a2)
+}
+
+func callPrecvInit(f *Frame) error {
+	p0 := f.address(8).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := f.address(0)
+	a1 := f.int(1)
+	a2 := f.int(2)
+	a3 := f.handle(3)
+	a4 := f.int(4)
+	a5 := f.int(5)
+	a6 := communicators.find(f.handle(6))
+	if a6 == nil {
+		return communicators.kind.invalid(f.handle(6))
+	}
+	a7, err := f.hints(7)
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiPrecvInit(a0, a1, a2, a3, a4, a5, a6, a7)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callPsendInit(f *Frame) error {
+	p0 := f.address(8).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := f.address(0)
+	a1 := f.int(1)
+	a2 := f.int(2)
+	a3 := f.handle(3)
+	a4 := f.int(4)
+	a5 := f.int(5)
+	a6 := communicators.find(f.handle(6))
+	if a6 == nil {
+		return communicators.kind.invalid(f.handle(6))
+	}
+	a7, err := f.hints(7)
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiPsendInit(a0, a1, a2, a3, a4, a5, a6, a7)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
 }
 
 func callCommGetParent(f *Frame) error {

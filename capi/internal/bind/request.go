@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
 )
@@ -12,6 +13,7 @@ type request struct {
 	inactive   bool                        // persistent, and not started
 	start      func(*engine.Request) error // set if persistent
 	general    *generalized
+	parts      *comm.Partitioned
 }
 
 var requests = table[request]{kind: requestKind}

@@ -207,7 +207,6 @@ var outlines = [len(entries)]outline{
 	368: {kind: hook.Constructor, comm: 1},                                                               // Intercomm_merge
 	385: {kind: hook.Constructor, comm: 1},                                                               // Cart_create
 	390: {kind: hook.Constructor, comm: 1},                                                               // Cart_sub
-	392: {kind: hook.Constructor},                                                                        // Dims_create
 	393: {kind: hook.Constructor, comm: 1},                                                               // Dist_graph_create
 	394: {kind: hook.Constructor, comm: 1},                                                               // Dist_graph_create_adjacent
 	398: {kind: hook.Constructor, comm: 1},                                                               // Graph_create
