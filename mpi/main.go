@@ -9,7 +9,6 @@ import (
 
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/job"
 )
 
@@ -21,7 +20,7 @@ import (
 // rank of this process, each on a goroutine of its own. Those ranks share package
 // variables, flags, the standard streams and os.Exit.
 func Main(run func(world *Comm) error) {
-	j, err := join()
+	j, err := membership.begin(byMain)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "navette:", err)
 		os.Exit(1)
@@ -31,7 +30,7 @@ func Main(run func(world *Comm) error) {
 	} else {
 		runRanks(j, run)
 	}
-	if err := j.Close(); err != nil {
+	if err := membership.end(byMain); err != nil {
 		j.Fail(j.Process.Rank(0).Endpoint().Rank(), 1, fmt.Errorf("finalizing: %w", err))
 	}
 }
@@ -66,54 +65,22 @@ func runRank(j *job.Job, r *engine.Rank, run func(world *Comm) error) {
 	}
 }
 
-// started is the one job that a process may join.
-var started struct {
-	sync.Mutex
-	joined bool
-	job    *job.Job // from Init until Finalize
-}
-
-func join() (*job.Job, error) {
-	started.Lock()
-	defer started.Unlock()
-	if started.joined {
-		return nil, fault.New(fault.Other, "MPI has been started already: call Main or Init once per process")
-	}
-	started.joined = true
-	return job.Join(os.Getenv)
-}
-
 // Init joins the job and returns the world communicator, for programs that
 // cannot hand their main function to [Main]. It needs one rank per process.
 // A process that exits after Init without calling [Finalize] fails the job.
 func Init() (*Comm, error) {
-	j, err := join()
-	if err == nil && j.Process.Model() != nil {
-		err = fault.New(fault.Other, "a modelled run needs mpi.Main: use that, or drop --model")
-	} else if err == nil && j.Process.Ranks() > 1 {
-		err = fault.New(fault.Other, "this process has %d ranks: use mpi.Main, or drop --ranks-per-process", j.Process.Ranks())
-	}
+	j, err := membership.begin(byInit)
 	if err != nil {
 		return nil, fmt.Errorf("mpi: Init: %w", err)
 	}
-	started.Lock()
-	defer started.Unlock()
-	started.job = j
 	j.LabelGoroutine(j.Process.Rank(0).Endpoint().Rank())
 	return wrap(comm.World(j.Process.Rank(0))), nil
 }
 
-// Finalize ends what [Init] began. It returns when all ranks have called it.
-// Every later call on a communicator fails.
+// Finalize ends what [Init] began. Unless a [Session] is open, it returns when all
+// ranks have finished too, and every later call on a communicator fails.
 func Finalize() error {
-	started.Lock()
-	j := started.job
-	started.job = nil
-	started.Unlock()
-	if j == nil {
-		return fault.New(fault.Other, "mpi: Finalize: it must follow Init, once; Main finalizes by itself")
-	}
-	if err := errors.Join(j.Process.Rank(0).Finalize(), j.Close()); err != nil {
+	if err := membership.end(byInit); err != nil {
 		return fmt.Errorf("mpi: Finalize: %w", err)
 	}
 	return nil

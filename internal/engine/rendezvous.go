@@ -70,7 +70,10 @@ func (p *Process) stream(op *operation, recvID uint32, size int) {
 func (op *operation) Len() int { return op.size }
 
 func (op *operation) Bytes() []byte {
-	if memory, ok := op.Buffer.Bytes(); ok && op.Combiner == nil {
+	if op.Combiner != nil {
+		return nil
+	}
+	if memory, ok := op.Buffer.Bytes(); ok {
 		return memory[:op.size]
 	}
 	return nil
