@@ -25,6 +25,7 @@ var (
 	ErrRank        error = fault.Rank        // there is no such rank
 	ErrRequest     error = fault.Request     // a request or message is used in the wrong state
 	ErrRoot        error = fault.Root        // there is no such root
+	ErrSession     error = fault.Session     // a session has been closed
 	ErrTag         error = fault.Tag         // a tag is out of range
 	ErrTopology    error = fault.Topology    // a topology is invalid or missing
 	ErrTruncate    error = fault.Truncate    // a message is longer than the receive buffer
