@@ -15,7 +15,7 @@ capi: $(CAPI_LIB)/libmpi_abi.so.1
 	CGO_ENABLED=1 $(GO) build -trimpath -tags "$(OFI)" -buildmode=c-shared -ldflags=-X=runtime.godebugDefault=$(CAPI_GODEBUG) \
 		-o $(CAPI_LIB)/navette/libnavette-core.so ./capi/core
 
-$(CAPI_LIB)/libmpi_abi.so.1: $(wildcard capi/shim/*) capi/core/link.h capi/include/mpi.h internal/version/version.go
+$(CAPI_LIB)/libmpi_abi.so.1: $(wildcard capi/shim/*) capi/core/link.h $(wildcard capi/include/*.h) internal/version/version.go
 	mkdir -p $(CAPI_LIB)
 	$(CC) -std=c11 -Wall -Wextra $(CPPFLAGS) $(CFLAGS) -DNAVETTE_RELEASE='"$(CAPI_RELEASE)"' -fPIC -fvisibility=hidden \
 		-shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete $(LDFLAGS) -o $@ capi/shim/*.c -pthread -ldl
@@ -24,7 +24,7 @@ install-capi: capi
 	mkdir -p $(foreach part,bin include lib/navette lib/pkgconfig,"$(DESTDIR)$(PREFIX)/$(part)")
 	install -m 755 capi/wrappers/mpicc "$(DESTDIR)$(PREFIX)/bin"
 	ln -sf mpicc "$(DESTDIR)$(PREFIX)/bin/mpicxx"
-	install -m 644 capi/include/mpi.h "$(DESTDIR)$(PREFIX)/include"
+	install -m 644 capi/include/*.h "$(DESTDIR)$(PREFIX)/include"
 	install -m 644 capi/wrappers/navette.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 	install -m 755 $(CAPI_LIB)/navette/libnavette-core.so "$(DESTDIR)$(PREFIX)/lib/navette"
 	install -m 755 $(CAPI_LIB)/libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib"

@@ -16,6 +16,13 @@ enum {
     NAVETTE_CALL_FROMINT = -1,
     /* The call that only ends a run of receives. */
     NAVETTE_CALL_END_RUN = -2,
+    /* A function of peruse.h, which words[0] picks. */
+    NAVETTE_CALL_PERUSE = -10,
+    /* MPI_Pcontrol at one of the levels below, with the name of a region. */
+    NAVETTE_CALL_PCONTROL = -11,
+    NAVETTE_FLUSH_TRACE = 2,
+    NAVETTE_BEGIN_REGION = 7001,
+    NAVETTE_END_REGION = 7002,
     /* The result that asks C to call the error handler words[0] with the
      * object words[1] and the code words[2], then to return words[3]. */
     NAVETTE_CALL_HANDLER = -1

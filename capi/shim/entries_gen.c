@@ -59,7 +59,11 @@ ENTRY(Is_thread_main) int PMPI_Is_thread_main(int *flag) {
     return cross(15, (word[]){(word)flag, 0, 0, 0});
 }
 ENTRY(Pcontrol) int PMPI_Pcontrol(const int level, ...) {
-    return local_Pcontrol(level);
+    va_list rest;
+    va_start(rest, level);
+    int code = local_Pcontrol(level, rest);
+    va_end(rest);
+    return code;
 }
 ENTRY(Query_thread) int PMPI_Query_thread(int *provided) {
     if (local_Query_thread(provided)) return MPI_SUCCESS;

@@ -3,6 +3,7 @@
  * the answer or the error. */
 #include "shim.h"
 
+#include <stdarg.h>
 #include <string.h>
 #include <time.h>
 
@@ -81,9 +82,12 @@ static inline double local_Wtime(void) { return seconds(clock_gettime); }
 
 static inline double local_Wtick(void) { return seconds(clock_getres); }
 
-/* The standard leaves this call to profiling tools. */
-static inline int local_Pcontrol(int level) {
-    (void)level;
+/* The standard leaves this call to profiling tools, such as the recorder of traces. */
+__attribute__((always_inline))
+static inline int local_Pcontrol(int level, va_list rest) {
+    bool named = level == NAVETTE_BEGIN_REGION || level == NAVETTE_END_REGION;
+    if ((named || level == NAVETTE_FLUSH_TRACE) && LOAD(navette_state.initialized))
+        cross(NAVETTE_CALL_PCONTROL, (word[]){level, named ? (word)va_arg(rest, const char *) : 0});
     return MPI_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"iter"
 	"reflect"
 	"runtime"
 	"runtime/debug"
@@ -46,8 +47,8 @@ func (p *Process) Observe(o Observer, kinds EventSet) {
 	p.Exclusively(func() { p.seat(audience{o, kinds, false}) })
 }
 
-// CallBack is Observe for an observer that runs functions of the program, which
-// may panic or call MPI. The caller must be in Exclusively.
+// CallBack is Observe for a caller who is in Exclusively. The observer may run
+// functions of the program, which may panic or call MPI.
 func (p *Process) CallBack(o Observer, kinds EventSet) { p.seat(audience{o, kinds, true}) }
 
 // seat makes a new list, since an announcement may be going through the old one.
@@ -194,14 +195,25 @@ func (r *Rank) Queues(counts func(Context) bool) (posted, unexpected int) {
 	return posted, unexpected
 }
 
-// Counters returns those of p's transports.
+// Counters returns those of p's transports. It must be called in Exclusively.
 func (p *Process) Counters() (counters []transport.Counter) {
-	p.Exclusively(func() {
-		for _, t := range p.config.Transports {
-			if counting, ok := t.(transport.Counting); ok {
-				counters = append(counters, counting.Counters()...)
+	for _, t := range p.config.Transports {
+		if counting, ok := t.(transport.Counting); ok {
+			counters = append(counters, counting.Counters()...)
+		}
+	}
+	return counters
+}
+
+// Ways yields the ways that p has opened to peers that are not lost. It must be used in Exclusively.
+func (p *Process) Ways() iter.Seq[*Way] {
+	return func(yield func(*Way) bool) {
+		for _, to := range p.peers {
+			for _, way := range to.ways {
+				if to.lost == nil && !yield(way) {
+					return
+				}
 			}
 		}
-	})
-	return counters
+	}
 }

@@ -38,12 +38,12 @@ type Station struct {
 	freed   bool
 }
 
-// Peer returns the other side of an event, as a rank of the communicator or a wildcard.
-func (s *Station) Peer(e *engine.Event) int {
+// Peer returns the other side of an event, as a rank of its communicator or a wildcard.
+func Peer(c *comm.Comm, e *engine.Event) int {
 	if !e.Send {
 		return e.Source
 	}
-	rank, _ := s.Comm.Peers().RankOf(e.Peer)
+	rank, _ := c.Peers().RankOf(e.Peer)
 	return rank
 }
 

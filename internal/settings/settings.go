@@ -27,6 +27,9 @@ func (e Entry) Variable() string {
 	return "NAVETTE_" + strings.ToUpper(strings.ReplaceAll(e.Name, "-", "_"))
 }
 
+// Parse checks a text, and returns the value that it stands for.
+func (e Entry) Parse(text string) (any, error) { return e.parse(strings.TrimSpace(text)) }
+
 var table []Entry
 
 // All returns the table, sorted by name.
@@ -69,7 +72,7 @@ func Parse(texts map[string]string) (Values, error) {
 		if i < 0 {
 			return Values{}, fmt.Errorf("there is no setting %q", name)
 		}
-		value, err := table[i].parse(strings.TrimSpace(text))
+		value, err := table[i].Parse(text)
 		if err != nil {
 			return Values{}, fmt.Errorf("setting %s (%s): %w", name, table[i].Variable(), err)
 		}

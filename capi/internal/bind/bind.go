@@ -23,6 +23,8 @@ import (
 // Host is the C program, as this package needs it. Addresses and handles are
 // integers throughout, because many are not valid Go pointers.
 type Host interface {
+	ToolHost
+
 	Getenv(name string) string
 	Allocate(size, alignment int) uintptr // zero if memory is short
 	Release(memory uintptr)
@@ -57,10 +59,12 @@ type entry struct {
 	subject subject
 }
 
-// These are NAVETTE_CALL_FROMINT and NAVETTE_CALL_HANDLER of link.h.
+// These are the NAVETTE_CALL_ constants of link.h.
 const (
-	callFromInt = -1
-	callHandler = -1
+	callFromInt  = -1
+	callPeruse   = -10
+	callPcontrol = -11
+	callHandler  = -1
 )
 
 // Dispatch runs the call of the given number and returns its error code, or
@@ -71,8 +75,13 @@ func Dispatch(number int, f *Frame, caller uintptr) int {
 		receives.end()
 	}
 	if number < 0 {
-		if number == callFromInt {
+		switch number {
+		case callFromInt:
 			f[0] = int64(fromInt(f.int(0)))
+		case callPeruse:
+			return peruseCalls[f[0]](f)
+		case callPcontrol:
+			pcontrol(f, caller)
 		}
 		return MPI_SUCCESS
 	}

@@ -621,57 +621,57 @@ var entries = [...]entry{
 	{"MPI_Session_iflush_buffer", unsupported, subject{}},
 	{"MPI_Session_init", unsupported, subject{handlerArgument, 1}},
 	{"MPI_Session_set_errhandler", unsupported, subject{}},
-	{"MPI_T_category_changed", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_categories", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_cvars", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_events", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_index", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_num", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_num_events", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_pvars", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_get_index", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_get_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_get_num", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_handle_alloc", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_handle_free", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_read", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_write", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_enum_get_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_enum_get_item", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_callback_get_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_callback_set_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_copy", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_index", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_num", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_source", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_timestamp", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_handle_alloc", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_handle_free", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_handle_get_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_handle_set_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_read", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_register_callback", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_event_set_dropped_handler", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_finalize", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_init_thread", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_get_index", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_get_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_get_num", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_handle_alloc", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_handle_free", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_read", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_readreset", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_reset", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_session_create", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_session_free", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_start", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_stop", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_write", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_source_get_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_source_get_num", unsupported, subject{returnsErrors, 0}},
-	{"MPI_T_source_get_timestamp", unsupported, subject{returnsErrors, 0}},
+	{"MPI_T_category_changed", callTCategoryChanged, subject{returnsErrors, 0}},
+	{"MPI_T_category_get_categories", callTCategoryGetCategories, subject{returnsErrors, 0}},
+	{"MPI_T_category_get_cvars", callTCategoryGetCvars, subject{returnsErrors, 0}},
+	{"MPI_T_category_get_events", callTCategoryGetEvents, subject{returnsErrors, 0}},
+	{"MPI_T_category_get_index", callTCategoryGetIndex, subject{returnsErrors, 0}},
+	{"MPI_T_category_get_info", callTCategoryGetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_category_get_num", callTCategoryGetNum, subject{returnsErrors, 0}},
+	{"MPI_T_category_get_num_events", callTCategoryGetNumEvents, subject{returnsErrors, 0}},
+	{"MPI_T_category_get_pvars", callTCategoryGetPvars, subject{returnsErrors, 0}},
+	{"MPI_T_cvar_get_index", callTCvarGetIndex, subject{returnsErrors, 0}},
+	{"MPI_T_cvar_get_info", callTCvarGetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_cvar_get_num", callTCvarGetNum, subject{returnsErrors, 0}},
+	{"MPI_T_cvar_handle_alloc", callTCvarHandleAlloc, subject{returnsErrors, 0}},
+	{"MPI_T_cvar_handle_free", callTCvarHandleFree, subject{returnsErrors, 0}},
+	{"MPI_T_cvar_read", callTCvarRead, subject{returnsErrors, 0}},
+	{"MPI_T_cvar_write", callTCvarWrite, subject{returnsErrors, 0}},
+	{"MPI_T_enum_get_info", callTEnumGetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_enum_get_item", callTEnumGetItem, subject{returnsErrors, 0}},
+	{"MPI_T_event_callback_get_info", callTEventCallbackGetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_event_callback_set_info", callTEventCallbackSetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_event_copy", callTEventCopy, subject{returnsErrors, 0}},
+	{"MPI_T_event_get_index", callTEventGetIndex, subject{returnsErrors, 0}},
+	{"MPI_T_event_get_info", callTEventGetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_event_get_num", callTEventGetNum, subject{returnsErrors, 0}},
+	{"MPI_T_event_get_source", callTEventGetSource, subject{returnsErrors, 0}},
+	{"MPI_T_event_get_timestamp", callTEventGetTimestamp, subject{returnsErrors, 0}},
+	{"MPI_T_event_handle_alloc", callTEventHandleAlloc, subject{returnsErrors, 0}},
+	{"MPI_T_event_handle_free", callTEventHandleFree, subject{returnsErrors, 0}},
+	{"MPI_T_event_handle_get_info", callTEventHandleGetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_event_handle_set_info", callTEventHandleSetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_event_read", callTEventRead, subject{returnsErrors, 0}},
+	{"MPI_T_event_register_callback", callTEventRegisterCallback, subject{returnsErrors, 0}},
+	{"MPI_T_event_set_dropped_handler", callTEventSetDroppedHandler, subject{returnsErrors, 0}},
+	{"MPI_T_finalize", callTFinalize, subject{returnsErrors, 0}},
+	{"MPI_T_init_thread", callTInitThread, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_get_index", callTPvarGetIndex, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_get_info", callTPvarGetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_get_num", callTPvarGetNum, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_handle_alloc", callTPvarHandleAlloc, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_handle_free", callTPvarHandleFree, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_read", callTPvarRead, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_readreset", callTPvarReadreset, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_reset", callTPvarReset, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_session_create", callTPvarSessionCreate, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_session_free", callTPvarSessionFree, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_start", callTPvarStart, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_stop", callTPvarStop, subject{returnsErrors, 0}},
+	{"MPI_T_pvar_write", callTPvarWrite, subject{returnsErrors, 0}},
+	{"MPI_T_source_get_info", callTSourceGetInfo, subject{returnsErrors, 0}},
+	{"MPI_T_source_get_num", callTSourceGetNum, subject{returnsErrors, 0}},
+	{"MPI_T_source_get_timestamp", callTSourceGetTimestamp, subject{returnsErrors, 0}},
 }
 
 func callAbiGetFortranBooleans(f *Frame) error {
@@ -5508,4 +5508,380 @@ func callCommGetParent(f *Frame) error {
 	r0, failure := mpiCommGetParent()
 	*p0 = r0.or(MPI_COMM_NULL)
 	return failure
+}
+
+func callTCategoryChanged(f *Frame) error {
+	a0 := f.address(0)
+	return mpiTCategoryChanged(a0)
+}
+
+func callTCategoryGetCategories(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.int(1)
+	a2 := integers{f.address(2), false, "indices"}
+	return mpiTCategoryGetCategories(a0, a1, a2)
+}
+
+func callTCategoryGetCvars(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.int(1)
+	a2 := integers{f.address(2), false, "indices"}
+	return mpiTCategoryGetCvars(a0, a1, a2)
+}
+
+func callTCategoryGetEvents(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.int(1)
+	a2 := integers{f.address(2), false, "indices"}
+	return mpiTCategoryGetEvents(a0, a1, a2)
+}
+
+func callTCategoryGetIndex(f *Frame) error {
+	a0 := f.address(0)
+	a1 := f.address(1)
+	return mpiTCategoryGetIndex(a0, a1)
+}
+
+func callTCategoryGetInfo(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	a2 := f.address(2)
+	a3 := f.address(3)
+	a4 := f.address(4)
+	a5 := f.address(5)
+	a6 := f.address(6)
+	a7 := f.address(7)
+	return mpiTCategoryGetInfo(a0, a1, a2, a3, a4, a5, a6, a7)
+}
+
+func callTCategoryGetNum(f *Frame) error {
+	a0 := f.address(0)
+	return mpiTCategoryGetNum(a0)
+}
+
+func callTCategoryGetNumEvents(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	return mpiTCategoryGetNumEvents(a0, a1)
+}
+
+func callTCategoryGetPvars(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.int(1)
+	a2 := integers{f.address(2), false, "indices"}
+	return mpiTCategoryGetPvars(a0, a1, a2)
+}
+
+func callTCvarGetIndex(f *Frame) error {
+	a0 := f.address(0)
+	a1 := f.address(1)
+	return mpiTCvarGetIndex(a0, a1)
+}
+
+func callTCvarGetInfo(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	a2 := f.address(2)
+	a3 := f.address(3)
+	a4 := f.address(4)
+	a5 := f.address(5)
+	a6 := f.address(6)
+	a7 := f.address(7)
+	a8 := f.address(8)
+	a9 := f.address(9)
+	return mpiTCvarGetInfo(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
+}
+
+func callTCvarGetNum(f *Frame) error {
+	a0 := f.address(0)
+	return mpiTCvarGetNum(a0)
+}
+
+func callTCvarHandleAlloc(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	a2 := f.address(2)
+	a3 := f.address(3)
+	return mpiTCvarHandleAlloc(a0, a1, a2, a3)
+}
+
+func callTCvarHandleFree(f *Frame) error {
+	a0 := f.address(0)
+	return mpiTCvarHandleFree(a0)
+}
+
+func callTCvarRead(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.address(1)
+	return mpiTCvarRead(a0, a1)
+}
+
+func callTCvarWrite(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.address(1)
+	return mpiTCvarWrite(a0, a1)
+}
+
+func callTEnumGetInfo(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.address(1)
+	a2 := f.address(2)
+	a3 := f.address(3)
+	return mpiTEnumGetInfo(a0, a1, a2, a3)
+}
+
+func callTEnumGetItem(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.int(1)
+	a2 := f.address(2)
+	a3 := f.address(3)
+	a4 := f.address(4)
+	return mpiTEnumGetItem(a0, a1, a2, a3, a4)
+}
+
+func callTEventCallbackGetInfo(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	a2 := f.address(2)
+	return mpiTEventCallbackGetInfo(a0, a1, a2)
+}
+
+func callTEventCallbackSetInfo(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	a2, err := f.hints(2)
+	if err != nil {
+		return err
+	}
+	return mpiTEventCallbackSetInfo(a0, a1, a2)
+}
+
+func callTEventCopy(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.address(1)
+	return mpiTEventCopy(a0, a1)
+}
+
+func callTEventGetIndex(f *Frame) error {
+	a0 := f.address(0)
+	a1 := f.address(1)
+	return mpiTEventGetIndex(a0, a1)
+}
+
+func callTEventGetInfo(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	a2 := f.address(2)
+	a3 := f.address(3)
+	a4 := f.address(4)
+	a5 := f.address(5)
+	a6 := f.address(6)
+	a7 := f.address(7)
+	a8 := f.address(8)
+	a9 := f.address(9)
+	a10 := f.address(10)
+	a11 := f.address(11)
+	return mpiTEventGetInfo(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11)
+}
+
+func callTEventGetNum(f *Frame) error {
+	a0 := f.address(0)
+	return mpiTEventGetNum(a0)
+}
+
+func callTEventGetSource(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.address(1)
+	return mpiTEventGetSource(a0, a1)
+}
+
+func callTEventGetTimestamp(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.address(1)
+	return mpiTEventGetTimestamp(a0, a1)
+}
+
+func callTEventHandleAlloc(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	a2, err := f.hints(2)
+	if err != nil {
+		return err
+	}
+	a3 := f.address(3)
+	return mpiTEventHandleAlloc(a0, a1, a2, a3)
+}
+
+func callTEventHandleFree(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.address(1)
+	a2 := toolWord(f.int(2))
+	return mpiTEventHandleFree(a0, a1, a2)
+}
+
+func callTEventHandleGetInfo(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.address(1)
+	return mpiTEventHandleGetInfo(a0, a1)
+}
+
+func callTEventHandleSetInfo(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	return mpiTEventHandleSetInfo(a0, a1)
+}
+
+func callTEventRead(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.int(1)
+	a2 := f.address(2)
+	return mpiTEventRead(a0, a1, a2)
+}
+
+func callTEventRegisterCallback(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	a2, err := f.hints(2)
+	if err != nil {
+		return err
+	}
+	a3 := f.address(3)
+	a4 := toolWord(f.int(4))
+	return mpiTEventRegisterCallback(a0, a1, a2, a3, a4)
+}
+
+func callTEventSetDroppedHandler(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	return mpiTEventSetDroppedHandler(a0, a1)
+}
+
+func callTFinalize(f *Frame) error {
+	return mpiTFinalize()
+}
+
+func callTInitThread(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	return mpiTInitThread(a0, a1)
+}
+
+func callTPvarGetIndex(f *Frame) error {
+	a0 := f.address(0)
+	a1 := f.int(1)
+	a2 := f.address(2)
+	return mpiTPvarGetIndex(a0, a1, a2)
+}
+
+func callTPvarGetInfo(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	a2 := f.address(2)
+	a3 := f.address(3)
+	a4 := f.address(4)
+	a5 := f.address(5)
+	a6 := f.address(6)
+	a7 := f.address(7)
+	a8 := f.address(8)
+	a9 := f.address(9)
+	a10 := f.address(10)
+	a11 := f.address(11)
+	a12 := f.address(12)
+	return mpiTPvarGetInfo(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12)
+}
+
+func callTPvarGetNum(f *Frame) error {
+	a0 := f.address(0)
+	return mpiTPvarGetNum(a0)
+}
+
+func callTPvarHandleAlloc(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.int(1)
+	a2 := f.address(2)
+	a3 := f.address(3)
+	a4 := f.address(4)
+	return mpiTPvarHandleAlloc(a0, a1, a2, a3, a4)
+}
+
+func callTPvarHandleFree(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := f.address(1)
+	return mpiTPvarHandleFree(a0, a1)
+}
+
+func callTPvarRead(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	a2 := f.address(2)
+	return mpiTPvarRead(a0, a1, a2)
+}
+
+func callTPvarReadreset(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	a2 := f.address(2)
+	return mpiTPvarReadreset(a0, a1, a2)
+}
+
+func callTPvarReset(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	return mpiTPvarReset(a0, a1)
+}
+
+func callTPvarSessionCreate(f *Frame) error {
+	a0 := f.address(0)
+	return mpiTPvarSessionCreate(a0)
+}
+
+func callTPvarSessionFree(f *Frame) error {
+	a0 := f.address(0)
+	return mpiTPvarSessionFree(a0)
+}
+
+func callTPvarStart(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	return mpiTPvarStart(a0, a1)
+}
+
+func callTPvarStop(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	return mpiTPvarStop(a0, a1)
+}
+
+func callTPvarWrite(f *Frame) error {
+	a0 := toolWord(f.int(0))
+	a1 := toolWord(f.int(1))
+	a2 := f.address(2)
+	return mpiTPvarWrite(a0, a1, a2)
+}
+
+func callTSourceGetInfo(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	a2 := f.address(2)
+	a3 := f.address(3)
+	a4 := f.address(4)
+	a5 := f.address(5)
+	a6 := f.address(6)
+	a7 := f.address(7)
+	a8 := f.address(8)
+	return mpiTSourceGetInfo(a0, a1, a2, a3, a4, a5, a6, a7, a8)
+}
+
+func callTSourceGetNum(f *Frame) error {
+	a0 := f.address(0)
+	return mpiTSourceGetNum(a0)
+}
+
+func callTSourceGetTimestamp(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	return mpiTSourceGetTimestamp(a0, a1)
 }

@@ -64,7 +64,7 @@ func mpiInitThread(_, _ address, required int) (int, error) {
 	if !phase.CompareAndSwap(beforeInit, initializing) {
 		return 0, fault.New(fault.Other, "MPI can be initialized only once")
 	}
-	joined, err := job.Join(host.Getenv)
+	joined, err := job.Join(fixSetting)
 	if err != nil {
 		return 0, err
 	}
@@ -85,6 +85,7 @@ func mpiInitThread(_, _ address, required int) (int, error) {
 	communicators.define(MPI_COMM_WORLD, communicator{}).open(MPI_COMM_WORLD, comm.World(ownRank), fatal)
 	communicators.define(MPI_COMM_SELF, communicator{}).open(MPI_COMM_SELF, comm.Self(ownRank), fatal)
 	phase.Store(initialized)
+	tools.connect()
 	host.Initialized(required)
 	return required, nil
 }
@@ -114,6 +115,7 @@ func mpiFinalize() error {
 	if err := world.clearAttributes(); err != nil {
 		return world.blame(err)
 	}
+	tools.events.deliver()
 	host.FlushStreams() // a failure elsewhere may end this process while it waits
 	if err := ownRank.Finalize(); err != nil {
 		return err

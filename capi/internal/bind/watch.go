@@ -44,8 +44,11 @@ func runWatched(number int, f *Frame, caller uintptr) error {
 	if op := operators.find(handle(o.op.int(f))); op != nil {
 		call.Op = op.on(element)
 	}
-	defer hook.Enter(&call).Leave()
-	return e.run(f)
+	entered := hook.Enter(&call)
+	err := e.run(f)
+	entered.Leave()
+	tools.events.deliver()
+	return err
 }
 
 // buffer returns the first good buffer of a call. In a reduction that is the

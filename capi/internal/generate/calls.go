@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/navette-mpi/navette/capi/internal/table"
 )
@@ -65,9 +64,7 @@ func goConstants(abi *table.ABI) []byte {
 			goType = "handle"
 		}
 		for i, c := range constants.Values {
-			if !strings.HasPrefix(c.Name, "T_") {
-				values.line("%s %s = %s", table.CName(c.Name), goType, c.Value)
-			}
+			values.line("%s %s = %s", table.CName(c.Name), goType, c.Value)
 			if constants.Type == "Datatype" && (i == 0 || constants.Values[i-1].Value != c.Value) {
 				names.line("%s: %[1]q,", table.CName(c.Name))
 			}

@@ -41,6 +41,7 @@ var conversions = map[string]conversion{
 	"*infoObject":     {`Info `, object("infos")},
 	"*operator":       {`Op `, object("operators")},
 	"hints":           {`Info `, fallible("f.hints(@)")},
+	"toolWord":        {`T_\w+ `, value("toolWord(f.int(@))")},
 	"span":            {buffer, value("f.span(@)")},
 	"datatype.Buffer": {buffer, fallible("f.span(@).buffer()")},
 	"*comm.Side":      {buffer + `int int `, value("new(comm.Side)") + "if err := f.envelope(VAR, @); err != nil {\nreturn err\n}\n"},

@@ -36,6 +36,10 @@ func entryBody(p *page, number int, f table.Function, written implementations) {
 	case convertsHandle(f):
 		p.line("    return (MPI_%s)handle_from_int(%s);", f.Returns, arguments)
 		return
+	case local && len(names) < len(f.Params) && f.Params[len(names)].Type == table.Ellipsis:
+		p.line("    va_list rest;\n    va_start(rest, %s);", names[len(names)-1])
+		p.line("    int code = local_%s(%s, rest);\n    va_end(rest);\n    return code;", f.Name, arguments)
+		return
 	case local && !mayDecline:
 		p.line("    return local_%s(%s);", f.Name, arguments)
 		return
