@@ -57,6 +57,7 @@ func Join(getenv func(string) string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
+	record.Of(j.Process).Align()
 	return j, nil
 }
 

@@ -68,6 +68,9 @@ func start(p *engine.Process, c clock.Clock, dir string) {
 		r.dir = absolute
 	}
 	first, ranks := m.RanksOf(p.Self())
+	if first == 0 {
+		p.Rank(0).Register(r.service(), (*home)(r))
+	}
 	_, actual := c.(clock.Real)
 	program, _ := os.Executable() // it is only a label
 	var err error
@@ -128,6 +131,9 @@ func (r *Recorder) Finish() {
 		return
 	}
 	r.process.Observe((*observer)(r), 0)
+	if r.aligned {
+		r.Align()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.flusher.Stop()
@@ -135,6 +141,9 @@ func (r *Recorder) Finish() {
 		r.complain("has an incomplete trace", err)
 	}
 	r.ended = true
+	if err := r.sendHome(); err != nil {
+		r.complain("leaves its trace in "+r.dir+" on its own host", err)
+	}
 }
 
 // A Region is a stretch of the program that has begun.

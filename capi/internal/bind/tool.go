@@ -95,17 +95,20 @@ var tools = toolState{objects: map[toolWord]any{}}
 func init() { tools.variables = ownVariables() }
 
 func (t *toolState) locked(f func()) {
-	run := func(live bool) {
+	run := func(live bool) (ran bool) {
 		t.mutex.Lock()
 		defer t.mutex.Unlock()
+		if t.live && !live { // another thread's MPI_Init has come between
+			return false
+		}
 		t.live = live
 		f()
+		return true
 	}
-	if phase.Load() < initialized {
-		run(false)
-	} else {
-		process.Exclusively(func() { run(true) })
+	if phase.Load() < initialized && run(false) {
+		return
 	}
+	process.Exclusively(func() { run(true) })
 }
 
 // do runs the body of a call.
