@@ -32,6 +32,8 @@ func (p *Process) dequeue(op *operation) bool {
 		if p.observed() {
 			p.emit(PostedRemove, op, 0)
 		}
+	case op.stage == delayed:
+		op.peer.undelay(op)
 	case op.stage == offered && op.id == 0:
 		p.local(op.Peer).discard(op.message)
 	default:

@@ -49,7 +49,7 @@ func (from *peer) control(h *wire.Header, body []byte) error {
 	case wire.Withdraw:
 		return from.withdraw(h)
 	case wire.Credit:
-		from.credit += int(h.Size)
+		from.heedCredit(h)
 	case wire.Hello:
 	case wire.Finished:
 		if from.finished == nil {

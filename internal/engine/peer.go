@@ -19,6 +19,7 @@ type peer struct {
 	credit    int // what this process may still send eagerly
 	allowance int // what the peer may have here in all
 	owed      int // credit freed and not yet returned
+	delay     delay
 
 	finished map[placement.Endpoint]farewell // its ranks that have finalized
 	lost     error

@@ -42,6 +42,7 @@ func (to *peer) sendFinished(rank int32) {
 	if to.lost != nil {
 		return
 	}
+	to.resume(true)
 	f := to.process.farewellOf(int(rank))
 	h := wire.Header{Kind: wire.Finished, Source: rank, Context: f.context, Tag: int32(f.turn)}
 	to.link.Send(h.Encode(&to.process.header), []byte(f.refusal[:min(len(f.refusal), transport.MinBody)]), false)

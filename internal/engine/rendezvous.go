@@ -18,6 +18,12 @@ func (p *Process) offer(op *operation, to *peer) {
 		return
 	}
 	p.transfers.add(op, to)
+	if !to.delays(op) {
+		p.sendOffer(op, to)
+	}
+}
+
+func (p *Process) sendOffer(op *operation, to *peer) {
 	op.stage = offered
 	p.offers++
 	h, way := op.envelope(wire.Offer), to.wayOf(&op.Transfer)

@@ -80,6 +80,7 @@ type stage uint8
 const (
 	running     stage = iota // in no queue
 	queued                   // in its rank's posted queue or probes
+	delayed                  // a send, which waits for credit
 	offered                  // a send, in its receiver's unexpected queue
 	withdrawing              // likewise, and asked back
 	accepted                 // a receive, whose data has not begun to arrive

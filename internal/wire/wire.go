@@ -36,14 +36,15 @@ const (
 	kinds
 )
 
-// Flags qualify an Offer.
+// Flags qualify an Offer or a Credit.
 type Flags uint8
 
 // The flags.
 const (
 	Bufferable Flags = 1 << iota // the receiver may fetch it before it is matched
-	Starved                      // it would have been eager, given credit
-	allFlags   = Bufferable | Starved
+	Starved                      // it would have been eager, given credit; on a Credit, it asks for more
+	Settled                      // answers that question, behind any credit that was due
+	allFlags   = Bufferable | Starved | Settled
 )
 
 // Sizes of headers.

@@ -25,6 +25,7 @@ func onChannel(t *testing.T, ranks int, body func(t testing.TB, world *mpi.Comm,
 	t.Parallel()
 	for name, option := range map[string]mpitest.Option{
 		"one-process": mpitest.RanksPerProcess(ranks), "delayed": mpitest.Delays(3), "tcp": mpitest.Setting("transport", "tcp"),
+		"sites": mpitest.Sites(3),
 	} {
 		t.Run(name, func(t *testing.T) {
 			mpitest.Run(t, ranks, func(t testing.TB, world *mpi.Comm) error {
