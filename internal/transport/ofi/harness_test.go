@@ -114,3 +114,8 @@ func count(h *host, name string) int {
 	}
 	panic("there is no counter " + name)
 }
+
+// opening returns the options for a transport on a given fabric.
+func opening(f fabric.Fabric) Options {
+	return Options{Open: func(libfabric.Config) (fabric.Fabric, error) { return f, nil }}
+}
