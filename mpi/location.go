@@ -17,7 +17,7 @@ func (c *Comm) Location(rank int) (Location, error) {
 }
 
 // Path names what carries messages to a rank: "process" within the caller's
-// process, "shm", "tcp", "relay" through gateways, or "model". It opens the link.
+// process, "shm", "tcp", "ofi", "relay" through gateways, or "model". It opens the link.
 func (c *Comm) Path(rank int) (string, error) {
 	switch way, err := c.comm.WayTo(rank, ""); {
 	case err != nil:

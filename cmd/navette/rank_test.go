@@ -87,6 +87,8 @@ func (r *scriptedRank) do(step, value string) (err error) {
 		return r.flood(number)
 	case "mpi":
 		mpi.Main(func(world *mpi.Comm) error { return r.compute(world, value) })
+	case "tour":
+		mpi.Main(tour)
 	case "audit":
 		return audit()
 	default:

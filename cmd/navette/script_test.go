@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/navette-mpi/navette/internal/job"
 	"golang.org/x/sys/unix"
 )
 
@@ -59,6 +61,8 @@ func TestScripts(t *testing.T) {
 			switch name {
 			case "userns":
 				return exec.Command("unshare", "-Urnu", "true").Run() == nil, nil
+			case "ofi":
+				return job.HasLibfabric, nil
 			case "large":
 				return os.Getenv("NAVETTE_TEST_LARGE") != "", nil
 			}

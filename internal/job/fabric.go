@@ -51,7 +51,7 @@ func newSocketsIfSites(id transport.Identity, values settings.Values) (transport
 // newFabricIfFast joins hosts by a hardware provider if there is one, or by the provider that the settings name.
 func newFabricIfFast(id transport.Identity, values settings.Values) (transport.Transport, error) {
 	named := settings.OFIProvider.Get(values) != ""
-	if len(id.Map.Hosts()) == 1 || !named && settings.Encrypt.Get(values) {
+	if len(id.Map.Hosts()) == 1 || !named && (settings.Encrypt.Get(values) || !hasAdapter()) {
 		return nil, errUnused
 	}
 	t, err := ofi.Options{HardwareOnly: true}.New(id, values)
@@ -62,6 +62,15 @@ func newFabricIfFast(id transport.Identity, values settings.Values) (transport.T
 		fmt.Fprintf(os.Stderr, "navette: %s uses TCP between hosts: %v\n", id.Map.Describe(id.Self), err)
 	}
 	return nil, errUnused
+}
+
+// hasAdapter spares other hosts the loading of libfabric, which can take a third of a second.
+// Linux lists the adapters of EFA and Omni-Path with those of InfiniBand.
+func hasAdapter() bool {
+	return slices.ContainsFunc([]string{"infiniband", "cxi", "gni"}, func(class string) bool {
+		adapters, _ := os.ReadDir("/sys/class/" + class)
+		return len(adapters) > 0
+	})
 }
 
 // connectAtStart sets up all peers, if the settings ask for that.

@@ -31,7 +31,7 @@ func NewHost(t testing.TB, name string) *Host {
 		t.Skipf("%s=off", modeVariable)
 	}
 	if os.Geteuid() != 0 {
-		lack(t, "root on Linux, to make network namespaces")
+		Lack(t, "root on Linux, to make network namespaces")
 	}
 	Need(t, "ip")
 	// cat ends when this process does. Ignoring SIGCHLD makes it reap orphans.
@@ -41,7 +41,7 @@ func NewHost(t testing.TB, name string) *Host {
 		t.Fatal(err)
 	}
 	if err := startIsolated(h.init); err != nil {
-		lack(t, fmt.Sprintf("the right to make namespaces (%v)", err))
+		Lack(t, fmt.Sprintf("the right to make namespaces (%v)", err))
 	}
 	t.Cleanup(func() {
 		lifeline.Close()

@@ -23,8 +23,8 @@ const Patience = 90 * time.Second
 
 const modeVariable = "NAVETTE_TESTBED"
 
-// lack ends a test that cannot run on this machine.
-func lack(t testing.TB, what string) {
+// Lack ends a test that cannot run on this machine.
+func Lack(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv(modeVariable) == "required" {
 		t.Fatalf("needs %s, and %s=required", what, modeVariable)
@@ -40,7 +40,7 @@ func Need(t testing.TB, program string) string {
 			return path
 		}
 	}
-	lack(t, "the program "+program)
+	Lack(t, "the program "+program)
 	return ""
 }
 
