@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"weak"
 
+	"github.com/navette-mpi/navette/internal/check"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/group"
 	"github.com/navette-mpi/navette/internal/placement"
@@ -18,6 +19,7 @@ type Member struct {
 	rank          *engine.Rank
 	local, remote *group.Group // remote is nil on an intracommunicator
 	me            int
+	checker       *check.Checker    // nil as a rule
 	contexts      [2]engine.Context // within the local group, and between the groups
 
 	*common
@@ -51,7 +53,7 @@ func derive(context engine.Context, words ...uint64) engine.Context {
 // NewMember returns the share of rank me of the local group. It sends nothing.
 func NewMember(rank *engine.Rank, context engine.Context, local, remote *group.Group, me int) *Member {
 	m := &Member{
-		rank: rank, local: local, remote: remote, me: me,
+		rank: rank, local: local, remote: remote, me: me, checker: check.Of(rank.Process()),
 		contexts: [2]engine.Context{context, derive(context, betweenGroups)},
 		common:   commonOf(rank.Process(), context, local),
 	}

@@ -80,6 +80,9 @@ func (t Turn) Run(c *Call) error {
 
 func (t Turn) finish(p *plan) error {
 	p.tag = tagOf(t.number, p.kind)
+	if t.member.checker != nil {
+		p.declare(t.number)
+	}
 	err := p.run()
 	p.rest()
 	t.end()
@@ -105,6 +108,9 @@ func (m *Member) Init(c *Call) (*Persistent, error) {
 	}
 	if err := p.adopt(c); err != nil {
 		return nil, err
+	}
+	if m.checker != nil {
+		p.declare(turn)
 	}
 	return &Persistent{p}, nil
 }
@@ -156,6 +162,8 @@ func (m *Member) borrow(turn uint64, c *Call) (*plan, error) {
 	err := p.adopt(c)
 	if err != nil {
 		m.refused(turn, err)
+	} else if m.checker != nil {
+		p.declare(turn)
 	}
 	return p, err
 }

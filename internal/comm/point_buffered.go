@@ -52,6 +52,7 @@ func bsend(r *engine.Rank, t engine.Transfer, b *SendBuffer) error {
 	if request == nil {
 		return nil
 	}
+	p.Abandon(request)
 	if p.Test(request) {
 		_, err := request.Result()
 		return err

@@ -1,8 +1,6 @@
 package engine
 
-import (
-	"github.com/navette-mpi/navette/internal/datatype"
-)
+import "github.com/navette-mpi/navette/internal/datatype"
 
 // An Auditor follows the program's own operations, to find its mistakes. Its
 // methods and those of its receipts run under the engine's lock, and must not call it.
@@ -45,12 +43,7 @@ type audit struct {
 	auditor Auditor
 	open    map[*Request]Receipt
 	stamps  map[*message][]byte // of offers from peers
-	held    map[*operation]heldSend
-}
-
-type heldSend struct {
-	receipt Receipt
-	overdue bool // ReleaseUnwaited has seen it
+	held    map[*operation]bool // true once ReleaseUnwaited has seen it
 }
 
 // Observe does nothing: being observed is what keeps messages on the general path.
@@ -58,7 +51,7 @@ func (*audit) Observe(*Event) {}
 
 // Audit attaches a, for good, before any rank has begun.
 func (p *Process) Audit(a Auditor) {
-	state := &audit{a, map[*Request]Receipt{}, map[*message][]byte{}, map[*operation]heldSend{}}
+	state := &audit{a, map[*Request]Receipt{}, map[*message][]byte{}, map[*operation]bool{}}
 	p.Exclusively(func() { p.audit = state })
 	p.Observe(state, 1<<RequestActivate)
 	p.Watch()
@@ -95,7 +88,7 @@ func (p *Process) auditBegin(op *operation) {
 	if op.Mode = Synchronous; op.size > p.pool.eagerLimit {
 		return
 	}
-	a.held[op] = heldSend{receipt: op.receipt}
+	a.held[op] = false
 	if !op.receipt.Holds() {
 		p.releaseSend(op)
 	}
@@ -178,14 +171,14 @@ func (p *Process) ReleaseSends() {
 func (p *Process) ReleaseUnwaited() {
 	p.lock()
 	defer p.unlock()
-	for op, held := range p.audit.held {
+	for op, overdue := range p.audit.held {
 		switch {
 		case !p.isHeld(op):
 			delete(p.audit.held, op)
-		case held.overdue && len(op.watchers) == 0:
+		case overdue && len(op.watchers) == 0:
 			p.releaseHeld(op)
 		default:
-			p.audit.held[op] = heldSend{held.receipt, true}
+			p.audit.held[op] = true
 		}
 	}
 }

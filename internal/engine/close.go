@@ -31,6 +31,9 @@ func (r *Rank) Finalize() error {
 	if r.finalized.Load() {
 		return errFinalized
 	}
+	if p.audit != nil {
+		p.audit.auditor.Finalizing(r)
+	}
 	r.finalized.Store(true)
 	r.unusual = true
 	rank := int32(r.endpoint.Rank())
@@ -46,6 +49,9 @@ func (r *Rank) Finalize() error {
 func (p *Process) Close() error {
 	p.lock()
 	err := p.meetOthers()
+	if err == nil && p.audit != nil {
+		p.auditLeftovers()
+	}
 	if err == nil {
 		p.drain()
 	}

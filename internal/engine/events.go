@@ -110,6 +110,9 @@ func (r *Rank) emitMessage(kind EventKind, key match.Key, bytes int) {
 func (p *Process) emitActivate(op *operation) {
 	op.eventID = 0
 	p.emit(RequestActivate, op, op.Buffer.Size())
+	if p.audit != nil {
+		p.auditBegin(op)
+	}
 }
 
 func (p *Process) emitMove(kind EventKind, op *operation, bytes int) {
@@ -179,6 +182,9 @@ func (p *Process) emitComplete(op *operation, s Status) {
 // emitNotify changes a request that is complete. Nobody reads that yet, unless
 // they found it so while nothing was observed, which ended its session.
 func (p *Process) emitNotify(request *Request) {
+	if p.audit != nil {
+		p.audit.noticed(request)
+	}
 	m := request.mishap
 	if m == nil || m.session != p.events.session {
 		return

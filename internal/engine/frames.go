@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -43,7 +44,7 @@ func (from *peer) control(h *wire.Header, body []byte) error {
 	p := from.process
 	switch h.Kind {
 	case wire.Offer:
-		return from.offered(h)
+		return from.offered(h, body)
 	case wire.Accept, wire.Withdrawn:
 		return from.answered(h)
 	case wire.Withdraw:
@@ -66,7 +67,7 @@ func (from *peer) control(h *wire.Header, body []byte) error {
 	return nil
 }
 
-func (from *peer) offered(h *wire.Header) error {
+func (from *peer) offered(h *wire.Header, stamp []byte) error {
 	p := from.process
 	to := p.destination(h.Dest)
 	if to == nil {
@@ -77,6 +78,9 @@ func (from *peer) offered(h *wire.Header) error {
 	m := p.newMessage(keyOf(h), size, from, atPeer)
 	m.sendID = h.SendID
 	p.offers--
+	if p.audit != nil {
+		p.audit.stamps[m] = bytes.Clone(stamp)
+	}
 	if h.Flags&wire.Starved != 0 {
 		p.relieve(from)
 	}

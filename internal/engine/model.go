@@ -209,13 +209,7 @@ func (h *ModelHost) Stalled() (external bool, err error) {
 			doomed = p.appendDoomed(doomed, w)
 		}
 	}
-	for _, request := range doomed {
-		if op := request.op; op != nil {
-			err := p.hopeless(op)
-			p.dequeue(op)
-			p.fail(op, err)
-		}
-	}
+	p.endDoomed(doomed)
 	if h.Settle(); len(doomed) > 0 || bounded {
 		return len(doomed) == 0, nil
 	}

@@ -75,6 +75,7 @@ type Process struct {
 	motion
 	inquiry  inquiry
 	notes    notes
+	audit    *audit               // nil unless the program is being checked
 	refusals map[int]hang.Refusal // by world rank
 
 	progress

@@ -197,6 +197,9 @@ func (p *Process) pair(op *operation, m *message) {
 		p.complete(op, m.status(), nil)
 		return
 	}
+	if p.audit != nil {
+		p.audit.matched(op, m)
+	}
 	switch m.form {
 	case credited, pooled:
 		p.receiveWhole(op, m.entry.Key, m.data)

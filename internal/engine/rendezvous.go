@@ -33,7 +33,7 @@ func (p *Process) sendOffer(op *operation, to *peer) {
 			h.Flags |= wire.Starved
 		}
 	}
-	way.link.Send(h.Encode(&p.header), nil, false)
+	way.link.Send(h.Encode(&p.header), op.stamp(), false)
 }
 
 func (op *operation) envelope(kind wire.Kind) wire.Header {

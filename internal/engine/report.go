@@ -154,7 +154,9 @@ func (op *operation) describe() hang.Op {
 		return hang.Op{Role: hang.Other, Peer: hang.AnyRank, What: op.what}
 	case op.Context&collectiveBit != 0:
 		d.Role = hang.Collective
-	case op.role == sending && op.Mode == Synchronous:
+	case op.rank.process.isHeld(op):
+		d.Role, d.Bytes = hang.HeldSend, op.size
+	case op.role == sending && op.Mode == Synchronous && op.receipt == nil:
 		d.Role, d.Bytes = hang.SyncSend, op.size
 	case op.role == sending:
 		d.Role, d.Bytes = hang.Send, op.size

@@ -112,6 +112,7 @@ type operation struct {
 	exchanges *Exchange     // external: what it consists of, if anything
 	done      chan struct{} // made on demand, for select
 
+	receipt    Receipt // of an audit
 	eventID    uint64
 	unreported int // bytes that no TransferContinue has counted
 }

@@ -107,7 +107,7 @@ func (r *Rank) startSend(request *Request, t *Transfer, more bool) {
 	op.size = t.Buffer.Size()
 	if p.observed() {
 		p.emitActivate(op)
-		if r.sendAtOnce(t, more) {
+		if r.sendAtOnce(&op.Transfer, more) { // whose mode an audit may have changed
 			p.emitTransfer(op)
 			p.complete(op, EmptyStatus, nil)
 			return

@@ -124,5 +124,8 @@ func (r *Rank) BeginExchanges(request *Request, what string, x *Exchange) {
 	r.process.lock()
 	op := r.begin(request, external, &Transfer{})
 	op.what, op.exchanges = what, x
+	if r.process.audit != nil {
+		r.process.auditBegin(op)
+	}
 	r.process.unlock()
 }

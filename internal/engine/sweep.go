@@ -45,8 +45,16 @@ func (p *Process) sweep() {
 	if p.sweeping = p.sleepers.first != nil || p.background.first != nil; p.sweeping {
 		p.sweeper.Reset(max(sweepInterval, sweepRest*(p.Now()-began)))
 	}
+	p.endDoomed(doomed)
+}
+
+func (p *Process) endDoomed(doomed []*Request) {
 	for _, request := range doomed {
-		if op := request.op; op != nil {
+		switch op := request.op; {
+		case op == nil:
+		case p.isHeld(op): // its receiver reports it
+			p.releaseHeld(op)
+		default:
 			err := p.hopeless(op)
 			p.dequeue(op)
 			p.fail(op, err)

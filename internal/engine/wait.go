@@ -188,6 +188,9 @@ func (p *Process) Done(request *Request) <-chan struct{} {
 	p.lock()
 	defer p.unlock()
 	p.flush()
+	if p.audit != nil {
+		p.abandon(request)
+	}
 	op := request.op
 	if op == nil {
 		return Closed

@@ -169,9 +169,17 @@ func (s *Snapshot) heldSends() []string {
 	return held.lines()
 }
 
-// HasHeldSends reports whether any wait is for a send that only the check holds back.
-func (s *Snapshot) HasHeldSends() bool {
-	return slices.ContainsFunc(s.Waits, func(w Wait) bool {
-		return slices.ContainsFunc(w.Ops, func(op Op) bool { return op.Role == HeldSend })
-	})
+// HeldSends reports whether any wait is for a send that only the check holds
+// back, and whether any such send's receiver has not finalized.
+func (s *Snapshot) HeldSends() (held, relied bool) {
+	s.sort()
+	for _, w := range s.Waits {
+		for _, op := range w.Ops {
+			if op.Role == HeldSend {
+				_, finalized := slices.BinarySearch(s.Finalized, int32(op.Peer))
+				held, relied = true, relied || !finalized
+			}
+		}
+	}
+	return held, relied
 }

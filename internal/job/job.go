@@ -65,7 +65,7 @@ func Join(getenv func(string) string) (*Job, error) {
 // until all other processes are leaving too.
 func (j *Job) Close() error {
 	record.Of(j.Process).Finish()
-	if err := errors.Join(j.Process.Close(), j.stopTools()); err != nil {
+	if err := j.stopTools(j.Process.Close()); err != nil {
 		return err
 	}
 	return j.session.Close()
@@ -81,6 +81,8 @@ func (j *Job) Fail(rank, status int, err error) {
 	}
 	if fault.IsEcho(err) {
 		time.Sleep(echoDelay)
+	} else if j.checker != nil {
+		time.Sleep(findingDelay)
 	}
 	j.saveTools()
 	j.session.Fail(bootstrap.Failure{

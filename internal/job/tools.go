@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/bootstrap"
+	"github.com/navette-mpi/navette/internal/check"
 	"github.com/navette-mpi/navette/internal/monitor"
 	"github.com/navette-mpi/navette/internal/settings"
 	"github.com/navette-mpi/navette/internal/status"
@@ -20,7 +21,8 @@ type tools struct {
 	monitor     *monitor.Monitor
 	activity    atomic.Pointer[func() monitor.Activity]
 	stopServing func()
-	profiler    *profiler // nil unless asked for
+	profiler    *profiler      // nil unless asked for
+	checker     *check.Checker // likewise
 }
 
 func (j *Job) startTools(values settings.Values) (err error) {
@@ -29,7 +31,7 @@ func (j *Job) startTools(values settings.Values) (err error) {
 			return fmt.Errorf("--profile: %w", err)
 		}
 	}
-	j.began = time.Now()
+	j.began, j.checker = time.Now(), check.Start(j.Process, warn)
 	j.monitor = monitor.Start(j.Process, monitor.Config{
 		Activity: j.currentActivity, Warn: warn,
 		End: func(report string) { j.Fail(bootstrap.WholeJob, 1, errors.New(report)) },
@@ -37,6 +39,9 @@ func (j *Job) startTools(values settings.Values) (err error) {
 	j.stopServing = status.Serve(uint32(j.Process.Self().Job), j.describe)
 	return j.holdIfDebugged(settings.Debug.Get(values))
 }
+
+// findingDelay lets another process's checker say what lies behind an error, before the job is ended.
+const findingDelay = 300 * time.Millisecond
 
 func warn(text string) { fmt.Fprintln(os.Stderr, "navette:", text) }
 
@@ -50,11 +55,12 @@ func (j *Job) saveTools() {
 	}
 }
 
-func (j *Job) stopTools() error {
+// stopTools follows the engine's Close, and adds to its error.
+func (j *Job) stopTools(closed error) error {
 	j.stopServing()
 	j.monitor.Stop()
 	j.saveTools()
-	return nil
+	return errors.Join(closed, j.checker.Finish(closed == nil))
 }
 
 // SetActivity is for a program whose threads are not goroutines.

@@ -25,6 +25,7 @@ var layers = []struct{ name, packages string }{
 	{"start-up", "internal/bootstrap internal/control"},
 	{"MPI objects", "internal/hook internal/peruse internal/record internal/comm"},
 	{"collectives", "internal/coll"},
+	{"checks", "internal/check"},
 	{"engine", "internal/engine"},
 	{"transports", "internal/transport internal/peernet internal/gateway internal/circuit internal/polled"},
 	{"leaves", `internal/attribute internal/clock internal/datatype internal/fault internal/group

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/check"
 	"github.com/navette-mpi/navette/internal/hang"
 	"github.com/navette-mpi/navette/internal/settings"
 )
@@ -60,7 +61,18 @@ func (m *Monitor) investigate(still time.Duration, warnings []string) []string {
 	report := a.Snapshot.Deadlock()
 	heading := fmt.Sprintf("deadlock: every rank has waited for %v, and no message is on its way", still.Truncate(time.Second/10))
 	certain := a.Activity == Blocked && !slices.ContainsFunc(a.Snapshot.Waits, func(w hang.Wait) bool { return w.Bounded })
-	switch {
+	held, relied := a.Snapshot.HeldSends()
+	switch checker := check.Of(m.process); {
+	case held:
+		if relied && certain && checker != nil {
+			checker.Found("the program relies on buffering, and would deadlock with larger messages\n" + report)
+		} else if relied {
+			m.config.Warn("check: the program relies on buffering, unless another thread or goroutine would end a wait\n" + report)
+		}
+		m.answer(release)
+		return warnings
+	case settings.Deadlock.Get(m.process.Settings()) == "ignore":
+		return warnings
 	case certain && settings.Deadlock.Get(m.process.Settings()) == "end":
 		m.config.End(heading + "\n" + report)
 		m.Stop()

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/navette-mpi/navette/internal/check"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/hang"
 	"github.com/navette-mpi/navette/internal/settings"
@@ -50,7 +51,7 @@ func Start(p *engine.Process, config Config) *Monitor {
 	m := &Monitor{process: p, config: config}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	p.ReadNotes(engine.MonitorTopic, m.read)
-	if p.Self().Index == 0 && p.Model() == nil && settings.Deadlock.Get(p.Settings()) != "ignore" {
+	if p.Self().Index == 0 && p.Model() == nil && (settings.Deadlock.Get(p.Settings()) != "ignore" || check.Of(p) != nil) {
 		go m.watch()
 	}
 	return m

@@ -18,6 +18,7 @@ const (
 	pulse   question = iota + 1 // is there a standstill?
 	inquest                     // of a standstill: who waits for what, and who else could act?
 	status                      // who waits for what? It alone does not wait for a stopped process.
+	release                     // is an order: buffer the sends that the check holds
 )
 
 // fanOut is that of the tree in which processes close, whose links serve both.
@@ -144,6 +145,10 @@ func (m *Monitor) look(q question) *answer {
 	m.looking.Lock()
 	defer m.looking.Unlock()
 	a := new(answer)
+	if q == release {
+		m.process.ReleaseSends()
+		return a
+	}
 	if q != status {
 		var still bool
 		a.Standstill, still = m.process.Standstill()

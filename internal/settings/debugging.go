@@ -13,6 +13,8 @@ var (
 		"end", "report", "ignore")
 	DeadlockAfter = defineDuration("deadlock-after", "3s",
 		"How long every rank must have waited, with no message on its way, before that counts as a deadlock.")
+	Check = defineBool("check", "false",
+		"Look for mistakes in the program's use of MPI, slowly, and fail the job if there are any.")
 	Profile = define("profile", "dir", "",
 		"Write each process's CPU and heap profiles into this directory, for go tool pprof.",
 		func(dir string) (string, error) { return dir, nil })

@@ -108,11 +108,12 @@ func (r *run) await(finished <-chan struct{}, limit time.Duration) {
 		case <-time.After(grace):
 		}
 	}
-	if err := r.job.Close(); err != nil {
+	err := r.job.Close()
+	if err != nil {
 		r.report(r.t.Error, "mpitest: finalizing: "+err.Error())
 	}
+	r.stopWatching(err == nil)
 	r.stop()
-	r.stopWatching()
 	if r.skip != "" {
 		r.t.Skip(r.skip)
 	}

@@ -33,7 +33,7 @@ func Delays(seed uint64) Option {
 func RanksPerProcess(ranks int) Option { return func(c *config) { c.ranksPerProcess = ranks } }
 
 // Setting chooses one of Navette's settings, which Run does not take from the
-// environment. Setting("eager-limit", "0") exposes code that relies on buffering.
+// environment. Setting("check", "true") fails the test on what "navette run --check" finds.
 func Setting(name, value string) Option { return func(c *config) { c.settings[name] = value } }
 
 func (c *config) startDelay(rank int) time.Duration {

@@ -5,12 +5,14 @@ import (
 	"crypto/rand"
 	"runtime/pprof"
 
+	"github.com/navette-mpi/navette/internal/check"
 	"github.com/navette-mpi/navette/internal/monitor"
 )
 
-// watching is what looks out for a deadlock.
+// watching is what looks out for a deadlock, and for mistakes if the setting "check" is on.
 type watching struct {
 	monitors []*monitor.Monitor
+	checkers []*check.Checker
 	labels   context.Context // which the ranks' goroutines pass on to those that they start
 	name     string
 }
@@ -21,6 +23,7 @@ func (r *run) watch() {
 	r.name = rand.Text()
 	r.labels = pprof.WithLabels(context.Background(), pprof.Labels(labelKey, r.name))
 	for i, p := range r.job.Processes {
+		r.checkers = append(r.checkers, check.Start(p, func(finding string) { r.report(r.t.Error, "mpitest: "+finding) }))
 		config := monitor.Config{Activity: func() monitor.Activity { return monitor.Blocked }}
 		if i == 0 { // it answers for all, since they are one program
 			config = monitor.Config{Activity: r.activity, Warn: func(text string) { r.report(r.t.Log, "mpitest: "+text) }, End: r.deadlocked}
@@ -44,7 +47,11 @@ func (r *run) deadlocked(text string) {
 	r.stop()
 }
 
-func (r *run) stopWatching() {
+// stopWatching follows the job's Close.
+func (r *run) stopWatching(closedWell bool) {
+	for _, c := range r.checkers {
+		_ = c.Finish(closedWell) // each finding has failed the test
+	}
 	for _, m := range r.monitors {
 		m.Stop()
 	}

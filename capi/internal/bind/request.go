@@ -107,6 +107,8 @@ func mpiRequestFree(variable *handle) error {
 	if r := requests.find(h); r != nil && r.general != nil {
 		*variable = MPI_REQUEST_NULL
 		return r.general.abandon(h)
+	} else if r != nil {
+		process.Abandon(&r.Request)
 	}
 	return requests.free(variable)
 }

@@ -21,9 +21,11 @@ func (p *parser) assemble() (err error) {
 	if err := p.settlePorts(); err != nil {
 		return err
 	}
-	if dir := p.settings[settings.Trace.Name]; dir != "" { // as the user's shell sees it, whatever --wdir says
-		if p.settings[settings.Trace.Name], err = filepath.Abs(dir); err != nil {
-			return err
+	for _, name := range []string{settings.Trace.Name, settings.Profile.Name} {
+		if dir := p.settings[name]; dir != "" { // as the user's shell sees it, whatever --wdir says
+			if p.settings[name], err = filepath.Abs(dir); err != nil {
+				return err
+			}
 		}
 	}
 	if job.Settings, err = settings.Parse(p.settings); err != nil {
