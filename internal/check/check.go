@@ -32,9 +32,6 @@ type Checker struct {
 // A likeness is what findings share that are reported only once.
 type likeness struct{ problem, one, other string }
 
-// unwaitedLimits is how many times deadlock-after a send that nobody waits for may be held.
-const unwaitedLimits = 3
-
 // Start checks p if its settings say so, and otherwise returns nil. No rank may have begun.
 // Report gets each finding, and must not call the engine.
 func Start(p *engine.Process, report func(finding string)) *Checker {
@@ -49,7 +46,7 @@ func Start(p *engine.Process, report func(finding string)) *Checker {
 	p.Audit(c)
 	p.ReadNotes(engine.CheckTopic, c.read)
 	if p.Model() == nil {
-		go c.releaseUnwaited(unwaitedLimits * max(settings.DeadlockAfter.Get(p.Settings()), time.Millisecond))
+		go c.releaseOverdue(max(settings.DeadlockAfter.Get(p.Settings()), time.Millisecond))
 	}
 	return c
 }
@@ -60,13 +57,16 @@ func Of(p *engine.Process) *Checker {
 	return c
 }
 
-func (c *Checker) releaseUnwaited(interval time.Duration) {
+// releaseOverdue keeps a program going that a held send stops without a standstill:
+// one that tests for the send, or whose receiver waits for the sender outside MPI.
+// It leaves the monitor ample time to find a standstill first.
+func (c *Checker) releaseOverdue(standstill time.Duration) {
 	for {
 		select {
 		case <-c.stop:
 			return
-		case <-time.After(interval):
-			c.process.ReleaseUnwaited()
+		case <-time.After(standstill):
+			c.process.ReleaseSends(3*standstill+10*time.Second, 3*standstill)
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/navette-mpi/navette/internal/datatype"
+import (
+	"time"
+
+	"github.com/navette-mpi/navette/internal/datatype"
+)
 
 // An Auditor follows the program's own operations, to find its mistakes. Its
 // methods and those of its receipts run under the engine's lock, and must not call it.
@@ -42,8 +46,8 @@ type Receipt interface {
 type audit struct {
 	auditor Auditor
 	open    map[*Request]Receipt
-	stamps  map[*message][]byte // of offers from peers
-	held    map[*operation]bool // true once ReleaseUnwaited has seen it
+	stamps  map[*message][]byte          // of offers from peers
+	held    map[*operation]time.Duration // since when
 }
 
 // Observe does nothing: being observed is what keeps messages on the general path.
@@ -51,7 +55,7 @@ func (*audit) Observe(*Event) {}
 
 // Audit attaches a, for good, before any rank has begun.
 func (p *Process) Audit(a Auditor) {
-	state := &audit{a, map[*Request]Receipt{}, map[*message][]byte{}, map[*operation]bool{}}
+	state := &audit{a, map[*Request]Receipt{}, map[*message][]byte{}, map[*operation]time.Duration{}}
 	p.Exclusively(func() { p.audit = state })
 	p.Observe(state, 1<<RequestActivate)
 	p.Watch()
@@ -88,7 +92,7 @@ func (p *Process) auditBegin(op *operation) {
 	if op.Mode = Synchronous; op.size > p.pool.eagerLimit {
 		return
 	}
-	a.held[op] = false
+	a.held[op] = p.Now()
 	if !op.receipt.Holds() {
 		p.releaseSend(op)
 	}
@@ -152,33 +156,23 @@ func (p *Process) releaseHeld(op *operation) {
 	p.releaseSend(op)
 }
 
-// ReleaseSends releases every held send.
-func (p *Process) ReleaseSends() {
+// ReleaseSends releases the sends that have been held for so long: one time is for
+// those that somebody waits for, the other for the rest.
+func (p *Process) ReleaseSends(waited, unwaited time.Duration) {
 	p.lock()
 	defer p.unlock()
 	if p.audit == nil {
 		return
 	}
-	for op := range p.audit.held {
-		if p.isHeld(op) {
-			p.releaseHeld(op)
+	for op, since := range p.audit.held {
+		limit := waited
+		if len(op.watchers) == 0 {
+			limit = unwaited
 		}
-	}
-}
-
-// ReleaseUnwaited releases the sends that were already held at its last call,
-// and that nobody waits for. A program that tests for them comes to no standstill.
-func (p *Process) ReleaseUnwaited() {
-	p.lock()
-	defer p.unlock()
-	for op, overdue := range p.audit.held {
-		switch {
-		case !p.isHeld(op):
+		if !p.isHeld(op) {
 			delete(p.audit.held, op)
-		case overdue && len(op.watchers) == 0:
+		} else if p.Now()-since >= limit {
 			p.releaseHeld(op)
-		default:
-			p.audit.held[op] = true
 		}
 	}
 }

@@ -146,7 +146,7 @@ func (m *Monitor) look(q question) *answer {
 	defer m.looking.Unlock()
 	a := new(answer)
 	if q == release {
-		m.process.ReleaseSends()
+		m.process.ReleaseSends(0, 0)
 		return a
 	}
 	if q != status {
