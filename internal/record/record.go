@@ -71,23 +71,35 @@ func start(p *engine.Process, c clock.Clock, dir string) {
 	if first == 0 {
 		p.Rank(0).Register(r.service(), (*home)(r))
 	}
-	_, actual := c.(clock.Real)
 	program, _ := os.Executable() // it is only a label
 	var err error
 	r.writer, err = tracefile.Create(r.dir, tracefile.Header{
 		Job: uint64(m.Job()), WorldSize: m.Ranks(), FirstRank: first, Ranks: ranks,
-		Host: m.Hosts()[m.BlockOf(p.Self()).Host].Name, Program: filepath.Base(program), Origin: originOf(c), Modelled: !actual,
+		Host: m.Hosts()[m.BlockOf(p.Self()).Host].Name, Program: filepath.Base(program), Origin: originOf(c), Modelled: !r.inRealTime(),
 	})
 	if err != nil {
 		r.complain("is not traced", err)
 		return
 	}
+	r.writer.Alive(c.Now())
 	p.Shared(key{}, func() any { return r })
 	p.Observe((*observer)(r), recorded)
 	hook.Attach(p, (*tool)(r))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.flusher = time.AfterFunc(flushInterval, r.Flush) // in real time, whatever the job's clock
+}
+
+func (r *Recorder) inRealTime() bool {
+	_, actual := r.clock.(clock.Real)
+	return actual
+}
+
+// stillAlive leaves a modelled clock alone, since only a rank may read that.
+func (r *Recorder) stillAlive() {
+	if r.inRealTime() {
+		r.writer.Alive(r.clock.Now())
+	}
 }
 
 // originOf returns what the wall clock read when c read zero.
@@ -117,6 +129,7 @@ func (r *Recorder) Flush() {
 	if r.ended {
 		return
 	}
+	r.stillAlive()
 	if err := r.writer.Flush(); err != nil {
 		r.ended = true
 		r.complain("is traced no further", err)
@@ -131,6 +144,7 @@ func (r *Recorder) Finish() {
 		return
 	}
 	r.process.Observe((*observer)(r), 0)
+	r.stillAlive()
 	if r.aligned {
 		r.Align()
 	}

@@ -27,7 +27,7 @@ func read(t *testing.T, path string) (*tracefile.Reader, []tracefile.Record) {
 	var records []tracefile.Record
 	for err == nil {
 		var r tracefile.Record
-		if err = reader.Next(&r); err == nil {
+		if err = reader.Next(&r); err == nil && r.Kind != tracefile.Alive {
 			records = append(records, r)
 		}
 	}

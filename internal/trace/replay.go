@@ -16,7 +16,8 @@ type replay struct {
 	*loader
 	reader *tracefile.Reader
 	clock  clock
-	ranks  []rankState // from the process's first rank
+	lived  time.Duration // the last Alive
+	ranks  []rankState   // from the process's first rank
 	spans  []span
 	siteAt []int32 // the run's number for each site of the file
 	joined map[rankContext]int32
@@ -66,7 +67,7 @@ func (l *lanes) take() int32 {
 func (l *loader) newReplay(reader *tracefile.Reader) *replay {
 	h := reader.Header
 	p := &replay{
-		loader: l, reader: reader, ranks: make([]rankState, h.Ranks), arrival: None,
+		loader: l, reader: reader, ranks: make([]rankState, h.Ranks), arrival: None, lived: Never,
 		joined: map[rankContext]int32{}, requests: map[uint64]request{}, unexpected: fifos{},
 	}
 	if !l.Modelled {
@@ -100,6 +101,8 @@ func (p *replay) take(record *tracefile.Record) error {
 	switch record.Kind {
 	case tracefile.ClockOffset:
 		p.clock.probes = append(p.clock.probes, shift{record.Time, record.Offset})
+	case tracefile.Alive:
+		p.alive(record.Time)
 	case tracefile.Enter:
 		p.enter(record)
 	case tracefile.Leave:
@@ -108,6 +111,15 @@ func (p *replay) take(record *tracefile.Record) error {
 		p.event(record)
 	}
 	return nil
+}
+
+func (p *replay) alive(now time.Duration) {
+	if p.lived == Never {
+		for i := range p.ranks {
+			p.ranks[i].advance(now)
+		}
+	}
+	p.lived = max(p.lived, now)
 }
 
 func (p *replay) enter(record *tracefile.Record) {
@@ -184,9 +196,12 @@ func (p *replay) leave(s span, now time.Duration) {
 
 // finish ends what is still open at the last moment that the process is known to have lived.
 func (p *replay) finish() {
-	end := Never
+	end := p.lived
 	for i := range p.ranks {
 		end = max(end, p.ranks[i].End)
+	}
+	if len(p.ranks) == 1 { // of several, most may have ended long ago
+		p.ranks[0].End = end
 	}
 	for _, s := range p.spans {
 		list := s.rank.Calls

@@ -68,6 +68,22 @@ func TestOverlappingCallsTakeLanes(t *testing.T) {
 	}
 }
 
+func TestARankIsTracedWhileItsProcessLives(t *testing.T) {
+	job := tracetest.New(t, tracetest.Config{Ranks: 2})
+	for _, r := range job.Ranks {
+		r.Writer.Alive(0)
+		r.Now = 10 * us
+	}
+	job.Ranks[0].Send(1, 1, 0, 8)
+	job.Ranks[1].Enter("Recv", tracefile.Receive, 2, 0, 1)
+	job.Ranks[0].Writer.Alive(50 * us)
+	job.Ranks[1].Writer.Alive(70 * us)
+	ranks := job.Load().Ranks
+	if stuck := ranks[1].Calls[0]; ranks[0].Start != 0 || ranks[0].End != 50*us || !stuck.Unfinished || stuck.End != 70*us {
+		t.Errorf("%+v", ranks)
+	}
+}
+
 // furthestApart returns how far the calls of two traces lie apart at most.
 func furthestApart(a, b *trace.Trace) (most time.Duration) {
 	for rank := range a.Ranks {

@@ -23,7 +23,7 @@ var (
 // MaxWorldSize is the largest job whose trace is read.
 const MaxWorldSize = 1 << 21
 
-// A Record is an inner event, an Enter, a Leave or a ClockOffset.
+// A Record is an inner event, an Enter, a Leave, a ClockOffset or an Alive.
 // Only Kind, Time and the fields that were given to the Writer have a meaning.
 type Record struct {
 	Event
@@ -105,6 +105,8 @@ func (r *Reader) Next(record *Record) error {
 			record.Kind, record.Time, record.Span = kind, r.advance(), r.toggle(false)
 		case kind == ClockOffset:
 			record.Kind, record.Time, record.Offset = kind, r.advance(), time.Duration(r.number())
+		case kind == Alive:
+			record.Kind, record.Time = kind, r.advance()
 		case kind == siteDefinition:
 			r.Sites = append(r.Sites, Site{
 				Class: Class(r.below(int(classes))), Line: int(r.number()), Name: r.text(), File: r.text(), Function: r.text(),

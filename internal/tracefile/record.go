@@ -102,6 +102,7 @@ const (
 	ClockOffset
 	siteDefinition
 	end
+	Alive
 )
 
 // An Event is an inner event.

@@ -56,7 +56,9 @@ func write(w *Writer, n int) (records []Record) {
 	source := rand.NewPCG(1, 2)
 	below := func(limit uint64) int { return int(source.Uint64() % limit) }
 	var open []Span
-	var now time.Duration
+	now := time.Second
+	w.Alive(now)
+	records = append(records, Record{Time: now, Event: Event{Kind: Alive}})
 	for range n {
 		now += time.Duration(below(5000) - 100)
 		r := Record{Time: now, Event: Event{Kind: Kind(below(uint64(ClockOffset) + 1))}}

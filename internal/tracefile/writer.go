@@ -109,6 +109,14 @@ func (w *Writer) ClockOffset(at, offset time.Duration) {
 	w.numbers(w.advance(at), int64(offset))
 }
 
+// Alive records that the process runs. That dates its start, its end, and how long a stuck call has lasted.
+func (w *Writer) Alive(now time.Duration) {
+	w.mu.Lock()
+	defer w.unlock()
+	w.block = append(w.block, byte(Alive))
+	w.numbers(w.advance(now))
+}
+
 // Flush writes what is buffered, so that it outlives a kill. It returns the first error so far.
 func (w *Writer) Flush() error {
 	w.mu.Lock()

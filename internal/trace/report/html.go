@@ -59,10 +59,11 @@ type pageSite struct {
 
 // A row is a lane of the timeline.
 type row struct {
-	Rank   int     `json:"rank"`
-	Region bool    `json:"region"`
-	Lane   int     `json:"lane"`
-	Spans  []int64 `json:"spans"` // gap since the last, length, site, calls, time in them, time waiting
+	Rank   int              `json:"rank"`
+	Region bool             `json:"region"`
+	Lane   int              `json:"lane"`
+	Traced [2]time.Duration `json:"traced"` // the rank's start and end
+	Spans  []int64          `json:"spans"`  // gap since the last, length, site, calls, time in them, time waiting
 }
 
 // WriteHTML writes one page that needs no network. The program's names reach it
@@ -153,14 +154,14 @@ func (p *page) tryRows(r *Report, shown []bool, grain time.Duration) bool {
 		if !shown[rank] {
 			continue
 		}
-		calls := lanesOf(r.trace.Ranks[rank].Calls, r.lost[rank], grain, &room)
-		regions := lanesOf(r.trace.Ranks[rank].Regions, nil, grain, &room)
+		traced := &r.trace.Ranks[rank]
+		calls, regions := lanesOf(traced.Calls, r.lost[rank], grain, &room), lanesOf(traced.Regions, nil, grain, &room)
 		if room < 0 {
 			return false
 		}
 		for i, lane := range append(calls, regions...) {
 			if i == 0 || len(lane.spans) > 0 {
-				p.Rows = append(p.Rows, row{rank, i >= mostLanes, i % mostLanes, append([]int64{}, lane.spans...)})
+				p.Rows = append(p.Rows, row{rank, i >= mostLanes, i % mostLanes, [2]time.Duration{traced.Start, traced.End}, append([]int64{}, lane.spans...)})
 			}
 		}
 	}

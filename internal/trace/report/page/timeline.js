@@ -71,9 +71,11 @@ const timeline = (() => {
       }
     };
     for (let r = first; r < last; r++) {
-      const { spans, region, lane } = rows[r];
+      const { spans, region, lane, traced } = rows[r];
       ground = region || lane > 0 ? palette.panel : palette.computing;
       line.fill(0);
+      mix(0, traced[0], palette.panel, 1);
+      mix(traced[1], data.duration, palette.panel, 1);
       for (let i = seek(spans, view.start); i < spans.length && spans[i + START] <= view.end; i += WIDTH) {
         const start = spans[i + START], length = spans[i + LENGTH], waiting = spans[i + WAITING];
         const ink = palette[data.sites[spans[i + SITE]].family];
@@ -220,6 +222,7 @@ const timeline = (() => {
     if (x < LEFT || y < TOP || !row) return "";
     const { spans } = row, i = seek(spans, timeAt(x - 1));
     const heading = `Rank ${row.rank} at ${moment(timeAt(x), timeAt(x + 1) - timeAt(x))}`;
+    if (timeAt(x + 1) < row.traced[0] || timeAt(x - 1) > row.traced[1]) return `${heading}\nNot traced`;
     if (i >= spans.length || spans[i + START] > timeAt(x + 1)) return row.region || row.lane > 0 ? heading : `${heading}\nOutside MPI`;
     const { name, place } = data.sites[spans[i + SITE]];
     const several = spans[i + CALLS] > 1 ? `${count(spans[i + CALLS])} in a row; the longest is ` : "";
