@@ -146,7 +146,7 @@ func TestParaverRecords(t *testing.T) {
 			stateEnds[fields[3]] = fields[6]
 		}
 	}
-	if !strings.Contains(pcf, "\n1000 "+awkwardSpelled+"\n") || !strings.Contains(pcf, "\n8 MPI_Barrier\n") || !strings.Contains(row, "SIZE 3\nrank 0\nrank 1\n") {
+	if !strings.Contains(pcf, "\n1000 "+strings.Replace(awkwardSpelled, "[", "(", 1)+"\n") || !strings.Contains(pcf, "\n8 MPI_Barrier\n") || !strings.Contains(row, "SIZE 3\nrank 0\nrank 1\n") {
 		t.Errorf("%s\n%s", pcf, row)
 	}
 }

@@ -100,6 +100,9 @@ func newLabels(t *trace.Trace) labels {
 	return l
 }
 
+// unbracket keeps all of a label, since Paraver takes what is in brackets for its short form.
+var unbracket = strings.NewReplacer("[", "(", "]", ")")
+
 // writeLabels writes the .pcf file.
 func (l *labels) writeLabels(out io.Writer, t *trace.Trace) error {
 	w := bufio.NewWriter(out)
@@ -117,7 +120,7 @@ func (l *labels) writeLabels(out io.Writer, t *trace.Trace) error {
 			fmt.Fprintln(w, "VALUES")
 		}
 		for _, value := range slices.Sorted(maps.Keys(values)) {
-			fmt.Fprintf(w, "%d %s\n", value, values[value])
+			fmt.Fprintf(w, "%d %s\n", value, unbracket.Replace(values[value]))
 		}
 	}
 	for i, name := range []string{"point-to-point", "collective", "other", "one-sided", "I/O"} {

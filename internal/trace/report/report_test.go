@@ -119,6 +119,17 @@ func TestFindings(t *testing.T) {
 			r[1].Now, r[2].Now = 20*ms, 30*ms
 			j.Barrier(4)
 		}, []string{"collective-imbalance 50ms: [1 2] at 4, [0] at 4", "slow-notice 30ms: [0] at 3, [0] at 2"}},
+		"a wait that a collective prolongs": {func(_ *tracetest.Job, r ranks) {
+			r[2].Now = 50 * ms
+			m, step := r[1].Send(1, 0, 0, 8), r[2].Send(2, 0, 0, 8)
+			step.Internal = true
+			request, collective := r[0].Irecv(3, m), r[0].Irecv(4, step)
+			span := r[0].Enter("Waitall", tracefile.Wait, 5, trace.None, trace.None)
+			r[0].Deliver(m, request)
+			r[0].Deliver(step, collective)
+			r[0].Notice(request)
+			r[0].Leave(span)
+		}, nil},
 		"polling too seldom": {func(_ *tracetest.Job, r ranks) {
 			m := r[1].Send(1, 0, 0, 8)
 			request := r[0].Irecv(2, m)

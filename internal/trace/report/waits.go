@@ -191,6 +191,7 @@ func (f *finder) slowNotice() {
 			*known = side
 		}
 	})
+	steps := f.collectiveSteps()
 	f.eachNotice(func(side *trace.Side, received bool) {
 		if last[side.Rank][side.Noticer] != side {
 			return
@@ -198,6 +199,9 @@ func (f *finder) slowNotice() {
 		where := culprit{side.Rank, side.Noticer}
 		waitingFrom := min(max(f.call(where).Start, side.Complete), side.Notice)
 		lost := side.Notice - waitingFrom
+		if n, _ := slices.BinarySearch(steps[side.Rank], side.Notice+1); n > 0 { // it may have waited for a collective too
+			lost = min(lost, side.Notice-steps[side.Rank][n-1])
+		}
 		if f.polls(where) {
 			lost = side.Notice - side.Complete
 		} else if received {
@@ -207,6 +211,21 @@ func (f *finder) slowNotice() {
 			f.add(SlowNotice, where, culprit{side.Rank, side.Starter}, side.Complete, lost)
 		}
 	})
+}
+
+// collectiveSteps returns when the library's own messages completed, by rank and in order.
+func (f *finder) collectiveSteps() [][]time.Duration {
+	steps := make([][]time.Duration, len(f.Ranks))
+	for i := range f.Messages {
+		if m := &f.Messages[i]; m.Internal && m.Whole() && m.Send.Complete != trace.Never {
+			steps[m.Send.Rank] = append(steps[m.Send.Rank], m.Send.Complete)
+			steps[m.Receive.Rank] = append(steps[m.Receive.Rank], m.Receive.Complete)
+		}
+	}
+	for _, times := range steps {
+		slices.Sort(times)
+	}
+	return steps
 }
 
 func (f *finder) eachNotice(visit func(side *trace.Side, received bool)) {

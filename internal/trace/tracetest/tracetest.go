@@ -49,6 +49,8 @@ type Rank struct {
 
 // A Message is on its way.
 type Message struct {
+	Internal bool // as its receiver sees it
+
 	from, to, tag, bytes int
 	sent                 time.Duration
 	queued               bool
@@ -149,7 +151,7 @@ func (r *Rank) Compute(name string, d time.Duration) {
 func (r *Rank) emit(m *Message, request Request, send bool, kinds ...tracefile.Kind) {
 	for _, kind := range kinds {
 		r.Writer.Event(r.clock(), &tracefile.Event{
-			Kind: kind, Send: send, Rank: r.number, Request: uint64(request), Context: world,
+			Kind: kind, Send: send, Internal: m.Internal, Rank: r.number, Request: uint64(request), Context: world,
 			Source: m.from, Peer: m.to, Tag: m.tag, Bytes: m.bytes,
 		})
 	}
