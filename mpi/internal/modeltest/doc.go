@@ -1,0 +1,2 @@
+// Package modeltest tests whole modelled jobs. It has no code but its tests.
+package modeltest
