@@ -2,9 +2,9 @@ package job
 
 import (
 	"fmt"
-	"os"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/bootstrap"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/machine"
@@ -35,23 +35,22 @@ func putOn(m *machine.Machine, config *engine.Config) (err error) {
 	return err
 }
 
-func simulate(p *engine.Process, body func(*engine.Rank), warn func(string)) (time.Duration, error) {
+func simulate(p *engine.Process, body func(*engine.Rank)) (time.Duration, error) {
 	return p.Model().(*model.Simulation).Run(p.ModelHost(), func(rank int) { body(p.Rank(rank)) }, warn)
 }
 
 // Simulate runs body for each rank of a modelled job, and reports the modelled
 // time. It ends the job if the ranks deadlock, or do what a model cannot follow.
 func (j *Job) Simulate(body func(*engine.Rank)) {
-	say := func(text string) { fmt.Fprintln(os.Stderr, "navette:", text) }
-	took, err := simulate(j.Process, body, say)
+	took, err := simulate(j.Process, body)
 	if err != nil {
-		j.Fail(0, 1, err)
+		j.Fail(bootstrap.WholeJob, 1, err)
 	}
-	say(fmt.Sprintf("modelled time on %v: %v", j.Process.Model().Machine(), took))
+	warn(fmt.Sprintf("modelled time on %v: %v", j.Process.Model().Machine(), took))
 }
 
 // SimulateLocal is a whole modelled job inside the caller, for tests. Body must finalize its rank.
-func SimulateLocal(m *machine.Machine, values settings.Values, body func(*engine.Rank), warn func(string)) (time.Duration, error) {
+func SimulateLocal(m *machine.Machine, values settings.Values, body func(*engine.Rank)) (time.Duration, error) {
 	world, err := placement.New(1, []placement.Block{{Processes: 1, RanksPerProcess: m.Ranks()}}, []placement.Host{{Name: "localhost"}})
 	config := engine.Config{Map: world, Settings: values}
 	if err == nil {
@@ -65,7 +64,7 @@ func SimulateLocal(m *machine.Machine, values settings.Values, body func(*engine
 	if err != nil {
 		return 0, err
 	}
-	took, err := simulate(p, body, warn)
+	took, err := simulate(p, body)
 	if err != nil {
 		return 0, err
 	}

@@ -30,7 +30,8 @@ var All = []Experiment{
 	{"multi-stream", "One to four pairs of cores between two nodes", 2, multiStream},
 	{"hot-spot", "One rank in a latency test with all the others", 2, hotSpot},
 	{"fan", "One node that receives from its neighbours, or sends to them", 2, fan},
-	{"halo", "An ocean model's 2-D exchange, as mapped and reordered", 2, halo},
+	{"halo", "An ocean model's 2-D exchange", 2, halo},
+	{"reorder", "The halo without and with reordering of its grid", 2, reorder},
 }
 
 // Options adjust a run. The zero value has the defaults.

@@ -10,41 +10,51 @@ import (
 
 const wordBytes = 4
 
-// halo exchanges the edges of square tiles on a periodic grid: N words one way
-// and 2N the other, north-south and then east-west. It does so with the ranks in
-// their order, and then with reordering allowed.
-func halo(world *mpi.Comm, o Options) (all []Series, err error) {
+func halo(world *mpi.Comm, o Options) ([]Series, error) {
+	series, err := haloOn(world, o, "as mapped", world.CartCreate)
+	return []Series{series}, err
+}
+
+func reorder(world *mpi.Comm, o Options) ([]Series, error) {
+	all, err := halo(world, o)
+	if err != nil {
+		return nil, err
+	}
+	series, err := haloOn(world, o, "reordered", world.CartCreateReorder)
+	return append(all, series), err
+}
+
+// haloOn exchanges the edges of square tiles on a periodic grid: N words one way
+// and 2N the other, north-south and then east-west.
+func haloOn(world *mpi.Comm, o Options, label string, create func([]int, []bool) (*mpi.Comm, error)) (Series, error) {
+	series := Series{Label: label, Axis: "points a side", Unit: Microseconds}
 	sides := o.sizes(2, 8, 32, 128, 512, 1024)
 	if most := MaxSize / (2 * wordBytes); slices.Max(sides) > most {
-		return nil, fmt.Errorf("a tile has at most %d points a side", most)
+		return series, fmt.Errorf("a tile has at most %d points a side", most)
 	}
 	dims := make([]int, 2)
 	if err := mpi.DimsCreate(world.Size(), dims); err != nil {
-		return nil, err
+		return series, err
+	}
+	grid, err := create(dims, []bool{true, true})
+	if err != nil {
+		return series, err
 	}
 	room := make([]byte, 3*wordBytes*slices.Max(sides))
-	for i, create := range []func([]int, []bool) (*mpi.Comm, error){world.CartCreate, world.CartCreateReorder} {
-		grid, err := create(dims, []bool{true, true})
-		if err != nil {
-			return nil, err
-		}
-		series := Series{Label: []string{"as mapped", "reordered"}[i], Axis: "points a side", Unit: Microseconds}
-		for _, side := range sides {
-			edge := wordBytes * side
-			seconds, err := slowest(world, o, repeats(world, 64*edge), func(check bool) error {
-				if err := exchangeEdges(grid, 0, room[:3*edge], check); err != nil {
-					return err
-				}
-				return exchangeEdges(grid, 1, room[:3*edge], check)
-			})
-			if err != nil {
-				return nil, err
+	for _, side := range sides {
+		edge := wordBytes * side
+		seconds, err := slowest(world, o, repeats(world, 64*edge), func(check bool) error {
+			if err := exchangeEdges(grid, 0, room[:3*edge], check); err != nil {
+				return err
 			}
-			series.add(side, seconds, microseconds)
+			return exchangeEdges(grid, 1, room[:3*edge], check)
+		})
+		if err != nil {
+			return series, err
 		}
-		all = append(all, series)
+		series.add(side, seconds, microseconds)
 	}
-	return all, nil
+	return series, nil
 }
 
 // exchangeEdges receives one edge from before and two from after, along a dimension.

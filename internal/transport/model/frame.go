@@ -18,6 +18,10 @@ type frame struct {
 	source            transport.Source
 	sink              transport.Sink
 	launched, arrived int // bytes of source
+
+	// Most routes and frames are short. Keeping them here saves cache misses.
+	shortRoute [12]int32
+	shortData  [64]byte
 }
 
 // Path describes the way between neighbouring nodes.
@@ -49,6 +53,7 @@ func (s *Simulation) newFrame(from, to int, header []byte) (f *frame) {
 		f, s.network.freeFrames = free[len(free)-1], free[:len(free)-1]
 	} else {
 		f = new(frame)
+		f.route, f.data = f.shortRoute[:], f.shortData[:]
 	}
 	f.from, f.to, f.data, f.header = &s.ranks[from], &s.ranks[to], append(f.data[:0], header...), len(header)
 	f.from.clock = max(f.from.clock, s.agenda.now) + s.machine.SendOverhead

@@ -11,7 +11,9 @@ package model
 
 import (
 	"errors"
+	"fmt"
 	"iter"
+	"runtime"
 	"sync"
 	"time"
 
@@ -50,6 +52,8 @@ type Simulation struct {
 	acting   *rank    // the running one, or the one whose frame is being delivered
 	finished int
 	end      machine.Time // of the last rank to finish
+
+	goroutines int // before any rank has started
 
 	idle    bool
 	roused  chan struct{}
@@ -96,6 +100,7 @@ func (s *Simulation) Run(host Host, body func(rank int), warn func(string)) (tim
 	defer s.watch(warn)()
 	go func() { // the caller may be locked to its thread, which coroutines cannot share
 		host.Lock()
+		s.goroutines = runtime.NumGoroutine()
 		err := s.play(body)
 		host.Unlock()
 		s.conclude(err)
@@ -145,14 +150,27 @@ func (s *Simulation) play(body func(rank int)) error {
 }
 
 func (s *Simulation) stall() error {
-	if external, err := s.host.Stalled(); !external {
-		return err
+	s.act(s.acting)
+	external, err := s.host.Stalled()
+	if err != nil {
+		return s.explain(err)
+	}
+	if !external {
+		return nil
 	}
 	s.idle = true
 	s.host.Unlock()
 	<-s.roused
 	s.host.Lock()
 	return nil
+}
+
+func (s *Simulation) explain(deadlock error) error {
+	hint := ""
+	if runtime.NumGoroutine() > s.goroutines+len(s.ranks)-s.finished {
+		hint = "\n  A model does not wait for goroutines that ranks have started, and those must not call MPI."
+	}
+	return fmt.Errorf("%w\n  It stands still at the modelled time %v.%s", deadlock, duration(s.agenda.now), hint)
 }
 
 // turn runs a rank until it waits or returns.

@@ -58,7 +58,7 @@ func try(m *machine.Machine, body func(world *mpi.Comm) error) (time.Duration, e
 		if err := errors.Join(body(bridge.Wrap(comm.World(r)).(*mpi.Comm)), r.Finalize()); err != nil {
 			failures = append(failures, fmt.Errorf("rank %d: %w", r.Endpoint().Rank(), err))
 		}
-	}, func(string) {})
+	})
 	return took, errors.Join(append(failures, err)...)
 }
 
@@ -103,6 +103,6 @@ func (c curves) expect(t *testing.T, label string, x int, want, tolerance float6
 
 func BenchmarkHalo(b *testing.B) {
 	for b.Loop() {
-		measure(b, preset(b, "bgp", "", 4096), "halo", 8, 128, 1024)
+		measure(b, preset(b, "bgp", "", 32768), "halo", 128)
 	}
 }
