@@ -434,7 +434,7 @@ var entries = [...]entry{
 	{"MPI_Type_fromint", declined, subject{}},
 	{"MPI_Type_toint", declined, subject{}},
 	{"MPI_Win_fromint", declined, subject{}},
-	{"MPI_Win_toint", declined, subject{}},
+	{"MPI_Win_toint", declined, subject{windowArgument, 0}},
 	{"MPI_Parrived", callParrived, subject{}},
 	{"MPI_Pready", callPready, subject{}},
 	{"MPI_Pready_list", callPreadyList, subject{}},
@@ -443,65 +443,65 @@ var entries = [...]entry{
 	{"MPI_Precv_init_c", callPrecvInit, subject{commArgument, 6}},
 	{"MPI_Psend_init", callPsendInit, subject{commArgument, 6}},
 	{"MPI_Psend_init_c", callPsendInit, subject{commArgument, 6}},
-	{"MPI_Accumulate", unsupported, subject{}},
-	{"MPI_Accumulate_c", unsupported, subject{}},
-	{"MPI_Compare_and_swap", unsupported, subject{}},
-	{"MPI_Fetch_and_op", unsupported, subject{}},
-	{"MPI_Get", unsupported, subject{}},
-	{"MPI_Get_c", unsupported, subject{}},
-	{"MPI_Get_accumulate", unsupported, subject{}},
-	{"MPI_Get_accumulate_c", unsupported, subject{}},
-	{"MPI_Put", unsupported, subject{}},
-	{"MPI_Put_c", unsupported, subject{}},
-	{"MPI_Raccumulate", unsupported, subject{}},
-	{"MPI_Raccumulate_c", unsupported, subject{}},
-	{"MPI_Rget", unsupported, subject{}},
-	{"MPI_Rget_c", unsupported, subject{}},
-	{"MPI_Rget_accumulate", unsupported, subject{}},
-	{"MPI_Rget_accumulate_c", unsupported, subject{}},
-	{"MPI_Rput", unsupported, subject{}},
-	{"MPI_Rput_c", unsupported, subject{}},
-	{"MPI_Win_allocate", unsupported, subject{commArgument, 3}},
-	{"MPI_Win_allocate_c", unsupported, subject{commArgument, 3}},
-	{"MPI_Win_allocate_shared", unsupported, subject{commArgument, 3}},
-	{"MPI_Win_allocate_shared_c", unsupported, subject{commArgument, 3}},
-	{"MPI_Win_attach", unsupported, subject{}},
-	{"MPI_Win_call_errhandler", unsupported, subject{}},
-	{"MPI_Win_complete", unsupported, subject{}},
-	{"MPI_Win_create", unsupported, subject{commArgument, 4}},
-	{"MPI_Win_create_c", unsupported, subject{commArgument, 4}},
-	{"MPI_Win_create_dynamic", unsupported, subject{commArgument, 1}},
-	{"MPI_Win_create_errhandler", unsupported, subject{}},
-	{"MPI_Win_create_keyval", unsupported, subject{}},
-	{"MPI_Win_delete_attr", unsupported, subject{}},
-	{"MPI_Win_detach", unsupported, subject{}},
-	{"MPI_Win_fence", unsupported, subject{}},
-	{"MPI_Win_flush", unsupported, subject{}},
-	{"MPI_Win_flush_all", unsupported, subject{}},
-	{"MPI_Win_flush_local", unsupported, subject{}},
-	{"MPI_Win_flush_local_all", unsupported, subject{}},
-	{"MPI_Win_free", unsupported, subject{}},
-	{"MPI_Win_free_keyval", unsupported, subject{}},
-	{"MPI_Win_get_attr", unsupported, subject{}},
-	{"MPI_Win_get_errhandler", unsupported, subject{}},
-	{"MPI_Win_get_group", unsupported, subject{}},
-	{"MPI_Win_get_info", unsupported, subject{}},
-	{"MPI_Win_get_name", unsupported, subject{}},
-	{"MPI_Win_lock", unsupported, subject{}},
-	{"MPI_Win_lock_all", unsupported, subject{}},
-	{"MPI_Win_post", unsupported, subject{}},
-	{"MPI_Win_set_attr", unsupported, subject{}},
-	{"MPI_Win_set_errhandler", unsupported, subject{}},
-	{"MPI_Win_set_info", unsupported, subject{}},
-	{"MPI_Win_set_name", unsupported, subject{}},
-	{"MPI_Win_shared_query", unsupported, subject{}},
-	{"MPI_Win_shared_query_c", unsupported, subject{}},
-	{"MPI_Win_start", unsupported, subject{}},
-	{"MPI_Win_sync", unsupported, subject{}},
-	{"MPI_Win_test", unsupported, subject{}},
-	{"MPI_Win_unlock", unsupported, subject{}},
-	{"MPI_Win_unlock_all", unsupported, subject{}},
-	{"MPI_Win_wait", unsupported, subject{}},
+	{"MPI_Accumulate", callAccumulate, subject{windowArgument, 8}},
+	{"MPI_Accumulate_c", callAccumulate, subject{windowArgument, 8}},
+	{"MPI_Compare_and_swap", callCompareAndSwap, subject{windowArgument, 6}},
+	{"MPI_Fetch_and_op", callFetchAndOp, subject{windowArgument, 6}},
+	{"MPI_Get", callGet, subject{windowArgument, 7}},
+	{"MPI_Get_c", callGet, subject{windowArgument, 7}},
+	{"MPI_Get_accumulate", callGetAccumulate, subject{windowArgument, 11}},
+	{"MPI_Get_accumulate_c", callGetAccumulate, subject{windowArgument, 11}},
+	{"MPI_Put", callPut, subject{windowArgument, 7}},
+	{"MPI_Put_c", callPut, subject{windowArgument, 7}},
+	{"MPI_Raccumulate", callRaccumulate, subject{windowArgument, 8}},
+	{"MPI_Raccumulate_c", callRaccumulate, subject{windowArgument, 8}},
+	{"MPI_Rget", callRget, subject{windowArgument, 7}},
+	{"MPI_Rget_c", callRget, subject{windowArgument, 7}},
+	{"MPI_Rget_accumulate", callRgetAccumulate, subject{windowArgument, 11}},
+	{"MPI_Rget_accumulate_c", callRgetAccumulate, subject{windowArgument, 11}},
+	{"MPI_Rput", callRput, subject{windowArgument, 7}},
+	{"MPI_Rput_c", callRput, subject{windowArgument, 7}},
+	{"MPI_Win_allocate", callWinAllocate, subject{commArgument, 3}},
+	{"MPI_Win_allocate_c", callWinAllocate, subject{commArgument, 3}},
+	{"MPI_Win_allocate_shared", callWinAllocateShared, subject{commArgument, 3}},
+	{"MPI_Win_allocate_shared_c", callWinAllocateShared, subject{commArgument, 3}},
+	{"MPI_Win_attach", callWinAttach, subject{windowArgument, 0}},
+	{"MPI_Win_call_errhandler", callWinCallErrhandler, subject{windowArgument, 0}},
+	{"MPI_Win_complete", callWinComplete, subject{windowArgument, 0}},
+	{"MPI_Win_create", callWinCreate, subject{commArgument, 4}},
+	{"MPI_Win_create_c", callWinCreate, subject{commArgument, 4}},
+	{"MPI_Win_create_dynamic", callWinCreateDynamic, subject{commArgument, 1}},
+	{"MPI_Win_create_errhandler", callWinCreateErrhandler, subject{}},
+	{"MPI_Win_create_keyval", callWinCreateKeyval, subject{}},
+	{"MPI_Win_delete_attr", callWinDeleteAttr, subject{windowArgument, 0}},
+	{"MPI_Win_detach", callWinDetach, subject{windowArgument, 0}},
+	{"MPI_Win_fence", callWinFence, subject{windowArgument, 1}},
+	{"MPI_Win_flush", callWinFlush, subject{windowArgument, 1}},
+	{"MPI_Win_flush_all", callWinFlushAll, subject{windowArgument, 0}},
+	{"MPI_Win_flush_local", callWinFlushLocal, subject{windowArgument, 1}},
+	{"MPI_Win_flush_local_all", callWinFlushLocalAll, subject{windowArgument, 0}},
+	{"MPI_Win_free", callWinFree, subject{windowVariable, 0}},
+	{"MPI_Win_free_keyval", callWinFreeKeyval, subject{}},
+	{"MPI_Win_get_attr", callWinGetAttr, subject{windowArgument, 0}},
+	{"MPI_Win_get_errhandler", callWinGetErrhandler, subject{windowArgument, 0}},
+	{"MPI_Win_get_group", callWinGetGroup, subject{windowArgument, 0}},
+	{"MPI_Win_get_info", callWinGetInfo, subject{windowArgument, 0}},
+	{"MPI_Win_get_name", callWinGetName, subject{windowArgument, 0}},
+	{"MPI_Win_lock", callWinLock, subject{windowArgument, 3}},
+	{"MPI_Win_lock_all", callWinLockAll, subject{windowArgument, 1}},
+	{"MPI_Win_post", callWinPost, subject{windowArgument, 2}},
+	{"MPI_Win_set_attr", callWinSetAttr, subject{windowArgument, 0}},
+	{"MPI_Win_set_errhandler", callWinSetErrhandler, subject{windowArgument, 0}},
+	{"MPI_Win_set_info", callWinSetInfo, subject{windowArgument, 0}},
+	{"MPI_Win_set_name", callWinSetName, subject{windowArgument, 0}},
+	{"MPI_Win_shared_query", callWinSharedQuery, subject{windowArgument, 0}},
+	{"MPI_Win_shared_query_c", callWinSharedQueryC, subject{windowArgument, 0}},
+	{"MPI_Win_start", callWinStart, subject{windowArgument, 2}},
+	{"MPI_Win_sync", callWinSync, subject{windowArgument, 0}},
+	{"MPI_Win_test", callWinTest, subject{windowArgument, 0}},
+	{"MPI_Win_unlock", callWinUnlock, subject{windowArgument, 1}},
+	{"MPI_Win_unlock_all", callWinUnlockAll, subject{windowArgument, 0}},
+	{"MPI_Win_wait", callWinWait, subject{windowArgument, 0}},
 	{"MPI_File_call_errhandler", unsupported, subject{returnsErrors, 0}},
 	{"MPI_File_close", unsupported, subject{returnsErrors, 0}},
 	{"MPI_File_create_errhandler", unsupported, subject{returnsErrors, 0}},
@@ -856,8 +856,7 @@ func callCommSetErrhandler(f *Frame) error {
 	if a1 == nil {
 		return errorHandlers.kind.invalid(f.handle(1))
 	}
-	mpiCommSetErrhandler(a0, a1)
-	return nil
+	return mpiCommSetErrhandler(a0, a1)
 }
 
 func callErrhandlerFree(f *Frame) error {
@@ -5498,6 +5497,691 @@ func callPsendInit(f *Frame) error {
 	r0, failure := mpiPsendInit(a0, a1, a2, a3, a4, a5, a6, a7)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
+}
+
+func callAccumulate(f *Frame) error {
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
+	}
+	a1 := new(place)
+	if err := f.place(a1, 3); err != nil {
+		return err
+	}
+	a2 := operators.find(f.handle(7))
+	if a2 == nil {
+		return operators.kind.invalid(f.handle(7))
+	}
+	a3 := windows.find(f.handle(8))
+	if a3 == nil {
+		return windows.kind.invalid(f.handle(8))
+	}
+	return mpiAccumulate(a0, a1, a2, a3)
+}
+
+func callCompareAndSwap(f *Frame) error {
+	a0 := f.address(0)
+	a1 := f.address(1)
+	a2 := f.address(2)
+	a3 := datatypes.find(f.handle(3))
+	if a3 == nil {
+		return datatypes.kind.invalid(f.handle(3))
+	}
+	a4 := f.int(4)
+	a5 := f.int(5)
+	a6 := windows.find(f.handle(6))
+	if a6 == nil {
+		return windows.kind.invalid(f.handle(6))
+	}
+	return mpiCompareAndSwap(a0, a1, a2, a3, a4, a5, a6)
+}
+
+func callFetchAndOp(f *Frame) error {
+	a0 := f.address(0)
+	a1 := f.address(1)
+	a2 := datatypes.find(f.handle(2))
+	if a2 == nil {
+		return datatypes.kind.invalid(f.handle(2))
+	}
+	a3 := f.int(3)
+	a4 := f.int(4)
+	a5 := operators.find(f.handle(5))
+	if a5 == nil {
+		return operators.kind.invalid(f.handle(5))
+	}
+	a6 := windows.find(f.handle(6))
+	if a6 == nil {
+		return windows.kind.invalid(f.handle(6))
+	}
+	return mpiFetchAndOp(a0, a1, a2, a3, a4, a5, a6)
+}
+
+func callGet(f *Frame) error {
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
+	}
+	a1 := new(place)
+	if err := f.place(a1, 3); err != nil {
+		return err
+	}
+	a2 := windows.find(f.handle(7))
+	if a2 == nil {
+		return windows.kind.invalid(f.handle(7))
+	}
+	return mpiGet(a0, a1, a2)
+}
+
+func callGetAccumulate(f *Frame) error {
+	a0 := f.span(0)
+	a1, err := f.span(3).buffer()
+	if err != nil {
+		return err
+	}
+	a2 := new(place)
+	if err := f.place(a2, 6); err != nil {
+		return err
+	}
+	a3 := operators.find(f.handle(10))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(10))
+	}
+	a4 := windows.find(f.handle(11))
+	if a4 == nil {
+		return windows.kind.invalid(f.handle(11))
+	}
+	return mpiGetAccumulate(a0, a1, a2, a3, a4)
+}
+
+func callPut(f *Frame) error {
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
+	}
+	a1 := new(place)
+	if err := f.place(a1, 3); err != nil {
+		return err
+	}
+	a2 := windows.find(f.handle(7))
+	if a2 == nil {
+		return windows.kind.invalid(f.handle(7))
+	}
+	return mpiPut(a0, a1, a2)
+}
+
+func callRaccumulate(f *Frame) error {
+	p0 := f.address(9).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
+	}
+	a1 := new(place)
+	if err := f.place(a1, 3); err != nil {
+		return err
+	}
+	a2 := operators.find(f.handle(7))
+	if a2 == nil {
+		return operators.kind.invalid(f.handle(7))
+	}
+	a3 := windows.find(f.handle(8))
+	if a3 == nil {
+		return windows.kind.invalid(f.handle(8))
+	}
+	r0, failure := mpiRaccumulate(a0, a1, a2, a3)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callRget(f *Frame) error {
+	p0 := f.address(8).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
+	}
+	a1 := new(place)
+	if err := f.place(a1, 3); err != nil {
+		return err
+	}
+	a2 := windows.find(f.handle(7))
+	if a2 == nil {
+		return windows.kind.invalid(f.handle(7))
+	}
+	r0, failure := mpiRget(a0, a1, a2)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callRgetAccumulate(f *Frame) error {
+	p0 := f.address(12).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := f.span(0)
+	a1, err := f.span(3).buffer()
+	if err != nil {
+		return err
+	}
+	a2 := new(place)
+	if err := f.place(a2, 6); err != nil {
+		return err
+	}
+	a3 := operators.find(f.handle(10))
+	if a3 == nil {
+		return operators.kind.invalid(f.handle(10))
+	}
+	a4 := windows.find(f.handle(11))
+	if a4 == nil {
+		return windows.kind.invalid(f.handle(11))
+	}
+	r0, failure := mpiRgetAccumulate(a0, a1, a2, a3, a4)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callRput(f *Frame) error {
+	p0 := f.address(8).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0, err := f.span(0).buffer()
+	if err != nil {
+		return err
+	}
+	a1 := new(place)
+	if err := f.place(a1, 3); err != nil {
+		return err
+	}
+	a2 := windows.find(f.handle(7))
+	if a2 == nil {
+		return windows.kind.invalid(f.handle(7))
+	}
+	r0, failure := mpiRput(a0, a1, a2)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callWinAllocate(f *Frame) error {
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("win")
+	}
+	a0 := f.int(0)
+	a1 := f.int(1)
+	a2, err := f.hints(2)
+	if err != nil {
+		return err
+	}
+	a3 := communicators.find(f.handle(3))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(3))
+	}
+	a4 := f.address(4).as[address]()
+	if a4 == nil {
+		return isNull("baseptr")
+	}
+	r0, failure := mpiWinAllocate(a0, a1, a2, a3, a4)
+	*p0 = r0.or(MPI_WIN_NULL)
+	return failure
+}
+
+func callWinAllocateShared(f *Frame) error {
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("win")
+	}
+	a0 := f.int(0)
+	a1 := f.int(1)
+	a2, err := f.hints(2)
+	if err != nil {
+		return err
+	}
+	a3 := communicators.find(f.handle(3))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(3))
+	}
+	a4 := f.address(4).as[address]()
+	if a4 == nil {
+		return isNull("baseptr")
+	}
+	r0, failure := mpiWinAllocateShared(a0, a1, a2, a3, a4)
+	*p0 = r0.or(MPI_WIN_NULL)
+	return failure
+}
+
+func callWinAttach(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1)
+	a2 := f.int(2)
+	return mpiWinAttach(a0, a1, a2)
+}
+
+func callWinCallErrhandler(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	return mpiWinCallErrhandler(a0, a1)
+}
+
+func callWinComplete(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	return mpiWinComplete(a0)
+}
+
+func callWinCreate(f *Frame) error {
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("win")
+	}
+	a0 := f.address(0)
+	a1 := f.int(1)
+	a2 := f.int(2)
+	a3, err := f.hints(3)
+	if err != nil {
+		return err
+	}
+	a4 := communicators.find(f.handle(4))
+	if a4 == nil {
+		return communicators.kind.invalid(f.handle(4))
+	}
+	r0, failure := mpiWinCreate(a0, a1, a2, a3, a4)
+	*p0 = r0.or(MPI_WIN_NULL)
+	return failure
+}
+
+func callWinCreateDynamic(f *Frame) error {
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("win")
+	}
+	a0, err := f.hints(0)
+	if err != nil {
+		return err
+	}
+	a1 := communicators.find(f.handle(1))
+	if a1 == nil {
+		return communicators.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiWinCreateDynamic(a0, a1)
+	*p0 = r0.or(MPI_WIN_NULL)
+	return failure
+}
+
+func callWinCreateErrhandler(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("errhandler")
+	}
+	a0 := f.address(0)
+	r0, failure := mpiWinCreateErrhandler(a0)
+	*p0 = r0.or(MPI_ERRHANDLER_NULL)
+	return failure
+}
+
+func callWinCreateKeyval(f *Frame) error {
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("win_keyval")
+	}
+	a0 := f.address(0)
+	a1 := f.address(1)
+	a2 := f.address(3)
+	r0, failure := mpiWinCreateKeyval(a0, a1, a2)
+	*p0 = narrow(r0)
+	return failure
+}
+
+func callWinDeleteAttr(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	return mpiWinDeleteAttr(a0, a1)
+}
+
+func callWinDetach(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1)
+	return mpiWinDetach(a0, a1)
+}
+
+func callWinFence(f *Frame) error {
+	a0 := f.int(0)
+	a1 := windows.find(f.handle(1))
+	if a1 == nil {
+		return windows.kind.invalid(f.handle(1))
+	}
+	return mpiWinFence(a0, a1)
+}
+
+func callWinFlush(f *Frame) error {
+	a0 := f.int(0)
+	a1 := windows.find(f.handle(1))
+	if a1 == nil {
+		return windows.kind.invalid(f.handle(1))
+	}
+	return mpiWinFlush(a0, a1)
+}
+
+func callWinFlushAll(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	return mpiWinFlushAll(a0)
+}
+
+func callWinFlushLocal(f *Frame) error {
+	a0 := f.int(0)
+	a1 := windows.find(f.handle(1))
+	if a1 == nil {
+		return windows.kind.invalid(f.handle(1))
+	}
+	return mpiWinFlushLocal(a0, a1)
+}
+
+func callWinFlushLocalAll(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	return mpiWinFlushLocalAll(a0)
+}
+
+func callWinFree(f *Frame) error {
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("win")
+	}
+	return mpiWinFree(a0)
+}
+
+func callWinFreeKeyval(f *Frame) error {
+	a0 := f.address(0).as[int32]()
+	if a0 == nil {
+		return isNull("win_keyval")
+	}
+	return mpiWinFreeKeyval(a0)
+}
+
+func callWinGetAttr(f *Frame) error {
+	p0 := f.address(3).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.address(2).as[address]()
+	if a2 == nil {
+		return isNull("attribute_val")
+	}
+	r0, failure := mpiWinGetAttr(a0, a1, a2)
+	*p0 = flag(r0)
+	return failure
+}
+
+func callWinGetErrhandler(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("errhandler")
+	}
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	r0 := mpiWinGetErrhandler(a0)
+	*p0 = r0.or(MPI_ERRHANDLER_NULL)
+	return nil
+}
+
+func callWinGetGroup(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("group")
+	}
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiWinGetGroup(a0)
+	*p0 = r0.or(MPI_GROUP_NULL)
+	return failure
+}
+
+func callWinGetInfo(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("info_used")
+	}
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	r0 := mpiWinGetInfo(a0)
+	*p0 = r0.or(MPI_INFO_NULL)
+	return nil
+}
+
+func callWinGetName(f *Frame) error {
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("resultlen")
+	}
+	a0 := f.handle(0)
+	a1, err := f.text(1, "win_name")
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiWinGetName(a0, a1)
+	*p0 = narrow(r0)
+	return failure
+}
+
+func callWinLock(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.int(1)
+	a2 := f.int(2)
+	a3 := windows.find(f.handle(3))
+	if a3 == nil {
+		return windows.kind.invalid(f.handle(3))
+	}
+	return mpiWinLock(a0, a1, a2, a3)
+}
+
+func callWinLockAll(f *Frame) error {
+	a0 := f.int(0)
+	a1 := windows.find(f.handle(1))
+	if a1 == nil {
+		return windows.kind.invalid(f.handle(1))
+	}
+	return mpiWinLockAll(a0, a1)
+}
+
+func callWinPost(f *Frame) error {
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := windows.find(f.handle(2))
+	if a2 == nil {
+		return windows.kind.invalid(f.handle(2))
+	}
+	return mpiWinPost(a0, a1, a2)
+}
+
+func callWinSetAttr(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.address(2)
+	return mpiWinSetAttr(a0, a1, a2)
+}
+
+func callWinSetErrhandler(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1 := errorHandlers.find(f.handle(1))
+	if a1 == nil {
+		return errorHandlers.kind.invalid(f.handle(1))
+	}
+	return mpiWinSetErrhandler(a0, a1)
+}
+
+func callWinSetInfo(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	return mpiWinSetInfo(a0, a1)
+}
+
+func callWinSetName(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "win_name")
+	if err != nil {
+		return err
+	}
+	return mpiWinSetName(a0, a1)
+}
+
+func callWinSharedQuery(f *Frame) error {
+	p1 := f.address(3).as[int32]()
+	if p1 == nil {
+		return isNull("disp_unit")
+	}
+	p0 := f.address(2).as[int64]()
+	if p0 == nil {
+		return isNull("size")
+	}
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.address(4).as[address]()
+	if a2 == nil {
+		return isNull("baseptr")
+	}
+	r0, r1, failure := mpiWinSharedQuery(a0, a1, a2)
+	*p0 = int64(r0)
+	*p1 = narrow(r1)
+	return failure
+}
+
+func callWinSharedQueryC(f *Frame) error {
+	p1 := f.address(3).as[int64]()
+	if p1 == nil {
+		return isNull("disp_unit")
+	}
+	p0 := f.address(2).as[int64]()
+	if p0 == nil {
+		return isNull("size")
+	}
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.address(4).as[address]()
+	if a2 == nil {
+		return isNull("baseptr")
+	}
+	r0, r1, failure := mpiWinSharedQuery(a0, a1, a2)
+	*p0 = int64(r0)
+	*p1 = int64(r1)
+	return failure
+}
+
+func callWinStart(f *Frame) error {
+	a0 := groups.find(f.handle(0))
+	if a0 == nil {
+		return groups.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := windows.find(f.handle(2))
+	if a2 == nil {
+		return windows.kind.invalid(f.handle(2))
+	}
+	return mpiWinStart(a0, a1, a2)
+}
+
+func callWinSync(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	return mpiWinSync(a0)
+}
+
+func callWinTest(f *Frame) error {
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiWinTest(a0)
+	*p0 = flag(r0)
+	return failure
+}
+
+func callWinUnlock(f *Frame) error {
+	a0 := f.int(0)
+	a1 := windows.find(f.handle(1))
+	if a1 == nil {
+		return windows.kind.invalid(f.handle(1))
+	}
+	return mpiWinUnlock(a0, a1)
+}
+
+func callWinUnlockAll(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	return mpiWinUnlockAll(a0)
+}
+
+func callWinWait(f *Frame) error {
+	a0 := windows.find(f.handle(0))
+	if a0 == nil {
+		return windows.kind.invalid(f.handle(0))
+	}
+	return mpiWinWait(a0)
 }
 
 func callCommGetParent(f *Frame) error {

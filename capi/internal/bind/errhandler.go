@@ -11,6 +11,7 @@ import (
 type errorHandler struct {
 	handle   handle
 	function address
+	kind     kind         // of the objects that the function is for
 	users    atomic.Int32 // the program's copies of the handle, and communicators
 }
 
@@ -45,6 +46,8 @@ const (
 	noArgument      role = iota // the handler is that of MPI_COMM_SELF
 	commArgument                // an MPI_Comm
 	commVariable                // a pointer to one
+	windowArgument              // an MPI_Win
+	windowVariable              // a pointer to one
 	handlerArgument             // an MPI_Errhandler for the object that the call makes
 	returnsErrors               // by default, files and the tool interface have no handler
 )
@@ -74,6 +77,12 @@ func (s subject) handler(f *Frame, err error) (*errorHandler, handle) {
 	case commVariable:
 		if variable := f.address(s.word).as[handle](); variable != nil {
 			c = communicators.find(*variable)
+		}
+	case windowArgument:
+		c = ownerOfWindow(f.handle(s.word))
+	case windowVariable:
+		if variable := f.address(s.word).as[handle](); variable != nil {
+			c = ownerOfWindow(*variable)
 		}
 	case handlerArgument:
 		if handler := errorHandlers.find(f.handle(s.word)); handler != nil {
@@ -120,17 +129,29 @@ func mpiCommCallErrhandler(_ *communicator, code int) error {
 }
 
 func mpiCommCreateErrhandler(function address) (handle, error) {
+	return createErrorHandler(commKind, function)
+}
+
+func createErrorHandler(k kind, function address) (handle, error) {
 	if function == 0 {
 		return 0, fault.New(fault.Arg, "the handler's function is NULL")
 	}
 	h, handler := errorHandlers.reserve()
-	handler.handle, handler.function = h, function
+	handler.handle, handler.function, handler.kind = h, function, k
 	handler.retain()
 	return h, nil
 }
 
-func mpiCommSetErrhandler(c *communicator, handler *errorHandler) {
+func mpiCommSetErrhandler(c *communicator, handler *errorHandler) error {
+	return c.setErrorHandler(commKind, handler)
+}
+
+func (c *communicator) setErrorHandler(k kind, handler *errorHandler) error {
+	if handler.function != 0 && handler.kind != k {
+		return fault.New(fault.Errhandler, "the handler was made for an %s, not an %s", kinds[handler.kind].name, kinds[k].name)
+	}
 	c.onError.Swap(handler.retain()).release()
+	return nil
 }
 
 func mpiCommGetErrhandler(c *communicator) handle { return c.onError.Load().retain().handle }

@@ -23,6 +23,7 @@ import (
 //	datatype.Buffer        address, count and datatype, checked
 //	span                   the same three, unchecked
 //	*comm.Side             a checked buffer, a rank and a tag
+//	*place                 a rank, a displacement, a count and a datatype
 //	*side, *sideV, *sideW  one side of a collective, checked if it is significant
 //	large, form            which twin or form was called
 type Frame [16]int64

@@ -38,6 +38,7 @@ const (
 	messageKind
 	opKind
 	requestKind
+	windowKind
 )
 
 var kinds = [...]struct {
@@ -53,6 +54,7 @@ var kinds = [...]struct {
 	messageKind:    {"MPI_Message", fault.Request, MPI_MESSAGE_NULL, MPI_MESSAGE_NO_PROC},
 	opKind:         {"MPI_Op", fault.Op, MPI_OP_NULL, MPI_NO_OP},
 	requestKind:    {"MPI_Request", fault.Request, MPI_REQUEST_NULL, MPI_REQUEST_NULL},
+	windowKind:     {"MPI_Win", fault.Win, MPI_WIN_NULL, MPI_WIN_NULL},
 }
 
 // invalid explains why h names no object of kind k.
@@ -96,6 +98,8 @@ func fromInt(value int) handle {
 		return operators.current(h)
 	case requestKind:
 		return requests.current(h)
+	case windowKind:
+		return windows.current(h)
 	}
 	return h
 }

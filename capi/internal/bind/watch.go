@@ -38,6 +38,8 @@ func runWatched(number int, f *Frame, caller uintptr) error {
 	}
 	if c := communicators.find(handle(o.comm.int(f))); c != nil {
 		call.Comm = c.Comm
+	} else if c := ownerOfWindow(handle(o.comm.int(f))); c != nil {
+		call.Comm = c.Comm
 	}
 	var element handle
 	call.Buffer, element = o.buffer(f)

@@ -214,51 +214,51 @@ var outlines = [len(entries)]outline{
 	428: {kind: hook.Start},                                                                              // Pready
 	429: {kind: hook.Start},                                                                              // Pready_list
 	430: {kind: hook.Start},                                                                              // Pready_range
-	435: {kind: hook.OneSided, op: 8, peer: 4, spans: []position{2}},                                     // Accumulate
-	436: {kind: hook.OneSided, op: 8, peer: 4, spans: []position{2}},                                     // Accumulate_c
-	437: {kind: hook.OneSided, peer: 5},                                                                  // Compare_and_swap
-	438: {kind: hook.OneSided, op: 6, peer: 4},                                                           // Fetch_and_op
-	439: {kind: hook.OneSided, peer: 4, spans: []position{2}},                                            // Get
-	440: {kind: hook.OneSided, peer: 4, spans: []position{2}},                                            // Get_c
-	441: {kind: hook.OneSided, op: 11, peer: 7, spans: []position{2, 5}},                                 // Get_accumulate
-	442: {kind: hook.OneSided, op: 11, peer: 7, spans: []position{2, 5}},                                 // Get_accumulate_c
-	443: {kind: hook.OneSided, peer: 4, spans: []position{2}},                                            // Put
-	444: {kind: hook.OneSided, peer: 4, spans: []position{2}},                                            // Put_c
-	445: {kind: hook.OneSided, op: 8, peer: 4, spans: []position{2}},                                     // Raccumulate
-	446: {kind: hook.OneSided, op: 8, peer: 4, spans: []position{2}},                                     // Raccumulate_c
-	447: {kind: hook.OneSided, peer: 4, spans: []position{2}},                                            // Rget
-	448: {kind: hook.OneSided, peer: 4, spans: []position{2}},                                            // Rget_c
-	449: {kind: hook.OneSided, op: 11, peer: 7, spans: []position{2, 5}},                                 // Rget_accumulate
-	450: {kind: hook.OneSided, op: 11, peer: 7, spans: []position{2, 5}},                                 // Rget_accumulate_c
-	451: {kind: hook.OneSided, peer: 4, spans: []position{2}},                                            // Rput
-	452: {kind: hook.OneSided, peer: 4, spans: []position{2}},                                            // Rput_c
+	435: {kind: hook.OneSided, comm: 9, op: 8, peer: 4, spans: []position{2}},                            // Accumulate
+	436: {kind: hook.OneSided, comm: 9, op: 8, peer: 4, spans: []position{2}},                            // Accumulate_c
+	437: {kind: hook.OneSided, comm: 7, peer: 5},                                                         // Compare_and_swap
+	438: {kind: hook.OneSided, comm: 7, op: 6, peer: 4},                                                  // Fetch_and_op
+	439: {kind: hook.OneSided, comm: 8, peer: 4, spans: []position{2}},                                   // Get
+	440: {kind: hook.OneSided, comm: 8, peer: 4, spans: []position{2}},                                   // Get_c
+	441: {kind: hook.OneSided, comm: 12, op: 11, peer: 7, spans: []position{2, 5}},                       // Get_accumulate
+	442: {kind: hook.OneSided, comm: 12, op: 11, peer: 7, spans: []position{2, 5}},                       // Get_accumulate_c
+	443: {kind: hook.OneSided, comm: 8, peer: 4, spans: []position{2}},                                   // Put
+	444: {kind: hook.OneSided, comm: 8, peer: 4, spans: []position{2}},                                   // Put_c
+	445: {kind: hook.OneSided, comm: 9, op: 8, peer: 4, spans: []position{2}},                            // Raccumulate
+	446: {kind: hook.OneSided, comm: 9, op: 8, peer: 4, spans: []position{2}},                            // Raccumulate_c
+	447: {kind: hook.OneSided, comm: 8, peer: 4, spans: []position{2}},                                   // Rget
+	448: {kind: hook.OneSided, comm: 8, peer: 4, spans: []position{2}},                                   // Rget_c
+	449: {kind: hook.OneSided, comm: 12, op: 11, peer: 7, spans: []position{2, 5}},                       // Rget_accumulate
+	450: {kind: hook.OneSided, comm: 12, op: 11, peer: 7, spans: []position{2, 5}},                       // Rget_accumulate_c
+	451: {kind: hook.OneSided, comm: 8, peer: 4, spans: []position{2}},                                   // Rput
+	452: {kind: hook.OneSided, comm: 8, peer: 4, spans: []position{2}},                                   // Rput_c
 	453: {kind: hook.OneSided, comm: 4},                                                                  // Win_allocate
 	454: {kind: hook.OneSided, comm: 4},                                                                  // Win_allocate_c
 	455: {kind: hook.OneSided, comm: 4},                                                                  // Win_allocate_shared
 	456: {kind: hook.OneSided, comm: 4},                                                                  // Win_allocate_shared_c
-	457: {kind: hook.OneSided},                                                                           // Win_attach
-	459: {kind: hook.OneSided},                                                                           // Win_complete
+	457: {kind: hook.OneSided, comm: 1},                                                                  // Win_attach
+	459: {kind: hook.OneSided, comm: 1},                                                                  // Win_complete
 	460: {kind: hook.OneSided, comm: 5},                                                                  // Win_create
 	461: {kind: hook.OneSided, comm: 5},                                                                  // Win_create_c
 	462: {kind: hook.OneSided, comm: 2},                                                                  // Win_create_dynamic
-	466: {kind: hook.OneSided},                                                                           // Win_detach
-	467: {kind: hook.OneSided},                                                                           // Win_fence
-	468: {kind: hook.OneSided, peer: 1},                                                                  // Win_flush
-	469: {kind: hook.OneSided},                                                                           // Win_flush_all
-	470: {kind: hook.OneSided, peer: 1},                                                                  // Win_flush_local
-	471: {kind: hook.OneSided},                                                                           // Win_flush_local_all
+	466: {kind: hook.OneSided, comm: 1},                                                                  // Win_detach
+	467: {kind: hook.OneSided, comm: 2},                                                                  // Win_fence
+	468: {kind: hook.OneSided, comm: 2, peer: 1},                                                         // Win_flush
+	469: {kind: hook.OneSided, comm: 1},                                                                  // Win_flush_all
+	470: {kind: hook.OneSided, comm: 2, peer: 1},                                                         // Win_flush_local
+	471: {kind: hook.OneSided, comm: 1},                                                                  // Win_flush_local_all
 	472: {kind: hook.OneSided},                                                                           // Win_free
-	479: {kind: hook.OneSided, peer: 2},                                                                  // Win_lock
-	480: {kind: hook.OneSided},                                                                           // Win_lock_all
-	481: {kind: hook.OneSided},                                                                           // Win_post
-	486: {kind: hook.OneSided, peer: 2},                                                                  // Win_shared_query
-	487: {kind: hook.OneSided, peer: 2},                                                                  // Win_shared_query_c
-	488: {kind: hook.OneSided},                                                                           // Win_start
-	489: {kind: hook.OneSided},                                                                           // Win_sync
-	490: {kind: hook.OneSided},                                                                           // Win_test
-	491: {kind: hook.OneSided, peer: 1},                                                                  // Win_unlock
-	492: {kind: hook.OneSided},                                                                           // Win_unlock_all
-	493: {kind: hook.OneSided},                                                                           // Win_wait
+	479: {kind: hook.OneSided, comm: 4, peer: 2},                                                         // Win_lock
+	480: {kind: hook.OneSided, comm: 2},                                                                  // Win_lock_all
+	481: {kind: hook.OneSided, comm: 3},                                                                  // Win_post
+	486: {kind: hook.OneSided, comm: 1, peer: 2},                                                         // Win_shared_query
+	487: {kind: hook.OneSided, comm: 1, peer: 2},                                                         // Win_shared_query_c
+	488: {kind: hook.OneSided, comm: 3},                                                                  // Win_start
+	489: {kind: hook.OneSided, comm: 1},                                                                  // Win_sync
+	490: {kind: hook.OneSided, comm: 1},                                                                  // Win_test
+	491: {kind: hook.OneSided, comm: 2, peer: 1},                                                         // Win_unlock
+	492: {kind: hook.OneSided, comm: 1},                                                                  // Win_unlock_all
+	493: {kind: hook.OneSided, comm: 1},                                                                  // Win_wait
 	495: {kind: hook.File},                                                                               // File_close
 	510: {kind: hook.File, spans: []position{3}},                                                         // File_iread
 	511: {kind: hook.File, spans: []position{3}},                                                         // File_iread_c

@@ -48,6 +48,10 @@ func subject(f table.Function) string {
 			return fmt.Sprintf("subject{commArgument, %d}", word)
 		case p.Type == "Comm" && !p.Result:
 			return fmt.Sprintf("subject{commVariable, %d}", word)
+		case p.Type == "Win" && !p.Pointer():
+			return fmt.Sprintf("subject{windowArgument, %d}", word)
+		case p.Type == "Win" && !p.Result:
+			return fmt.Sprintf("subject{windowVariable, %d}", word)
 		case p.Type == "Errhandler" && !p.Pointer() && f.Params[len(f.Params)-1].Result:
 			return fmt.Sprintf("subject{handlerArgument, %d}", word)
 		}

@@ -40,6 +40,8 @@ var conversions = map[string]conversion{
 	"*groupObject":    {`Group `, object("groups")},
 	"*infoObject":     {`Info `, object("infos")},
 	"*operator":       {`Op `, object("operators")},
+	"*windowObject":   {`Win `, object("windows")},
+	"*place":          {`int Aint ` + integer + ` Datatype `, value("new(place)") + "if err := f.place(VAR, @); err != nil {\nreturn err\n}\n"},
 	"hints":           {`Info `, fallible("f.hints(@)")},
 	"toolWord":        {`T_\w+ `, value("toolWord(f.int(@))")},
 	"span":            {buffer, value("f.span(@)")},
