@@ -43,6 +43,7 @@ var yardstickCases = []yardstickCase{
 	{"allreduce-8B", (*yardstick).allreduce, 8, 1},
 	{"allreduce-4MiB", (*yardstick).allreduce, 4 << 20, 1},
 	{"alltoall-1KiB", (*yardstick).alltoall, 1 << 10, 1},
+	{fetchAddCase, (*yardstick).fetchAdd, 0, 1},
 	{"split", (*yardstick).split, 0, 1},
 }
 
@@ -87,6 +88,9 @@ func Yardstick(world *mpi.Comm, prefixes []string, out io.Writer) error {
 }
 
 func (y *yardstick) measure(c yardstickCase) (microseconds float64) {
+	if c.name == fetchAddCase {
+		defer y.expose()()
+	}
 	y.thorough = true
 	y.batch(c, 1)
 	y.thorough = false

@@ -16,6 +16,7 @@ type yardstick struct {
 	requests         []mpi.Request
 	value            []int32
 	everyOther       map[int]mpi.Datatype[float64] // by count
+	counter          counter
 
 	rounds   int  // never restarts, so that stale data cannot pass a check
 	thorough bool // in the untimed round, which checks all data
