@@ -40,6 +40,7 @@ type calls struct {
 	partial  map[*peer][]byte      // the body of a call that comes in several frames
 	pairs    map[pairOfRanks]*peer // under a model
 	visit    Visit
+	traffic  int64 // calls and answers sent to peers, less those received
 	body     []byte // staging
 }
 
@@ -117,11 +118,17 @@ func (r *Rank) newQuestion(c *Call) (*Request, *question) {
 	return request, q
 }
 
+// contended reports whether op is a call that only another rank's program can end.
+func (op *operation) contended() bool { return op.role == external && op.Source == AnySource }
+
 // place sends a call to a peer, or serves it if to is nil.
 func (p *Process) place(c *Call, to *peer, q *question, more bool) {
 	h := wire.CallHeader{Kind: wire.Call, Source: int32(c.Source), Dest: int32(c.To.Rank()), Word: uint64(c.Service)}
 	if q != nil {
 		h.ID = q.id
+	}
+	if to != nil {
+		p.calls.traffic++
 	}
 	body, size := append(binary.AppendUvarint(p.calls.body[:0], uint64(len(c.Head))), c.Head...), c.Data.Size()
 	if to != nil && q != nil && c.Bulk && size > to.eagerLimit {
@@ -198,6 +205,9 @@ func (from *peer) question(h *wire.CallHeader) *question {
 }
 
 func (from *peer) heardAnswer(h *wire.CallHeader, body []byte) error {
+	if h.Kind != wire.AnswerPart {
+		from.process.calls.traffic--
+	}
 	q := from.question(h)
 	switch {
 	case q == nil:
@@ -215,6 +225,7 @@ func (from *peer) heardAnswer(h *wire.CallHeader, body []byte) error {
 
 // landAnswer returns where a streamed answer goes, or nil.
 func (from *peer) landAnswer(h *wire.CallHeader, size int) *stream {
+	from.process.calls.traffic--
 	q := from.question(h)
 	if q == nil {
 		return nil
@@ -239,7 +250,7 @@ func (r *Rank) Follow(request, leader *Request) {
 		request.Resolve(EmptyStatus, err)
 		return
 	}
-	r.begin(request, external, &Transfer{Context: op.Context, Peer: op.Peer}).what = op.what
+	r.begin(request, external, &Transfer{Context: op.Context, Peer: op.Peer, Source: op.Source}).what = op.what
 	w := &waiter{next: follower{r, request, leader}}
 	w.watch(leader)
 	p.background.add(w)

@@ -91,7 +91,7 @@ func (p *Process) canFetch() bool {
 // needsMessages reports whether nothing but a matching call elsewhere can end w.
 func (w *waiter) needsMessages() bool {
 	for _, request := range w.requests {
-		if op := request.op; op != nil && op.stage == running && op.exchanges == nil {
+		if op := request.op; op != nil && op.stage == running && op.exchanges == nil && !op.contended() {
 			return false
 		}
 	}
@@ -99,7 +99,7 @@ func (w *waiter) needsMessages() bool {
 }
 
 func (p *Process) inFlight() int64 {
-	sum := p.offers - int64(p.claimedCredit)
+	sum := p.offers + p.calls.traffic - int64(p.claimedCredit)
 	for _, other := range p.peers {
 		sum += int64(other.allowance - other.owed - other.credit)
 	}

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/coll"
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/reduce"
@@ -63,11 +62,15 @@ func (w *Window) share(p arrangement) error {
 	if err != nil {
 		return err
 	}
-	s, err := w.meet(host, plan)
-	if err != nil {
+	s, unshared := w.meet(host, plan)
+	offset, err := allot(host, s, plan, room)
+	if err != nil && s != nil {
+		s.settle()
+		return cmp.Or(err, s.leave())
+	}
+	if err = cmp.Or(err, unshared); err != nil {
 		return err
 	}
-	offset := plan.data + plan.offset
 	if p.apart && room > 0 {
 		offset += int64(-uintptr(unsafe.Pointer(&s.bytes[offset])) & uintptr(p.alignment-1))
 	}
@@ -76,31 +79,50 @@ func (w *Window) share(p arrangement) error {
 	return nil
 }
 
+// allot returns where this rank's room starts. The first rank adds up the rooms
+// in the segment itself. A rank that has no segment only keeps the others company.
+func allot(host *comm.Comm, s *segment, plan segmentPlan, room int64) (offset int64, err error) {
+	if s != nil {
+		s.controls[host.Rank()].size = room
+	}
+	if err := host.Barrier(); err != nil {
+		return 0, err
+	}
+	if s != nil && host.Rank() == 0 {
+		next := plan.data
+		for i := range s.controls {
+			s.controls[i].offset, next = next, next+s.controls[i].size
+		}
+	}
+	if err := host.Barrier(); err != nil || s == nil {
+		return 0, err
+	}
+	return s.controls[host.Rank()].offset, nil
+}
+
 func (w *Window) hostComm() (*comm.Comm, error) {
-	if len(w.process().Map().Hosts()) == 1 {
+	if len(w.process().Places().Hosts()) == 1 {
 		return w.comm, nil
 	}
 	return w.comm.SplitResource(comm.ResourceHost, 0)
 }
 
-// A segmentPlan is what the ranks of a host agree on, and one rank's place.
+// A segmentPlan is what the ranks of a host agree on.
 type segmentPlan struct {
 	ranks      int
 	data, size int64 // where the data starts, and where it ends
-	offset     int64 // of this rank's room within the data
 	oneProcess bool
 }
 
 func (w *Window) planSegment(host *comm.Comm, room int64) (segmentPlan, error) {
-	upTo, totals := []int64{room}, []int64{room, 1}
+	totals := []int64{room, 1}
 	if p := w.process(); p.Map().ProcessOf(host.Group().Endpoint(0).Rank()) == p.Self() {
 		totals[1] = 0
 	}
-	err := host.Collective(&coll.Call{Kind: coll.Scan, InPlace: true, Op: reduce.Sum, Recv: coll.Blocks{Buffer: bufferOf(upTo)}})
-	if err = cmp.Or(err, combine(host, totals, reduce.Sum)); err != nil {
+	if err := combine(host, totals, reduce.Sum); err != nil {
 		return segmentPlan{}, err
 	}
-	plan := segmentPlan{ranks: host.Size(), offset: upTo[0] - room, oneProcess: totals[1] == 0}
+	plan := segmentPlan{ranks: host.Size(), oneProcess: totals[1] == 0}
 	plan.data = (int64(plan.ranks)*int64(unsafe.Sizeof(control{})) + pageSize - 1) &^ (pageSize - 1)
 	// The spare byte keeps the address of an empty last part inside the segment.
 	if plan.size = plan.data + totals[0] + 1; plan.size > allocatable() || totals[0] < 0 {

@@ -101,6 +101,9 @@ func (w *Window) firstAddressable() *memory {
 
 // addressable returns a rank's memory if this process can address it, or else nil.
 func (w *Window) addressable(rank int) *memory {
+	if w.process().Model() != nil && w.flavor != Shared && rank != w.comm.Rank() {
+		return nil // orders cross the modelled network
+	}
 	endpoint := w.comm.Group().Endpoint(rank)
 	if other, ok := w.process().LocalService(w.context, endpoint).(*server); ok {
 		return &other.window.own

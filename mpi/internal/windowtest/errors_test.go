@@ -2,8 +2,10 @@ package windowtest
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/navette-mpi/navette/mpi"
@@ -149,5 +151,31 @@ func TestCreationFailsOnAllRanksOrNone(t *testing.T) {
 			}
 			return newRig[int](t, world, allocated, 0).Free()
 		}, options...)
+	}
+}
+
+// verdict is a test that notes how Run ends.
+type verdict struct {
+	testing.TB
+	text string
+}
+
+func (v *verdict) Error(args ...any) { v.text += fmt.Sprint(args...) }
+func (v *verdict) Fatal(args ...any) { v.text += fmt.Sprint(args...) }
+
+func TestDeadlockOnLocksAndEpochsIsReported(t *testing.T) {
+	t.Parallel()
+	v := &verdict{TB: t}
+	mpitest.Run(v, 4, func(t testing.TB, world *mpi.Comm) error {
+		r, rank := newRig[int](t, world, created, 1), world.Rank()
+		if rank == 1 || rank == 2 {
+			return cmp.Or(world.Barrier(), r.Start(groupOf(t, world, 3-rank)))
+		}
+		return cmp.Or(r.Lock(mpi.LockExclusive, rank), world.Barrier(), r.Lock(mpi.LockExclusive, 3-rank))
+	}, overTCP...)
+	for _, want := range []string{"deadlock", "a window's lock", "wait in Start", "cycle: rank 1 -> 2"} {
+		if !strings.Contains(v.text, want) {
+			t.Errorf("%q is not in:\n%s", want, v.text)
+		}
 	}
 }
