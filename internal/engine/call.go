@@ -28,7 +28,7 @@ type Call struct {
 	Bulk bool
 	// Contended says that the answer may wait for any other rank, whose loss then fails the call.
 	Contended bool
-	// What names the wait in reports, as in "a lock on rank 3".
+	// What names the wait in reports, as in "a window's lock".
 	What string
 }
 

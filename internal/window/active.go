@@ -7,6 +7,7 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/hang"
 )
 
 // Fence completes every rank's accesses since the last one and, without NoSucceed, opens the next epoch.
@@ -38,9 +39,10 @@ func (w *Window) Fence(assert Assert) error {
 	return cmp.Or(refused, err)
 }
 
-// The tags of the empty messages between the two sides of an epoch.
+// The tags of the empty messages between the two sides of an epoch. Reports take
+// them for those of a collective, of a kind that has no name.
 const (
-	postedTag = iota
+	postedTag = 1<<hang.KindBits - 1 - iota
 	completedTag
 )
 

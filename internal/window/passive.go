@@ -2,7 +2,6 @@ package window
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
@@ -121,7 +120,7 @@ func (w *Window) acquire(t *target, c claim) error {
 		o.verb = queueVerb
 	}
 	call := w.callTo(t, o.append(nil))
-	call.Contended, call.What = true, fmt.Sprintf("a window's lock on rank %d", t.endpoint.Rank())
+	call.Contended, call.What = true, "a window's lock, which another rank holds"
 	_, err := w.process().Wait(w.engine.Ask(&call))
 	return err
 }
