@@ -40,7 +40,7 @@ type calls struct {
 	partial  map[*peer][]byte      // the body of a call that comes in several frames
 	pairs    map[pairOfRanks]*peer // under a model
 	visit    Visit
-	traffic  int64 // calls and answers sent to peers, less those received
+	traffic  int64  // calls and answers sent to peers, less those received
 	body     []byte // staging
 }
 
