@@ -27,4 +27,7 @@ func navette_call(number C.int, words unsafe.Pointer, caller C.uintptr_t) C.int 
 	return C.int(bind.Dispatch(int(number), (*bind.Frame)(words), uintptr(caller)))
 }
 
+//export navette_at_exit
+func navette_at_exit() { bind.AtExit() }
+
 func main() {}

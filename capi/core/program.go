@@ -5,11 +5,21 @@ package main
 /*
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "callbacks.h"
 #include "link.h"
 
 static void flush_streams(void) { fflush(stdout), fflush(stderr); }
+
+extern void navette_at_exit(void);
+static pid_t member; // a forked child is none, and has no Go runtime
+
+static void at_exit(void) {
+	if (getpid() == member) navette_at_exit();
+}
+
+static void call_at_exit(void) { member = getpid(), atexit(at_exit); }
 
 static uintptr_t allocate(size_t size, size_t alignment) {
 	void *memory;
@@ -52,6 +62,8 @@ func (p program) LastEntry() (number int, caller uintptr) {
 	entry := C.last_entry(p.state)
 	return int(entry.call), uintptr(entry.caller)
 }
+
+func (program) CallAtExit() { C.call_at_exit() }
 
 func (p program) Initialized(threadLevel int) {
 	p.state.main_thread = C.pthread_self()

@@ -29,6 +29,7 @@ type Host interface {
 	Allocate(size, alignment int) uintptr // zero if memory is short
 	Release(memory uintptr)
 	FlushStreams()
+	CallAtExit()                             // has AtExit called when this process exits
 	LastEntry() (number int, caller uintptr) // of the calling thread
 
 	// These give C what it needs to answer calls by itself.

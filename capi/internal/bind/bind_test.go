@@ -11,6 +11,7 @@ type quietHost struct{ Host }
 
 func (quietHost) Getenv(string) string          { return "" }
 func (quietHost) LastEntry() (int, uintptr)     { return 0, 0 }
+func (quietHost) CallAtExit()                   {}
 func (quietHost) FlushStreams()                 {}
 func (quietHost) ReceiveRun() *ReceiveRun       { return new(ReceiveRun) }
 func (quietHost) Initialized(int)               {}

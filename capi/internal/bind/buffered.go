@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/comm"
@@ -15,7 +16,7 @@ type attachment struct {
 	size int
 }
 
-// A bufferPlace is the process or a communicator, either of which can have an attachment.
+// A bufferPlace is the process, a session or a communicator, each of which can have an attachment.
 type bufferPlace struct{ atomic.Pointer[attachment] }
 
 var (
@@ -69,10 +70,12 @@ func (p *bufferPlace) startFlush(c *communicator) (handle, error) {
 
 // sendBuffer returns the buffer for c's buffered sends.
 func (c *communicator) sendBuffer() *comm.SendBuffer {
-	for _, place := range [...]*bufferPlace{&c.buffer, &processBuffer} {
-		if a := place.Load(); a != nil {
-			return a.SendBuffer
-		}
+	a := c.buffer.Load()
+	if a == nil && c.session != nil {
+		a = c.session.owner.buffer.Load()
+	}
+	if a = cmp.Or(a, processBuffer.Load()); a != nil {
+		return a.SendBuffer
 	}
 	return noRoom
 }

@@ -430,7 +430,7 @@ var entries = [...]entry{
 	{"MPI_Request_fromint", declined, subject{}},
 	{"MPI_Request_toint", declined, subject{}},
 	{"MPI_Session_fromint", declined, subject{}},
-	{"MPI_Session_toint", declined, subject{}},
+	{"MPI_Session_toint", declined, subject{sessionArgument, 0}},
 	{"MPI_Type_fromint", declined, subject{}},
 	{"MPI_Type_toint", declined, subject{}},
 	{"MPI_Win_fromint", declined, subject{}},
@@ -604,23 +604,23 @@ var entries = [...]entry{
 	{"MPI_Open_port", unsupported, subject{}},
 	{"MPI_Publish_name", unsupported, subject{}},
 	{"MPI_Unpublish_name", unsupported, subject{}},
-	{"MPI_Group_from_session_pset", unsupported, subject{}},
-	{"MPI_Session_attach_buffer", unsupported, subject{}},
-	{"MPI_Session_attach_buffer_c", unsupported, subject{}},
-	{"MPI_Session_call_errhandler", unsupported, subject{}},
-	{"MPI_Session_create_errhandler", unsupported, subject{}},
-	{"MPI_Session_detach_buffer", unsupported, subject{}},
-	{"MPI_Session_detach_buffer_c", unsupported, subject{}},
-	{"MPI_Session_finalize", unsupported, subject{}},
-	{"MPI_Session_flush_buffer", unsupported, subject{}},
-	{"MPI_Session_get_errhandler", unsupported, subject{}},
-	{"MPI_Session_get_info", unsupported, subject{}},
-	{"MPI_Session_get_nth_pset", unsupported, subject{}},
-	{"MPI_Session_get_num_psets", unsupported, subject{}},
-	{"MPI_Session_get_pset_info", unsupported, subject{}},
-	{"MPI_Session_iflush_buffer", unsupported, subject{}},
-	{"MPI_Session_init", unsupported, subject{handlerArgument, 1}},
-	{"MPI_Session_set_errhandler", unsupported, subject{}},
+	{"MPI_Group_from_session_pset", callGroupFromSessionPset, subject{sessionArgument, 0}},
+	{"MPI_Session_attach_buffer", callSessionAttachBuffer, subject{sessionArgument, 0}},
+	{"MPI_Session_attach_buffer_c", callSessionAttachBuffer, subject{sessionArgument, 0}},
+	{"MPI_Session_call_errhandler", callSessionCallErrhandler, subject{sessionArgument, 0}},
+	{"MPI_Session_create_errhandler", callSessionCreateErrhandler, subject{}},
+	{"MPI_Session_detach_buffer", callSessionDetachBuffer, subject{sessionArgument, 0}},
+	{"MPI_Session_detach_buffer_c", callSessionDetachBufferC, subject{sessionArgument, 0}},
+	{"MPI_Session_finalize", callSessionFinalize, subject{sessionVariable, 0}},
+	{"MPI_Session_flush_buffer", callSessionFlushBuffer, subject{sessionArgument, 0}},
+	{"MPI_Session_get_errhandler", callSessionGetErrhandler, subject{sessionArgument, 0}},
+	{"MPI_Session_get_info", callSessionGetInfo, subject{sessionArgument, 0}},
+	{"MPI_Session_get_nth_pset", callSessionGetNthPset, subject{sessionArgument, 0}},
+	{"MPI_Session_get_num_psets", callSessionGetNumPsets, subject{sessionArgument, 0}},
+	{"MPI_Session_get_pset_info", callSessionGetPsetInfo, subject{sessionArgument, 0}},
+	{"MPI_Session_iflush_buffer", callSessionIflushBuffer, subject{sessionArgument, 0}},
+	{"MPI_Session_init", callSessionInit, subject{handlerArgument, 1}},
+	{"MPI_Session_set_errhandler", callSessionSetErrhandler, subject{sessionArgument, 0}},
 	{"MPI_T_category_changed", callTCategoryChanged, subject{returnsErrors, 0}},
 	{"MPI_T_category_get_categories", callTCategoryGetCategories, subject{returnsErrors, 0}},
 	{"MPI_T_category_get_cvars", callTCategoryGetCvars, subject{returnsErrors, 0}},
@@ -6192,6 +6192,232 @@ func callCommGetParent(f *Frame) error {
 	r0, failure := mpiCommGetParent()
 	*p0 = r0.or(MPI_COMM_NULL)
 	return failure
+}
+
+func callGroupFromSessionPset(f *Frame) error {
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("newgroup")
+	}
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "pset_name")
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiGroupFromSessionPset(a0, a1)
+	*p0 = r0.or(MPI_GROUP_NULL)
+	return failure
+}
+
+func callSessionAttachBuffer(f *Frame) error {
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1)
+	a2 := f.int(2)
+	return mpiSessionAttachBuffer(a0, a1, a2)
+}
+
+func callSessionCallErrhandler(f *Frame) error {
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	return mpiSessionCallErrhandler(a0, a1)
+}
+
+func callSessionCreateErrhandler(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("errhandler")
+	}
+	a0 := f.address(0)
+	r0, failure := mpiSessionCreateErrhandler(a0)
+	*p0 = r0.or(MPI_ERRHANDLER_NULL)
+	return failure
+}
+
+func callSessionDetachBuffer(f *Frame) error {
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("size")
+	}
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1).as[address]()
+	if a1 == nil {
+		return isNull("buffer_addr")
+	}
+	r0, failure := mpiSessionDetachBuffer(a0, a1)
+	*p0 = narrow(r0)
+	return failure
+}
+
+func callSessionDetachBufferC(f *Frame) error {
+	p0 := f.address(2).as[int64]()
+	if p0 == nil {
+		return isNull("size")
+	}
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1).as[address]()
+	if a1 == nil {
+		return isNull("buffer_addr")
+	}
+	r0, failure := mpiSessionDetachBuffer(a0, a1)
+	*p0 = int64(r0)
+	return failure
+}
+
+func callSessionFinalize(f *Frame) error {
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("session")
+	}
+	return mpiSessionFinalize(a0)
+}
+
+func callSessionFlushBuffer(f *Frame) error {
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	return mpiSessionFlushBuffer(a0)
+}
+
+func callSessionGetErrhandler(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("errhandler")
+	}
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	r0 := mpiSessionGetErrhandler(a0)
+	*p0 = r0.or(MPI_ERRHANDLER_NULL)
+	return nil
+}
+
+func callSessionGetInfo(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("info_used")
+	}
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiSessionGetInfo(a0)
+	*p0 = r0.or(MPI_INFO_NULL)
+	return failure
+}
+
+func callSessionGetNthPset(f *Frame) error {
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	a2 := f.int(2)
+	a3 := f.address(3).as[int32]()
+	if a3 == nil {
+		return isNull("pset_len")
+	}
+	a4 := f.address(4)
+	return mpiSessionGetNthPset(a0, a1, a2, a3, a4)
+}
+
+func callSessionGetNumPsets(f *Frame) error {
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("npset_names")
+	}
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	r0 := mpiSessionGetNumPsets(a0, a1)
+	*p0 = narrow(r0)
+	return nil
+}
+
+func callSessionGetPsetInfo(f *Frame) error {
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("info")
+	}
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "pset_name")
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiSessionGetPsetInfo(a0, a1)
+	*p0 = r0.or(MPI_INFO_NULL)
+	return failure
+}
+
+func callSessionIflushBuffer(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiSessionIflushBuffer(a0)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callSessionInit(f *Frame) error {
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("session")
+	}
+	a0, err := f.hints(0)
+	if err != nil {
+		return err
+	}
+	a1 := errorHandlers.find(f.handle(1))
+	if a1 == nil {
+		return errorHandlers.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiSessionInit(a0, a1)
+	*p0 = r0.or(MPI_SESSION_NULL)
+	return failure
+}
+
+func callSessionSetErrhandler(f *Frame) error {
+	a0 := sessions.find(f.handle(0))
+	if a0 == nil {
+		return sessions.kind.invalid(f.handle(0))
+	}
+	a1 := errorHandlers.find(f.handle(1))
+	if a1 == nil {
+		return errorHandlers.kind.invalid(f.handle(1))
+	}
+	return mpiSessionSetErrhandler(a0, a1)
 }
 
 func callTCategoryChanged(f *Frame) error {

@@ -11,6 +11,7 @@ type communicator struct {
 	attributed
 	onError atomic.Pointer[errorHandler]
 	buffer  bufferPlace
+	session *session // that it comes from, if any
 }
 
 // noComm stands for the communicator of a request that has none.
@@ -32,18 +33,19 @@ func (c *communicator) close() {
 }
 
 // adopt returns a handle for a constructor's result, with handler as its error handler.
-func (handler *errorHandler) adopt(inner *comm.Comm, err error) (handle, error) {
+func (handler *errorHandler) adopt(s *session, inner *comm.Comm, err error) (handle, error) {
 	if err != nil || inner == nil {
 		return 0, err
 	}
 	h, c := communicators.reserve()
+	c.session = s
 	c.open(h, inner, handler)
 	return h, nil
 }
 
 // child is adopt for a communicator made from c, whose error handler it inherits.
 func (c *communicator) child(inner *comm.Comm, err error) (handle, error) {
-	return c.onError.Load().adopt(inner, err)
+	return c.onError.Load().adopt(c.session, inner, err)
 }
 
 // duplicate is child for a communicator that inherits the attributes too.
@@ -80,9 +82,9 @@ func mpiCommFree(variable *handle) error {
 func mpiCommRank(c *communicator) int              { return c.Rank() }
 func mpiCommSize(c *communicator) int              { return c.Size() }
 func mpiCommTestInter(c *communicator) bool        { return c.IsInter() }
-func mpiCommGroup(c *communicator) (handle, error) { return groupHandle(c.Group(), nil) }
+func mpiCommGroup(c *communicator) (handle, error) { return c.session.group(c.Group(), nil) }
 
-func mpiCommRemoteGroup(c *communicator) (handle, error) { return groupHandle(c.RemoteGroup()) }
+func mpiCommRemoteGroup(c *communicator) (handle, error) { return c.session.group(c.RemoteGroup()) }
 
 func mpiCommRemoteSize(c *communicator) (int, error) {
 	remote, err := c.RemoteGroup()
@@ -155,11 +157,11 @@ func mpiCommCreateGroup(c *communicator, g *groupObject, tag int) (handle, error
 }
 
 func mpiCommCreateFromGroup(g *groupObject, tag string, in hints, handler *errorHandler) (handle, error) {
-	self, err := communicators.get(MPI_COMM_SELF)
-	if err != nil {
+	if err := running(); err != nil {
 		return 0, err
 	}
-	return handler.adopt(self.CreateFromGroup(g.Group, tag, in))
+	made, err := alone.CreateFromGroup(g.Group, tag, in)
+	return handler.adopt(g.session, made, err)
 }
 
 func mpiIntercommCreate(c *communicator, leader int, peer handle, remoteLeader, tag int) (handle, error) {
@@ -176,11 +178,11 @@ func mpiIntercommCreate(c *communicator, leader int, peer handle, remoteLeader, 
 
 func mpiIntercommCreateFromGroups(local *groupObject, leader int, remote *groupObject, remoteLeader int,
 	tag string, in hints, handler *errorHandler) (handle, error) {
-	self, err := communicators.get(MPI_COMM_SELF)
-	if err != nil {
+	if err := running(); err != nil {
 		return 0, err
 	}
-	return handler.adopt(self.CreateIntercommFromGroups(local.Group, leader, remote.Group, remoteLeader, tag, in))
+	made, err := alone.CreateIntercommFromGroups(local.Group, leader, remote.Group, remoteLeader, tag, in)
+	return handler.adopt(local.session, made, err)
 }
 
 func mpiIntercommMerge(c *communicator, high bool) (handle, error) { return c.child(c.Merge(high)) }

@@ -48,6 +48,8 @@ const (
 	commVariable                // a pointer to one
 	windowArgument              // an MPI_Win
 	windowVariable              // a pointer to one
+	sessionArgument             // an MPI_Session
+	sessionVariable             // a pointer to one
 	handlerArgument             // an MPI_Errhandler for the object that the call makes
 	returnsErrors               // by default, files and the tool interface have no handler
 )
@@ -83,6 +85,12 @@ func (s subject) handler(f *Frame, err error) (*errorHandler, handle) {
 	case windowVariable:
 		if variable := f.address(s.word).as[handle](); variable != nil {
 			c = ownerOfWindow(*variable)
+		}
+	case sessionArgument:
+		c = ownerOfSession(f.handle(s.word))
+	case sessionVariable:
+		if variable := f.address(s.word).as[handle](); variable != nil {
+			c = ownerOfSession(*variable)
 		}
 	case handlerArgument:
 		if handler := errorHandlers.find(f.handle(s.word)); handler != nil {
@@ -146,9 +154,16 @@ func mpiCommSetErrhandler(c *communicator, handler *errorHandler) error {
 	return c.setErrorHandler(commKind, handler)
 }
 
+func (e *errorHandler) suits(k kind) error {
+	if e.function != 0 && e.kind != k {
+		return fault.New(fault.Errhandler, "the handler was made for an %s, not an %s", kinds[e.kind].name, kinds[k].name)
+	}
+	return nil
+}
+
 func (c *communicator) setErrorHandler(k kind, handler *errorHandler) error {
-	if handler.function != 0 && handler.kind != k {
-		return fault.New(fault.Errhandler, "the handler was made for an %s, not an %s", kinds[handler.kind].name, kinds[k].name)
+	if err := handler.suits(k); err != nil {
+		return err
 	}
 	c.onError.Swap(handler.retain()).release()
 	return nil

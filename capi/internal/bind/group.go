@@ -4,20 +4,26 @@ import (
 	"github.com/navette-mpi/navette/internal/group"
 )
 
-type groupObject struct{ *group.Group }
+type groupObject struct {
+	*group.Group
+	session *session // that it comes from, if any
+}
 
 var groups = table[groupObject]{kind: groupKind}
 
-func init() { groups.define(MPI_GROUP_EMPTY, groupObject{group.Empty}) }
+func init() { groups.define(MPI_GROUP_EMPTY, groupObject{Group: group.Empty}) }
 
-func groupHandle(g *group.Group, err error) (handle, error) {
+func groupHandle(g *group.Group, err error) (handle, error) { return (*session)(nil).group(g, err) }
+
+// group returns the handle of a constructor's result. s may be nil.
+func (s *session) group(g *group.Group, err error) (handle, error) {
 	switch {
 	case err != nil:
 		return 0, err
 	case g.Size() == 0:
 		return MPI_GROUP_EMPTY, nil
 	}
-	return groups.add(groupObject{g}), nil
+	return groups.add(groupObject{g, s}), nil
 }
 
 // MPI_GROUP_EMPTY may be freed, since constructors return it.
@@ -32,34 +38,33 @@ func mpiGroupFree(variable *handle) error {
 func mpiGroupSize(g *groupObject) int { return g.Size() }
 
 func mpiGroupRank(g *groupObject) (int, error) {
-	self, err := communicators.get(MPI_COMM_SELF)
-	if err != nil {
+	if err := running(); err != nil {
 		return 0, err
 	}
-	return self.Group().Translate(0, g.Group)
+	return alone.Group().Translate(0, g.Group)
 }
 
 func mpiGroupCompare(a, b *groupObject) int { return int(a.Compare(b.Group)) }
 
-func mpiGroupUnion(a, b *groupObject) (handle, error) { return groupHandle(a.Union(b.Group), nil) }
+func mpiGroupUnion(a, b *groupObject) (handle, error) { return a.session.group(a.Union(b.Group), nil) }
 
 func mpiGroupIntersection(a, b *groupObject) (handle, error) {
-	return groupHandle(a.Intersection(b.Group), nil)
+	return a.session.group(a.Intersection(b.Group), nil)
 }
 
 func mpiGroupDifference(a, b *groupObject) (handle, error) {
-	return groupHandle(a.Difference(b.Group), nil)
+	return a.session.group(a.Difference(b.Group), nil)
 }
 
-func selectRanks(choose func([]int) (*group.Group, error), n int, ranks integers) (handle, error) {
+func (s *session) selectRanks(choose func([]int) (*group.Group, error), n int, ranks integers) (handle, error) {
 	list, err := ranks.read(n)
 	if err != nil {
 		return 0, err
 	}
-	return groupHandle(choose(list))
+	return s.group(choose(list))
 }
 
-func selectRanges(choose func([]group.Range) (*group.Group, error), n int, at address) (handle, error) {
+func (s *session) selectRanges(choose func([]group.Range) (*group.Group, error), n int, at address) (handle, error) {
 	triples, err := at.array[[3]int32](n, "ranges")
 	if err != nil {
 		return 0, err
@@ -68,23 +73,23 @@ func selectRanges(choose func([]group.Range) (*group.Group, error), n int, at ad
 	for i, t := range triples {
 		ranges[i] = group.Range{First: int(t[0]), Last: int(t[1]), Stride: int(t[2])}
 	}
-	return groupHandle(choose(ranges))
+	return s.group(choose(ranges))
 }
 
 func mpiGroupIncl(g *groupObject, n int, ranks integers) (handle, error) {
-	return selectRanks(g.Incl, n, ranks)
+	return g.session.selectRanks(g.Incl, n, ranks)
 }
 
 func mpiGroupExcl(g *groupObject, n int, ranks integers) (handle, error) {
-	return selectRanks(g.Excl, n, ranks)
+	return g.session.selectRanks(g.Excl, n, ranks)
 }
 
 func mpiGroupRangeIncl(g *groupObject, n int, ranges address) (handle, error) {
-	return selectRanges(g.RangeIncl, n, ranges)
+	return g.session.selectRanges(g.RangeIncl, n, ranges)
 }
 
 func mpiGroupRangeExcl(g *groupObject, n int, ranges address) (handle, error) {
-	return selectRanges(g.RangeExcl, n, ranges)
+	return g.session.selectRanges(g.RangeExcl, n, ranges)
 }
 
 func mpiGroupTranslateRanks(from *groupObject, n int, ranks integers, to *groupObject, translated integers) error {

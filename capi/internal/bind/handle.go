@@ -39,6 +39,7 @@ const (
 	opKind
 	requestKind
 	windowKind
+	sessionKind
 )
 
 var kinds = [...]struct {
@@ -55,6 +56,7 @@ var kinds = [...]struct {
 	opKind:         {"MPI_Op", fault.Op, MPI_OP_NULL, MPI_NO_OP},
 	requestKind:    {"MPI_Request", fault.Request, MPI_REQUEST_NULL, MPI_REQUEST_NULL},
 	windowKind:     {"MPI_Win", fault.Win, MPI_WIN_NULL, MPI_WIN_NULL},
+	sessionKind:    {"MPI_Session", fault.Session, MPI_SESSION_NULL, MPI_SESSION_NULL},
 }
 
 // invalid explains why h names no object of kind k.
@@ -64,7 +66,7 @@ func (k kind) invalid(h handle) error {
 	case h == want.null:
 		return fault.New(want.class, "the %s is the null handle", want.name)
 	case h == MPI_COMM_WORLD || h == MPI_COMM_SELF:
-		if err := running(); err != nil {
+		if err := worldRunning(); err != nil {
 			return err
 		}
 	case h.kind() == k && h >= oneUse:
@@ -100,6 +102,8 @@ func fromInt(value int) handle {
 		return requests.current(h)
 	case windowKind:
 		return windows.current(h)
+	case sessionKind:
+		return sessions.current(h)
 	}
 	return h
 }

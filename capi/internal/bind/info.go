@@ -17,10 +17,12 @@ type infoObject struct{ pairs func() *info.Info }
 
 var infos = table[infoObject]{kind: infoKind}
 
+const memoryKindsKey, memoryKinds = "mpi_memory_alloc_kinds", "mpi,system"
+
 func init() {
 	environment := sync.OnceValue(jobInfo)
 	infos.define(MPI_INFO_ENV, infoObject{func() *info.Info {
-		if running() != nil {
+		if worldRunning() != nil {
 			return environmentInfo(os.Args)
 		}
 		return environment()
@@ -64,7 +66,7 @@ func environmentInfo(arguments []string) *info.Info {
 	set("host", hostName)
 	set("arch", runtime.GOARCH)
 	set("wdir", directory)
-	set("mpi_memory_alloc_kinds", "mpi,system")
+	set(memoryKindsKey, memoryKinds)
 	return pairs
 }
 
@@ -124,18 +126,24 @@ func mpiInfoGetValuelen(in *infoObject, key string, length *int32) (bool, error)
 }
 
 func mpiInfoGetString(in *infoObject, key string, length *int32, at address) (bool, error) {
-	room, err := at.array[byte](int(*length), "value")
-	if err != nil {
+	value, found, err := in.lookup(key)
+	if !found || err != nil {
 		return false, err
 	}
-	value, found, err := in.lookup(key)
-	if found {
-		if len(room) > 0 {
-			text{&room[0]}.set(value, len(room))
-		}
-		*length = int32(len(value) + 1)
+	return true, at.offer(value, length, "value")
+}
+
+// offer stores as much of value as length has room for, and sets length to the room that all of it needs.
+func (a address) offer(value string, length *int32, name string) error {
+	room, err := a.array[byte](int(*length), name)
+	if err != nil {
+		return err
 	}
-	return found, err
+	if len(room) > 0 {
+		text{&room[0]}.set(value, len(room))
+	}
+	*length = int32(len(value) + 1)
+	return nil
 }
 
 func mpiAbiGetInfo() (handle, error) {

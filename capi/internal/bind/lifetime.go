@@ -12,15 +12,10 @@ import (
 	"github.com/navette-mpi/navette/internal/job"
 )
 
-// A C program is one rank. These are set by MPI_Init, before the phase changes.
-var (
-	ownJob      *job.Job
-	process     *engine.Process
-	ownRank     *engine.Rank
-	threadLevel int
-)
-
+// The phase is that of MPI_Init and MPI_Finalize, whatever sessions do.
 var phase atomic.Int32
+
+var threadLevel int // given by MPI_Init
 
 const (
 	beforeInit = iota
@@ -41,8 +36,8 @@ var (
 	errFinalized      = fault.New(fault.Other, "MPI_Finalize has been called")
 )
 
-// running returns an error unless the program is between MPI_Init and MPI_Finalize.
-func running() error {
+// worldRunning returns an error unless the program is between MPI_Init and MPI_Finalize.
+func worldRunning() error {
 	switch phase.Load() {
 	case initialized:
 		return nil
@@ -64,28 +59,17 @@ func mpiInitThread(_, _ address, required int) (int, error) {
 	if !phase.CompareAndSwap(beforeInit, initializing) {
 		return 0, fault.New(fault.Other, "MPI can be initialized only once")
 	}
-	joined, err := job.Join(fixSetting)
-	if err != nil {
+	membership.Lock()
+	defer membership.Unlock()
+	if err := joinJob(required); err != nil {
 		return 0, err
 	}
-	if joined.Process.Model() != nil {
-		return 0, fault.New(fault.Other, "only a Go program that uses mpi.Main can run on a model; drop --model")
-	}
-	if ranks := joined.Process.Ranks(); ranks > 1 {
-		return 0, fault.New(fault.Other, "a C program is one rank, and this process has %d; drop --ranks-per-process", ranks)
-	}
-	ownJob, process, ownRank, threadLevel = joined, joined.Process, joined.Process.Rank(0), required
-	joined.SetActivity(threadActivity)
-	joined.LabelGoroutine(ownRank.Endpoint().Rank())
-	if requests.serial = required != MPI_THREAD_MULTIPLE; requests.serial {
-		receives.allow()
-	}
+	threadLevel = required
 	describeEnvironment()
 	fatal := errorHandlers.find(MPI_ERRORS_ARE_FATAL)
 	communicators.define(MPI_COMM_WORLD, communicator{}).open(MPI_COMM_WORLD, comm.World(ownRank), fatal)
-	communicators.define(MPI_COMM_SELF, communicator{}).open(MPI_COMM_SELF, comm.Self(ownRank), fatal)
+	communicators.define(MPI_COMM_SELF, communicator{}).open(MPI_COMM_SELF, alone, fatal)
 	phase.Store(initialized)
-	tools.connect()
 	host.Initialized(required)
 	return required, nil
 }
@@ -105,7 +89,7 @@ func describeEnvironment() {
 
 // The delete callbacks come first, while all of MPI still works.
 func mpiFinalize() error {
-	if err := running(); err != nil {
+	if err := worldRunning(); err != nil {
 		return err
 	}
 	self, world := communicators.find(MPI_COMM_SELF), communicators.find(MPI_COMM_WORLD)
@@ -116,11 +100,7 @@ func mpiFinalize() error {
 		return world.blame(err)
 	}
 	tools.events.deliver()
-	host.FlushStreams() // a failure elsewhere may end this process while it waits
-	if err := ownRank.Finalize(); err != nil {
-		return err
-	}
-	if err := ownJob.Close(); err != nil {
+	if err := leaveJob(); err != nil {
 		return err
 	}
 	phase.Store(finalized)
@@ -148,10 +128,10 @@ func fail(call string, err error) {
 func endJob(code int, cause error) {
 	host.FlushStreams()
 	status := job.ExitStatus(code)
-	switch phase.Load() {
-	case initialized:
+	switch {
+	case membership.inJob.Load():
 		ownJob.Fail(ownRank.Endpoint().Rank(), status, cause)
-	case finalized:
+	case phase.Load() == finalized:
 		cause = fmt.Errorf("rank %d: %w", ownRank.Endpoint().Rank(), cause)
 	}
 	fmt.Fprintln(os.Stderr, "navette:", cause)

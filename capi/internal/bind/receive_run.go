@@ -37,11 +37,11 @@ const (
 
 // receiveRuns is Go's side. Only close runs beside the program.
 type receiveRuns struct {
-	*ReceiveRun // nil if the program may call from several threads at once
-	running     bool
-	willClose   atomic.Bool
-	on          *communicator
-	element     *datatype.Type
+	*ReceiveRun
+	running   bool
+	willClose atomic.Bool
+	on        *communicator
+	element   *datatype.Type
 
 	mutex    sync.Mutex
 	posted   int
@@ -52,7 +52,7 @@ var receives receiveRuns
 
 func closeReceives() { receives.close() }
 
-func (r *receiveRuns) allow() {
+func (r *receiveRuns) prepare() {
 	r.ReceiveRun = host.ReceiveRun()
 	r.provide(runLength)
 }
@@ -66,7 +66,7 @@ func (r *receiveRuns) provide(n int) {
 
 // begin follows a receive that has been accepted.
 func (r *receiveRuns) begin(c *communicator, element handle, b datatype.Buffer) {
-	if r.ReceiveRun == nil || !element.predefined() || b.Count == 0 || b.Size() > maxNotedBytes || ownRank.Watched() {
+	if !requests.serial || !element.predefined() || b.Count == 0 || b.Size() > maxNotedBytes || ownRank.Watched() {
 		return
 	}
 	if r.on != c || r.element != b.Type {

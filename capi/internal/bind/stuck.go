@@ -18,7 +18,7 @@ func currentCall() source.Call {
 // threadActivity is asked when every rank waits, and the job may be about to end.
 func threadActivity() monitor.Activity {
 	go host.FlushStreams() // a thread may hold a stream's lock
-	if threadLevel < MPI_THREAD_MULTIPLE {
+	if !membership.threaded.Load() {
 		return monitor.Blocked
 	}
 	if stat, _ := os.ReadFile("/proc/self/stat"); bytes.Contains(stat, []byte(") R ")) { // the main thread runs

@@ -105,7 +105,7 @@ func (t *toolState) locked(f func()) {
 		f()
 		return true
 	}
-	if phase.Load() < initialized && run(false) {
+	if !membership.joined.Load() && run(false) {
 		return
 	}
 	process.Exclusively(func() { run(true) })

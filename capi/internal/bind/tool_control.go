@@ -83,7 +83,7 @@ func mpiTCvarGetIndex(name, index address) error {
 
 func mpiTCvarGetInfo(i int, name, nameLength, verbosity, datatype, enum, meaning, meaningLength, bind, scope address) error {
 	return withItem(controlVariables, i, func(v *controlVariable) error {
-		if phase.Load() != beforeInit || v.ofLauncher() {
+		if membership.joined.Load() || v.ofLauncher() {
 			v.scope = cmp.Or(v.scope, MPI_T_SCOPE_READONLY)
 		}
 		v.scope = cmp.Or(v.scope, MPI_T_SCOPE_ALL_EQ)
@@ -145,7 +145,7 @@ func mpiTCvarWrite(h toolWord, buffer address) error {
 			return errToolNull
 		case v.ofLauncher():
 			return fault.New(MPI_T_ERR_CVAR_SET_NEVER, "%s belongs to the launcher; use its flag --%s", v.Variable(), v.Name)
-		case phase.Load() != beforeInit:
+		case membership.joined.Load():
 			return fault.New(MPI_T_ERR_CVAR_SET_NEVER, "%s can be written only before MPI_Init", v.Variable())
 		}
 		written := v.textOf(buffer)

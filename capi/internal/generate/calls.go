@@ -52,6 +52,10 @@ func subject(f table.Function) string {
 			return fmt.Sprintf("subject{windowArgument, %d}", word)
 		case p.Type == "Win" && !p.Result:
 			return fmt.Sprintf("subject{windowVariable, %d}", word)
+		case p.Type == "Session" && !p.Pointer():
+			return fmt.Sprintf("subject{sessionArgument, %d}", word)
+		case p.Type == "Session" && !p.Result:
+			return fmt.Sprintf("subject{sessionVariable, %d}", word)
 		case p.Type == "Errhandler" && !p.Pointer() && f.Params[len(f.Params)-1].Result:
 			return fmt.Sprintf("subject{handlerArgument, %d}", word)
 		}
