@@ -14,7 +14,7 @@ C_COMPILER := $(if $(filter 0,$(CGO_ENABLED)),,$(shell command -v $(firstword $(
 OFI := $(if $(C_COMPILER),$(shell [ "$$(uname -s)" = Linux ] && $(CC) $(CGO_CFLAGS) -E -include rdma/fabric.h -xc /dev/null >/dev/null 2>&1 && echo ofi))
 
 .DEFAULT_GOAL := build
-.PHONY: build navette demo test bench install install-navette lint format generate portable clean
+.PHONY: build navette demo demo-sites test bench install install-navette lint format generate portable clean
 
 build: navette
 
@@ -23,6 +23,9 @@ navette:
 
 demo: navette
 	"$(BUILD)/bin/navette" run -n 4 ./examples/heat
+
+demo-sites: navette
+	"$(BUILD)/bin/navette" run --sites examples/sites/sites.toml ./examples/sites
 
 # The ranks of one package's tests already fill the cores, so packages take turns in pairs.
 test:

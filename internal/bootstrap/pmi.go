@@ -133,7 +133,7 @@ func (s *guest) Publish(card []byte) error {
 	defer cancel()
 	err := s.tell(ctx, card)
 	if err == nil {
-		err = s.client.Barrier(ctx)
+		err = s.awaitAll(ctx)
 	}
 	if err == nil {
 		err = errors.Join(s.learnSecret(ctx), s.learnHosts(ctx))
@@ -146,6 +146,17 @@ func (s *guest) Publish(card []byte) error {
 	}
 	go s.watch()
 	return nil
+}
+
+func (s *guest) awaitAll(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go s.watchSiblings(ctx, cancel)
+	err := s.client.Barrier(ctx)
+	if errors.Is(err, context.Canceled) {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 func (s *guest) watch() {

@@ -29,6 +29,15 @@ var (
 		return id.Map.BlockOf(id.Self).Host == id.Map.BlockOf(peer).Host && shm.Reaches(own, address)
 	}}
 	sockets = network{name: "tcp", new: tcp.New}
+
+	// spareSockets lets a job on one host do without TCP, as where loopback is down.
+	spareSockets = network{name: sockets.name, new: func(id transport.Identity, values settings.Values) (transport.Transport, error) {
+		t, err := tcp.New(id, values)
+		if err != nil && len(id.Map.Hosts()) == 1 {
+			return nil, errUnused
+		}
+		return t, err
+	}}
 )
 
 // networksFor returns the networks that the settings allow, the fastest first.
@@ -41,7 +50,7 @@ func networksFor(values settings.Values) []network {
 	case choice == sockets.name || !shm.Available:
 		return []network{sockets}
 	}
-	return []network{sharedMemory, libfabricIfFast, sockets}
+	return []network{sharedMemory, libfabricIfFast, spareSockets}
 }
 
 // A card holds a process's address on each network, by name.

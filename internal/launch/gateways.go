@@ -67,6 +67,11 @@ func (g *gateways) access() *route.Access {
 }
 
 func (g *gateways) start() {
+	if g.plan.Loopback && g.Own == AllSites { // the ranks count as several hosts, but no other machine need reach them
+		for i, p := range g.l.programs {
+			g.l.programs[i].Env = append([]string{settings.Interfaces.Variable() + "=127.0.0.1/32"}, p.Env...)
+		}
+	}
 	tree := control.Setup{Self: thisHost()}
 	for site := range g.plan.Sites {
 		if !g.starts(site) {

@@ -72,7 +72,7 @@ type localIP struct {
 func localIPs() (ips []localIP, _ error) {
 	interfaces, err := net.Interfaces()
 	if err != nil {
-		return nil, fmt.Errorf("cannot list the network interfaces: %w", err)
+		return unnamedIPs(err)
 	}
 	for i, device := range interfaces {
 		if device.Flags&net.FlagUp == 0 {
@@ -84,6 +84,22 @@ func localIPs() (ips []localIP, _ error) {
 			if ip := subnet.Addr(); err == nil && (ip.Is4() || !ip.IsLinkLocalUnicast()) {
 				ips = append(ips, localIP{IP{ip, uint16(i + 1)}, subnet, device.Name})
 			}
+		}
+	}
+	return ips, nil
+}
+
+// unnamedIPs lists addresses where the interfaces cannot be listed, as for
+// s390x under qemu-user, which garbles their attributes.
+func unnamedIPs(cause error) (ips []localIP, _ error) {
+	addresses, err := net.InterfaceAddrs()
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the network interfaces: %w", cause)
+	}
+	for _, address := range addresses {
+		subnet, err := netip.ParsePrefix(address.String())
+		if ip := subnet.Addr(); err == nil && (ip.Is4() || !ip.IsLinkLocalUnicast()) {
+			ips = append(ips, localIP{IP: IP{Addr: ip}, subnet: subnet})
 		}
 	}
 	return ips, nil

@@ -11,14 +11,11 @@ import (
 // settleDebugger drops the job's time limit if a rank is to be debugged, and has
 // the named Go packages built so that their variables can be seen.
 func (p *parser) settleDebugger() error {
-	rank, ranks := settings.Debug.Get(p.Job.Settings), 0
+	rank, ranks := settings.Debug.Get(p.Job.Settings), p.Job.Placement.Ranks()
 	if rank < 0 {
 		return nil
 	}
-	for _, b := range p.Job.Placement.Blocks {
-		ranks += b.Processes * b.RanksPerProcess
-	}
-	if rank >= ranks {
+	if rank >= ranks && p.site == "" {
 		return fmt.Errorf("--debug %d: the job's ranks are 0 to %d", rank, ranks-1)
 	}
 	p.Job.Timeout = 0

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -83,6 +84,10 @@ func (p *parser) readSites() (*launch.Sites, error) {
 	sites := &launch.Sites{File: file, Own: launch.AllSites, Layouts: make([]mapping.Placement, len(file.Sites)), Shell: p.Job.Remote}
 	if sites.Shell.Slurm {
 		sites.Shell.Slurm, sites.Shell.Command = false, []string{"ssh"}
+	} else if p.launcher == "" && p.allocation != nil && slices.ContainsFunc(file.Sites, func(s sitefile.Site) bool {
+		return s.Hosts == nil && (p.site == "" || strings.EqualFold(p.site, s.Name))
+	}) {
+		p.Job.Remote.Slurm, p.Job.Remote.Command = true, []string{"srun"} // --ssh is for what lies outside the allocation
 	}
 	if p.site == "" {
 		return sites, nil

@@ -91,6 +91,13 @@ func TestBatchScriptRunsAJobOrALoneProgram(t *testing.T) {
 	}
 }
 
+func TestProcessThatDiesBeforeJoiningEndsAnSrunJob(t *testing.T) {
+	c := newCluster(t, 2)
+	c.start(srun("--mpi=pmi2"), "sh", "-c", `[ $SLURM_PROCID = 3 ] && exit 9; exec "$0" exchange`, probe).
+		Fail("rank 2 on n2", "1 of the 2 processes on this host ended without joining")
+	c.expectNothingLeft()
+}
+
 func TestRankThatCannotListenEndsAnSrunJob(t *testing.T) {
 	c := newCluster(t, 2)
 	c.start(srun("--mpi=pmi2", "--export=ALL,NAVETTE_PORTS=50000"), probe, "exchange").Fail("cannot start", "50000")

@@ -228,8 +228,7 @@ site = [{name = "a", hosts = ["n1"]}, {name = "b", ranks = 3, gateways = ["n1"]}
 link = [{from = "b", to = "a", ssh = "root@198.18.0.2", port = 7000}]
 `)
 	log := filepath.Join(c.dir, "log")
-	script := strings.Join(c.command(1, "--launcher", "slurm", "--ssh", "srun", probe, "exchange"), " ") + "; echo status $?"
-	nodes[0].Env = append(nodes[0].Env, "PATH="+filepath.Dir(c.ssh)+":"+os.Getenv("PATH"))
+	script := strings.Join(c.command(1, probe, "exchange"), " ") + "; echo status $?"
 	nodes[0].Run("sbatch", "--nodes=2", "--ntasks-per-node=2", "--output", log, "--wrap", script)
 	expectLines(t, c.start(0, probe, "exchange").Succeed(), "rank 0 of 4 on n1", "rank 1 of 4 on n2", "rank 2 of 4 on n2", "rank 3 of 4 on n3")
 	testbed.Eventually(t, "the batch job to end", func() bool { return nodes[0].Run("squeue", "--noheader") == "" })

@@ -63,8 +63,10 @@ func convert(world *mpi.Comm) error {
 			}
 		}
 	}
-	fmt.Println("converted on", runtime.GOARCH)
-	return nil
+	if t.unfit(); t.err == nil {
+		fmt.Println("converted on", runtime.GOARCH)
+	}
+	return t.err
 }
 
 func (t *trial) structs(count int) {
@@ -94,7 +96,7 @@ func (t *trial) layouts(count int) {
 	err := mpi.Waitall(sending, t.Irecv(column, from, 0))
 	t.expect("a column of int into int64", err, column, filled(count, func(i int) int64 { return int64(from - 1 - 3*i) }))
 
-	some, got := mpi.Fields[particle]("Number", "Mass"), make([]particle, count)
+	some, got := mpi.Fields[particle]("Number", "Mass").Repeat(count), make([]particle, count)
 	_, err = t.Sendrecv(filled(count, func(i int) particle { return particleOf(me, i) }), to, 0, got, from, 0, some, some)
 	t.expect("two fields", err, got, filled(count, func(i int) particle {
 		return particle{Number: particleOf(from, i).Number, Mass: particleOf(from, i).Mass}
@@ -166,32 +168,27 @@ func (t *trial) wholeValues(count int) {
 	}
 }
 
-// unfit checks that no rank gets a wrong int where one host is too narrow for it. Rank 0 must be wide.
-func unfit(world *mpi.Comm) error {
+// unfit checks that no rank gets a wrong int where a host is too narrow for it. Rank 0 must be wide.
+func (t *trial) unfit() {
 	var large int64 = 1 << 40
-	judge := func(what string, got int, want int64, err error) error {
-		if err == nil && int64(got) != want || err != nil && !errors.Is(err, mpi.ErrConversion) {
-			return errors.Join(fmt.Errorf("%s gave %d on %s", what, got, runtime.GOARCH), err)
+	const narrow = bits.UintSize == 32
+	if t.Rank() == 0 {
+		for to := 1; to < t.Size(); to++ {
+			t.expect("Send", t.Send([]int{int(large)}, to, 0), nil, nil)
 		}
-		return nil
+	} else {
+		_, err := t.Recv(make([]int, 1), 0, 0)
+		t.expect("whether 1<<40 is refused", nil, errors.Is(err, mpi.ErrConversion), narrow)
 	}
-	got, err := []int{int(large)}, error(nil)
-	for to := 1; to < world.Size() && world.Rank() == 0; to++ {
-		err = errors.Join(err, world.Send(got, to, 0))
+	// A wide rank may fail too, if its result comes by way of a narrow one.
+	rightOrRefused := func(what string, got int, err error, want int64) {
+		if err == nil {
+			t.expect(what, nil, int64(got), want)
+		}
 	}
-	if world.Rank() > 0 {
-		_, err = world.Recv(got, 0, 0)
-	}
-	if (err != nil) != (bits.UintSize == 32) {
-		return errors.Join(fmt.Errorf("Recv gave %d on %s", got, runtime.GOARCH), err)
-	}
-	fault := judge("Recv", got[0], large, err)
-	value, err := world.BcastOne(int(large), 0)
-	fault = errors.Join(fault, judge("Bcast", value, large, err))
-	value, err = world.AllreduceOne(math.MaxInt32, mpi.Sum)
-	fault = errors.Join(fault, judge("Allreduce", value, int64(world.Size())*math.MaxInt32, err))
-	if fault == nil {
-		fmt.Println("refused on", runtime.GOARCH)
-	}
-	return errors.Join(fault, world.Barrier())
+	got, err := t.BcastOne(int(large), 0)
+	rightOrRefused("Bcast of 1<<40", got, err, large)
+	got, err = t.AllreduceOne(math.MaxInt32, mpi.Sum)
+	rightOrRefused("a sum beyond 32 bits", got, err, int64(t.Size())*math.MaxInt32)
+	t.expect("Barrier", t.Barrier(), nil, nil)
 }

@@ -25,7 +25,6 @@ var modes = map[string]func(world *mpi.Comm) error{
 	"layout":     layout,
 	"semantics":  semantics,
 	"convert":    convert,
-	"unfit":      unfit,
 	"stream":     stream,
 	"abort":      func(world *mpi.Comm) error { return lastRank(func() error { world.Abort(7); return nil })(world) },
 	"fail":       lastRank(func() error { return errors.New("out of cheese") }),

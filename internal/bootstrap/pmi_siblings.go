@@ -1,0 +1,50 @@
+package bootstrap
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// watchSiblings calls ended if Slurm runs fewer tasks on this host than the job
+// has here, until ctx ends. Unless it is given --kill-on-bad-exit, srun lets the
+// others wait for a task that died before it joined.
+func (s *guest) watchSiblings(ctx context.Context, ended context.CancelCauseFunc) {
+	if s.getenv("SLURM_STEP_ID") == "" || s.getenv("SLURM_HET_SIZE") != "" {
+		return
+	}
+	world := s.membership.Map
+	wanted := world.ProcessesOn(world.BlockOf(s.membership.Self).Host)
+	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 4*time.Second) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		// Slurm forks all tasks of a host before it lets any run.
+		if running := tasksBeside(s.getenv("SLURM_TASK_PID")); running > 0 && running < wanted {
+			ended(fmt.Errorf("%d of the %d processes on this host ended without joining the job", wanted-running, wanted))
+			return
+		}
+	}
+}
+
+// tasksBeside counts the children of the slurmstepd that started a task. It
+// returns 0 where /proc does not show them, as in a container.
+func tasksBeside(task string) (children int) {
+	status, _ := os.ReadFile("/proc/" + task + "/status")
+	_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
+	parent, _, _ := strings.Cut(rest, "\n")
+	if name, _ := os.ReadFile("/proc/" + parent + "/comm"); string(name) != "slurmstepd\n" {
+		return 0
+	}
+	lists, _ := filepath.Glob("/proc/" + parent + "/task/*/children")
+	for _, path := range lists {
+		list, _ := os.ReadFile(path)
+		children += len(strings.Fields(string(list)))
+	}
+	return children
+}
