@@ -76,6 +76,14 @@ type Gateway struct {
 // Start starts a gateway that meets its site on the named network. It returns
 // at once; links come up as their other ends appear.
 func Start(config Config, network string, hop circuit.Hop) (*Gateway, error) {
+	g, err := startUnpolled(config, network, hop)
+	if err == nil {
+		g.workers.Go(g.run)
+	}
+	return g, err
+}
+
+func startUnpolled(config Config, network string, hop circuit.Hop) (*Gateway, error) {
 	g := &Gateway{
 		config: config, plan: &config.Plan, bell: make(chan struct{}, 1),
 		members: map[circuit.Member]*member{}, links: map[int]*link{},
@@ -99,7 +107,6 @@ func Start(config Config, network string, hop circuit.Hop) (*Gateway, error) {
 			g.workers.Go(l.keepDialing)
 		}
 	}
-	g.workers.Go(g.run)
 	g.workers.Go(g.keepTime)
 	return g, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -61,24 +62,44 @@ func loopbackBytes(t testing.TB) (total uint64) {
 	return total
 }
 
-// BenchmarkRoundTrip has pieces go there and back, by Send and on a channel.
+// BenchmarkRoundTrip has pieces go there and back, by Send and on a channel. The
+// two take turns in short runs, so that both meet the same machine, and the
+// figures are the medians of the runs.
 func BenchmarkRoundTrip(b *testing.B) {
-	for _, shape := range [][2]int{{1, 8}, {1, 1024}, {1, 64 << 10}, {64, 8}} {
-		for _, how := range []string{"send", "channel"} {
-			b.Run(fmt.Sprintf("%dx%dB/%s", shape[0], shape[1], how), func(b *testing.B) {
+	for _, transport := range []string{"shm", "tcp"} {
+		for _, shape := range [][2]int{{1, 8}, {1, 1024}, {1, 64 << 10}, {64, 8}} {
+			b.Run(fmt.Sprintf("%s/%dx%dB", transport, shape[0], shape[1]), func(b *testing.B) {
 				mpitest.Run(b, 2, func(_ testing.TB, world *mpi.Comm) error {
-					ch, err := channel.Open(world)
-					steps := roundTripSteps(world, ch, how, shape[0], make([]byte, shape[1]))
-					for i := range 2 * b.N {
-						if err == nil {
-							err = steps[(i+world.Rank())%2]()
-						}
-					}
-					return err
-				}, mpitest.Setting("transport", "shm"), mpitest.Setting("spin", "2ms"))
+					return compareRoundTrips(b, world, shape[0], make([]byte, shape[1]))
+				}, mpitest.Setting("transport", transport), mpitest.Setting("spin", "2ms"))
 			})
 		}
 	}
+}
+
+func compareRoundTrips(b *testing.B, world *mpi.Comm, pieces int, piece []byte) error {
+	const tripsPerRun = 100
+	ch, err := channel.Open(world)
+	times := map[string][]time.Duration{}
+	for range b.N/tripsPerRun + 1 {
+		for _, how := range []string{"send", "channel"} {
+			steps, start := roundTripSteps(world, ch, how, pieces, piece), time.Now()
+			for i := 0; i < 2*tripsPerRun && err == nil; i++ {
+				err = steps[(i+world.Rank())%2]()
+			}
+			times[how] = append(times[how], time.Since(start))
+		}
+	}
+	if world.Rank() == 0 {
+		median := func(how string) float64 {
+			slices.Sort(times[how])
+			return float64(times[how][len(times[how])/2]) / tripsPerRun
+		}
+		b.ReportMetric(median("channel"), "ns/op")
+		b.ReportMetric(median("send"), "ns/Send")
+		b.ReportMetric(median("channel")/median("send"), "of-Send")
+	}
+	return err
 }
 
 func roundTripSteps(world *mpi.Comm, ch *channel.Channel, how string, pieces int, piece []byte) [2]func() error {

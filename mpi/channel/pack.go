@@ -2,6 +2,7 @@ package channel
 
 import (
 	"cmp"
+	"reflect"
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/datatype"
@@ -52,6 +53,19 @@ func (m Outgoing) Pack[T any](piece []T, send SendMode, receive ReceiveMode) {
 	if s == nil || s.use != m.use {
 		return
 	}
+	data, start := datatype.Memory(piece), len(s.bundle)
+	if l := plainLabel(reflect.TypeFor[T]().Kind(), len(data), send, receive); l != 0 && start+len(data)+2*labelSize <= bundleSize {
+		s.bundle = s.bundle[:start+labelSize+len(data)]
+		room := s.bundle[start:]
+		le.PutUint32(room, uint32(l))
+		copyPiece(room[labelSize:], data)
+		s.counts.Merged++
+		return
+	}
+	s.packAny(piece, send, receive)
+}
+
+func (s *packing) packAny[T any](piece []T, send SendMode, receive ReceiveMode) {
 	b, err := datatype.Slice(piece)
 	if err == nil {
 		err = s.pack(b, send, receive)

@@ -3,6 +3,7 @@ package channel
 import (
 	"encoding/binary"
 	"fmt"
+	"reflect"
 
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/fault"
@@ -42,6 +43,40 @@ func labelOf(b datatype.Buffer, send SendMode, receive ReceiveMode) (label, erro
 		return l | label(size), nil
 	}
 	return l | sizeMask, nil
+}
+
+// plainLabels has, for each kind of Go number whose memory is in wire form, the label of an empty piece.
+var plainLabels = func() (labels [32]label) {
+	for _, number := range []any{
+		int8(0), int16(0), int32(0), int64(0), 0, uint8(0), uint16(0), uint32(0), uint64(0), uint(0),
+		float32(0), float64(0), complex64(0), complex128(0),
+	} {
+		goType := reflect.TypeOf(number)
+		t, _ := datatype.OfType(goType)
+		if _, plain := (datatype.Buffer{Base: reflect.New(goType).UnsafePointer(), Count: 1, Type: t}).Bytes(); plain {
+			labels[goType.Kind()], _ = labelOf(datatype.Buffer{Type: t}, SendCheaper, ReceiveCheaper)
+		}
+	}
+	return labels
+}()
+
+// plainLabel is labelOf for a small piece that is merged by one copy, made at
+// once. For any other it returns 0. Such pieces cost only their instructions.
+func plainLabel(kind reflect.Kind, size int, send SendMode, receive ReceiveMode) label {
+	l := plainLabels[kind%32]
+	if l == 0 || size > mergeLimit || send >= SendLater || receive > ReceiveExpress {
+		return 0
+	}
+	return l | label(send)<<24 | label(receive)<<26 | label(size)
+}
+
+// copyPiece spares one number the call of copy.
+func copyPiece(dst, src []byte) {
+	if len(src) == 8 {
+		*(*[8]byte)(dst) = [8]byte(src)
+		return
+	}
+	copy(dst, src)
 }
 
 func (l label) large() bool { return l&sizeMask == sizeMask }

@@ -3,6 +3,7 @@ package channel
 import (
 	"cmp"
 	"errors"
+	"reflect"
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/datatype"
@@ -81,6 +82,18 @@ func (m Incoming) Unpack[T any](piece []T, send SendMode, receive ReceiveMode) e
 	if s.err != nil {
 		return s.err
 	}
+	data := datatype.Memory(piece)
+	l, end := plainLabel(reflect.TypeFor[T]().Kind(), len(data), send, receive), labelSize+len(data)
+	if l != 0 && end <= len(s.rest) && label(le.Uint32(s.rest)) == l {
+		copyPiece(data, s.rest[labelSize:end])
+		s.rest = s.rest[end:]
+		s.pieces++
+		return nil
+	}
+	return s.unpackAny(piece, send, receive)
+}
+
+func (s *unpacking) unpackAny[T any](piece []T, send SendMode, receive ReceiveMode) error {
 	b, err := datatype.Slice(piece)
 	if err == nil {
 		if err = s.unpack(b, send, receive); err == nil {
