@@ -106,6 +106,8 @@ var refusals = map[string]string{
 	"[site]\nname = \"a\"":          `f:1: site must be written [[site]]`,
 	"\n[[sites]]":                   `f:2: unknown key "sites"`,
 	"[[site]]\nname = a":            `f:2: this is not valid TOML`,
+	"[[site]]\nname =\u00a0'a'":     `f:2: this is not valid TOML: U+00A0`,
+	"[[site]]\nname = “a”":          `f:2: this is not valid TOML: U+201C '“' stands outside plain quotes`,
 	"[[site]]\nname='a'\nname='b'":  `f:3: this is not valid TOML`,
 	"#\n[[site]]\nranks = 1":        `f:2: this site has no name`,
 	"[[site]]\nranks=1\nname='a/b'": `f:3: "a/b" is not a name`,

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -26,13 +27,25 @@ func parseDocument(name string, text []byte) (table, error) {
 	if err := toml.Unmarshal(text, &values); err != nil {
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := at.Position()
-			return table{}, fmt.Errorf("%s:%d: this is not valid TOML: %s", name, line, strings.TrimPrefix(at.Error(), "toml: "))
+			return table{}, fmt.Errorf("%s:%d: this is not valid TOML: %s", name, line, causeOf(at, text))
 		}
 		return table{}, fmt.Errorf("%s: %w", name, err)
 	}
 	d := &document{name: name, text: text, offsets: map[string]int{}}
 	d.index()
 	return table{place{d, ""}, values}, nil
+}
+
+// causeOf names a pasted character whole, where the parser would name its first byte.
+func causeOf(at *toml.DecodeError, text []byte) string {
+	line, column := at.Position()
+	for range line - 1 {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	if r, size := utf8.DecodeRune(text[min(column-1, len(text)):]); size > 1 {
+		return fmt.Sprintf("%#U stands outside plain quotes: type spaces, quotes and signs as in ASCII", r)
+	}
+	return strings.TrimPrefix(at.Error(), "toml: ")
 }
 
 // index notes the offset of every key, table and element of a list.
