@@ -15,6 +15,7 @@ import (
 // Main joins the job, calls run with the world communicator, and returns once
 // every rank's run has returned nil. If run returns an error or panics, Main
 // names the rank and the cause, ends the whole job and exits with status 1 or 2.
+// With "navette run --survive" a panic ends only its own rank.
 //
 // With "navette run --ranks-per-process" or "--model", Main calls run once per
 // rank of this process, each on a goroutine of its own. Those ranks share package
@@ -51,9 +52,9 @@ func runRank(j *job.Job, r *engine.Rank, run func(world *Comm) error) {
 	j.LabelGoroutine(rank)
 	defer func() {
 		if value := recover(); value != nil {
-			j.Fail(rank, panicStatus, fmt.Errorf("panic: %v\n\n%s", value, debug.Stack()))
+			j.Crash(r, panicStatus, fmt.Errorf("panic: %v\n\n%s", value, debug.Stack()))
 		} else if !returned {
-			j.Fail(rank, 1, errors.New("its goroutine exited without returning from the function given to mpi.Main"))
+			j.Crash(r, 1, errors.New("its goroutine exited without returning from the function given to mpi.Main"))
 		}
 	}()
 	err := run(wrap(comm.World(r)))

@@ -77,6 +77,9 @@ func (s *launched) enter(token string, index int) error {
 			return err
 		}
 		s.membership = Membership{Self: world.Process(index), Map: world, Secret: answer.Secret, Relay: answer.Relay}
+		if answer.Survive {
+			s.membership.Warden = &Warden{session: s}
+		}
 		return nil
 	case control.Refusal:
 		return errors.New(answer.Reason)
@@ -93,6 +96,8 @@ func (s *launched) listen(orphaned func()) {
 		switch m := m.(type) {
 		case control.Put:
 			s.answer(m)
+		case control.Died, control.Released:
+			s.membership.Warden.hear(m)
 		case control.Signal:
 			raise(m.Name)
 		}

@@ -15,6 +15,7 @@ type Membership struct {
 	Map    *placement.Map
 	Secret []byte
 	Relay  *route.Access // nil unless the job spans sites
+	Warden *Warden       // nil unless the job outlives its ranks
 }
 
 // A Session is a process's line to its launcher. It is safe for concurrent use.

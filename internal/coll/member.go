@@ -19,6 +19,7 @@ type Member struct {
 	rank          *engine.Rank
 	local, remote *group.Group // remote is nil on an intracommunicator
 	me            int
+	scope         *engine.Scope
 	checker       *check.Checker    // nil as a rule
 	contexts      [2]engine.Context // within the local group, and between the groups
 
@@ -51,9 +52,9 @@ func derive(context engine.Context, words ...uint64) engine.Context {
 }
 
 // NewMember returns the share of rank me of the local group. It sends nothing.
-func NewMember(rank *engine.Rank, context engine.Context, local, remote *group.Group, me int) *Member {
+func NewMember(rank *engine.Rank, context engine.Context, scope *engine.Scope, local, remote *group.Group, me int) *Member {
 	m := &Member{
-		rank: rank, local: local, remote: remote, me: me, checker: check.Of(rank.Process()),
+		rank: rank, scope: scope, local: local, remote: remote, me: me, checker: check.Of(rank.Process()),
 		contexts: [2]engine.Context{context, derive(context, betweenGroups)},
 		common:   commonOf(rank.Process(), context, local),
 	}

@@ -87,7 +87,7 @@ func (s *schedule) send(t *task, to int, b datatype.Buffer) {
 	s.round().sends.to++
 	peers, context := s.side(t.remote)
 	s.sends = append(s.sends, engine.Transfer{
-		Buffer: b, Context: context, Peer: peers.Endpoint(t.rank(to)), Source: s.member.me,
+		Buffer: b, Context: context, Scope: s.member.scope, Peer: peers.Endpoint(t.rank(to)), Source: s.member.me,
 	})
 }
 
@@ -96,7 +96,7 @@ func (s *schedule) recv(t *task, from int, b datatype.Buffer) {
 	peers, context := s.side(t.remote)
 	rank := t.rank(from)
 	s.recvs = append(s.recvs, engine.Transfer{
-		Buffer: b, Context: context, Peer: peers.Endpoint(rank), Source: rank, Mode: engine.Exact,
+		Buffer: b, Context: context, Scope: s.member.scope, Peer: peers.Endpoint(rank), Source: rank, Mode: engine.Exact,
 	})
 }
 

@@ -38,7 +38,7 @@ func (m *Member) SparseExchange(out []Parcel, allocate engine.Allocator) ([]Parc
 	}
 	peers, context := barrier.side(m.remote != nil)
 	x := &sparseExchange{Member: m}
-	x.accept = engine.Transfer{Context: context, Source: engine.AnySource, Tag: barrier.tag | int(kinds)}
+	x.accept = engine.Transfer{Context: context, Scope: m.scope, Source: engine.AnySource, Tag: barrier.tag | int(kinds)}
 	x.allocate = func(bytes int) datatype.Buffer {
 		x.landing = allocate(bytes)
 		return x.landing
@@ -47,7 +47,7 @@ func (m *Member) SparseExchange(out []Parcel, allocate engine.Allocator) ([]Parc
 	sends := make([]engine.Request, len(out))
 	for i, parcel := range out {
 		m.rank.StartSend(&sends[i], &engine.Transfer{
-			Buffer: parcel.Data, Context: context, Peer: peers.Endpoint(parcel.Rank),
+			Buffer: parcel.Data, Context: context, Scope: m.scope, Peer: peers.Endpoint(parcel.Rank),
 			Source: m.me, Tag: x.accept.Tag, Mode: engine.Synchronous,
 		})
 	}

@@ -42,7 +42,7 @@ func (c *Comm) member() *coll.Member {
 	if c.IsInter() {
 		remote = c.peers
 	}
-	c.collectives.member.CompareAndSwap(nil, coll.NewMember(c.engine, c.collectiveContext, c.group, remote, c.rank))
+	c.collectives.member.CompareAndSwap(nil, coll.NewMember(c.engine, c.collectiveContext, &c.scope, c.group, remote, c.rank))
 	return c.collectives.member.Load()
 }
 
@@ -51,6 +51,11 @@ func (c *Comm) member() *coll.Member {
 func (c *Comm) Collective(call *coll.Call) error {
 	if err := c.usable(); err != nil {
 		return err
+	}
+	if c.Size() == 1 { // it may have no message to fail
+		if err := c.engine.Process().Revoked(&c.scope); err != nil {
+			return err
+		}
 	}
 	turn := c.member().Begin()
 	if repeated, err := turn.Repeat(call); repeated {

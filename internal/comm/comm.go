@@ -23,6 +23,7 @@ type Comm struct {
 	predefined        uint8         // worldWord, selfWord or 0
 	neighborhood      *neighborhood // nil without a topology
 	notes             atomic.Pointer[notes]
+	scope             engine.Scope
 	lineage
 }
 
@@ -53,6 +54,7 @@ func Self(r *engine.Rank) *Comm {
 func newComm(r *engine.Rank, id engine.Context, members *group.Group, rank int) *Comm {
 	c := &Comm{engine: r, group: members, peers: members, rank: rank}
 	c.context, c.collectiveContext = id.Pair()
+	c.scope = engine.Scope{Context: c.context, Local: members, Peers: members}
 	return c
 }
 

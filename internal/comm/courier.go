@@ -18,11 +18,18 @@ import (
 type courier struct {
 	rank    *engine.Rank
 	context engine.Context
+	scope   *engine.Scope
 }
 
 func (c *Comm) courier(id engine.Context) courier {
 	_, private := id.Derive(noticeWord).Pair()
-	return courier{c.engine, private}
+	return courier{c.engine, private, &c.scope}
+}
+
+// among makes k depend on these ranks alone, or with nil on none but those it names.
+func (k courier) among(members *group.Group) courier {
+	k.scope = &engine.Scope{Context: k.scope.Context, Local: members, Peers: members}
+	return k
 }
 
 // A shelf holds the notices on their way between the ranks of one process.
@@ -51,7 +58,7 @@ func (k courier) addressed(n *notice, to placement.Endpoint) engine.Transfer {
 	} else {
 		data = n.encode()
 	}
-	return engine.Transfer{Buffer: datatype.BytesOf(data), Context: k.context, Peer: to, Source: k.rank.Endpoint().Rank()}
+	return engine.Transfer{Buffer: datatype.BytesOf(data), Context: k.context, Scope: k.scope, Peer: to, Source: k.rank.Endpoint().Rank()}
 }
 
 func (k courier) send(n *notice, to placement.Endpoint) error {
@@ -60,11 +67,11 @@ func (k courier) send(n *notice, to placement.Endpoint) error {
 }
 
 func (k courier) receiveFrom(sender placement.Endpoint) (*notice, error) {
-	return k.receive(&engine.Transfer{Context: k.context, Peer: sender, Source: sender.Rank()})
+	return k.receive(&engine.Transfer{Context: k.context, Scope: k.scope, Peer: sender, Source: sender.Rank()})
 }
 
 func (k courier) receiveFromAnyone() (*notice, error) {
-	return k.receive(&engine.Transfer{Context: k.context, Source: engine.AnySource})
+	return k.receive(&engine.Transfer{Context: k.context, Scope: k.scope, Source: engine.AnySource})
 }
 
 func (k courier) receive(t *engine.Transfer) (*notice, error) {

@@ -43,7 +43,7 @@ func (c *Comm) nextID() (engine.Context, error) {
 	if err := c.usable(); err != nil {
 		return 0, err
 	}
-	return c.context.Derive(childWord, c.children.Add(1)), c.engine.Err()
+	return c.context.Derive(childWord, c.children.Add(1)), firstError(c.engine.Err(), c.engine.Process().Revoked(&c.scope))
 }
 
 // nextIntraID is nextID for constructors that refuse an intercommunicator.
@@ -80,7 +80,7 @@ func (c *Comm) DupWithInfo(hints *info.Info) (*Comm, error) {
 		return nil, err
 	}
 	twin := newComm(c.engine, id, c.group, c.rank)
-	twin.peers, twin.neighborhood = c.peers, c.neighborhood
+	twin.peers, twin.scope.Peers, twin.neighborhood = c.peers, c.peers, c.neighborhood
 	if n := c.notes.Load(); n != nil {
 		if err := n.attributes.CopyTo(&twin.ownNotes().attributes, c); err != nil {
 			return nil, errors.Join(err, twin.Free())
@@ -174,7 +174,7 @@ func (c *Comm) convene(members *group.Group, place engine.Context) (*Comm, error
 	if err := c.engine.Err(); err != nil || !ok {
 		return nil, err
 	}
-	n, err := c.courier(place.Derive(members.Digest())).broadcast(members, rank, 0, func() *notice {
+	n, err := c.courier(place.Derive(members.Digest())).among(members).broadcast(members, rank, 0, func() *notice {
 		return &notice{id: c.ticket()}
 	})
 	if err != nil {

@@ -71,7 +71,7 @@ func (c *Comm) meet(other placement.Endpoint, place, id engine.Context) *notice 
 		return &notice{failure: fault.New(fault.Rank, "the remote leader is rank %d of the local group: the groups must be disjoint", rank)}
 	}
 	self := c.engine.Endpoint()
-	k := c.courier(place.Derive(uint64(min(self, other)), uint64(max(self, other))))
+	k := c.courier(place.Derive(uint64(min(self, other)), uint64(max(self, other)))).among(nil)
 	theirs, err := k.swap(&notice{id: id, members: c.group}, other)
 	if err != nil {
 		return &notice{failure: err}
@@ -89,7 +89,7 @@ func (c *Comm) meet(other placement.Endpoint, place, id engine.Context) *notice 
 func (c *Comm) between(local, remote *group.Group, id engine.Context) *Comm {
 	rank, _ := local.RankOf(c.engine.Endpoint())
 	inter := newComm(c.engine, id.Derive(membersWord, local.Digest()^remote.Digest()), local, rank)
-	inter.peers = remote
+	inter.peers, inter.scope.Peers = remote, remote
 	return inter
 }
 
@@ -124,7 +124,7 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 		ourShift = 2
 	}
 	votes := []byte{vote << ourShift}
-	both := c.joined(c.comesFirst(), id.Derive(unionWord))
+	both := c.joined(c.comesFirst(), id.Derive(unionWord)).Serving(c)
 	if err := firstError(both.Allreduce(datatype.BytesOf(votes), datatype.BytesOf(votes), reduce.Bor), both.Free()); err != nil {
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 
 // splitInter splits the union of the two groups, and takes the result apart again.
 func (c *Comm) splitInter(mine choice, id engine.Context) (*Comm, error) {
-	both := c.joined(c.comesFirst(), id.Derive(unionWord))
+	both := c.joined(c.comesFirst(), id.Derive(unionWord)).Serving(c)
 	members, err := both.divide(mine, id)
 	if err = firstError(err, both.Free()); err != nil {
 		return nil, err

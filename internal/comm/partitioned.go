@@ -93,7 +93,7 @@ func (c *Comm) partitioned(s *Side, partitions int, receives bool, describe func
 	if err != nil {
 		return nil, err
 	}
-	p.null = !named
+	p.null, p.envelope.Scope = !named, &engine.Scope{Context: c.scope.Context} // no other member matters
 	_, p.envelope.Context = c.context.Derive(partitionedWord, uint64(s.Tag), c.nextOf(pairing{s.Peer, s.Tag, receives})).Pair()
 	if !receives {
 		p.division = [2]int64{int64(partitions), int64(s.Buffer.Size())}

@@ -24,6 +24,7 @@ func (c *Comm) outgoing(t *engine.Transfer, s *Side) (bool, error) {
 		return false, c.refuse(s.Peer, s.Tag, false)
 	}
 	t.Buffer, t.Context, t.Peer, t.Source, t.Tag = s.Buffer, c.context, c.peers.Endpoint(s.Peer), c.rank, s.Tag
+	t.Scope = &c.scope
 	return true, nil
 }
 
@@ -36,7 +37,7 @@ func (c *Comm) incoming(t *engine.Transfer, s *Side) (bool, error) {
 	if err := s.Buffer.CheckWritable(); err != nil {
 		return false, err
 	}
-	t.Buffer, t.Context, t.Source, t.Tag = s.Buffer, c.context, s.Peer, s.Tag
+	t.Buffer, t.Context, t.Source, t.Tag, t.Scope = s.Buffer, c.context, s.Peer, s.Tag, &c.scope
 	if named {
 		t.Peer = c.peers.Endpoint(s.Peer)
 	}
@@ -134,7 +135,7 @@ func (c *Comm) StartRecv(request *engine.Request, s *Side) error {
 			return nil
 		}
 	}
-	var t engine.Transfer
+	t := engine.Transfer{Mode: engine.Immediate}
 	if ok, err := c.incoming(&t, s); !ok {
 		request.Resolve(ProcNullStatus, nil)
 		return err

@@ -26,7 +26,7 @@ func (c *Comm) BsendInit(s *Side, buffer func() *SendBuffer) (*Persistent, error
 
 // RecvInit prepares a receive.
 func (c *Comm) RecvInit(s *Side) (*Persistent, error) {
-	p := &Persistent{rank: c.engine, receives: true}
+	p := &Persistent{rank: c.engine, receives: true, transfer: engine.Transfer{Mode: engine.Immediate}}
 	return p.checked(c.incoming(&p.transfer, s))
 }
 

@@ -24,7 +24,7 @@ func (c *Comm) RecvPlain(into []byte, from, tag int) (done bool, s engine.Status
 	if !c.names(from, tag) {
 		return false, s, nil
 	}
-	s, err = c.engine.RecvPlain(into, c.envelope(from, tag), c.peers.Endpoint(from))
+	s, err = c.engine.RecvPlain(into, c.envelope(from, tag), c.peers.Endpoint(from), &c.scope)
 	return true, s, err
 }
 
@@ -32,10 +32,10 @@ func (c *Comm) RecvPlain(into []byte, from, tag int) (done bool, s engine.Status
 // one if given nil, or else nil.
 func (c *Comm) StartRecvPlain(request *engine.Request, into []byte, from, tag int) (*engine.Request, engine.Loan) {
 	if c.names(from, tag) {
-		return c.engine.StartRecvPlain(request, into, c.envelope(from, tag), c.peers.Endpoint(from))
+		return c.engine.StartRecvPlain(request, into, c.envelope(from, tag), c.peers.Endpoint(from), &c.scope)
 	}
 	if from == engine.AnySource && c.names(0, tag) {
-		return c.engine.StartRecvPlain(request, into, c.envelope(from, tag), 0)
+		return c.engine.StartRecvPlain(request, into, c.envelope(from, tag), 0, &c.scope)
 	}
 	return nil, engine.NoLoan
 }

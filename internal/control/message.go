@@ -42,6 +42,8 @@ type (
 		Hosts  []placement.Host
 		Secret []byte
 		Relay  *route.Access // nil unless the job spans sites
+
+		Survive bool // the job outlives its ranks
 	}
 
 	// Refusal answers a Join that cannot be granted.

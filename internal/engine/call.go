@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -28,6 +29,8 @@ type Call struct {
 	Bulk bool
 	// Contended says that the answer may wait for any other rank, whose loss then fails the call.
 	Contended bool
+	// Scope, if not nil, bars Ask when it is broken.
+	Scope *Scope
 	// What names the wait in reports, as in "a window's lock".
 	What string
 }
@@ -86,7 +89,7 @@ func (r *Rank) callee(e placement.Endpoint) (*peer, error) {
 		r.claimTurn()
 		return r.process.acquaintance(r.endpoint.Rank(), e.Rank()), r.unusable()
 	}
-	if err := r.unusable(); err != nil || r.process.local(e) != nil {
+	if err := cmp.Or(r.unusable(), r.process.deathAt(e)); err != nil || r.process.local(e) != nil {
 		return nil, err
 	}
 	to := r.process.peerAt(e)
@@ -98,11 +101,14 @@ func (r *Rank) newQuestion(c *Call) (*Request, *question) {
 	p := r.process
 	request := p.store.request()
 	to, err := r.callee(c.To)
+	t := Transfer{Buffer: c.Result, Context: c.Service, Peer: c.To, Scope: c.Scope}
+	if err == nil && r.unusual {
+		err = p.barrier(&t)
+	}
 	if err != nil {
 		request.Resolve(EmptyStatus, err)
 		return request, nil
 	}
-	t := Transfer{Buffer: c.Result, Context: c.Service, Peer: c.To}
 	if c.Contended {
 		t.Source = AnySource
 	}
@@ -183,6 +189,9 @@ func (q *question) end(err error) {
 // returned follows the end of a transport's use of a buffer.
 func (q *question) returned(err error) {
 	if q.lent--; err != nil || q.answered {
+		if err != nil {
+			err = q.op.blame(err)
+		}
 		q.end(err)
 	}
 }

@@ -13,11 +13,21 @@ func (p *Process) Cancel(request *Request) {
 	switch {
 	case op == nil:
 	case op.stage == offered && op.id != 0:
-		op.stage = withdrawing
-		h := op.envelope(wire.Withdraw)
-		op.peer.wayOf(&op.Transfer).link.Send(h.Encode(&p.header), nil, false)
+		op.recall(nil)
 	case p.dequeue(op):
 		p.complete(op, cancelledStatus, nil)
+	}
+}
+
+// recall asks for an offer back. Unless err is nil, the send ends with it whatever the answer.
+func (op *operation) recall(err error) {
+	if op.err == nil {
+		op.err = err
+	}
+	if op.stage == offered {
+		op.stage = withdrawing
+		h := op.envelope(wire.Withdraw)
+		op.peer.wayOf(&op.Transfer).link.Send(h.Encode(&op.rank.process.header), nil, false)
 	}
 }
 

@@ -29,7 +29,7 @@ func (r *Rank) Finalize() error {
 	p.lock()
 	defer p.unlock()
 	if r.finalized.Load() {
-		return errFinalized
+		return r.gone()
 	}
 	if p.audit != nil {
 		p.audit.auditor.Finalizing(r)
@@ -49,7 +49,7 @@ func (r *Rank) Finalize() error {
 func (p *Process) Close() error {
 	p.lock()
 	err := p.meetOthers()
-	if err == nil && p.audit != nil {
+	if err == nil && p.audit != nil && !p.troubled.Load() {
 		p.auditLeftovers()
 	}
 	if err == nil {
@@ -57,8 +57,10 @@ func (p *Process) Close() error {
 	}
 	if p.failure == nil {
 		p.failure = errFinalized
+		p.reconsider()
 	}
 	p.failWaiting(func(*operation) error { return p.failure })
+	p.failAgreements(func(*Rank) bool { return true }, p.failure)
 	p.endLife()
 	for _, timer := range [...]interface{ Stop() bool }{p.ticker, p.sweeper} {
 		if timer != nil {
@@ -86,6 +88,9 @@ func (p *Process) meetOthers() error {
 	}
 	if len(p.finalized) < len(p.ranks) {
 		return fault.New(fault.Other, "the process closes before all its ranks have finalized")
+	}
+	if p.config.Warden != nil {
+		return p.meetAtWarden()
 	}
 	m, self := p.config.Map, int(p.config.Self.Index)
 	var children []*peer

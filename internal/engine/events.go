@@ -202,7 +202,7 @@ func (p *Process) emitNotify(request *Request) {
 // findObserved is the search for the message of a new receive.
 func (r *Rank) findObserved(op *operation) *message {
 	p := r.process
-	if p.emitActivate(op); r.unusable() != nil {
+	if p.emitActivate(op); r.refuses(&op.Transfer) != nil {
 		return nil
 	}
 	p.emit(UnexpectedSearchBegin, op, 0)

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/placement"
 )
 
 var errFinalized = fault.New(fault.Other, "MPI has been finalized; no call may follow Finalize")
@@ -11,15 +12,45 @@ var errFinalized = fault.New(fault.Other, "MPI has been finalized; no call may f
 // unusable returns why r can start nothing, or nil.
 func (r *Rank) unusable() error {
 	if r.finalized.Load() {
-		return errFinalized
+		return r.gone()
 	}
 	return r.process.failure
+}
+
+func (r *Rank) gone() error {
+	if r.dead.Load() {
+		return errDead
+	}
+	return errFinalized
+}
+
+// refuses returns why r cannot start t, or nil.
+func (r *Rank) refuses(t *Transfer) error {
+	if err := r.unusable(); err != nil || !r.unusual {
+		return err
+	}
+	return r.process.barrier(t)
+}
+
+// refusesSend is refuses for a transfer that only its peer can take.
+func (r *Rank) refusesSend(t *Transfer) error {
+	if err := r.refuses(t); err != nil || r.process.lost == nil {
+		return err
+	}
+	return r.process.deathAt(t.Peer)
+}
+
+func (p *Process) deathAt(e placement.Endpoint) error {
+	if d := p.dead[e]; d != nil {
+		return d
+	}
+	return nil
 }
 
 // Err returns an error once r has finalized, or in a callback, for calls that may not reach the engine.
 func (r *Rank) Err() error {
 	if r.finalized.Load() {
-		return errFinalized
+		return r.gone()
 	}
 	if r.Watched() {
 		return r.process.CheckNotInCallback()
@@ -38,6 +69,7 @@ func (p *Process) Fail(err error) {
 	p.failure = err
 	p.reconsider()
 	p.failWaiting(func(*operation) error { return err })
+	p.failAgreements(func(*Rank) bool { return true }, err)
 	p.wakeCloser()
 }
 
@@ -57,27 +89,34 @@ func (from *peer) Lost(cause error) {
 	for _, way := range from.ways {
 		way.eagerLimit = -1
 	}
-	if p.lost == nil {
-		p.lost = from.lost
-		p.reconsider()
-	}
-	if len(p.finalized) < len(p.ranks) {
-		p.failWaiting(p.lossOf)
+	if len(p.finalized) < len(p.ranks) || p.config.Warden != nil && !p.closing.released {
+		p.noteLoss(from)
+		p.mourn()
 	}
 	p.wakeCloser()
 }
 
-// lossOf returns the loss of a peer that op depends on, or nil. A wildcard depends on all.
+// lossOf returns the death or revocation that ends op, or nil. A receive that has
+// matched needs only its sender's process.
 func (p *Process) lossOf(op *operation) error {
 	switch {
-	case op.id != 0:
-		return op.peer.lost
-	case op.role != sending && op.Source == AnySource:
-		return p.lost
-	case p.local(op.Peer) != nil:
+	case op.id != 0 && op.peer.lost != nil:
+		return op.blame(op.peer.lost)
+	case op.id != 0 && op.role != sending:
+		return nil
+	case op.rank.dead.Load():
+		return errDead
+	}
+	if err := p.barrier(&op.Transfer); err != nil {
+		return err
+	}
+	switch {
+	case op.role == sending || op.Source != AnySource:
+		return p.deathAt(op.Peer)
+	case op.lingers():
 		return nil
 	}
-	return p.peerAt(op.Peer).lost
+	return p.missingSender(op.Scope)
 }
 
 // failWaiting fails each operation for which why gives an error, except those
@@ -94,7 +133,13 @@ func (p *Process) failWaiting(why func(*operation) error) {
 		}
 	}
 	for _, op := range waiting {
-		if err := why(op); err != nil {
+		switch err := why(op); {
+		case err == nil && p.stalled(op):
+			p.interruptWaits(op)
+		case err == nil:
+		case op.id != 0 && op.stage != delayed && op.peer.lost == nil && p.failure == nil:
+			op.recall(err) // its receiver may yet answer the offer
+		default:
 			p.dequeue(op)
 			p.fail(op, err)
 		}

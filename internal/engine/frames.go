@@ -100,6 +100,8 @@ func (from *peer) answered(h *wire.Header) error {
 		return errNoSuchTransfer
 	case h.Kind == wire.Accept:
 		p.stream(op, h.RecvID, int(h.Size))
+	case op.err != nil:
+		p.fail(op, op.err)
 	default:
 		p.complete(op, cancelledStatus, nil)
 	}

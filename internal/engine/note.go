@@ -16,6 +16,7 @@ type Topic uint8
 const (
 	MonitorTopic Topic = iota
 	CheckTopic
+	recoveryTopic
 	topics
 )
 
@@ -50,10 +51,14 @@ func (p *Process) ReadNotes(topic Topic, read NoteReader) {
 func (p *Process) SendNote(to placement.Process, topic Topic, note []byte) {
 	p.lock()
 	defer p.unlock()
+	p.sendNote(p.peer(to), topic, note)
+}
+
+func (p *Process) sendNote(other *peer, topic Topic, note []byte) {
 	if p.failure != nil || p.closing.released {
 		return
 	}
-	for other := p.peer(to); other.lost == nil && len(note) > 0; {
+	for other.lost == nil && len(note) > 0 {
 		piece := note[:min(len(note), transport.MinBody)]
 		note = note[len(piece):]
 		h := wire.Header{Kind: wire.Note, Tag: int32(topic), Size: int64(len(note))}

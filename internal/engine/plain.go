@@ -40,25 +40,25 @@ func (r *Rank) SendPlain(data []byte, e Envelope, to placement.Endpoint, more bo
 }
 
 // RecvPlain is Recv. From is unused with AnySource.
-func (r *Rank) RecvPlain(into []byte, e Envelope, from placement.Endpoint) (Status, error) {
+func (r *Rank) RecvPlain(into []byte, e Envelope, from placement.Endpoint, s *Scope) (Status, error) {
 	p := r.process
 	p.lock()
 	p.ambush.into, p.ambush.key, p.ambush.exact, p.ambush.combiner = into, e, false, nil
 	if r.recvAtOnce() {
-		s := p.ambush.status()
+		status := p.ambush.status()
 		p.unlock()
-		return s, nil
+		return status, nil
 	}
-	return r.recvLocked(plainTransfer(into, e, from))
+	return r.recvLocked(plainTransfer(into, e, from, s))
 }
 
-func plainTransfer(into []byte, e Envelope, from placement.Endpoint) *Transfer {
-	return &Transfer{Buffer: datatype.BytesOf(into), Context: Context(e.Context), Peer: from, Source: int(e.Source), Tag: int(e.Tag)}
+func plainTransfer(into []byte, e Envelope, from placement.Endpoint, s *Scope) *Transfer {
+	return &Transfer{Buffer: datatype.BytesOf(into), Context: Context(e.Context), Peer: from, Source: int(e.Source), Tag: int(e.Tag), Scope: s}
 }
 
 // StartRecvPlain is StartRecv. Given no request, it returns a new one, which is
 // on loan if the buffer is short and the envelope has no wildcard.
-func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, from placement.Endpoint) (*Request, Loan) {
+func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, from placement.Endpoint, s *Scope) (*Request, Loan) {
 	p := r.process
 	p.lock()
 	lend := request == nil && len(into) <= MaxLentBytes && e.Source|e.Tag >= 0
@@ -68,7 +68,7 @@ func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, from pl
 	op := p.store.operation()
 	op.Buffer, op.Context, op.Peer, op.Source, op.Tag = datatype.BytesOf(into), Context(e.Context), from, int(e.Source), int(e.Tag)
 	op.Mode, op.Combiner, op.rank, op.request, op.role, op.plain, op.lent = Standard, nil, r, request, receiving, true, false
-	request.op = op
+	request.op, op.Scope = op, s
 	if r.unusual || r.unexpected.Len() > 0 {
 		op.stage = running
 		r.post(op)

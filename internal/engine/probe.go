@@ -62,7 +62,7 @@ func (r *Rank) Iprobe(t *Transfer, claim *Message) (s Status, found bool, err er
 
 func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
 	p := r.process
-	if err := r.unusable(); err != nil {
+	if err := r.refuses(t); err != nil {
 		return EmptyStatus, false, err
 	}
 	var m *message
@@ -73,7 +73,7 @@ func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
 	}
 	if m == nil {
 		if p.lost != nil {
-			return EmptyStatus, false, p.lossOf(&operation{Transfer: *t, role: probing})
+			return EmptyStatus, false, p.lossOf(&operation{Transfer: *t, rank: r, role: probing})
 		}
 		return EmptyStatus, false, nil
 	}
@@ -83,10 +83,23 @@ func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
 		if m.form == atSender {
 			m.other.stage = running
 		}
-		claim.message = m
-		p.claimedCredit += m.heldCredit()
+		r.claim(claim, m)
 	}
 	return m.status(), true, nil
+}
+
+func (r *Rank) claim(claim *Message, m *message) {
+	p := r.process
+	claim.message = m
+	p.claimedCredit += m.heldCredit()
+	if p.claims != nil {
+		p.claims[m] = r
+	}
+}
+
+func (p *Process) unclaim(m *message) {
+	p.claimedCredit -= m.heldCredit()
+	delete(p.claims, m)
 }
 
 // StartRecvMessage starts to receive a claimed message into t's buffer, and empties claim.
@@ -105,7 +118,7 @@ func (r *Rank) StartRecvMessage(request *Request, t *Transfer, claim *Message) {
 		p.fail(op, fault.New(fault.Request, "the message has been received already"))
 	} else {
 		claim.message = nil
-		p.claimedCredit -= m.heldCredit()
+		p.unclaim(m)
 		p.pair(op, m)
 	}
 }

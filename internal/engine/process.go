@@ -39,6 +39,9 @@ type Config struct {
 	// Abort ends the whole job on behalf of a rank, and does not return.
 	Abort func(rank, code int)
 
+	// Warden is nil unless the job outlives its ranks.
+	Warden Warden
+
 	// Model is nil on a real machine. Otherwise it is Clock too, and the process
 	// hosts the whole job, whose ranks seem to lie as Places says.
 	Model  Model
@@ -60,7 +63,7 @@ type Process struct {
 
 	peers     map[placement.Process]*peer
 	recent    [recentPeers]recentPeer // to spare the map
-	lost      error                   // the first loss of a peer
+	lost      error                   // the first death
 	transfers transferTable
 	pool      pool
 	header    [wire.FullSize]byte
@@ -72,6 +75,7 @@ type Process struct {
 
 	shared sync.Map
 
+	recovery
 	motion
 	inquiry  inquiry
 	notes    notes
@@ -90,8 +94,9 @@ type Rank struct {
 	unexpected match.Unexpected[message]
 	probes     *match.Posted[operation] // blocked probes; nil until the first
 	finalized  atomic.Bool
+	dead       atomic.Bool // and so finalized too
 	watched    atomic.Bool
-	unusual    bool // it is finalized or observed, or the process has failed or lost a peer
+	unusual    bool // it is finalized or observed, or the process has failed or is troubled
 }
 
 // Start makes a process and starts its transports, which it then owns.
@@ -108,6 +113,10 @@ func Start(config Config) (*Process, error) {
 		p.ranks[i] = Rank{process: p, endpoint: p.first + placement.Endpoint(i)}
 	}
 	p.lifetime, p.endLife = context.WithCancel(context.Background())
+	p.notes.readers[recoveryTopic] = p.receiveLetter
+	if config.Warden != nil {
+		p.claims = map[*message]*Rank{}
+	}
 	p.initProgress()
 	p.initModel()
 	if config.Prepare != nil {
@@ -166,7 +175,7 @@ func (p *Process) reconsider() {
 	p.ambush.rank = nil
 	for i := range p.ranks {
 		r := &p.ranks[i]
-		r.unusual = r.finalized.Load() || p.observed() || p.failure != nil || p.lost != nil
+		r.unusual = r.finalized.Load() || p.observed() || p.failure != nil || p.troubled.Load()
 	}
 }
 

@@ -110,7 +110,7 @@ func (r *Rank) post(op *operation) {
 	} else if r.unexpected.Len() > 0 {
 		m = r.unexpected.Find(key)
 	}
-	if err := r.unusable(); err != nil {
+	if err := r.refuses(&op.Transfer); err != nil {
 		p.fail(op, err)
 		return
 	}
@@ -174,6 +174,13 @@ func (r *Rank) settle(m *message, op *operation) {
 		p.pair(op, m)
 		return
 	}
+	if r.unusual && r.unwanted(m) && m.form == credited {
+		if p.observed() {
+			r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
+		}
+		p.release(m)
+		return
+	}
 	r.unexpected.Add(&m.entry)
 	p.ambush.rank = nil // it might let a later message overtake this one
 	if r.probes == nil {
@@ -192,8 +199,7 @@ func (p *Process) pair(op *operation, m *message) {
 		m.other.stage = running
 	}
 	if op.role == claiming {
-		op.claim.message = m
-		p.claimedCredit += m.heldCredit()
+		op.rank.claim(op.claim, m)
 		p.complete(op, m.status(), nil)
 		return
 	}
@@ -215,7 +221,8 @@ func (p *Process) pair(op *operation, m *message) {
 		m.other = op
 		return
 	case spoiled:
-		p.complete(op, Status{Source: m.status().Source, Tag: m.status().Tag}, m.from.lossError(errSpoiled))
+		op.status.Source = m.status().Source
+		p.complete(op, Status{Source: m.status().Source, Tag: m.status().Tag}, op.blame(m.from.lossError(errSpoiled)))
 	}
 	p.store.recycleMessage(m)
 }

@@ -39,7 +39,7 @@ func (p *Process) farewellOf(rank int) farewell {
 }
 
 func (to *peer) sendFinished(rank int32) {
-	if to.lost != nil {
+	if to.lost != nil || to.process.destination(rank).dead.Load() {
 		return
 	}
 	to.resume(true)

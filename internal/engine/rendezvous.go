@@ -14,7 +14,7 @@ func (p *Process) bufferable(send *operation) bool {
 
 func (p *Process) offer(op *operation, to *peer) {
 	if to.lost != nil {
-		p.fail(op, to.lost)
+		p.fail(op, op.blame(to.lost))
 		return
 	}
 	p.transfers.add(op, to)
@@ -46,7 +46,7 @@ func (op *operation) envelope(kind wire.Kind) wire.Header {
 // accept asks for op.size bytes of an offer.
 func (p *Process) accept(op *operation, from *peer, sendID uint32) {
 	if from.lost != nil {
-		p.fail(op, from.lost)
+		p.fail(op, op.blame(from.lost))
 		return
 	}
 	p.transfers.add(op, from)
@@ -105,7 +105,10 @@ func (op *operation) endStream(s Status, err error) {
 	p := op.rank.process
 	switch {
 	case err != nil:
-		p.fail(op, op.peer.lossError(err))
+		if p.config.Warden != nil {
+			op.peer.Lost(err) // so that the rank's next step knows
+		}
+		p.fail(op, op.blame(op.peer.lossError(err)))
 	case op.role == fetching:
 		p.fetched(op, nil)
 	default:

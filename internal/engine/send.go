@@ -61,7 +61,7 @@ func (r *Rank) StartSend(request *Request, t *Transfer) {
 // room for it. Otherwise it does nothing.
 func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
 	p := r.process
-	if t.Mode != Standard || r.finalized.Load() || p.failure != nil {
+	if t.Mode != Standard || r.unusual && r.refusesSend(t) != nil {
 		return false
 	}
 	size := t.Buffer.Size()
@@ -113,7 +113,7 @@ func (r *Rank) startSend(request *Request, t *Transfer, more bool) {
 			return
 		}
 	}
-	if err := r.unusable(); err != nil {
+	if err := r.refusesSend(t); err != nil {
 		p.fail(op, err)
 	} else if p.loopback != nil {
 		r.startModelled(op)

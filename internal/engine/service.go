@@ -131,10 +131,10 @@ func (v *Visit) Answer(data []byte) {
 	v.ticket.Answer(data, nil)
 }
 
-// Defer leaves the answer to a later Serve. It fails once a peer is lost, since
-// that may be the one who would have made the later call.
-func (v *Visit) Defer() (Ticket, error) {
-	lost := v.ticket.process.lost
+// Defer leaves the answer to a later Serve. It fails once a member of s has
+// died, since that may be the one who would have made the later call.
+func (v *Visit) Defer(s *Scope) (Ticket, error) {
+	lost := v.ticket.process.missingSender(s)
 	v.settled = lost == nil
 	return v.ticket, lost
 }

@@ -49,6 +49,7 @@ const (
 	Standard    Mode = iota // once the buffer may be reused
 	Synchronous             // and only after a receive has matched it
 	Exact                   // a receive, whose message must fill its buffer
+	Immediate               // a receive that the program waits for later
 )
 
 // A Transfer describes one send or receive. Its arguments are already checked,
@@ -60,7 +61,8 @@ type Transfer struct {
 	Source  int                // the sender's rank in the communicator, or AnySource
 	Tag     int
 	Mode    Mode
-	Way     *Way // of a send, if not the usual one
+	Way     *Way   // of a send, if not the usual one
+	Scope   *Scope // nil if it cannot be revoked, and a wildcard depends on all ranks
 
 	// Combiner, on a receive, takes the data in place of Buffer, which then only
 	// bounds its size.

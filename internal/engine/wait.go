@@ -28,7 +28,7 @@ func (p *Process) WaitAll(n int, at Requests) {
 }
 
 func (p *Process) waitFor(request *Request) {
-	if request.op != nil {
+	if request.op != nil && !p.stalled(request.op) {
 		w := p.newWaiter(nil)
 		w.watch(request)
 		p.await(w)
@@ -96,6 +96,9 @@ func (p *Process) firstComplete(n int, at Requests) (index int, active bool) {
 			}
 			return i, true
 		}
+		if p.stalled(request.op) {
+			return i, true
+		}
 		active = true
 	}
 	return -1, active
@@ -142,7 +145,7 @@ func (p *Process) TestAll(n int, at Requests) bool {
 			p.glance()
 			glanced = true
 		}
-		if request.op != nil {
+		if request.op != nil && !p.stalled(request.op) {
 			p.missed()
 			return false
 		}
@@ -162,7 +165,7 @@ func (p *Process) TestSome(n int, at Requests, indices []int, limit int) []int {
 	p.glance()
 	found := 0
 	for i := 0; i < n && found < limit; i++ {
-		if request := at(i); request != nil && request.op == nil {
+		if request := at(i); request != nil && (request.op == nil || p.stalled(request.op)) {
 			if p.observed() {
 				p.emitNotify(request)
 			}

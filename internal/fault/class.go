@@ -139,6 +139,9 @@ var classTexts = [...]string{
 }
 
 func (c Class) Error() string {
+	if text, ok := extensionTexts[c]; ok {
+		return text
+	}
 	if c < 0 || int(c) >= len(classTexts) {
 		return fmt.Sprintf("error class %d", int(c))
 	}

@@ -43,8 +43,12 @@ func Join(getenv func(string) string) (*Job, error) {
 	if err := applyModel(&config, getenv(machine.Variable)); err != nil {
 		return nil, err
 	}
+	if err := applyWarden(&config, m); err != nil {
+		return nil, err
+	}
 	j.Process, err = start(config, networks, transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Publish, session.Lookup)
 	if err == nil {
+		j.heedWarden()
 		err = connectAtStart(j.Process)
 	}
 	if err == nil {

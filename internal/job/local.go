@@ -68,6 +68,10 @@ func StartLocal(config LocalConfig) (*Local, error) {
 	cards := make([][]byte, m.Processes())
 	find := func(_ context.Context, peer placement.Process) ([]byte, error) { return cards[peer.Index], nil }
 	local := new(Local)
+	var warden engine.Warden
+	if settings.Survive.Get(values) {
+		warden = &localWarden{job: local}
+	}
 	access, err := local.startGateways(config.Plan, values)
 	if err != nil {
 		return nil, err
@@ -78,7 +82,7 @@ func StartLocal(config LocalConfig) (*Local, error) {
 			return nil
 		}
 		p, err := start(engine.Config{
-			Self: m.Process(i), Map: m, Settings: values, Clock: clock.Real{}, Abort: config.Abort,
+			Self: m.Process(i), Map: m, Settings: values, Clock: clock.Real{}, Abort: config.Abort, Warden: warden,
 		}, acrossSites(networks, access, m.BlockOf(m.Process(i)).Site), transport.Identity{Self: m.Process(i), Map: m, Secret: secret}, publish, find)
 		if err != nil {
 			local.Fail(err)

@@ -101,6 +101,7 @@ func (l *launcher) conclude() {
 		return
 	}
 	l.ending.concluded = true
+	l.checkRecovery()
 	verdict := l.ending.verdict()
 	if l.status = verdict.status; verdict.message != "" {
 		l.printer.Say(verdict.message)

@@ -22,6 +22,7 @@ type roll struct {
 
 type processState struct {
 	joined, published, finalized, failed, exited bool
+	dead, settled                                bool // see survival
 }
 
 func (l *launcher) name(process int) string { return l.world.Describe(l.world.Process(process)) }
@@ -56,14 +57,14 @@ func (l *launcher) withhold(process int, reason string) {
 func (l *launcher) awaited(process int) {
 	p := &l.roll.processes[process]
 	l.loop.After(lateNotice, func() {
-		if !p.published && !p.finalized && !l.roll.warned && !l.ending.killed {
+		if !p.published && !p.finalized && !p.dead && !l.roll.warned && !l.ending.killed {
 			l.roll.warned = true
 			l.printer.Say(fmt.Sprintf("%s has not joined the job, and others have waited %v for it", l.name(process), lateNotice))
 		}
 	})
 	if limit := settings.JoinTimeout.Get(l.job.Settings); limit > 0 {
 		l.loop.After(limit, func() {
-			if !p.published && !p.finalized {
+			if !p.published && !p.finalized && !p.dead {
 				l.fail(failure{1, fmt.Sprintf("%s has not joined the job, and others have waited %v for it (see --join-timeout)", l.name(process), limit)})
 			}
 		})
@@ -91,15 +92,15 @@ func (l *launcher) exited(m control.Exited) {
 	p, name := &l.roll.processes[m.Process], l.name(m.Process)
 	p.exited = true
 	switch {
-	case p.failed: // it has given its reason
+	case p.failed, p.dead: // the reason is known
 	case m.Status != 0 && p.finalized:
 		l.failLate(failure{m.Status, name + describeExit(m)})
 	case m.Status != 0:
-		l.fail(failure{m.Status, name + describeExit(m)})
+		l.lose(m.Process, failure{m.Status, name + describeExit(m)})
 	case m.Wrapped:
-		l.fail(failure{1, name + " ended without finalizing, under a wrapper that still runs"})
+		l.lose(m.Process, failure{1, name + " ended without finalizing, under a wrapper that still runs"})
 	case p.joined && !p.finalized:
-		l.fail(failure{1, name + " exited with status 0 without finalizing"})
+		l.lose(m.Process, failure{1, name + " exited with status 0 without finalizing"})
 	case !p.joined && l.roll.absentee == nil:
 		l.roll.absentee = &failure{1, name + " exited with status 0 without joining the job, which other ranks have joined"}
 		l.checkAbsentee()

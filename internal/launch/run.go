@@ -35,6 +35,7 @@ type launcher struct {
 	suspending bool
 	started    bool
 	roll       roll
+	survival   survival
 	ending     ending
 	status     int // settled before the loop stops
 }
@@ -130,7 +131,13 @@ func (l *launcher) fromTree(m control.Message) {
 	case control.Exited:
 		l.exited(m)
 	case control.HostFailed:
-		l.fail(failure{m.Status, m.Message})
+		l.hostFailed(m)
+	case control.Crashed:
+		l.crashed(m)
+	case control.Accused:
+		l.accused(m)
+	case control.Closing:
+		l.settle(m.Process)
 	case control.Signal:
 		l.signalled(m.Name)
 	case control.Done:
@@ -152,6 +159,7 @@ func (l *launcher) hostReady(m control.Ready) {
 		Welcome:  control.Welcome{Job: l.world.Job(), Blocks: l.world.Blocks(), Hosts: l.hosts, Secret: make([]byte, 32)},
 		Programs: l.programs, Binding: l.job.Binding, Input: -1,
 	}
+	start.Welcome.Survive = l.survives()
 	rand.Read(start.Welcome.Secret)
 	if l.gateways != nil {
 		start.BySite, start.Welcome.Relay = true, l.gateways.access()

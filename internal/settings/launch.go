@@ -4,6 +4,8 @@ package settings
 var (
 	Grace = defineDuration("grace", "10s",
 		"How long ranks may run on after SIGTERM, with their links up, before they are killed.")
+	Survive = defineBool("survive", "false",
+		"Go on when ranks die: calls that need them fail, and the others may recover.")
 	StartTimeout = defineDuration("start-timeout", "30s",
 		"How long ssh or srun may take to start the launcher's agent on a host. 0 waits for ever.")
 	SiteTimeout = defineDuration("site-timeout", "30m",

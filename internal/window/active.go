@@ -55,7 +55,7 @@ func (w *Window) signals(members *group.Group, tag int, sending bool) []engine.T
 		if !sending {
 			source, _ = w.comm.Group().RankOf(member)
 		}
-		transfers[i] = engine.Transfer{Buffer: datatype.BytesOf(nil), Context: context, Peer: member, Source: source, Tag: tag}
+		transfers[i] = engine.Transfer{Buffer: datatype.BytesOf(nil), Context: context, Scope: w.comm.Scope(), Peer: member, Source: source, Tag: tag}
 	}
 	return transfers
 }

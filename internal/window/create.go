@@ -38,7 +38,7 @@ func New(c *comm.Comm, spec Spec) (*Window, error) {
 	if err != nil {
 		return nil, err
 	}
-	context, _, err := private.Private()
+	context, _, err := private.Serving(c).Private()
 	if err != nil {
 		return nil, err
 	}

@@ -78,14 +78,14 @@ type waitingClaim struct {
 }
 
 // claim grants a lock now, or defers the visit.
-func (q *lockQueue) claim(l *lockWord, c claim, g *guest, v *engine.Visit) error {
+func (q *lockQueue) claim(l *lockWord, c claim, g *guest, v *engine.Visit, members *engine.Scope) error {
 	l.state.Or(queuedBit) // first, so that whoever drops the lock from now on says so
 	defer q.settle(l)
 	if (c.urgent || len(q.urgent)+len(q.inTurn) == 0) && l.try(c.mode, true) {
 		g.grant()
 		return nil
 	}
-	ticket, err := v.Defer()
+	ticket, err := v.Defer(members)
 	switch waiting := (waitingClaim{c.mode, ticket, g}); {
 	case err != nil:
 	case c.urgent:

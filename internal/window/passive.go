@@ -35,6 +35,9 @@ func (w *Window) Lock(kind LockKind, rank int, assert Assert) error {
 	if err := assert.check("Lock", NoCheck); err != nil || rank == engine.ProcNull {
 		return cmp.Or(err, w.usable())
 	}
+	if err := w.comm.Broken(); err != nil {
+		return err
+	}
 	t, err := w.reserve(rank)
 	if err != nil {
 		return err
@@ -190,7 +193,7 @@ func (w *Window) release(t *target) error {
 // the locks of memory that loads and stores may reach at once, and each other at its first access.
 func (w *Window) LockAll(assert Assert) error {
 	w.mu.Lock()
-	if err := cmp.Or(assert.check("LockAll", NoCheck), w.checkLockable("LockAll")); err != nil {
+	if err := cmp.Or(assert.check("LockAll", NoCheck), w.checkLockable("LockAll"), w.comm.Broken()); err != nil {
 		w.mu.Unlock()
 		return err
 	}
@@ -288,7 +291,7 @@ func (w *Window) Sync() error {
 		return err
 	}
 	if w.server.visited.Load() {
-		return w.engine.Pause()
+		return w.pause()
 	}
 	return w.tick()
 }

@@ -37,7 +37,7 @@ const (
 )
 
 func (w *Window) callTo(t *target, head []byte) engine.Call {
-	return engine.Call{Service: w.context, To: t.endpoint, Source: w.comm.Rank(), Head: head, What: accessWait}
+	return engine.Call{Service: w.context, To: t.endpoint, Source: w.comm.Rank(), Head: head, Scope: w.comm.Scope(), What: accessWait}
 }
 
 const accessWait = "the end of a one-sided access"

@@ -98,12 +98,12 @@ func (s *server) serveLock(o *order, v *engine.Visit) error {
 		queue.advance(word)
 		return nil
 	case o.verb == queueVerb && o.claim.mode != unlocked:
-		return queue.claim(word, o.claim, nil, v)
+		return queue.claim(word, o.claim, nil, v, s.window.comm.Scope())
 	}
 	switch g := s.guest(v.Source); {
 	case o.claim.name != memoryLock:
 	case o.verb == lockVerb && o.claim.mode != unlocked && !g.locked:
-		return queue.claim(word, o.claim, g, v)
+		return queue.claim(word, o.claim, g, v, s.window.comm.Scope())
 	case o.verb == unlockVerb && g.locked:
 		if g.locked = false; word.drop() {
 			queue.advance(word)

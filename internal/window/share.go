@@ -104,7 +104,8 @@ func (w *Window) hostComm() (*comm.Comm, error) {
 	if len(w.process().Places().Hosts()) == 1 {
 		return w.comm, nil
 	}
-	return w.comm.SplitResource(comm.ResourceHost, 0)
+	host, err := w.comm.SplitResource(comm.ResourceHost, 0)
+	return host.Serving(w.comm), err
 }
 
 // A segmentPlan is what the ranks of a host agree on.

@@ -9,6 +9,7 @@
 package window
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -143,10 +144,12 @@ const pauseEvery = 256
 // tick counts a call that may be part of such a loop. It is a full memory barrier.
 func (w *Window) tick() error {
 	if w.calls.Add(1)%pauseEvery != 0 {
-		return nil
+		return w.comm.Broken()
 	}
-	return w.engine.Pause()
+	return w.pause()
 }
+
+func (w *Window) pause() error { return cmp.Or(w.engine.Pause(), w.comm.Broken()) }
 
 // Free ends the window once every rank has called it, and releases the memory that it allocated.
 // An error of class RMASync or Win leaves everything as it was.

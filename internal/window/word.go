@@ -47,7 +47,7 @@ func (w *Window) changeWord(n number, o operator, operand, expected uint64, rank
 		old = n.apply(at, o, operand, expected)
 	}
 	if gate.leave(); entries%pauseEvery == 0 {
-		err = w.engine.Pause()
+		err = w.pause()
 	}
 	return old, true, err
 }

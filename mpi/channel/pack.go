@@ -179,6 +179,7 @@ func (s *packing) sendParts() error {
 	}
 	t := engine.Transfer{
 		Buffer: datatype.BytesOf(s.head[:s.headLen]), Context: ch.heads, Peer: ch.peers.Endpoint(s.to), Source: ch.self, Way: way,
+		Scope: ch.comm.Scope(),
 	}
 	if len(s.parts) == 0 {
 		return ch.rank.Send(&t)

@@ -43,7 +43,7 @@ func (ch *Channel) BeginUnpacking() (Incoming, error) {
 		status, err := ch.rank.RecvContext(ch.ctx, ch.anyHead(s.bundle[:]))
 		return s.begin(ch, "BeginUnpacking", status, err)
 	}
-	status, err := ch.rank.RecvPlain(s.bundle[:], engine.Envelope{Context: uint64(ch.heads), Source: engine.AnySource, Tag: engine.AnyTag}, 0)
+	status, err := ch.rank.RecvPlain(s.bundle[:], engine.Envelope{Context: uint64(ch.heads), Source: engine.AnySource, Tag: engine.AnyTag}, 0, ch.comm.Scope())
 	return s.begin(ch, "BeginUnpacking", status, err)
 }
 
@@ -61,7 +61,7 @@ func (ch *Channel) Poll() (m Incoming, found bool, err error) {
 }
 
 func (ch *Channel) anyHead(into []byte) *engine.Transfer {
-	return &engine.Transfer{Buffer: datatype.BytesOf(into), Context: ch.heads, Source: engine.AnySource, Tag: engine.AnyTag}
+	return &engine.Transfer{Buffer: datatype.BytesOf(into), Context: ch.heads, Scope: ch.comm.Scope(), Source: engine.AnySource, Tag: engine.AnyTag}
 }
 
 func (s *unpacking) begin(ch *Channel, call string, head engine.Status, err error) (Incoming, error) {
@@ -141,7 +141,7 @@ func sizeOf(l label, content []byte) uint64 {
 
 func (s *unpacking) part(into datatype.Buffer) *engine.Transfer {
 	ch := s.channel
-	return &engine.Transfer{Buffer: into, Context: ch.parts, Peer: ch.peers.Endpoint(s.source), Source: s.source, Tag: s.tag}
+	return &engine.Transfer{Buffer: into, Context: ch.parts, Scope: ch.comm.Scope(), Peer: ch.peers.Endpoint(s.source), Source: s.source, Tag: s.tag}
 }
 
 // peek returns the next label and what follows it, which is nil at the end of the message.

@@ -128,7 +128,7 @@ func (r *run) runRank(rank int, body func(testing.TB, *mpi.Comm) error) {
 			t.Error("its goroutine exited without returning")
 		}
 		if !returned {
-			r.stop()
+			t.stop()
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -142,7 +142,7 @@ func (r *run) runRank(rank int, body func(testing.TB, *mpi.Comm) error) {
 	}
 	if returned = true; err != nil {
 		t.Error(err)
-		r.stop()
+		t.stop()
 	}
 }
 

@@ -19,11 +19,19 @@ func line(args []any) string { return strings.TrimSuffix(fmt.Sprintln(args...), 
 
 func (t *rankT) say(to func(...any), message string) {
 	t.Helper()
-	t.run.report(to, fmt.Sprintf("rank %d: %s", t.rank, message))
+	if !t.killed() {
+		t.run.report(to, fmt.Sprintf("rank %d: %s", t.rank, message))
+	}
+}
+
+func (t *rankT) stop() {
+	if !t.killed() {
+		t.run.stop()
+	}
 }
 
 func (t *rankT) exit() {
-	t.run.stop()
+	t.stop()
 	runtime.Goexit()
 }
 

@@ -35,6 +35,7 @@ type Agent struct {
 	token      string
 	processes  []*process // in order of index
 	localRanks int
+	announced  []control.Message
 
 	terminating bool // the processes have been asked to end
 	killed      bool
@@ -105,6 +106,8 @@ func (a *Agent) fromParent(m control.Message) {
 	case control.Kill:
 		a.broadcast(m)
 		a.kill()
+	case control.Died, control.Released:
+		a.announce(m)
 	case control.Put:
 		a.put(m)
 	case control.Routed:

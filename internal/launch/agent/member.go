@@ -84,6 +84,9 @@ func (a *Agent) admit(index int, l *link) *process {
 	default:
 		p.joined, p.member = true, l
 		l.send(a.start.Welcome)
+		for _, m := range a.announced {
+			l.send(m)
+		}
 		a.up(control.Joined{Process: index})
 		return p
 	}

@@ -1,0 +1,207 @@
+package engine
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/placement"
+)
+
+// A Warden decides who is dead, in a job that outlives its ranks. It tells every
+// process of each death by Bury, and never of one that it has not made true.
+// Its methods run without the engine's lock.
+type Warden interface {
+	// Accuse says that a peer cannot be reached. Its death follows, or the caller's.
+	Accuse(peer placement.Process, cause error)
+
+	// Closing says that all ranks of the process are finalized or dead. Release
+	// follows once that is so of every process that lives.
+	Closing()
+}
+
+// A Death is the error of an operation that a rank's failure has ended.
+type Death struct {
+	Endpoint placement.Endpoint
+	cause    error // of class ProcAborted
+	certain  bool  // and not only suspected, because of a broken link
+}
+
+func (d *Death) Error() string { return d.cause.Error() }
+func (d *Death) Unwrap() error { return d.cause }
+
+// recovery is what a process knows of failures, and its part in getting over them.
+type recovery struct {
+	troubled  atomic.Bool // there is a death or a revocation
+	deaths    []*Death    // in the order they became known
+	dead      map[placement.Endpoint]*Death
+	suspected int                // deaths that are not certain yet
+	claims    map[*message]*Rank // what matched probes hold; nil without a warden
+
+	revoked map[Context]*memberTree
+	circles map[circleKey]*circle
+	letters []*letter // for ranks of this process
+	reading bool      // them
+}
+
+var errDead = fault.New(fault.Other, "this rank has been declared dead, and can make no more calls")
+
+// Survives reports whether the job goes on when a rank dies.
+func (p *Process) Survives() bool { return p.config.Warden != nil }
+
+// Dead reports whether a rank is known to have died.
+func (p *Process) Dead(e placement.Endpoint) bool {
+	if !p.troubled.Load() {
+		return false
+	}
+	p.lock()
+	defer p.unlock()
+	return p.dead[e] != nil
+}
+
+// Dead reports whether r has been declared dead.
+func (r *Rank) Dead() bool { return r.dead.Load() }
+
+// lastPolls bounds the search for what a process sent before it died.
+const lastPolls = 64
+
+// Bury takes the warden's word that consecutive ranks of one process have died.
+// With ended, that process is gone too.
+func (p *Process) Bury(first placement.Endpoint, count int, ended bool, reason string) {
+	p.lock()
+	defer p.unlock()
+	if p.lifetime.Err() != nil {
+		return
+	}
+	for polls := 0; polls < lastPolls && p.pollAll(); polls++ {
+		continue
+	}
+	cause := fault.New(fault.ProcAborted, "%s", reason)
+	for i := range count {
+		p.noteDeath(first+placement.Endpoint(i), cause, true)
+	}
+	if ended && p.local(first) == nil {
+		p.peerAt(first).Lost(cause)
+	}
+	p.mourn()
+}
+
+// noteDeath reports whether it has learnt anything. If so, mourn must follow.
+func (p *Process) noteDeath(e placement.Endpoint, cause error, certain bool) (news bool) {
+	if d := p.dead[e]; d != nil {
+		if news = certain && !d.certain; news {
+			d.certain = true
+			p.suspected--
+		}
+		return news
+	}
+	d := &Death{e, cause, certain}
+	if p.dead == nil {
+		p.dead = map[placement.Endpoint]*Death{}
+	}
+	p.dead[e], p.deaths = d, append(p.deaths, d)
+	if !certain {
+		p.suspected++
+	}
+	if p.lost == nil {
+		p.lost = d
+		p.troubled.Store(true)
+		p.reconsider()
+	}
+	if r := p.local(e); r != nil {
+		r.die()
+	}
+	return true
+}
+
+func (p *Process) certainlyDead(e placement.Endpoint) bool {
+	d := p.dead[e]
+	return d != nil && d.certain
+}
+
+// noteLoss makes the ranks of a lost peer dead, for certain unless the warden has the last word.
+func (p *Process) noteLoss(from *peer) {
+	first, count := p.ranksOf(from.id)
+	certain, news := p.config.Warden == nil || from.id.Job != p.config.Self.Job, false
+	for i := range count {
+		news = p.noteDeath(first+placement.Endpoint(i), from.lost, certain) || news
+	}
+	if news && p.config.Warden != nil {
+		go p.config.Warden.Accuse(from.id, from.lost)
+	}
+}
+
+func (p *Process) ranksOf(id placement.Process) (first placement.Endpoint, count int) {
+	rank, count := p.config.Map.RanksOf(id)
+	return id.Job.Endpoint(rank), count
+}
+
+// mourn ends the operations that the deaths so far have made hopeless, and mends the trees.
+func (p *Process) mourn() {
+	p.failWaiting(p.lossOf)
+	for context := range p.revoked {
+		p.spreadRevocation(context)
+	}
+	for _, c := range p.circles {
+		c.advance()
+	}
+	p.readLetters()
+	p.bell.Wake()
+}
+
+// die ends r's part while its process lives on.
+func (r *Rank) die() {
+	p := r.process
+	if !r.finalized.Swap(true) {
+		p.finalized = append(p.finalized, int32(r.endpoint.Rank()))
+	}
+	r.dead.Store(true)
+	p.failAgreements(func(of *Rank) bool { return of == r }, errDead)
+	for m, claimer := range p.claims {
+		if claimer == r { // take nothing of it, which releases its sender
+			p.unclaim(m)
+			p.pair(r.begin(new(Request), receiving, &Transfer{Buffer: datatype.BytesOf(nil)}), m)
+		}
+	}
+}
+
+// blame names the rank behind the error of a transport, which knows only processes.
+func (op *operation) blame(err error) error {
+	p := op.rank.process
+	if _, named := errors.AsType[*Death](err); named {
+		return err
+	}
+	e := op.Peer
+	if op.role == receiving && op.Source == AnySource && op.Scope != nil && uint(op.status.Source) < uint(op.Scope.Peers.Size()) {
+		e = op.Scope.Peers.Endpoint(op.status.Source)
+	}
+	if d := p.dead[e]; d != nil {
+		return d
+	}
+	return err
+}
+
+// Release ends the wait in Close, on the warden's word.
+func (p *Process) Release() {
+	p.lock()
+	defer p.unlock()
+	p.closing.released = true
+	p.wakeCloser()
+}
+
+// meetAtWarden stands in for the tree of processes, which a death would cut.
+func (p *Process) meetAtWarden() error {
+	p.mu.Unlock()
+	p.config.Warden.Closing()
+	p.lock()
+	for !p.closing.released && p.failure == nil {
+		p.closing.closer = &waiter{pending: 1}
+		p.await(p.closing.closer)
+	}
+	return p.failure
+}
+
+func deathOf(e placement.Endpoint) error {
+	return fault.New(fault.ProcAborted, "world rank %d has died", e.Rank())
+}

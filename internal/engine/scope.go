@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/placement"
+)
+
+// A Scope is a communicator as far as failures go: whose death, and whose
+// revocation, ends an operation. It belongs to one rank. The engine looks at it
+// only after something has failed.
+type Scope struct {
+	Context      Context      // by which it is revoked
+	Local, Peers *group.Group // the same but on an intercommunicator; nil if only the named peer matters
+
+	// Whole makes every operation depend on all members, as collectives always do.
+	Whole bool
+	// Lingers keeps a non-blocking wildcard receive posted after a failure, and
+	// ends only the waits for it. See Process.Stalled.
+	Lingers bool
+
+	roll *roll
+}
+
+// A roll is the members of a scope that have failed, in the order they became known.
+type roll struct {
+	seen         int // of the process's deaths
+	failed       []*Death
+	acknowledged int
+}
+
+var noneFailed roll
+
+// rollOf brings a scope up to date.
+func (p *Process) rollOf(s *Scope) *roll {
+	if len(p.deaths) == 0 || s.Local == nil {
+		return &noneFailed
+	}
+	if s.roll == nil {
+		s.roll = new(roll)
+	}
+	r := s.roll
+	for ; r.seen < len(p.deaths); r.seen++ {
+		if d := p.deaths[r.seen]; has(s.Local, d.Endpoint) || has(s.Peers, d.Endpoint) {
+			r.failed = append(r.failed, d)
+		}
+	}
+	return r
+}
+
+func has(g *group.Group, e placement.Endpoint) bool {
+	_, member := g.RankOf(e)
+	return member
+}
+
+// members returns all of s in an order that both sides of an intercommunicator
+// share, and the side on which the local group stands.
+func (s *Scope) members() (all *group.Group, side int) {
+	switch {
+	case s.Local == s.Peers:
+		return s.Local, 0
+	case s.Local.Endpoint(0) < s.Peers.Endpoint(0):
+		return group.Concat(s.Local, s.Peers), 0
+	}
+	return group.Concat(s.Peers, s.Local), 1
+}
+
+// barrier returns why t may not even start, or nil.
+func (p *Process) barrier(t *Transfer) error {
+	if t.Scope == nil {
+		return nil
+	}
+	return p.broken(t.Scope, t.Scope.Whole || t.Context&collectiveBit != 0)
+}
+
+// broken returns the revocation of s, or with whole the death of any member.
+// Without a warden other members might never hear of that death, so there a
+// collective goes on, and passes the failure along itself.
+func (p *Process) broken(s *Scope, whole bool) error {
+	if p.revoked[s.Context] != nil {
+		return ErrRevoked
+	}
+	if whole && p.config.Warden != nil {
+		if failed := p.rollOf(s).failed; len(failed) > 0 {
+			return failed[0]
+		}
+	}
+	return nil
+}
+
+// Broken returns why no collective can work in s any more, or nil. It is quick while nothing has failed.
+func (p *Process) Broken(s *Scope) error {
+	if !p.troubled.Load() {
+		return nil
+	}
+	return p.brokenLocking(s, true)
+}
+
+// Revoked is Broken for revocation alone.
+func (p *Process) Revoked(s *Scope) error {
+	if !p.troubled.Load() {
+		return nil
+	}
+	return p.brokenLocking(s, false)
+}
+
+func (p *Process) brokenLocking(s *Scope, whole bool) error {
+	p.lock()
+	defer p.unlock()
+	return p.broken(s, whole)
+}
+
+// missingSender returns a death that may have robbed a wildcard of its message, or nil.
+func (p *Process) missingSender(s *Scope) error {
+	if s == nil {
+		return p.lost
+	}
+	r := p.rollOf(s)
+	for _, d := range r.failed[r.acknowledged:] {
+		if has(s.Peers, d.Endpoint) {
+			return d
+		}
+	}
+	return nil
+}
+
+// Failures acknowledges the first so many failures in s, and returns all that
+// are known, oldest first, and how many of them are now acknowledged.
+func (p *Process) Failures(s *Scope, acknowledge int) (failed *group.Group, acknowledged int) {
+	p.lock()
+	defer p.unlock()
+	p.glance()
+	p.missed()
+	r := p.rollOf(s)
+	if n := min(acknowledge, len(r.failed)); n > r.acknowledged {
+		r.acknowledged = n
+	}
+	return groupOf(r.failed), r.acknowledged
+}
+
+func groupOf(deaths []*Death) *group.Group {
+	var b group.Builder
+	for _, d := range deaths {
+		b.Add(d.Endpoint)
+	}
+	return b.Group()
+}
+
+// lingers reports whether op is a receive that the death of a possible sender leaves posted.
+func (op *operation) lingers() bool {
+	return op.Source == AnySource && op.role == receiving && (op.plain || op.Mode == Immediate) && op.Scope != nil && op.Scope.Lingers
+}
+
+// stalled reports whether waits must return although op is in flight.
+func (p *Process) stalled(op *operation) bool {
+	return p.lost != nil && op.stage == queued && op.lingers() && p.missingSender(op.Scope) != nil
+}
+
+// interruptWaits ends the waits for a stalled receive.
+func (p *Process) interruptWaits(op *operation) {
+	for _, w := range op.watchers {
+		p.advance(w)
+	}
+	op.watchers = op.watchers[:0]
+}
+
+// Troubled reports whether any rank is known to have failed, or any communicator is revoked.
+func (p *Process) Troubled() bool { return p.troubled.Load() }
+
+// Stalled follows a wait or test that has reported a request as over. If the
+// request is a receive that lingers, and still in flight, it says why.
+func (p *Process) Stalled(request *Request) error {
+	if !p.troubled.Load() {
+		return nil
+	}
+	p.lock()
+	defer p.unlock()
+	if request.op == nil {
+		return nil
+	}
+	if cause := p.missingSender(request.op.Scope); cause != nil {
+		return fault.New(fault.ProcFailedPending, "%s; acknowledge the failure and wait again, or cancel the receive", cause.Error())
+	}
+	return fault.ProcFailedPending // another thread has just acknowledged it
+}
