@@ -13,13 +13,18 @@ C_COMPILER := $(if $(filter 0,$(CGO_ENABLED)),,$(shell command -v $(firstword $(
 # The build tag of that transport, if libfabric's headers are there. OFI= leaves it out.
 OFI := $(if $(C_COMPILER),$(shell [ "$$(uname -s)" = Linux ] && $(CC) $(CGO_CFLAGS) -E -include rdma/fabric.h -xc /dev/null >/dev/null 2>&1 && echo ofi))
 
+# libfabric is all that the command needs cgo for. Without it the command is a static binary.
+COMMAND_TAGS := $(OFI)
+
+RELEASE := $(shell sed -n 's/^const Release = "\(.*\)"/\1/p' internal/version/version.go)
+
 .DEFAULT_GOAL := build
-.PHONY: build navette demo demo-sites test bench install install-navette lint format generate portable clean
+.PHONY: build navette demo demo-sites test test-install bench install install-navette dist lint format generate portable clean
 
 build: navette
 
 navette:
-	CGO_ENABLED=$(if $(OFI),1,0) $(GO) build -trimpath -tags "$(OFI)" -o "$(BUILD)/bin/navette" ./cmd/navette
+	CGO_ENABLED=$(if $(COMMAND_TAGS),1,0) $(GO) build -trimpath -tags "$(COMMAND_TAGS)" -o "$(BUILD)/bin/navette" ./cmd/navette
 
 demo: navette
 	"$(BUILD)/bin/navette" run -n 4 ./examples/heat
@@ -43,6 +48,20 @@ install-navette: navette
 	install -m 755 "$(BUILD)/bin/navette" "$(DESTDIR)$(PREFIX)/bin/navette"
 	ln -sf navette "$(DESTDIR)$(PREFIX)/bin/mpiexec"
 	ln -sf navette "$(DESTDIR)$(PREFIX)/bin/mpirun"
+
+ARCHIVE = navette-$(RELEASE)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
+DIST ?= dist
+
+# The installed tree with a static command, and the source, which Go programs need.
+dist:
+	rm -rf "$(BUILD)/$(ARCHIVE)"
+	$(MAKE) install PREFIX="$(abspath $(BUILD))/$(ARCHIVE)" COMMAND_TAGS=
+	mkdir -p "$(BUILD)/$(ARCHIVE)/src" "$(DIST)"
+	git ls-files -z | tar --null -T - -cf - | tar -xf - -C "$(BUILD)/$(ARCHIVE)/src"
+	tar -czf "$(DIST)/$(ARCHIVE).tar.gz" --owner=0 --group=0 -C "$(BUILD)" "$(ARCHIVE)"
+
+test-install:
+	tools/check-install
 
 # The toolchain's own gofmt: an older one on PATH rejects generic methods.
 GOFMT = "$$($(GO) env GOROOT)/bin/gofmt"
@@ -68,7 +87,7 @@ portable:
 	done
 
 clean:
-	rm -rf "$(BUILD)" heat.png
+	rm -rf "$(BUILD)" "$(DIST)" heat.png
 
 ifeq ($(and $(C_COMPILER),$(wildcard capi/capi.mk),$(shell uname -s)),Linux)
 include capi/capi.mk

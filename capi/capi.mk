@@ -1,9 +1,8 @@
 # The C interface. The main Makefile includes this if there is a C compiler, and
-# sets GO, BUILD, PREFIX and DESTDIR.
+# sets GO, BUILD, PREFIX, DESTDIR and RELEASE.
 
 CFLAGS ?= -O2 -g
 CAPI_LIB := $(BUILD)/lib
-CAPI_RELEASE := $(shell sed -n 's/^const Release = "\(.*\)"/\1/p' internal/version/version.go)
 
 # With MPI_BOTTOM, offsets from a null base are pointers of small value, which
 # the runtime would otherwise take for corruption.
@@ -17,7 +16,7 @@ capi: $(CAPI_LIB)/libmpi_abi.so.1
 
 $(CAPI_LIB)/libmpi_abi.so.1: $(wildcard capi/shim/*) capi/core/link.h $(wildcard capi/include/*.h) internal/version/version.go
 	mkdir -p $(CAPI_LIB)
-	$(CC) -std=c11 -Wall -Wextra $(CPPFLAGS) $(CFLAGS) -DNAVETTE_RELEASE='"$(CAPI_RELEASE)"' -fPIC -fvisibility=hidden \
+	$(CC) -std=c11 -Wall -Wextra $(CPPFLAGS) $(CFLAGS) -DNAVETTE_RELEASE='"$(RELEASE)"' -fPIC -fvisibility=hidden \
 		-shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete $(LDFLAGS) -o $@ capi/shim/*.c -pthread -ldl
 
 install-capi: capi

@@ -88,7 +88,7 @@ func settingFlags() section {
 		f := flag{names: entry.Name, value: strings.ToUpper(entry.Kind), help: entry.Meaning}
 		f.set = single(func(p *parser, value string) error { return p.set(entry.Name, value) })
 		if strings.Contains(entry.Kind, "|") {
-			f.value = entry.Kind
+			f.value, f.help = "CHOICE", "One of "+strings.ReplaceAll(entry.Kind, "|", ", ")+". "+f.help
 		}
 		if entry.Kind == "bool" {
 			f.value, f.set = "", toggle(func(p *parser, on bool) { p.settings[entry.Name] = strconv.FormatBool(on) })
