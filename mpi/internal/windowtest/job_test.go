@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/navette-mpi/navette/internal/job"
 	"github.com/navette-mpi/navette/mpi"
 	"github.com/navette-mpi/navette/mpi/mpitest"
 )
@@ -25,6 +26,9 @@ func jobs() map[string][]mpitest.Option {
 	}
 	if runtime.GOOS == "linux" {
 		all["shm"] = []mpitest.Option{mpitest.Setting("transport", "shm"), pairs}
+	}
+	if job.HasLibfabric {
+		all["ofi"] = []mpitest.Option{mpitest.Setting("transport", "ofi"), pairs}
 	}
 	return all
 }
