@@ -1,5 +1,5 @@
 // Million takes any number of ranks through the steps that a large program
-// begins with, checks every result, and says how long each step took.
+// begins with, checks every result, and says when rank 0 has finished each step.
 //
 //	navette run -n 1048576 --ranks-per-process 1048576 ./examples/million
 package main
@@ -18,16 +18,9 @@ func main() {
 			if err := step.run(world); err != nil {
 				return fmt.Errorf("%s: %w", step.name, err)
 			}
-			if err := world.Barrier(); err != nil {
-				return err
-			}
 			if world.Rank() == 0 {
-				fmt.Printf("%-20s %8.3f s\n", step.name, time.Since(began).Seconds())
-				began = time.Now()
+				fmt.Printf("%7.2f s  %s\n", time.Since(began).Seconds(), step.name)
 			}
-		}
-		if world.Rank() == 0 {
-			fmt.Println("every result is right on", world.Size(), "ranks")
 		}
 		return nil
 	})

@@ -10,8 +10,7 @@ var steps = []struct {
 	name string
 	run  func(world *mpi.Comm) error
 }{
-	{"start", func(*mpi.Comm) error { return nil }},
-	{"barrier", (*mpi.Comm).Barrier},
+	{"start and barrier", (*mpi.Comm).Barrier},
 	{"broadcast", broadcast},
 	{"allreduce", allreduce},
 	{"dup", dup},
@@ -19,6 +18,7 @@ var steps = []struct {
 	{"split in reverse", splitInReverse},
 	{"world less one rank", worldLessOne},
 	{"halo exchange", halo},
+	{"every result is right", (*mpi.Comm).Barrier},
 }
 
 func expect(what string, got, want int64) error {

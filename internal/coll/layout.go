@@ -123,9 +123,8 @@ func (l *layout) startsOf(sorted []stretch, tier int) []int32 {
 
 // flattened returns a layout with one level, as far apart as any two of l's ranks.
 func (l *layout) flattened() *layout {
-	teams := l.teamsOf(0)
 	flat := &layout{size: l.size, crowded: l.crowded}
-	for tier := teams[len(teams)-1].tier; tier < AcrossSites; tier++ {
+	for tier := l.widest(); tier < AcrossSites; tier++ {
 		flat.starts[tier] = []int32{0, int32(l.size)}
 	}
 	return flat
@@ -155,18 +154,38 @@ func (l *layout) clusterAt(tier Tier, position int) (from, to int) {
 // far. Teams of one are left out, unless the group has only one rank.
 func (l *layout) teamsOf(rank int) []team {
 	var teams []team
-	position := l.positionOf(rank)
 	for tier := range tiers {
-		from, to := l.clusterAt(tier, position)
-		t := team{tier: tier, size: to - from, me: position - from, first: from, order: l.order, rootRank: rankAt(l.order, from)}
-		if tier > InProcess && l.starts[tier-1] != nil {
-			all := l.starts[tier-1]
-			t.starts = all[clusterOf(all, from) : clusterOf(all, to)+1]
-			t.size, t.me = len(t.starts)-1, clusterOf(t.starts, position)
-		}
-		if t.size > 1 || l.size == 1 && tier == InProcess {
+		var t team
+		if l.fillTeam(&t, tier, rank); t.size > 1 || l.size == 1 && tier == InProcess {
 			teams = append(teams, t)
 		}
 	}
 	return teams
+}
+
+// nearestTeam makes t the first of a rank's teams, unless the rank is alone.
+func (l *layout) nearestTeam(t *team, rank int) bool {
+	for tier := range tiers {
+		if l.fillTeam(t, tier, rank); t.size > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *layout) fillTeam(t *team, tier Tier, rank int) {
+	position := l.positionOf(rank)
+	from, to := l.clusterAt(tier, position)
+	*t = team{tier: tier, size: to - from, me: position - from, first: from, order: l.order, rootRank: rankAt(l.order, from)}
+	if tier > InProcess && l.starts[tier-1] != nil {
+		all := l.starts[tier-1]
+		t.starts = all[clusterOf(all, from) : clusterOf(all, to)+1]
+		t.size, t.me = len(t.starts)-1, clusterOf(t.starts, position)
+	}
+}
+
+// widest returns what separates the farthest ranks.
+func (l *layout) widest() Tier {
+	teams := l.teamsOf(0)
+	return teams[len(teams)-1].tier
 }

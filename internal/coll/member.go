@@ -24,20 +24,37 @@ type Member struct {
 	contexts      [2]engine.Context // within the local group, and between the groups
 
 	*common
-	everyone team
-	levels   []team
+	*teams     // nil until the first plan
+	findsTeams sync.Once
 
-	turns    atomic.Uint64 // twice the turns taken, plus 1 while a call holds blocking
+	turns   atomic.Uint64 // twice the turns taken, plus 1 while a call holds blocking
+	*caches               // nil in a crowd
+}
+
+// caches are a member's own plans.
+type caches struct {
 	blocking planCache
 
 	mu    sync.Mutex
 	spare planCache // for the calls that do not hold it
 }
 
+// teams are those that a member works in.
+type teams struct {
+	everyone team
+	levels   []team
+}
+
+func (m *Member) findTeams() {
+	levels := m.layout.teamsOf(m.me)
+	m.teams = &teams{team{size: m.local.Size(), me: m.me, tier: levels[len(levels)-1].tier}, levels}
+}
+
 // common is what the members in one process share.
 type common struct {
 	layout *layout
 	forced *forced
+	crowd  *crowd // nil unless the process has very many ranks
 }
 
 // Words that derive the contexts of collectives from a communicator's own.
@@ -58,8 +75,11 @@ func NewMember(rank *engine.Rank, context engine.Context, scope *engine.Scope, l
 		contexts: [2]engine.Context{context, derive(context, betweenGroups)},
 		common:   commonOf(rank.Process(), context, local),
 	}
-	m.levels = m.layout.teamsOf(me)
-	m.everyone = team{size: local.Size(), me: me, tier: m.levels[len(m.levels)-1].tier}
+	if m.crowd != nil {
+		m.turns.Store(1) // no call ever holds blocking
+	} else {
+		m.caches = new(caches)
+	}
 	return m
 }
 
@@ -68,7 +88,12 @@ func newCommon(process *engine.Process, g *group.Group) *common {
 	if !settings.CollectiveLevels.Get(process.Settings()) {
 		l = l.flattened()
 	}
-	return &common{l, forcedBy(process.Settings())}
+	c := &common{layout: l, forced: forcedBy(process.Settings())}
+	if process.Ranks() >= manyRanks {
+		type slot struct{}
+		c.crowd = &crowd{process.Shared(slot{}, func() any { return new(sync.Pool) }).(*sync.Pool), l.widest()}
+	}
+	return c
 }
 
 // A commonKey names a communicator's group. Groups that share a context are

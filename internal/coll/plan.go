@@ -44,9 +44,15 @@ type background struct {
 }
 
 func newPlan(m *Member) *plan {
-	p := &plan{member: m, contexts: m.contexts}
+	p := new(plan)
 	p.main.plan = p
+	p.assign(m)
 	return p
+}
+
+func (p *plan) assign(m *Member) {
+	m.findsTeams.Do(m.findTeams)
+	p.member, p.contexts, p.built = m, m.contexts, false
 }
 
 // side returns the local or the remote group, and the context for messages to it.
@@ -72,7 +78,7 @@ func (p *plan) adopt(c *Call) error {
 	p.kind, p.inPlace, p.root, p.op, p.neighbors = c.Kind, c.InPlace, c.Root, c.Op, c.Neighbors
 	p.sendBlocks.keep(&c.Send)
 	p.recvBlocks.keep(&c.Recv)
-	p.levels = p.member.levels
+	p.levels, p.kernel, p.fusable = p.member.levels, nil, false
 	operands := c.Send.Buffer
 	if absent(operands) {
 		operands = c.Recv.Buffer

@@ -10,6 +10,7 @@ import (
 type algorithm struct {
 	name     string
 	build    func(*schedule, task)
+	radix    int  // of a tree; else 0
 	reorders bool // operands, so that it needs a commutative operator
 	flat     bool // addresses all ranks directly, so that it cannot serve as a level
 }

@@ -4,7 +4,7 @@ import "github.com/navette-mpi/navette/internal/datatype"
 
 // Trees, for any root and member count.
 //
-// The holder of a range of members cuts it into radix parts, keeps the part it
+// The holder of a range of members cuts it into at most radix parts, keeps the part it
 // lies in, and hands each other part to that part's first member. Every subtree
 // is thus a range, so that data needs no rotation and operands keep their order.
 //
@@ -15,6 +15,19 @@ const wideRadix = 32
 // A fork is a range of members, cut into parts.
 type fork struct{ from, to, parts int }
 
+// forkOf makes as few parts as add no round, so that the lowest forks are full
+// and nearly all members of a wide tree are leaves.
+func forkOf(from, to, radix int) fork {
+	parts := to - from
+	if radix == 2 {
+		parts = 2
+	}
+	for parts > radix {
+		parts = ceilDiv(parts, radix)
+	}
+	return fork{from, to, parts}
+}
+
 // start returns the first member of part i; i may be f.parts.
 func (f fork) start(i int) int {
 	n := f.to - f.from
@@ -22,11 +35,12 @@ func (f fork) start(i int) int {
 }
 
 func (f fork) partOf(member int) int {
-	i := 0
-	for f.start(i+1) <= member {
-		i++
+	n, at := f.to-f.from, member-f.from
+	length, longer := n/f.parts, n%f.parts
+	if at < longer*(length+1) {
+		return at / (length + 1)
 	}
-	return i
+	return (at - longer) / length
 }
 
 // A subtree is one member's view of a tree.
@@ -41,7 +55,7 @@ func (b *subtree) locate(t *team, radix int) {
 	b.parent, b.from, b.to = -1, 0, t.size
 	holder := t.root
 	for from, to := 0, t.size; to-from > 1; {
-		f := fork{from, to, min(radix, to-from)}
+		f := forkOf(from, to, radix)
 		mine := f.partOf(t.me)
 		from, to = f.start(mine), f.start(mine+1)
 		switch {
@@ -52,6 +66,22 @@ func (b *subtree) locate(t *team, radix int) {
 			b.parent, b.from, b.to, holder = holder, from, to, from
 		}
 	}
+}
+
+// parentOfLeaf is locate for a member that has no children, and gives up on any other.
+func parentOfLeaf(t *team, radix int) (parent int, childless bool) {
+	holder := t.root
+	for from, to := 0, t.size; to-from > 1; {
+		if holder == t.me {
+			return 0, false
+		}
+		f := forkOf(from, to, radix)
+		mine := f.partOf(t.me)
+		if from, to = f.start(mine), f.start(mine+1); holder < from || holder >= to {
+			parent, holder = holder, from
+		}
+	}
+	return parent, true
 }
 
 func (s *schedule) treeBcast(t task, radix int) {
@@ -170,6 +200,6 @@ func (s *schedule) treeAllgather(t task, radix int) {
 
 // trees returns an operation's binomial and wide algorithms.
 func trees(build func(*schedule, task, int)) (binomial, wide *algorithm) {
-	return &algorithm{name: "binomial", build: func(s *schedule, t task) { build(s, t, 2) }},
-		&algorithm{name: "wide", build: func(s *schedule, t task) { build(s, t, wideRadix) }}
+	return &algorithm{name: "binomial", radix: 2, build: func(s *schedule, t task) { build(s, t, 2) }},
+		&algorithm{name: "wide", radix: wideRadix, build: func(s *schedule, t task) { build(s, t, wideRadix) }}
 }

@@ -60,12 +60,7 @@ func (t Turn) Repeat(c *Call) (repeated bool, err error) {
 func (t Turn) Run(c *Call) error {
 	m := t.member
 	if !t.holder {
-		p, err := m.borrow(t.number, c)
-		if err == nil {
-			err = p.run()
-			m.shelve(p)
-		}
-		return err
+		return m.runBorrowed(t.number, c)
 	}
 	slot := m.blocking.slotFor(c)
 	if *slot == nil {
@@ -76,6 +71,19 @@ func (t Turn) Run(c *Call) error {
 		return err
 	}
 	return t.finish(*slot)
+}
+
+func (m *Member) runBorrowed(turn uint64, c *Call) error {
+	var l leaf
+	if m.crowd != nil && l.locate(m, c) {
+		return l.run(m, tagOf(turn, c.Kind))
+	}
+	p, err := m.borrow(turn, c)
+	if err == nil {
+		err = p.run()
+		m.shelve(p)
+	}
+	return err
 }
 
 func (t Turn) finish(p *plan) error {
@@ -148,16 +156,25 @@ func (cache *planCache) slotFor(c *Call) **plan {
 	return best
 }
 
-// borrow takes a plan out of the spare ones.
-func (m *Member) borrow(turn uint64, c *Call) (*plan, error) {
+// takeSpare returns a plan that no call is using.
+func (m *Member) takeSpare(c *Call) *plan {
+	if m.crowd != nil {
+		return m.crowd.borrow(m)
+	}
 	m.mu.Lock()
 	slot := m.spare.slotFor(c)
 	p := *slot
 	*slot = nil
 	m.mu.Unlock()
 	if p == nil {
-		p = newPlan(m)
+		return newPlan(m)
 	}
+	return p
+}
+
+// borrow returns a call's plan, which is the caller's until shelve.
+func (m *Member) borrow(turn uint64, c *Call) (*plan, error) {
+	p := m.takeSpare(c)
 	p.tag = tagOf(turn, c.Kind)
 	err := p.adopt(c)
 	if err != nil {
@@ -170,6 +187,10 @@ func (m *Member) borrow(turn uint64, c *Call) (*plan, error) {
 
 func (m *Member) shelve(p *plan) {
 	p.rest()
+	if m.crowd != nil {
+		m.crowd.plans.Put(p)
+		return
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for i := range m.spare {

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"sync"
-	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -34,13 +33,39 @@ func (k courier) among(members *group.Group) courier {
 
 // A shelf holds the notices on their way between the ranks of one process.
 type shelf struct {
-	last    atomic.Uint64
-	notices sync.Map
+	mu      sync.Mutex
+	last    uint64
+	notices map[uint64]*notice
+}
+
+// put keeps a notice for one more reader, and returns its number.
+func (s *shelf) put(n *notice) uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n.readers++; n.readers == 1 {
+		s.last++
+		n.number, s.notices[s.last] = s.last, n
+	}
+	return n.number
+}
+
+// take returns nil for a number that is not there.
+func (s *shelf) take(number uint64) *notice {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n := s.notices[number]
+	if n == nil {
+		return nil
+	}
+	if n.readers--; n.readers == 0 {
+		delete(s.notices, number)
+	}
+	return n
 }
 
 func (k courier) shelf() *shelf {
 	type key struct{}
-	return k.rank.Process().Shared(key{}, func() any { return new(shelf) }).(*shelf)
+	return k.rank.Process().Shared(key{}, func() any { return &shelf{notices: map[uint64]*notice{}} }).(*shelf)
 }
 
 func (k courier) sharesProcessWith(e placement.Endpoint) bool {
@@ -51,10 +76,7 @@ func (k courier) sharesProcessWith(e placement.Endpoint) bool {
 func (k courier) addressed(n *notice, to placement.Endpoint) engine.Transfer {
 	var data []byte
 	if k.sharesProcessWith(to) {
-		s := k.shelf()
-		number := s.last.Add(1)
-		s.notices.Store(number, n)
-		data = appendNoticeHead(noticeShared, number)
+		data = appendNoticeHead(noticeShared, k.shelf().put(n))
 	} else {
 		data = n.encode()
 	}
@@ -87,8 +109,8 @@ func (k courier) receive(t *engine.Transfer) (*notice, error) {
 		return nil, err
 	}
 	if len(data) == noticeHead && data[0] == noticeShared {
-		if n, ok := k.shelf().notices.LoadAndDelete(binary.LittleEndian.Uint64(data[1:])); ok {
-			return n.(*notice), nil
+		if n := k.shelf().take(binary.LittleEndian.Uint64(data[1:])); n != nil {
+			return n, nil
 		}
 	}
 	return parseNotice(data)

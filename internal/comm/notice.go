@@ -14,6 +14,8 @@ type notice struct {
 	members *group.Group
 	route   *group.Group // the members in the order of the tree that carries the notice
 	failure error        // if set, nothing else is
+
+	number, readers uint64 // on the process's shelf, whose lock guards them
 }
 
 // The first byte of a notice on the wire.
@@ -27,7 +29,7 @@ const (
 const noticeHead = 1 + 8
 
 func appendNoticeHead(form byte, word uint64) []byte {
-	return binary.LittleEndian.AppendUint64([]byte{form}, word)
+	return binary.LittleEndian.AppendUint64(append(make([]byte, 0, noticeHead), form), word)
 }
 
 func (n *notice) encode() []byte {

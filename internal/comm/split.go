@@ -61,6 +61,10 @@ func (c *Comm) divide(mine choice, id engine.Context) (*group.Group, error) {
 	if c.Size() > smallSplit {
 		return c.divideAtRoot(mine, id)
 	}
+	return c.divideEverywhere(mine)
+}
+
+func (c *Comm) divideEverywhere(mine choice) (*group.Group, error) {
 	if c.choices == nil {
 		c.choices = make([]choice, c.Size())
 	}
@@ -84,13 +88,8 @@ func (c *Comm) divide(mine choice, id engine.Context) (*group.Group, error) {
 // in order of endpoint. The work is N log N in all, a regular group travels as a
 // few words, and an irregular one is held once per process.
 func (c *Comm) divideAtRoot(mine choice, id engine.Context) (*group.Group, error) {
-	call := coll.Call{Kind: coll.Gather, Send: coll.Blocks{Buffer: bufferOfChoices([]choice{mine})}}
-	var all []choice
-	if c.rank == 0 {
-		all = make([]choice, c.Size())
-		call.Recv.Buffer = bufferOfChoices(all[:1])
-	}
-	if err := c.Collective(&call); err != nil {
+	all, err := c.gatherChoices(mine)
+	if err != nil {
 		return nil, err
 	}
 	k := c.courier(id)
@@ -111,6 +110,17 @@ func (c *Comm) divideAtRoot(mine choice, id engine.Context) (*group.Group, error
 		return nil, errBadNotice
 	}
 	return n.members, k.passOn(n, tree{members: n.route}, position)
+}
+
+// gatherChoices returns nil but to rank 0.
+func (c *Comm) gatherChoices(mine choice) (all []choice, err error) {
+	var call coll.Call
+	call.Kind, call.Send.Buffer = coll.Gather, bufferOfChoices([]choice{mine})
+	if c.rank == 0 {
+		all = make([]choice, c.Size())
+		call.Recv.Buffer = bufferOfChoices(all[:1])
+	}
+	return all, c.Collective(&call)
 }
 
 // announce sends each color's group to the top of its tree. It returns the

@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/placement"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/wire"
 )
@@ -53,10 +52,7 @@ func (from *peer) control(h *wire.Header, body []byte) error {
 		from.heedCredit(h)
 	case wire.Hello:
 	case wire.Finished:
-		if from.finished == nil {
-			from.finished = map[placement.Endpoint]farewell{}
-		}
-		from.finished[from.id.Job.Endpoint(int(h.Source))] = farewell{h.Context, int(h.Tag), string(body)}
+		from.finished.add(int(h.Source), farewell{h.Context, int(h.Tag), string(body)})
 	case wire.Note:
 		return from.noted(h, body)
 	case wire.Arrived, wire.Released:

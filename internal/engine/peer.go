@@ -21,7 +21,7 @@ type peer struct {
 	owed      int // credit freed and not yet returned
 	delay     delay
 
-	finished map[placement.Endpoint]farewell // its ranks that have finalized
+	finished farewells // its ranks that have finalized
 	lost     error
 }
 

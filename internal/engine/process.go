@@ -108,6 +108,7 @@ func Start(config Config) (*Process, error) {
 		ranks:  make([]Rank, count),
 		peers:  map[placement.Process]*peer{},
 		pool:   newPool(config),
+		store:  store{kept: keptRecords + count},
 	}
 	for i := range p.ranks {
 		p.ranks[i] = Rank{process: p, endpoint: p.first + placement.Endpoint(i)}

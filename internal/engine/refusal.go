@@ -30,6 +30,26 @@ type farewell struct {
 	refusal string
 }
 
+// farewells is a set of such ranks, by world rank. Most cost a bit.
+type farewells struct {
+	bits     map[int]uint64
+	refusals map[int]farewell
+}
+
+func (s *farewells) add(rank int, f farewell) {
+	if s.bits == nil {
+		s.bits, s.refusals = map[int]uint64{}, map[int]farewell{}
+	}
+	s.bits[rank>>6] |= 1 << (rank & 63)
+	if f.refusal != "" {
+		s.refusals[rank] = f
+	}
+}
+
+func (s *farewells) of(rank int) (f farewell, finalized bool) {
+	return s.refusals[rank], s.bits[rank>>6]&(1<<(rank&63)) != 0
+}
+
 func (p *Process) farewellOf(rank int) farewell {
 	r, refused := p.refusals[rank]
 	if !refused {

@@ -11,13 +11,14 @@ type store struct {
 	freeWaiters []*waiter
 	slab        *[slabRequests]Request
 	slabLeft    int
+	kept        int // how many records of each kind
 
 	buffers     [bits.UintSize][][]byte // by the log of their capacity
 	bufferBytes int
 }
 
 const (
-	keptRecords     = 1 << 14
+	keptRecords     = 1 << 14 // and one for each rank, since all may wait at once
 	keptBufferBytes = 8 << 20
 	slabRequests    = 204 // with the allocator's header, one size class of 8 KiB
 )
@@ -54,7 +55,7 @@ func (s *store) operation() *operation {
 
 func (s *store) recycleOperation(op *operation) {
 	op.Buffer.Base, op.allocate, op.err, op.watchers = nil, nil, nil, op.watchers[:0]
-	if len(s.operations) < keptRecords {
+	if len(s.operations) < s.kept {
 		s.operations = append(s.operations, op)
 	}
 }
@@ -93,7 +94,7 @@ func (s *store) recycleMessage(m *message) {
 		s.bufferBytes += room
 	}
 	m.data, m.other = nil, nil
-	if len(s.messages) < keptRecords {
+	if len(s.messages) < s.kept {
 		s.messages = append(s.messages, m)
 	}
 }

@@ -104,7 +104,7 @@ func (p *Process) hopeless(op *operation) error {
 		if _, unrouted := other.link.(*unroutedLink); unrouted {
 			other.send(&wire.Header{Kind: wire.Hello})
 		}
-		last, finalized = other.finished[op.Peer]
+		last, finalized = other.finished.of(op.Peer.Rank())
 	}
 	if !finalized {
 		return nil

@@ -58,7 +58,7 @@ func (p *Process) newWaiter(r *Rank) *waiter {
 }
 
 func (p *Process) recycleWaiter(w *waiter) {
-	if len(p.store.freeWaiters) < keptRecords {
+	if len(p.store.freeWaiters) < p.store.kept {
 		w.pending, w.requests, w.anyOne, w.stuck = 0, w.requests[:0], false, false
 		p.store.freeWaiters = append(p.store.freeWaiters, w)
 	}

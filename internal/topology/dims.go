@@ -3,6 +3,7 @@ package topology
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/placement"
@@ -42,13 +43,26 @@ func DimsCreate(ranks int, dims []int) error {
 }
 
 // balance searches the factorisations of n in dictionary order.
+// The caller must not change the result.
 func balance(n, factors int) []int {
+	if last := lastBalance.Load(); last != nil && last.n == n && len(last.lengths) == factors {
+		return last.lengths
+	}
 	s := search{divisors: divisors(n), trial: make([]int, factors), best: make([]int, factors), spread: n}
 	if factors > 0 {
 		s.extend(0, n, n)
 	}
+	lastBalance.Store(&factorisation{n, s.best})
 	return s.best
 }
+
+type factorisation struct {
+	n       int
+	lengths []int
+}
+
+// lastBalance spares each of a process's ranks the same search, whose cost grows with their number.
+var lastBalance atomic.Pointer[factorisation]
 
 type search struct {
 	divisors    []int

@@ -22,7 +22,7 @@ type queue[T any] struct {
 	oldest, newest *Entry[T]
 	length         int
 	added          uint64
-	bins           [patterns]bins[T] // by view
+	bins           *[patterns]bins[T] // by view; made when first needed
 }
 
 // Len returns the number of entries.
@@ -78,6 +78,9 @@ func (q *queue[T]) All() iter.Seq[*T] {
 // bin brings the bins of a view up to date. The entries that they lack are always the newest.
 // It returns a bit for each pattern among their keys.
 func (q *queue[T]) bin(view pattern) (seen uint8) {
+	if q.bins == nil {
+		q.bins = new([patterns]bins[T])
+	}
 	var first *Entry[T]
 	for e := q.newest; e != nil && e.binned&(1<<view) == 0; e = e.order.previous {
 		first = e
