@@ -82,6 +82,9 @@ type Process struct {
 	audit    *audit               // nil unless the program is being checked
 	refusals map[int]hang.Refusal // by world rank
 
+	// Board belongs to package hook, which needs it too often to ask Shared.
+	Board atomic.Value
+
 	progress
 	closing closing
 }

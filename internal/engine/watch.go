@@ -34,7 +34,7 @@ type events struct {
 type audience struct {
 	observer Observer
 	kinds    EventSet
-	foreign  bool // it runs functions of the program
+	foreign  uint64 // 1 if it runs functions of the program
 }
 
 func (p *Process) observed() bool { return Hooks && p.events.wanted != 0 }
@@ -44,12 +44,12 @@ func (p *Process) wants(kind EventKind) bool { return p.events.wanted&(1<<kind) 
 // Observe shows o those kinds of event from now on, and no others. While any
 // are shown to anybody, messages take the general path.
 func (p *Process) Observe(o Observer, kinds EventSet) {
-	p.Exclusively(func() { p.seat(audience{o, kinds, false}) })
+	p.Exclusively(func() { p.seat(audience{o, kinds, 0}) })
 }
 
 // CallBack is Observe for a caller who is in Exclusively. The observer may run
 // functions of the program, which may panic or call MPI.
-func (p *Process) CallBack(o Observer, kinds EventSet) { p.seat(audience{o, kinds, true}) }
+func (p *Process) CallBack(o Observer, kinds EventSet) { p.seat(audience{o, kinds, 1}) }
 
 // seat makes a new list, since an announcement may be going through the old one.
 func (p *Process) seat(a audience) {
@@ -77,35 +77,27 @@ func (p *Process) Exclusively(f func()) {
 	f()
 }
 
-// announce shows the current event to those who want it.
+// announce shows the current event to those who want it. It stops a callback's
+// panic, which would leave the engine locked, and fails the process with it. Its
+// frame on a stack shows that the goroutine is in a callback.
+//
+//go:noinline
 func (p *Process) announce(kind EventKind, bytes int) {
 	e := &p.events.current
 	e.Kind, e.Bytes = kind, bytes
-	for _, a := range p.events.audience {
-		switch {
-		case a.kinds&(1<<kind) == 0:
-		case a.foreign:
-			runCallbacks(p, a.observer)
-		default:
-			a.observer.Observe(e)
-		}
-	}
-}
-
-// runCallbacks stops a panic, which would leave the engine locked, and fails the
-// process with it. Its frame on a stack shows that the goroutine is in a callback.
-//
-//go:noinline
-func runCallbacks(p *Process, o Observer) {
-	release.Store(&p.mu.callingBack, 1)
-	returned := false
 	defer func() {
-		if release.Store(&p.mu.callingBack, 0); !returned {
+		if p.mu.callingBack.Load() != 0 {
+			release.Store(&p.mu.callingBack, 0)
 			p.failInCallback(recover())
 		}
 	}()
-	o.Observe(&p.events.current)
-	returned = true
+	for _, a := range p.events.audience {
+		if a.kinds&(1<<kind) != 0 {
+			release.Store(&p.mu.callingBack, a.foreign)
+			a.observer.Observe(e)
+		}
+	}
+	release.Store(&p.mu.callingBack, 0)
 }
 
 // failInCallback leaves the waits for later, since the engine is in the middle of a step.
@@ -123,10 +115,10 @@ func (p *Process) failInCallback(cause any) {
 	})
 }
 
-// callbackFrame is set in init, since runCallbacks leads to its use.
+// callbackFrame is set in init, since announce leads to its use.
 var callbackFrame uintptr
 
-func init() { callbackFrame = reflect.ValueOf(runCallbacks).Pointer() }
+func init() { callbackFrame = reflect.ValueOf((*Process).announce).Pointer() }
 
 // heldByCallback reports whether this goroutine holds m and is running a callback.
 func (m *mutex) heldByCallback() bool {

@@ -77,8 +77,10 @@ type board struct {
 }
 
 func boardOf(p *engine.Process) *board {
-	type key struct{}
-	return p.Shared(key{}, func() any { return new(board) }).(*board)
+	if p.Board.Load() == nil {
+		p.Board.CompareAndSwap(nil, new(board))
+	}
+	return p.Board.Load().(*board)
 }
 
 func (b *board) list() []Tool {

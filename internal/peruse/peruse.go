@@ -36,6 +36,9 @@ type Station struct {
 	place   place
 	handles [engine.EventKinds][]*Handle // replaced, never changed: callbacks may release handles
 	freed   bool
+
+	send        uint64 // the latest
+	destination int
 }
 
 // Peer returns the other side of an event, as a rank of its communicator or a wildcard.
@@ -45,6 +48,14 @@ func Peer(c *comm.Comm, e *engine.Event) int {
 	}
 	rank, _ := c.Peers().RankOf(e.Peer)
 	return rank
+}
+
+// Destination is Peer for a send. All its events ask for the same.
+func (s *Station) Destination(e *engine.Event) int {
+	if e.ID != s.send {
+		s.send, s.destination = e.ID, Peer(s.Comm, e)
+	}
+	return s.destination
 }
 
 type place struct {

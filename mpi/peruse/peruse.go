@@ -151,7 +151,10 @@ func (h *Handle) adapt(callback Callback) core.Callback {
 			}
 			s.Comm = on.Face.(*mpi.Comm)
 		}
-		s.Event, s.ID, s.Send, s.Peer, s.Tag, s.Bytes = Event(e.Kind), e.ID, e.Send, core.Peer(on.Comm, e), e.Tag, e.Bytes
+		s.Event, s.ID, s.Send, s.Peer, s.Tag, s.Bytes = Event(e.Kind), e.ID, e.Send, e.Source, e.Tag, e.Bytes
+		if e.Send {
+			s.Peer = on.Destination(e)
+		}
 		s.Buffer, s.Count, s.Datatype = e.Buffer.Base, e.Buffer.Count, nil
 		if e.Buffer.Type != nil {
 			s.Datatype = e.Buffer.Type

@@ -51,6 +51,18 @@ func BenchmarkSendToSelf(b *testing.B) {
 	})
 }
 
+// BenchmarkOneCallback has one event an operation: the price of leaving the fast path.
+func BenchmarkOneCallback(b *testing.B) {
+	mpitest.Run(b, 1, func(t testing.TB, world *mpi.Comm) error {
+		buf := make([]byte, 8)
+		activate(t, world, peruse.MsgArrived, func(*peruse.Spec) {})
+		for b.Loop() {
+			sendToSelf(b, world, buf)
+		}
+		return nil
+	})
+}
+
 // BenchmarkEmptyCallbacks charges the events with the whole of the send and the receive.
 func BenchmarkEmptyCallbacks(b *testing.B) {
 	mpitest.Run(b, 1, func(t testing.TB, world *mpi.Comm) error {
