@@ -3,6 +3,7 @@ package cmdline
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/navette-mpi/navette/internal/hostfile"
@@ -149,12 +150,21 @@ func otherFlags() []flag {
 	return []flag{
 		{"mca gmca prtemca pmixmca omca", "KEY VALUE", "Open MPI's keys for interfaces, ports, transports, ssh and mapping are translated; others are ignored.", pair((*parser).tune)},
 		{"tune", "FILE", "Read KEY = VALUE lines, or --mca and -x flags, from a file.", single((*parser).readTuneFile)},
+		{"enable-recovery disable-auto-cleanup", "", "As --survive.", when(func(p *parser) { p.settings[settings.Survive.Name] = "true" })},
+		{"with-ft", "ulfm", "As --survive.", single((*parser).faultTolerance)},
 		{"allow-run-as-root", "", "Accepted; root may always run.", when(func(*parser) {})},
 		{"verbose v", "", "Report each host as it comes up.", boolean(func(p *parser) *bool { return &p.Job.Verbose })},
 		{"quiet q", "", "Leave out the notice of ignored options.", boolean(func(p *parser) *bool { return &p.quiet })},
 		{"version V info", "", "Print the version.", when(func(p *parser) { p.Action = Version })},
 		{"help h", "", "Print this help.", when(func(p *parser) { p.Action = Help })},
 	}
+}
+
+func (p *parser) faultTolerance(kind string) error {
+	if !slices.Contains([]string{"ulfm", "mpi", "yes", "no"}, kind) {
+		return fmt.Errorf("%q is not one of ulfm, mpi, yes and no", kind)
+	}
+	return p.set(settings.Survive.Name, strconv.FormatBool(kind != "no"))
 }
 
 func when(do func(*parser)) toggle {
