@@ -21,8 +21,8 @@ var (
 		"Largest message that travels in the peer's mailbox. 0 lets it shrink from 8KiB to 256 bytes as the job grows.")
 	OFIPoolLimit = defineSizeWithin("ofi-pool-limit", "0", 0, 1<<20,
 		"Largest message that libfabric sends through registered buffers, at least 4KiB. 0 means 64KiB over sockets and else 16KiB.")
-	OFIGetLimit = defineSizeWithin("ofi-get-limit", "4MiB", 0, 1<<30,
-		"Largest message that its receiver reads by RDMA in one piece. Larger ones are written in chunks.")
+	OFIGetLimit = defineSizeWithin("ofi-get-limit", "0", 0, 1<<30,
+		"Largest message that its receiver reads by RDMA in one piece. Larger ones are written in chunks. 0 means 1MiB over sockets and else 4MiB.")
 	OFIChunk = defineSizeWithin("ofi-chunk", "512KiB", 4<<10, 64<<20,
 		"Size of those chunks.")
 	OFICredits = define("ofi-credits", "number", "32",

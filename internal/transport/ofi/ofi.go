@@ -130,12 +130,15 @@ func (o Options) config(values settings.Values, listening peernet.Address) libfa
 func (t *Transport) configure(values settings.Values, peers int) {
 	t.info = t.fabric.Info()
 	t.registry = registry.New(t.fabric, settings.OFICache.Get(values), libfabric.NewWatcher())
-	t.getLimit = min(settings.OFIGetLimit.Get(values), t.info.MaxMessage)
 	t.chunk = min(settings.OFIChunk.Get(values), t.info.MaxMessage) &^ (transport.Granule - 1)
 	t.path = transport.Path{Name: "ofi", Latency: 2 * time.Microsecond, Bandwidth: 12e9, MaxBody: 16 << 10, Aggregates: true}
+	getLimit := 4 << 20
 	if t.info.Sockets {
+		// Software serves a read only while the sender polls, and shows it no progress: in a long one it would go to sleep.
+		getLimit = 1 << 20
 		t.path.Latency, t.path.Bandwidth, t.path.MaxBody = 8*time.Microsecond, 4e9, 64<<10
 	}
+	t.getLimit = min(cmp.Or(settings.OFIGetLimit.Get(values), getLimit), t.info.MaxMessage)
 	pool := cmp.Or(settings.OFIPoolLimit.Get(values), t.path.MaxBody)
 	t.own = address{
 		Version: version, Provider: t.info.Provider, Name: t.info.Name, Listener: t.listener.Address().String(),

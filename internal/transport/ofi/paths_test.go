@@ -31,14 +31,14 @@ func pathOf(h *host, send func()) (taken []string) {
 
 func TestPathChangesAtEachThreshold(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
-		pool := 64 << 10
-		if provider == inMemory || provider == "shm" {
-			pool = 16 << 10
+		pool, get := 16<<10, 4<<20
+		if provider == "tcp" || provider == "net" {
+			pool, get = 64<<10, 1<<20
 		}
 		for _, c := range []struct {
 			given      texts
 			thresholds []int
-		}{{nil, []int{8 << 10, pool, 4 << 20}}, {small, []int{256, 4 << 10, 32 << 10}}} {
+		}{{nil, []int{8 << 10, pool, get}}, {small, []int{256, 4 << 10, 32 << 10}}} {
 			_, a, b := newPair(t, provider, c.given)
 			flow := connected(a, b)
 			for i, threshold := range c.thresholds {

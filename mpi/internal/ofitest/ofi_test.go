@@ -83,7 +83,7 @@ func TestMessagesTakeThePathOfTheirSize(t *testing.T) {
 		for _, c := range []struct {
 			size int
 			path string
-		}{{8<<10 + 1, "pool"}, {64 << 10, "pool"}, {64<<10 + 1, "get"}, {4 << 20, "get"}, {4<<20 + 1, "put"}} {
+		}{{8<<10 + 1, "pool"}, {64 << 10, "pool"}, {64<<10 + 1, "get"}, {1 << 20, "get"}, {1<<20 + 1, "put"}} {
 			data, before := make([]byte, c.size), count(world, c.path+"_sends")
 			if world.Rank() == 1 {
 				if _, err := world.Recv(data, 0, 0); err != nil {
