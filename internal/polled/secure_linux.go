@@ -20,6 +20,10 @@ type secureSocket struct {
 	sent   int // of cipher
 	sealed int // bytes of plain text in cipher
 	vector [1][]byte
+
+	// drained spares a message the system call that would find nothing behind it.
+	// The poller reports what comes later.
+	drained bool
 }
 
 // cipherSide is what package tls takes for the connection. It only reads and writes.
@@ -35,8 +39,11 @@ func secure(conn *peernet.Conn, raw *rawSocket) Socket {
 }
 
 func (c cipherSide) Read(p []byte) (int, error) {
+	if c.socket.drained {
+		return 0, os.ErrDeadlineExceeded
+	}
 	n, err := c.socket.rawSocket.Read(p)
-	if n == 0 && err == nil {
+	if c.socket.drained = n < len(p); n == 0 && err == nil {
 		return 0, os.ErrDeadlineExceeded
 	}
 	return n, err
@@ -48,6 +55,7 @@ func (c cipherSide) Write(p []byte) (int, error) {
 }
 
 func (s *secureSocket) Read(p []byte) (total int, err error) {
+	s.drained = false
 	for total < len(p) && err == nil {
 		var n int
 		n, err = s.plain.Read(p[total:])
