@@ -102,6 +102,7 @@ var badFiles = map[string]string{
 	"a;b":                        "is not a host name",
 	"fe80::1%a;b":                "more than one colon",
 	"n[1-3":                      "closing bracket",
+	"n[1-99999999999]":           "up to nine digits",
 	"n[3-1]":                     "rising range",
 	"n[1-2];":                    "does not expand to host names",
 	"n[1-999999999]":             "more than 1048576 hosts",

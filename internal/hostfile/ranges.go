@@ -74,7 +74,7 @@ func splitPattern(pattern string) (texts []string, ranges [][]span, err error) {
 		for item := range strings.SplitSeq(list, ",") {
 			s, ok := parseSpan(strings.TrimSpace(item))
 			if !ok {
-				return nil, nil, fmt.Errorf("%s in %s is not a number or a rising range such as 01-16", quote(item), quote(pattern))
+				return nil, nil, fmt.Errorf("%s in %s is not a number or a rising range such as 01-16, of up to nine digits", quote(item), quote(pattern))
 			}
 			spans = append(spans, s)
 		}

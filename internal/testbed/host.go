@@ -27,9 +27,7 @@ type Host struct {
 // NewHost returns a host that has only loopback. It lasts until the test ends.
 func NewHost(t testing.TB, name string) *Host {
 	t.Helper()
-	if os.Getenv(modeVariable) == "off" {
-		t.Skipf("%s=off", modeVariable)
-	}
+	skipIfOff(t)
 	if os.Geteuid() != 0 {
 		Lack(t, "root on Linux, to make network namespaces")
 	}

@@ -32,9 +32,17 @@ func Lack(t testing.TB, what string) {
 	t.Skipf("needs %s", what)
 }
 
+func skipIfOff(t testing.TB) {
+	t.Helper()
+	if os.Getenv(modeVariable) == "off" {
+		t.Skipf("%s=off", modeVariable)
+	}
+}
+
 // Need returns the path of a program, or ends the test for the lack of it.
 func Need(t testing.TB, program string) string {
 	t.Helper()
+	skipIfOff(t)
 	for _, name := range []string{program, filepath.Join("/usr/sbin", program), filepath.Join("/sbin", program)} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path

@@ -61,6 +61,7 @@ func (f *File) readLinks(top table) {
 			join(f.gatewaysOf(from), f.gatewaysOf(to), Link{Implied: true, place: f.Sites[from].place}, 1, 1)
 		}
 	}
+	var spares []func() // direct links get gateways only if a third site's route needs them
 	for _, t := range tables {
 		t.allow("a link", "from", "to", "address", "port", "ssh", "cost", "streams", "direct")
 		from, to, link := f.readEnd(t, "from"), f.readEnd(t, "to"), readWay(t)
@@ -75,6 +76,7 @@ func (f *File) readLinks(top table) {
 			t.at("address").refuse(`one address cannot lead to the %d gateways of site %q: write a link for each, as in to = "%[2]s/1"`, len(to), f.Sites[to[0].site].Name)
 		case direct && port == 0:
 			f.Plan.Direct = append(f.Plan.Direct, [2]int{from[0].site, to[0].site})
+			spares = append(spares, func() { join(from, to, link, max(cost, 1), max(streams, 1)) })
 		default:
 			if direct {
 				f.Plan.Direct = append(f.Plan.Direct, [2]int{from[0].site, to[0].site})
@@ -83,6 +85,11 @@ func (f *File) readLinks(top table) {
 			for _, g := range to {
 				f.listenOn(t, number(g), port)
 			}
+		}
+	}
+	if len(spares) > 0 && f.Plan.Check() != nil {
+		for _, add := range spares {
+			add()
 		}
 	}
 }

@@ -88,6 +88,21 @@ func TestWithoutLinksFirstHostsJoinAllSites(t *testing.T) {
 	}
 }
 
+func TestDirectPairGetsGatewaysOnlyForAThirdSite(t *testing.T) {
+	const direct = "[[link]]\nfrom = 'b'\nto = 'a'\ndirect = true\n"
+	pair, err := parse(sites("a", "b") + direct)
+	if err != nil || len(pair.Gateways) != 0 {
+		t.Fatalf("a pair: got %+v, %v", pair, err)
+	}
+	f, err := parse(sites("a", "b", "c") + direct + "[[link]]\nfrom = 'c'\nto = 'a'\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if paths := f.Plan.Paths(1, 2, nil); !f.Plan.IsDirect(0, 1) || len(paths) != 1 || len(paths[0].Gateways) != 3 {
+		t.Errorf("from b to c lead %v", paths)
+	}
+}
+
 func TestMoreSitesThanSixteen(t *testing.T) {
 	var names []string
 	for i := range 40 {
