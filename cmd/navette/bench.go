@@ -10,8 +10,20 @@ import (
 
 func init() { subcommands = append(subcommands, newBenchCommand) }
 
+const experimentGroup, resultGroup = "experiments", "results"
+
 func newBenchCommand() *cobra.Command {
-	command := &cobra.Command{Use: "bench", Short: "Measure speed, under navette run"}
+	command := &cobra.Command{
+		Use:   "bench",
+		Short: "Characterize a machine, real or modelled",
+		RunE: func(command *cobra.Command, names []string) error {
+			if len(names) == 0 {
+				return command.Help()
+			}
+			_, err := experiment.Find(names[0]) // it is none, or it would have its own command
+			return err
+		},
+	}
 	command.AddCommand(&cobra.Command{
 		Use:     "yardstick [CASE-PREFIX...]",
 		Short:   "Time the cases by which Navette is compared with other libraries",
@@ -25,8 +37,7 @@ func newBenchCommand() *cobra.Command {
 			return nil
 		},
 	})
-	for _, e := range experiment.All {
-		command.AddCommand(newExperimentCommand(e))
-	}
+	command.AddGroup(&cobra.Group{ID: experimentGroup, Title: "Experiments, under navette run:"}, &cobra.Group{ID: resultGroup, Title: "Results:"})
+	command.AddCommand(append(newExperimentCommands(), newResultCommands()...)...)
 	return command
 }

@@ -15,12 +15,13 @@ type survey struct {
 
 // surveyOf takes each rank for a node if there are fewer hosts than an experiment needs.
 func surveyOf(world *mpi.Comm, needed int) survey {
-	s, numbers := survey{world: world}, map[string]int{}
+	s, numbers := survey{world: world}, map[mpi.Location]int{}
 	for rank := range world.Size() {
 		where, _ := world.Location(rank) // in range
-		node, known := numbers[where.Host]
+		where.Program = 0
+		node, known := numbers[where]
 		if !known {
-			node, numbers[where.Host] = len(s.nodes), len(s.nodes)
+			node, numbers[where] = len(s.nodes), len(s.nodes)
 			s.nodes = append(s.nodes, nil)
 		}
 		s.nodes[node] = append(s.nodes[node], rank)
@@ -37,6 +38,12 @@ func surveyOf(world *mpi.Comm, needed int) survey {
 func (s survey) hops(a, b int) int {
 	hops, _ := s.world.Hops(s.nodes[a][0], s.nodes[b][0]) // in range
 	return hops
+}
+
+func sameSite(c *mpi.Comm, a, b int) bool {
+	here, _ := c.Location(a) // in range
+	there, _ := c.Location(b)
+	return here.Site == there.Site
 }
 
 // nearest returns the other nodes that are fewest hops from one.
@@ -119,15 +126,40 @@ func withCast(world *mpi.Comm, nodes int, choose func(survey) []int, measure fun
 	for _, rank := range ranks {
 		c.roles = append(c.roles, slices.Index(members, rank))
 	}
-	color := mpi.Undefined
-	if slices.Contains(members, world.Rank()) {
-		color = 0
+	if !slices.Contains(members, world.Rank()) {
+		return nil, nil
 	}
-	var err error
-	if c.Comm, err = world.Split(color, 0); c.Comm == nil {
+	group, err := world.Group().Incl(members...)
+	if err == nil {
+		c.Comm, err = world.CreateGroup(group, 0)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return measure(c)
+}
+
+// withPair casts ranks 0 and 1, whose path is the shortest as jobs are usually placed.
+func withPair(world *mpi.Comm, measure func(cast) ([]Series, error)) ([]Series, error) {
+	return withCast(world, 1, func(survey) []int { return []int{0, 1} }, measure)
+}
+
+// other returns the rank of the caller's partner in a pair.
+func (c cast) other() int { return 1 - c.Rank() }
+
+// amongFirst calls work on a communicator of the first ranks. The others return at once.
+func amongFirst(c *mpi.Comm, ranks int, work func(*mpi.Comm) error) error {
+	if c.Rank() >= ranks {
+		return nil
+	}
+	first, err := c.Group().RangeIncl(mpi.Range{First: 0, Last: ranks - 1, Stride: 1})
+	if err == nil {
+		c, err = c.CreateGroup(first, 0)
+	}
+	if err != nil {
+		return err
+	}
+	return work(c)
 }
 
 // hops returns how far apart two roles are.

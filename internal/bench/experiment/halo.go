@@ -10,49 +10,62 @@ import (
 
 const wordBytes = 4
 
-func halo(world *mpi.Comm, o Options) ([]Series, error) {
-	series, err := haloOn(world, o, "as mapped", world.CartCreate)
-	return []Series{series}, err
-}
-
-func reorder(world *mpi.Comm, o Options) ([]Series, error) {
-	all, err := halo(world, o)
+// halo renumbers the ranks as each mapping would have placed them.
+func halo(world *mpi.Comm, o Options) (all []Series, err error) {
+	here, err := locate(world)
 	if err != nil {
 		return nil, err
 	}
-	series, err := haloOn(world, o, "reordered", world.CartCreateReorder)
-	return append(all, series), err
+	for _, mapping := range here.mappings() {
+		mapped, err := world.Split(0, here.rankUnder(mapping))
+		if err != nil {
+			return nil, err
+		}
+		series, err := haloOn(world, o, "mapped "+mapping, mapped.CartCreate)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, series)
+	}
+	return all, nil
+}
+
+func reorder(world *mpi.Comm, o Options) ([]Series, error) {
+	launched, err := haloOn(world, o, "as launched", world.CartCreate)
+	if err != nil {
+		return nil, err
+	}
+	reordered, err := haloOn(world, o, "reordered", world.CartCreateReorder)
+	return []Series{launched, reordered}, err
 }
 
 // haloOn exchanges the edges of square tiles on a periodic grid: N words one way
 // and 2N the other, north-south and then east-west.
 func haloOn(world *mpi.Comm, o Options, label string, create func([]int, []bool) (*mpi.Comm, error)) (Series, error) {
-	series := Series{Label: label, Axis: "points a side", Unit: Microseconds}
-	sides := o.sizes(2, 8, 32, 128, 512, 1024)
-	if most := MaxSize / (2 * wordBytes); slices.Max(sides) > most {
-		return series, fmt.Errorf("a tile has at most %d points a side", most)
+	series, sides := timesBy("points a side", label), o.sizes(2, 16, 128, 1024)
+	if most := maxSize / (2 * wordBytes); slices.Max(sides) > most {
+		return series, obstacle(fmt.Sprintf("a tile has at most %d points a side: give smaller --sizes", most))
 	}
-	dims := make([]int, 2)
-	if err := mpi.DimsCreate(world.Size(), dims); err != nil {
+	dims, bytes := make([]int, 2), 3*wordBytes*slices.Max(sides)
+	if err := cmp.Or(afford(bytes, effort(world, 1, world.Size())), mpi.DimsCreate(world.Size(), dims)); err != nil {
 		return series, err
 	}
 	grid, err := create(dims, []bool{true, true})
 	if err != nil {
 		return series, err
 	}
-	room := make([]byte, 3*wordBytes*slices.Max(sides))
 	for _, side := range sides {
-		edge := wordBytes * side
-		seconds, err := slowest(world, o, repeats(world, 64*edge), func(check bool) error {
-			if err := exchangeEdges(grid, 0, room[:3*edge], check); err != nil {
+		room := make([]byte, 3*wordBytes*side)
+		seconds, err := slowest(world, o, func(check bool) error {
+			if err := exchangeEdges(grid, 0, room, check); err != nil {
 				return err
 			}
-			return exchangeEdges(grid, 1, room[:3*edge], check)
+			return exchangeEdges(grid, 1, room, check)
 		})
 		if err != nil {
 			return series, err
 		}
-		series.add(side, seconds, microseconds)
+		series.Add(side, seconds, microseconds)
 	}
 	return series, nil
 }

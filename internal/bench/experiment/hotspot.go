@@ -11,14 +11,20 @@ import (
 // answers. The latency is half of that round.
 func hotSpot(world *mpi.Comm, o Options) (all []Series, err error) {
 	for _, size := range o.sizes(8) {
-		series := Series{Label: fmt.Sprintf("latency at %d bytes", size), Axis: "ranks", Unit: Microseconds}
-		for ranks := 2; ; ranks = min(4*ranks, world.Size()) {
-			seconds, err := sample(world, o, effort(world, max(512/ranks, 2), 1), hotSpotRound(world, ranks, size))
+		if err := afford(size*effort(world, 1, 2), world.Size()); err != nil {
+			return nil, err
+		}
+		series := timesBy(ranksAxis, fmt.Sprintf("latency at %d bytes", size))
+		for _, ranks := range growing(2, 4, world.Size()) {
+			err := amongFirst(world, ranks, func(c *mpi.Comm) error {
+				seconds, err := sample(c, o, hotSpotRound(c, size))
+				if err == nil {
+					series.Add(ranks, seconds, halfInMicroseconds)
+				}
+				return err
+			})
 			if err != nil {
 				return nil, err
-			}
-			if series.add(ranks, seconds, func(round float64) float64 { return microseconds(round) / 2 }); ranks == world.Size() {
-				break
 			}
 		}
 		all = append(all, series)
@@ -26,10 +32,8 @@ func hotSpot(world *mpi.Comm, o Options) (all []Series, err error) {
 	return all, nil
 }
 
-func hotSpotRound(world *mpi.Comm, ranks, size int) trial {
-	if world.Rank() >= ranks {
-		return func(bool) error { return nil }
-	}
+func hotSpotRound(world *mpi.Comm, size int) trial {
+	ranks := world.Size()
 	if world.Rank() > 0 {
 		buffer := make([]byte, size)
 		return func(bool) error {

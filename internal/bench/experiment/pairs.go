@@ -5,26 +5,33 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/navette-mpi/navette/internal/bench/results"
 	"github.com/navette-mpi/navette/mpi"
 )
 
-const bytesAxis = "bytes"
+const bytesAxis, ranksAxis = "bytes", "ranks"
 
 var messageSizes = []int{16, 256, 1 << 10, 4 << 10, 16 << 10, 64 << 10, 1 << 20}
 
-// pointToPoint pairs rank 0 with a rank of the next node and one of its own, where there are such.
+// pointToPoint pairs rank 0 with a rank of its own node, the next node and another site, where there are such.
 func pointToPoint(world *mpi.Comm, o Options) ([]Series, error) {
 	choose := func(s survey) []int {
-		ranks := []int{0}
+		ranks := slices.Clone(s.nodes[0][:min(2, len(s.nodes[0]))])
 		if around := s.nearest(0); around != nil {
-			ranks = s.firstRanks(0, around[0])
+			ranks = append(ranks, s.nodes[around[0]][0])
 		}
-		return append(ranks, s.nodes[0][1:min(2, len(s.nodes[0]))]...)
+		away := slices.IndexFunc(s.nodes, func(node []int) bool { return !sameSite(world, 0, node[0]) })
+		if away >= 0 && sameSite(world, 0, ranks[len(ranks)-1]) {
+			ranks = append(ranks, s.nodes[away][0])
+		}
+		return ranks
 	}
 	return withCast(world, 1, choose, func(c cast) (all []Series, err error) {
 		for partner := 1; partner < len(c.roles); partner++ {
 			where := "between nodes"
-			if c.hops(0, partner) == 0 {
+			if !sameSite(c.Comm, c.roles[0], c.roles[partner]) {
+				where = "between sites"
+			} else if c.hops(0, partner) == 0 {
 				where = "within a node"
 			}
 			series, err := c.pairSeries(o, partner, where)
@@ -37,25 +44,23 @@ func pointToPoint(world *mpi.Comm, o Options) ([]Series, error) {
 	})
 }
 
-func (c cast) pairSeries(o Options, partner int, where string) (all []Series, err error) {
-	for _, buffer := range []string{"reused", "fresh"} {
-		latency := Series{Label: fmt.Sprintf("latency %s, %s buffer", where, buffer), Axis: bytesAxis, Unit: Microseconds}
-		for _, size := range o.sizes(append([]int{0}, messageSizes...)...) {
-			seconds, err := c.pingPong(o, 0, partner, size, buffer == "fresh")
-			if err != nil {
-				return nil, err
-			}
-			latency.add(size, seconds, microseconds)
+func (c cast) pairSeries(o Options, partner int, where string) ([]Series, error) {
+	reused, fresh := timesBy(bytesAxis, "latency "+where+", reused buffer"), timesBy(bytesAxis, "latency "+where+", fresh buffer")
+	for _, size := range o.sizes(append([]int{0}, messageSizes...)...) {
+		if err := c.addLatency(&reused, size, o, partner, c.plain(make([]byte, size))); err != nil {
+			return nil, err
 		}
-		all = append(all, latency)
+		if err := c.addLatency(&fresh, size, o, partner, c.fresh(size)); err != nil {
+			return nil, err
+		}
 	}
-	bandwidth := Series{Label: "bandwidth " + where, Axis: bytesAxis, Unit: GigabitsPerSecond}
+	bandwidth := Series{Label: "bandwidth " + where, Axis: bytesAxis, Unit: results.GigabitsPerSecond}
 	for _, size := range o.sizes(messageSizes...) {
 		if err := c.addTotal(&bandwidth, size, o, size, flow{0, partner}); err != nil {
 			return nil, err
 		}
 	}
-	return append(all, bandwidth), nil
+	return []Series{reused, fresh, bandwidth}, nil
 }
 
 // hops pairs rank 0 with nodes at distances that about double, up to the farthest.
@@ -75,16 +80,14 @@ func hops(world *mpi.Comm, o Options) ([]Series, error) {
 		return s.firstRanks(nodes...)
 	}
 	return withCast(world, 2, choose, func(c cast) ([]Series, error) {
-		all := []Series{{Label: "latency of an empty message", Axis: "hops", Unit: Microseconds}}
+		all := []Series{timesBy("hops", "latency of an empty message")}
 		for partner := 1; partner < len(c.roles); partner++ {
-			seconds, err := c.pingPong(o, 0, partner, 0, false)
-			if err != nil {
+			if err := c.addLatency(&all[0], c.hops(0, partner), o, partner, c.plain(nil)); err != nil {
 				return nil, err
 			}
-			all[0].add(c.hops(0, partner), seconds, microseconds)
 		}
 		for _, size := range o.sizes(1 << 20) {
-			bandwidth := Series{Label: fmt.Sprintf("bandwidth at %d bytes", size), Axis: "hops", Unit: GigabitsPerSecond}
+			bandwidth := Series{Label: fmt.Sprintf("bandwidth at %d bytes", size), Axis: "hops", Unit: results.GigabitsPerSecond}
 			for partner := 1; partner < len(c.roles); partner++ {
 				if err := c.addTotal(&bandwidth, c.hops(0, partner), o, size, flow{0, partner}); err != nil {
 					return nil, err
@@ -115,7 +118,7 @@ func multiStream(world *mpi.Comm, o Options) ([]Series, error) {
 		var flows []flow
 		for pair := range len(c.roles) / 2 {
 			flows = append(flows, flow{2 * pair, 2*pair + 1})
-			series := Series{Label: fmt.Sprintf("pairs: %d", pair+1), Axis: bytesAxis, Unit: GigabitsPerSecond}
+			series := Series{Label: fmt.Sprintf("pairs: %d", pair+1), Axis: bytesAxis, Unit: results.GigabitsPerSecond}
 			for _, size := range o.sizes(16, 64, 128, 256, 512, 1<<10, 4<<10, 64<<10, 1<<20) {
 				if err := c.addTotal(&series, size, o, size, flows...); err != nil {
 					return nil, err

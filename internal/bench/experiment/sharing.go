@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/navette-mpi/navette/internal/bench/results"
 	"github.com/navette-mpi/navette/mpi"
 )
 
@@ -42,7 +43,7 @@ func congestion(world *mpi.Comm, o Options) ([]Series, error) {
 // eachFlow streams flows together, and returns the rate of each by size.
 func (c cast) eachFlow(o Options, flows []flow, labels ...string) (all []Series, err error) {
 	for _, label := range labels {
-		all = append(all, Series{Label: label, Axis: bytesAxis, Unit: GigabitsPerSecond})
+		all = append(all, Series{Label: label, Axis: bytesAxis, Unit: results.GigabitsPerSecond})
 	}
 	for _, size := range o.sizes(messageSizes...) {
 		seconds, err := c.stream(o, size, flows...)
@@ -50,7 +51,7 @@ func (c cast) eachFlow(o Options, flows []flow, labels ...string) (all []Series,
 			return nil, err
 		}
 		for i := range all {
-			all[i].add(size, seconds[i], rateOf(size))
+			all[i].Add(size, seconds[i], rateOf(size))
 		}
 	}
 	return all, nil
@@ -61,7 +62,7 @@ func fan(world *mpi.Comm, o Options) ([]Series, error) {
 	choose := func(s survey) []int { return s.firstRanks(s.star(rays)...) }
 	return withCast(world, 2, choose, func(c cast) (all []Series, err error) {
 		for _, size := range o.sizes(1 << 20) {
-			in := Series{Label: fmt.Sprintf("fan-in at %d bytes", size), Axis: "neighbours", Unit: GigabitsPerSecond}
+			in := Series{Label: fmt.Sprintf("fan-in at %d bytes", size), Axis: "neighbours", Unit: results.GigabitsPerSecond}
 			out := Series{Label: fmt.Sprintf("fan-out at %d bytes", size), Axis: in.Axis, Unit: in.Unit}
 			var inward, outward []flow
 			for neighbor := 1; neighbor < len(c.roles); neighbor++ {

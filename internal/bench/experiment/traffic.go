@@ -9,52 +9,87 @@ import (
 const (
 	dataTag = iota
 	ackTag
+	spareTag // and all above it
 )
+
+const pageBytes = 4096
 
 // freshBytes is cycled through for a fresh buffer. It exceeds a core's own caches.
 const freshBytes = 16 << 20
 
-// pingPong returns the seconds that a message takes one way between two roles.
-func (c cast) pingPong(o Options, a, b, size int, fresh bool) ([]float64, error) {
-	first, second := c.roles[a], c.roles[b]
-	room, at := make([]byte, size), 0
-	if fresh {
-		room = make([]byte, size+freshBytes)
-		clear(room) // so that its pages exist
+// A shuttle is how a ping-pong moves its message.
+type shuttle struct {
+	want       []byte // what the buffer holds when the message is in it
+	buffer     func() []byte
+	send, recv func(buffer []byte, peer int) error
+}
+
+// plain moves one buffer with blocking calls.
+func (c cast) plain(buffer []byte) shuttle {
+	return shuttle{
+		want:   payload(len(buffer), len(buffer)),
+		buffer: func() []byte { return buffer },
+		send:   func(buffer []byte, peer int) error { return c.Send(buffer, peer, dataTag) },
+		recv:   func(buffer []byte, peer int) error { return withoutStatus(c.Recv(buffer, peer, dataTag)) },
 	}
-	seconds, err := slowest(c.Comm, o, repeats(c.Comm, size), func(check bool) error {
-		if fresh {
-			at = (at + size + 4096) % freshBytes
-		}
-		buffer := room[at:][:size]
-		if check {
-			clear(buffer)
-		}
-		switch c.Rank() {
-		case first:
-			out := buffer
-			if check {
-				out = payload(size, size)
-			}
-			if err := c.Send(out, second, dataTag); err != nil {
-				return err
-			}
-			if _, err := c.Recv(buffer, second, dataTag); err != nil || !check {
-				return err
-			}
-			return verify(buffer, size, second)
-		case second:
-			if _, err := c.Recv(buffer, first, dataTag); err != nil {
-				return err
-			}
-			return c.Send(buffer, first, dataTag)
-		}
-		return nil
-	})
-	for i := range seconds {
-		seconds[i] /= 2
+}
+
+// fresh is plain with another buffer in each round.
+func (c cast) fresh(size int) shuttle {
+	room, at := make([]byte, size+freshBytes), 0
+	clear(room) // so that its pages exist
+	s := c.plain(room[:size])
+	s.buffer = func() []byte {
+		at = (at + size + pageBytes) % freshBytes
+		return room[at:][:size]
 	}
-	return seconds, err
+	return s
+}
+
+// addLatency adds to a series the time that a message takes one way between role 0 and a partner.
+func (c cast) addLatency(series *Series, x int, o Options, partner int, s shuttle) error {
+	first, second := c.roles[0], c.roles[partner]
+	round := trial(idle)
+	switch c.Rank() {
+	case first:
+		round = func(check bool) error { return s.ping(second, check) }
+	case second:
+		round = func(check bool) error { return s.pong(first, check) }
+	}
+	seconds, err := slowest(c.Comm, o, round)
+	if err == nil {
+		series.Add(x, seconds, halfInMicroseconds)
+	}
+	return err
+}
+
+func halfInMicroseconds(round float64) float64 { return microseconds(round) / 2 }
+
+func (s *shuttle) ping(peer int, check bool) error {
+	buffer := s.buffer()
+	if check {
+		copy(buffer, s.want)
+	}
+	if err := s.send(buffer, peer); err != nil {
+		return err
+	}
+	return s.receive(buffer, peer, check)
+}
+
+func (s *shuttle) pong(peer int, check bool) error {
+	buffer := s.buffer()
+	if err := s.receive(buffer, peer, check); err != nil {
+		return err
+	}
+	return s.send(buffer, peer)
+}
+
+func (s *shuttle) receive(buffer []byte, peer int, check bool) error {
+	if !check {
+		return s.recv(buffer, peer)
+	}
+	clear(buffer)
+	return cmp.Or(s.recv(buffer, peer), compare(buffer, s.want, peer))
 }
 
 // A flow is a stream of messages from one role to another.
@@ -72,7 +107,7 @@ func (c cast) stream(o Options, size int, flows ...flow) ([][]float64, error) {
 			inboxes[i] = make([]byte, burst*size)
 		}
 	}
-	own, err := sample(c.Comm, o, repeats(c.Comm, burst*size), func(check bool) error { return c.burst(flows, inboxes, size, check) })
+	own, err := sample(c.Comm, o, func(check bool) error { return c.burst(flows, inboxes, size, check) })
 	seconds := make([][]float64, len(flows))
 	for i := 0; i < len(flows) && err == nil; i++ {
 		for _, t := range own {
@@ -130,6 +165,6 @@ func (c cast) addTotal(s *Series, x int, o Options, size int, flows ...flow) err
 			longest[i] = max(longest[i], t)
 		}
 	}
-	s.add(x, longest, rateOf(size*len(flows)))
+	s.Add(x, longest, rateOf(size*len(flows)))
 	return nil
 }

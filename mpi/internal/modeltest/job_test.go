@@ -86,7 +86,7 @@ func measure(t testing.TB, m *machine.Machine, name string, sizes ...int) curves
 		for _, s := range result.Series {
 			found[s.Label] = map[int]float64{}
 			for _, p := range s.Points {
-				found[s.Label][p.X] = p.Median()
+				found[s.Label][p.X] = p.Median
 			}
 		}
 		return err
