@@ -23,7 +23,7 @@ var layers = []struct{ name, packages string }{
 	{"tools", "internal/trace internal/launch"},
 	{"assembly", "internal/job internal/monitor"},
 	{"start-up", "internal/bootstrap internal/control"},
-	{"MPI objects", "internal/hook internal/peruse internal/record internal/window internal/comm"},
+	{"MPI objects", "internal/hook internal/peruse internal/record internal/file internal/window internal/comm"},
 	{"collectives", "internal/coll"},
 	{"checks", "internal/check"},
 	{"engine", "internal/engine"},
