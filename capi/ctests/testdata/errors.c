@@ -114,6 +114,19 @@ static void own_codes(void) {
     CHECK(MPI_Remove_error_class(class) == MPI_SUCCESS);
 }
 
+static void errors_without_an_object(void) {
+    MPI_Errhandler handler;
+    MPI_Datatype type;
+    MPI_Comm_create_errhandler(note, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    FAILS(MPI_ERR_COUNT, MPI_Type_contiguous(-1, MPI_INT, &type));
+    CHECK(seen_comm == WORLD);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+    FAILS(MPI_ERR_COUNT, MPI_Type_contiguous(-1, MPI_INT, &type));
+    CHECK(seen_comm == MPI_COMM_SELF);
+    MPI_Errhandler_free(&handler);
+}
+
 static int environment_keys(void) {
     MPI_Info info;
     int count;
@@ -128,6 +141,7 @@ int main(void) {
     int keys_before_init = environment_keys();
     begin(MPI_THREAD_SINGLE);
     CHECK(environment_keys() == keys_before_init);
+    RUN(errors_without_an_object);
     return_errors();
     RUN(classes);
     RUN(truncation);

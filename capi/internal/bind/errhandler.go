@@ -103,12 +103,23 @@ func (s subject) handler(f *Frame, err error) (*errorHandler, handle) {
 		c = blamed.comm
 	}
 	if c == nil {
-		c = communicators.find(MPI_COMM_SELF)
+		c = ownerOfOtherErrors()
 	}
 	if c == nil {
 		return errorHandlers.find(MPI_ERRORS_ARE_FATAL), 0
 	}
 	return c.onError.Load(), c.handle
+}
+
+var selfHasHandler atomic.Bool // one that the program has set
+
+// ownerOfOtherErrors answers for errors that concern no object. That is MPI_COMM_SELF
+// since MPI 4.0, but older programs set the handler of MPI_COMM_WORLD alone.
+func ownerOfOtherErrors() *communicator {
+	if selfHasHandler.Load() {
+		return communicators.find(MPI_COMM_SELF)
+	}
+	return communicators.find(MPI_COMM_WORLD)
 }
 
 // raise hands err to its error handler and returns the result of Dispatch.
@@ -166,6 +177,9 @@ func (c *communicator) setErrorHandler(k kind, handler *errorHandler) error {
 		return err
 	}
 	c.onError.Swap(handler.retain()).release()
+	if c.handle == MPI_COMM_SELF {
+		selfHasHandler.Store(true)
+	}
 	return nil
 }
 
