@@ -14,7 +14,7 @@ enum {
 
     /* The call that turns words[0], an integer, back into its handle. */
     NAVETTE_CALL_FROMINT = -1,
-    /* The call that only ends a run of receives. */
+    /* The call that only ends a run. */
     NAVETTE_CALL_END_RUN = -2,
     /* A function of peruse.h, which words[0] picks. */
     NAVETTE_CALL_PERUSE = -10,
@@ -28,14 +28,14 @@ enum {
     NAVETTE_CALL_HANDLER = -1
 };
 
-/* Receives that C has noted for Go to post; see the Go type ReceiveRun. */
+/* Receives or sends that C has noted for Go to start; see the Go type Run. */
 struct navette_run {
-    uint32_t open, noted;
-    int64_t comm, datatype, most, sources;
-    struct navette_receive {
+    uint32_t open, noted, sending, limit;
+    int64_t comm, datatype, most, peers;
+    struct navette_operation {
         int64_t request, buffer;
-        int32_t count, source, tag, unused;
-    } receives[NAVETTE_RUN];
+        int32_t count, peer, tag, unused;
+    } operations[NAVETTE_RUN];
 };
 
 /* The last call by which a thread has entered Go, and its return address. */

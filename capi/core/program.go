@@ -71,9 +71,9 @@ func (p program) Initialized(threadLevel int) {
 	atomic.StoreInt32((*int32)(&p.state.initialized), 1)
 }
 
-func (p program) ReceiveRun() *bind.ReceiveRun {
-	var _ [unsafe.Sizeof(bind.ReceiveRun{})]byte = [C.sizeof_struct_navette_run]byte{}
-	return (*bind.ReceiveRun)(unsafe.Pointer(&p.state.run))
+func (p program) Run() *bind.Run {
+	var _ [unsafe.Sizeof(bind.Run{})]byte = [C.sizeof_struct_navette_run]byte{}
+	return (*bind.Run)(unsafe.Pointer(&p.state.run))
 }
 
 func (p program) Finalized() { atomic.StoreInt32((*int32)(&p.state.finalized), 1) }

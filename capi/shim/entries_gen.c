@@ -239,6 +239,7 @@ ENTRY(Irsend_c) int PMPI_Irsend_c(const void *buf, MPI_Count count, MPI_Datatype
     return cross(73, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Isend) int PMPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    if (local_Isend(buf, count, datatype, dest, tag, comm, request)) return MPI_SUCCESS;
     return cross(74, (word[]){(word)buf, (word)count, (word)datatype, (word)dest, (word)tag, (word)comm, (word)request});
 }
 ENTRY(Isend_c) int PMPI_Isend_c(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {

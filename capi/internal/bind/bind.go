@@ -37,7 +37,7 @@ type Host interface {
 	Finalized()
 	PublishComm(comm uintptr, rank, size int)
 	WithdrawComm(comm uintptr)
-	ReceiveRun() *ReceiveRun
+	Run() *Run
 
 	// These call the program's functions.
 	CopyAttribute(function, object uintptr, keyval int, state, value uintptr) (copied uintptr, keep bool, code int)
@@ -72,8 +72,8 @@ const (
 // asks C to run an error handler. Caller is the return address in the program.
 func Dispatch(number int, f *Frame, caller uintptr) int {
 	debug.SetPanicOnFault(true)
-	if receives.running {
-		receives.end()
+	if runs.running {
+		runs.end()
 	}
 	if number < 0 {
 		switch number {

@@ -13,7 +13,7 @@ func (quietHost) Getenv(string) string          { return "" }
 func (quietHost) LastEntry() (int, uintptr)     { return 0, 0 }
 func (quietHost) CallAtExit()                   {}
 func (quietHost) FlushStreams()                 {}
-func (quietHost) ReceiveRun() *ReceiveRun       { return new(ReceiveRun) }
+func (quietHost) Run() *Run                     { return new(Run) }
 func (quietHost) Initialized(int)               {}
 func (quietHost) PublishComm(uintptr, int, int) {}
 

@@ -58,7 +58,7 @@ func joinFirst() error {
 	joined.SetActivity(threadActivity)
 	joined.LabelGoroutine(ownRank.Endpoint().Rank())
 	requests.serial = true
-	receives.prepare()
+	runs.prepare()
 	membership.joined.Store(true)
 	membership.inJob.Store(true)
 	tools.connect()

@@ -24,9 +24,16 @@ func mpiRecv(from *comm.Side, c *communicator, s statuses) error {
 	return s.report(c.Recv(context.Background(), from))
 }
 
-func mpiIsend(to *comm.Side, c *communicator) (handle, error) {
+func mpiIsend(from span, dest, tag int, c *communicator) (handle, error) {
+	b, err := from.buffer()
+	if err != nil {
+		return 0, err
+	}
 	h, r := c.newRequest()
-	return issued(h, c.StartSend(&r.Request, to, engine.Standard))
+	if h, err = issued(h, c.StartSend(&r.Request, &comm.Side{Buffer: b, Peer: dest, Tag: tag}, engine.Standard)); err == nil {
+		runs.afterSend(c, from.datatype, &b)
+	}
+	return h, err
 }
 
 func mpiIssend(to *comm.Side, c *communicator) (handle, error) {
@@ -34,7 +41,9 @@ func mpiIssend(to *comm.Side, c *communicator) (handle, error) {
 	return issued(h, c.StartSend(&r.Request, to, engine.Synchronous))
 }
 
-func mpiIrsend(to *comm.Side, c *communicator) (handle, error) { return mpiIsend(to, c) }
+func mpiIrsend(from span, dest, tag int, c *communicator) (handle, error) {
+	return mpiIsend(from, dest, tag, c)
+}
 
 func mpiIrecv(into span, source, tag int, c *communicator) (handle, error) {
 	b, err := into.buffer()
@@ -43,7 +52,7 @@ func mpiIrecv(into span, source, tag int, c *communicator) (handle, error) {
 	}
 	h, r := c.newRequest()
 	if h, err = issued(h, c.StartRecv(&r.Request, &comm.Side{Buffer: b, Peer: source, Tag: tag})); err == nil {
-		receives.begin(c, into.datatype, b)
+		runs.afterReceive(c, into.datatype, &b)
 	}
 	return h, err
 }

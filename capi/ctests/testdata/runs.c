@@ -1,4 +1,4 @@
-/* Consecutive receives are posted together. No program may be able to tell. */
+/* Consecutive receives, and bursts of sends, are started together. No program may be able to tell. */
 #include "check.h"
 
 #include <unistd.h>
@@ -50,14 +50,50 @@ static void a_run_completes_while_the_program_is_away(void) {
     MPI_Waitall(3, sends, MPI_STATUSES_IGNORE);
 }
 
+static void a_burst_keeps_its_order_and_its_errors(void) {
+    static int out[LONG_RUN];
+    static MPI_Request requests[LONG_RUN];
+    MPI_Request bad;
+    for (int i = 0; i < LONG_RUN; i++) {
+        out[i] = i, requests[i] = MPI_REQUEST_NULL;
+        if (i % 97 == 96) FAILS(MPI_ERR_TAG, MPI_Isend(out, 1, MPI_INT, right, MPI_ANY_TAG, WORLD, &bad));
+        if (i % 89 == 88) FAILS(MPI_ERR_RANK, MPI_Isend(out, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &bad));
+        if (i % 83 == 82) MPI_Issend(&out[i], 1, MPI_INT, right, 3, WORLD, &requests[i]);
+        else MPI_Isend(&out[i], 1, MPI_INT, right, 3, WORLD, &requests[i]);
+    }
+    for (int i = 0, in; i < LONG_RUN; i++) {
+        MPI_Recv(&in, 1, MPI_INT, left, 3, WORLD, MPI_STATUS_IGNORE);
+        CHECK(in == i);
+    }
+    MPI_Waitall(LONG_RUN, requests, MPI_STATUSES_IGNORE);
+}
+
+static void a_burst_leaves_while_the_program_is_away(void) {
+    enum { BURST = 43 };
+    int one = 1;
+    for (int round = 0; round < 10; round++) {
+        volatile int in[BURST] = {0};
+        MPI_Request requests[2 * BURST];
+        for (int i = 0; i < BURST; i++) MPI_Irecv((int *)&in[i], 1, MPI_INT, left, 4, WORLD, &requests[i]);
+        MPI_Barrier(WORLD);
+        for (int i = 0; i < BURST; i++) MPI_Isend(&one, 1, MPI_INT, right, 4, WORLD, &requests[BURST + i]);
+        while (!in[BURST - 1]) usleep(1000);
+        MPI_Waitall(2 * BURST, requests, MPI_STATUSES_IGNORE);
+    }
+}
+
 int main(void) {
     begin(MPI_THREAD_SINGLE);
     return_errors();
     RUN(a_long_run_matches_in_order);
     RUN(a_bad_receive_in_a_run_fails_at_once);
+    RUN(a_burst_keeps_its_order_and_its_errors);
     char library[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
     MPI_Get_library_version(library, &length);
-    if (strstr(library, "Navette")) a_run_completes_while_the_program_is_away(); /* the standard does not promise it */
+    if (strstr(library, "Navette")) { /* the standard does not promise these */
+        a_run_completes_while_the_program_is_away();
+        a_burst_leaves_while_the_program_is_away();
+    }
     return MPI_Finalize();
 }

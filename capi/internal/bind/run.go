@@ -1,0 +1,165 @@
+package bind
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+)
+
+// Programs start operations in runs, and a crossing costs more than a small one.
+// So after one MPI_Irecv, C only notes those that follow, while they are small and
+// like it. They start at the next crossing, or once the program has been away for
+// a tick: just when a posted receive would first make progress.
+//
+// A send that waits keeps its receiver waiting. So MPI_Isend is noted only in a
+// burst of tiny messages, and only a few at a time.
+
+// A Run is struct navette_run of link.h.
+type Run struct {
+	open, noted    atomic.Uint32
+	sending, limit uint32
+	comm, datatype handle
+	most, peers    int64 // the largest count, and the number of ranks to talk to
+	operations     [runLength]notedOperation
+}
+
+type notedOperation struct {
+	request             handle // given to C beforehand
+	buffer              address
+	count, peer, tag, _ int32
+}
+
+const (
+	runLength     = 128
+	sendRunLength = 16
+
+	// maxNotedReceive leaves out the receives whose transfer starts when they are posted.
+	maxNotedReceive = 4 << 10
+	maxNotedSend    = 64
+
+	// A burst is at least burstSends sends with no more than burstPace for each.
+	burstSends = 4
+	burstPace  = 250 * time.Nanosecond
+)
+
+// runState is Go's side. Only close runs beside the program.
+type runState struct {
+	*Run
+	running   bool
+	willClose atomic.Bool
+	on        *communicator
+	element   *datatype.Type
+
+	sends      int // tiny ones, since sendsSince
+	sendsSince time.Duration
+
+	mutex    sync.Mutex
+	started  int
+	requests [runLength]*request
+}
+
+var runs runState
+
+func closeRun() { runs.close() }
+
+func (r *runState) prepare() {
+	r.Run = host.Run()
+	r.provide(runLength)
+}
+
+// provide gives the first n places new requests.
+func (r *runState) provide(n int) {
+	for i := range n {
+		r.operations[i].request, r.requests[i] = noComm.newRequest()
+	}
+}
+
+func mayNote(element handle, b *datatype.Buffer, maxBytes int) bool {
+	return requests.serial && element.predefined() && b.Count > 0 && b.Size() <= maxBytes && !ownRank.Watched()
+}
+
+// afterReceive follows a receive that has been accepted.
+func (r *runState) afterReceive(c *communicator, element handle, b *datatype.Buffer) {
+	if mayNote(element, b, maxNotedReceive) {
+		r.sending, r.limit = 0, runLength
+		r.begin(c, element, b.Type, maxNotedReceive)
+	}
+}
+
+// afterSend follows a standard send that has been accepted.
+func (r *runState) afterSend(c *communicator, element handle, b *datatype.Buffer) {
+	if !mayNote(element, b, maxNotedSend) {
+		return
+	}
+	if r.sends++; r.sends < burstSends {
+		return
+	}
+	now := process.Now()
+	burst := now-r.sendsSince <= time.Duration(r.sends)*burstPace
+	r.sends, r.sendsSince = 0, now
+	if burst {
+		r.sending, r.limit = 1, sendRunLength
+		r.begin(c, element, b.Type, maxNotedSend)
+	}
+}
+
+func (r *runState) begin(c *communicator, element handle, t *datatype.Type, maxBytes uint32) {
+	r.on, r.element, r.running = c, t, true
+	r.comm, r.datatype, r.peers = c.handle, element, int64(c.Peers().Size())
+	r.most = int64(maxBytes / uint32(max(t.Size(), 1)))
+	r.open.Store(1)
+	if !r.willClose.Load() {
+		r.willClose.Store(true)
+		if !process.WhenIdle(closeRun) {
+			r.close()
+		}
+	}
+}
+
+func (r *runState) close() {
+	r.willClose.Store(false)
+	r.open.Store(0)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.start()
+}
+
+// end comes before anything else that the program asks of Go.
+func (r *runState) end() {
+	r.running = false
+	r.open.Store(0)
+	if r.noted.Load() == 0 {
+		return
+	}
+	r.mutex.Lock()
+	r.start()
+	r.sends += r.started * int(r.sending)
+	r.provide(r.started)
+	r.started = 0
+	r.noted.Store(0)
+	r.mutex.Unlock()
+}
+
+func (r *runState) start() {
+	for n := int(r.noted.Load()); r.started < n; r.started++ {
+		noted, request := &r.operations[r.started], r.requests[r.started]
+		request.comm = r.on
+		side := comm.Side{
+			Buffer: datatype.Buffer{Base: noted.buffer.pointer(), Count: int(noted.count), Type: r.element},
+			Peer:   int(noted.peer), Tag: int(noted.tag),
+		}
+		var err error
+		if r.sending != 0 {
+			err = r.on.StartSend(&request.Request, &side, engine.Standard)
+		} else {
+			err = r.on.StartRecv(&request.Request, &side)
+		}
+		if err != nil {
+			request.Resolve(engine.EmptyStatus, err)
+		}
+	}
+}
