@@ -19,7 +19,8 @@ type Info map[string]string
 // Info returns a copy of the hints of c.
 func (c *Comm) Info() Info { return c.comm.Info().Map() }
 
-// SetInfo adds hints to c, or replaces their values.
+// SetInfo adds hints to c, or replaces their values. Only the standard's, which
+// begin with "mpi_", are kept.
 func (c *Comm) SetInfo(hints Info) error {
 	checked, err := info.FromMap(hints)
 	if err == nil {

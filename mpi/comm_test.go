@@ -177,7 +177,7 @@ func TestOperationsOutliveFree(t *testing.T) {
 
 func TestCompareNamesAndHints(t *testing.T) {
 	mpitest.Run(t, 2, func(t testing.TB, world *mpi.Comm) error {
-		twin := orPanic(world.DupWithInfo(mpi.Info{"a": "1", "b": "2"}))
+		twin := orPanic(world.DupWithInfo(mpi.Info{"mpi_a": "1", "mpi_b": "2", "other": "0"}))
 		for want, other := range map[mpi.Relation]*mpi.Comm{
 			mpi.Identical: world.WithContext(t.Context()), mpi.Congruent: twin,
 			mpi.Similar: orPanic(world.Split(0, -world.Rank())), mpi.Unequal: orPanic(world.Self()),
@@ -189,8 +189,8 @@ func TestCompareNamesAndHints(t *testing.T) {
 			orPanic(0, twin.SetName(given))
 			wantSame(t, "name", twin.Name(), want)
 		}
-		orPanic(0, twin.SetInfo(mpi.Info{"b": "two", "c": "3"}))
-		wantSame(t, "hints", twin.Info(), mpi.Info{"a": "1", "b": "two", "c": "3"})
+		orPanic(0, twin.SetInfo(mpi.Info{"mpi_b": "two", "mpi_c": "3"}))
+		wantSame(t, "hints", twin.Info(), mpi.Info{"mpi_a": "1", "mpi_b": "two", "mpi_c": "3"})
 		plain := orPanic(twin.Dup())
 		wantSame(t, "inherited hints and name", len(plain.Info())+len(plain.Name()), 0)
 		return nil

@@ -133,7 +133,7 @@ func (c *Comm) Info() *info.Info {
 	return n.hints.Clone()
 }
 
-// SetInfo adds hints, or replaces their values. Others stay.
+// SetInfo adds the standard's hints, or replaces their values. It ignores any other key.
 func (c *Comm) SetInfo(hints *info.Info) error {
 	if err := c.usable(); err != nil {
 		return err
@@ -148,7 +148,7 @@ func (c *Comm) withHints(hints *info.Info) *Comm {
 		n := c.ownNotes()
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		n.hints = n.hints.With(hints)
+		n.hints = n.hints.With(hints.Standard())
 	}
 	return c
 }

@@ -4,6 +4,7 @@ package info
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/fault"
@@ -141,3 +142,14 @@ func (in *Info) With(newer *Info) *Info {
 
 // Map returns a copy of the pairs.
 func (in *Info) Map() map[string]string { return in.Clone().values }
+
+// Standard returns the pairs whose keys have the prefix that the standard reserves.
+func (in *Info) Standard() *Info {
+	all, kept := in.Clone(), New()
+	for _, key := range all.keys {
+		if strings.HasPrefix(key, "mpi_") {
+			kept.put(key, all.values[key])
+		}
+	}
+	return kept
+}
