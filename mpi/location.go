@@ -9,11 +9,8 @@ type Location struct {
 
 // Location says where a rank runs. It sends no message.
 func (c *Comm) Location(rank int) (Location, error) {
-	block, err := c.comm.BlockOf(rank)
-	if err != nil {
-		return Location{}, c.failed("Location", err)
-	}
-	return Location{c.process().Places().Hosts()[block.Host].Name, block.Site, block.Program}, nil
+	host, site, program, err := c.comm.Locate(rank)
+	return Location{host, site, program}, c.failed("Location", err)
 }
 
 // Path names what carries messages to a rank: "process" within the caller's

@@ -25,7 +25,7 @@ func TestOneBinaryGivesEqualResultsOnBothLibraries(t *testing.T) {
 }
 
 func TestBadInputGoesToTheErrorHandler(t *testing.T) {
-	wantIn(t, run(t, build(t, "testdata/bad_input.c")), "stale_handles", "unsupported")
+	wantIn(t, run(t, build(t, "testdata/bad_input.c")), "stale_handles", "ports_and_spawns")
 }
 
 func TestDefaultHandlerNamesRankCallAndCause(t *testing.T) {

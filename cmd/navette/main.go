@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/navette-mpi/navette/internal/control"
 	"github.com/navette-mpi/navette/internal/launch/agent"
 )
 
@@ -35,6 +36,9 @@ func main() {
 func execute(name string, args []string) error {
 	if len(args) == 1 && args[0] == agent.Flag {
 		return agent.Serve(os.Stdin, os.Stdout)
+	}
+	if len(args) == 1 && args[0] == control.SpawnFlag {
+		return runSpawned(name)
 	}
 	if strings.HasPrefix(name, "mpiexec") || strings.HasPrefix(name, "mpirun") {
 		return run(name, args)

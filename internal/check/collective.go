@@ -52,6 +52,9 @@ func Caller(r *engine.Rank) Side { return sideOf(r, *source.CurrentCall()) }
 // Tell passes a statement to a rank, which must Expect one like it. With block
 // set, it is about the data that goes to that rank.
 func (c *Checker) Tell(call Collective, from, to placement.Endpoint, block bool, s Statement) {
+	if from.Job() != to.Job() { // the other job may not be checked
+		return
+	}
 	at := pairing{call, from, to, block}
 	if process := c.process.Map().ProcessOf(to.Rank()); process != c.process.Self() {
 		c.process.SendNote(process, engine.CheckTopic, encode(note{at, s}))
@@ -62,7 +65,9 @@ func (c *Checker) Tell(call Collective, from, to placement.Endpoint, block bool,
 
 // Expect is the other side of Tell.
 func (c *Checker) Expect(call Collective, from, to placement.Endpoint, block bool, s Statement) {
-	c.meet(pairing{call, from, to, block}, waiting{s, false})
+	if from.Job() == to.Job() {
+		c.meet(pairing{call, from, to, block}, waiting{s, false})
+	}
 }
 
 func (c *Checker) read(_ placement.Process, encoded []byte) {

@@ -35,6 +35,7 @@ const (
 	bridgeWord
 	unionWord
 	partitionedWord
+	meetingWord
 )
 
 // nextID takes the next place in the order of c's constructors. A call that goes

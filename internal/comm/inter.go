@@ -14,7 +14,7 @@ import (
 // call. The two leaders meet in peer. Only on the leader do peer, remoteLeader
 // and tag count; what it finds wrong with them, all of c's ranks return.
 func (c *Comm) CreateIntercomm(leader int, peer *Comm, remoteLeader, tag int) (*Comm, error) {
-	return c.bridge(leader, func() (placement.Endpoint, engine.Context, error) {
+	return c.Bridge(leader, func() (placement.Endpoint, engine.Context, error) {
 		if peer == nil {
 			return 0, 0, fault.New(fault.Comm, "the leader needs a communicator in which to meet the other leader")
 		}
@@ -34,7 +34,7 @@ func (c *Comm) CreateIntercommFromGroups(local *group.Group, leader int, remote 
 	if side == nil {
 		return nil, err
 	}
-	inter, err := side.bridge(leader, func() (placement.Endpoint, engine.Context, error) {
+	inter, err := side.Bridge(leader, func() (placement.Endpoint, engine.Context, error) {
 		if remote == nil {
 			return 0, 0, errNullGroup
 		}
@@ -46,19 +46,24 @@ func (c *Comm) CreateIntercommFromGroups(local *group.Group, leader int, remote 
 	return inter.withHints(hints), firstError(err, side.Free())
 }
 
-// bridge makes an intercommunicator. On the leader, locate says whom to meet and where.
-func (c *Comm) bridge(leader int, locate func() (placement.Endpoint, engine.Context, error)) (*Comm, error) {
+// Bridge makes an intercommunicator. On the leader, locate says whom to meet and where.
+func (c *Comm) Bridge(leader int, locate func() (placement.Endpoint, engine.Context, error)) (*Comm, error) {
 	id, err := c.nextIntraID()
 	if err = firstError(err, c.group.CheckRank(leader)); err != nil {
 		return nil, err
 	}
+	var other placement.Endpoint
 	n, err := c.courier(id).broadcast(c.group, c.rank, leader, func() *notice {
-		other, place, err := locate()
-		if err != nil {
+		var place engine.Context
+		var err error
+		if other, place, err = locate(); err != nil {
 			return &notice{failure: err}
 		}
 		return c.meet(other, place, id)
 	})
+	if err == nil && (c.abroad(c.group) || c.abroad(n.members)) {
+		err = (&meeting{comm: c, leader: leader, other: other, remote: n.members, place: n.id}).hold()
+	}
 	if err != nil {
 		return nil, err
 	}

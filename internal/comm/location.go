@@ -17,14 +17,18 @@ func (c *Comm) endpointOf(rank int) (placement.Endpoint, error) {
 	return c.peers.Endpoint(rank), nil
 }
 
-// BlockOf says where a rank runs.
-func (c *Comm) BlockOf(rank int) (placement.Block, error) {
+// Locate says where a rank runs. Its site and program are numbered as in its own job.
+func (c *Comm) Locate(rank int) (host string, site, program int, err error) {
 	e, err := c.endpointOf(rank)
 	if err != nil {
-		return placement.Block{}, err
+		return "", 0, 0, err
+	}
+	if card := c.engine.Process().CardOf(e); card != nil {
+		return card.Host.Name, card.Site, card.Program, nil
 	}
 	m := c.engine.Process().Places()
-	return m.BlockOf(m.ProcessOf(e.Rank())), nil
+	block := m.BlockOf(m.ProcessOf(e.Rank()))
+	return m.Hosts()[block.Host].Name, block.Site, block.Program, nil
 }
 
 // WayTo is engine.Process.WayTo for a rank of c.
@@ -49,6 +53,9 @@ func (c *Comm) Hops(a, b int) (int, error) {
 	second, errB := c.endpointOf(b)
 	if err := firstError(errA, errB); err != nil {
 		return 0, err
+	}
+	if c.SpansJobs() {
+		return c.hopsAbroad(first, second), nil
 	}
 	return hops(c.engine.Process(), first.Rank(), second.Rank()), nil
 }

@@ -13,6 +13,7 @@ type notice struct {
 	id      engine.Context
 	members *group.Group
 	route   *group.Group // the members in the order of the tree that carries the notice
+	cards   []byte       // in place of all those
 	failure error        // if set, nothing else is
 
 	number, readers uint64 // on the process's shelf, whose lock guards them
@@ -23,6 +24,7 @@ const (
 	noticeWhole  = iota // then the id, the length of members, members and route
 	noticeFailed        // then the class and the text
 	noticeShared        // then a number on the shelf of the receiver's own process
+	noticeCards         // then a zero and the cards
 )
 
 // noticeHead is the size of the first byte and the word that always follows.
@@ -35,6 +37,9 @@ func appendNoticeHead(form byte, word uint64) []byte {
 func (n *notice) encode() []byte {
 	if n.failure != nil {
 		return append(appendNoticeHead(noticeFailed, uint64(fault.ClassOf(n.failure))), n.failure.Error()...)
+	}
+	if n.cards != nil {
+		return append(appendNoticeHead(noticeCards, 0), n.cards...)
 	}
 	var members, route []byte
 	if n.members != nil {
@@ -56,6 +61,9 @@ func parseNotice(data []byte) (*notice, error) {
 	form, word, rest := data[0], binary.LittleEndian.Uint64(data[1:]), data[noticeHead:]
 	if form == noticeFailed {
 		return &notice{failure: fault.New(fault.Class(word), "%s", rest)}, nil
+	}
+	if form == noticeCards {
+		return &notice{cards: rest}, nil
 	}
 	if form != noticeWhole || len(rest) < 8 || binary.LittleEndian.Uint64(rest) > uint64(len(rest)-8) {
 		return nil, errBadNotice

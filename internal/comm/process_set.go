@@ -70,6 +70,9 @@ func (c *Comm) colorOfSet(name string) int {
 	case selfSet:
 		return c.rank
 	default:
+		if c.SpansJobs() {
+			return c.colorInJob(colorIn(set, p.Map().BlockOf(p.Self())))
+		}
 		return colorIn(set, p.Map().BlockOf(p.Self()))
 	}
 }

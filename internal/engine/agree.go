@@ -191,7 +191,7 @@ func (c *circle) decide(v vote) {
 	call.decision = Decision{Number: c.decided, Flags: uint32(v.flags >> (32 * side)), Failed: v.failed}
 	news := false
 	for _, e := range v.failed.All() {
-		news = !p.certainlyDead(e) && p.noteDeath(e, deathOf(e), true) || news
+		news = !p.certainlyDead(e) && p.noteDeath(e, p.deathOf(e), true) || news
 		if call.decision.Err == nil && !has(v.acknowledged, e) {
 			call.decision.Err = p.dead[e]
 		}

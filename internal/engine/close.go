@@ -150,14 +150,19 @@ func (p *Process) wakeCloser() {
 // drain waits until the last frames are safe. Transports do not announce that, so it looks.
 func (p *Process) drain() {
 	for p.failure == nil && !p.drained() {
-		w := &waiter{pending: 1}
-		p.config.Clock.AfterFunc(drainInterval, func() {
-			p.lock()
-			p.advance(w)
-			p.unlock()
-		})
-		p.await(w)
+		p.pause()
 	}
+}
+
+// pause makes progress for a moment.
+func (p *Process) pause() {
+	w := &waiter{pending: 1}
+	p.config.Clock.AfterFunc(drainInterval, func() {
+		p.lock()
+		p.advance(w)
+		p.unlock()
+	})
+	p.await(w)
 }
 
 func (p *Process) drained() bool {
@@ -166,5 +171,5 @@ func (p *Process) drained() bool {
 			return false
 		}
 	}
-	return p.routing == 0
+	return p.routing == 0 && !p.sendsAbroad()
 }

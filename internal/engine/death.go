@@ -122,8 +122,12 @@ func (p *Process) certainlyDead(e placement.Endpoint) bool {
 
 // noteLoss makes the ranks of a lost peer dead, for certain unless the warden has the last word.
 func (p *Process) noteLoss(from *peer) {
+	if p.foreign(from.id.Job) {
+		from.lostAbroad()
+		return
+	}
 	first, count := p.ranksOf(from.id)
-	certain, news := p.config.Warden == nil || from.id.Job != p.config.Self.Job, false
+	certain, news := p.config.Warden == nil, false
 	for i := range count {
 		news = p.noteDeath(first+placement.Endpoint(i), from.lost, certain) || news
 	}
@@ -202,6 +206,6 @@ func (p *Process) meetAtWarden() error {
 	return p.failure
 }
 
-func deathOf(e placement.Endpoint) error {
-	return fault.New(fault.ProcAborted, "world rank %d has died", e.Rank())
+func (p *Process) deathOf(e placement.Endpoint) error {
+	return fault.New(fault.ProcAborted, "%s has died", p.nameOf(e))
 }

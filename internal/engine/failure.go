@@ -77,7 +77,7 @@ func (from *peer) lossError(cause error) error {
 	if errors.Is(cause, fault.ProcAborted) {
 		return cause
 	}
-	return fault.New(fault.ProcAborted, "lost %s: %w", from.process.config.Map.Describe(from.id), cause)
+	return fault.New(fault.ProcAborted, "lost %s: %w", from.process.describe(from.id), cause)
 }
 
 func (from *peer) Lost(cause error) {

@@ -28,13 +28,18 @@ const (
 )
 
 func (p *Process) startListener() {
-	p.stopped = make(chan struct{})
-	if len(p.config.Transports) == 0 {
-		close(p.stopped)
-		return
-	}
 	p.lock()
 	defer p.unlock()
+	if len(p.config.Transports) > 0 {
+		p.runListener()
+		return
+	}
+	p.stopped = make(chan struct{})
+	close(p.stopped)
+}
+
+func (p *Process) runListener() {
+	p.stopped = make(chan struct{})
 	p.ticker, p.ticking = p.config.Clock.AfterFunc(tick, p.onTick), true
 	go p.listen()
 }

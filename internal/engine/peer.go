@@ -40,7 +40,7 @@ type recentPeer struct {
 }
 
 func (p *Process) findPeerAt(e placement.Endpoint) *peer {
-	found := p.peer(p.config.Map.ProcessOf(e.Rank()))
+	found := p.peer(p.processOf(e))
 	p.recent[e%recentPeers] = recentPeer{e, found}
 	return found
 }
@@ -52,6 +52,9 @@ func (p *Process) peer(id placement.Process) *peer {
 	created := &peer{
 		process: p, id: id,
 		credit: p.pool.firstAllowance, allowance: p.pool.firstAllowance,
+	}
+	if p.foreign(id.Job) {
+		created.credit, created.allowance = foreignAllowance, foreignAllowance
 	}
 	created.Way = p.newWay(&unroutedLink{peer: created})
 	p.peers[id] = created

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/contact"
 	"github.com/navette-mpi/navette/internal/engine/match"
 	"github.com/navette-mpi/navette/internal/hang"
 	"github.com/navette-mpi/navette/internal/placement"
@@ -32,6 +33,9 @@ type Config struct {
 	// Route picks the named transport, or for "" the best one for a peer, and finds
 	// the peer's address on it. It runs without the lock, and may block.
 	Route func(ctx context.Context, peer placement.Process, network string) (transport.Transport, []byte, error)
+
+	// Border is nil if the process can meet no other job.
+	Border Border
 
 	// Prepare, if set, gets the process before any message can arrive.
 	Prepare func(*Process)
@@ -87,6 +91,8 @@ type Process struct {
 
 	progress
 	closing closing
+
+	contacts *contact.Book // nil until the process meets another job
 }
 
 // A Rank is one member of the job, hosted by a Process.

@@ -152,6 +152,8 @@ func (op *operation) describe() hang.Op {
 	switch {
 	case op.role == external:
 		return hang.Op{Role: hang.Other, Peer: hang.AnyRank, What: op.what}
+	case d.Peer != hang.AnyRank && op.rank.process.foreign(op.Peer.Job()):
+		return hang.Op{Role: hang.Other, Peer: hang.AnyRank, What: op.rank.process.nameOf(op.Peer)}
 	case op.Context&collectiveBit != 0:
 		d.Role = hang.Collective
 	case op.rank.process.isHeld(op):
@@ -208,6 +210,9 @@ func (p *Process) senderOf(m *message) int {
 		return m.other.rank.endpoint.Rank()
 	} else if m.from != nil {
 		process = m.from.id
+	}
+	if p.foreign(process.Job) {
+		return hang.AnyRank
 	}
 	if first, count := p.config.Map.RanksOf(process); count == 1 {
 		return first

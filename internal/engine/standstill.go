@@ -53,7 +53,7 @@ func (p *Process) Standstill() (Standstill, bool) {
 
 func (p *Process) stillness() (s stillness, still bool) {
 	s.waits, s.finalized = p.waits, len(p.finalized)
-	if p.failure != nil || p.suspected > 0 || p.lost != nil && p.config.Warden == nil || p.tasks > 0 || p.continuing || p.due.first != nil || len(p.pool.fetchable) > 0 && p.canFetch() {
+	if p.failure != nil || p.contacts != nil || p.suspected > 0 || p.lost != nil && p.config.Warden == nil || p.tasks > 0 || p.continuing || p.due.first != nil || len(p.pool.fetchable) > 0 && p.canFetch() {
 		return s, false
 	}
 	for _, op := range p.transfers.slots {

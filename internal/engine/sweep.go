@@ -90,8 +90,11 @@ func (p *Process) hopeless(op *operation) error {
 	if op.stage != queued && op.stage != offered {
 		return nil
 	}
-	if err := p.lossOf(op); err != nil || op.role != sending && op.Source == AnySource {
+	if err := p.lossOf(op); err != nil {
 		return err
+	}
+	if op.role != sending && op.Source == AnySource {
+		return p.deserted(op)
 	}
 	var last farewell
 	finalized := false
@@ -109,5 +112,5 @@ func (p *Process) hopeless(op *operation) error {
 	if !finalized {
 		return nil
 	}
-	return fault.New(fault.Other, "world rank %d has finalized while this call waits for it%s", op.Peer.Rank(), last.explain(op))
+	return fault.New(fault.Other, "%s has finalized while this call waits for it%s", p.nameOf(op.Peer), last.explain(op))
 }

@@ -53,7 +53,7 @@ func (p *Process) WayTo(e placement.Endpoint, network string) (*Way, error) {
 	if p.local(e) != nil {
 		return nil, nil
 	}
-	via, address, err := p.config.Route(p.lifetime, p.config.Map.ProcessOf(e.Rank()), network)
+	via, address, err := p.config.Route(p.lifetime, p.ProcessOf(e), network)
 	if err != nil {
 		return nil, err
 	}

@@ -80,6 +80,7 @@ func (b *Builder) Group() *Group {
 	}
 	g.size = last.rank + last.Count
 	for _, r := range g.runs {
+		g.mixed = g.mixed || r.First.Job() != last.First.Job()
 		g.digest = mix(mix(g.digest, uint64(r.First)), uint64(r.Stride)<<32|uint64(r.Count))
 	}
 	if len(g.runs) > fewRuns {

@@ -29,6 +29,7 @@ type Group struct {
 	size   int
 	runs   []run // as long as can be, from the left: equal groups have equal runs
 	digest uint64
+	mixed  bool          // its members are of several jobs
 	within atomic.Uint64 // the digest of the last group found to contain this one
 
 	indexOnce  sync.Once
@@ -131,3 +132,8 @@ func (g *Group) Runs() iter.Seq2[int, Run] {
 
 // Digest returns a hash of the members in order, equal on all machines.
 func (g *Group) Digest() uint64 { return g.digest }
+
+// AllOf reports whether every member belongs to a job.
+func (g *Group) AllOf(job placement.Job) bool {
+	return g.size == 0 || !g.mixed && g.runs[0].First.Job() == job
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/bootstrap"
 	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/dynamic"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/machine"
@@ -54,6 +55,9 @@ func Join(getenv func(string) string) (*Job, error) {
 	if err == nil {
 		err = j.startTools(values)
 	}
+	if err == nil {
+		err = dynamic.MeetParent(j.Process, getenv)
+	}
 	if err != nil && m.Map.Processes() > 1 {
 		first, _ := m.Map.RanksOf(m.Self)
 		j.Fail(first, 1, fmt.Errorf("cannot start: %w", err))
@@ -66,10 +70,10 @@ func Join(getenv func(string) string) (*Job, error) {
 }
 
 // Close leaves the job, once all ranks of the process have finalized. It waits
-// until all other processes are leaving too.
+// until all other processes are leaving too, and for the jobs that this one has spawned.
 func (j *Job) Close() error {
 	record.Of(j.Process).Finish()
-	if err := j.stopTools(j.Process.Close()); err != nil {
+	if err := j.stopTools(dynamic.Close(j.Process)); err != nil {
 		return err
 	}
 	return j.session.Close()

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/dynamic"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/gateway"
 	"github.com/navette-mpi/navette/internal/placement"
@@ -50,8 +51,8 @@ func StartLocal(config LocalConfig) (*Local, error) {
 			texts[name] = text
 		}
 	}
-	if config.Plan != nil && texts[settings.Interfaces.Name] == "" {
-		texts[settings.Interfaces.Name] = "127.0.0.1/8" // though the sites are several hosts
+	if texts[settings.Interfaces.Name] == "" {
+		texts[settings.Interfaces.Name] = "127.0.0.1/8" // whatever hosts the map names
 	}
 	values, err := settings.Parse(texts)
 	if err != nil {
@@ -117,7 +118,7 @@ func (l *Local) Close() error {
 	var closing errgroup.Group
 	for _, p := range l.Processes {
 		record.Of(p).Finish()
-		closing.Go(p.Close)
+		closing.Go(func() error { return dynamic.Close(p) })
 	}
 	return errors.Join(closing.Wait(), l.closeGateways())
 }

@@ -77,6 +77,10 @@ func start(config engine.Config, networks []network, id transport.Identity, publ
 		networks, config.Transports = append(networks, n), append(config.Transports, t)
 	}
 	config.Route = router{id, networks, config.Transports, find}.route
+	if config.Model == nil {
+		b := &border{id: transport.Identity{Self: id.Self, Map: id.Map}, values: config.Settings, home: config.Route}
+		config.Border, config.Route = b, b.route
+	}
 	own := card{}
 	for i, n := range networks {
 		own[n.name] = config.Transports[i].Address()

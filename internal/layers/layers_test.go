@@ -22,13 +22,13 @@ var layers = []struct{ name, packages string }{
 	{"faces", "mpi capi"},
 	{"tools", "internal/trace internal/launch"},
 	{"assembly", "internal/job internal/monitor"},
-	{"start-up", "internal/bootstrap internal/control"},
+	{"start-up", "internal/bootstrap internal/control internal/dynamic"},
 	{"MPI objects", "internal/hook internal/peruse internal/record internal/file internal/window internal/comm"},
 	{"collectives", "internal/coll"},
 	{"checks", "internal/check"},
 	{"engine", "internal/engine"},
 	{"transports", "internal/transport internal/peernet internal/gateway internal/circuit internal/polled"},
-	{"leaves", `internal/attribute internal/clock internal/datatype internal/fault internal/group
+	{"leaves", `internal/attribute internal/clock internal/contact internal/datatype internal/fault internal/group
 		internal/hang internal/status internal/hostfile internal/info internal/machine internal/placement internal/pmi internal/reduce
 		internal/release internal/route internal/settings internal/source internal/topology internal/tracefile internal/version internal/wire`},
 }

@@ -71,10 +71,20 @@ func compatible(mine, theirs hello) error {
 	return nil
 }
 
+func (c Config) secretWith(peer Name) []byte {
+	if c.SecretWith == nil {
+		return c.Secret
+	}
+	if secret := c.SecretWith(peer); secret != nil {
+		return secret
+	}
+	return []byte(rand.Text()) // which nobody can prove
+}
+
 // proofs returns what the dialer and the listener must show.
-func (c Config) proofs(dialer, listener hello, binding []byte) (ofDialer, ofListener []byte) {
+func proofs(secret []byte, dialer, listener hello, binding []byte) (ofDialer, ofListener []byte) {
 	prove := func(side string) []byte {
-		mac := hmac.New(sha256.New, c.Secret)
+		mac := hmac.New(sha256.New, secret)
 		mac.Write(slices.Concat([]byte(side), dialer.encode(), listener.encode(), binding))
 		return mac.Sum(nil)
 	}
@@ -116,7 +126,7 @@ func (c Config) introduce(conn *Conn) error {
 			return err
 		}
 	}
-	own, expected := c.proofs(mine, theirs, binding)
+	own, expected := proofs(c.secretWith(theirs.name()), mine, theirs, binding)
 	if _, err := conn.Write(own); err != nil {
 		return err
 	}
@@ -145,7 +155,7 @@ func (c Config) answer(conn *Conn) error {
 			return err
 		}
 	}
-	expected, own := c.proofs(theirs, mine, binding)
+	expected, own := proofs(c.secretWith(theirs.name()), theirs, mine, binding)
 	if err := expectProof(conn, expected); err != nil {
 		if errors.Is(err, errSecret) {
 			_, _ = conn.Write(make([]byte, len(own))) // tells the dialer why

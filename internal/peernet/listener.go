@@ -52,7 +52,7 @@ func (c Config) Listen(loopback bool) (*Listener, error) {
 
 // Bind is the first half of Listen. Callers wait, and the secret is not read, until Serve.
 func (c Config) Bind(loopback bool) (*Listener, error) {
-	if len(c.Secret) == 0 {
+	if len(c.Secret) == 0 && c.SecretWith == nil {
 		return nil, errors.New("cannot listen for peers without a job secret")
 	}
 	bind := c.bindInterfaces
@@ -94,8 +94,13 @@ func (l *Listener) Serve() {
 func (l *Listener) Address() Address { return l.address }
 
 // Accept waits for a member. Its only error is net.ErrClosed.
-func (l *Listener) Accept() (*Conn, error) {
+func (l *Listener) Accept() (*Conn, error) { return l.AcceptContext(context.Background()) }
+
+// AcceptContext is Accept that ctx can end.
+func (l *Listener) AcceptContext(ctx context.Context) (*Conn, error) {
 	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	case conn := <-l.proven:
 		return conn, nil
 	case <-l.open.Done():

@@ -24,6 +24,7 @@ const (
 	Launcher
 	Agent
 	Gateway
+	Port // either end of a call to an MPI port
 )
 
 // Name identifies a member of a job.
@@ -35,7 +36,7 @@ type Name struct {
 
 func (n Name) String() string {
 	role := "member"
-	if roles := [...]string{"process", "launcher", "agent", "gateway"}; int(n.Role) < len(roles) {
+	if roles := [...]string{"process", "launcher", "agent", "gateway", "port"}; int(n.Role) < len(roles) {
 		role = roles[n.Role]
 	}
 	return fmt.Sprintf("%s %d of job %08x", role, n.Index, uint32(n.Job))
@@ -46,6 +47,9 @@ type Config struct {
 	Self     Name
 	Secret   []byte
 	Settings settings.Values
+
+	// SecretWith, if set, gives each peer a secret of its own, and nil to a stranger.
+	SecretWith func(Name) []byte
 }
 
 // Conn is a connection whose other end has proved to be Peer.

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/contact"
 	"github.com/navette-mpi/navette/internal/placement"
 )
 
@@ -29,6 +30,10 @@ type Identity struct {
 	Self   placement.Process
 	Map    *placement.Map
 	Secret []byte // shared by the job, and never sent
+
+	// Contacts, if set, are the peers in place of the job's own processes. Only
+	// shm and tcp serve those.
+	Contacts *contact.Book
 }
 
 // A Transport connects one process to peers over one kind of network.

@@ -107,6 +107,9 @@ func (w *Window) provide(p arrangement) error {
 // mayShare reports whether the job's processes may meet in memory. All ranks agree on it.
 func (w *Window) mayShare() bool {
 	p := w.process()
+	if w.comm.SpansJobs() { // whose settings and systems may differ
+		return true
+	}
 	transport := settings.Transport.Get(p.Settings())
 	return canMap && p.Map().Processes() > 1 && w.comm.Size() > 1 && (transport == "auto" || transport == "shm")
 }

@@ -101,7 +101,7 @@ func allot(host *comm.Comm, s *segment, plan segmentPlan, room int64) (offset in
 }
 
 func (w *Window) hostComm() (*comm.Comm, error) {
-	if len(w.process().Places().Hosts()) == 1 {
+	if len(w.process().Places().Hosts()) == 1 && !w.comm.SpansJobs() {
 		return w.comm, nil
 	}
 	host, err := w.comm.SplitResource(comm.ResourceHost, 0)
@@ -117,7 +117,7 @@ type segmentPlan struct {
 
 func (w *Window) planSegment(host *comm.Comm, room int64) (segmentPlan, error) {
 	totals := []int64{room, 1}
-	if p := w.process(); p.Map().ProcessOf(host.Group().Endpoint(0).Rank()) == p.Self() {
+	if p := w.process(); p.ProcessOf(host.Group().Endpoint(0)) == p.Self() {
 		totals[1] = 0
 	}
 	if err := combine(host, totals, reduce.Sum); err != nil {

@@ -75,10 +75,19 @@ static void misused_requests(void) {
     CHECK(request == MPI_REQUEST_NULL);
 }
 
-static void unsupported(void) {
-    char port[MPI_MAX_PORT_NAME];
-    CHECK(MPI_Open_port(MPI_INFO_NULL, port) == MPI_ERR_UNSUPPORTED_OPERATION);
-    CHECK(says(MPI_ERR_UNSUPPORTED_OPERATION, "MPI_Open_port"));
+static void ports_and_spawns(void) {
+    MPI_Comm other, world = WORLD;
+    FAILS(MPI_ERR_ARG, MPI_Open_port(MPI_INFO_NULL, NULL));
+    FAILS(MPI_ERR_ARG, MPI_Comm_accept(NULL, MPI_INFO_NULL, 0, WORLD, &other));
+    FAILS(MPI_ERR_ARG, MPI_Comm_spawn(NULL, MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE));
+    FAILS(MPI_ERR_ARG, MPI_Comm_spawn("true", MPI_ARGV_NULL, -1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE));
+    FAILS(MPI_ERR_ARG, MPI_Comm_spawn_multiple(2, NULL, MPI_ARGVS_NULL, NULL, NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE));
+    FAILS(MPI_ERR_ROOT, MPI_Comm_connect("port", MPI_INFO_NULL, 1, WORLD, &other));
+    FAILS(MPI_ERR_COMM, MPI_Comm_disconnect(&world));
+    FAILS(MPI_ERR_OTHER, MPI_Comm_join(-1, &other));
+    FAILS(MPI_ERR_PORT, MPI_Close_port("port"));
+    CHECK(MPI_Comm_connect("port", MPI_INFO_NULL, 0, WORLD, &other) == MPI_ERR_PORT);
+    CHECK(says(MPI_ERR_PORT, "not the name of a port"));
 }
 
 /* A profiling tool replaces a function and reaches the library through its twin. */
@@ -93,7 +102,7 @@ int main(void) {
     RUN(wrong_kinds);
     RUN(null_and_fake_addresses);
     RUN(misused_requests);
-    RUN(unsupported);
+    RUN(ports_and_spawns);
     CHECK(barriers == 7);
     return MPI_Finalize();
 }

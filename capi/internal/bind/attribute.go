@@ -165,6 +165,9 @@ func mpiCommSetAttr(c *communicator, number int, value address) error {
 }
 
 func mpiCommGetAttr(c *communicator, number int, variable *address) (bool, error) {
+	if number == MPI_UNIVERSE_SIZE && *environmentAttribute(number) == 0 {
+		return false, nil
+	}
 	if MPI_TAG_UB <= number && number <= MPI_UNIVERSE_SIZE {
 		*variable = addressOf(environmentAttribute(number))
 		return true, nil

@@ -24,6 +24,7 @@ import (
 // integers throughout, because many are not valid Go pointers.
 type Host interface {
 	ToolHost
+	SpawnHost
 
 	Getenv(name string) string
 	Allocate(size, alignment int) uintptr // zero if memory is short

@@ -592,18 +592,18 @@ var entries = [...]entry{
 	{"MPI_File_write_shared_c", unsupported, subject{returnsErrors, 0}},
 	{"MPI_Register_datarep", unsupported, subject{returnsErrors, 0}},
 	{"MPI_Register_datarep_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_Close_port", unsupported, subject{}},
-	{"MPI_Comm_accept", unsupported, subject{commArgument, 3}},
-	{"MPI_Comm_connect", unsupported, subject{commArgument, 3}},
-	{"MPI_Comm_disconnect", unsupported, subject{commVariable, 0}},
+	{"MPI_Close_port", callClosePort, subject{}},
+	{"MPI_Comm_accept", callCommAccept, subject{commArgument, 3}},
+	{"MPI_Comm_connect", callCommConnect, subject{commArgument, 3}},
+	{"MPI_Comm_disconnect", callCommDisconnect, subject{commVariable, 0}},
 	{"MPI_Comm_get_parent", callCommGetParent, subject{}},
-	{"MPI_Comm_join", unsupported, subject{}},
-	{"MPI_Comm_spawn", unsupported, subject{commArgument, 5}},
-	{"MPI_Comm_spawn_multiple", unsupported, subject{commArgument, 6}},
-	{"MPI_Lookup_name", unsupported, subject{}},
-	{"MPI_Open_port", unsupported, subject{}},
-	{"MPI_Publish_name", unsupported, subject{}},
-	{"MPI_Unpublish_name", unsupported, subject{}},
+	{"MPI_Comm_join", callCommJoin, subject{}},
+	{"MPI_Comm_spawn", callCommSpawn, subject{commArgument, 5}},
+	{"MPI_Comm_spawn_multiple", callCommSpawnMultiple, subject{commArgument, 6}},
+	{"MPI_Lookup_name", callLookupName, subject{}},
+	{"MPI_Open_port", callOpenPort, subject{}},
+	{"MPI_Publish_name", callPublishName, subject{}},
+	{"MPI_Unpublish_name", callUnpublishName, subject{}},
 	{"MPI_Group_from_session_pset", callGroupFromSessionPset, subject{sessionArgument, 0}},
 	{"MPI_Session_attach_buffer", callSessionAttachBuffer, subject{sessionArgument, 0}},
 	{"MPI_Session_attach_buffer_c", callSessionAttachBuffer, subject{sessionArgument, 0}},
@@ -6182,6 +6182,56 @@ func callWinWait(f *Frame) error {
 	return mpiWinWait(a0)
 }
 
+func callClosePort(f *Frame) error {
+	a0, err := f.string(0, "port_name")
+	if err != nil {
+		return err
+	}
+	return mpiClosePort(a0)
+}
+
+func callCommAccept(f *Frame) error {
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
+	}
+	a0 := f.address(0)
+	a1 := f.handle(1)
+	a2 := f.int(2)
+	a3 := communicators.find(f.handle(3))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(3))
+	}
+	r0, failure := mpiCommAccept(a0, a1, a2, a3)
+	*p0 = r0.or(MPI_COMM_NULL)
+	return failure
+}
+
+func callCommConnect(f *Frame) error {
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
+	}
+	a0 := f.address(0)
+	a1 := f.handle(1)
+	a2 := f.int(2)
+	a3 := communicators.find(f.handle(3))
+	if a3 == nil {
+		return communicators.kind.invalid(f.handle(3))
+	}
+	r0, failure := mpiCommConnect(a0, a1, a2, a3)
+	*p0 = r0.or(MPI_COMM_NULL)
+	return failure
+}
+
+func callCommDisconnect(f *Frame) error {
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("comm")
+	}
+	return mpiCommDisconnect(a0)
+}
+
 func callCommGetParent(f *Frame) error {
 	p0 := f.address(0).as[handle]()
 	if p0 == nil {
@@ -6190,6 +6240,114 @@ func callCommGetParent(f *Frame) error {
 	r0, failure := mpiCommGetParent()
 	*p0 = r0.or(MPI_COMM_NULL)
 	return failure
+}
+
+func callCommJoin(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("intercomm")
+	}
+	a0 := f.int(0)
+	r0, failure := mpiCommJoin(a0)
+	*p0 = r0.or(MPI_COMM_NULL)
+	return failure
+}
+
+func callCommSpawn(f *Frame) error {
+	a0 := f.address(0)
+	a1 := f.address(1)
+	a2 := f.int(2)
+	a3 := f.handle(3)
+	a4 := f.int(4)
+	a5 := communicators.find(f.handle(5))
+	if a5 == nil {
+		return communicators.kind.invalid(f.handle(5))
+	}
+	a6 := f.address(6).as[handle]()
+	if a6 == nil {
+		return isNull("intercomm")
+	}
+	a7 := integers{f.address(7), false, "errcodes"}
+	return mpiCommSpawn(a0, a1, a2, a3, a4, a5, a6, a7)
+}
+
+func callCommSpawnMultiple(f *Frame) error {
+	a0 := f.int(0)
+	a1 := f.address(1)
+	a2 := f.address(2)
+	a3 := integers{f.address(3), false, "maxprocs"}
+	a4 := handles{f.address(4), "info"}
+	a5 := f.int(5)
+	a6 := communicators.find(f.handle(6))
+	if a6 == nil {
+		return communicators.kind.invalid(f.handle(6))
+	}
+	a7 := f.address(7).as[handle]()
+	if a7 == nil {
+		return isNull("intercomm")
+	}
+	a8 := integers{f.address(8), false, "errcodes"}
+	return mpiCommSpawnMultiple(a0, a1, a2, a3, a4, a5, a6, a7, a8)
+}
+
+func callLookupName(f *Frame) error {
+	a0, err := f.string(0, "service_name")
+	if err != nil {
+		return err
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	a2, err := f.text(2, "port_name")
+	if err != nil {
+		return err
+	}
+	return mpiLookupName(a0, a1, a2)
+}
+
+func callOpenPort(f *Frame) error {
+	a0, err := f.hints(0)
+	if err != nil {
+		return err
+	}
+	a1, err := f.text(1, "port_name")
+	if err != nil {
+		return err
+	}
+	return mpiOpenPort(a0, a1)
+}
+
+func callPublishName(f *Frame) error {
+	a0, err := f.string(0, "service_name")
+	if err != nil {
+		return err
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	a2, err := f.string(2, "port_name")
+	if err != nil {
+		return err
+	}
+	return mpiPublishName(a0, a1, a2)
+}
+
+func callUnpublishName(f *Frame) error {
+	a0, err := f.string(0, "service_name")
+	if err != nil {
+		return err
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	a2, err := f.string(2, "port_name")
+	if err != nil {
+		return err
+	}
+	return mpiUnpublishName(a0, a1, a2)
 }
 
 func callGroupFromSessionPset(f *Frame) error {

@@ -115,9 +115,6 @@ func mpiCommGetName(h handle, room text) (int, error) {
 func mpiCommSetInfo(c *communicator, in hints) error { return c.SetInfo(in) }
 func mpiCommGetInfo(c *communicator) handle          { return newInfo(c.Info().Clone()) }
 
-// No process has a parent, since none can be spawned.
-func mpiCommGetParent() (handle, error) { return MPI_COMM_NULL, running() }
-
 func mpiCommDup(c *communicator) (handle, error) { return c.duplicate(c.Dup()) }
 
 func mpiCommDupWithInfo(c *communicator, in hints) (handle, error) {

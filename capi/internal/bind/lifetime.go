@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/dynamic"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/job"
@@ -81,7 +82,7 @@ func describeEnvironment() {
 		MPI_HOST:            MPI_PROC_NULL,
 		MPI_WTIME_IS_GLOBAL: 0,
 		MPI_APPNUM:          process.Map().BlockOf(process.Self()).Program,
-		MPI_UNIVERSE_SIZE:   process.Map().Ranks(),
+		MPI_UNIVERSE_SIZE:   dynamic.UniverseSize(process),
 	} {
 		*environmentAttribute(key) = int32(value)
 	}

@@ -117,6 +117,9 @@ func (a *Agent) identity(p *process, world *placement.Map) []string {
 	set(world.Ranks(), "NAVETTE_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 	set(p.localRank, "NAVETTE_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID")
 	set(a.localRanks, "NAVETTE_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS")
+	if command, err := os.Executable(); err == nil {
+		env = append(env, control.CommandVariable+"="+command)
+	}
 	if site := a.setup.Self.Site; site != "" {
 		env = append(env, "NAVETTE_SITE="+site)
 	}

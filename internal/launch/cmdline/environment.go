@@ -111,7 +111,7 @@ var (
 		"SSH_*", "SLURM_*", "SLURMD_*", "SYSTEMROOT", "SystemRoot",
 	}
 	// launcherVariables tie a process to whatever started the launcher. No rank gets them.
-	launcherVariables = []string{flagPrefix + "*", control.AddressVariable + "*", control.AloneVariable, machine.Variable, "PMI_*", "PMIX_*"}
+	launcherVariables = []string{flagPrefix + "*", control.AddressVariable + "*", control.AloneVariable, control.ParentVariable, machine.Variable, "PMI_*", "PMIX_*"}
 )
 
 // environment returns the variables of this host for which keep is true.

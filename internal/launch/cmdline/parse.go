@@ -123,8 +123,8 @@ func (p *parser) readGroups(args []string) error {
 		}
 		p.group.words = slices.Clone(rest[:end])
 		for i, word := range p.group.words {
-			if word == `\:` {
-				p.group.words[i] = ":"
+			if strings.TrimLeft(word, `\`) == ":" {
+				p.group.words[i] = word[1:]
 			}
 		}
 		p.groups, p.group = append(p.groups, p.group), &group{}

@@ -91,17 +91,17 @@ func (e *end) connect(socket *net.UnixConn, singleCopy bool) error {
 }
 
 const (
-	helloSize    = 4 + sha256.Size
+	helloSize    = 8 + sha256.Size
 	helloTimeout = time.Minute
 	acceptPause  = 100 * time.Millisecond
 )
 
-// hello comes with a segment, and proves that its writer has the job's secret
+// hello comes with a segment, and proves that its writer has the pair's secret
 // and the same frames.
-func (t *Transport) hello(from, to placement.Process) []byte {
-	proof := hmac.New(sha256.New, t.id.Secret)
+func hello(secret []byte, from, to placement.Process) []byte {
+	proof := hmac.New(sha256.New, secret)
 	fmt.Fprintln(proof, "shm", wire.Version, from, to)
-	return proof.Sum(binary.NativeEndian.AppendUint32(nil, uint32(from.Index)))
+	return proof.Sum(binary.NativeEndian.AppendUint64(nil, uint64(from.Job)<<32|uint64(from.Index)))
 }
 
 var errEnded = errors.New("its process has ended")
@@ -122,7 +122,7 @@ func (t *Transport) dial(p *peer, to address, file int) {
 	}
 	t.host.Unlock()
 	if err == nil {
-		_, _, err = socket.WriteMsgUnix(t.hello(t.id.Self, p.id), unix.UnixRights(file), nil)
+		_, _, err = socket.WriteMsgUnix(hello(t.id.SecretWith(p.id), t.id.Self, p.id), unix.UnixRights(file), nil)
 	}
 	if err = errors.Join(err, unix.Close(file)); err == nil {
 		err = t.watch(socket)
@@ -130,6 +130,15 @@ func (t *Transport) dial(p *peer, to address, file int) {
 	t.host.Lock()
 	defer t.host.Unlock()
 	t.end(p, explain(err))
+	t.discard(socket, &p.writer.end)
+}
+
+// discard closes a socket that has ended, since a process may outlive any number of other jobs.
+func (t *Transport) discard(socket *net.UnixConn, e *end) {
+	if e.open = false; t.sockets[socket] {
+		delete(t.sockets, socket)
+		_ = socket.Close()
+	}
 }
 
 // adopt makes a socket one that Close closes.
@@ -204,14 +213,15 @@ func (t *Transport) serve(socket *net.UnixConn) {
 	err = t.watch(socket)
 	t.host.Lock()
 	t.end(t.peers[r.peer], err)
+	t.discard(socket, &r.end)
 }
 
 func (t *Transport) receiveSegment(socket *net.UnixConn, r *reader) error {
-	hello, rights := make([]byte, helloSize), make([]byte, unix.CmsgSpace(4))
+	said, rights := make([]byte, helloSize), make([]byte, unix.CmsgSpace(4))
 	if err := socket.SetReadDeadline(time.Now().Add(helloTimeout)); err != nil {
 		return err
 	}
-	_, n, _, _, err := socket.ReadMsgUnix(hello, rights)
+	_, n, _, _, err := socket.ReadMsgUnix(said, rights)
 	if err != nil {
 		return err
 	}
@@ -222,8 +232,9 @@ func (t *Transport) receiveSegment(socket *net.UnixConn, r *reader) error {
 	for _, file := range files {
 		defer unix.Close(file) //nolint:errcheck // only mapped
 	}
-	r.peer = t.id.Map.Process(int(int32(binary.NativeEndian.Uint32(hello))))
-	if len(files) != 1 || !t.id.Map.Has(r.peer) || !hmac.Equal(hello, t.hello(r.peer, t.id.Self)) {
+	name := binary.NativeEndian.Uint64(said)
+	r.peer = placement.Process{Job: placement.Job(name >> 32), Index: int32(name)}
+	if secret := t.id.SecretWith(r.peer); len(files) != 1 || secret == nil || !hmac.Equal(said, hello(secret, r.peer, t.id.Self)) {
 		return errors.New("not a process of this job")
 	}
 	if r.segment, err = mapSegment(files[0], t.dataSize); err != nil {

@@ -52,12 +52,16 @@ func New(id transport.Identity, values settings.Values) (transport.Transport, er
 	if err != nil {
 		return nil, explain(err)
 	}
+	sharers, crowded := id.Map.ProcessesOn(id.Map.BlockOf(id.Self).Host), id.Map.Crowded()
+	if id.Contacts != nil { // both ends must agree, and have different maps
+		sharers, crowded = 64, false
+	}
 	return &Transport{
 		id:         id,
 		address:    own,
 		listener:   listener,
-		dataSize:   dataSizeFor(id.Map.ProcessesOn(id.Map.BlockOf(id.Self).Host), id.Map.Crowded()),
-		crowded:    id.Map.Crowded(),
+		dataSize:   dataSizeFor(sharers, crowded),
+		crowded:    crowded,
 		singleCopy: settings.SingleCopy.Get(values),
 		peers:      map[placement.Process]*peer{},
 		sockets:    map[*net.UnixConn]bool{},
@@ -159,6 +163,19 @@ func (t *Transport) reportEnd(p *peer) {
 		t.readers = slices.DeleteFunc(t.readers, func(other *reader) bool { return other == r })
 	}
 	t.host.Receiver(p.id).Lost(p.cause)
+	if t.id.Contacts != nil {
+		_ = p.unmap() // a failure only keeps the memory
+	}
+}
+
+func (p *peer) unmap() (err error) {
+	if p.writer != nil {
+		err = p.writer.unmap()
+	}
+	if p.reader != nil {
+		err = errors.Join(err, p.reader.unmap())
+	}
+	return err
 }
 
 // A writer does not fence between storing a stamp and reading the reader's
@@ -225,12 +242,7 @@ func (t *Transport) Close() error {
 	}
 	t.goroutines.Wait()
 	for _, p := range t.peers {
-		if p.writer != nil {
-			err = errors.Join(err, p.writer.unmap())
-		}
-		if p.reader != nil {
-			err = errors.Join(err, p.reader.unmap())
-		}
+		err = errors.Join(err, p.unmap())
 	}
 	return err
 }

@@ -63,8 +63,7 @@ func (l *link) target() peernet.Target {
 	t := l.transport
 	target := peernet.Target{Peer: nameOf(l.peer), Address: l.address, Known: l.known, Patience: peernet.Forever}
 	if !l.local {
-		layout := t.identity.Map
-		target.Host = layout.Hosts()[layout.BlockOf(l.peer).Host].Name
+		target.Host, _ = t.identity.HostOf(l.peer)
 		if l.lastLane == 0 && t.timeout < peernet.Forever/strangerPatience {
 			target.Patience = strangerPatience * t.timeout
 		}
@@ -139,7 +138,7 @@ func (t *Transport) accept() {
 			return
 		}
 		peer := processOf(conn)
-		if conn.Peer.Role != peernet.Process || !t.identity.Map.Has(peer) || peer == t.identity.Self {
+		if conn.Peer.Role != peernet.Process || t.identity.SecretWith(peer) == nil || peer == t.identity.Self {
 			conn.Close()
 			continue
 		}

@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -14,7 +15,7 @@ import (
 )
 
 // Whether a new connection becomes a lane is up to the process with the lower
-// index, the arbiter, so that a pair keeps one even when both dial at once.
+// job and index, the arbiter, so that a pair keeps one even when both dial at once.
 // The other end sends a greeting, and the arbiter answers with its own.
 
 const maxLanes = 8
@@ -50,7 +51,7 @@ func processOf(conn *peernet.Conn) placement.Process {
 // join makes conn a lane or closes it. It is called without the lock.
 func (t *Transport) join(conn *peernet.Conn, from origin) error {
 	peer := processOf(conn)
-	arbiter := t.identity.Self.Index < peer.Index
+	arbiter := cmp.Or(cmp.Compare(t.identity.Self.Job, peer.Job), cmp.Compare(t.identity.Self.Index, peer.Index)) < 0
 	t.host.Lock()
 	l := t.link(peer)
 	own := l.greeting(conn, from)

@@ -57,8 +57,8 @@ func (t *Transport) link(peer placement.Process) *link {
 	if l := t.links[peer]; l != nil {
 		return l
 	}
-	layout := t.identity.Map
-	l := &link{transport: t, peer: peer, local: layout.BlockOf(peer).Host == layout.BlockOf(t.identity.Self).Host}
+	_, local := t.identity.HostOf(peer)
+	l := &link{transport: t, peer: peer, local: local}
 	l.channel = reliable.NewChannel(t.pool, l)
 	t.links[peer] = l
 	return l
@@ -174,7 +174,7 @@ func (l *link) doom(what string, err error) {
 	if l.cause != nil {
 		return
 	}
-	l.cause = fault.New(fault.ProcAborted, "%s %s: %w", l.transport.identity.Map.Describe(l.peer), what, err)
+	l.cause = fault.New(fault.ProcAborted, "%s %s: %w", l.transport.identity.Describe(l.peer), what, err)
 	l.cancelDial()
 	l.needPoll()
 }

@@ -46,7 +46,7 @@ type Transport struct {
 	holding
 }
 
-// New returns a transport that listens already, on loopback if the job has one host.
+// New returns a transport that listens already, on loopback if all its peers must be on this host.
 func New(identity transport.Identity, values settings.Values) (transport.Transport, error) {
 	t := &Transport{
 		identity: identity,
@@ -56,8 +56,11 @@ func New(identity transport.Identity, values settings.Values) (transport.Transpo
 		links:    map[placement.Process]*link{},
 	}
 	t.pool = reliable.NewPool(t.now)
+	if identity.Contacts != nil {
+		t.network.SecretWith = func(n peernet.Name) []byte { return identity.SecretWith(placement.Process{Job: n.Job, Index: n.Index}) }
+	}
 	var err error
-	if t.listener, err = t.network.Bind(len(identity.Map.Hosts()) == 1); err != nil {
+	if t.listener, err = t.network.Bind(identity.Contacts == nil && len(identity.Map.Hosts()) == 1); err != nil {
 		return nil, fault.New(fault.Other, "%w", err)
 	}
 	if t.sockets, err = polled.NewSet[*lane](); err != nil {

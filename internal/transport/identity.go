@@ -1,0 +1,35 @@
+package transport
+
+import (
+	"github.com/navette-mpi/navette/internal/contact"
+	"github.com/navette-mpi/navette/internal/placement"
+)
+
+// SecretWith returns the secret that a peer must prove, or nil if it is no peer.
+func (id Identity) SecretWith(peer placement.Process) []byte {
+	switch {
+	case id.Contacts != nil:
+		return id.Contacts.SecretWith(peer)
+	case id.Map.Has(peer):
+		return id.Secret
+	}
+	return nil
+}
+
+// HostOf returns the name of a peer's host, and whether that is this one.
+func (id Identity) HostOf(peer placement.Process) (name string, local bool) {
+	if id.Contacts != nil {
+		card := id.Contacts.Find(peer)
+		return card.Host.Name, card.Machine == contact.Machine()
+	}
+	host := id.Map.BlockOf(peer).Host
+	return id.Map.Hosts()[host].Name, host == id.Map.BlockOf(id.Self).Host
+}
+
+// Describe names a peer for people.
+func (id Identity) Describe(peer placement.Process) string {
+	if id.Contacts != nil {
+		return id.Contacts.Describe(peer)
+	}
+	return id.Map.Describe(peer)
+}
