@@ -66,7 +66,7 @@ func (m *meeting) hold() error {
 func (m *meeting) exchange(own []byte, failure error) ([]byte, error) {
 	c := m.comm
 	ours := m.gather(&notice{cards: own, failure: failure})
-	across := c.courier(m.next())
+	across := c.courier(m.next()).among(nil)
 	all, err := c.courier(m.next()).broadcast(c.group, c.rank, m.leader, func() *notice {
 		return ours.with(across.swap(ours, m.other))
 	})

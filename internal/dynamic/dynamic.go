@@ -51,8 +51,8 @@ func Close(p *engine.Process) error {
 	for _, l := range launchers {
 		if closed != nil {
 			l.kill()
-		} else {
-			err = errors.Join(err, l.wait())
+		} else if failure := l.wait(); !p.Survives() {
+			err = errors.Join(err, failure)
 		}
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/placement"
 	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/wire"
 )
 
 // A Border is a process's way to the processes of other jobs. Its methods run without the lock.
@@ -117,8 +118,37 @@ func (from *peer) lostAbroad() {
 }
 
 func (from *peer) hasFinalized(e placement.Endpoint) bool {
-	_, finalized := from.finished[e]
+	_, finalized := from.finished.of(e.Rank())
 	return finalized
+}
+
+// A warden tells only its own job of a death. So that no rank waits in a
+// collective that others have given up, word also passes along the links.
+
+func (p *Process) spreadDeaths() {
+	if p.contacts == nil || p.config.Warden == nil {
+		return
+	}
+	for _, d := range p.deaths {
+		if d.certain && !d.spread {
+			d.spread = true
+			for _, to := range p.peers {
+				to.tellOf(d)
+			}
+		}
+	}
+}
+
+func (to *peer) tellOf(d *Death) {
+	if d.spread && to.id.Job != d.Endpoint.Job() {
+		to.send(&wire.Header{Kind: wire.Died, Context: uint64(d.Endpoint)})
+	}
+}
+
+func (p *Process) heardOfDeath(e placement.Endpoint) {
+	if p.foreign(e.Job()) && p.cardOf(e) != nil && !p.closing.released && p.noteDeath(e, p.deathOf(e), true) {
+		p.mourn()
+	}
 }
 
 // deserted returns an error for a wildcard whose senders are all in other jobs, and have finalized.

@@ -26,6 +26,7 @@ type Death struct {
 	Endpoint placement.Endpoint
 	cause    error // of class ProcAborted
 	certain  bool  // and not only suspected, because of a broken link
+	spread   bool  // to other jobs
 }
 
 func (d *Death) Error() string { return d.cause.Error() }
@@ -96,7 +97,7 @@ func (p *Process) noteDeath(e placement.Endpoint, cause error, certain bool) (ne
 		}
 		return news
 	}
-	d := &Death{e, cause, certain}
+	d := &Death{Endpoint: e, cause: cause, certain: certain}
 	if p.dead == nil {
 		p.dead = map[placement.Endpoint]*Death{}
 	}
@@ -144,6 +145,7 @@ func (p *Process) ranksOf(id placement.Process) (first placement.Endpoint, count
 // mourn ends the operations that the deaths so far have made hopeless, and mends the trees.
 func (p *Process) mourn() {
 	p.failWaiting(p.lossOf)
+	p.spreadDeaths()
 	for context := range p.revoked {
 		p.spreadRevocation(context)
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/placement"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/wire"
 )
@@ -53,6 +54,8 @@ func (from *peer) control(h *wire.Header, body []byte) error {
 	case wire.Hello:
 	case wire.Finished:
 		from.finished.add(int(h.Source), farewell{h.Context, int(h.Tag), string(body)})
+	case wire.Died:
+		p.heardOfDeath(placement.Endpoint(h.Context))
 	case wire.Note:
 		return from.noted(h, body)
 	case wire.Arrived, wire.Released:

@@ -61,6 +61,9 @@ func (p *Process) peer(id placement.Process) *peer {
 	for _, rank := range p.finalized {
 		created.sendFinished(rank)
 	}
+	for i := 0; p.contacts != nil && i < len(p.deaths); i++ {
+		created.tellOf(p.deaths[i])
+	}
 	return created
 }
 

@@ -33,6 +33,7 @@ const (
 	Arrived                   // all processes of a subtree are closing
 	Released                  // all processes of the job are closing
 	Note                      // a piece of a note on the topic Tag, of which Size bytes follow
+	Died                      // the endpoint in Context, of a third job or the sender's, has died
 	kinds
 )
 
