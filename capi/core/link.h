@@ -18,6 +18,8 @@ enum {
     NAVETTE_CALL_END_RUN = -2,
     /* A function of peruse.h, which words[0] picks. */
     NAVETTE_CALL_PERUSE = -10,
+    /* The functions of mpi-ext.h count down from here. */
+    NAVETTE_CALL_EXTENSIONS = -100,
     /* MPI_Pcontrol at one of the levels below, with the name of a region. */
     NAVETTE_CALL_PCONTROL = -11,
     NAVETTE_FLUSH_TRACE = 2,

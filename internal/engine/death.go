@@ -40,6 +40,9 @@ type recovery struct {
 	suspected int                // deaths that are not certain yet
 	claims    map[*message]*Rank // what matched probes hold; nil without a warden
 
+	lingering bool
+	restless  []*waiter // that any stall ends
+
 	revoked map[Context]*memberTree
 	circles map[circleKey]*circle
 	letters []*letter // for ranks of this process

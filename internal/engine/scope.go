@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/group"
 	"github.com/navette-mpi/navette/internal/placement"
 )
@@ -15,9 +14,6 @@ type Scope struct {
 
 	// Whole makes every operation depend on all members, as collectives always do.
 	Whole bool
-	// Lingers keeps a non-blocking wildcard receive posted after a failure, and
-	// ends only the waits for it. See Process.Stalled.
-	Lingers bool
 
 	roll *roll
 }
@@ -146,40 +142,5 @@ func groupOf(deaths []*Death) *group.Group {
 	return b.Group()
 }
 
-// lingers reports whether op is a receive that the death of a possible sender leaves posted.
-func (op *operation) lingers() bool {
-	return op.Source == AnySource && op.role == receiving && (op.plain || op.Mode == Immediate) && op.Scope != nil && op.Scope.Lingers
-}
-
-// stalled reports whether waits must return although op is in flight.
-func (p *Process) stalled(op *operation) bool {
-	return p.lost != nil && op.stage == queued && op.lingers() && p.missingSender(op.Scope) != nil
-}
-
-// interruptWaits ends the waits for a stalled receive.
-func (p *Process) interruptWaits(op *operation) {
-	for _, w := range op.watchers {
-		p.advance(w)
-	}
-	op.watchers = op.watchers[:0]
-}
-
 // Troubled reports whether any rank is known to have failed, or any communicator is revoked.
 func (p *Process) Troubled() bool { return p.troubled.Load() }
-
-// Stalled follows a wait or test that has reported a request as over. If the
-// request is a receive that lingers, and still in flight, it says why.
-func (p *Process) Stalled(request *Request) error {
-	if !p.troubled.Load() {
-		return nil
-	}
-	p.lock()
-	defer p.unlock()
-	if request.op == nil {
-		return nil
-	}
-	if cause := p.missingSender(request.op.Scope); cause != nil {
-		return fault.New(fault.ProcFailedPending, "%s; acknowledge the failure and wait again, or cancel the receive", cause.Error())
-	}
-	return fault.ProcFailedPending // another thread has just acknowledged it
-}

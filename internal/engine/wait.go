@@ -21,6 +21,9 @@ func (p *Process) WaitAll(n int, at Requests) {
 	p.flush()
 	for i := n - 1; i >= 0; i-- { // the last is likely to complete last, and then one wait is enough
 		if request := at(i); request != nil && (request.op != nil || p.observed()) {
+			if p.lingering && !p.waitAmong(request, n, at) {
+				break
+			}
 			p.waitFor(request)
 		}
 	}
@@ -145,9 +148,9 @@ func (p *Process) TestAll(n int, at Requests) bool {
 			p.glance()
 			glanced = true
 		}
-		if request.op != nil && !p.stalled(request.op) {
+		if request.op != nil {
 			p.missed()
-			return false
+			return p.anyStalled(n, at)
 		}
 	}
 	for i := 0; p.observed() && i < n; i++ {

@@ -63,10 +63,11 @@ type entry struct {
 
 // These are the NAVETTE_CALL_ constants of link.h.
 const (
-	callFromInt  = -1
-	callPeruse   = -10
-	callPcontrol = -11
-	callHandler  = -1
+	callFromInt    = -1
+	callPeruse     = -10
+	callPcontrol   = -11
+	callExtensions = -100
+	callHandler    = -1
 )
 
 // Dispatch runs the call of the given number and returns its error code, or
@@ -84,6 +85,9 @@ func Dispatch(number int, f *Frame, caller uintptr) int {
 			return peruseCalls[f[0]](f)
 		case callPcontrol:
 			pcontrol(f, caller)
+		}
+		if number <= callExtensions {
+			return runExtension(number, f)
 		}
 		return MPI_SUCCESS
 	}

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"context"
+	"errors"
 
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
@@ -55,11 +56,26 @@ func (m manner) conclude(variable *handle, s statuses) error {
 	case r == nil || r.inactive:
 		s.setEmpty()
 		return nil
-	case m == peeking:
-		return r.outcome(s)
 	default:
-		return r.retire(variable, s)
+		return m.finish(r, variable, s)
 	}
+}
+
+func (m manner) finish(r *request, variable *handle, s statuses) error {
+	if process.Troubled() {
+		if err := process.Stalled(&r.Request); err != nil {
+			return r.comm.blame(err)
+		}
+	}
+	if m == peeking {
+		return r.outcome(s)
+	}
+	return r.retire(variable, s)
+}
+
+// isStall reports whether a failed rank has ended a wait, but not its request.
+func isStall(err error) bool {
+	return err != nil && (errors.Is(err, fault.ProcFailedPending) || errors.Is(err, fault.Pending))
 }
 
 // failures collects the errors of several requests. MPI_ERROR is set in their
@@ -67,6 +83,7 @@ func (m manner) conclude(variable *handle, s statuses) error {
 type failures struct {
 	statuses statuses
 	first    error
+	stalled  bool
 }
 
 // note records the result of request index, whose status is the i-th.
@@ -79,6 +96,7 @@ func (f *failures) note(i, index int, err error) {
 	}
 	if f.first != nil {
 		f.statuses.at(i).setCode(codeOf(err))
+		f.stalled = f.stalled || isStall(err)
 	}
 }
 
@@ -92,7 +110,8 @@ func (m manner) one(variable *handle, s statuses) (done bool, err error) {
 	case !process.Test(&r.Request):
 		return false, nil
 	}
-	return true, m.conclude(variable, s)
+	err = m.conclude(variable, s)
+	return !isStall(err), err
 }
 
 func (m manner) all(n int, array handles, s statuses) (done bool, err error) {
@@ -107,13 +126,13 @@ func (m manner) all(n int, array handles, s statuses) (done bool, err error) {
 		return false, nil
 	}
 	failed, next := failures{statuses: s}, 0
-	if m != peeking {
+	if m != peeking && active > 0 && !process.Troubled() {
 		next = b.retirePlain(s)
 	}
 	for i := next; i < len(b); i++ {
 		failed.note(i, i, m.conclude(&b[i], s.at(i)))
 	}
-	return true, failed.first
+	return !failed.stalled, failed.first
 }
 
 // retirePlain is a quick conclude for the leading requests that have succeeded
@@ -154,7 +173,8 @@ func (m manner) any(n int, array handles, s statuses) (index int, done bool, err
 		}
 		index = room[0]
 	}
-	return index, true, m.conclude(&b[index], s)
+	err = m.conclude(&b[index], s)
+	return index, !isStall(err), err
 }
 
 func (m manner) some(n int, array handles, indices integers, s statuses) (count int, err error) {

@@ -64,7 +64,7 @@ var errorCodes = codeRegistry{added: map[int]*addedCode{}, latest: map[int]strin
 const firstToolClass, lastToolClass = 1001, 1018
 
 func predefinedCode(code int) bool {
-	return 0 <= code && code <= MPI_ERR_ABI || firstToolClass <= code && code <= lastToolClass || code == MPI_ERR_LASTCODE
+	return fault.Class(code).Known() || firstToolClass <= code && code <= lastToolClass || code == MPI_ERR_LASTCODE
 }
 
 func noSuchCode(code int) error { return fault.New(fault.Arg, "%d is not an error code", code) }

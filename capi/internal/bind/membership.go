@@ -54,6 +54,9 @@ func joinFirst() error {
 		return fault.New(fault.Other, "a C program is one rank, and this process has %d; drop --ranks-per-process", ranks)
 	}
 	ownJob, process, ownRank = joined, joined.Process, joined.Process.Rank(0)
+	if process.Survives() {
+		process.Linger()
+	}
 	alone = comm.Self(ownRank)
 	joined.SetActivity(threadActivity)
 	joined.LabelGoroutine(ownRank.Endpoint().Rank())

@@ -12,6 +12,9 @@ func init() { source.Foreign = currentCall }
 
 func currentCall() source.Call {
 	number, caller := host.LastEntry()
+	if number <= callExtensions {
+		return source.Call{Name: extensions[callExtensions-number].name, PC: source.PC(caller)}
+	}
 	return source.Call{Name: entries[number].name, PC: source.PC(caller)}
 }
 

@@ -1,0 +1,46 @@
+/* Extensions to the standard: fault tolerance, with the names of User Level
+ * Failure Mitigation. The numbers of the classes are Navette's own. See docs/faults.md. */
+#ifndef NAVETTE_MPI_EXT_H
+#define NAVETTE_MPI_EXT_H
+
+#include "mpi.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A rank that the call needs has died. */
+#define MPIX_ERR_PROC_FAILED MPI_ERR_PROC_ABORTED
+/* A rank that could have matched a non-blocking receive from MPI_ANY_SOURCE has
+ * died. The request stays active: acknowledge the failure and wait again, or cancel it. */
+#define MPIX_ERR_PROC_FAILED_PENDING 102
+#define MPIX_ERR_REVOKED 103
+
+/* Each function has a twin for profiling tools, whose name starts with PMPIX_. */
+#define NAVETTE_EXTENSION(name, parameters) \
+    int MPIX_##name parameters;             \
+    int PMPIX_##name parameters
+
+NAVETTE_EXTENSION(Comm_revoke, (MPI_Comm comm));
+NAVETTE_EXTENSION(Comm_is_revoked, (MPI_Comm comm, int *flag));
+
+/* The result of a non-blocking form is stored by the time its request is complete. */
+NAVETTE_EXTENSION(Comm_shrink, (MPI_Comm comm, MPI_Comm *newcomm));
+NAVETTE_EXTENSION(Comm_ishrink, (MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request));
+NAVETTE_EXTENSION(Comm_agree, (MPI_Comm comm, int *flag));
+NAVETTE_EXTENSION(Comm_iagree, (MPI_Comm comm, int *flag, MPI_Request *request));
+
+NAVETTE_EXTENSION(Comm_get_failed, (MPI_Comm comm, MPI_Group *failed));
+NAVETTE_EXTENSION(Comm_ack_failed, (MPI_Comm comm, int num_to_ack, int *num_acked));
+
+/* The older forms of the last two. */
+NAVETTE_EXTENSION(Comm_failure_ack, (MPI_Comm comm));
+NAVETTE_EXTENSION(Comm_failure_get_acked, (MPI_Comm comm, MPI_Group *acknowledged));
+
+#undef NAVETTE_EXTENSION
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
