@@ -29,6 +29,7 @@ func init() {
 		return err
 	}
 	programs["recover"] = shrinkAfterLoss
+	programs["forget"] = forgetToRevoke
 }
 
 // shrinkAfterLoss has the rank of its second argument do as its third says.
@@ -49,6 +50,21 @@ func shrinkAfterLoss(world *mpi.Comm) error {
 	survivors, err := world.Shrink()
 	if err == nil {
 		fmt.Printf("rank %d is dead; %d are left\n", dead, survivors.Size())
+	}
+	return err
+}
+
+// forgetToRevoke leaves rank 2 waiting for rank 1, which has gone on to shrink.
+func forgetToRevoke(world *mpi.Comm) (err error) {
+	switch world.Rank() {
+	case 0:
+		_ = world.Send([]int{}, 2, 0) // which stays unreceived
+		world.Issend([]int{}, 1, 0)
+		os.Exit(3)
+	case 1:
+		_, err = world.Shrink()
+	default:
+		_, err = world.Recv([]int{}, 1, 0)
 	}
 	return err
 }

@@ -43,7 +43,6 @@ type calls struct {
 	partial  map[*peer][]byte      // the body of a call that comes in several frames
 	pairs    map[pairOfRanks]*peer // under a model
 	visit    Visit
-	traffic  int64  // calls and answers sent to peers, less those received
 	body     []byte // staging
 }
 
@@ -134,7 +133,7 @@ func (p *Process) place(c *Call, to *peer, q *question, more bool) {
 		h.ID = q.id
 	}
 	if to != nil {
-		p.calls.traffic++
+		to.count(+1)
 	}
 	body, size := append(binary.AppendUvarint(p.calls.body[:0], uint64(len(c.Head))), c.Head...), c.Data.Size()
 	if to != nil && q != nil && c.Bulk && size > to.eagerLimit {
@@ -215,7 +214,7 @@ func (from *peer) question(h *wire.CallHeader) *question {
 
 func (from *peer) heardAnswer(h *wire.CallHeader, body []byte) error {
 	if h.Kind != wire.AnswerPart {
-		from.process.calls.traffic--
+		from.count(-1)
 	}
 	q := from.question(h)
 	switch {
@@ -234,7 +233,7 @@ func (from *peer) heardAnswer(h *wire.CallHeader, body []byte) error {
 
 // landAnswer returns where a streamed answer goes, or nil.
 func (from *peer) landAnswer(h *wire.CallHeader, size int) *stream {
-	from.process.calls.traffic--
+	from.count(-1)
 	q := from.question(h)
 	if q == nil {
 		return nil

@@ -54,14 +54,14 @@ var errDead = fault.New(fault.Other, "this rank has been declared dead, and can 
 // Survives reports whether the job goes on when a rank dies.
 func (p *Process) Survives() bool { return p.config.Warden != nil }
 
-// Dead reports whether a rank is known to have died.
-func (p *Process) Dead(e placement.Endpoint) bool {
-	if !p.troubled.Load() {
+// Outlived reports whether the job goes on without another of its processes.
+func (p *Process) Outlived(other placement.Process) bool {
+	if !p.troubled.Load() || !p.Survives() {
 		return false
 	}
 	p.lock()
 	defer p.unlock()
-	return p.dead[e] != nil
+	return p.peers[other] != nil && p.peers[other].lost != nil
 }
 
 // Dead reports whether r has been declared dead.

@@ -55,7 +55,7 @@ func (to *peer) isEager(op *operation) bool {
 func (to *peer) askForCredit() {
 	if d := &to.delay; !d.asked {
 		d.asked, d.fed = true, false
-		to.process.offers++ // so that nobody takes the wait for a deadlock
+		to.count(+1) // so that nobody takes the wait for a deadlock
 		to.send(&wire.Header{Kind: wire.Credit, Flags: wire.Starved})
 	}
 }
@@ -74,7 +74,7 @@ func (from *peer) heedCredit(h *wire.Header) {
 	}
 	if h.Flags&wire.Settled != 0 && d.asked {
 		d.asked, d.dry = false, !d.fed
-		p.offers--
+		from.count(-1)
 	}
 	if len(d.sends) > 0 {
 		from.resume(d.dry)

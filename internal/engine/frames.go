@@ -76,7 +76,7 @@ func (from *peer) offered(h *wire.Header, stamp []byte) error {
 	size := int(min(h.Size, math.MaxInt))
 	m := p.newMessage(keyOf(h), size, from, atPeer)
 	m.sendID = h.SendID
-	p.offers--
+	from.count(-1)
 	if p.audit != nil {
 		p.audit.stamps[m] = bytes.Clone(stamp)
 	}

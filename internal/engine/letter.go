@@ -64,13 +64,13 @@ func (p *Process) post(l *letter) {
 	if p.local(l.to) != nil {
 		p.letters = append(p.letters, l)
 	} else if to := p.peerAt(l.to); to.lost == nil {
-		p.calls.traffic++
+		to.count(+1)
 		p.sendNote(to, recoveryTopic, l.encode())
 	}
 }
 
 func (p *Process) receiveLetter(from placement.Process, note []byte) {
-	p.calls.traffic--
+	p.peer(from).count(-1)
 	l, err := parseLetter(note)
 	if err == nil && p.local(l.to) == nil {
 		err = errNoSuchRank

@@ -16,9 +16,10 @@ type peer struct {
 	Way  // the usual one
 	ways map[transport.Transport]*Way
 
-	credit    int // what this process may still send eagerly
-	allowance int // what the peer may have here in all
-	owed      int // credit freed and not yet returned
+	credit    int   // what this process may still send eagerly
+	allowance int   // what the peer may have here in all
+	owed      int   // credit freed and not yet returned
+	counted   int64 // see count
 	delay     delay
 
 	finished farewells // its ranks that have finalized

@@ -25,7 +25,7 @@ func (p *Process) offer(op *operation, to *peer) {
 
 func (p *Process) sendOffer(op *operation, to *peer) {
 	op.stage = offered
-	p.offers++
+	to.count(+1)
 	h, way := op.envelope(wire.Offer), to.wayOf(&op.Transfer)
 	if p.bufferable(op) {
 		h.Flags = wire.Bufferable

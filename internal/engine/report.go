@@ -108,6 +108,11 @@ func (p *Process) survey() (s *hang.Snapshot, calls []*source.Call) {
 		WorldSize: m.Ranks(), Finalized: slices.Clone(p.finalized),
 		Processes: []hang.Process{{First: p.first.Rank(), Ranks: len(p.ranks), Host: m.Hosts()[m.BlockOf(p.config.Self).Host].Name}},
 	}
+	for _, d := range p.deaths {
+		if p.local(d.Endpoint) != nil {
+			s.Dead = append(s.Dead, int32(d.Endpoint.Rank()))
+		}
+	}
 	for w := range p.waiters {
 		call := w.call
 		if !p.inquiry.open || w == p.poller && w.waitsThen != p.waits {

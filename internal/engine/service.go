@@ -107,7 +107,7 @@ func (t Ticket) Answer(data []byte, err error) {
 		}
 	case t.to.lost != nil:
 	case err != nil:
-		p.calls.traffic++
+		t.to.count(+1)
 		text := err.Error()
 		h.Kind, h.Word = wire.Refusal, uint64(fault.ClassOf(err))
 		t.to.link.Send(h.Encode(&p.header), []byte(text[:min(len(text), transport.MinBody)]), false)
@@ -117,7 +117,7 @@ func (t Ticket) Answer(data []byte, err error) {
 			h.Word += uint64(piece)
 		}
 		h.Kind = wire.Answer
-		p.calls.traffic++
+		t.to.count(+1)
 		t.to.link.Send(h.Encode(&p.header), data, false)
 	}
 }
@@ -148,7 +148,7 @@ func (v *Visit) AnswerFrom(b datatype.Buffer) {
 		v.Answer(p.wireForm(&Transfer{Buffer: b}, size))
 	default:
 		v.settled = true
-		p.calls.traffic++
+		to.count(+1)
 		h := wire.CallHeader{Kind: wire.Answer, ID: v.ticket.id}
 		to.link.Stream(h.Encode(&p.header), v.newStream(b, size, func(error) {}))
 	}
@@ -279,7 +279,7 @@ func (p *Process) serveCall(from *peer, h *wire.CallHeader, body []byte, streame
 		return nil, wire.ErrMalformed
 	}
 	if from != nil {
-		p.calls.traffic--
+		from.count(-1)
 	}
 	v, end := &p.calls.visit, n+int(headSize)
 	*v = Visit{Source: int(h.Source), Head: body[n:end], Data: body[end:], Size: len(body) - end, ticket: Ticket{p, from, h.ID}}

@@ -27,7 +27,6 @@ type stillness struct {
 // motion is what Standstill needs the rest of the engine to keep.
 type motion struct {
 	waits         uint32 // begun so far, exchanges included
-	offers        int64  // sent, less those received
 	claimedCredit int    // of messages that matched probes hold
 	tasks         int    // operations of higher layers that may end without any message
 
@@ -98,14 +97,21 @@ func (w *waiter) needsMessages() bool {
 	return true
 }
 
+// count notes an offer, call, answer or letter that was sent to a peer, or with -1 received from it.
+func (other *peer) count(sent int64) { other.counted += sent }
+
 func (p *Process) inFlight() int64 {
-	sum := p.offers + p.calls.traffic - int64(p.claimedCredit)
+	sum := -int64(p.claimedCredit)
 	for _, other := range p.peers {
-		sum += int64(other.allowance - other.owed - other.credit)
+		if other.lost == nil {
+			sum += other.counted + int64(other.allowance-other.owed-other.credit)
+		}
 	}
 	for i := 0; len(p.peers) > 0 && i < len(p.ranks); i++ {
 		for m := range p.ranks[i].unexpected.All() {
-			sum -= int64(m.heldCredit())
+			if m.from != nil && m.from.lost == nil {
+				sum -= int64(m.heldCredit())
+			}
 		}
 	}
 	return sum

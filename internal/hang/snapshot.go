@@ -24,6 +24,7 @@ type Snapshot struct {
 	Queues    []Queue
 	Refusals  []Refusal
 	Finalized []int32
+	Dead      []int32 // each is among Finalized too
 }
 
 // A Process hosts the ranks from First on.
@@ -135,6 +136,7 @@ func (s *Snapshot) Merge(other *Snapshot) {
 	s.Queues = append(s.Queues, other.Queues...)
 	s.Refusals = append(s.Refusals, other.Refusals...)
 	s.Finalized = append(s.Finalized, other.Finalized...)
+	s.Dead = append(s.Dead, other.Dead...)
 }
 
 func (s *Snapshot) sort() {
@@ -148,6 +150,7 @@ func (s *Snapshot) sort() {
 	slices.SortFunc(s.Queues, func(a, b Queue) int { return a.Rank - b.Rank })
 	slices.SortFunc(s.Refusals, func(a, b Refusal) int { return a.Rank - b.Rank })
 	slices.Sort(s.Finalized)
+	slices.Sort(s.Dead)
 }
 
 // waitsOf needs s sorted.

@@ -60,9 +60,13 @@ func (s *Snapshot) rankLines() (lines []string) {
 	for _, g := range groups {
 		lines = append(lines, g.lines(s)...)
 	}
-	var finalized, silent rankSet
+	var finalized, dead, silent rankSet
 	for _, rank := range s.Finalized {
-		finalized.add(int(rank))
+		if _, died := slices.BinarySearch(s.Dead, rank); died {
+			dead.add(int(rank))
+		} else {
+			finalized.add(int(rank))
+		}
 	}
 	for _, p := range s.Processes {
 		for rank := p.First; p.Silent && rank < p.First+p.Ranks; rank++ {
@@ -74,6 +78,9 @@ func (s *Snapshot) rankLines() (lines []string) {
 	}
 	if finalized.count > 0 {
 		lines = append(lines, finalized.do("has", "have")+" finalized")
+	}
+	if dead.count > 0 {
+		lines = append(lines, dead.do("has", "have")+" died")
 	}
 	if silent.count > 0 {
 		lines = append(lines, silent.do("does", "do")+" not answer: stopped, or not yet started")
@@ -87,7 +94,7 @@ func (s *Snapshot) processTable(limit int) string {
 	fmt.Fprintln(table, "RANKS\tHOST\tPID")
 	for _, p := range s.Processes[:min(limit, len(s.Processes))] {
 		pid := fmt.Sprint(p.PID)
-		if p.Silent {
+		if p.Silent || p.PID == 0 {
 			pid = "?"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\n", run{p.First, 1, p.Ranks}, p.Host, pid)

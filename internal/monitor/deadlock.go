@@ -19,7 +19,16 @@ const (
 	mostWarnings = 3
 )
 
-// watch runs on process 0.
+// leads reports whether all earlier processes are dead.
+func (m *Monitor) leads() bool {
+	for i := range int(m.process.Self().Index) {
+		if !m.process.Outlived(m.process.Map().Process(i)) {
+			return false
+		}
+	}
+	return true
+}
+
 func (m *Monitor) watch() {
 	limit := max(settings.DeadlockAfter.Get(m.process.Settings()), time.Millisecond)
 	var warnings []string
@@ -28,6 +37,9 @@ func (m *Monitor) watch() {
 		case <-m.ctx.Done():
 			return
 		case <-time.After(rest):
+		}
+		if !m.leads() {
+			continue
 		}
 		began := time.Now()
 		still := m.stillFor()
@@ -44,7 +56,7 @@ func (m *Monitor) watch() {
 
 // stillFor returns how long no rank has moved and nothing has been in flight, or 0.
 func (m *Monitor) stillFor() time.Duration {
-	a := m.answer(pulse)
+	a := m.ask(0, pulse)
 	if a.Moving || a.Standstill.InFlight != 0 || a.Standstill.Waits == 0 {
 		return 0
 	}
@@ -53,7 +65,7 @@ func (m *Monitor) stillFor() time.Duration {
 
 // investigate reports a standstill, unless it has been warned of, and returns the warnings so far.
 func (m *Monitor) investigate(still time.Duration, warnings []string) []string {
-	a := m.answer(inquest)
+	a := m.ask(0, inquest)
 	// A thread may have sent something, and then ended, just before the threads were counted.
 	if a.Moving || !a.Snapshot.AllWait() || m.stillFor() < still {
 		return warnings
@@ -69,7 +81,7 @@ func (m *Monitor) investigate(still time.Duration, warnings []string) []string {
 		} else if relied {
 			m.config.Warn("check: the program relies on buffering, unless another thread or goroutine would end a wait\n" + report)
 		}
-		m.answer(release)
+		m.ask(0, release)
 		return warnings
 	case settings.Deadlock.Get(m.process.Settings()) == "ignore":
 		return warnings

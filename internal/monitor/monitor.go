@@ -27,7 +27,7 @@ const (
 	Busy                    // a rank computes or sleeps, while another of its threads waits
 )
 
-// Config is what a monitor needs of its program. Only process 0 warns or ends.
+// Config is what a monitor needs of its program. Only the first live process warns or ends.
 type Config struct {
 	Activity  func() Activity
 	Warn, End func(report string)
@@ -45,13 +45,13 @@ type Monitor struct {
 	asked   sync.Map // of chan *answer, by the question's id
 }
 
-// Start has p answer questions, and look for deadlocks if it is process 0. A
-// modelled machine finds its own.
+// Start has p answer questions, and look for deadlocks if it is the first process
+// that lives. A modelled machine finds its own.
 func Start(p *engine.Process, config Config) *Monitor {
 	m := &Monitor{process: p, config: config}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
 	p.ReadNotes(engine.MonitorTopic, m.read)
-	if p.Self().Index == 0 && p.Model() == nil && (settings.Deadlock.Get(p.Settings()) != "ignore" || check.Of(p) != nil) {
+	if (p.Self().Index == 0 || p.Survives()) && p.Model() == nil && (settings.Deadlock.Get(p.Settings()) != "ignore" || check.Of(p) != nil) {
 		go m.watch()
 	}
 	return m

@@ -3,7 +3,9 @@ package monitor
 import (
 	"bytes"
 	"encoding/gob"
+	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/engine"
@@ -29,6 +31,8 @@ const (
 	receiptTime = 3 * time.Second
 	// answerTime bounds the wait for one that stops afterwards.
 	answerTime = time.Minute
+	// deathPause is how often an asker looks whether the process has died.
+	deathPause = 100 * time.Millisecond
 	// inquiryLull is how long waiters may all fail to answer before the rest are taken to have moved on.
 	inquiryLull = 500 * time.Millisecond
 )
@@ -91,12 +95,16 @@ func (m *Monitor) ask(process int, q question) *answer {
 	m.asked.Store(id, replies)
 	defer m.asked.Delete(id)
 	m.send(m.process.Map().Process(process), note{ID: id, Question: q})
-	var patience <-chan time.Time
+	var patience, again <-chan time.Time
 	if q == status {
 		patience = time.After(receiptTime)
 	}
-	for {
+	if m.process.Survives() {
+		again = time.Tick(deathPause)
+	}
+	for !m.process.Outlived(m.process.Map().Process(process)) {
 		select {
+		case <-again:
 		case a := <-replies:
 			if a != nil {
 				return a
@@ -108,6 +116,17 @@ func (m *Monitor) ask(process int, q question) *answer {
 			return m.silent(process)
 		}
 	}
+	return m.withThoseBelow(process, q, m.dead(process))
+}
+
+func (m *Monitor) dead(index int) *answer {
+	s := m.silent(index).Snapshot
+	p := &s.Processes[0]
+	for rank := p.First; rank < p.First+p.Ranks; rank++ {
+		s.Dead = append(s.Dead, int32(rank))
+	}
+	s.Finalized, p.Silent = slices.Clone(s.Dead), false
+	return &answer{Standstill: engine.Standstill{For: math.MaxInt64}, Snapshot: s}
 }
 
 func (m *Monitor) silent(index int) *answer {

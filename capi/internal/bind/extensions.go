@@ -76,9 +76,9 @@ func startShrink(c *communicator, request *engine.Request, result address) error
 	if !result.set(handle(MPI_COMM_NULL)) {
 		return isNull("newcomm")
 	}
-	handler := c.onError.Load().retain() // c may be freed meanwhile
+	handler, session := c.onError.Load().retain(), c.session // c may be freed meanwhile
 	err := c.StartShrink(request, func(survivors *comm.Comm) {
-		h, _ := handler.adopt(survivors, nil) // it only passes errors on
+		h, _ := handler.adopt(session, survivors, nil) // it only passes errors on
 		result.set(h.or(MPI_COMM_NULL))
 		handler.release()
 	})
