@@ -17,10 +17,11 @@ func main() {
 	size := flag.Int("size", 256, "points along each side of the plate")
 	tolerance := flag.Float64("tolerance", 1e-6, "stop when no point changes by more in a step")
 	output := flag.String("o", "heat.png", "the picture to write")
+	checkpoint := flag.String("checkpoint", "", "a file to save the plate in now and then, and to resume from")
 	flag.Parse()
 
 	mpi.Main(func(world *mpi.Comm) error {
-		field, steps, err := solve(world, *size, *tolerance, func(step int, change float64) {
+		field, steps, err := solve(world, *size, *tolerance, *checkpoint, func(step int, change float64) {
 			if world.Rank() == 0 {
 				fmt.Printf("step %6d: largest change %.2e\n", step, change)
 			}

@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	checkEvery  = 50  // steps between tests of convergence
-	reportEvery = 100 // and between reports of progress
+	checkEvery  = 50   // steps between tests of convergence
+	reportEvery = 100  // between reports of progress
+	saveEvery   = 1000 // and between checkpoints
 )
 
 // A band is one rank's rows, with a border of one point all round. The border
@@ -74,14 +75,23 @@ func (b *band) relax(colour int) (largest float64) {
 	return largest
 }
 
-// solve returns the whole field, row by row, on rank 0.
-func solve(world *mpi.Comm, size int, tolerance float64, report func(step int, change float64)) (field []float64, steps int, err error) {
+// solve returns the whole field, row by row, on rank 0. Unless checkpoint is
+// empty, it resumes from that file and saves to it.
+func solve(world *mpi.Comm, size int, tolerance float64, checkpoint string, report func(step int, change float64)) (field []float64, steps int, err error) {
 	const finest = 1e-12 // below this, rounding keeps the points moving
 	if size < 1 || size > 1<<14 || !(tolerance >= finest) {
 		return nil, 0, fmt.Errorf("the size must be 1 to %d and the tolerance at least %g, not %d and %g", 1<<14, finest, size, tolerance)
 	}
 	b := newBand(world, size)
 	change := []float64{math.Inf(1)}
+	if checkpoint != "" {
+		saved, err := b.resume(world, checkpoint)
+		if err != nil {
+			return nil, 0, err
+		} else if saved != nil {
+			steps, change[0] = saved.Steps, saved.Change
+		}
+	}
 	for change[0] > tolerance {
 		steps++
 		largest := 0.0
@@ -98,6 +108,11 @@ func solve(world *mpi.Comm, size int, tolerance float64, report func(step int, c
 		}
 		if steps%reportEvery == 0 {
 			report(steps, change[0])
+		}
+		if checkpoint != "" && (steps%saveEvery == 0 || change[0] <= tolerance) {
+			if err := b.save(world, checkpoint, steps, change[0]); err != nil {
+				return nil, 0, err
+			}
 		}
 	}
 	var mine []float64

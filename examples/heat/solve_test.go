@@ -16,7 +16,7 @@ const testSize = 9
 
 func solveOn(t *testing.T, ranks int) (field []float64) {
 	mpitest.Run(t, ranks, func(_ testing.TB, world *mpi.Comm) error {
-		whole, _, err := solve(world, testSize, 1e-10, func(int, float64) {})
+		whole, _, err := solve(world, testSize, 1e-10, "", func(int, float64) {})
 		if world.Rank() == 0 {
 			field = whole
 		}

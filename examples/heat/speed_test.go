@@ -14,7 +14,7 @@ func BenchmarkTracing(b *testing.B) {
 	timed := func(trace string) float64 {
 		began := time.Now()
 		mpitest.Run(b, 2, func(_ testing.TB, world *mpi.Comm) error {
-			_, _, err := solve(world, 256, 1e-6, func(int, float64) {})
+			_, _, err := solve(world, 256, 1e-6, "", func(int, float64) {})
 			return err
 		}, mpitest.RanksPerProcess(1), mpitest.Setting("transport", "shm"), mpitest.Setting("trace", trace))
 		return time.Since(began).Seconds()
