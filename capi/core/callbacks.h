@@ -33,6 +33,23 @@ static inline void reduce(word function, word in, word inout, MPI_Count count, b
         ((MPI_User_function *)function)((void *)in, (void *)inout, &length, &type);
 }
 
+struct extent {
+    MPI_Aint bytes;
+    int code;
+};
+
+static inline struct extent file_extent(word function, word datatype, word state) {
+    struct extent result = {0};
+    result.code = ((MPI_Datarep_extent_function *)function)((MPI_Datatype)datatype, &result.bytes, (void *)state);
+    return result;
+}
+
+static inline int convert(word function, word user, word datatype, MPI_Count count, bool large, word stored, word state) {
+    if (large)
+        return ((MPI_Datarep_conversion_function_c *)function)((void *)user, (MPI_Datatype)datatype, count, (void *)stored, 0, (void *)state);
+    return ((MPI_Datarep_conversion_function *)function)((void *)user, (MPI_Datatype)datatype, (int)count, (void *)stored, 0, (void *)state);
+}
+
 static inline int query_request(word function, word state, word status) {
     return ((MPI_Grequest_query_function *)function)((void *)state, (MPI_Status *)status);
 }

@@ -107,6 +107,16 @@ func (program) Reduce(function uintptr, in, inout unsafe.Pointer, count int, lar
 	runtime.KeepAlive(inout)
 }
 
+func (program) FileExtent(function, datatype, state uintptr) (extent, code int) {
+	result := C.file_extent(C.word(function), C.word(datatype), C.word(state))
+	return int(result.bytes), int(result.code)
+}
+
+func (program) Convert(function uintptr, user unsafe.Pointer, datatype uintptr, count int, large bool, stored unsafe.Pointer, state uintptr) int {
+	defer runtime.KeepAlive(stored)
+	return int(C.convert(C.word(function), C.word(uintptr(user)), C.word(datatype), C.MPI_Count(count), C.bool(large), C.word(uintptr(stored)), C.word(state)))
+}
+
 func (program) QueryRequest(function, state, status uintptr) int {
 	return int(C.query_request(C.word(function), C.word(state), C.word(status)))
 }

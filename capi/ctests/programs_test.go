@@ -11,7 +11,7 @@ import (
 )
 
 func TestOneBinaryGivesEqualResultsOnBothLibraries(t *testing.T) {
-	for _, name := range []string{"point", "requests", "runs", "sessions", "datatypes", "collectives", "communicators", "windows", "errors"} {
+	for _, name := range []string{"point", "requests", "runs", "sessions", "datatypes", "collectives", "communicators", "windows", "files", "errors"} {
 		t.Run(name, func(t *testing.T) {
 			program := buildOnMPICH(t, "testdata/"+name+".c")
 			ours := run(t, "env", "LD_LIBRARY_PATH="+prefix+"/lib", prefix+"/bin/mpiexec", "-n", "4", program)
@@ -22,6 +22,10 @@ func TestOneBinaryGivesEqualResultsOnBothLibraries(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestFilesStoreOtherRepresentations(t *testing.T) {
+	wantIn(t, run(t, prefix+"/bin/mpiexec", "-n", "4", build(t, "testdata/files.c"), "all"), "representations")
 }
 
 func TestBadInputGoesToTheErrorHandler(t *testing.T) {

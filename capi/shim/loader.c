@@ -99,5 +99,5 @@ int navette_call_handler(const word *words) {
     MPI_Comm object = (MPI_Comm)words[1];
     int code = (int)words[2];
     ((MPI_Comm_errhandler_function *)words[0])(&object, &code);
-    return (int)words[3];
+    return words[3] == MPI_SUCCESS ? MPI_SUCCESS : code; /* the handler may have changed it, as in MPICH */
 }

@@ -108,15 +108,11 @@ func (v *view) checkElements(b datatype.Buffer) error {
 	return nil
 }
 
-func (f *File) run(t *transfer) (engine.Status, error) {
-	move := f.moveAlone
-	if t.kind&All != 0 {
-		move = f.moveTogether
-	}
-	status := engine.EmptyStatus
-	moved, err := move(t)
-	if err == nil {
-		status.Bytes, err = t.finish(moved)
+func (f *File) run(t *transfer) (status engine.Status, err error) {
+	if status = engine.EmptyStatus; t.kind&All != 0 {
+		status.Bytes, err = f.moveTogether(t)
+	} else {
+		status.Bytes, err = t.finish(f.moveAlone(t))
 	}
 	return status, err
 }

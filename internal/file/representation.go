@@ -75,7 +75,10 @@ func newPayload(v *view, user datatype.Buffer, write bool) (payload, error) {
 }
 
 // finish follows the transfer of so many stored bytes, and returns the count of a status.
-func (p *payload) finish(moved int) (int, error) {
+func (p *payload) finish(moved int, failure error) (int, error) {
+	if failure != nil {
+		return 0, failure
+	}
 	if p.storage == nil {
 		return moved, nil
 	}

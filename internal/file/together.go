@@ -19,7 +19,7 @@ const (
 
 var errMixedKinds = fault.New(fault.NotSame, "some ranks read while others write: all must make the same collective call")
 
-// moveTogether does a collective transfer. If it fails on one rank, it fails on all.
+// moveTogether does and finishes a collective transfer. If it fails on one rank, it fails on all.
 func (f *File) moveTogether(t *transfer) (moved int, err error) {
 	if t.kind&Shared != 0 {
 		size := t.to - t.from
@@ -42,6 +42,7 @@ func (f *File) moveTogether(t *transfer) (moved int, err error) {
 		}
 		moved, err = t.to-t.from, f.moveInTwoPhases(t, divide(int(all.least[lowest]), int(all.most[highest]), h, f.comm.Size()))
 	}
+	moved, err = t.finish(moved, err)
 	return moved, f.agree(err)
 }
 

@@ -44,6 +44,8 @@ type Host interface {
 	CopyAttribute(function, object uintptr, keyval int, state, value uintptr) (copied uintptr, keep bool, code int)
 	DeleteAttribute(function, object uintptr, keyval int, value, state uintptr) (code int)
 	Reduce(function uintptr, in, inout unsafe.Pointer, count int, large bool, datatype uintptr)
+	FileExtent(function, datatype, state uintptr) (extent, code int)
+	Convert(function uintptr, user unsafe.Pointer, datatype uintptr, count int, large bool, stored unsafe.Pointer, state uintptr) (code int)
 	QueryRequest(function, state, status uintptr) (code int)
 	FreeRequest(function, state uintptr) (code int)
 	CancelRequest(function, state uintptr, complete bool) (code int)

@@ -502,96 +502,96 @@ var entries = [...]entry{
 	{"MPI_Win_unlock", callWinUnlock, subject{windowArgument, 1}},
 	{"MPI_Win_unlock_all", callWinUnlockAll, subject{windowArgument, 0}},
 	{"MPI_Win_wait", callWinWait, subject{windowArgument, 0}},
-	{"MPI_File_call_errhandler", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_close", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_create_errhandler", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_delete", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_amode", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_atomicity", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_byte_offset", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_errhandler", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_group", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_position", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_position_shared", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_size", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_type_extent", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_type_extent_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_get_view", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread_all", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread_all_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread_at", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread_at_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread_at_all", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread_at_all_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread_shared", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iread_shared_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite_all", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite_all_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite_at", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite_at_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite_at_all", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite_at_all_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite_shared", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_iwrite_shared_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_open", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_preallocate", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_all", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_all_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_all_begin", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_all_begin_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_all_end", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_at", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_at_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_at_all", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_at_all_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_at_all_begin", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_at_all_begin_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_at_all_end", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_ordered", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_ordered_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_ordered_begin", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_ordered_begin_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_ordered_end", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_shared", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_read_shared_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_seek", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_seek_shared", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_set_atomicity", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_set_errhandler", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_set_info", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_set_size", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_set_view", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_sync", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_all", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_all_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_all_begin", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_all_begin_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_all_end", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_at", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_at_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_at_all", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_at_all_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_at_all_begin", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_at_all_begin_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_at_all_end", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_ordered", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_ordered_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_ordered_begin", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_ordered_begin_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_ordered_end", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_shared", unsupported, subject{returnsErrors, 0}},
-	{"MPI_File_write_shared_c", unsupported, subject{returnsErrors, 0}},
-	{"MPI_Register_datarep", unsupported, subject{returnsErrors, 0}},
-	{"MPI_Register_datarep_c", unsupported, subject{returnsErrors, 0}},
+	{"MPI_File_call_errhandler", callFileCallErrhandler, subject{fileArgument, 0}},
+	{"MPI_File_close", callFileClose, subject{fileVariable, 0}},
+	{"MPI_File_create_errhandler", callFileCreateErrhandler, subject{noFile, 0}},
+	{"MPI_File_delete", callFileDelete, subject{noFile, 0}},
+	{"MPI_File_get_amode", callFileGetAmode, subject{fileArgument, 0}},
+	{"MPI_File_get_atomicity", callFileGetAtomicity, subject{fileArgument, 0}},
+	{"MPI_File_get_byte_offset", callFileGetByteOffset, subject{fileArgument, 0}},
+	{"MPI_File_get_errhandler", callFileGetErrhandler, subject{fileArgument, 0}},
+	{"MPI_File_get_group", callFileGetGroup, subject{fileArgument, 0}},
+	{"MPI_File_get_info", callFileGetInfo, subject{fileArgument, 0}},
+	{"MPI_File_get_position", callFileGetPosition, subject{fileArgument, 0}},
+	{"MPI_File_get_position_shared", callFileGetPositionShared, subject{fileArgument, 0}},
+	{"MPI_File_get_size", callFileGetSize, subject{fileArgument, 0}},
+	{"MPI_File_get_type_extent", callFileGetTypeExtent, subject{fileArgument, 0}},
+	{"MPI_File_get_type_extent_c", callFileGetTypeExtent, subject{fileArgument, 0}},
+	{"MPI_File_get_view", callFileGetView, subject{fileArgument, 0}},
+	{"MPI_File_iread", callFileIread, subject{fileArgument, 0}},
+	{"MPI_File_iread_c", callFileIread, subject{fileArgument, 0}},
+	{"MPI_File_iread_all", callFileIreadAll, subject{fileArgument, 0}},
+	{"MPI_File_iread_all_c", callFileIreadAll, subject{fileArgument, 0}},
+	{"MPI_File_iread_at", callFileIreadAt, subject{fileArgument, 0}},
+	{"MPI_File_iread_at_c", callFileIreadAt, subject{fileArgument, 0}},
+	{"MPI_File_iread_at_all", callFileIreadAtAll, subject{fileArgument, 0}},
+	{"MPI_File_iread_at_all_c", callFileIreadAtAll, subject{fileArgument, 0}},
+	{"MPI_File_iread_shared", callFileIreadShared, subject{fileArgument, 0}},
+	{"MPI_File_iread_shared_c", callFileIreadShared, subject{fileArgument, 0}},
+	{"MPI_File_iwrite", callFileIwrite, subject{fileArgument, 0}},
+	{"MPI_File_iwrite_c", callFileIwrite, subject{fileArgument, 0}},
+	{"MPI_File_iwrite_all", callFileIwriteAll, subject{fileArgument, 0}},
+	{"MPI_File_iwrite_all_c", callFileIwriteAll, subject{fileArgument, 0}},
+	{"MPI_File_iwrite_at", callFileIwriteAt, subject{fileArgument, 0}},
+	{"MPI_File_iwrite_at_c", callFileIwriteAt, subject{fileArgument, 0}},
+	{"MPI_File_iwrite_at_all", callFileIwriteAtAll, subject{fileArgument, 0}},
+	{"MPI_File_iwrite_at_all_c", callFileIwriteAtAll, subject{fileArgument, 0}},
+	{"MPI_File_iwrite_shared", callFileIwriteShared, subject{fileArgument, 0}},
+	{"MPI_File_iwrite_shared_c", callFileIwriteShared, subject{fileArgument, 0}},
+	{"MPI_File_open", callFileOpen, subject{noFile, 0}},
+	{"MPI_File_preallocate", callFilePreallocate, subject{fileArgument, 0}},
+	{"MPI_File_read", callFileRead, subject{fileArgument, 0}},
+	{"MPI_File_read_c", callFileRead, subject{fileArgument, 0}},
+	{"MPI_File_read_all", callFileReadAll, subject{fileArgument, 0}},
+	{"MPI_File_read_all_c", callFileReadAll, subject{fileArgument, 0}},
+	{"MPI_File_read_all_begin", callFileReadAllBegin, subject{fileArgument, 0}},
+	{"MPI_File_read_all_begin_c", callFileReadAllBegin, subject{fileArgument, 0}},
+	{"MPI_File_read_all_end", callFileReadAllEnd, subject{fileArgument, 0}},
+	{"MPI_File_read_at", callFileReadAt, subject{fileArgument, 0}},
+	{"MPI_File_read_at_c", callFileReadAt, subject{fileArgument, 0}},
+	{"MPI_File_read_at_all", callFileReadAtAll, subject{fileArgument, 0}},
+	{"MPI_File_read_at_all_c", callFileReadAtAll, subject{fileArgument, 0}},
+	{"MPI_File_read_at_all_begin", callFileReadAtAllBegin, subject{fileArgument, 0}},
+	{"MPI_File_read_at_all_begin_c", callFileReadAtAllBegin, subject{fileArgument, 0}},
+	{"MPI_File_read_at_all_end", callFileReadAtAllEnd, subject{fileArgument, 0}},
+	{"MPI_File_read_ordered", callFileReadOrdered, subject{fileArgument, 0}},
+	{"MPI_File_read_ordered_c", callFileReadOrdered, subject{fileArgument, 0}},
+	{"MPI_File_read_ordered_begin", callFileReadOrderedBegin, subject{fileArgument, 0}},
+	{"MPI_File_read_ordered_begin_c", callFileReadOrderedBegin, subject{fileArgument, 0}},
+	{"MPI_File_read_ordered_end", callFileReadOrderedEnd, subject{fileArgument, 0}},
+	{"MPI_File_read_shared", callFileReadShared, subject{fileArgument, 0}},
+	{"MPI_File_read_shared_c", callFileReadShared, subject{fileArgument, 0}},
+	{"MPI_File_seek", callFileSeek, subject{fileArgument, 0}},
+	{"MPI_File_seek_shared", callFileSeekShared, subject{fileArgument, 0}},
+	{"MPI_File_set_atomicity", callFileSetAtomicity, subject{fileArgument, 0}},
+	{"MPI_File_set_errhandler", callFileSetErrhandler, subject{fileArgument, 0}},
+	{"MPI_File_set_info", callFileSetInfo, subject{fileArgument, 0}},
+	{"MPI_File_set_size", callFileSetSize, subject{fileArgument, 0}},
+	{"MPI_File_set_view", callFileSetView, subject{fileArgument, 0}},
+	{"MPI_File_sync", callFileSync, subject{fileArgument, 0}},
+	{"MPI_File_write", callFileWrite, subject{fileArgument, 0}},
+	{"MPI_File_write_c", callFileWrite, subject{fileArgument, 0}},
+	{"MPI_File_write_all", callFileWriteAll, subject{fileArgument, 0}},
+	{"MPI_File_write_all_c", callFileWriteAll, subject{fileArgument, 0}},
+	{"MPI_File_write_all_begin", callFileWriteAllBegin, subject{fileArgument, 0}},
+	{"MPI_File_write_all_begin_c", callFileWriteAllBegin, subject{fileArgument, 0}},
+	{"MPI_File_write_all_end", callFileWriteAllEnd, subject{fileArgument, 0}},
+	{"MPI_File_write_at", callFileWriteAt, subject{fileArgument, 0}},
+	{"MPI_File_write_at_c", callFileWriteAt, subject{fileArgument, 0}},
+	{"MPI_File_write_at_all", callFileWriteAtAll, subject{fileArgument, 0}},
+	{"MPI_File_write_at_all_c", callFileWriteAtAll, subject{fileArgument, 0}},
+	{"MPI_File_write_at_all_begin", callFileWriteAtAllBegin, subject{fileArgument, 0}},
+	{"MPI_File_write_at_all_begin_c", callFileWriteAtAllBegin, subject{fileArgument, 0}},
+	{"MPI_File_write_at_all_end", callFileWriteAtAllEnd, subject{fileArgument, 0}},
+	{"MPI_File_write_ordered", callFileWriteOrdered, subject{fileArgument, 0}},
+	{"MPI_File_write_ordered_c", callFileWriteOrdered, subject{fileArgument, 0}},
+	{"MPI_File_write_ordered_begin", callFileWriteOrderedBegin, subject{fileArgument, 0}},
+	{"MPI_File_write_ordered_begin_c", callFileWriteOrderedBegin, subject{fileArgument, 0}},
+	{"MPI_File_write_ordered_end", callFileWriteOrderedEnd, subject{fileArgument, 0}},
+	{"MPI_File_write_shared", callFileWriteShared, subject{fileArgument, 0}},
+	{"MPI_File_write_shared_c", callFileWriteShared, subject{fileArgument, 0}},
+	{"MPI_Register_datarep", callRegisterDatarep, subject{noFile, 0}},
+	{"MPI_Register_datarep_c", callRegisterDatarepC, subject{noFile, 0}},
 	{"MPI_Close_port", callClosePort, subject{}},
 	{"MPI_Comm_accept", callCommAccept, subject{commArgument, 3}},
 	{"MPI_Comm_connect", callCommConnect, subject{commArgument, 3}},
@@ -6180,6 +6180,751 @@ func callWinWait(f *Frame) error {
 		return windows.kind.invalid(f.handle(0))
 	}
 	return mpiWinWait(a0)
+}
+
+func callFileCallErrhandler(f *Frame) error {
+	a0 := f.handle(0)
+	a1 := f.int(1)
+	return mpiFileCallErrhandler(a0, a1)
+}
+
+func callFileClose(f *Frame) error {
+	a0 := f.address(0).as[handle]()
+	if a0 == nil {
+		return isNull("fh")
+	}
+	return mpiFileClose(a0)
+}
+
+func callFileCreateErrhandler(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("errhandler")
+	}
+	a0 := f.address(0)
+	r0, failure := mpiFileCreateErrhandler(a0)
+	*p0 = r0.or(MPI_ERRHANDLER_NULL)
+	return failure
+}
+
+func callFileDelete(f *Frame) error {
+	a0, err := f.string(0, "filename")
+	if err != nil {
+		return err
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	return mpiFileDelete(a0, a1)
+}
+
+func callFileGetAmode(f *Frame) error {
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("amode")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	r0 := mpiFileGetAmode(a0)
+	*p0 = narrow(r0)
+	return nil
+}
+
+func callFileGetAtomicity(f *Frame) error {
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	r0 := mpiFileGetAtomicity(a0)
+	*p0 = flag(r0)
+	return nil
+}
+
+func callFileGetByteOffset(f *Frame) error {
+	p0 := f.address(2).as[int64]()
+	if p0 == nil {
+		return isNull("disp")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	r0, failure := mpiFileGetByteOffset(a0, a1)
+	*p0 = int64(r0)
+	return failure
+}
+
+func callFileGetErrhandler(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("errhandler")
+	}
+	a0 := f.handle(0)
+	r0, failure := mpiFileGetErrhandler(a0)
+	*p0 = r0.or(MPI_ERRHANDLER_NULL)
+	return failure
+}
+
+func callFileGetGroup(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("group")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiFileGetGroup(a0)
+	*p0 = r0.or(MPI_GROUP_NULL)
+	return failure
+}
+
+func callFileGetInfo(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("info_used")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiFileGetInfo(a0)
+	*p0 = r0.or(MPI_INFO_NULL)
+	return failure
+}
+
+func callFileGetPosition(f *Frame) error {
+	p0 := f.address(1).as[int64]()
+	if p0 == nil {
+		return isNull("offset")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiFileGetPosition(a0)
+	*p0 = int64(r0)
+	return failure
+}
+
+func callFileGetPositionShared(f *Frame) error {
+	p0 := f.address(1).as[int64]()
+	if p0 == nil {
+		return isNull("offset")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiFileGetPositionShared(a0)
+	*p0 = int64(r0)
+	return failure
+}
+
+func callFileGetSize(f *Frame) error {
+	p0 := f.address(1).as[int64]()
+	if p0 == nil {
+		return isNull("size")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiFileGetSize(a0)
+	*p0 = int64(r0)
+	return failure
+}
+
+func callFileGetTypeExtent(f *Frame) error {
+	p0 := f.address(2).as[int64]()
+	if p0 == nil {
+		return isNull("extent")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := datatypes.find(f.handle(1))
+	if a1 == nil {
+		return datatypes.kind.invalid(f.handle(1))
+	}
+	r0, failure := mpiFileGetTypeExtent(a0, a1)
+	*p0 = int64(r0)
+	return failure
+}
+
+func callFileGetView(f *Frame) error {
+	p2 := f.address(3).as[handle]()
+	if p2 == nil {
+		return isNull("filetype")
+	}
+	p1 := f.address(2).as[handle]()
+	if p1 == nil {
+		return isNull("etype")
+	}
+	p0 := f.address(1).as[int64]()
+	if p0 == nil {
+		return isNull("disp")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1, err := f.text(4, "datarep")
+	if err != nil {
+		return err
+	}
+	r0, r1, r2 := mpiFileGetView(a0, a1)
+	*p0 = int64(r0)
+	*p1 = r1.or(MPI_DATATYPE_NULL)
+	*p2 = r2.or(MPI_DATATYPE_NULL)
+	return nil
+}
+
+func callFileIread(f *Frame) error {
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	r0, failure := mpiFileIread(a0, a1)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileIreadAll(f *Frame) error {
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	r0, failure := mpiFileIreadAll(a0, a1)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileIreadAt(f *Frame) error {
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	r0, failure := mpiFileIreadAt(a0, a1, a2)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileIreadAtAll(f *Frame) error {
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	r0, failure := mpiFileIreadAtAll(a0, a1, a2)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileIreadShared(f *Frame) error {
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	r0, failure := mpiFileIreadShared(a0, a1)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileIwrite(f *Frame) error {
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	r0, failure := mpiFileIwrite(a0, a1)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileIwriteAll(f *Frame) error {
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	r0, failure := mpiFileIwriteAll(a0, a1)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileIwriteAt(f *Frame) error {
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	r0, failure := mpiFileIwriteAt(a0, a1, a2)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileIwriteAtAll(f *Frame) error {
+	p0 := f.address(5).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	r0, failure := mpiFileIwriteAtAll(a0, a1, a2)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileIwriteShared(f *Frame) error {
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	r0, failure := mpiFileIwriteShared(a0, a1)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callFileOpen(f *Frame) error {
+	p0 := f.address(4).as[handle]()
+	if p0 == nil {
+		return isNull("fh")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1, err := f.string(1, "filename")
+	if err != nil {
+		return err
+	}
+	a2 := f.int(2)
+	a3, err := f.hints(3)
+	if err != nil {
+		return err
+	}
+	r0, failure := mpiFileOpen(a0, a1, a2, a3)
+	*p0 = r0.or(MPI_FILE_NULL)
+	return failure
+}
+
+func callFilePreallocate(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	return mpiFilePreallocate(a0, a1)
+}
+
+func callFileRead(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	a2 := statuses{f.address(4).as[status]()}
+	return mpiFileRead(a0, a1, a2)
+}
+
+func callFileReadAll(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	a2 := statuses{f.address(4).as[status]()}
+	return mpiFileReadAll(a0, a1, a2)
+}
+
+func callFileReadAllBegin(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	return mpiFileReadAllBegin(a0, a1)
+}
+
+func callFileReadAllEnd(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1)
+	a2 := statuses{f.address(2).as[status]()}
+	return mpiFileReadAllEnd(a0, a1, a2)
+}
+
+func callFileReadAt(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	a3 := statuses{f.address(5).as[status]()}
+	return mpiFileReadAt(a0, a1, a2, a3)
+}
+
+func callFileReadAtAll(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	a3 := statuses{f.address(5).as[status]()}
+	return mpiFileReadAtAll(a0, a1, a2, a3)
+}
+
+func callFileReadAtAllBegin(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	return mpiFileReadAtAllBegin(a0, a1, a2)
+}
+
+func callFileReadAtAllEnd(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1)
+	a2 := statuses{f.address(2).as[status]()}
+	return mpiFileReadAtAllEnd(a0, a1, a2)
+}
+
+func callFileReadOrdered(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	a2 := statuses{f.address(4).as[status]()}
+	return mpiFileReadOrdered(a0, a1, a2)
+}
+
+func callFileReadOrderedBegin(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	return mpiFileReadOrderedBegin(a0, a1)
+}
+
+func callFileReadOrderedEnd(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1)
+	a2 := statuses{f.address(2).as[status]()}
+	return mpiFileReadOrderedEnd(a0, a1, a2)
+}
+
+func callFileReadShared(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	a2 := statuses{f.address(4).as[status]()}
+	return mpiFileReadShared(a0, a1, a2)
+}
+
+func callFileSeek(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.int(2)
+	return mpiFileSeek(a0, a1, a2)
+}
+
+func callFileSeekShared(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.int(2)
+	return mpiFileSeekShared(a0, a1, a2)
+}
+
+func callFileSetAtomicity(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1) != 0
+	return mpiFileSetAtomicity(a0, a1)
+}
+
+func callFileSetErrhandler(f *Frame) error {
+	a0 := f.handle(0)
+	a1 := errorHandlers.find(f.handle(1))
+	if a1 == nil {
+		return errorHandlers.kind.invalid(f.handle(1))
+	}
+	return mpiFileSetErrhandler(a0, a1)
+}
+
+func callFileSetInfo(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1, err := f.hints(1)
+	if err != nil {
+		return err
+	}
+	return mpiFileSetInfo(a0, a1)
+}
+
+func callFileSetSize(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	return mpiFileSetSize(a0, a1)
+}
+
+func callFileSetView(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.handle(2)
+	a3 := f.handle(3)
+	a4, err := f.string(4, "datarep")
+	if err != nil {
+		return err
+	}
+	a5, err := f.hints(5)
+	if err != nil {
+		return err
+	}
+	return mpiFileSetView(a0, a1, a2, a3, a4, a5)
+}
+
+func callFileSync(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	return mpiFileSync(a0)
+}
+
+func callFileWrite(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	a2 := statuses{f.address(4).as[status]()}
+	return mpiFileWrite(a0, a1, a2)
+}
+
+func callFileWriteAll(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	a2 := statuses{f.address(4).as[status]()}
+	return mpiFileWriteAll(a0, a1, a2)
+}
+
+func callFileWriteAllBegin(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	return mpiFileWriteAllBegin(a0, a1)
+}
+
+func callFileWriteAllEnd(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1)
+	a2 := statuses{f.address(2).as[status]()}
+	return mpiFileWriteAllEnd(a0, a1, a2)
+}
+
+func callFileWriteAt(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	a3 := statuses{f.address(5).as[status]()}
+	return mpiFileWriteAt(a0, a1, a2, a3)
+}
+
+func callFileWriteAtAll(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	a3 := statuses{f.address(5).as[status]()}
+	return mpiFileWriteAtAll(a0, a1, a2, a3)
+}
+
+func callFileWriteAtAllBegin(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	a2 := f.span(2)
+	return mpiFileWriteAtAllBegin(a0, a1, a2)
+}
+
+func callFileWriteAtAllEnd(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1)
+	a2 := statuses{f.address(2).as[status]()}
+	return mpiFileWriteAtAllEnd(a0, a1, a2)
+}
+
+func callFileWriteOrdered(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	a2 := statuses{f.address(4).as[status]()}
+	return mpiFileWriteOrdered(a0, a1, a2)
+}
+
+func callFileWriteOrderedBegin(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	return mpiFileWriteOrderedBegin(a0, a1)
+}
+
+func callFileWriteOrderedEnd(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1)
+	a2 := statuses{f.address(2).as[status]()}
+	return mpiFileWriteOrderedEnd(a0, a1, a2)
+}
+
+func callFileWriteShared(f *Frame) error {
+	a0 := files.find(f.handle(0))
+	if a0 == nil {
+		return files.kind.invalid(f.handle(0))
+	}
+	a1 := f.span(1)
+	a2 := statuses{f.address(4).as[status]()}
+	return mpiFileWriteShared(a0, a1, a2)
+}
+
+func callRegisterDatarep(f *Frame) error {
+	a0 := large(false)
+	a1, err := f.string(0, "datarep")
+	if err != nil {
+		return err
+	}
+	a2 := f.address(1)
+	a3 := f.address(2)
+	a4 := f.address(3)
+	a5 := f.address(4)
+	return mpiRegisterDatarep(a0, a1, a2, a3, a4, a5)
+}
+
+func callRegisterDatarepC(f *Frame) error {
+	a0 := large(true)
+	a1, err := f.string(0, "datarep")
+	if err != nil {
+		return err
+	}
+	a2 := f.address(1)
+	a3 := f.address(2)
+	a4 := f.address(3)
+	a5 := f.address(4)
+	return mpiRegisterDatarep(a0, a1, a2, a3, a4, a5)
 }
 
 func callClosePort(f *Frame) error {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"errors"
 	"sync/atomic"
 
@@ -50,8 +51,11 @@ const (
 	windowVariable              // a pointer to one
 	sessionArgument             // an MPI_Session
 	sessionVariable             // a pointer to one
+	fileArgument                // an MPI_File
+	fileVariable                // a pointer to one
+	noFile                      // the handler is that of MPI_FILE_NULL
 	handlerArgument             // an MPI_Errhandler for the object that the call makes
-	returnsErrors               // by default, files and the tool interface have no handler
+	returnsErrors               // the tool interface has no handler
 )
 
 // commError is the failure of a request or message, which goes to its communicator's handler.
@@ -92,6 +96,12 @@ func (s subject) handler(f *Frame, err error) (*errorHandler, handle) {
 		if variable := f.address(s.word).as[handle](); variable != nil {
 			c = ownerOfSession(*variable)
 		}
+	case fileArgument:
+		c = ownerOfFile(f.handle(s.word))
+	case fileVariable:
+		c = ownerOfFile(*cmp.Or(f.address(s.word).as[handle](), new(handle)))
+	case noFile:
+		c = nullFile()
 	case handlerArgument:
 		if handler := errorHandlers.find(f.handle(s.word)); handler != nil {
 			return handler, MPI_COMM_NULL

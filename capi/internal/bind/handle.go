@@ -40,6 +40,7 @@ const (
 	requestKind
 	windowKind
 	sessionKind
+	fileKind
 )
 
 var kinds = [...]struct {
@@ -56,6 +57,7 @@ var kinds = [...]struct {
 	opKind:         {"MPI_Op", fault.Op, MPI_OP_NULL, MPI_NO_OP},
 	requestKind:    {"MPI_Request", fault.Request, MPI_REQUEST_NULL, MPI_REQUEST_NULL},
 	windowKind:     {"MPI_Win", fault.Win, MPI_WIN_NULL, MPI_WIN_NULL},
+	fileKind:       {"MPI_File", fault.File, MPI_FILE_NULL, MPI_FILE_NULL},
 	sessionKind:    {"MPI_Session", fault.Session, MPI_SESSION_NULL, MPI_SESSION_NULL},
 }
 
@@ -102,6 +104,8 @@ func fromInt(value int) handle {
 		return requests.current(h)
 	case windowKind:
 		return windows.current(h)
+	case fileKind:
+		return files.current(h)
 	case sessionKind:
 		return sessions.current(h)
 	}

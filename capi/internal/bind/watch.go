@@ -40,6 +40,8 @@ func runWatched(number int, f *Frame, caller uintptr) error {
 		call.Comm = c.Comm
 	} else if c := ownerOfWindow(handle(o.comm.int(f))); c != nil {
 		call.Comm = c.Comm
+	} else if file := files.find(handle(o.comm.int(f))); file != nil {
+		call.Comm = file.Comm()
 	}
 	var element handle
 	call.Buffer, element = o.buffer(f)

@@ -260,75 +260,75 @@ var outlines = [len(entries)]outline{
 	492: {kind: hook.OneSided, comm: 1},                                                                  // Win_unlock_all
 	493: {kind: hook.OneSided, comm: 1},                                                                  // Win_wait
 	495: {kind: hook.File},                                                                               // File_close
-	510: {kind: hook.File, spans: []position{3}},                                                         // File_iread
-	511: {kind: hook.File, spans: []position{3}},                                                         // File_iread_c
-	512: {kind: hook.File, spans: []position{3}},                                                         // File_iread_all
-	513: {kind: hook.File, spans: []position{3}},                                                         // File_iread_all_c
-	514: {kind: hook.File, spans: []position{4}},                                                         // File_iread_at
-	515: {kind: hook.File, spans: []position{4}},                                                         // File_iread_at_c
-	516: {kind: hook.File, spans: []position{4}},                                                         // File_iread_at_all
-	517: {kind: hook.File, spans: []position{4}},                                                         // File_iread_at_all_c
-	518: {kind: hook.File, spans: []position{3}},                                                         // File_iread_shared
-	519: {kind: hook.File, spans: []position{3}},                                                         // File_iread_shared_c
-	520: {kind: hook.File, spans: []position{3}},                                                         // File_iwrite
-	521: {kind: hook.File, spans: []position{3}},                                                         // File_iwrite_c
-	522: {kind: hook.File, spans: []position{3}},                                                         // File_iwrite_all
-	523: {kind: hook.File, spans: []position{3}},                                                         // File_iwrite_all_c
-	524: {kind: hook.File, spans: []position{4}},                                                         // File_iwrite_at
-	525: {kind: hook.File, spans: []position{4}},                                                         // File_iwrite_at_c
-	526: {kind: hook.File, spans: []position{4}},                                                         // File_iwrite_at_all
-	527: {kind: hook.File, spans: []position{4}},                                                         // File_iwrite_at_all_c
-	528: {kind: hook.File, spans: []position{3}},                                                         // File_iwrite_shared
-	529: {kind: hook.File, spans: []position{3}},                                                         // File_iwrite_shared_c
+	510: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iread
+	511: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iread_c
+	512: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iread_all
+	513: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iread_all_c
+	514: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_iread_at
+	515: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_iread_at_c
+	516: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_iread_at_all
+	517: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_iread_at_all_c
+	518: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iread_shared
+	519: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iread_shared_c
+	520: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iwrite
+	521: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iwrite_c
+	522: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iwrite_all
+	523: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iwrite_all_c
+	524: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_iwrite_at
+	525: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_iwrite_at_c
+	526: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_iwrite_at_all
+	527: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_iwrite_at_all_c
+	528: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iwrite_shared
+	529: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_iwrite_shared_c
 	530: {kind: hook.File, comm: 1},                                                                      // File_open
-	531: {kind: hook.File},                                                                               // File_preallocate
-	532: {kind: hook.File, spans: []position{3}},                                                         // File_read
-	533: {kind: hook.File, spans: []position{3}},                                                         // File_read_c
-	534: {kind: hook.File, spans: []position{3}},                                                         // File_read_all
-	535: {kind: hook.File, spans: []position{3}},                                                         // File_read_all_c
-	536: {kind: hook.File, spans: []position{3}},                                                         // File_read_all_begin
-	537: {kind: hook.File, spans: []position{3}},                                                         // File_read_all_begin_c
-	538: {kind: hook.File},                                                                               // File_read_all_end
-	539: {kind: hook.File, spans: []position{4}},                                                         // File_read_at
-	540: {kind: hook.File, spans: []position{4}},                                                         // File_read_at_c
-	541: {kind: hook.File, spans: []position{4}},                                                         // File_read_at_all
-	542: {kind: hook.File, spans: []position{4}},                                                         // File_read_at_all_c
-	543: {kind: hook.File, spans: []position{4}},                                                         // File_read_at_all_begin
-	544: {kind: hook.File, spans: []position{4}},                                                         // File_read_at_all_begin_c
-	545: {kind: hook.File},                                                                               // File_read_at_all_end
-	546: {kind: hook.File, spans: []position{3}},                                                         // File_read_ordered
-	547: {kind: hook.File, spans: []position{3}},                                                         // File_read_ordered_c
-	548: {kind: hook.File, spans: []position{3}},                                                         // File_read_ordered_begin
-	549: {kind: hook.File, spans: []position{3}},                                                         // File_read_ordered_begin_c
-	550: {kind: hook.File},                                                                               // File_read_ordered_end
-	551: {kind: hook.File, spans: []position{3}},                                                         // File_read_shared
-	552: {kind: hook.File, spans: []position{3}},                                                         // File_read_shared_c
-	554: {kind: hook.File},                                                                               // File_seek_shared
-	555: {kind: hook.File},                                                                               // File_set_atomicity
-	558: {kind: hook.File},                                                                               // File_set_size
-	559: {kind: hook.File},                                                                               // File_set_view
-	560: {kind: hook.File},                                                                               // File_sync
-	561: {kind: hook.File, spans: []position{3}},                                                         // File_write
-	562: {kind: hook.File, spans: []position{3}},                                                         // File_write_c
-	563: {kind: hook.File, spans: []position{3}},                                                         // File_write_all
-	564: {kind: hook.File, spans: []position{3}},                                                         // File_write_all_c
-	565: {kind: hook.File, spans: []position{3}},                                                         // File_write_all_begin
-	566: {kind: hook.File, spans: []position{3}},                                                         // File_write_all_begin_c
-	567: {kind: hook.File},                                                                               // File_write_all_end
-	568: {kind: hook.File, spans: []position{4}},                                                         // File_write_at
-	569: {kind: hook.File, spans: []position{4}},                                                         // File_write_at_c
-	570: {kind: hook.File, spans: []position{4}},                                                         // File_write_at_all
-	571: {kind: hook.File, spans: []position{4}},                                                         // File_write_at_all_c
-	572: {kind: hook.File, spans: []position{4}},                                                         // File_write_at_all_begin
-	573: {kind: hook.File, spans: []position{4}},                                                         // File_write_at_all_begin_c
-	574: {kind: hook.File},                                                                               // File_write_at_all_end
-	575: {kind: hook.File, spans: []position{3}},                                                         // File_write_ordered
-	576: {kind: hook.File, spans: []position{3}},                                                         // File_write_ordered_c
-	577: {kind: hook.File, spans: []position{3}},                                                         // File_write_ordered_begin
-	578: {kind: hook.File, spans: []position{3}},                                                         // File_write_ordered_begin_c
-	579: {kind: hook.File},                                                                               // File_write_ordered_end
-	580: {kind: hook.File, spans: []position{3}},                                                         // File_write_shared
-	581: {kind: hook.File, spans: []position{3}},                                                         // File_write_shared_c
+	531: {kind: hook.File, comm: 1},                                                                      // File_preallocate
+	532: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read
+	533: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_c
+	534: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_all
+	535: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_all_c
+	536: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_all_begin
+	537: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_all_begin_c
+	538: {kind: hook.File, comm: 1},                                                                      // File_read_all_end
+	539: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_read_at
+	540: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_read_at_c
+	541: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_read_at_all
+	542: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_read_at_all_c
+	543: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_read_at_all_begin
+	544: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_read_at_all_begin_c
+	545: {kind: hook.File, comm: 1},                                                                      // File_read_at_all_end
+	546: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_ordered
+	547: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_ordered_c
+	548: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_ordered_begin
+	549: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_ordered_begin_c
+	550: {kind: hook.File, comm: 1},                                                                      // File_read_ordered_end
+	551: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_shared
+	552: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_read_shared_c
+	554: {kind: hook.File, comm: 1},                                                                      // File_seek_shared
+	555: {kind: hook.File, comm: 1},                                                                      // File_set_atomicity
+	558: {kind: hook.File, comm: 1},                                                                      // File_set_size
+	559: {kind: hook.File, comm: 1},                                                                      // File_set_view
+	560: {kind: hook.File, comm: 1},                                                                      // File_sync
+	561: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write
+	562: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_c
+	563: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_all
+	564: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_all_c
+	565: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_all_begin
+	566: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_all_begin_c
+	567: {kind: hook.File, comm: 1},                                                                      // File_write_all_end
+	568: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_write_at
+	569: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_write_at_c
+	570: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_write_at_all
+	571: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_write_at_all_c
+	572: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_write_at_all_begin
+	573: {kind: hook.File, comm: 1, spans: []position{4}},                                                // File_write_at_all_begin_c
+	574: {kind: hook.File, comm: 1},                                                                      // File_write_at_all_end
+	575: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_ordered
+	576: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_ordered_c
+	577: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_ordered_begin
+	578: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_ordered_begin_c
+	579: {kind: hook.File, comm: 1},                                                                      // File_write_ordered_end
+	580: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_shared
+	581: {kind: hook.File, comm: 1, spans: []position{3}},                                                // File_write_shared_c
 	585: {kind: hook.Constructor, comm: 4, peer: 3},                                                      // Comm_accept
 	586: {kind: hook.Constructor, comm: 4, peer: 3},                                                      // Comm_connect
 	587: {kind: hook.Constructor},                                                                        // Comm_disconnect

@@ -39,8 +39,16 @@ func goCalls(abi *table.ABI, written implementations) ([]byte, error) {
 
 // subject says whose error handler answers for f.
 func subject(f table.Function) string {
-	if f.Topic == "Files" || f.Topic == "Tool interface" {
+	switch {
+	case f.Topic == "Tool interface":
 		return "subject{returnsErrors, 0}"
+	case f.Topic != "Files":
+	case f.Params[0].Type != "File":
+		return "subject{noFile, 0}"
+	case f.Params[0].Pointer():
+		return "subject{fileVariable, 0}"
+	default:
+		return "subject{fileArgument, 0}"
 	}
 	for word, p := range f.Passed() {
 		switch {

@@ -41,6 +41,7 @@ var conversions = map[string]conversion{
 	"*infoObject":     {`Info `, object("infos")},
 	"*operator":       {`Op `, object("operators")},
 	"*session":        {`Session `, object("sessions")},
+	"*fileObject":     {`File `, object("files")},
 	"*windowObject":   {`Win `, object("windows")},
 	"*place":          {`int Aint ` + integer + ` Datatype `, value("new(place)") + "if err := f.place(VAR, @); err != nil {\nreturn err\n}\n"},
 	"hints":           {`Info `, fallible("f.hints(@)")},

@@ -65,7 +65,7 @@ func outline(f table.Function, kind string) (fields string) {
 	named := func(names ...string) func(table.Param) bool {
 		return func(p table.Param) bool { return slices.Contains(names, p.Name) }
 	}
-	field("comm", func(p table.Param) bool { return p.Type == "Comm" || p.Type == "Win" })
+	field("comm", func(p table.Param) bool { return p.Type == "Comm" || p.Type == "Win" || p.Type == "File" })
 	field("op", func(p table.Param) bool { return p.Type == "Op" })
 	field("peer", named("dest", "source", "root", "target_rank", "rank"))
 	field("tag", named("tag", "sendtag"))

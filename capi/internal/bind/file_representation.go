@@ -1,0 +1,86 @@
+package bind
+
+import (
+	"math"
+	"sync"
+	"unsafe"
+
+	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/file"
+)
+
+var representations = struct {
+	sync.Mutex
+	byName map[string]*file.Representation
+}{byName: map[string]*file.Representation{
+	file.Native.Name: file.Native, file.Internal.Name: file.Internal, file.External32.Name: file.External32,
+}}
+
+func representationNamed(name string) (*file.Representation, error) {
+	representations.Lock()
+	defer representations.Unlock()
+	if r := representations.byName[name]; r != nil {
+		return r, nil
+	}
+	return nil, fault.New(fault.UnsupportedDatarep, "there is no data representation %.140q: use native, internal, external32 or a registered one", name)
+}
+
+// A datarep is the program's functions for one representation.
+type datarep struct {
+	name          string
+	extent, state address
+	isLarge       large
+}
+
+func mpiRegisterDatarep(isLarge large, name string, read, write, extent, state address) error {
+	switch {
+	case name == "" || len(name) >= MPI_MAX_DATAREP_STRING:
+		return fault.New(fault.Arg, "the name of a data representation has 1 to %d bytes, not %d", MPI_MAX_DATAREP_STRING-1, len(name))
+	case extent == 0:
+		return fault.New(fault.Arg, "the extent function is NULL")
+	}
+	d := &datarep{name, extent, state, isLarge}
+	r := &file.Representation{Name: name, Size: d.size}
+	if write != 0 {
+		r.Encode = func(stored []byte, from datatype.Buffer) error { return d.convert(write, from, from.Size(), stored) }
+	}
+	if read != 0 {
+		r.Decode = func(to datatype.Buffer, wireBytes int, stored []byte) error {
+			return d.convert(read, to, wireBytes, stored)
+		}
+	}
+	representations.Lock()
+	defer representations.Unlock()
+	if representations.byName[name] != nil {
+		return fault.New(fault.DupDatarep, "there already is a data representation %q", name)
+	}
+	representations.byName[name] = r
+	return nil
+}
+
+func (d *datarep) size(t *datatype.Type) (int, error) {
+	h, _ := typeHandle(t, nil)
+	extent, code := host.FileExtent(uintptr(d.extent), uintptr(h), uintptr(d.state))
+	if code != MPI_SUCCESS || extent <= 0 {
+		return 0, fault.New(fault.Conversion, "the extent function of %q gave %d for %v, with error code %d", d.name, extent, t, code)
+	}
+	return extent, nil
+}
+
+// convert lends the function a handle of its own, since the program may have freed the access's.
+func (d *datarep) convert(function address, b datatype.Buffer, wireBytes int, stored []byte) error {
+	elements, _ := b.Type.ElementsIn(wireBytes)
+	if !d.isLarge && elements > math.MaxInt32 {
+		return fault.New(fault.ValueTooLarge, "%d elements are too many for %q: register it with MPI_Register_datarep_c", elements, d.name)
+	}
+	h, _ := typeHandle(b.Type, nil)
+	if !datatypes.find(h).permanent {
+		defer datatypes.remove(h)
+	}
+	code := host.Convert(uintptr(function), b.Base, uintptr(h), elements, bool(d.isLarge), unsafe.Pointer(&stored[0]), uintptr(d.state))
+	if code != MPI_SUCCESS {
+		return fault.New(fault.Conversion, "a conversion function of %q failed with error code %d", d.name, code)
+	}
+	return nil
+}
