@@ -32,6 +32,7 @@ type chart struct {
 type curve struct {
 	Label       string
 	Colour, Run int
+	Radius      int // larger for earlier curves, which later ones may cover
 	Marks       []mark
 }
 
@@ -101,7 +102,8 @@ func (c *chart) layOut() {
 	var marks []*mark
 	var xs []int
 	least, greatest := math.Inf(1), 0.0
-	for _, line := range c.Curves {
+	for number, line := range c.Curves {
+		c.Curves[number].Radius = 3 + min(len(c.Curves)-1-number, 3)
 		for i, m := range line.Marks {
 			marks, xs = append(marks, &line.Marks[i]), append(xs, m.X)
 			least, greatest = min(least, m.Least), max(greatest, m.Greatest)
@@ -112,6 +114,9 @@ func (c *chart) layOut() {
 			m.Left = math.Round(100 * m.Median / cmp.Or(greatest, 1))
 		}
 		return
+	}
+	if c.Unit != Microseconds { // rates are read against their peak
+		least = 0
 	}
 	c.X, c.Y = countScale(xs, plotLeft+10, plotRight-10), valueScale(least, greatest, plotBottom, plotTop)
 	for _, m := range marks {

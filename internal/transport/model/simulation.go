@@ -233,6 +233,7 @@ func (s *Simulation) Now() time.Duration { return duration(s.acting.clock) }
 func (s *Simulation) Yield() {
 	r := s.lockInTurn()
 	r.clock += s.machine.ReceiveOverhead
+	s.polls++
 	s.agenda.add(event{r.clock, r.number, rankResumes})
 	s.endTurn()
 }

@@ -11,6 +11,7 @@ import (
 // something other than MPI, which keeps all others from running.
 type watchdog struct {
 	turns uint64
+	polls uint64 // failed tests
 	steps uint64 // frames, charges and ends of ranks
 }
 
@@ -47,7 +48,7 @@ func diagnose(before, now watchdog, running *rank, idle bool) string {
 	case now.steps != before.steps:
 	case idle:
 		return "all ranks wait, and only a context can end that"
-	case now.turns > before.turns+1000:
+	case now.polls > before.polls+1000:
 		return "ranks only call Test or Iprobe, and no message moves"
 	case now == before && running != nil && busyGoroutines() <= 1:
 		return fmt.Sprintf("rank %d is blocked outside MPI, and no other rank runs until it calls MPI again", running.number)
