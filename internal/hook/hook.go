@@ -100,7 +100,15 @@ func Attach(p *engine.Process, t Tool) {
 	p.Watch()
 }
 
-var spare = sync.Pool{New: func() any { return new(Call) }}
+// spare makes a Call and the marks of its first tools in one allocation.
+var spare = sync.Pool{New: func() any {
+	both := new(struct {
+		Call
+		room [2]uint64
+	})
+	both.marks = both.room[:0]
+	return &both.Call
+}}
 
 // Enter announces a call. It returns a copy to call Leave on, or nil if no tool is attached.
 func Enter(call *Call) *Call {
