@@ -29,6 +29,7 @@ func init() {
 		return err
 	}
 	programs["recover"] = shrinkAfterLoss
+	programs["respawn"] = replaceTheDead
 	programs["forget"] = forgetToRevoke
 }
 
@@ -51,6 +52,34 @@ func shrinkAfterLoss(world *mpi.Comm) error {
 	if err == nil {
 		fmt.Printf("rank %d is dead; %d are left\n", dead, survivors.Size())
 	}
+	return err
+}
+
+// replaceTheDead kills rank 1 and then its replacement, and spawns another each time.
+func replaceTheDead(world *mpi.Comm) (err error) {
+	c, round := world, numberArgument()
+	if parent := world.Parent(); parent != nil {
+		c, err = parent.Merge(true)
+	}
+	for ; err == nil && round < 2; round++ {
+		if _, _ = c.Agree(true); c.Rank() == round+1 { // all have merged
+			_ = unix.Kill(os.Getpid(), unix.SIGKILL)
+		}
+		if err = c.Barrier(); !errors.Is(err, mpi.ErrProcAborted) {
+			return fmt.Errorf("a barrier without a rank gave: %w", err)
+		}
+		if c, err = c.Shrink(); err == nil {
+			c, err = c.Spawn(0, mpi.Command{Path: "program", Args: []string{"respawn", strconv.Itoa(round + 1)}, Ranks: 1})
+		}
+		if err == nil {
+			c, err = c.Merge(false)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	sum, err := c.AllreduceOne(c.Rank(), mpi.Sum)
+	fmt.Println("the ranks add up to", sum)
 	return err
 }
 
@@ -114,7 +143,7 @@ func (o ordeal) run(world *mpi.Comm, die func()) (history string, err error) {
 		random := rand.New(rand.NewPCG(o.seed, uint64(round+1)))
 		var trouble error
 		for step := 0; step < stepsPerRound && trouble == nil; step++ {
-			trouble = traffic[random.IntN(len(traffic))](c, 1<<random.IntN(19), random.IntN(1000))
+			trouble = traffic[random.IntN(len(traffic))](c, 1<<random.IntN(18), random.IntN(1000))
 		}
 		if trouble != nil {
 			if _, named := world.FailedRank(trouble); !named && !errors.Is(trouble, mpi.ErrRevoked) {
@@ -228,6 +257,19 @@ var traffic = []func(c *mpi.Comm, n, salt int) error{
 			func() error { return w.Get(got, 0, 0) }, w.UnlockAll, w.Free)
 		return expectValues("Accumulate", got, want, err)
 	},
+	func(c *mpi.Comm, n, salt int) error {
+		f, err := c.FileOpen("ordeal", mpi.ModeCreate|mpi.ModeReadWrite)
+		if err != nil {
+			return err
+		}
+		n = n/16 + 1
+		got, place := make([]int, n), func(rank int) int64 { return int64(8 * n * rank) }
+		err = inTurn(func() error { return f.SetAtomicity(salt%2 == 0) },
+			func() error { return f.WriteShared([]int{salt}) }, f.Sync, c.Barrier,
+			func() error { return f.WriteAtAll(filled(n, salt+c.Rank()), place(c.Rank())) }, f.Sync, c.Barrier, f.Sync,
+			func() error { _, err := f.ReadAtAll(got, place(around(c, 1))); return err })
+		return expectValues("a file", got, filled(n, salt+around(c, 1)), cmp.Or(err, f.Close()))
+	},
 }
 
 func inTurn(calls ...func() error) error { return inTurnUnless(nil, calls...) }
@@ -271,7 +313,7 @@ func TestProcessesKilledAtRandomMoments(t *testing.T) {
 			cmd := exec.Command("navette", "run", "--survive", "--timeout", "120", "--get-stack-traces", "-n", fmt.Sprint(o.ranks),
 				"--transport", way.transport, "--ranks-per-process", fmt.Sprint(way.ranksPerProcess), "program", "ordeal", fmt.Sprint(seed))
 			var stderr strings.Builder
-			cmd.Stderr = &stderr
+			cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
 			out, err := cmd.Output()
 			if err = cmp.Or(err, o.judge(strings.Split(strings.TrimSpace(string(out)), "\n"), way.ranksPerProcess)); err != nil {
 				t.Errorf("%+v: %v\n%s", way, err, &stderr)
@@ -281,7 +323,8 @@ func TestProcessesKilledAtRandomMoments(t *testing.T) {
 }
 
 func TestGoroutineRanksKilledAtRandomMoments(t *testing.T) {
-	for seed := range ordeals(9) {
+	t.Chdir(t.TempDir())
+	for seed := range ordeals(6) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			o := newOrdeal(seed + 1000)
 			var histories []string

@@ -4,11 +4,17 @@
 //
 // Tasks take unequal times, so rank 0 hands the next one to whoever answers
 // first. Tasks and results are plain structs, which need no declaration.
+// With --survive, the task of a worker that dies goes to another:
+//
+//	navette run --survive -n 4 ./examples/workers -lose 2
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"os"
+	"slices"
 
 	"github.com/navette-mpi/navette/mpi"
 )
@@ -27,9 +33,14 @@ const (
 
 func main() {
 	below := flag.Int("below", 10_000_000, "count the primes below this number")
+	lose := flag.Int("lose", -1, "this worker exits during its first task")
 	flag.Parse()
 	mpi.Main(func(world *mpi.Comm) error {
-		total, err := countPrimes(world, *below)
+		total, err := countPrimes(world, *below, func() {
+			if world.Rank() == *lose {
+				os.Exit(1)
+			}
+		})
 		if err == nil && world.Rank() == manager {
 			fmt.Printf("%d primes below %d; the largest is %d\n", total.Primes, *below, total.Largest)
 		}
@@ -37,57 +48,105 @@ func main() {
 	})
 }
 
-// countPrimes returns the answer on the manager.
-func countPrimes(world *mpi.Comm, below int) (result, error) {
+// countPrimes returns the answer on the manager. Workers call begin before each task.
+func countPrimes(world *mpi.Comm, below int, begin func()) (result, error) {
 	const span = 10_000
-	switch {
-	case world.Size() == 1:
-		return task{0, below}.run(), nil
-	case world.Rank() != manager:
-		return result{}, work(world)
+	if world.Rank() != manager {
+		return result{}, work(world, begin)
 	}
-	var tasks []task
+	o := office{world: world, busy: map[int]task{}}
 	for from := 0; from < below; from += span {
-		tasks = append(tasks, task{from, min(from+span, below)})
+		o.tasks = append(o.tasks, task{from, min(from+span, below)})
 	}
-	return manage(world, tasks)
+	for worker := 1; worker < world.Size(); worker++ {
+		o.idle = append(o.idle, worker)
+	}
+	err := o.manage()
+	return o.total, err
 }
 
-// manage answers each result with a task, or once they run out with a stop.
-func manage(world *mpi.Comm, tasks []task) (total result, _ error) {
-	answer := make([]result, 1)
-	for working := world.Size() - 1; working > 0; {
-		status, err := world.Recv(answer, mpi.AnySource, tagResult)
-		if err != nil {
-			return result{}, err
-		}
-		total = result{total.Primes + answer[0].Primes, max(total.Largest, answer[0].Largest)}
-		if len(tasks) > 0 {
-			err = world.Send(tasks[:1], status.Source, tagTask)
-			tasks = tasks[1:]
-		} else {
-			err = world.Send([]task{}, status.Source, tagStop)
-			working--
-		}
-		if err != nil {
-			return result{}, err
-		}
-	}
-	return total, nil
+// An office is what the manager knows. Each live worker is idle or busy.
+type office struct {
+	world *mpi.Comm
+	tasks []task
+	idle  []int
+	busy  map[int]task
+	total result
 }
 
-// work asks for its first task with an empty result.
-func work(world *mpi.Comm) error {
-	answer, next := make([]result, 1), make([]task, 1)
+// manage stops no worker before the end, since a task may yet come back.
+func (o *office) manage() error {
 	for {
-		if err := world.Send(answer, manager, tagResult); err != nil {
+		for ; len(o.tasks) > 0 && len(o.idle) > 0; o.tasks, o.idle = o.tasks[1:], o.idle[1:] {
+			o.busy[o.idle[0]] = o.tasks[0]
+			if err := o.send(o.tasks[:1], o.idle[0], tagTask); err != nil {
+				return err
+			}
+		}
+		if len(o.busy) == 0 {
+			break
+		}
+		if err := o.collect(); err != nil {
 			return err
 		}
+	}
+	for _, t := range o.tasks { // there is no worker
+		o.total.add(t.run())
+	}
+	for _, worker := range o.idle {
+		if err := o.send(nil, worker, tagStop); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// send leaves a worker's death for collect to find.
+func (o *office) send(tasks []task, worker, tag int) error {
+	if err := o.world.Send(tasks, worker, tag); !errors.Is(err, mpi.ErrProcAborted) {
+		return err
+	}
+	return nil
+}
+
+// collect takes one result, or takes back the tasks of the dead.
+func (o *office) collect() error {
+	answer := make([]result, 1)
+	status, err := o.world.Recv(answer, mpi.AnySource, tagResult)
+	if errors.Is(err, mpi.ErrProcAborted) {
+		dead, err := o.world.AckFailed()
+		for _, worker := range dead {
+			if t, ok := o.busy[worker]; ok {
+				o.tasks = append(o.tasks, t)
+			}
+			delete(o.busy, worker)
+			o.idle = slices.DeleteFunc(o.idle, func(other int) bool { return other == worker })
+		}
+		return err
+	}
+	if _, expected := o.busy[status.Source]; err == nil && expected { // else its task has been handed on
+		o.total.add(answer[0])
+		delete(o.busy, status.Source)
+		o.idle = append(o.idle, status.Source)
+	}
+	return err
+}
+
+func (r *result) add(other result) {
+	r.Primes, r.Largest = r.Primes+other.Primes, max(r.Largest, other.Largest)
+}
+
+func work(world *mpi.Comm, begin func()) error {
+	next := make([]task, 1)
+	for {
 		status, err := world.Recv(next, manager, mpi.AnyTag)
 		if err != nil || status.Tag == tagStop {
 			return err
 		}
-		answer[0] = next[0].run()
+		begin()
+		if err := world.Send([]result{next[0].run()}, manager, tagResult); err != nil {
+			return err
+		}
 	}
 }
 
