@@ -3,6 +3,7 @@ package experiment
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -75,16 +76,21 @@ func calibrate(c *mpi.Comm, round trial) (rounds int, err error) {
 	if err := round(true); err != nil {
 		return 0, err
 	}
-	for rounds = 1; rounds < most; rounds *= 4 {
+	rounds, quickest := 1, math.Inf(1)
+	for longEnough := 0; longEnough < 3 && rounds < most; { // one long batch may be a stall
 		seconds, err := timed(c, rounds, round)
 		if err == nil {
 			seconds, err = c.AllreduceOne(seconds, mpi.Max)
 		}
-		if err != nil || seconds*float64(rounds) >= sampleSeconds/4 {
-			return min(int(sampleSeconds/seconds)+1, most), err
+		if err != nil {
+			return 0, err
+		}
+		quickest, longEnough = min(quickest, seconds), longEnough+1
+		if seconds*float64(rounds) < sampleSeconds/4 {
+			rounds, longEnough = 4*rounds, 0
 		}
 	}
-	return most, nil
+	return int(min(sampleSeconds/quickest+1, most)), nil
 }
 
 // startTogether is a barrier, which modelled ranks also leave at the same instant.
