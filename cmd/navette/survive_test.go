@@ -30,6 +30,7 @@ func init() {
 	}
 	programs["recover"] = shrinkAfterLoss
 	programs["respawn"] = replaceTheDead
+	programs["quarrel"] = cutTheLink
 	programs["forget"] = forgetToRevoke
 }
 
@@ -80,6 +81,26 @@ func replaceTheDead(world *mpi.Comm) (err error) {
 	}
 	sum, err := c.AllreduceOne(c.Rank(), mpi.Sum)
 	fmt.Println("the ranks add up to", sum)
+	return err
+}
+
+// cutTheLink makes each of two ranks take the other for dead, by ending the sockets of their shared memory.
+func cutTheLink(world *mpi.Comm) error {
+	if err := world.Barrier(); err != nil && world.Rank() == 0 {
+		return err
+	}
+	for fd := 0; fd < 256 && world.Rank() == 0; fd++ {
+		if kind, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); kind == unix.SOCK_SEQPACKET {
+			if _, err := unix.Getpeername(fd); err == nil {
+				_ = unix.Shutdown(fd, unix.SHUT_RDWR) // the script shows whether it has worked
+			}
+		}
+	}
+	_, lost := world.Recv([]int{}, 1-world.Rank(), 0)
+	survivors, err := world.Shrink()
+	if err == nil {
+		fmt.Println(errors.Is(lost, mpi.ErrProcAborted), survivors.Size(), "is left")
+	}
 	return err
 }
 
