@@ -12,9 +12,6 @@ func (c *Comm) Barrier() error {
 }
 
 // Bcast copies the root's buf to every other rank's, which must be as long.
-//
-// On an intercommunicator, here and in every rooted collective, the root passes
-// Root, the rest of its group ProcNull, and the other group the root's rank.
 func (c *Comm) Bcast[T any](buf []T, root int, layout ...Datatype[T]) error {
 	return c.runCollective("Bcast", new(broadcast(buf, root, layout)))
 }
@@ -57,9 +54,6 @@ func (c *Comm) Exscan[T any](send, recv []T, op Op[T]) error {
 // Gather puts each rank's send into the root's recv, which holds one block of
 // that length per rank. The other ranks may pass nil for recv. The root works in
 // place if send is its own block of recv.
-//
-// Here and below, layouts is empty or holds one datatype for send and one for
-// recv. A block is then one instance, and blocks lie one extent apart.
 func (c *Comm) Gather[T any](send, recv []T, root int, layouts ...Datatype[T]) error {
 	return c.runCollective("Gather", new(movement(c, coll.Gather, equal(send), equal(recv), root, layouts)))
 }

@@ -16,6 +16,18 @@ func (c *Comm) SetName(name string) error { return c.failed("SetName", c.comm.Se
 // Info is a set of hints. A key has 1 to 255 bytes, and a value at most 1024.
 type Info map[string]string
 
+// joinHints checks a call's trailing hints, of which later ones win. It returns nil for none.
+func joinHints(hints []Info) (all *info.Info, err error) {
+	for _, some := range hints {
+		checked, err := info.FromMap(some)
+		if err != nil {
+			return nil, err
+		}
+		all = all.With(checked)
+	}
+	return all, nil
+}
+
 // Info returns a copy of the hints of c.
 func (c *Comm) Info() Info { return c.comm.Info().Map() }
 

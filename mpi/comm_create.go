@@ -3,7 +3,6 @@ package mpi
 import (
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/info"
 )
 
 // made finishes a constructor.
@@ -16,40 +15,29 @@ func (c *Comm) made(call string, made *comm.Comm, err error) (*Comm, error) {
 
 // Dup returns a communicator with the same ranks and topology, whose messages
 // and collectives never mix with those of c. It inherits the attributes whose
-// keys have a Copy function, but neither name nor hints.
+// keys have a Copy function, but not the name. Its hints are those given, not c's.
 //
 // Like every constructor that all ranks call, it must have the same place on each
 // among the constructors of c. It sends nothing and does not wait.
-func (c *Comm) Dup() (*Comm, error) {
-	if c.watched() {
-		defer c.enterConstructor("Dup").Leave()
-	}
-	twin, err := c.comm.Dup()
-	return c.made("Dup", twin, err)
+func (c *Comm) Dup(hints ...Info) (*Comm, error) { return c.dup("Dup", hints) }
+
+// Idup is Dup as a request, which is complete at once.
+func (c *Comm) Idup(hints ...Info) Future[*Comm] {
+	twin, err := c.dup("Idup", hints)
+	return Future[*Comm]{Request: c.settled(err), value: func() (*Comm, error) { return twin, nil }}
 }
 
-// DupWithInfo is Dup with hints for the new communicator.
-func (c *Comm) DupWithInfo(hints Info) (*Comm, error) {
+func (c *Comm) dup(call string, hints []Info) (*Comm, error) {
 	if c.watched() {
-		defer c.enterConstructor("DupWithInfo").Leave()
+		defer c.enterConstructor(call).Leave()
 	}
-	checked, refusal := info.FromMap(hints)
+	checked, refusal := joinHints(hints)
 	twin, err := c.comm.DupWithInfo(checked) // also after a refusal, to stay in step with the other ranks
 	if err == nil && refusal != nil {
 		_ = twin.Free() // the refusal is the news
 		err = refusal
 	}
-	return c.made("DupWithInfo", twin, err)
-}
-
-// Idup is Dup as a request, which is complete at once.
-func (c *Comm) Idup() Future[*Comm] {
-	if c.watched() {
-		defer c.enterConstructor("Idup").Leave()
-	}
-	twin, err := c.comm.Dup()
-	wrapped := wrap(twin)
-	return Future[*Comm]{Request: c.settled(c.failed("Idup", err)), value: func() (*Comm, error) { return wrapped, nil }}
+	return c.made(call, twin, err)
 }
 
 // Split returns the communicator of the ranks that give the same color, which

@@ -3,6 +3,7 @@ package mpi_test
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/job"
@@ -11,10 +12,12 @@ import (
 	"github.com/navette-mpi/navette/mpi/internal/bridge"
 )
 
+var jobsStarted atomic.Uint32
+
 // mainOnRanks stands for mpi.Main under "navette run -n ranks". Unlike Main, it
 // may be called more than once.
 func mainOnRanks(ranks int, run func(world *mpi.Comm) error) {
-	m := orPanic(placement.New(1, []placement.Block{{Processes: 1, RanksPerProcess: ranks}}, []placement.Host{{Name: "here"}}))
+	m := orPanic(placement.New(placement.Job(jobsStarted.Add(1)), []placement.Block{{Processes: 1, RanksPerProcess: ranks}}, []placement.Host{{Name: "here"}}))
 	local := orPanic(job.StartLocal(job.LocalConfig{Map: m}))
 	var all sync.WaitGroup
 	for _, r := range local.Ranks {

@@ -177,7 +177,7 @@ func TestOperationsOutliveFree(t *testing.T) {
 
 func TestCompareNamesAndHints(t *testing.T) {
 	mpitest.Run(t, 2, func(t testing.TB, world *mpi.Comm) error {
-		twin := orPanic(world.DupWithInfo(mpi.Info{"mpi_a": "1", "mpi_b": "2", "other": "0"}))
+		twin := orPanic(world.Dup(mpi.Info{"mpi_a": "1", "mpi_b": "2", "other": "0"}))
 		for want, other := range map[mpi.Relation]*mpi.Comm{
 			mpi.Identical: world.WithContext(t.Context()), mpi.Congruent: twin,
 			mpi.Similar: orPanic(world.Split(0, -world.Rank())), mpi.Unequal: orPanic(world.Self()),
@@ -260,7 +260,7 @@ func TestBadArgumentsToConstructorsLeaveTheRanksInStep(t *testing.T) {
 			mpi.ErrTag:       {errorIn(world.CreateGroup(world.Group(), mpi.AnyTag))},
 			mpi.ErrRank:      {errorIn(world.Group().Incl(1, 1)), errorIn(world.Group().TranslateRanks(mpi.Group{}, 3))},
 			mpi.ErrArg:       {errorIn(world.SplitType("rack", 0))},
-			mpi.ErrInfoKey:   {errorIn(world.DupWithInfo(mpi.Info{"": "x"}))},
+			mpi.ErrInfoKey:   {errorIn(world.Dup(mpi.Info{"": "x"}))},
 			mpi.ErrInfoValue: {world.SetInfo(mpi.Info{"k": strings.Repeat("v", 1025)})},
 		})
 		part, err := world.Split([]int{0, -1, 0}[world.Rank()], 0)

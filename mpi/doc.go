@@ -17,6 +17,30 @@
 // slice. Maps, strings and anything else with pointers go by [Comm.SendValue]
 // and its kin.
 //
+// # Names and arguments
+//
+// Calls keep the standard's names, as methods of [Comm], [Win] and [File].
+// Arguments come in the standard's order: buffers, operator, peer or root, tag,
+// and then any datatypes or hints. The forms of a collective are:
+//
+//	Gather       into the caller's slice
+//	Gatherv      the same, for blocks of any lengths, given as Parts
+//	Igather      starts it, and returns a Request
+//	GatherInit   plans it, and returns a Persistent
+//	GatherOne    one element from each rank, returned in a new slice
+//	GatherParts  slices of any lengths, which it works out
+//	GatherValue  whole Go values
+//
+// # Collectives
+//
+// A call works in place if one buffer is exactly the other, or the caller's block
+// of it. One that moves blocks takes no datatype, or one for send and one for recv:
+// a block is then one instance, and blocks lie one extent apart. Reductions take
+// none: they combine whole elements, which may be structs under a [NewOp].
+//
+// On an intercommunicator the root passes [Root], the rest of its group
+// [ProcNull], and the other group the root's rank.
+//
 // # Goroutines
 //
 // Every call is safe from any goroutine, and a blocked call holds no thread.

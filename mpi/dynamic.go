@@ -1,7 +1,6 @@
 package mpi
 
 import (
-	"fmt"
 	"io"
 	"os"
 
@@ -67,25 +66,18 @@ func (c *Comm) OpenPort() (*Port, error) {
 // Name returns the word that [Comm.Connect] needs. It holds a secret: whoever knows it may connect.
 func (p *Port) Name() string { return p.name }
 
-func portFailed(call string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("mpi: Port.%s: %w", call, err)
-}
-
 // Close fails the calls that wait at p, on both sides. Communicators that it has made stay.
-func (p *Port) Close() error { return portFailed("Close", dynamic.ClosePort(p.owner, p.name)) }
+func (p *Port) Close() error { return callFailed("Port.Close", dynamic.ClosePort(p.owner, p.name)) }
 
 // PublishName lets the user's jobs find p with [Comm.LookupName], until
 // UnpublishName or the end of this process. It fails if a running job has taken the name.
 func (p *Port) PublishName(service string) error {
-	return portFailed("PublishName", dynamic.Publish(p.owner, service, p.name))
+	return callFailed("Port.PublishName", dynamic.Publish(p.owner, service, p.name))
 }
 
 // UnpublishName undoes PublishName.
 func (p *Port) UnpublishName(service string) error {
-	return portFailed("UnpublishName", dynamic.Unpublish(p.owner, service, p.name))
+	return callFailed("Port.UnpublishName", dynamic.Unpublish(p.owner, service, p.name))
 }
 
 // LookupName returns the name of the port that is published for a service. It

@@ -2,7 +2,9 @@ package mpi
 
 import (
 	"fmt"
+	"strconv"
 
+	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/fault"
 )
 
@@ -41,30 +43,38 @@ var (
 // callError says where an error arose. It is a value, so that all copies of a
 // Request give errors that are equal.
 type callError struct {
-	call      string
-	rank      int
-	addressed bool
-	peer, tag int
-	cause     error
+	call  string
+	rank  int
+	peers string // whom the call addressed, if anyone
+	cause error
 }
 
 func (e callError) Unwrap() error { return e.cause }
 
 func (e callError) Error() string {
-	if !e.addressed {
-		return fmt.Sprintf("mpi: %s on rank %d: %v", e.call, e.rank, e.cause)
-	}
-	var peer, tag any = e.peer, e.tag
-	switch e.peer {
+	return fmt.Sprintf("mpi: %s on rank %d%s: %v", e.call, e.rank, e.peers, e.cause)
+}
+
+func addressText(peer, tag int) string {
+	peerText, tagText := strconv.Itoa(peer), strconv.Itoa(tag)
+	switch peer {
 	case AnySource:
-		peer = "AnySource"
+		peerText = "AnySource"
 	case ProcNull:
-		peer = "ProcNull"
+		peerText = "ProcNull"
 	}
-	if e.tag == AnyTag {
-		tag = "AnyTag"
+	if tag == AnyTag {
+		tagText = "AnyTag"
 	}
-	return fmt.Sprintf("mpi: %s on rank %d (peer %v, tag %v): %v", e.call, e.rank, peer, tag, e.cause)
+	return peerText + ", tag " + tagText
+}
+
+// callFailed adds the call to an error that has no rank. It returns nil for nil.
+func callFailed(call string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("mpi: %s: %w", call, err)
 }
 
 // failed adds the call and the rank to an error. It returns nil for nil.
@@ -80,5 +90,15 @@ func (c *Comm) failedWith(call string, peer, tag int, err error) error {
 	if err == nil {
 		return nil
 	}
-	return callError{call, c.Rank(), true, peer, tag, err}
+	return c.addressedError(call, peer, tag, err)
+}
+
+// addressedError is apart so that failedWith can be inlined.
+func (c *Comm) addressedError(call string, peer, tag int, err error) error {
+	return callError{call, c.Rank(), " (peer " + addressText(peer, tag) + ")", err}
+}
+
+// exchangeError is for a call that both sends and receives. Either side may be at fault.
+func (c *Comm) exchangeError(call string, out, in *comm.Side, err error) error {
+	return callError{call, c.Rank(), " (to " + addressText(out.Peer, out.Tag) + "; from " + addressText(in.Peer, in.Tag) + ")", err}
 }

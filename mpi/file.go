@@ -1,8 +1,6 @@
 package mpi
 
 import (
-	"cmp"
-
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/file"
@@ -31,14 +29,14 @@ type FileMode int
 
 // The flags.
 const (
-	ModeReadOnly      = FileMode(file.ReadOnly)
-	ModeWriteOnly     = FileMode(file.WriteOnly)
-	ModeReadWrite     = FileMode(file.ReadWrite)
-	ModeCreate        = FileMode(file.Create)        // if it does not exist; one that does keeps its contents
-	ModeExclusive     = FileMode(file.Exclusive)     // with ModeCreate: it must not exist
-	ModeAppend        = FileMode(file.Append)        // the pointers start at the end
-	ModeDeleteOnClose = FileMode(file.DeleteOnClose) // a scratch file
-	ModeSequential    = FileMode(file.Sequential)    // only the shared pointer is used
+	ModeReadOnly      FileMode = FileMode(file.ReadOnly)
+	ModeWriteOnly     FileMode = FileMode(file.WriteOnly)
+	ModeReadWrite     FileMode = FileMode(file.ReadWrite)
+	ModeCreate        FileMode = FileMode(file.Create)        // if it does not exist; one that does keeps its contents
+	ModeExclusive     FileMode = FileMode(file.Exclusive)     // with ModeCreate: it must not exist
+	ModeAppend        FileMode = FileMode(file.Append)        // the pointers start at the end
+	ModeDeleteOnClose FileMode = FileMode(file.DeleteOnClose) // a scratch file
+	ModeSequential    FileMode = FileMode(file.Sequential)    // only the shared pointer is used
 )
 
 // A File is a file that the ranks of a communicator have opened together.
@@ -61,10 +59,7 @@ func (c *Comm) FileOpen(name string, mode FileMode, hints ...Info) (*File, error
 		defer c.enterConstructor("FileOpen").Leave()
 	}
 	spec := file.Spec{Name: name, Mode: file.Mode(mode), Representation: file.Internal}
-	for _, some := range hints {
-		checked, err := info.FromMap(some)
-		spec.Hints, spec.Refusal = spec.Hints.With(checked), cmp.Or(spec.Refusal, err)
-	}
+	spec.Hints, spec.Refusal = joinHints(hints)
 	opened, err := file.Open(c.comm, spec)
 	if err != nil {
 		return nil, c.failed("FileOpen", err)

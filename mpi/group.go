@@ -43,23 +43,16 @@ func (g Group) Rank() int {
 	return rank
 }
 
-func (g Group) failed(call string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("mpi: Group.%s: %w", call, err)
-}
-
 // Incl returns the group of the given ranks of g, in the given order.
 func (g Group) Incl(ranks ...int) (Group, error) {
 	part, err := g.members().Incl(ranks)
-	return Group{part, g.holder}, g.failed("Incl", err)
+	return Group{part, g.holder}, callFailed("Group.Incl", err)
 }
 
 // Excl returns g without the given ranks.
 func (g Group) Excl(ranks ...int) (Group, error) {
 	part, err := g.members().Excl(ranks)
-	return Group{part, g.holder}, g.failed("Excl", err)
+	return Group{part, g.holder}, callFailed("Group.Excl", err)
 }
 
 // A Range is the ranks First, First+Stride and so on, as far as Last inclusive.
@@ -77,13 +70,13 @@ func untypedRanges(ranges []Range) []group.Range {
 // RangeIncl returns the group of the given ranges of g, in the given order.
 func (g Group) RangeIncl(ranges ...Range) (Group, error) {
 	part, err := g.members().RangeIncl(untypedRanges(ranges))
-	return Group{part, g.holder}, g.failed("RangeIncl", err)
+	return Group{part, g.holder}, callFailed("Group.RangeIncl", err)
 }
 
 // RangeExcl returns g without the given ranges.
 func (g Group) RangeExcl(ranges ...Range) (Group, error) {
 	part, err := g.members().RangeExcl(untypedRanges(ranges))
-	return Group{part, g.holder}, g.failed("RangeExcl", err)
+	return Group{part, g.holder}, callFailed("Group.RangeExcl", err)
 }
 
 // Union returns the members of g, and then those that only other has.
@@ -113,7 +106,7 @@ func (g Group) TranslateRanks(other Group, ranks ...int) ([]int, error) {
 		if rank == ProcNull {
 			translated[i] = ProcNull
 		} else if translated[i], err = g.members().Translate(rank, other.members()); err != nil {
-			return nil, g.failed("TranslateRanks", err)
+			return nil, callFailed("Group.TranslateRanks", err)
 		}
 	}
 	return translated, nil
@@ -127,12 +120,13 @@ type Relation int
 
 // The relations, from the closest.
 const (
-	Identical = Relation(group.Identical) // one communicator; groups with the same members in the same order
-	Congruent = Relation(group.Congruent) // two communicators with identical groups
-	Similar   = Relation(group.Similar)   // the same members in another order
-	Unequal   = Relation(group.Unequal)
+	Identical Relation = Relation(group.Identical) // one communicator; groups with the same members in the same order
+	Congruent Relation = Relation(group.Congruent) // two communicators with identical groups
+	Similar   Relation = Relation(group.Similar)   // the same members in another order
+	Unequal   Relation = Relation(group.Unequal)
 )
 
+// String returns the name of r.
 func (r Relation) String() string {
 	if r < Identical || r > Unequal {
 		return fmt.Sprintf("Relation(%d)", int(r))

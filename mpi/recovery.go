@@ -18,7 +18,8 @@ var ErrRevoked error = fault.Revoked
 // [ErrProcAborted]. For any other error, or a rank that is not of c, ok is false.
 func (c *Comm) FailedRank(err error) (rank int, ok bool) { return c.comm.FailedRank(err) }
 
-// FailedRanks returns the ranks whose death this rank has heard of, in that order.
+// FailedRanks returns the ranks whose death this rank has heard of, in that order,
+// as MPIX_Comm_get_failed does.
 // Others may not have heard yet. On an intercommunicator they are of the remote group.
 func (c *Comm) FailedRanks() ([]int, error) { return c.failures("FailedRanks", 0) }
 
@@ -61,26 +62,23 @@ func (c *Comm) Agree(yes bool) (all bool, err error) {
 			return false, err
 		}
 	}
-	_, err = c.startAgree("Agree", yes, &all).wait()
+	all, _, err = c.startAgree("Agree", yes).result(context.Background())
 	return all, err
 }
 
-// Iagree starts [Comm.Agree]. The answer is in all once the request is complete.
-func (c *Comm) Iagree(yes bool, all *bool) Request {
-	if all == nil {
-		return c.settled(c.failed("Iagree", fault.New(fault.Arg, "the place for the answer is nil")))
-	}
-	return c.startAgree("Iagree", yes, all)
-}
+// Iagree starts [Comm.Agree]. Its Result too gives the answer beside an error.
+func (c *Comm) Iagree(yes bool) Future[bool] { return c.startAgree("Iagree", yes) }
 
-func (c *Comm) startAgree(call string, yes bool, all *bool) Request {
+func (c *Comm) startAgree(call string, yes bool) Future[bool] {
 	var flag uint32
 	if yes {
 		flag = 1
 	}
-	return c.start(call, func(request *engine.Request) error {
-		return c.comm.StartAgree(request, flag, func(flags uint32) { *all = flags != 0 })
+	var all bool
+	request := c.start(call, func(request *engine.Request) error {
+		return c.comm.StartAgree(request, flag, func(flags uint32) { all = flags != 0 })
 	})
+	return Future[bool]{Request: request, value: func() (bool, error) { return all, nil }, despiteError: true}
 }
 
 // Shrink returns a communicator of the ranks of c that live, in their old order.
@@ -103,5 +101,5 @@ func (c *Comm) startShrink(call string) Future[*Comm] {
 	request := c.start(call, func(request *engine.Request) error {
 		return c.comm.StartShrink(request, func(made *comm.Comm) { survivors = wrap(made) })
 	})
-	return Future[*Comm]{request, func() (*Comm, error) { return survivors, nil }}
+	return Future[*Comm]{Request: request, value: func() (*Comm, error) { return survivors, nil }}
 }

@@ -126,7 +126,7 @@ func (c *Comm) Sendrecv[T any](send []T, to, sendTag int, recv []T, from, recvTa
 			return s, nil
 		}
 	}
-	return s, c.failedWith("Sendrecv", from, recvTag, err)
+	return s, c.exchangeError("Sendrecv", &out, &in, err)
 }
 
 // Isendrecv starts a Sendrecv.
@@ -141,7 +141,7 @@ func (c *Comm) Isendrecv[T any](send []T, to, sendTag int, recv []T, from, recvT
 		err = c.comm.StartSendrecv(record, &out, &in, out.Buffer == in.Buffer)
 	}
 	if err != nil {
-		return c.settled(c.failedWith(isendrecvCall.String(), from, recvTag, err))
+		return c.settled(c.exchangeError(isendrecvCall.String(), &out, &in, err))
 	}
 	return c.request(isendrecvCall, record, u)
 }

@@ -82,7 +82,7 @@ func (r Request) outcome() (Status, error) {
 	switch {
 	case err == nil || r.call == alreadyNamed:
 		return s, err
-	case s.Source == AnySource && s.Tag == AnyTag:
+	case s.Source == AnySource && s.Tag == AnyTag, r.call == isendrecvCall: // whose status is of one side only
 		return s, r.comm.failed(r.call.String(), err)
 	}
 	return s, r.comm.failedWith(r.call.String(), s.Source, s.Tag, err)
@@ -174,7 +174,8 @@ func (r Request) Cancel() {
 // A Future is a request that yields a value.
 type Future[T any] struct {
 	Request
-	value func() (T, error)
+	value        func() (T, error)
+	despiteError bool // value cannot fail, and counts even if the request has
 }
 
 // Result waits for the request, and returns its value too.
@@ -197,6 +198,8 @@ func (f Future[T]) result(ctx context.Context) (value T, s Status, err error) {
 	switch s, err = f.outcome(); {
 	case s.Cancelled && interrupted != nil:
 		err = f.comm.failed(f.call.String(), interrupted)
+	case f.despiteError:
+		value, _ = f.value()
 	case err == nil && f.value != nil && !s.Cancelled && s.Source != ProcNull:
 		value, err = f.value()
 	}

@@ -202,6 +202,8 @@ func TestBadArgumentsGiveTheirClass(t *testing.T) {
 			{mpi.Waitall(world.Isend([]struct{ Next *int }{}, 0, 0)), mpi.ErrType, "field Next"},
 			{world.SendValue(func() {}, 0, 0), mpi.ErrType, "cannot be sent"},
 			{second(world.Sendrecv(two[:2], 0, 0, two[1:], 0, 0)), mpi.ErrBuffer, "overlap"},
+			{second(world.Sendrecv(one, 5, 1, two, 0, 2)), mpi.ErrRank, "Sendrecv on rank 0 (to 5, tag 1; from 0, tag 2): there is no rank 5"},
+			{mpi.Waitall(world.Isendrecv(one, 0, -3, two, mpi.AnySource, mpi.AnyTag)), mpi.ErrTag, "(to 0, tag -3; from AnySource, tag AnyTag)"},
 			{errors.Join(world.Send([]byte{1, 2, 3}, 0, 0), second(world.Recv(one, 0, 0))), mpi.ErrType, "whole number"},
 		} {
 			if !errors.Is(c.err, c.class) || !strings.Contains(c.err.Error(), c.text) {

@@ -78,7 +78,7 @@ func (c *Comm) IrecvValue[T any](from, tag int) Future[T] {
 
 func irecvValue[T any](c *Comm, call callName, from, tag int, refusal error) Future[T] {
 	raw := irecvAlloc[byte](c, call, from, tag, refusal)
-	return Future[T]{raw.Request, func() (T, error) {
+	return Future[T]{Request: raw.Request, value: func() (T, error) {
 		encoded, _ := raw.value() // it cannot fail
 		value, err := decodeValue[T](encoded)
 		return value, c.failedWith(call.String(), from, tag, err)

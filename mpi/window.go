@@ -76,10 +76,8 @@ func newWin[T any](c *Comm, call string, flavor window.Flavor, base unsafe.Point
 	case length > math.MaxInt/sizeOf[T]():
 		spec.Refusal = fault.New(fault.NoMem, "%d elements of %d bytes cannot be allocated", length, sizeOf[T]())
 	}
-	for _, some := range hints {
-		checked, err := info.FromMap(some)
-		spec.Hints, spec.Refusal = spec.Hints.With(checked), cmp.Or(spec.Refusal, err)
-	}
+	spec.Hints, err = joinHints(hints)
+	spec.Refusal = cmp.Or(spec.Refusal, err)
 	made, err := window.New(c.comm, spec)
 	if err != nil {
 		return nil, c.failed(call, err)
@@ -105,18 +103,18 @@ func (w *Win[T]) Local() []T {
 // stands for the lowest rank that has any.
 func (w *Win[T]) SharedQuery(rank int) ([]T, error) {
 	base, size, _, err := w.window.SharedQuery(rank)
-	return unsafe.Slice((*T)(base), size/sizeOf[T]()), w.comm.failed("SharedQuery", err)
+	return unsafe.Slice((*T)(base), size/sizeOf[T]()), w.failed("SharedQuery", err)
 }
 
 // Attach adds memory to this rank's part of a dynamic window. It returns the
 // index by which all ranks name memory[0], which is never 0.
 func (w *Win[T]) Attach(memory []T) (index int, err error) {
 	index, err = w.window.Attach(unsafe.Pointer(unsafe.SliceData(memory)), len(memory)*sizeOf[T]())
-	return index, w.comm.failed("Attach", err)
+	return index, w.failed("Attach", err)
 }
 
 // Detach removes the memory for which Attach returned an index.
-func (w *Win[T]) Detach(index int) error { return w.comm.failed("Detach", w.window.Detach(index)) }
+func (w *Win[T]) Detach(index int) error { return w.failed("Detach", w.window.Detach(index)) }
 
 // Group returns the window's ranks, which are those of its communicator.
 func (w *Win[T]) Group() Group { return w.comm.Group() }
@@ -136,5 +134,5 @@ func (w *Win[T]) SetInfo(hints Info) error {
 	if err == nil {
 		err = w.window.SetInfo(checked)
 	}
-	return w.comm.failed("SetInfo", err)
+	return w.failed("SetInfo", err)
 }

@@ -13,11 +13,11 @@ type Assert int
 const (
 	// ModeNoCheck spares the messages that open an epoch. To a lock it promises that
 	// none conflicts. To Post and Start, which must both have it, that Post has returned first.
-	ModeNoCheck   = Assert(window.NoCheck)
-	ModeNoPrecede = Assert(window.NoPrecede) // this Fence completes no access, on any rank
-	ModeNoPut     = Assert(window.NoPut)     // nobody will write this rank's elements in the epoch
-	ModeNoStore   = Assert(window.NoStore)   // this rank has not written them since the last epoch
-	ModeNoSucceed = Assert(window.NoSucceed) // this Fence opens no epoch, on any rank
+	ModeNoCheck   Assert = Assert(window.NoCheck)
+	ModeNoPrecede Assert = Assert(window.NoPrecede) // this Fence completes no access, on any rank
+	ModeNoPut     Assert = Assert(window.NoPut)     // nobody will write this rank's elements in the epoch
+	ModeNoStore   Assert = Assert(window.NoStore)   // this rank has not written them since the last epoch
+	ModeNoSucceed Assert = Assert(window.NoSucceed) // this Fence opens no epoch, on any rank
 )
 
 func allOf(asserts []Assert) (all window.Assert) {
@@ -32,8 +32,8 @@ type LockType int
 
 // The types of lock.
 const (
-	LockExclusive = LockType(window.LockExclusive)
-	LockShared    = LockType(window.LockShared)
+	LockExclusive LockType = LockType(window.LockExclusive)
+	LockShared    LockType = LockType(window.LockShared)
 )
 
 // synchronize runs a call that moves no data of its own.

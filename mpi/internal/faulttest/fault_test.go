@@ -162,7 +162,7 @@ func TestRevokeEndsEveryKindOfWaitOnThatCommunicatorAlone(t *testing.T) {
 		if world.Rank() == 0 {
 			err = errors.Join(errOf(world.Agree(true)), c.Revoke())
 		} else {
-			agreed := world.Iagree(true, new(bool))
+			agreed := world.Iagree(true)
 			wantRevoked(t, waits[world.Rank()-1](c))
 			_, err = agreed.Wait()
 		}
@@ -214,8 +214,10 @@ func TestAgreeReportsADeathUntilAllHaveAcknowledgedIt(t *testing.T) {
 				}
 			}
 		}
-		var first, second bool
-		err := mpi.Waitall(world.Iagree(true, &first), world.Iagree(world.Rank() != 3, &second))
+		one, other := world.Iagree(true), world.Iagree(world.Rank() != 3)
+		second, _, otherErr := other.Result()
+		first, _, err := one.Result()
+		err = errors.Join(err, otherErr)
 		if !first || second {
 			t.Errorf("two at once gave %t and %t", first, second)
 		}
