@@ -95,7 +95,7 @@ func TestFileHoldsWhatRandomViewsWrote(t *testing.T) {
 			orPanic(0, cmp.Or(f.SetView(own), f.WriteAtAll(memory, int64(skipped), picks)))
 			together, alone := make([]int16, len(memory)), make([]int16, len(memory))
 			wantSame(t, "count", orPanic(f.IreadAtAll(together, int64(skipped), picks).Wait()).Count, len(mine))
-			wantSame(t, "count", orPanic(f.ReadAt(alone, int64(skipped), picks)).Count, len(mine))
+			wantSame(t, "count", orPanic(f.IreadAt(alone, int64(skipped), picks).Wait()).Count, len(mine))
 			beyond := make([]int16, 5000)
 			toEnd := orPanic(f.ReadAll(beyond)).Count
 			wantSame(t, "the end of the view", orPanic(f.Seek(0, io.SeekEnd)), int64(toEnd))

@@ -131,7 +131,14 @@ func (f *File) Do(a *Access) (engine.Status, error) {
 	return f.run(t)
 }
 
-// Start is Do in the background. After an error the request is untouched.
+// brief reports whether t needs no other rank, and likely less time than waking a thread does.
+func (t *transfer) brief() bool {
+	const briefSize = 16 << 10
+	size := t.to - t.from
+	return t.kind&All == 0 && !t.atomic && size <= briefSize && t.view.RunsIn(size) == 1
+}
+
+// Start is Do in the background, unless the access is brief. After an error the request is untouched.
 func (f *File) Start(request *engine.Request, a *Access) error {
 	rank := f.comm.Engine()
 	if rank.Process().Model() != nil { // a modelled rank has one goroutine
@@ -141,6 +148,10 @@ func (f *File) Start(request *engine.Request, a *Access) error {
 	t, err := f.prepare(a)
 	if err != nil {
 		return err
+	}
+	if t.brief() {
+		request.Resolve(f.run(t))
+		return nil
 	}
 	lane, what := &f.alone, "an access to "
 	if a.Kind&All != 0 {
