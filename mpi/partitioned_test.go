@@ -136,3 +136,18 @@ func TestPartitionedMistakesAreNamed(t *testing.T) {
 		return nil
 	})
 }
+
+func TestPartitionedReceiveMayHaveRoomToSpare(t *testing.T) {
+	onEveryPath(t, 2, func(t testing.TB, world *mpi.Comm) error {
+		if world.Rank() == 0 {
+			send := orPanic(world.PsendInit([]int32{1, 2, 3, 4}, 2, 1, 0))
+			return errors.Join(send.Start(), send.Pready(0, 1), errorIn(send.Wait()))
+		}
+		buf := make([]int32, 6)
+		receive := orPanic(world.PrecvInit(buf, 2, 0, 0))
+		err := errors.Join(receive.Start(), awaitPartition(receive, 1))
+		wantSame(t, "status", orPanic(receive.Wait()), mpi.Status{Count: 4})
+		wantSame(t, "data", buf, []int32{1, 2, 3, 4, 0, 0})
+		return err
+	})
+}

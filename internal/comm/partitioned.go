@@ -218,7 +218,7 @@ func (k *piece) Continue(err error) {
 	}
 	status := engine.EmptyStatus
 	if p.receives && err == nil {
-		status = engine.Status{Source: p.envelope.Source, Tag: p.envelope.Tag, Bytes: p.buffer.Size()}
+		status = engine.Status{Source: p.envelope.Source, Tag: p.envelope.Tag, Bytes: int(p.division[0] * p.division[1])}
 	}
 	p.rank.Complete(request, status, err)
 }
@@ -226,12 +226,12 @@ func (k *piece) Continue(err error) {
 // learnDivision posts the receives of the first run.
 func (p *Partitioned) learnDivision() error {
 	partitions, size, room := p.division[0], p.division[1], int64(p.buffer.Size())
-	if partitions < 1 || partitions > MaxPartitions {
-		return fault.New(fault.Intern, "the sender claims to have %d partitions", partitions)
+	if partitions < 1 || partitions > MaxPartitions || size < 0 {
+		return fault.New(fault.Intern, "the sender claims to have %d partitions of %d bytes", partitions, size)
 	}
 	p.mu.Lock()
-	if room%partitions != 0 || room/partitions != size {
-		p.broken = fault.New(fault.Truncate, "the sender has %d partitions of %d bytes, but the receive buffer holds %d; the totals must be equal",
+	if size > room/partitions {
+		p.broken = fault.New(fault.Truncate, "the sender has %d partitions of %d bytes, but the receive buffer holds only %d",
 			partitions, size, room)
 	}
 	pieces := p.divide()
@@ -308,8 +308,8 @@ func (p *Partitioned) awaited(partition int) (*engine.Request, error) {
 	if p.pieces == nil || ours == 0 || p.err != nil {
 		return p.request, p.err
 	}
-	theirs := int(p.division[1])
-	for i := partition * ours / theirs; i*theirs < (partition+1)*ours; i++ {
+	theirs := max(int(p.division[1]), 1)
+	for i := partition * ours / theirs; i < len(p.pieces) && i*theirs < (partition+1)*ours; i++ {
 		if !p.pieces[i].done {
 			return p.request, nil
 		}
