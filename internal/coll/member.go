@@ -27,8 +27,9 @@ type Member struct {
 	*teams     // nil until the first plan
 	findsTeams sync.Once
 
-	turns   atomic.Uint64 // twice the turns taken, plus 1 while a call holds blocking
-	*caches               // nil in a crowd
+	turns       atomic.Uint64 // twice the turns taken, plus 1 while a call holds blocking
+	lastRefused atomic.Uint64 // a turn
+	*caches                   // nil in a crowd
 }
 
 // caches are a member's own plans.

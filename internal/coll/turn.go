@@ -29,6 +29,7 @@ func (t Turn) Refuse(err error) {
 }
 
 func (m *Member) refused(turn uint64, err error) {
+	m.lastRefused.Store(turn)
 	context := m.contexts[0]
 	if m.remote != nil {
 		context = m.contexts[1]
@@ -126,6 +127,13 @@ func (m *Member) Init(c *Call) (*Persistent, error) {
 // Skip takes the turn of a call that was refused, so that this rank's next call
 // cannot match the messages of those ranks that went ahead.
 func (m *Member) Skip(err error) { m.refused(m.nextTurn(), err) }
+
+// Retract gives back the last turn, if its call was refused. No other call may be starting.
+func (m *Member) Retract() {
+	if turn := m.lastRefused.Swap(0); turn != 0 && turn == m.turns.Load()/2 {
+		m.turns.Add(^uint64(1))
+	}
+}
 
 func (m *Member) nextTurn() uint64 { return m.turns.Add(2) / 2 }
 

@@ -93,6 +93,9 @@ func (c *Comm) RefuseCollective(err error) error {
 	return err
 }
 
+// RetractRefusal makes a collective that has just been refused count as never called.
+func (c *Comm) RetractRefusal() { c.member().Retract() }
+
 // Barrier returns once every rank has called it.
 func (c *Comm) Barrier() error { return c.Collective(&coll.Call{Kind: coll.Barrier}) }
 

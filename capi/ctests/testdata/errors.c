@@ -51,6 +51,13 @@ static void classes(void) {
     MPI_Type_free(&uncommitted);
 }
 
+static void a_refused_collective_may_be_called_again(void) {
+    int one = 1, sum = 0;
+    if (rank == 0) FAILS(MPI_ERR_BUFFER, MPI_Reduce(&one, &one, 1, MPI_INT, MPI_SUM, 0, WORLD));
+    if (rank == 1) FAILS(MPI_ERR_TYPE, MPI_Reduce(&one, &sum, 1, MPI_DATATYPE_NULL, MPI_SUM, 0, WORLD));
+    CHECK(MPI_Reduce(&one, &sum, 1, MPI_INT, MPI_SUM, 0, WORLD) == MPI_SUCCESS && (rank != 0 || sum == size));
+}
+
 static void truncation(void) {
     int out[2] = {0}, in[2];
     MPI_Request requests[2];
@@ -144,6 +151,7 @@ int main(void) {
     RUN(errors_without_an_object);
     return_errors();
     RUN(classes);
+    RUN(a_refused_collective_may_be_called_again);
     RUN(truncation);
     RUN(own_handler);
     RUN(own_codes);

@@ -22,6 +22,9 @@ func (how form) run(c *communicator, call *coll.Call, send, recv *side) error {
 	default:
 		err = how.start(c, call)
 	}
+	if err != nil {
+		c.RetractRefusal() // under other libraries, C programs mend the arguments and call again
+	}
 	send.release()
 	recv.release()
 	return err
