@@ -85,20 +85,24 @@ func (v variant) outcomes(t *testing.T, p program) [][]outcome {
 	return byRank
 }
 
+func (v variant) mustGive(t *testing.T, p program, want [][]outcome) {
+	got := v.outcomes(t, p)
+	for step := range p.steps {
+		for rank := range p.ranks {
+			if got[rank][step] != want[rank][step] {
+				t.Fatalf("step %d, %s: rank %d has another result under %+v", step, want[rank][step].step, rank, v)
+			}
+		}
+	}
+}
+
 func TestResultsDependOnlyOnTheProgram(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
 		p := program{seed: seed, ranks: 1 + int((seed-1)*4%17), steps: 60}
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			want := variant{ranksPerProcess: p.ranks}.outcomes(t, p)
 			for _, v := range variants(p) {
-				got := v.outcomes(t, p)
-				for step := range p.steps {
-					for rank := range p.ranks {
-						if got[rank][step] != want[rank][step] {
-							t.Fatalf("step %d, %s: rank %d has another result under %+v", step, want[rank][step].step, rank, v)
-						}
-					}
-				}
+				v.mustGive(t, p, want)
 			}
 		})
 	}
