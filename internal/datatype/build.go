@@ -59,11 +59,13 @@ func build(s shape, made recipe) (*Type, error) {
 	}
 	var c checked
 	var markers interval
+	end := math.MinInt // of the blocks' padding
 	if s.count > 0 {
 		for _, b := range s.blocks {
 			if b.length > 0 {
 				markers = t.addMarkers(&c, markers, b)
 				t.addData(&c, b)
+				end = max(end, b.paddedEnd(&c))
 			}
 		}
 		t.repeat(&c, s.count, s.stride)
@@ -73,7 +75,10 @@ func build(s shape, made recipe) (*Type, error) {
 		t.lower, t.extent = markers.low, c.sub(markers.high, markers.low)
 	} else {
 		// The standard pads the extent to the strictest alignment of any element.
-		span := t.data.length()
+		span := 0
+		if t.size > 0 {
+			span = c.sub(c.sweep(interval{end, end}, 0, s.count, s.stride).high, t.data.low)
+		}
 		t.lower, t.extent = t.data.low, c.add(span, -span&(t.align-1))
 		c.add(t.lower, t.extent)
 	}
@@ -84,6 +89,14 @@ func build(s shape, made recipe) (*Type, error) {
 	t.shape = s
 	t.compileWire()
 	return t, nil
+}
+
+// paddedEnd counts the padding of b's last instance, as a C struct counts a member's.
+func (b block) paddedEnd(c *checked) int {
+	if b.of.size == 0 || b.of.marked {
+		return math.MinInt
+	}
+	return c.sweep(interval{b.of.lower, b.of.lower + b.of.extent}, b.displacement, b.length, b.of.extent).high
 }
 
 // addMarkers widens markers by the bounds that Resized set within b. Once there

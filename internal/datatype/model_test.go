@@ -16,6 +16,7 @@ type entry struct {
 type model struct {
 	entries        []entry
 	lowers, uppers []int
+	ends           []int // of the parts, with their padding
 }
 
 func modelOf(t *Type) model {
@@ -28,11 +29,14 @@ func modelOf(t *Type) model {
 
 // place appends length copies of old, an extent apart, from at.
 func (m *model) place(at, length int, old model) {
-	_, extent := old.bounds()
+	lower, extent := old.bounds()
 	for i := range length {
 		by := at + i*extent
 		for _, e := range old.entries {
 			m.entries = append(m.entries, entry{e.at + by, e.of})
+		}
+		if len(old.entries) > 0 {
+			m.ends = append(m.ends, by+lower+extent)
 		}
 		for j := range old.lowers {
 			m.lowers, m.uppers = append(m.lowers, old.lowers[j]+by), append(m.uppers, old.uppers[j]+by)
@@ -61,6 +65,9 @@ func (m model) bounds() (lower, extent int) {
 		return slices.Min(m.lowers), slices.Max(m.uppers) - slices.Min(m.lowers)
 	}
 	lower, extent = m.trueBounds()
+	for _, end := range m.ends {
+		extent = max(extent, end-lower)
+	}
 	align := 1
 	for _, e := range m.entries {
 		align = max(align, e.of.align)
@@ -182,7 +189,7 @@ func (g generator) structure(old *Type, of model, m *model) (*Type, error) {
 
 func (g generator) resized(old *Type, of model, m *model) (*Type, error) {
 	lower, extent := g.between(-9, 9), g.between(-2, 2)*old.Extent()+g.IntN(2)*g.between(-9, 9)
-	*m = model{of.entries, []int{lower}, []int{lower + extent}}
+	*m = model{entries: of.entries, lowers: []int{lower}, uppers: []int{lower + extent}}
 	return Resized(old, lower, extent)
 }
 

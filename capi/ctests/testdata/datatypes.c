@@ -71,6 +71,8 @@ static void predefined(void) {
     NAMED(MPI_SHORT_INT, struct { short v; int i; }), NAMED(MPI_LONG_DOUBLE_INT, struct { long double v; int i; });
     MPI_Type_get_value_index(MPI_DOUBLE, MPI_INT, &type);
     CHECK(type == MPI_DOUBLE_INT);
+    MPI_Type_get_value_index(MPI_DOUBLE, MPI_SHORT, &type);
+    CHECK(type == MPI_DATATYPE_NULL);
     MPI_Type_create_f90_real(10, MPI_UNDEFINED, &type);
     MPI_Type_create_f90_real(10, MPI_UNDEFINED, &again);
     CHECK(type == again);

@@ -46,8 +46,7 @@ func typeHandle(t *datatype.Type, err error) (handle, error) {
 		return 0, err
 	}
 	switch t.Combiner() {
-	case datatype.CombinerNamed, datatype.CombinerValueIndex,
-		datatype.CombinerF90Real, datatype.CombinerF90Complex, datatype.CombinerF90Integer:
+	case datatype.CombinerNamed, datatype.CombinerF90Real, datatype.CombinerF90Complex, datatype.CombinerF90Integer:
 		permanentTypes.Lock()
 		defer permanentTypes.Unlock()
 		if permanentTypes.handles[t] == 0 {
@@ -169,8 +168,13 @@ func mpiTypeMatchSize(class, size int) (handle, error) {
 	return typeHandle(datatype.MatchSize(datatype.Class(class), size))
 }
 
+// The standard lets unnamed pairs be missing, and mpi4py fails on them.
 func mpiTypeGetValueIndex(value, index *dataType) (handle, error) {
-	return typeHandle(datatype.ValueIndex(value.Type, index.Type), nil)
+	pair := datatype.ValueIndex(value.Type, index.Type)
+	if pair == nil || pair.Combiner() != datatype.CombinerNamed {
+		return MPI_DATATYPE_NULL, nil
+	}
+	return typeHandle(pair, nil)
 }
 
 func mpiTypeCreateF90Integer(digits int) (handle, error) {
