@@ -32,6 +32,14 @@ func TestBadInputGoesToTheErrorHandler(t *testing.T) {
 	wantIn(t, run(t, build(t, "testdata/bad_input.c")), "stale_handles", "ports_and_spawns")
 }
 
+func TestSpawnWorksWithAndWithoutALauncher(t *testing.T) {
+	start := []string{"env", "NAVETTE_INTERFACES=127.0.0.1/8", "NAVETTE_NAME_DIRECTORY=" + t.TempDir(), "NAVETTE_USIZE=9"}
+	program := build(t, "testdata/dynamic.c")
+	for _, command := range [][]string{{program}, {prefix + "/bin/mpiexec", "-n", "2", program}} {
+		wantIn(t, run(t, append(start, command...)...), "spawn", "failed_spawn", "ports", "join")
+	}
+}
+
 func TestDefaultHandlerNamesRankCallAndCause(t *testing.T) {
 	program := build(t, "testdata/fatal.c")
 	for way, want := range map[string][]string{

@@ -29,6 +29,7 @@ type Card struct {
 	Site         int
 	Program      int
 	Machine      string
+	Terms        string // the settings that must be equal wherever ranks share a communicator
 	Key          []byte
 	Addresses    map[string][]byte // by network
 }

@@ -119,7 +119,7 @@ func Accept(ctx context.Context, c *comm.Comm, root int, named func() (string, e
 	})
 }
 
-// accept passes over callers who have given up, and those whose introduction fails: they are told why.
+// accept passes over callers who have given up, and those who do not fit this job: they find that out too.
 func (p *port) accept(ctx context.Context, r *engine.Rank, what string) (met contact, err error) {
 	err = r.Await(ctx, what, func(ctx context.Context) error {
 		for {

@@ -35,6 +35,7 @@ func (b *border) Card(p *engine.Process) (*contact.Card, error) {
 	if b.card == nil {
 		b.id.Contacts, b.transports = contact.NewBook(), map[string]transport.Transport{}
 		b.card = b.id.Contacts.CardOf(b.id.Self, b.id.Map)
+		b.card.Terms = b.values.Terms()
 	}
 	nearest := sockets
 	if networksFor(b.values)[0].name == sharedMemory.name {
@@ -72,6 +73,9 @@ func (b *border) Admit(p *engine.Process, cards []*contact.Card) (reached bool, 
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, card := range cards {
+		if card.Terms != b.card.Terms {
+			return false, fault.New(fault.NotSame, "jobs that meet must set collectives and eager messages alike, but this one has [%s] and another [%s]", b.card.Terms, card.Terms)
+		}
 		if err := b.id.Contacts.Add(card); err != nil {
 			return false, err
 		}

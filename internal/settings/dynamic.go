@@ -3,6 +3,7 @@ package settings
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // Settings of jobs that spawn or meet others.
@@ -22,3 +23,16 @@ var (
 			return int(n), nil
 		})
 )
+
+// Terms lists the choices that jobs which meet must share, unless they are the defaults.
+func (v Values) Terms() string {
+	var terms []string
+	for _, e := range All() {
+		if value, given := v.set[e.Name]; given && e.JobWide() && e.Name != Survive.Name {
+			if usual, _ := e.parse(e.Default); fmt.Sprint(value) != fmt.Sprint(usual) {
+				terms = append(terms, fmt.Sprint(e.Name, "=", value))
+			}
+		}
+	}
+	return strings.Join(terms, " ")
+}

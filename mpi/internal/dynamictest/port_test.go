@@ -70,6 +70,23 @@ func TestAcceptPassesOverCallersWhoGaveUp(t *testing.T) {
 	})
 }
 
+func TestJobsWithUnlikeCollectivesDoNotMeet(t *testing.T) {
+	r := make(rendezvous)
+	ctx, cancel := context.WithCancel(t.Context())
+	together(t, job{ranks: 1, body: func(t testing.TB, world *mpi.Comm) error {
+		port := must(world.OpenPort())
+		r <- port.Name()
+		_, err := world.WithContext(ctx).Accept(port, 0)
+		wantError(t, err, context.Canceled, "Accept")
+		return nil
+	}}, job{1, func(t testing.TB, world *mpi.Comm) error {
+		defer cancel()
+		_, err := world.Connect(<-r, 0)
+		wantError(t, err, mpi.ErrNotSame, "[collective-levels=false] and another []")
+		return nil
+	}, []mpitest.Option{mpitest.Setting("collective-levels", "false")}})
+}
+
 func TestAcceptEndsWithItsContextOrPort(t *testing.T) {
 	mpitest.Run(t, 1, func(t testing.TB, world *mpi.Comm) error {
 		port := must(world.OpenPort())
