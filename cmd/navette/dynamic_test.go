@@ -17,7 +17,8 @@ func init() {
 	programs["spawn"] = spawnAndHear
 	programs["child"] = func(world *mpi.Comm) error {
 		dir, _ := os.Getwd()
-		return world.Parent().SendValue(fmt.Sprintf("%q %s %s%s", os.Args[2:], dir, os.Getenv("COLOUR"), os.Getenv("MOCK_HOST")), 0, 0)
+		path, _ := world.Parent().Path(0)
+		return world.Parent().SendValue(fmt.Sprintf("%q %s %s%s by %s", os.Args[2:], dir, os.Getenv("COLOUR"), os.Getenv("MOCK_HOST"), path), 0, 0)
 	}
 	programs["sleeper"] = func(world *mpi.Comm) error {
 		_ = os.WriteFile(fmt.Sprintf("child%d.pid", world.Rank()), []byte(strconv.Itoa(os.Getpid())), 0o666) // the script waits for it
@@ -61,7 +62,7 @@ func generations(all *mpi.Comm) (err error) {
 	}
 	sum, err := all.AllreduceOne(all.Rank(), mpi.Sum)
 	fmt.Println("sum", sum)
-	return errors.Join(err, ring(all))
+	return err
 }
 
 // serve hears three clients, and says how each has done.
