@@ -91,9 +91,8 @@ func (e *end) connect(socket *net.UnixConn, singleCopy bool) error {
 }
 
 const (
-	helloSize    = 8 + sha256.Size
-	helloTimeout = time.Minute
-	acceptPause  = 100 * time.Millisecond
+	helloSize   = 8 + sha256.Size
+	acceptPause = 100 * time.Millisecond
 )
 
 // hello comes with a segment, and proves that its writer has the pair's secret
@@ -216,11 +215,9 @@ func (t *Transport) serve(socket *net.UnixConn) {
 	t.discard(socket, &r.end)
 }
 
+// receiveSegment has no time limit: the dialer is of this user, and may be stopped for long.
 func (t *Transport) receiveSegment(socket *net.UnixConn, r *reader) error {
 	said, rights := make([]byte, helloSize), make([]byte, unix.CmsgSpace(4))
-	if err := socket.SetReadDeadline(time.Now().Add(helloTimeout)); err != nil {
-		return err
-	}
 	_, n, _, _, err := socket.ReadMsgUnix(said, rights)
 	if err != nil {
 		return err
@@ -240,7 +237,7 @@ func (t *Transport) receiveSegment(socket *net.UnixConn, r *reader) error {
 	if r.segment, err = mapSegment(files[0], t.dataSize); err != nil {
 		return err
 	}
-	return socket.SetReadDeadline(time.Time{})
+	return nil
 }
 
 func (t *Transport) attach(r *reader) bool {
