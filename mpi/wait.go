@@ -1,9 +1,10 @@
 package mpi
 
 import (
-	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
+	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
@@ -59,18 +60,20 @@ func Testall(requests ...Request) (done bool, err error) {
 //		}
 //		use(i, status)
 //	}
+//
+// Successive calls on one slice do not look through it again, so it may be long.
 func Waitany(requests []Request) (index int, s Status, err error) {
-	if index, err = waitAny(requests); index < 0 {
-		return -1, Status{Source: AnySource, Tag: AnyTag}, err
-	}
-	s, err = take(requests, index)
-	return index, s, err
+	return takeAny("Waitany", true, requests)
 }
 
 // Testany is Waitany without waiting. The index is -1 if no request is complete.
 func Testany(requests []Request) (index int, s Status, err error) {
+	return takeAny("Testany", false, requests)
+}
+
+func takeAny(call string, wait bool, requests []Request) (index int, s Status, err error) {
 	var room [1]int
-	complete, err := findComplete("Testany", false, requests, room[:0], 1)
+	complete, err := findComplete(call, wait, false, requests, room[:0])
 	if len(complete) == 0 {
 		return -1, Status{Source: AnySource, Tag: AnyTag}, err
 	}
@@ -96,7 +99,7 @@ func Testsome(requests []Request) ([]Completion, error) {
 }
 
 func takeSome(call string, wait bool, requests []Request) ([]Completion, error) {
-	complete, err := findComplete(call, wait, requests, nil, len(requests))
+	complete, err := findComplete(call, wait, true, requests, nil)
 	completions := slices.Grow([]Completion(nil), len(complete))
 	for _, i := range complete {
 		s, failure := take(requests, i)
@@ -105,22 +108,8 @@ func takeSome(call string, wait bool, requests []Request) ([]Completion, error) 
 	return completions, err
 }
 
-func waitAny(requests []Request) (int, error) {
-	c, err := commOf(requests)
-	if c == nil {
-		return -1, err
-	}
-	if c.watched() {
-		defer c.enterCompletion("Waitany", &err).Leave()
-		if err != nil {
-			return -1, err
-		}
-	}
-	return c.process().WaitAny(context.Background(), len(requests), func(i int) *engine.Request { return requests[i].unlessZero() })
-}
-
-func findComplete(call string, wait bool, requests []Request, room []int, limit int) ([]int, error) {
-	c, err := commOf(requests)
+func findComplete(call string, wait, some bool, requests []Request, room []int) ([]int, error) {
+	c, err := anyCommOf(requests)
 	if c == nil {
 		return nil, err
 	}
@@ -130,12 +119,32 @@ func findComplete(call string, wait bool, requests []Request, room []int, limit 
 			return nil, err
 		}
 	}
-	at := func(i int) *engine.Request { return requests[i].unlessZero() }
-	if wait {
-		_, _ = c.process().WaitAny(context.Background(), len(requests), at) // only a context makes it fail
+	p, mixed := c.process(), false
+	at := func(i int) *engine.Request {
+		if other := requests[i].comm; other != c && other != nil && other.process() != p {
+			mixed = true
+			return &completeRecord // which ends the wait
+		}
+		return requests[i].unlessZero()
 	}
-	return c.process().TestSome(len(requests), at, room, limit), nil
+	found, _ := p.Pick(engine.List{Address: uintptr(unsafe.Pointer(&requests[0])), Len: len(requests), At: at}, wait, room, some)
+	if mixed {
+		return nil, errMixedRequests
+	}
+	return found, nil
 }
+
+// anyCommOf is commOf, but samples a long slice, so that no order of completion makes every call read it all.
+func anyCommOf(requests []Request) (*Comm, error) {
+	for i := 0; len(requests) > engine.ShortList && i < len(requests); i++ {
+		if c := requests[rand.IntN(len(requests))].comm; c != nil {
+			return c, nil
+		}
+	}
+	return commOf(requests)
+}
+
+var errMixedRequests = fault.New(fault.Request, "mpi: the requests belong to ranks of different processes")
 
 // completeRecord stands for the requests that need none.
 var completeRecord engine.Request
@@ -161,7 +170,7 @@ func commOf(requests []Request) (last *Comm, err error) {
 			continue
 		}
 		if last != nil && c.process() != last.process() {
-			return nil, fault.New(fault.Request, "mpi: the requests belong to ranks of different processes")
+			return nil, errMixedRequests
 		}
 		last = c
 	}

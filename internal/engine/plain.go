@@ -191,7 +191,7 @@ func (from *peer) Deliver(header, body []byte) {
 			p.store.takeBack(request)
 		}
 		for _, w := range op.watchers {
-			p.advance(w)
+			p.tell(w, op)
 		}
 		p.store.recycleOperation(op)
 	case op == nil && a.rank == to && a.key.Accepts(key) && a.take(key, body):

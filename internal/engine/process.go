@@ -74,6 +74,7 @@ type Process struct {
 	packed    []byte // staging for small scattered messages
 	store     store
 	ambush    ambush
+	vigils    map[uintptr]*vigil // by the address of their list
 	calls     calls
 	loopback  *peer // under a model, what all ranks are to each other; else nil
 

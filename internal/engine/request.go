@@ -94,6 +94,7 @@ type operation struct {
 	rank     *Rank
 	request  *Request
 	watchers []*waiter
+	listed   int // its index in the list of a vigil that watches it
 	role     role
 	stage    stage
 	lent     bool   // its request is on loan
@@ -148,7 +149,7 @@ func (p *Process) complete(op *operation, s Status, err error) {
 		p.woke = true
 	}
 	for _, w := range op.watchers {
-		p.advance(w)
+		p.tell(w, op)
 	}
 	p.store.recycleOperation(op)
 }

@@ -161,14 +161,15 @@ func (p *Process) TestAll(n int, at Requests) bool {
 	return true
 }
 
-// TestSome appends to indices those of the complete requests, up to limit of them.
-func (p *Process) TestSome(n int, at Requests, indices []int, limit int) []int {
+// testSome is Pick without waiting, for a short list.
+func (p *Process) testSome(n int, at Requests, indices []int, some bool) (_ []int, active bool) {
 	p.lock()
 	defer p.unlock()
 	p.glance()
 	found := 0
-	for i := 0; i < n && found < limit; i++ {
-		if request := at(i); request != nil && (request.op == nil || p.stalled(request.op)) {
+	for i := 0; i < n && (some || found == 0); i++ {
+		request := at(i)
+		if active = active || request != nil; request != nil && (request.op == nil || p.stalled(request.op)) {
 			if p.observed() {
 				p.emitNotify(request)
 			}
@@ -176,10 +177,10 @@ func (p *Process) TestSome(n int, at Requests, indices []int, limit int) []int {
 			found++
 		}
 	}
-	if found == 0 {
+	if found == 0 && active {
 		p.missed()
 	}
-	return indices
+	return indices, active
 }
 
 // Closed is the Done channel of every complete request.

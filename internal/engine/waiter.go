@@ -16,6 +16,7 @@ type waiter struct {
 	signal clock.Signal
 	parked bool
 	next   Continuation // in place of a goroutine
+	vigil  *vigil       // if this is only its tap
 
 	own   Request   // of a blocking call
 	batch []Request // of an exchange

@@ -36,6 +36,26 @@ static void any_some_and_all(void) {
     CHECK(count == MPI_UNDEFINED);
 }
 
+static void long_arrays(void) {
+    enum { N = 500 };
+    int in[N], index, flag, count, indices[N];
+    MPI_Request requests[N];
+    for (int i = 0; i < N; i++) MPI_Irecv(&in[i], 1, MPI_INT, 0, i, MPI_COMM_SELF, &requests[i]);
+    for (int i = 0; i < N; i++) {
+        int tag = i * 37 % N;
+        MPI_Testany(N, requests, &index, &flag, MPI_STATUS_IGNORE);
+        CHECK(!flag);
+        send_self(tag);
+        do MPI_Request_get_status_some(N, requests, &count, indices, MPI_STATUSES_IGNORE);
+        while (count == 0);
+        CHECK(count == 1 && indices[0] == tag);
+        MPI_Waitany(N, requests, &index, MPI_STATUS_IGNORE);
+        CHECK(index == tag && in[tag] == tag);
+    }
+    MPI_Testsome(N, requests, &count, indices, MPI_STATUSES_IGNORE);
+    CHECK(count == MPI_UNDEFINED);
+}
+
 static void persistent(void) {
     int out, in, index;
     MPI_Request requests[2];
@@ -151,6 +171,7 @@ static void threads(void) {
 int main(void) {
     begin(MPI_THREAD_MULTIPLE);
     RUN(any_some_and_all);
+    RUN(long_arrays);
     RUN(persistent);
     RUN(cancel);
     RUN(freed_sends_still_arrive);

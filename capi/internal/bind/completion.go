@@ -1,8 +1,8 @@
 package bind
 
 import (
-	"context"
 	"errors"
+	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
@@ -32,12 +32,16 @@ func activeBatch(n int, array handles) (b batch, active int, err error) {
 	b, err = newBatch(n, array)
 	for i, h := range b {
 		if r := requests.find(h); r == nil && h != MPI_REQUEST_NULL {
-			return nil, 0, fault.New(fault.Request, "request %d: %w", i, requestKind.invalid(h))
+			return nil, 0, badRequestAt(i, h)
 		} else if r != nil && !r.inactive {
 			active++
 		}
 	}
 	return b, active, err
+}
+
+func badRequestAt(i int, h handle) error {
+	return fault.New(fault.Request, "request %d: %w", i, requestKind.invalid(h))
 }
 
 // at is an engine.Requests.
@@ -156,41 +160,56 @@ func (b batch) retirePlain(s statuses) (n int) {
 	return n
 }
 
+// pick is engine.Process.Pick. The handles of a long array are checked as they are come upon.
+func (m manner) pick(n int, array handles, room []int, some bool) (b batch, found []int, active bool, err error) {
+	if n <= engine.ShortList {
+		b, _, err = activeBatch(n, array)
+	} else {
+		b, err = newBatch(n, array)
+	}
+	if err != nil || n == 0 {
+		return nil, nil, false, err
+	}
+	at := func(i int) *engine.Request {
+		if b[i] != MPI_REQUEST_NULL && requests.find(b[i]) == nil {
+			err = badRequestAt(i, b[i])
+			return new(engine.Request) // which ends the wait
+		}
+		return b.at(i)
+	}
+	found, active = process.Pick(engine.List{Address: uintptr(unsafe.Pointer(&b[0])), Len: n, At: at}, m == waiting, room, some)
+	return b, found, active, err
+}
+
 func (m manner) any(n int, array handles, s statuses) (index int, done bool, err error) {
-	b, active, err := activeBatch(n, array)
+	var room [1]int
+	b, found, active, err := m.pick(n, array, room[:0], false)
 	switch {
 	case err != nil:
 		return MPI_UNDEFINED, false, err
-	case active == 0:
+	case !active:
 		s.setEmpty()
 		return MPI_UNDEFINED, true, nil
-	case m == waiting:
-		index, _ = process.WaitAny(context.Background(), n, b.at) // only the context can fail it
-	default:
-		var room [1]int
-		if len(process.TestSome(n, b.at, room[:0], 1)) == 0 {
-			return MPI_UNDEFINED, false, nil
-		}
-		index = room[0]
+	case len(found) == 0:
+		return MPI_UNDEFINED, false, nil
 	}
-	err = m.conclude(&b[index], s)
-	return index, !isStall(err), err
+	err = m.conclude(&b[found[0]], s)
+	return found[0], !isStall(err), err
 }
 
 func (m manner) some(n int, array handles, indices integers, s statuses) (count int, err error) {
-	b, active, err := activeBatch(n, array)
-	if err != nil || active == 0 {
-		return MPI_UNDEFINED, err
-	}
-	places, err := indices.at.array[int32](n, indices.name)
-	if err != nil {
-		return MPI_UNDEFINED, err
-	}
-	if m == waiting {
-		_, _ = process.WaitAny(context.Background(), n, b.at) // only the context can fail it
+	places, misplaced := indices.at.array[int32](max(n, 0), indices.name)
+	if misplaced != nil {
+		m = polling // the refusal does not wait
 	}
 	var room [64]int
-	found := process.TestSome(n, b.at, room[:0], n)
+	b, found, active, err := m.pick(n, array, room[:0], true)
+	if err != nil || !active {
+		return MPI_UNDEFINED, err
+	}
+	if misplaced != nil {
+		return MPI_UNDEFINED, misplaced
+	}
 	failed := failures{statuses: s}
 	for i, index := range found {
 		places[i] = int32(index)
