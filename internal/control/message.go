@@ -112,6 +112,8 @@ type (
 		BySite   bool // Programs has one for each site
 		Binding  Binding
 		Input    int // the process that reads the launcher's input, or -1
+
+		RankMemory int // the least that a rank needs
 	}
 
 	// Signal is passed to every process. Sent up the tree, it says that an

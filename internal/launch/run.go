@@ -13,6 +13,7 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/output"
 	"github.com/navette-mpi/navette/internal/launch/serial"
 	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/settings"
 )
 
 // launcher is the state of a running job. All of it belongs to the loop.
@@ -157,7 +158,7 @@ func (l *launcher) hostReady(m control.Ready) {
 	}
 	start := control.Start{
 		Welcome:  control.Welcome{Job: l.world.Job(), Blocks: l.world.Blocks(), Hosts: l.hosts, Secret: make([]byte, 32)},
-		Programs: l.programs, Binding: l.job.Binding, Input: -1,
+		Programs: l.programs, Binding: l.job.Binding, Input: -1, RankMemory: settings.RankMemory.Get(l.job.Settings),
 	}
 	start.Welcome.Survive = l.survives()
 	rand.Read(start.Welcome.Secret)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
+	"github.com/navette-mpi/navette/internal/launch/memory"
 	"github.com/navette-mpi/navette/internal/placement"
 )
 
@@ -52,7 +53,7 @@ func (a *Agent) prepare(start control.Start) {
 		return
 	}
 	a.listProcesses(world)
-	if err := errors.Join(a.checkDescriptors(), a.bind(), a.listen()); err != nil {
+	if err := errors.Join(a.checkDescriptors(), a.checkMemory(), a.bind(), a.listen()); err != nil {
 		a.fail(1, err)
 		return
 	}
@@ -94,6 +95,10 @@ func (a *Agent) checkDescriptors() error {
 			len(a.processes), need, limit)
 	}
 	return nil
+}
+
+func (a *Agent) checkMemory() error {
+	return memory.Check(os.DirFS("/"), len(a.processes), a.localRanks, a.start.RankMemory)
 }
 
 func (a *Agent) bind() error {
