@@ -109,7 +109,7 @@ func (l *leaf) findParent(m *Member, c *Call, t *team, up, down family) bool {
 
 // run goes on after an error, as a plan does.
 func (l *leaf) run(m *Member, tag int) (err error) {
-	t := engine.Transfer{Buffer: l.up, Context: m.contexts[0], Peer: m.local.Endpoint(l.parent), Source: m.me, Tag: tag}
+	t := engine.Transfer{Buffer: l.up, Context: m.contexts[0], Scope: m.scope, Peer: m.local.Endpoint(l.parent), Source: m.me, Tag: tag}
 	if !absent(l.up) {
 		err = m.rank.Send(&t)
 	}
