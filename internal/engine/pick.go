@@ -116,7 +116,7 @@ func (p *Process) search(v *vigil, l *List, wait bool, indices []int, some bool)
 		count := min(left, stretch)
 		v.goOn(l, count, w)
 		if left -= count; wait && v.used == len(v.hints) {
-			p.pause(v, w, left == 0)
+			p.letComplete(v, w, left == 0)
 		}
 		if v.used < len(v.hints) {
 			if found = v.take(l, indices, some); len(found) > len(indices) {
@@ -129,8 +129,8 @@ func (p *Process) search(v *vigil, l *List, wait bool, indices []int, some bool)
 	}
 }
 
-// pause lets requests complete: between two stretches of a wait, or after the last, for as long as that takes.
-func (p *Process) pause(v *vigil, w *waiter, last bool) {
+// letComplete is a pause: between two stretches of a wait, or after the last, for as long as that takes.
+func (p *Process) letComplete(v *vigil, w *waiter, last bool) {
 	if !last {
 		if p.glance(); p.woke || p.mu.wanted.Load() > 0 {
 			p.yieldThread()
