@@ -6,7 +6,7 @@ var (
 		"How long ranks may run on after SIGTERM, with their links up, before they are killed.")
 	Survive = defineBool("survive", "false",
 		"Go on when ranks die: calls that need them fail, and the others may recover.")
-	RankMemory = defineSize("rank-memory", "8KiB",
+	RankMemory = defineSize("rank-memory", "10KiB",
 		"The least memory that a rank needs. A job is refused if a host has less for its ranks. 0 refuses none.")
 	StartTimeout = defineDuration("start-timeout", "30s",
 		"How long ssh or srun may take to start the launcher's agent on a host. 0 waits for ever.")
