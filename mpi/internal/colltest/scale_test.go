@@ -28,6 +28,8 @@ func sumOn(c *mpi.Comm, err error) error {
 	return cmp.Or(err, c.Free())
 }
 
+func dup(world *mpi.Comm) (*mpi.Comm, error) { return world.Dup() }
+
 func lessOne(world *mpi.Comm) (*mpi.Comm, error) {
 	members, err := world.Group().Excl(world.Size() / 2)
 	if err != nil {
@@ -44,7 +46,7 @@ var startUp = []struct {
 }{
 	{"barrier", 2, (*mpi.Comm).Barrier},
 	{"broadcast", 1, func(c *mpi.Comm) error { return c.Bcast([]int{1}, c.Size()/3) }},
-	{"dup and allreduce", 2, func(c *mpi.Comm) error { return sumOn(c.Dup()) }},
+	{"dup and allreduce", 2, func(c *mpi.Comm) error { return sumOn(dup(c)) }},
 	{"rows and allreduce", 4, func(c *mpi.Comm) error { return sumOn(c.Split(c.Rank()/256, 0)) }},
 	{"reversal and allreduce", 4, func(c *mpi.Comm) error { return sumOn(c.Split(0, -c.Rank())) }},
 	{"less one and allreduce", 2, func(c *mpi.Comm) error { return sumOn(lessOne(c)) }},
@@ -133,7 +135,7 @@ func TestStateAtScaleIsSmallAndFlat(t *testing.T) {
 
 // An operation is one allreduce among all the ranks.
 func BenchmarkWorldLessOne(b *testing.B) {
-	for name, makeComm := range map[string]func(*mpi.Comm) (*mpi.Comm, error){"world": (*mpi.Comm).Dup, "less-one": lessOne} {
+	for name, makeComm := range map[string]func(*mpi.Comm) (*mpi.Comm, error){"world": dup, "less-one": lessOne} {
 		b.Run(name, func(b *testing.B) {
 			setup{blocks: oneProcess(manyRanks())}.run(b, func(world *mpi.Comm) error {
 				c, err := makeComm(world)
