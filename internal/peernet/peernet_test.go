@@ -33,7 +33,7 @@ func member(t testing.TB, index int32, choices ...string) Config {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Config{Name{Process, 7, index}, []byte("the secret of job 7"), values}
+	return Config{Self: Name{Process, 7, index}, Secret: []byte("the secret of job 7"), Settings: values}
 }
 
 func listen(t *testing.T, c Config) (*Listener, Target) {

@@ -66,6 +66,7 @@ static void check_named(MPI_Datatype type, const char *name, size_t bytes) {
 
 static void predefined(void) {
     MPI_Datatype type, again;
+    NAMED(MPI_LONG_LONG_INT, long long), NAMED(MPI_C_COMPLEX, float complex);
     NAMED(MPI_LONG, long), NAMED(MPI_INT64_T, int64_t), NAMED(MPI_WCHAR, wchar_t), NAMED(MPI_C_BOOL, bool);
     NAMED(MPI_LONG_DOUBLE, long double), NAMED(MPI_C_LONG_DOUBLE_COMPLEX, long double complex), NAMED(MPI_AINT, MPI_Aint);
     NAMED(MPI_SHORT_INT, struct { short v; int i; }), NAMED(MPI_LONG_DOUBLE_INT, struct { long double v; int i; });

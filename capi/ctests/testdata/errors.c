@@ -55,6 +55,7 @@ static void a_refused_collective_may_be_called_again(void) {
     int one = 1, sum = 0;
     if (rank == 0) FAILS(MPI_ERR_BUFFER, MPI_Reduce(&one, &one, 1, MPI_INT, MPI_SUM, 0, WORLD));
     if (rank == 1) FAILS(MPI_ERR_TYPE, MPI_Reduce(&one, &sum, 1, MPI_DATATYPE_NULL, MPI_SUM, 0, WORLD));
+    FAILS(MPI_ERR_BUFFER, MPI_Exscan(&one, &one, 1, MPI_INT, MPI_SUM, WORLD));
     CHECK(MPI_Reduce(&one, &sum, 1, MPI_INT, MPI_SUM, 0, WORLD) == MPI_SUCCESS && (rank != 0 || sum == size));
 }
 

@@ -1,6 +1,9 @@
 package bind
 
-import "github.com/navette-mpi/navette/internal/coll"
+import (
+	"github.com/navette-mpi/navette/internal/coll"
+	"github.com/navette-mpi/navette/internal/fault"
+)
 
 // A form says how a collective is run: blocking, unless there is a request to return.
 type form struct {
@@ -154,6 +157,9 @@ func mpiScan(how form, from address, recv *side, o *operator, c *communicator) e
 }
 
 func mpiExscan(how form, from address, recv *side, o *operator, c *communicator) error {
+	if from == recv.at && from.pointer() != nil && recv.count > 0 { // on rank 0 too, so that all ranks refuse
+		return fault.New(fault.Buffer, "the send and receive buffers are the same; use MPI_IN_PLACE")
+	}
 	return how.reduce(c, &coll.Call{Kind: coll.Exscan}, from, recv, o)
 }
 

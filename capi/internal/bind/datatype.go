@@ -32,6 +32,9 @@ func init() {
 			permanentTypes.handles[t] = h
 		}
 	}
+	// Of two names for one handle, the standard calls the other the synonym.
+	mpiTypeSetName(datatypes.find(MPI_LONG_LONG), "MPI_LONG_LONG_INT")
+	mpiTypeSetName(datatypes.find(MPI_C_FLOAT_COMPLEX), "MPI_C_COMPLEX")
 }
 
 func addType(t *datatype.Type, permanent bool) *dataType {

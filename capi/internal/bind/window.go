@@ -89,8 +89,10 @@ func mpiWinFree(variable *handle) error {
 
 func mpiWinSharedQuery(w *windowObject, rank int, variable *address) (size, unit int, err error) {
 	var base unsafe.Pointer
-	if base, size, unit, err = w.SharedQuery(rank); err == nil {
+	if base, size, unit, err = w.SharedQuery(rank); err == nil && size > 0 {
 		*variable = address(base)
+	} else if err == nil {
+		*variable = 0
 	}
 	return size, unit, err
 }

@@ -31,8 +31,10 @@ func coverage(abi *table.ABI, written implementations) []byte {
 	var p page
 	p.line("<!-- %s -->\n\n# Coverage of the C interface\n", notice)
 	p.line("The library exports all %d functions of the standard ABI, each with its `PMPI_` twin. %d work.", len(abi.Functions), working)
-	p.line("The others, listed below, fail with `MPI_ERR_UNSUPPORTED_OPERATION`.\n")
-	p.line("| Topic | Working | Unsupported |\n|---|--:|--:|\n%s\n## Unsupported functions", &summary)
+	p.line("\n| Topic | Working | Unsupported |\n|---|--:|--:|\n%s", strings.TrimSpace(summary.String()))
+	if working < len(abi.Functions) {
+		p.line("\n## Functions that fail with `MPI_ERR_UNSUPPORTED_OPERATION`")
+	}
 	return append(p.Bytes(), lists.Bytes()...)
 }
 
