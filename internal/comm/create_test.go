@@ -1,4 +1,4 @@
-package comm
+package comm_test
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/group"
@@ -21,7 +22,7 @@ import (
 )
 
 // runPlaced calls body on every rank of a job on up to three hosts.
-func runPlaced(t testing.TB, blocks []placement.Block, settings map[string]string, body func(world *Comm) error) {
+func runPlaced(t testing.TB, blocks []placement.Block, settings map[string]string, body func(world *comm.Comm) error) {
 	t.Helper()
 	m, err := placement.New(9, blocks, []placement.Host{{Name: "a"}, {Name: "b"}, {Name: "c"}})
 	if err != nil {
@@ -36,7 +37,7 @@ func runPlaced(t testing.TB, blocks []placement.Block, settings map[string]strin
 	var first sync.Once
 	for i, r := range local.Ranks {
 		ranks.Go(func() {
-			if err := body(World(r)); err != nil {
+			if err := body(comm.World(r)); err != nil {
 				first.Do(func() { t.Errorf("rank %d: %v", i, err) })
 				local.Fail(err)
 			}
@@ -53,15 +54,15 @@ func processesOf(processes, ranksEach int) []placement.Block {
 }
 
 // checkMembers asks every peer for its world rank, through c itself.
-func checkMembers(c *Comm, want []int) error {
+func checkMembers(c *comm.Comm, want []int) error {
 	if c == nil || want == nil {
 		if c != nil || want != nil {
 			return fmt.Errorf("got a communicator: %t, want the ranks %v", c != nil, want)
 		}
 		return nil
 	}
-	got := make([]int, c.peers.Size())
-	send, _ := datatype.Slice([]int{c.engine.Endpoint().Rank()})
+	got := make([]int, c.Peers().Size())
+	send, _ := datatype.Slice([]int{c.Engine().Endpoint().Rank()})
 	recv, _ := datatype.Slice(got)
 	if err := c.Allgather(send, recv); err != nil {
 		return err
@@ -71,6 +72,8 @@ func checkMembers(c *Comm, want []int) error {
 	}
 	return nil
 }
+
+type choice struct{ color, key int64 }
 
 func randomChoices(size int, seed uint64) []choice {
 	random := rand.New(rand.NewPCG(seed, 1))
@@ -96,12 +99,12 @@ func chosen(choices []choice, color int64, first, end int) (ranks []int) {
 	return ranks
 }
 
-func onSplitPlacements(t *testing.T, body func(world *Comm) error) {
+func onSplitPlacements(t *testing.T, body func(world *comm.Comm) error) {
 	for name, blocks := range map[string][]placement.Block{
 		"two":                processesOf(2, 1),
 		"seven":              processesOf(7, 1),
-		"largest small":      processesOf(2, smallSplit/2),
-		"large, one process": processesOf(1, smallSplit+1),
+		"largest small":      processesOf(2, comm.SmallSplit/2),
+		"large, one process": processesOf(1, comm.SmallSplit+1),
 		"large, uneven":      {{Processes: 3, RanksPerProcess: 1}, {Processes: 2, RanksPerProcess: 40, Host: 1}},
 	} {
 		t.Run(name, func(t *testing.T) { runPlaced(t, blocks, nil, body) })
@@ -112,12 +115,12 @@ func onSplitPlacements(t *testing.T, body func(world *Comm) error) {
 }
 
 func TestSplitAgreesWithASequentialModel(t *testing.T) {
-	onSplitPlacements(t, func(world *Comm) error {
+	onSplitPlacements(t, func(world *comm.Comm) error {
 		for seed := range uint64(6) {
 			choices := randomChoices(world.Size(), seed)
-			mine := choices[world.rank]
+			mine := choices[world.Rank()]
 			part, err := world.Split(int(mine.color), int(mine.key))
-			if err := firstError(err, checkMembers(part, chosen(choices, mine.color, 0, len(choices)))); err != nil {
+			if err := cmp.Or(err, checkMembers(part, chosen(choices, mine.color, 0, len(choices)))); err != nil {
 				return fmt.Errorf("seed %d: %w", seed, err)
 			}
 		}
@@ -126,10 +129,10 @@ func TestSplitAgreesWithASequentialModel(t *testing.T) {
 }
 
 func TestSplitOfAnIntercommunicatorPairsColors(t *testing.T) {
-	onSplitPlacements(t, func(world *Comm) error {
+	onSplitPlacements(t, func(world *comm.Comm) error {
 		cut := (world.Size() + 2) / 3
 		side, first, end := 0, cut, world.Size() // of the remote group
-		if world.rank >= cut {
+		if world.Rank() >= cut {
 			side, first, end = 1, 0, cut
 		}
 		local, err := world.Split(side, 0)
@@ -142,9 +145,9 @@ func TestSplitOfAnIntercommunicatorPairsColors(t *testing.T) {
 		}
 		for seed := uint64(3); seed < 6; seed++ {
 			choices := randomChoices(world.Size(), seed)
-			mine := choices[world.rank]
+			mine := choices[world.Rank()]
 			part, err := inter.Split(int(mine.color), int(mine.key))
-			if err := firstError(err, checkMembers(part, chosen(choices, mine.color, first, end))); err != nil {
+			if err := cmp.Or(err, checkMembers(part, chosen(choices, mine.color, first, end))); err != nil {
 				return fmt.Errorf("seed %d: %w", seed, err)
 			}
 		}
@@ -158,35 +161,35 @@ func TestSplitTypeFollowsThePlacement(t *testing.T) {
 		{Processes: 1, RanksPerProcess: 2}, {Processes: 1, RanksPerProcess: 1, Host: 2, Site: 1},
 	}
 	hosts := [][]int{{4, 3, 1, 0}, {2}, {5}}
-	runPlaced(t, blocks, nil, func(world *Comm) error {
+	runPlaced(t, blocks, nil, func(world *comm.Comm) error {
 		for _, c := range []struct {
-			kind  SplitKind
+			kind  comm.SplitKind
 			hints map[string]string
 			parts [][]int
 		}{
-			{SplitShared, nil, hosts},
-			{SplitUnguided, nil, hosts},
-			{SplitGuided, map[string]string{ResourceHint: "mpi_shared_memory"}, hosts},
-			{SplitGuided, map[string]string{ResourceHint: ResourceSite}, [][]int{{4, 3, 2, 1, 0}, {5}}},
-			{SplitResourceGuided, map[string]string{ResourceHint: ResourceProcess}, [][]int{{0}, {1}, {2}, {4, 3}, {5}}},
-			{SplitResourceGuided, map[string]string{processSetHint: "mpi://WORLD"}, [][]int{{5, 4, 3, 2, 1, 0}}},
-			{SplitGuided, map[string]string{ResourceHint: "teapot"}, nil},
-			{SplitGuided, nil, nil},
+			{comm.SplitShared, nil, hosts},
+			{comm.SplitUnguided, nil, hosts},
+			{comm.SplitGuided, map[string]string{comm.ResourceHint: "mpi_shared_memory"}, hosts},
+			{comm.SplitGuided, map[string]string{comm.ResourceHint: comm.ResourceSite}, [][]int{{4, 3, 2, 1, 0}, {5}}},
+			{comm.SplitResourceGuided, map[string]string{comm.ResourceHint: comm.ResourceProcess}, [][]int{{0}, {1}, {2}, {4, 3}, {5}}},
+			{comm.SplitResourceGuided, map[string]string{comm.ProcessSetHint: "mpi://WORLD"}, [][]int{{5, 4, 3, 2, 1, 0}}},
+			{comm.SplitGuided, map[string]string{comm.ResourceHint: "teapot"}, nil},
+			{comm.SplitGuided, nil, nil},
 			{group.Undefined, nil, nil},
 		} {
 			var want []int
 			for _, part := range c.parts {
-				if slices.Contains(part, world.rank) {
+				if slices.Contains(part, world.Rank()) {
 					want = part
 				}
 			}
 			hints, _ := info.FromMap(c.hints)
-			part, err := world.SplitType(c.kind, -world.rank, hints)
-			if err := firstError(err, checkMembers(part, want)); err != nil {
+			part, err := world.SplitType(c.kind, -world.Rank(), hints)
+			if err := cmp.Or(err, checkMembers(part, want)); err != nil {
 				return fmt.Errorf("kind %d, %v: %w", c.kind, c.hints, err)
 			}
-			if part != nil && c.kind == SplitUnguided {
-				if smaller, err := part.SplitType(SplitUnguided, 0, nil); smaller != nil || err != nil {
+			if part != nil && c.kind == comm.SplitUnguided {
+				if smaller, err := part.SplitType(comm.SplitUnguided, 0, nil); smaller != nil || err != nil {
 					return fmt.Errorf("an unguided split of one host: %w, want no communicator", err)
 				}
 			}
@@ -199,24 +202,24 @@ func TestSplitTypeFollowsThePlacement(t *testing.T) {
 }
 
 func TestCommunicatorsFromGroupsNeedNoParent(t *testing.T) {
-	runPlaced(t, processesOf(3, 2), nil, func(world *Comm) error {
-		self, ours, theirs := Self(world.engine), []int{4, 0}, []int{1, 5, 3, 2}
-		if !slices.Contains(ours, world.rank) {
+	runPlaced(t, processesOf(3, 2), nil, func(world *comm.Comm) error {
+		self, ours, theirs := comm.Self(world.Engine()), []int{4, 0}, []int{1, 5, 3, 2}
+		if !slices.Contains(ours, world.Rank()) {
 			ours, theirs = theirs, ours
 		}
-		local, _ := world.group.Incl(ours)
-		remote, _ := world.group.Incl(theirs)
+		local, _ := world.Group().Incl(ours)
+		remote, _ := world.Group().Incl(theirs)
 		contexts := map[any]bool{}
 		for range 2 {
 			intra, err := self.CreateFromGroup(local, "org.example.tag", nil)
-			if err := firstError(err, checkMembers(intra, ours)); err != nil {
+			if err := cmp.Or(err, checkMembers(intra, ours)); err != nil {
 				return err
 			}
 			inter, err := self.CreateIntercommFromGroups(local, 1, remote, 1, "org.example.tag", nil)
-			if err := firstError(err, checkMembers(inter, theirs)); err != nil {
+			if err := cmp.Or(err, checkMembers(inter, theirs)); err != nil {
 				return err
 			}
-			contexts[intra.context], contexts[inter.context] = true, true
+			contexts[intra.PointContext()], contexts[inter.PointContext()] = true, true
 		}
 		if len(contexts) != 4 {
 			return fmt.Errorf("4 communicators have %d contexts", len(contexts))
@@ -226,9 +229,9 @@ func TestCommunicatorsFromGroupsNeedNoParent(t *testing.T) {
 }
 
 // reshape makes the communicators that a large simulation does.
-func reshape(world *Comm) error {
-	size, rank := world.Size(), world.rank
-	lessOne, _ := world.group.Excl([]int{size / 2})
+func reshape(world *comm.Comm) error {
+	size, rank := world.Size(), world.Rank()
+	lessOne, _ := world.Group().Excl([]int{size / 2})
 	_, dup := world.Dup()
 	_, rows := world.Split(rank/100, rank)
 	reversed, reverse := world.Split(0, -rank)
@@ -238,8 +241,8 @@ func reshape(world *Comm) error {
 	if err := errors.Join(dup, rows, reverse, shuffle, create, convene); err != nil {
 		return err
 	}
-	if reversed.rank != size-1-rank || shuffled.group.Endpoint(shuffled.rank) != world.engine.Endpoint() {
-		return fmt.Errorf("reversed, the rank is %d; shuffled, %d", reversed.rank, shuffled.rank)
+	if reversed.Rank() != size-1-rank || shuffled.Group().Endpoint(shuffled.Rank()) != world.Engine().Endpoint() {
+		return fmt.Errorf("reversed, the rank is %d; shuffled, %d", reversed.Rank(), shuffled.Rank())
 	}
 	return nil
 }
@@ -266,19 +269,4 @@ func BenchmarkReshape(b *testing.B) {
 			}
 		})
 	}
-}
-
-func FuzzParseNotice(f *testing.F) {
-	f.Add((&notice{id: 5, members: group.World(1, 9), route: group.World(1, 9)}).encode())
-	f.Add((&notice{failure: errNullGroup}).encode())
-	f.Fuzz(func(t *testing.T, data []byte) {
-		n, err := parseNotice(data)
-		if err != nil {
-			return
-		}
-		again, err := parseNotice(n.encode())
-		if err != nil || !slices.Equal(again.encode(), n.encode()) {
-			t.Fatalf("%+v came back as %+v, %v", n, again, err)
-		}
-	})
 }
