@@ -21,7 +21,6 @@ var (
 type link struct {
 	transport *Transport
 	peer      placement.Process
-	receiver  transport.Receiver
 	channel   *reliable.Channel
 	lanes     []*lane // open or opening
 	pending   bool
@@ -40,30 +39,13 @@ func (t *Transport) link(peer placement.Process) *link {
 	l := t.links[peer]
 	if l == nil {
 		l = &link{transport: t, peer: peer}
-		l.channel = reliable.NewChannel(t.pool, l)
+		l.channel = reliable.NewChannel(t.pool, func() transport.Receiver { return t.host.Receiver(peer) })
 		t.links[peer] = l
 	}
 	return l
 }
 
 func (l *link) site() int { return l.transport.identity.Map.BlockOf(l.peer).Site }
-
-// Deliver implements transport.Receiver.
-func (l *link) Deliver(header, body []byte) { l.host().Deliver(header, body) }
-
-// Land implements transport.Receiver.
-func (l *link) Land(header []byte, size int) transport.Sink { return l.host().Land(header, size) }
-
-// Lost implements transport.Receiver.
-func (l *link) Lost(cause error) { l.host().Lost(cause) }
-
-// host asks for the receiver late, so that Open never calls back into the host.
-func (l *link) host() transport.Receiver {
-	if l.receiver == nil {
-		l.receiver = l.transport.host.Receiver(l.peer)
-	}
-	return l.receiver
-}
 
 // Path implements transport.Link.
 func (l *link) Path() transport.Path {
@@ -127,7 +109,7 @@ func (l *link) attend() {
 		l.fail(givenUp)
 		if !l.reported {
 			l.reported = true
-			l.Lost(l.cause)
+			l.channel.Receiver().Lost(l.cause)
 		}
 		return
 	}

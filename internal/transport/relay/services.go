@@ -251,7 +251,7 @@ func (s *Services) Close() (err error) {
 // isDrained does not wait for a site that has never answered.
 func (s *Services) isDrained() bool {
 	for _, l := range s.transport.links {
-		if l.receiver == nil {
+		if !l.channel.HasReceiver() {
 			l.doom("has not answered", errClosed.Error())
 		}
 	}

@@ -21,16 +21,29 @@ import (
 // and sinks, which may then call Send, Stream and Lane.Output without pieces.
 type Channel struct {
 	pool     *Pool
-	receiver transport.Receiver
+	find     func() transport.Receiver
+	receiver transport.Receiver // nil until it is needed
 	lanes    []*Lane
 	outbox
 	inbox
 }
 
-// NewChannel returns a channel without lanes. It takes frames at once.
-func NewChannel(pool *Pool, receiver transport.Receiver) *Channel {
-	return &Channel{pool: pool, receiver: receiver}
+// NewChannel returns a channel without lanes. It takes frames at once. It calls find
+// only when there is something to receive, so that opening a link never calls back into the host.
+func NewChannel(pool *Pool, find func() transport.Receiver) *Channel {
+	return &Channel{pool: pool, find: find}
 }
+
+// Receiver returns where the channel's frames go.
+func (c *Channel) Receiver() transport.Receiver {
+	if c.receiver == nil {
+		c.receiver = c.find()
+	}
+	return c.receiver
+}
+
+// HasReceiver reports whether the receiver has been needed yet.
+func (c *Channel) HasReceiver() bool { return c.receiver != nil }
 
 // AddLane returns a new lane, whose other end the peer must add too.
 func (c *Channel) AddLane() *Lane {
@@ -51,7 +64,7 @@ func (c *Channel) RemoveLane(lane *Lane) {
 }
 
 // Fail ends all sinks and sources with the cause. The channel and its lanes
-// must not be used again.
+// must not be used again, but for Receiver.
 func (c *Channel) Fail(cause error) {
 	sinks, sources := c.unfinishedSinks(), c.unreleasedSources()
 	c.lanes, c.outbox, c.inbox = nil, outbox{}, inbox{}

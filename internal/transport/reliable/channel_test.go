@@ -153,7 +153,7 @@ func (c *counter) Land([]byte, int) transport.Sink { c.frames++; return nil }
 func (c *counter) Lost(error)                      {}
 
 func newLane(receiver transport.Receiver) *Lane {
-	return NewChannel(NewPool(func() time.Duration { return 0 }), receiver).AddLane()
+	return NewChannel(NewPool(func() time.Duration { return 0 }), func() transport.Receiver { return receiver }).AddLane()
 }
 
 func feed(lane *Lane, data []byte, step int) error {

@@ -75,7 +75,7 @@ func (c *Channel) takeBatch(h *head, batch []byte, lane *Lane) error {
 			return err
 		}
 		if !streamed {
-			c.receiver.Deliver(header, body)
+			c.Receiver().Deliver(header, body)
 		} else if err := c.expect(header, binary.LittleEndian.Uint64(body)); err != nil {
 			return err
 		}
@@ -90,7 +90,7 @@ func (c *Channel) expect(header []byte, size uint64) error {
 	}
 	c.expected++
 	body := &arrival{number: c.expected, size: int(size), unclaimed: int(size), missing: int(size)}
-	if body.sink = c.receiver.Land(header, body.size); body.sink != nil {
+	if body.sink = c.Receiver().Land(header, body.size); body.sink != nil {
 		body.memory = body.sink.Bytes()
 	}
 	if c.bodies == nil {

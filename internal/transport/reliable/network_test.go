@@ -101,7 +101,7 @@ func newNetwork(t testing.TB) *network {
 	n := &network{t: t}
 	for i := range n.ends {
 		n.ends[i] = &end{t: t}
-		n.ends[i].Channel = NewChannel(NewPool(func() time.Duration { return n.now }), n.ends[i])
+		n.ends[i].Channel = NewChannel(NewPool(func() time.Duration { return n.now }), func() transport.Receiver { return n.ends[i] })
 	}
 	return n
 }

@@ -30,7 +30,6 @@ type link struct {
 	transport *Transport
 	peer      placement.Process
 	local     bool // on this host
-	receiver  transport.Receiver
 	channel   *reliable.Channel
 	lanes     []*lane
 	vector    [][]byte
@@ -59,27 +58,9 @@ func (t *Transport) link(peer placement.Process) *link {
 	}
 	_, local := t.identity.HostOf(peer)
 	l := &link{transport: t, peer: peer, local: local}
-	l.channel = reliable.NewChannel(t.pool, l)
+	l.channel = reliable.NewChannel(t.pool, func() transport.Receiver { return t.host.Receiver(peer) })
 	t.links[peer] = l
 	return l
-}
-
-// Deliver implements transport.Receiver.
-func (l *link) Deliver(header, body []byte) { l.host().Deliver(header, body) }
-
-// Land implements transport.Receiver.
-func (l *link) Land(header []byte, size int) transport.Sink { return l.host().Land(header, size) }
-
-// Lost implements transport.Receiver.
-func (l *link) Lost(cause error) { l.host().Lost(cause) }
-
-// host asks for the receiver only when there is something to give it, so that
-// Open never calls back into the host.
-func (l *link) host() transport.Receiver {
-	if l.receiver == nil {
-		l.receiver = l.transport.host.Receiver(l.peer)
-	}
-	return l.receiver
 }
 
 // Path implements transport.Link.
@@ -183,7 +164,7 @@ func (l *link) report() {
 	l.fail()
 	if !l.reported {
 		l.reported = true
-		l.Lost(l.cause)
+		l.channel.Receiver().Lost(l.cause)
 	}
 }
 
