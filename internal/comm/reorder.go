@@ -13,15 +13,7 @@ import (
 // CartReorder is CartCreate, but numbers the ranks so that neighbours in the grid
 // are near on the machine. It sends nothing: every process works out the same order.
 func (c *Comm) CartReorder(dims []int, periodic []bool) (*Comm, error) {
-	id, err := c.nextIntraID()
-	if err != nil {
-		return nil, err
-	}
-	grid, err := topology.NewCartesian(dims, periodic, c.Size())
-	if err != nil {
-		return nil, err
-	}
-	return c.over(c.fitted(grid), id).shaped(grid), nil
+	return c.newGrid(dims, periodic, c.fitted)
 }
 
 // CartMap returns the rank that CartReorder would give the caller, or group.Undefined.

@@ -81,6 +81,10 @@ func topologyAs[T topology.Topology](c *Comm, name string) (none T, err error) {
 
 // CartCreate returns a grid of c's first ranks, and nil to those left over.
 func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
+	return c.newGrid(dims, periodic, func(grid *topology.Cartesian) *group.Group { return c.group.Slice(0, grid.Size()) })
+}
+
+func (c *Comm) newGrid(dims []int, periodic []bool, members func(*topology.Cartesian) *group.Group) (*Comm, error) {
 	id, err := c.nextIntraID()
 	if err != nil {
 		return nil, err
@@ -89,7 +93,7 @@ func (c *Comm) CartCreate(dims []int, periodic []bool) (*Comm, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.over(c.group.Slice(0, grid.Size()), id).shaped(grid), nil
+	return c.over(members(grid), id).shaped(grid), nil
 }
 
 // CartSub returns the grid of the kept dimensions that passes through this rank.

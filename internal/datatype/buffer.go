@@ -48,16 +48,6 @@ func (b Buffer) check() error {
 	return err
 }
 
-// CheckWithin returns an error unless all of b's data lies in the length bytes from Base.
-func (b Buffer) CheckWithin(length int) error {
-	span, err := b.checkedSpan()
-	if err == nil && (span.low < 0 || span.high > length) {
-		return fault.New(fault.Buffer, "the datatype reaches from byte %d to byte %d, outside the buffer's %d bytes",
-			span.low, span.high, length)
-	}
-	return err
-}
-
 func (b Buffer) checkedSpan() (interval, error) {
 	if b.Count == 0 || b.Type.size == 0 {
 		return interval{}, nil

@@ -65,9 +65,7 @@ func TestBadInputHasTheStandardsClass(t *testing.T) {
 		},
 		fault.Rank: {"outside the grid": darray(2, 2, 8, DistributeCyclic, 1)},
 		fault.Buffer: {
-			"null":         errorOf(NewBuffer(nil, 1, double)),
-			"past the end": full.CheckWithin(31),
-			"before":       Buffer{base, 2, must(Resized(double, 0, -8))}.CheckWithin(32),
+			"null": errorOf(NewBuffer(nil, 1, double)),
 		},
 		fault.Truncate: {
 			"no room":     errorOf(full.PackAt(make([]byte, 32), 1)),

@@ -8,7 +8,6 @@ type form int
 const (
 	wireForm     form = iota
 	externalForm      // external32
-	elementForm       // never packed: its runs are arrays of one predefined type
 	forms
 )
 
@@ -80,8 +79,6 @@ func (t *Type) compile(f form) plan {
 	switch {
 	case t.size == 0:
 		return plan{}
-	case f == elementForm && t.Predefined():
-		return plan{size: t.size, node: &node{codec: codec{memory: t.extent, packed: t.size}}}
 	case t.isBasic():
 		return t.compileBasic(f)
 	}

@@ -151,20 +151,12 @@ func TestWritesReachTheTypeMapAndNothingElse(t *testing.T) {
 
 func TestRunsListTheTypeMap(t *testing.T) {
 	forRandomTypes(t, 1000, func(s sample) {
-		var runs, elements model
+		var runs model
 		for offset, length := range s.layout.Runs() {
 			runs.place(offset, length, modelOf(Byte))
 		}
 		if !slices.Equal(runs.bytes(), s.all.bytes()) {
 			t.Fatalf("runs cover %v, want %v", runs.bytes(), s.all.bytes())
-		}
-		if element := s.layout.Type.Element(); element != nil {
-			for offset, count := range s.layout.ElementRuns() {
-				elements.place(offset, count, modelOf(element))
-			}
-			if !slices.Equal(elements.entries, s.all.entries) {
-				t.Fatalf("element runs cover %v, want %v", elements.entries, s.all.entries)
-			}
 		}
 	})
 }

@@ -6,21 +6,11 @@ import "iter"
 // that holds b's data, in the order of the type map. Stretches that touch may
 // be yielded separately. Base is not used, so b may describe a file or a window.
 func (b Buffer) Runs() iter.Seq2[int, int] {
-	return func(yield func(offset, length int) bool) { b.walk(wireForm, yield) }
-}
-
-// ElementRuns is Runs in units of Type.Element, which must not be nil: it yields
-// the offset in bytes and the count of each array of that type.
-func (b Buffer) ElementRuns() iter.Seq2[int, int] {
-	return func(yield func(offset, count int) bool) {
-		b.walk(elementForm, func(offset, length int) bool { return yield(offset, length/b.Type.element.extent) })
-	}
-}
-
-func (b Buffer) walk(f form, yield func(offset, length int) bool) {
-	if b.Size() > 0 {
-		var outer node
-		loopIn(&outer, b.Count, b.Type.extent, b.Type.planFor(f)).walk(0, yield)
+	return func(yield func(offset, length int) bool) {
+		if b.Size() > 0 {
+			var outer node
+			loopIn(&outer, b.Count, b.Type.extent, b.Type.planFor(wireForm)).walk(0, yield)
+		}
 	}
 }
 
