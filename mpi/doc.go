@@ -20,8 +20,8 @@
 // # Names and arguments
 //
 // Calls keep the standard's names, as methods of [Comm], [Win] and [File].
-// Arguments come in the standard's order: buffers, operator, peer or root, tag,
-// and then any datatypes or hints. The forms of a collective are:
+// Arguments keep the standard's order, less the counts, and any datatypes or hints
+// come last. The forms of a collective are:
 //
 //	Gather       into the caller's slice
 //	Gatherv      the same, for blocks of any lengths, given as Parts
@@ -34,7 +34,7 @@
 // # Collectives
 //
 // A call works in place if one buffer is exactly the other, or the caller's block
-// of it. One that moves blocks takes no datatype, or one for send and one for recv:
+// of it. Calls that move blocks take no datatype, or one for send and one for recv:
 // a block is then one instance, and blocks lie one extent apart. Reductions take
 // none: they combine whole elements, which may be structs under a [NewOp].
 //

@@ -24,7 +24,8 @@ var (
 	ErrUnsupportedOperation error = fault.UnsupportedOperation // a sequential file cannot do that
 )
 
-// FileMode is a set of flags for [Comm.FileOpen]. It has exactly one of the first three.
+// FileMode is a set of flags for [Comm.FileOpen]. It has exactly one of ModeReadOnly,
+// ModeWriteOnly and ModeReadWrite.
 type FileMode int
 
 // The flags.

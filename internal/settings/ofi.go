@@ -24,7 +24,7 @@ var (
 	OFIGetLimit = defineSizeWithin("ofi-get-limit", "0", 0, 1<<30,
 		"Largest message that its receiver reads by RDMA in one piece. Larger ones are written in chunks. 0 means 1MiB over sockets and else 4MiB.")
 	OFIChunk = defineSizeWithin("ofi-chunk", "512KiB", 4<<10, 64<<20,
-		"Size of those chunks.")
+		"Size of the chunks in which libfabric writes a message that is over ofi-get-limit.")
 	OFICredits = define("ofi-credits", "number", "32",
 		"Packets that a process may have on their way to one peer over libfabric.", parseCredits)
 	OFICache = defineSize("ofi-cache", "256MiB",

@@ -13,7 +13,7 @@ func modelFlags() []flag {
 	return []flag{
 		{"model", "NAME|FILE", "Run a Go program in virtual time on a modelled machine: " + strings.Join(modelfile.Presets(), ", ") + ", or a model file.",
 			text(func(p *parser) *string { return &p.model })},
-		{"map", "AXES", "Order of ranks on the model, the fastest axis first; T is the core. Default: as TXYZ.",
+		{"map", "AXES", "Order of ranks on the model, the fastest axis first; T is the core. By default each node is filled before the next.",
 			text(func(p *parser) *string { return &p.modelMapping })},
 	}
 }

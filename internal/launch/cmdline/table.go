@@ -139,7 +139,7 @@ func remoteFlags() []flag {
 		{"fanout", "N", "How many hosts each host starts. Default: 32.", count(func(p *parser) *int { return &p.Job.Remote.Fanout })},
 		{"iface", "NAME", "As --interfaces.", single(func(p *parser, name string) error { return p.set(settings.Interfaces.Name, name) })},
 		{"localhost", "NAME", "Accepted and ignored: no host connects back to the launcher.", ignore("-localhost")},
-		{"rmk", "NAME", "With user, take no hosts from Slurm.", single(func(p *parser, name string) error {
+		{"rmk", "NAME", "--rmk user ignores the hosts of a Slurm allocation.", single(func(p *parser, name string) error {
 			p.ignoreSlurm = name == "user"
 			return nil
 		})},
