@@ -45,7 +45,8 @@ func New(c *comm.Comm, spec Spec) (*Window, error) {
 	w := &Window{comm: private, engine: c.Engine(), context: context, flavor: spec.Flavor, element: spec.Element}
 	w.server.window, w.offersAccess = w, w.process().OffersAccess()
 	arrangement, refusal := arrangementOf(spec.Hints)
-	if refusal = cmp.Or(spec.check(), refusal, w.SetInfo(spec.Hints), w.keepArrangement(spec.Hints)); refusal != nil {
+	w.keepArrangement(spec.Hints)
+	if refusal = cmp.Or(spec.check(), refusal, w.SetInfo(spec.Hints)); refusal != nil {
 		spec.Size, spec.Unit = 0, 1
 	}
 	w.own = memory{base: spec.Base, size: spec.Size, unit: spec.Unit}

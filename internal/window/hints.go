@@ -56,7 +56,9 @@ func (w *Window) Info() *info.Info {
 	for _, h := range hints {
 		_ = all.Set(h.key, h.initial) // neither is too long
 	}
-	return all.With(w.comm.Info())
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return all.With(w.hints)
 }
 
 // SetInfo replaces the values of some hints. It ignores unknown keys and values.
@@ -70,12 +72,15 @@ func (w *Window) SetInfo(given *info.Info) error {
 			_ = known.Set(h.key, value) // it comes from an info
 		}
 	}
-	if value, ok := known.Get(noLocksHint); ok {
-		w.mu.Lock()
-		w.noLocks = value == "true"
-		w.mu.Unlock()
-	}
-	return w.comm.SetInfo(known)
+	w.keepHints(known)
+	return nil
+}
+
+func (w *Window) keepHints(newer *info.Info) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.hints = w.hints.With(newer)
+	w.noLocks = valueOf(w.hints, noLocksHint) == "true"
 }
 
 // arrangement is what hints say about allocated memory.
@@ -102,9 +107,9 @@ func arrangementOf(given *info.Info) (arrangement, error) {
 }
 
 // keepArrangement records those hints for Info. They cannot change later.
-func (w *Window) keepArrangement(given *info.Info) error {
+func (w *Window) keepArrangement(given *info.Info) {
 	if w.flavor != Allocated && w.flavor != Shared || given.Len() == 0 {
-		return nil
+		return
 	}
 	kept := info.New()
 	for _, key := range []string{apartHint, alignmentHint} {
@@ -112,5 +117,5 @@ func (w *Window) keepArrangement(given *info.Info) error {
 			_ = kept.Set(key, value) // it comes from an info
 		}
 	}
-	return w.comm.SetInfo(kept)
+	w.keepHints(kept)
 }

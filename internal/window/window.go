@@ -19,6 +19,7 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/info"
 )
 
 // Flavor says where a window's memory comes from, numbered as in the standard's ABI.
@@ -52,6 +53,7 @@ type Window struct {
 	mu       sync.Mutex
 	access   accessEpoch
 	exposure *exposureEpoch // between Post and Wait
+	hints    *info.Info     // those given, or nil
 	noLocks  bool
 
 	server server
