@@ -19,7 +19,7 @@ COMMAND_TAGS := $(OFI)
 RELEASE := $(shell sed -n 's/^const Release = "\(.*\)"/\1/p' internal/version/version.go)
 
 .DEFAULT_GOAL := build
-.PHONY: build navette demo demo-sites test test-install bench install install-navette dist lint format generate portable clean
+.PHONY: build navette demo demo-sites test test-install test-manual bench install install-navette dist lint format generate portable clean
 
 build: navette
 
@@ -63,12 +63,16 @@ dist:
 test-install:
 	tools/check-install
 
+# Needs a C compiler and mpi4py: see CONTRIBUTING.md.
+test-manual:
+	$(GO) test -count=1 -trimpath -tags manual $(TESTFLAGS) ./internal/manual
+
 # The toolchain's own gofmt: an older one on PATH rejects generic methods.
 GOFMT = "$$($(GO) env GOROOT)/bin/gofmt"
 
 lint:
-	$(GO) vet -tags "ctests,$(OFI)" ./...
-	$(GOLANGCI_LINT) run --build-tags "ctests,$(OFI)" ./...
+	$(GO) vet -tags "ctests,manual,$(OFI)" ./...
+	$(GOLANGCI_LINT) run --build-tags "ctests,manual,$(OFI)" ./...
 	cd tools/kernels && $(GO) vet ./... && $(GOLANGCI_LINT) run ./...
 	@unformatted=$$($(GOFMT) -l .) && test -z "$$unformatted" || { echo "run 'make format' for:" $$unformatted; exit 1; }
 

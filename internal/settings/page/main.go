@@ -14,7 +14,7 @@ const introduction = `<!-- Code generated from internal/settings. DO NOT EDIT. -
 
 # Settings
 
-Settings change speed, never meaning, apart from the rounding of floating-point reductions. Give one as a flag of
+No setting changes what a correct program computes, but for the rounding of floating-point reductions. Give one as a flag of
 §navette run§ or as a variable, which also works under other launchers. All ranks of a job need the same values.
 §navette info§ shows those in force.
 

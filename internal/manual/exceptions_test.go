@@ -1,0 +1,96 @@
+//go:build manual
+
+package manual
+
+// An exception applies to the commands and blocks of a page that contain its text.
+// The launcher still checks, as written, each line of "navette run" that is changed or not run.
+type exception struct {
+	text string
+
+	runAs     string // replaces the text in a command
+	notRun    string // why not, or what runs it
+	status    int    // of a command that is meant to fail
+	printedBy string // the command behind output that is shown without one
+	varies    string // a pattern for the parts of shown output that differ between runs
+}
+
+const (
+	twoHosts     = "127.0.0.2:2,127.0.0.3:2" // reached through the mock ssh
+	twoSites     = "--sites examples/sites/sites.toml"
+	benchmark    = "a benchmark"
+	checkInstall = "tools/check-install runs it"
+	lineNumbers  = `main\.go:\d+`
+	amounts      = `[\d.]+ m?s lost.*`
+)
+
+var exceptions = map[string][]exception{
+	"README": {
+		{text: "make install", notRun: "these tests begin with it"},
+	},
+	"architecture": {
+		{text: "mpi.Comm.Send", notRun: "a diagram"},
+	},
+	"bench": {
+		{text: "a:4,b:4", runAs: twoHosts},
+		{text: "-n 2048", runAs: "-n 8"},
+		{text: "bench all", runAs: "bench point-to-point collectives --samples 1 --sizes 8"},
+		{text: "point-to-point hops", runAs: "point-to-point hops --samples 1 --sizes 8"},
+		{text: "ofi.json", runAs: "tcp.json"},
+	},
+	"c-and-python": {
+		{text: "PREFIX/lib mpiexec -n 4 ./app", runAs: "~/navette/lib mpiexec -n 4 ./a.out"},
+	},
+	"clusters": {
+		{text: "-f hosts", runAs: "-f loopback-hosts"},
+		{text: "kind: MPIJob", notRun: "it needs Kubernetes, and the page says that it is untried"},
+	},
+	"datatypes": {
+		{text: "-bench", notRun: benchmark},
+	},
+	"debugging": {
+		{text: "navette: deadlock", printedBy: "navette run -n 2 ./solver wrong-tag", status: 1, varies: lineNumbers},
+		{text: "navette: check", printedBy: "navette run -n 2 --check ./solver wrong-type", status: 1, varies: lineNumbers},
+	},
+	"dynamic": {
+		{text: "-usize 9", runAs: "-usize 3"},
+	},
+	"go": {
+		{text: "mpi: Recv on rank 1", printedBy: "navette run -n 2 ./solver short-buffer", status: 1},
+	},
+	"installing": {
+		{text: "make install", notRun: "these tests begin with it"},
+		{text: "export PATH", notRun: "these tests run with that PATH"},
+		{text: "git config", notRun: checkInstall},
+		{text: "export GOPRIVATE", notRun: checkInstall},
+		{text: "@latest", notRun: checkInstall},
+	},
+	"launching": {
+		{text: "a:8,b:8", runAs: twoHosts},
+	},
+	"libfabric": {
+		{text: "--transport ofi", notRun: "cmd/navette/testdata/script/libfabric.txtar runs it"},
+		{text: "verbs", notRun: "it needs RDMA hardware"},
+		{text: "-H a,b", runAs: "-H " + twoHosts},
+	},
+	"modelling": {
+		{text: "-n 2048 navette bench all", runAs: "-n 8 navette bench all --sizes 8"},
+		{text: "RANKS", runAs: "16384"},
+		{text: "AXES", runAs: "XYZT"},
+	},
+	"performance": {
+		{text: "-bench", notRun: benchmark},
+	},
+	"sites": {
+		{text: "make demo-sites", notRun: "the step install of .ci/run runs it"},
+		{text: "--site ", notRun: "TestBatchJobDialsOutThroughSSHFromALoginNode in internal/testbed/clustertest runs such sites"},
+		{text: "--sites sites.toml", runAs: twoSites},
+	},
+	"tracing": {
+		{text: "1. Imbalance", varies: amounts + `|ranks? [\d, -]+( \(.*?\))?|^\d\.`},
+	},
+	"tutorial": {
+		{text: "./stuck", status: 1},
+		{text: "1. Imbalance", varies: amounts},
+		{text: "a:8,b:8", runAs: twoHosts},
+	},
+}
