@@ -136,18 +136,20 @@ func (r reader) wantUsed(file block) {
 func (r reader) compare(shown block, output, varies string) {
 	lines := func(text string) []string {
 		if varies != "" {
-			text = regexp.MustCompile(varies).ReplaceAllString(text, "…")
+			text = regexp.MustCompile(varies).ReplaceAllString(text, "")
 		}
 		return strings.Split(strings.TrimSpace(text), "\n")
 	}
 	printed := lines(output)
 	for _, want := range lines(shown.text) {
+		if want == "" {
+			continue
+		}
 		i := slices.IndexFunc(printed, func(line string) bool { return strings.HasSuffix(line, want) })
-		if i >= 0 {
-			printed = slices.Delete(printed, i, i+1)
-		} else if want != "" {
+		if i < 0 {
 			r.t.Errorf("%s shows\n%s\nwhich is not in the output:\n%s", shown.place, want, output)
 			return
 		}
+		printed = slices.Delete(printed, i, i+1)
 	}
 }

@@ -83,8 +83,7 @@ func newDesk(t *testing.T) *desk {
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir := t.TempDir()
-	return &desk{t, dir, append([]string{"WORK=" + dir}, environment...)}
+	return &desk{t, t.TempDir(), append([]string{"WORK=" + t.TempDir()}, environment...)} // the mocks' hosts are in WORK
 }
 
 func (d *desk) save(b block) {

@@ -19,8 +19,8 @@ const (
 	twoSites     = "--sites examples/sites/sites.toml"
 	benchmark    = "a benchmark"
 	checkInstall = "tools/check-install runs it"
-	lineNumbers  = `main\.go:\d+`
-	amounts      = `[\d.]+ m?s lost.*`
+	places       = `\S*main\.go:\d+`
+	timing       = `(?m)^\d\. |[\d.]+ m?s lost.*|ranks? \d[\d, -]*(\(.*?\) )?|   at worst.*` // all that a loaded machine changes in a report
 )
 
 var exceptions = map[string][]exception{
@@ -48,11 +48,14 @@ var exceptions = map[string][]exception{
 		{text: "-bench", notRun: benchmark},
 	},
 	"debugging": {
-		{text: "navette: deadlock", printedBy: "navette run -n 2 ./solver wrong-tag", status: 1, varies: lineNumbers},
-		{text: "navette: check", printedBy: "navette run -n 2 --check ./solver wrong-type", status: 1, varies: lineNumbers},
+		{text: "navette: deadlock", printedBy: "navette run -n 2 ./solver wrong-tag", status: 1, varies: places},
+		{text: "navette: check", printedBy: "navette run -n 2 --check ./solver wrong-type", status: 1, varies: places},
 	},
 	"dynamic": {
 		{text: "-usize 9", runAs: "-usize 3"},
+	},
+	"faults": {
+		{text: "./examples/workers", runAs: "./examples/workers -below 200000"},
 	},
 	"go": {
 		{text: "mpi: Recv on rank 1", printedBy: "navette run -n 2 ./solver short-buffer", status: 1},
@@ -79,6 +82,12 @@ var exceptions = map[string][]exception{
 	},
 	"performance": {
 		{text: "-bench", notRun: benchmark},
+		{text: "tools/", notRun: benchmark},
+	},
+	"scale": {
+		{text: "1048576", runAs: "2048"},
+		{text: "262144", runAs: "512"},
+		{text: "navette: on node7", notRun: "the figures depend on the host; cmd/navette/testdata/script/scale.txtar checks the message"},
 	},
 	"sites": {
 		{text: "make demo-sites", notRun: "the step install of .ci/run runs it"},
@@ -86,11 +95,12 @@ var exceptions = map[string][]exception{
 		{text: "--sites sites.toml", runAs: twoSites},
 	},
 	"tracing": {
-		{text: "1. Imbalance", varies: amounts + `|ranks? [\d, -]+( \(.*?\))?|^\d\.`},
+		{text: "1. Imbalance", varies: timing},
 	},
 	"tutorial": {
 		{text: "./stuck", status: 1},
-		{text: "1. Imbalance", varies: amounts},
+		{text: "1. Imbalance", varies: timing},
+		{text: "navette: deadlock", varies: `\S*/stuck/`},
 		{text: "a:8,b:8", runAs: twoHosts},
 	},
 }

@@ -78,6 +78,7 @@ func parsePage(t *testing.T, path, text string) page {
 
 var (
 	link        = regexp.MustCompile(`\]\(([^)#]*)(?:#([^)]*))?\)`)
+	codeSpan    = regexp.MustCompile("`[^`]*`")
 	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
 )
@@ -91,7 +92,7 @@ func (p page) hasAnchor(anchor string) bool {
 func TestLinksLeadSomewhere(t *testing.T) {
 	pages := readPages(t)
 	for _, p := range pages {
-		for _, match := range link.FindAllStringSubmatch(p.prose, -1) {
+		for _, match := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(p.prose, ""), -1) {
 			target, anchor := p.path, match[2]
 			if strings.Contains(match[1], "://") {
 				continue
