@@ -55,7 +55,7 @@ var install = sync.OnceValues(func() ([]string, error) {
 	path := []string{home + "/navette/bin", source + "/cmd/navette/testdata/bin", goEnv[0] + "/bin", python + "/bin", os.Getenv("PATH")}
 	return []string{
 		"HOME=" + home, "PATH=" + strings.Join(path, ":"), "LD_LIBRARY_PATH=" + home + "/navette/lib",
-		"GOCACHE=" + goEnv[1], "GOMODCACHE=" + goEnv[2], "GOFLAGS=-trimpath " + goEnv[3], "GOTOOLCHAIN=local", "GOPROXY=off",
+		"GOCACHE=" + goEnv[1], "GOMODCACHE=" + goEnv[2], "GOFLAGS=-trimpath -ldflags=-w " + goEnv[3], "GOTOOLCHAIN=local", "GOPROXY=off",
 		"NAVETTE_INTERFACES=127.0.0.1/8",
 	}, nil
 })
@@ -63,7 +63,7 @@ var install = sync.OnceValues(func() ([]string, error) {
 // furniture makes what the pages take for granted: the examples, and programs and files of the reader's own.
 const furniture = `
 go mod init example.com/reader && go work init . ~/src/navette
-cp -r ~/src/navette/examples ~/src/navette/internal/manual/testdata/{app.c,pool.py} .
+cp -r ~/src/navette/examples ~/src/navette/internal/manual/testdata/app.c .
 mkdir cmd && cp -r ~/src/navette/internal/manual/testdata/solver cmd
 for name in solver app sim master worker program; do ln -s ~/solver $name; done
 echo a:32 b:32 | tr ' ' '\n' >hosts

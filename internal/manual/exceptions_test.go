@@ -19,7 +19,7 @@ const (
 	twoSites     = "--sites examples/sites/sites.toml"
 	benchmark    = "a benchmark"
 	checkInstall = "tools/check-install runs it"
-	places       = `\S*main\.go:\d+`
+	places       = `\S*main\.go:\d+|waited for [\d.]+s`
 	timing       = `(?m)^\d\. |[\d.]+ m?s lost.*|ranks? \d[\d, -]*(\(.*?\) )?|   at worst.*` // all that a loaded machine changes in a report
 )
 
@@ -50,9 +50,6 @@ var exceptions = map[string][]exception{
 	"debugging": {
 		{text: "navette: deadlock", printedBy: "navette run -n 2 ./solver wrong-tag", status: 1, varies: places},
 		{text: "navette: check", printedBy: "navette run -n 2 --check ./solver wrong-type", status: 1, varies: places},
-	},
-	"dynamic": {
-		{text: "-usize 9", runAs: "-usize 3"},
 	},
 	"faults": {
 		{text: "./examples/workers", runAs: "./examples/workers -below 200000"},
@@ -100,7 +97,7 @@ var exceptions = map[string][]exception{
 	"tutorial": {
 		{text: "./stuck", status: 1},
 		{text: "1. Imbalance", varies: timing},
-		{text: "navette: deadlock", varies: `\S*/stuck/`},
+		{text: "navette: deadlock", varies: `\S*/stuck/|waited for [\d.]+s`},
 		{text: "a:8,b:8", runAs: twoHosts},
 	},
 }
