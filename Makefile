@@ -63,7 +63,7 @@ dist:
 test-install:
 	tools/check-install
 
-# Needs a C compiler and mpi4py: see CONTRIBUTING.md.
+# Needs a C compiler, and the MPICH and mpi4py of ".ci/run setup".
 test-manual:
 	$(GO) test -count=1 -trimpath -tags manual $(TESTFLAGS) ./internal/manual
 

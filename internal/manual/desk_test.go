@@ -48,17 +48,23 @@ var install = sync.OnceValues(func() ([]string, error) {
 	if said, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("installing: %w\n%s", err, said)
 	}
-	python := cmp.Or(os.Getenv("NAVETTE_TEST_MPI4PY"), os.Getenv("HOME")+"/.cache/navette-ci/mpi4py")
-	if _, err := os.Stat(python + "/bin/python"); err != nil {
-		return nil, fmt.Errorf("no Python with mpi4py (see CONTRIBUTING.md): %w", err)
-	}
-	path := []string{home + "/navette/bin", source + "/cmd/navette/testdata/bin", goEnv[0] + "/bin", python + "/bin", os.Getenv("PATH")}
+	path := []string{home + "/navette/bin", source + "/cmd/navette/testdata/bin", goEnv[0] + "/bin", os.Getenv("PATH")}
 	return []string{
 		"HOME=" + home, "PATH=" + strings.Join(path, ":"), "LD_LIBRARY_PATH=" + home + "/navette/lib",
 		"GOCACHE=" + goEnv[1], "GOMODCACHE=" + goEnv[2], "GOFLAGS=-trimpath -ldflags=-w " + goEnv[3], "GOTOOLCHAIN=local", "GOPROXY=off",
 		"NAVETTE_INTERFACES=127.0.0.1/8",
 	}, nil
 })
+
+// pythonJob starts four ranks of Python. No package of mpi4py is built for the standard ABI,
+// so without an interpreter that has such a build, MPICH checks the program.
+func pythonJob() string {
+	if python := os.Getenv("NAVETTE_TEST_PYTHON"); python != "" {
+		return "mpiexec -n 4 " + python
+	}
+	mpich := cmp.Or(os.Getenv("MPI_PEERS"), os.Getenv("HOME")+"/.cache/mpi-peers") + "/mpich/bin/"
+	return mpich + "mpiexec -hosts 127.0.0.1 -localhost 127.0.0.1 -launcher fork -n 4 " + mpich + "python"
+}
 
 // furniture makes what the pages take for granted: the examples, and programs and files of the reader's own.
 const furniture = `

@@ -28,7 +28,8 @@ var exceptions = map[string][]exception{
 		{text: "make install", notRun: "these tests begin with it"},
 	},
 	"architecture": {
-		{text: "mpi.Comm.Send", notRun: "a diagram"},
+		{text: "C or Python program", notRun: "a diagram"},
+		{text: "mpi/send.go", notRun: "a diagram"},
 	},
 	"bench": {
 		{text: "a:4,b:4", runAs: twoHosts},
@@ -53,6 +54,9 @@ var exceptions = map[string][]exception{
 	},
 	"faults": {
 		{text: "./examples/workers", runAs: "./examples/workers -below 200000"},
+	},
+	"from-c-and-mpi4py": {
+		{text: "mpiexec -n 4 python", runAs: pythonJob()},
 	},
 	"go": {
 		{text: "mpi: Recv on rank 1", printedBy: "navette run -n 2 ./solver short-buffer", status: 1},
