@@ -102,6 +102,8 @@ func (w *writer) oldestFrame() (kind cellKind, header, body []byte) {
 	return kind, rest[8:][:headerSize], rest[8+headerSize:][:bodySize]
 }
 
+const claimedAhead = 2 << 10
+
 func (w *writer) write(kind cellKind, header, body []byte) bool {
 	c, room := w.reserve(len(header), len(body))
 	if c == nil {
@@ -110,6 +112,10 @@ func (w *writer) write(kind cellKind, header, body []byte) bool {
 	copy(room, body)
 	copy(c.room[:], header)
 	w.publish(c, kind, len(header), len(body))
+	if len(body) > cellRoom { // the next body is likely of this size, and need not then wait for its lines
+		offset, _ := w.place(w.dataWritten, len(body))
+		claimLines(&w.data[offset], min(len(body), claimedAhead))
+	}
 	return true
 }
 

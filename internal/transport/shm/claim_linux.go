@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package shm
+
+func claimLines(*byte, int) {}

@@ -1,0 +1,6 @@
+package shm
+
+// claimLines starts to bring cache lines to this core for writing, and does not wait.
+//
+//go:noescape
+func claimLines(first *byte, bytes int)

@@ -1,0 +1,12 @@
+#include "textflag.h"
+
+// func claimLines(first *byte, bytes int)
+TEXT ·claimLines(SB), NOSPLIT, $0-16
+	MOVQ first+0(FP), AX
+	MOVQ bytes+8(FP), CX
+next:
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x08 // PREFETCHW (AX)
+	ADDQ $64, AX
+	SUBQ $64, CX
+	JG   next
+	RET
