@@ -43,7 +43,7 @@ const (
 
 	// A burst is at least burstSends sends with no more than burstPace for each.
 	burstSends = 4
-	burstPace  = 250 * time.Nanosecond
+	burstPace  = 600 * time.Nanosecond
 )
 
 // runState is Go's side. Only close runs beside the program.

@@ -10,6 +10,7 @@ import "math/bits"
 type bins[T any] struct {
 	buckets []*Entry[T] // a power of two
 	used    int
+	found   **Entry[T] // by oldest, until the table changes: a removal mostly follows
 }
 
 // binLinks make a bin a ring, whose oldest entry also chains to the next bin of the bucket.
@@ -46,7 +47,14 @@ func (b *bins[T]) find(key Key, view pattern) **Entry[T] {
 	return at
 }
 
+// oldest returns the oldest entry of a key's bin, or nil.
+func (b *bins[T]) oldest(key Key, view pattern) *Entry[T] {
+	b.found = b.find(key, view)
+	return *b.found
+}
+
 func (b *bins[T]) add(e *Entry[T], view pattern) {
+	b.found = nil
 	if b.used >= len(b.buckets)/2 {
 		b.grow(view)
 	}
@@ -78,7 +86,10 @@ func (b *bins[T]) grow(view pattern) {
 }
 
 func (b *bins[T]) remove(e *Entry[T], view pattern) {
-	at, l := b.find(e.Key.under(view), view), e.linksIn(view)
+	at, l := b.found, e.linksIn(view)
+	if b.found = nil; at == nil || *at != e {
+		at = b.find(e.Key.under(view), view)
+	}
 	if l.next == e {
 		*at = l.chain
 		if b.used--; b.used == 0 && len(b.buckets) > keptBuckets {

@@ -95,7 +95,7 @@ func (q *Posted[T]) search(message Key) (oldest *Entry[T]) {
 	}
 	for used := q.used; used != 0; used &= used - 1 {
 		key := message.under(pattern(bits.TrailingZeros8(used)))
-		if e := *q.bins[0].find(key, 0); e != nil && (oldest == nil || e.age < oldest.age) {
+		if e := q.bins[0].oldest(key, 0); e != nil && (oldest == nil || e.age < oldest.age) {
 			oldest = e
 		}
 	}
@@ -129,5 +129,5 @@ func (q *Unexpected[T]) search(receive Key) *Entry[T] {
 	if q.newest.binned&(1<<view) == 0 {
 		q.bin(view)
 	}
-	return *q.bins[view].find(receive, view)
+	return q.bins[view].oldest(receive, view)
 }
