@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/navette-mpi/navette/mpi"
@@ -64,8 +65,7 @@ func dup(world *mpi.Comm) error {
 	if err != nil {
 		return err
 	}
-	defer twin.Free()
-	return verify(world, twin, world.Rank(), world.Size(), sumOf(0, world.Size()))
+	return errors.Join(verify(world, twin, world.Rank(), world.Size(), sumOf(0, world.Size())), twin.Free())
 }
 
 func splitIntoRows(world *mpi.Comm) error {
@@ -74,10 +74,9 @@ func splitIntoRows(world *mpi.Comm) error {
 	if err != nil {
 		return err
 	}
-	defer row.Free()
 	first := world.Rank() / width * width
 	size := min(width, world.Size()-first)
-	return verify(world, row, world.Rank()-first, size, sumOf(first, size))
+	return errors.Join(verify(world, row, world.Rank()-first, size, sumOf(first, size)), row.Free())
 }
 
 func splitInReverse(world *mpi.Comm) error {
@@ -85,8 +84,7 @@ func splitInReverse(world *mpi.Comm) error {
 	if err != nil {
 		return err
 	}
-	defer reversed.Free()
-	return verify(world, reversed, world.Size()-1-world.Rank(), world.Size(), sumOf(0, world.Size()))
+	return errors.Join(verify(world, reversed, world.Size()-1-world.Rank(), world.Size(), sumOf(0, world.Size())), reversed.Free())
 }
 
 // without returns the communicator of all ranks but one, and nil to that one.
@@ -104,11 +102,10 @@ func worldLessOne(world *mpi.Comm) error {
 	if err != nil || rank == absent {
 		return err
 	}
-	defer rest.Free()
 	if rank > absent {
 		rank--
 	}
-	return verify(world, rest, rank, world.Size()-1, sumOf(0, world.Size())-int64(absent))
+	return errors.Join(verify(world, rest, rank, world.Size()-1, sumOf(0, world.Size())-int64(absent)), rest.Free())
 }
 
 // halo passes each rank's number to its four neighbours on a periodic grid.
@@ -121,7 +118,6 @@ func halo(world *mpi.Comm) error {
 	if err != nil {
 		return err
 	}
-	defer grid.Free()
 	edges := []int64{int64(grid.Rank()), -1}
 	for side := range 4 {
 		dimension, distance := side/2, side%2*2-1
@@ -138,5 +134,5 @@ func halo(world *mpi.Comm) error {
 			return err
 		}
 	}
-	return nil
+	return grid.Free()
 }

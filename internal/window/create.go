@@ -88,12 +88,12 @@ func errNoMemory(size int64) error {
 
 // provide finds the memory of the flavors that do not bring their own. It is collective.
 func (w *Window) provide(p arrangement) error {
-	switch {
-	case w.flavor == Dynamic:
+	switch w.flavor {
+	case Dynamic:
 		w.own.regions = &regions{typed: w.element != nil}
-	case w.flavor == Shared:
+	case Shared:
 		return w.share(p)
-	case w.flavor == Allocated:
+	case Allocated:
 		// Without shared memory an allocated window is only slower, unless a peer has failed.
 		if p.apart = true; w.mayShare() {
 			if err := w.share(p); err == nil || fault.ClassOf(err) != fault.RMAShared {

@@ -191,14 +191,15 @@ func pass(world *mpi.Comm, j *journal, do style, buf []int32, receiveFirst bool)
 	case receiveFirst:
 		return do(world, buf, func() error { return await(peruse.ReqInsertInPostedQ) })
 	}
-	return errors.Join(world.Barrier(), arrived(j), do(world, buf, nothing))
+	err := world.Barrier()
+	awaitArrival(j)
+	return errors.Join(err, do(world, buf, nothing))
 }
 
-func arrived(j *journal) error {
+func awaitArrival(j *journal) {
 	for !j.has(peruse.SearchPostedQEnd) {
 		runtime.Gosched()
 	}
-	return nil
 }
 
 func check(specs []peruse.Spec, world *mpi.Comm, buf []int32, receiveFirst bool) error {

@@ -6,8 +6,7 @@
 // takes a form, its non-blocking and persistent forms. The generator reads its
 // signature and writes the conversions: the results go to the C function's last
 // results, an error to the error handler, and the parameters take the other C
-// arguments in order, as frame.go describes. A function without an
-// implementation is unsupported.
+// arguments in order, as frame.go describes.
 package bind
 
 //go:generate go run ../generate ../../..
@@ -123,10 +122,6 @@ func crash(call string, cause any) {
 		fail(call, fault.New(fault.Buffer, "the memory at %#x cannot be accessed; check the addresses, counts and datatypes", bad.Addr()))
 	}
 	fail(call, fault.New(fault.Intern, "%v\n%s", cause, debug.Stack()))
-}
-
-func unsupported(*Frame) error {
-	return fault.New(fault.UnsupportedOperation, "this version of Navette does not have the function")
 }
 
 // declined answers for the functions written in C, which cross only to fail.

@@ -61,7 +61,7 @@ func awaited(start starter) commCall {
 
 func requested(start starter) commCall {
 	return func(c *communicator, f *Frame) error {
-		if !f.address(2).set(handle(MPI_REQUEST_NULL)) {
+		if !f.address(2).set(MPI_REQUEST_NULL) {
 			return isNull("request")
 		}
 		h, r := c.newRequest()
@@ -73,7 +73,7 @@ func requested(start starter) commCall {
 }
 
 func startShrink(c *communicator, request *engine.Request, result address) error {
-	if !result.set(handle(MPI_COMM_NULL)) {
+	if !result.set(MPI_COMM_NULL) {
 		return isNull("newcomm")
 	}
 	handler, session := c.onError.Load().retain(), c.session // c may be freed meanwhile

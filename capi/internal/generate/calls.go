@@ -13,7 +13,7 @@ func goCalls(abi *table.ABI, written implementations) ([]byte, error) {
 	var list, adapters page
 	names := map[string]string{} // by body: twins whose conversions are equal share an adapter
 	for _, f := range abi.Functions {
-		name := "unsupported"
+		name := "declined"
 		if implementation, ok := written.inGo["mpi"+camel(f.Meaning)]; ok {
 			body, err := adapt(f, implementation)
 			if err != nil {
@@ -24,8 +24,8 @@ func goCalls(abi *table.ABI, written implementations) ([]byte, error) {
 				adapters.line("\nfunc %s(f *Frame) error {\n%s}", names[body], body)
 			}
 			name = names[body]
-		} else if written.supports(f) {
-			name = "declined"
+		} else if !written.supports(f) {
+			return nil, fmt.Errorf("MPI_%s has no implementation: write mpi%s", f.Name, camel(f.Meaning))
 		}
 		list.line("{%q, %s, %s},", "MPI_"+f.Name, name, subject(f))
 	}

@@ -45,10 +45,9 @@ func TestSignatureMustFitTheFunction(t *testing.T) {
 	}
 }
 
-func TestUnsupportedMeansNotImplemented(t *testing.T) {
-	abi := parse(t, "Have(int|Count n) forms\nLocal()\nLack(int|Count n)")
-	page := string(coverage(abi, implementations{map[string]signature{"mpiHave": {}}, map[string]bool{"Local": false}}))
-	if !strings.Contains(page, "| Topic | 7 | 2 |") || !strings.HasSuffix(page, "\n\n`MPI_Lack` `MPI_Lack_c`\n") {
-		t.Error(page)
+func TestAFunctionWithoutAnImplementationIsRefused(t *testing.T) {
+	_, err := goCalls(parse(t, "Local()\nLack(int|Count n)"), implementations{nil, map[string]bool{"Local": false}})
+	if err == nil || !strings.Contains(err.Error(), "write mpiLack") {
+		t.Errorf("got %v", err)
 	}
 }

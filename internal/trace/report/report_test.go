@@ -27,7 +27,8 @@ func brief(findings []Finding) (lines []string) {
 }
 
 // waitFor is a Wait for requests whose messages have come.
-func waitFor(r *tracetest.Rank, class tracefile.Class, line int, requests ...tracetest.Request) {
+func waitFor(r *tracetest.Rank, class tracefile.Class, requests ...tracetest.Request) {
+	const line = 3
 	span := r.Enter("Wait", class, line, trace.None, trace.None)
 	for _, request := range requests {
 		r.Notice(request)
@@ -113,9 +114,9 @@ func TestFindings(t *testing.T) {
 				r[0].Recv(2, m)
 			}
 		}, []string{"unexpected-queue 0s: [0] at 2, [1] at 1"}},
-		"overlap that holds nobody up": {func(_ *tracetest.Job, r ranks) { waitFor(r[0], tracefile.Wait, 3, overlap(r)) }, nil},
+		"overlap that holds nobody up": {func(_ *tracetest.Job, r ranks) { waitFor(r[0], tracefile.Wait, overlap(r)) }, nil},
 		"slow notice while others wait": {func(j *tracetest.Job, r ranks) {
-			waitFor(r[0], tracefile.Wait, 3, overlap(r))
+			waitFor(r[0], tracefile.Wait, overlap(r))
 			r[1].Now, r[2].Now = 20*ms, 30*ms
 			j.Barrier(4)
 		}, []string{"collective-imbalance 50ms: [1 2] at 4, [0] at 4", "slow-notice 30ms: [0] at 3, [0] at 2"}},
@@ -133,10 +134,10 @@ func TestFindings(t *testing.T) {
 		"polling too seldom": {func(_ *tracetest.Job, r ranks) {
 			m := r[1].Send(1, 0, 0, 8)
 			request := r[0].Irecv(2, m)
-			waitFor(r[0], tracefile.Test, 3)
+			waitFor(r[0], tracefile.Test)
 			r[0].Deliver(m, request)
 			r[0].Now += 50 * ms
-			waitFor(r[0], tracefile.Test, 3, request)
+			waitFor(r[0], tracefile.Test, request)
 		}, []string{"slow-notice 50ms: [0] at 3, [0] at 2"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -16,9 +16,9 @@ func TestConformance(t *testing.T) {
 // small makes modest messages take every path, and run out of credit.
 var small = texts{"ofi-mailbox": "256", "ofi-pool-limit": "4KiB", "ofi-get-limit": "32KiB", "ofi-chunk": "16KiB", "ofi-credits": "3"}
 
-func with(base texts, name, value string) texts {
-	all := texts{name: value}
-	for name, value := range base {
+func smallIn(modes string) texts {
+	all := texts{"ofi-force": modes}
+	for name, value := range small {
 		if all[name] == "" {
 			all[name] = value
 		}
@@ -27,7 +27,7 @@ func with(base texts, name, value string) texts {
 }
 
 func TestConformanceWithScarceMeansInAllModes(t *testing.T) {
-	transporttest.Run(t, factory(t, inMemory, with(small, "ofi-force", allModes), nil))
+	transporttest.Run(t, factory(t, inMemory, smallIn(allModes), nil))
 }
 
 func TestEveryRegistrationModeIsObeyed(t *testing.T) {
@@ -35,7 +35,7 @@ func TestEveryRegistrationModeIsObeyed(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		for _, modes := range append([]string{verbs, cxi, allModes}, settings.RegistrationModes...) {
 			t.Run(modes, func(t *testing.T) {
-				job, a, b := newPair(t, provider, with(small, "ofi-force", modes))
+				job, a, b := newPair(t, provider, smallIn(modes))
 				transporttest.Exchange(job, 2, 100, func() {})
 				checkRemoteAccess(t, job, a, b)
 			})

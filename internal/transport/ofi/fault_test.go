@@ -94,7 +94,7 @@ func TestLastingErrorFailsThePeerAlone(t *testing.T) {
 func TestRandomPassingErrorsLoseAndRepeatNothing(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		random := rand.New(rand.NewPCG(7, 0))
-		job := transporttest.NewJob(t, 3, factory(t, provider, with(small, "ofi-force", allModes), func(s *fabrictest.Strict) {
+		job := transporttest.NewJob(t, 3, factory(t, provider, smallIn(allModes), func(s *fabrictest.Strict) {
 			s.Fault = func(op *fabric.Op) fabrictest.Fault {
 				if what := fabrictest.Fault(random.IntN(16)); what < fabrictest.Swallowed && !op.Owner.(*operation).replayed {
 					return what

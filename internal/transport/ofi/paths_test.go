@@ -127,7 +127,7 @@ func TestSendsQueueInOrderWithoutCredit(t *testing.T) {
 }
 
 func TestSendsQueueInOrderWithoutBuffers(t *testing.T) {
-	job := transporttest.NewJob(t, 4, factory(t, inMemory, with(small, "ofi-force", allModes), nil))
+	job := transporttest.NewJob(t, 4, factory(t, inMemory, smallIn(allModes), nil))
 	for _, h := range job.Hosts {
 		h.Lock()
 		tr := h.Transport.(*Transport)
@@ -141,7 +141,7 @@ func TestSendsQueueInOrderWithoutBuffers(t *testing.T) {
 }
 
 func TestMemoryThatCannotBeRegisteredGoesThroughBuffers(t *testing.T) {
-	_, a, b := newPair(t, inMemory, with(small, "ofi-force", allModes))
+	_, a, b := newPair(t, inMemory, smallIn(allModes))
 	flow := connected(a, b)
 	b.Landing = transporttest.Scattered
 	flow.Stream(100_000, transporttest.Scattered) // so that the buffers exist

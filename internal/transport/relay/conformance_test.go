@@ -14,7 +14,7 @@ func perJob(t *testing.T, plan func() route.Plan, sites ...int) transporttest.Fa
 	var g *grid
 	return func(id transport.Identity) (transport.Transport, error) {
 		if id.Self.Index == 0 {
-			g = newGrid(t, plan(), nil)
+			g = newGrid(t, plan())
 			g.wrap = func(conn net.Conn) net.Conn { return conn }
 			g.start()
 		}

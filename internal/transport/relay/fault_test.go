@@ -47,7 +47,7 @@ func TestLargeBodiesAreStriped(t *testing.T) {
 		"2:2":       twoPairs(),
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := newGrid(t, plan, nil).start()
+			g := newGrid(t, plan).start()
 			_, _, _, flow := pair(g, 2)
 			const size = 4 << 20
 			flow.Stream(size, transporttest.Contiguous)
@@ -63,7 +63,7 @@ func TestLargeBodiesAreStriped(t *testing.T) {
 func TestOnlyTheCheapestPathIsUsed(t *testing.T) {
 	plan := triangle()
 	plan.Links[0].Cost = 3
-	g := newGrid(t, plan, nil).start()
+	g := newGrid(t, plan).start()
 	_, _, _, flow := pair(g, 1)
 	flow.Stream(1<<20, transporttest.Contiguous)
 	flow.Check()
@@ -75,7 +75,7 @@ func TestOnlyTheCheapestPathIsUsed(t *testing.T) {
 func TestNothingIsLostWhenLinksBreak(t *testing.T) {
 	for name, plan := range map[string]route.Plan{"one": onePair(), "two": twoPairs(), "triangle": triangle()} {
 		t.Run(name, func(t *testing.T) {
-			g := newGrid(t, plan, nil).start()
+			g := newGrid(t, plan).start()
 			job, _, _, _ := pair(g, len(plan.Paths(0, 1, nil)))
 			flows := []*transporttest.Flow{job.Hosts[1].FlowTo(job.Hosts[0]), job.Hosts[0].FlowTo(job.Hosts[1])}
 			job.Hosts[1].From(job.Hosts[0]).Frames = nil
@@ -97,7 +97,7 @@ func TestNothingIsLostWhenLinksBreak(t *testing.T) {
 func TestOneOfTwoGatewaysMayDie(t *testing.T) {
 	for victim := range twoPairs().Gateways {
 		t.Run(fmt.Sprint(victim), func(t *testing.T) {
-			g := newGrid(t, twoPairs(), nil).start()
+			g := newGrid(t, twoPairs()).start()
 			job, a, b, flow := pair(g, 2)
 			back := b.FlowTo(a)
 			for range 3 {
@@ -115,7 +115,7 @@ func TestOneOfTwoGatewaysMayDie(t *testing.T) {
 }
 
 func TestTheLastGatewayIsNamed(t *testing.T) {
-	g := newGrid(t, planOf([]int{0, 0, 1}, [3]int{2, 0, 1}, [3]int{2, 1, 1}), nil).start()
+	g := newGrid(t, planOf([]int{0, 0, 1}, [3]int{2, 0, 1}, [3]int{2, 1, 1})).start()
 	job, a, b, flow := pair(g, 2)
 	g.kill(0)
 	flow.Stream(100_000, transporttest.Contiguous)
@@ -133,7 +133,7 @@ func hasOneLane(from, to *transporttest.Host) bool {
 }
 
 func TestAGatewayThatStopsDialingIsNamed(t *testing.T) {
-	g := newGrid(t, onePair(), nil)
+	g := newGrid(t, onePair())
 	g.startWith(g.hurried(0))
 	job, a, b, _ := pair(g.start(), 1)
 	g.cut(0, true)
@@ -141,7 +141,7 @@ func TestAGatewayThatStopsDialingIsNamed(t *testing.T) {
 }
 
 func TestTrafficGoesRoundABrokenLinkAndReturns(t *testing.T) {
-	g := newGrid(t, triangle(), nil).start()
+	g := newGrid(t, triangle()).start()
 	job, a, b, flow := pair(g, 1)
 	g.cut(0, true)
 	flow.Stream(1<<20, transporttest.Contiguous)
@@ -200,7 +200,7 @@ func (t *tap) record(p []byte) {
 }
 
 func TestIdleLinksBeatAndSilentOnesAreReplaced(t *testing.T) {
-	g := newGrid(t, onePair(), nil)
+	g := newGrid(t, onePair())
 	var wire tap
 	var current atomic.Pointer[atomic.Bool]
 	g.wrap = func(conn net.Conn) net.Conn {
@@ -222,7 +222,7 @@ func TestIdleLinksBeatAndSilentOnesAreReplaced(t *testing.T) {
 }
 
 func TestLinksCarryNoPlainText(t *testing.T) {
-	g := newGrid(t, onePair(), nil)
+	g := newGrid(t, onePair())
 	var wire tap
 	g.wrap = func(conn net.Conn) net.Conn { return tapped{conn, &wire, new(atomic.Bool)} }
 	job, a, b, _ := pair(g.start(), 1)
@@ -237,7 +237,7 @@ func TestLinksCarryNoPlainText(t *testing.T) {
 }
 
 func TestStrangersAreTurnedAwayAndTheJobGoesOn(t *testing.T) {
-	g := newGrid(t, onePair(), nil).start()
+	g := newGrid(t, onePair()).start()
 	_, _, _, flow := pair(g, 1)
 
 	junk, err := net.Dial("tcp", g.access.Plan.Links[0].Address)
@@ -263,7 +263,7 @@ func TestStrangersAreTurnedAwayAndTheJobGoesOn(t *testing.T) {
 }
 
 func TestAStoppedReceiverStallsNobodyElse(t *testing.T) {
-	g := newGrid(t, onePair(), nil).start()
+	g := newGrid(t, onePair()).start()
 	job := g.job(0, 1, 1)
 	sender, stopped, other := job.Hosts[0], job.Hosts[1], job.Hosts[2]
 	stalled, flowing := sender.FlowTo(stopped), sender.FlowTo(other)
@@ -282,7 +282,7 @@ func TestAStoppedReceiverStallsNobodyElse(t *testing.T) {
 }
 
 func TestAProcessWhoseGatewayIsGoneSaysSo(t *testing.T) {
-	g := newGrid(t, onePair(), nil).start()
+	g := newGrid(t, onePair()).start()
 	g.kill(0)
 	job := g.job(0, 1)
 	job.Hosts[0].Send(job.Hosts[1], []byte{1}, nil, false)
@@ -290,7 +290,7 @@ func TestAProcessWhoseGatewayIsGoneSaysSo(t *testing.T) {
 }
 
 func TestALinkThatNeverComesUpIsNamed(t *testing.T) {
-	g := newGrid(t, onePair(), nil)
+	g := newGrid(t, onePair())
 	silent := g.config(1)
 	silent.Dial = func(context.Context, route.Link) (net.Conn, error) { return nil, errors.New("no way out") }
 	g.startWith(silent)

@@ -59,12 +59,8 @@ type grid struct {
 	barred  map[string]bool
 }
 
-func newGrid(t *testing.T, plan route.Plan, texts map[string]string) *grid {
-	if texts == nil {
-		texts = map[string]string{}
-	}
-	texts["spin"] = "0s"
-	values, err := settings.Parse(texts)
+func newGrid(t *testing.T, plan route.Plan) *grid {
+	values, err := settings.Parse(map[string]string{"spin": "0s"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -44,7 +44,7 @@ func connected(t *testing.T, g *grid) (a, b *Services, caller, callee net.Conn) 
 }
 
 func TestAServiceMayStartLongAfterItsCaller(t *testing.T) {
-	g := newGrid(t, onePair(), nil)
+	g := newGrid(t, onePair())
 	g.startWith(g.hurried(0))
 	a := g.services(0)
 	for given := false; !given; { // until the gateway has given up on the call at least once
@@ -62,7 +62,7 @@ func TestAServiceMayStartLongAfterItsCaller(t *testing.T) {
 }
 
 func TestAStreamOutlivesAGatewayAndItsWriter(t *testing.T) {
-	g := newGrid(t, twoPairs(), nil).start()
+	g := newGrid(t, twoPairs()).start()
 	a, _, caller, callee := connected(t, g)
 	want := transporttest.Pattern(1, 3<<20)
 	written := make(chan error)
@@ -86,7 +86,7 @@ func TestAStreamOutlivesAGatewayAndItsWriter(t *testing.T) {
 }
 
 func TestAStreamNamesTheLastGateway(t *testing.T) {
-	g := newGrid(t, onePair(), nil).start()
+	g := newGrid(t, onePair()).start()
 	_, _, caller, callee := connected(t, g)
 	g.kill(0)
 	for _, end := range []net.Conn{caller, callee} {
@@ -97,7 +97,7 @@ func TestAStreamNamesTheLastGateway(t *testing.T) {
 }
 
 func TestAnUnreadStreamStallsNoOther(t *testing.T) {
-	a, b, unread, _ := connected(t, newGrid(t, onePair(), nil).start())
+	a, b, unread, _ := connected(t, newGrid(t, onePair()).start())
 	flooded := make(chan error)
 	go func() {
 		_, err := unread.Write(make([]byte, 16<<20))

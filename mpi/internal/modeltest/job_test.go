@@ -33,9 +33,9 @@ link = {latency = "100ns", bandwidth = "1GB/s"}
 torus.shape = [16]
 `
 
-func parsed(t testing.TB, text string, ranks int) *machine.Machine {
+func ringOf(t testing.TB, ranks int) *machine.Machine {
 	t.Helper()
-	d, err := modelfile.Parse("test", strings.NewReader(text))
+	d, err := modelfile.Parse("test", strings.NewReader(ring))
 	return place(t, d, err, "", ranks)
 }
 

@@ -18,14 +18,14 @@ func TestBlueGeneHasThePublishedPointToPointFigures(t *testing.T) {
 }
 
 func TestAHopCostsLatencyAndNoBandwidth(t *testing.T) {
-	c := measure(t, parsed(t, ring, 16), "hops", 256<<10)
+	c := measure(t, ringOf(t, 16), "hops", 256<<10)
 	c.expect(t, "latency of an empty message", 8, c["latency of an empty message"][1]+0.7, 0.001)
 	c.expect(t, "bandwidth at 262144 bytes", 8, 8, 0.01)
 }
 
 func TestFlowsShareALinkOrGiveWay(t *testing.T) {
 	const size = 256 << 10
-	fair := measure(t, parsed(t, ring, 16), "congestion", size)
+	fair := measure(t, ringOf(t, 16), "congestion", size)
 	fair.expect(t, "0→3, with 1→2", size, 4, 0.05)
 	fair.expect(t, "1→2, with 0→3", size, 4, 0.05)
 	m := preset(t, "bgp", "", 128)
@@ -62,7 +62,7 @@ func TestEveryRunGivesTheSameFigures(t *testing.T) {
 }
 
 func TestOnlyChargedComputationTakesTime(t *testing.T) {
-	run(t, parsed(t, ring, 2), func(world *mpi.Comm) error {
+	run(t, ringOf(t, 2), func(world *mpi.Comm) error {
 		time.Sleep(time.Millisecond)
 		if world.Charge(time.Hour); world.Wtime() != 3600 {
 			t.Errorf("the clock reads %g s, want 3600", world.Wtime())
@@ -72,7 +72,7 @@ func TestOnlyChargedComputationTakesTime(t *testing.T) {
 }
 
 func TestADeadlockEndsTheSimulation(t *testing.T) {
-	_, err := try(parsed(t, ring, 2), func(world *mpi.Comm) error {
+	_, err := try(ringOf(t, 2), func(world *mpi.Comm) error {
 		_, err := world.Recv([]byte{}, 1-world.Rank(), 0)
 		return err
 	})

@@ -21,7 +21,8 @@ func mapAt(at unsafe.Pointer, size int) (unsafe.Pointer, error) {
 }
 
 // foreign returns memory such as C's allocator gives out.
-func foreign(t *testing.T, size int) []byte {
+func foreign(t *testing.T) []byte {
+	const size = block
 	start, err := mapAt(nil, size)
 	if err != nil {
 		t.Fatal(err)
@@ -32,8 +33,11 @@ func foreign(t *testing.T, size int) []byte {
 
 func TestForeignMemoryIsNotCachedUnwatched(t *testing.T) {
 	r, strict := newRegistry(t, 8*block, nil)
-	if memory := foreign(t, block); hits(t, r, memory) || hits(t, r, memory) || strict.Registered() > 0 {
-		t.Error("it was cached")
+	memory := foreign(t)
+	for range 2 {
+		if hits(t, r, memory) || strict.Registered() > 0 {
+			t.Error("it was cached")
+		}
 	}
 }
 
@@ -42,7 +46,7 @@ func watching(t *testing.T, limit int) *Registry {
 		t.Skip("the watcher needs the build tag ofi")
 	}
 	watcher := libfabric.NewWatcher()
-	if !watcher.Watch(fabric.SpanOf(foreign(t, block))) {
+	if !watcher.Watch(fabric.SpanOf(foreign(t))) {
 		testbed.Lack(t, "the system call userfaultfd")
 	}
 	r, _ := newRegistry(t, limit, watcher)
@@ -62,7 +66,7 @@ var losses = map[string]func(*testing.T, []byte) error{
 	},
 	"discarded": func(_ *testing.T, memory []byte) error { return unix.Madvise(memory, unix.MADV_DONTNEED) },
 	"moved away": func(t *testing.T, memory []byte) error {
-		_, err := unix.MremapPtr(unsafe.Pointer(&memory[0]), block, unsafe.Pointer(&foreign(t, block)[0]), block, unix.MREMAP_MAYMOVE|unix.MREMAP_FIXED)
+		_, err := unix.MremapPtr(unsafe.Pointer(&memory[0]), block, unsafe.Pointer(&foreign(t)[0]), block, unix.MREMAP_MAYMOVE|unix.MREMAP_FIXED)
 		_, again := mapAt(unsafe.Pointer(&memory[0]), block)
 		return errors.Join(err, again)
 	},
@@ -71,7 +75,7 @@ var losses = map[string]func(*testing.T, []byte) error{
 func TestForeignMemoryThatLosesItsPagesIsRegisteredAgain(t *testing.T) {
 	for name, lose := range losses {
 		t.Run(name, func(t *testing.T) {
-			r, memory, other := watching(t, 8*block), foreign(t, block), foreign(t, block)
+			r, memory, other := watching(t, 8*block), foreign(t), foreign(t)
 			hits(t, r, other)
 			for round := range 20 {
 				if memory[0] = 1; hits(t, r, memory) {
@@ -89,7 +93,7 @@ func TestForeignMemoryThatLosesItsPagesIsRegisteredAgain(t *testing.T) {
 }
 
 func TestChangeIsNotMissedAmongMany(t *testing.T) {
-	r, memory, other := watching(t, 8*block), foreign(t, block), foreign(t, block)
+	r, memory, other := watching(t, 8*block), foreign(t), foreign(t)
 	hits(t, r, memory)
 	hits(t, r, other)
 	for i := range 300 {
@@ -103,7 +107,7 @@ func TestChangeIsNotMissedAmongMany(t *testing.T) {
 }
 
 func TestEvictionDoesNotLeaveANeighbourUnwatched(t *testing.T) {
-	r, memory := watching(t, block), foreign(t, block)
+	r, memory := watching(t, block), foreign(t)
 	first, neighbour := memory[:100], memory[100:200]
 	hits(t, r, first)
 	hits(t, r, neighbour)
