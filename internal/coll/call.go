@@ -61,6 +61,9 @@ type Call struct {
 	// the root's block in Send and ignores Recv.
 	InPlace bool
 
+	// BlocksMayOverlap lets blocks of Recv share bytes, which then hold any one of their values.
+	BlocksMayOverlap bool
+
 	Root int
 	Op   *reduce.Op
 

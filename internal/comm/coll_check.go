@@ -156,7 +156,7 @@ func (c *Comm) checkCollective(call *coll.Call) error {
 	if err := c.checkAgreement(call, &s); err != nil || s.readOnly {
 		return err
 	}
-	return checkDisjoint(&s, &send, &recv)
+	return checkDisjoint(&s, &send, &recv, call.BlocksMayOverlap)
 }
 
 // sizeReduceScatter makes send and recv the whole buffers that the counts imply.

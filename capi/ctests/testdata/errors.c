@@ -59,6 +59,11 @@ static void a_refused_collective_may_be_called_again(void) {
     CHECK(MPI_Reduce(&one, &sum, 1, MPI_INT, MPI_SUM, 0, WORLD) == MPI_SUCCESS && (rank != 0 || sum == size));
 }
 
+static void overlapping_blocks_pass(void) {
+    int seven = 7, got = 0;
+    CHECK(MPI_Allgatherv(&seven, 1, MPI_INT, &got, (int[]){1, 1, 1, 1}, (int[RANKS]){0}, MPI_INT, WORLD) == MPI_SUCCESS && got == 7);
+}
+
 static void truncation(void) {
     int out[2] = {0}, in[2];
     MPI_Request requests[2];
@@ -153,6 +158,7 @@ int main(void) {
     return_errors();
     RUN(classes);
     RUN(a_refused_collective_may_be_called_again);
+    RUN(overlapping_blocks_pass);
     RUN(truncation);
     RUN(own_handler);
     RUN(own_codes);
