@@ -136,6 +136,11 @@ func writeProcessID(name string, id int) error {
 // script kills it. Rank 0 notes how its receives end.
 func killedWhileSending(world *mpi.Comm) error {
 	data := noise(numberArgument(), 1)
+	for range 2 { // until rank 1 knows that rank 0 has a link to watch
+		if err := world.Barrier(); err != nil {
+			return err
+		}
+	}
 	for world.Rank() == 1 {
 		if err := world.Send(data, 0, 0); err != nil {
 			return err

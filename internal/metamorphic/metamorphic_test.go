@@ -62,6 +62,11 @@ func variants(p program) []variant {
 			}
 		}
 	}
+	for _, v := range all {
+		if v.settings[settings.Transport.Name] == "ofi" { // which refuses to encrypt
+			delete(v.settings, settings.Encrypt.Name)
+		}
+	}
 	return all
 }
 
