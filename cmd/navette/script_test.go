@@ -51,6 +51,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", mocks+":"+values[2]+"/bin:"+env.Getenv("PATH"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")
+			env.Setenv("GOFLAGS", os.Getenv("GOFLAGS"))
 			env.Setenv("GOCACHE", values[0])
 			env.Setenv("GOMODCACHE", values[1])
 			env.Setenv("MODULE", filepath.Dir(values[3]))
