@@ -91,22 +91,21 @@ func (n number) takes(o operator) bool {
 
 // apply does an operator that n takes at an aligned address, and returns the earlier value.
 func (n number) apply(at unsafe.Pointer, o operator, operand, expected uint64) (old uint64) {
-	narrow, wide := (*uint32)(at), (*uint64)(at)
 	if o == sum && n.class != floating {
 		if n.width == 4 {
-			return uint64(atomic.AddUint32(narrow, uint32(operand)) - uint32(operand))
+			return uint64(atomic.AddUint32((*uint32)(at), uint32(operand)) - uint32(operand))
 		}
-		return atomic.AddUint64(wide, operand) - operand
+		return atomic.AddUint64((*uint64)(at), operand) - operand
 	}
 	for {
 		if n.width == 4 {
-			old = uint64(atomic.LoadUint32(narrow))
+			old = uint64(atomic.LoadUint32((*uint32)(at)))
 		} else {
-			old = atomic.LoadUint64(wide)
+			old = atomic.LoadUint64((*uint64)(at))
 		}
 		next := n.combine(o, old, operand, expected)
-		if next == old || n.width == 4 && atomic.CompareAndSwapUint32(narrow, uint32(old), uint32(next)) ||
-			n.width == 8 && atomic.CompareAndSwapUint64(wide, old, next) {
+		if next == old || n.width == 4 && atomic.CompareAndSwapUint32((*uint32)(at), uint32(old), uint32(next)) ||
+			n.width == 8 && atomic.CompareAndSwapUint64((*uint64)(at), old, next) {
 			return old
 		}
 	}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"reflect"
 	"sync"
+	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/release"
 )
 
 // An Outgoing is a message being packed, by one goroutine at a time.
@@ -19,7 +21,7 @@ type Outgoing struct {
 // packing is recycled, and counts its uses so that an ended Outgoing is refused.
 type packing struct {
 	channel *Channel
-	use     uint64
+	use     atomic.Uint64
 	to      int
 	err     error
 
@@ -43,14 +45,14 @@ var packings = sync.Pool{New: func() any { return new(packing) }}
 func (ch *Channel) BeginPacking(to int) Outgoing {
 	s := packings.Get().(*packing)
 	s.channel, s.to, s.bundle = ch, to, s.head[:0]
-	return Outgoing{s, s.use}
+	return Outgoing{s, s.use.Load()}
 }
 
 // Pack adds a piece. The receiver must unpack the same type and length, with
 // the same modes. Any error comes from End.
 func (m Outgoing) Pack[T any](piece []T, send SendMode, receive ReceiveMode) {
 	s := m.state
-	if s == nil || s.use != m.use {
+	if s == nil || s.use.Load() != m.use {
 		return
 	}
 	data, start := datatype.Memory(piece), len(s.bundle)
@@ -132,7 +134,7 @@ func (s *packing) closeBundle() {
 // error from any Pack, nothing is sent.
 func (m Outgoing) End() error {
 	s := m.state
-	if s == nil || s.use != m.use {
+	if s == nil || s.use.Load() != m.use {
 		return errEnded
 	}
 	err := s.err
@@ -145,7 +147,7 @@ func (m Outgoing) End() error {
 	if len(s.parts)+len(s.later) > 0 {
 		s.parts, s.later = nil, nil
 	}
-	s.use++
+	release.Store(&s.use, m.use+1)
 	s.err, s.counts = nil, Counters{}
 	packings.Put(s)
 	return err

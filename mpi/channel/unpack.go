@@ -5,10 +5,12 @@ import (
 	"errors"
 	"reflect"
 	"sync"
+	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/release"
 )
 
 // An Incoming is a message being unpacked, by one goroutine at a time.
@@ -24,7 +26,7 @@ type Incoming struct {
 // unpacking is recycled like packing.
 type unpacking struct {
 	channel     *Channel
-	use         uint64
+	use         atomic.Uint64
 	source, tag int
 	pieces      int // unpacked so far
 	err         error
@@ -69,14 +71,14 @@ func (s *unpacking) begin(ch *Channel, call string, head engine.Status, err erro
 		return Incoming{}, ch.failed(call, err)
 	}
 	s.channel, s.source, s.tag, s.pieces, s.rest = ch, head.Source, head.Tag, 0, s.bundle[:head.Bytes]
-	return Incoming{head.Source, s, s.use}, nil
+	return Incoming{head.Source, s, s.use.Load()}, nil
 }
 
 // Unpack takes the next piece, which must have been packed with the same type,
 // length and modes. Otherwise it stores nothing and fails, as do later calls on m.
 func (m Incoming) Unpack[T any](piece []T, send SendMode, receive ReceiveMode) error {
 	s := m.state
-	if s == nil || s.use != m.use {
+	if s == nil || s.use.Load() != m.use {
 		return errEnded
 	}
 	if s.err != nil {
@@ -169,14 +171,14 @@ func (s *unpacking) peek() (l label, content []byte, err error) {
 // not unpacked, which is an error, so that the sender and the channel go on.
 func (m Incoming) End() error {
 	s := m.state
-	if s == nil || s.use != m.use {
+	if s == nil || s.use.Load() != m.use {
 		return errEnded
 	}
 	err := s.err
 	if len(s.rest)+len(s.arriving) > 0 {
 		err = cmp.Or(err, s.channel.failed("End", s.finish()))
 	}
-	s.use++
+	release.Store(&s.use, m.use+1)
 	s.err = nil
 	unpackings.Put(s)
 	return err
