@@ -85,10 +85,7 @@ generate:
 PLATFORMS ?= linux/amd64 linux/arm64 linux/386 linux/s390x darwin/arm64 windows/amd64
 
 portable:
-	@for platform in $(PLATFORMS); do \
-		echo "building for $$platform without cgo"; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build ./... || exit 1; \
-	done
+	$(GO) run ./tools/portable $(PLATFORMS)
 
 clean:
 	rm -rf "$(BUILD)" "$(DIST)" heat.png

@@ -18,7 +18,7 @@ const module = "github.com/navette-mpi/navette/"
 
 // layers lists every package from the top down. A directory stands for all below it.
 var layers = []struct{ name, packages string }{
-	{"programs", "cmd examples internal/bench internal/manual internal/metamorphic internal/testbed"},
+	{"programs", "cmd examples internal/bench internal/manual internal/metamorphic internal/testbed tools"},
 	{"faces", "mpi capi"},
 	{"tools", "internal/trace internal/launch"},
 	{"assembly", "internal/job internal/monitor"},
