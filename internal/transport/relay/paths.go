@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/circuit"
@@ -67,15 +68,25 @@ func (l *link) paths(bearable func(circuit.Code) bool) []route.Path {
 	return paths
 }
 
-// explain says why no path is left.
+// explain says why no path is left. It gives several causes, since news of them comes in any order.
 func (l *link) explain() string {
-	why := l.lastError
+	const shown = 4
+	causes := []string{l.lastError}
+	for _, index := range slices.Sorted(maps.Keys(l.troubles)) {
+		causes = append(causes, l.troubles[index].Text)
+	}
 	for _, index := range slices.Sorted(maps.Keys(l.transport.gateways)) {
-		if lost := l.transport.gateways[index].lost; lost != nil && why == "" {
-			why = lost.Error()
+		if lost := l.transport.gateways[index].lost; lost != nil {
+			causes = append(causes, lost.Error())
 		}
 	}
-	return cmp.Or(why, "no link leads there")
+	var distinct []string
+	for _, cause := range causes {
+		if cause != "" && len(distinct) < shown && !slices.Contains(distinct, cause) {
+			distinct = append(distinct, cause)
+		}
+	}
+	return cmp.Or(strings.Join(distinct, "; "), "no link leads there")
 }
 
 func (l *link) laneOn(path route.Path) *lane {
