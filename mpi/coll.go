@@ -26,7 +26,9 @@ func (c *Comm) Reduce[T any](send, recv []T, op Op[T], root int) error {
 // It works in place if send is recv. All ranks get the same bits, and so does
 // every run with the same placement and settings.
 func (c *Comm) Allreduce[T any](send, recv []T, op Op[T]) error {
-	return c.runCollective("Allreduce", new(reduction(coll.Allreduce, send, recv, op, 0)))
+	var k collective
+	k.reduce(coll.Allreduce, send, recv, op, 0)
+	return c.runCollective("Allreduce", &k)
 }
 
 // ReduceScatter combines the ranks' send, and gives rank i the next counts[i]

@@ -23,12 +23,17 @@ func broadcast[T any](buf []T, root int, layout []Datatype[T]) (k collective) {
 }
 
 func reduction[T any](kind coll.Kind, send, recv []T, op Op[T], root int) (k collective) {
+	k.reduce(kind, send, recv, op, root)
+	return k
+}
+
+// reduce spares the commonest calls a copy of k, in time and on the stack.
+func (k *collective) reduce[T any](kind coll.Kind, send, recv []T, op Op[T], root int) {
 	k.Kind, k.Root, k.Op = kind, root, op.operator()
 	k.Recv.Buffer, k.err = datatype.Slice(recv)
 	if k.InPlace = len(send) > 0 && len(send) == len(recv) && &send[0] == &recv[0]; !k.InPlace {
 		k.Send.Buffer = datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(send)), Count: len(send), Type: k.Recv.Type}
 	}
-	return k
 }
 
 func rootedReduction[T any](c *Comm, send, recv []T, op Op[T], root int) collective {

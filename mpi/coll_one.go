@@ -53,7 +53,9 @@ func (c *Comm) reduceOne[T any](name string, kind coll.Kind, value T, op Op[T], 
 	cell := c.comm.BorrowCell()
 	defer c.comm.ReturnCell(cell)
 	pair := pairIn(cell, value)
-	err := c.runCollective(name, new(reduction(kind, pair[:1], pair[1:], op, root)))
+	var k collective
+	k.reduce(kind, pair[:1], pair[1:], op, root)
+	err := c.runCollective(name, &k)
 	return pair[1], err
 }
 

@@ -36,7 +36,20 @@ func Main(run func(world *Comm) error) {
 	}
 }
 
+// The collector leaves as much room for garbage as is in use, stacks included,
+// which doubles the cost of a rank. A crowd of ranks gets by with less.
+func spareMemory(ranks int) {
+	const crowd, usual, sparing = 4096, 100, 50
+	if ranks < crowd || os.Getenv("GOGC") != "" {
+		return
+	}
+	if chosen := debug.SetGCPercent(sparing); chosen != usual {
+		debug.SetGCPercent(chosen)
+	}
+}
+
 func runRanks(j *job.Job, run func(world *Comm) error) {
+	spareMemory(j.Process.Ranks())
 	var others sync.WaitGroup
 	for i := 1; i < j.Process.Ranks(); i++ {
 		others.Go(func() { runRank(j, j.Process.Rank(i), run) })
