@@ -53,6 +53,8 @@ struct navette_state {
     /* C writes this one, so that a thread that is stuck can say where. */
     struct navette_entry (*last_entry)(void);
     struct navette_run run;
+    /* The sizes of the predefined datatypes, by handle; zero for other handles. */
+    int32_t type_sizes[NAVETTE_PREDEFINED];
     /* Communicators, by the low bits of their handles. */
     struct navette_place {
         uint64_t comm;

@@ -92,6 +92,10 @@ func (p program) WithdrawComm(comm uintptr) {
 	atomic.CompareAndSwapUint64((*uint64)(&p.state.places[comm%C.NAVETTE_PLACES].comm), uint64(comm), 0)
 }
 
+func (p program) PublishType(datatype uintptr, size int) {
+	atomic.StoreInt32((*int32)(&p.state.type_sizes[datatype]), int32(size))
+}
+
 func (program) CopyAttribute(function, object uintptr, keyval int, state, value uintptr) (uintptr, bool, int) {
 	result := C.copy_attribute(C.word(function), C.word(object), C.int(keyval), C.word(state), C.word(value))
 	return uintptr(result.value), result.keep != 0, int(result.code)

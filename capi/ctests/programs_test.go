@@ -28,6 +28,14 @@ func TestFilesStoreOtherRepresentations(t *testing.T) {
 	wantIn(t, run(t, prefix+"/bin/mpiexec", "-n", "4", build(t, "testdata/files.c"), "all"), "representations")
 }
 
+func TestSessionMayFollowTheEndOfAllOthers(t *testing.T) {
+	wantIn(t, run(t, prefix+"/bin/mpiexec", "-n", "4", build(t, "testdata/sessions.c"), "apart"), "process_sets", "partitions")
+}
+
+func TestRefusedCollectiveMayBeCalledAgain(t *testing.T) {
+	wantIn(t, run(t, prefix+"/bin/mpiexec", "-n", "4", build(t, "testdata/errors.c"), "all"), "a_refused_collective_may_be_called_again")
+}
+
 func TestBadInputGoesToTheErrorHandler(t *testing.T) {
 	wantIn(t, run(t, build(t, "testdata/bad_input.c")), "stale_handles", "ports_and_spawns")
 }

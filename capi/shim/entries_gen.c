@@ -418,6 +418,7 @@ ENTRY(Get_address) int PMPI_Get_address(const void *location, MPI_Aint *address)
     return cross(132, (word[]){(word)location, (word)address, 0, 0});
 }
 ENTRY(Get_count) int PMPI_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count) {
+    if (local_Get_count(status, datatype, count)) return MPI_SUCCESS;
     return cross(133, (word[]){(word)status, (word)datatype, (word)count, 0});
 }
 ENTRY(Get_count_c) int PMPI_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
@@ -586,6 +587,7 @@ ENTRY(Type_set_name) int PMPI_Type_set_name(MPI_Datatype datatype, const char *t
     return cross(188, (word[]){(word)datatype, (word)type_name, 0, 0});
 }
 ENTRY(Type_size) int PMPI_Type_size(MPI_Datatype datatype, int *size) {
+    if (local_Type_size(datatype, size)) return MPI_SUCCESS;
     return cross(189, (word[]){(word)datatype, (word)size, 0, 0});
 }
 ENTRY(Type_size_c) int PMPI_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {

@@ -27,6 +27,21 @@ static inline bool local_Comm_size(MPI_Comm comm, int *size) {
     return place && answer(size, place->size);
 }
 
+static inline int predefined_size(MPI_Datatype datatype) {
+    return (uintptr_t)datatype < NAVETTE_PREDEFINED ? LOAD(navette_state.type_sizes[(uintptr_t)datatype]) : 0;
+}
+
+static inline bool local_Type_size(MPI_Datatype datatype, int *size) {
+    return predefined_size(datatype) && answer(size, predefined_size(datatype));
+}
+
+/* A status begins its private part with the halves of its length in bytes; see the Go type status. */
+static inline bool local_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count) {
+    int size = predefined_size(datatype);
+    if (!size || !status || status->MPI_internal[0] < 0 || status->MPI_internal[1] != 0) return false;
+    return answer(count, status->MPI_internal[0] % size ? MPI_UNDEFINED : status->MPI_internal[0] / size);
+}
+
 /* Adds an operation to the open run, if it is like the others and its arguments are good. */
 __attribute__((always_inline))
 static inline bool note(bool sending, const void *buf, int count, MPI_Datatype datatype, int peer, int tag, MPI_Comm comm, MPI_Request *request) {

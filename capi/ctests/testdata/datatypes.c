@@ -153,6 +153,19 @@ static void counts_beyond_int(void) {
     MPI_Type_free(&type);
 }
 
+static void counts_of_predefined_types(void) {
+    MPI_Status status;
+    int bytes;
+    MPI_Type_size(MPI_SHORT_INT, &bytes);
+    CHECK(bytes == sizeof(short) + sizeof(int));
+    MPI_Status_set_elements(&status, MPI_BYTE, 12);
+    CHECK(count_of(&status, MPI_INT) == 3 && count_of(&status, MPI_DOUBLE) == MPI_UNDEFINED);
+    MPI_Status_set_elements(&status, MPI_BYTE, 0);
+    CHECK(count_of(&status, MPI_DOUBLE) == 0);
+    MPI_Status_set_elements(&status, MPI_INT, 3 << 28);
+    CHECK(count_of(&status, MPI_INT) == 3 << 28 && count_of(&status, MPI_BYTE) == MPI_UNDEFINED);
+}
+
 int main(void) {
     begin(MPI_THREAD_SINGLE);
     RUN(constructors);
@@ -161,5 +174,6 @@ int main(void) {
     RUN(bottom);
     RUN(packing);
     RUN(counts_beyond_int);
+    RUN(counts_of_predefined_types);
     return MPI_Finalize();
 }

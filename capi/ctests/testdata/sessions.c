@@ -57,7 +57,7 @@ static void buffered_sends(void) {
 }
 
 static void partitions(void) {
-    int out[6], in[6], arrived = 0;
+    int out[6] = {0}, in[6], arrived = 0;
     MPI_Request pair[2];
     MPI_Psend_init(out, 3, 2, MPI_INT, right, 1, comm, MPI_INFO_NULL, &pair[0]);
     MPI_Precv_init(in, 2, 3, MPI_INT, left, 1, comm, MPI_INFO_NULL, &pair[1]);
@@ -78,12 +78,17 @@ static void partitions(void) {
 
 #define IN_A_SESSION(step) (open_session(), step(), MPI_Comm_free(&comm), MPI_Session_finalize(&session), rank == 0 && puts(#step))
 
-int main(void) {
+/* MPICH 5 fails at random when a session follows the end of all others, so one stays open unless there is an argument. */
+int main(int argc, char **argv) {
     int initialized;
+    MPI_Session outer;
+    (void)argv;
+    if (argc == 1) MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &outer);
     IN_A_SESSION(process_sets);
     IN_A_SESSION(error_handlers);
     IN_A_SESSION(buffered_sends);
     IN_A_SESSION(partitions);
+    if (argc == 1) MPI_Session_finalize(&outer);
     MPI_Initialized(&initialized);
     CHECK(!initialized && session == MPI_SESSION_NULL);
 }

@@ -37,6 +37,7 @@ type Host interface {
 	Finalized()
 	PublishComm(comm uintptr, rank, size int)
 	WithdrawComm(comm uintptr)
+	PublishType(datatype uintptr, size int)
 	Run() *Run
 
 	// These call the program's functions.
@@ -53,7 +54,14 @@ type Host interface {
 var host Host
 
 // Attach names the program. It comes before any Dispatch.
-func Attach(h Host) { host = h }
+func Attach(h Host) {
+	host = h
+	for named := range datatypeNames {
+		if t := datatypes.find(named); t != nil {
+			host.PublishType(uintptr(named), t.Size())
+		}
+	}
+}
 
 // An entry is a function of the ABI.
 type entry struct {

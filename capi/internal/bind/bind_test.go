@@ -15,6 +15,7 @@ func (quietHost) CallAtExit()                   {}
 func (quietHost) FlushStreams()                 {}
 func (quietHost) Run() *Run                     { return new(Run) }
 func (quietHost) Initialized(int)               {}
+func (quietHost) PublishType(uintptr, int)      {}
 func (quietHost) PublishComm(uintptr, int, int) {}
 
 func TestMain(m *testing.M) {
