@@ -71,7 +71,7 @@ func (s *set) fill(supports func(kernel) bool, emit func(function string, k kern
 				continue
 			}
 			k = k.representative()
-			function := s.Prefix + operation + k.element.String()
+			function := s.Prefix + operation + k.String()
 			s.Table[operation] = append(s.Table[operation], entry{e, function})
 			if !slices.Contains(s.Functions, function) {
 				s.Functions = append(s.Functions, function)
