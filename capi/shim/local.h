@@ -53,9 +53,10 @@ static inline bool note(bool sending, const void *buf, int count, MPI_Datatype d
     struct navette_operation *next = &run->operations[run->noted];
     next->buffer = (word)buf, next->count = count, next->peer = peer, next->tag = tag;
     *request = (MPI_Request)next->request;
-    /* Go closes the run and then reads the count, so one of the two sees the other. */
-    __atomic_store_n(&run->noted, run->noted + 1, __ATOMIC_SEQ_CST);
-    if (!__atomic_load_n(&run->open, __ATOMIC_SEQ_CST)) cross(NAVETTE_CALL_END_RUN, NULL);
+    /* Go closes the run and reads the count long after, so one of the two sees the other. */
+    STORE(run->noted, run->noted + 1);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (!LOAD(run->open)) cross(NAVETTE_CALL_END_RUN, NULL);
     return true;
 }
 

@@ -157,6 +157,18 @@ func (p *Process) spin(w *waiter) {
 	}
 }
 
+// lag lets a sender get ahead, for about the time of a small message. A poller
+// that keeps up takes each cache line from the sender just before it is written.
+func (p *Process) lag() {
+	const turns = 500
+	if p.pace.patience < maxPatience || len(p.transfers.free) < len(p.transfers.slots) {
+		return
+	}
+	for turn := 0; turn < turns && p.mu.wanted.Load() == 0; turn++ {
+		continue
+	}
+}
+
 // yieldThread lets the process's other goroutines have the lock and the thread.
 func (p *Process) yieldThread() {
 	p.woke = false

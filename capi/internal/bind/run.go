@@ -115,14 +115,23 @@ func (r *runState) begin(c *communicator, element handle, t *datatype.Type, maxB
 	if !r.willClose.Load() {
 		r.willClose.Store(true)
 		if !process.WhenIdle(closeRun) {
-			r.close()
+			r.shut()
 		}
 	}
 }
 
-func (r *runState) close() {
+func (r *runState) shut() {
 	r.willClose.Store(false)
 	r.open.Store(0)
+}
+
+// C does not fence between counting an operation and looking whether the run is
+// still open, so for some nanoseconds each side can miss the other's store.
+const storeDelay = 100 * time.Microsecond
+
+func (r *runState) close() {
+	r.shut()
+	time.Sleep(storeDelay)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.start()
@@ -148,18 +157,34 @@ func (r *runState) start() {
 	for n := int(r.noted.Load()); r.started < n; r.started++ {
 		noted, request := &r.operations[r.started], r.requests[r.started]
 		request.comm = r.on
-		side := comm.Side{
-			Buffer: datatype.Buffer{Base: noted.buffer.pointer(), Count: int(noted.count), Type: r.element},
-			Peer:   int(noted.peer), Tag: int(noted.tag),
+		if !r.startPlain(noted, &request.Request) {
+			r.startOther(noted, &request.Request)
 		}
-		var err error
-		if r.sending != 0 {
-			err = r.on.StartSend(&request.Request, &side, engine.Standard)
-		} else {
-			err = r.on.StartRecv(&request.Request, &side)
-		}
-		if err != nil {
-			request.Resolve(engine.EmptyStatus, err)
-		}
+	}
+}
+
+func (r *runState) buffer(noted *notedOperation) datatype.Buffer {
+	return datatype.Buffer{Base: noted.buffer.pointer(), Count: int(noted.count), Type: r.element}
+}
+
+func (r *runState) startPlain(noted *notedOperation, request *engine.Request) bool {
+	data, plain := r.buffer(noted).Bytes()
+	if !plain || r.sending != 0 {
+		return plain && r.on.SendPlain(data, int(noted.peer), int(noted.tag), true) // a new request is complete
+	}
+	started, _ := r.on.StartRecvPlain(request, data, int(noted.peer), int(noted.tag))
+	return started != nil
+}
+
+func (r *runState) startOther(noted *notedOperation, request *engine.Request) {
+	side := comm.Side{Buffer: r.buffer(noted), Peer: int(noted.peer), Tag: int(noted.tag)}
+	var err error
+	if r.sending != 0 {
+		err = r.on.StartSend(request, &side, engine.Standard)
+	} else {
+		err = r.on.StartRecv(request, &side)
+	}
+	if err != nil {
+		request.Resolve(engine.EmptyStatus, err)
 	}
 }

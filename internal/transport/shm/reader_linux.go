@@ -33,7 +33,7 @@ type inStream struct {
 var errDamaged = errors.New("its shared memory is damaged")
 
 func (r *reader) next() (c *cell, stamp uint64, ready bool) {
-	c = &r.cells[int(r.cellsRead)&(len(r.cells)-1)]
+	c = r.cell(r.cellsRead)
 	stamp = c.stamp.Load()
 	return c, stamp, uint32(stamp) == uint32(r.cellsRead+1)
 }
@@ -45,12 +45,15 @@ const cellsPerPoll = 256
 const returnEvery = 8
 
 func (r *reader) poll() (moved bool) {
-	for range cellsPerPoll {
+	for read := range cellsPerPoll {
 		c, stamp, ready := r.next()
 		if !ready || r.failure != nil {
 			break
 		}
 		moved = true
+		if read >= behindAfter {
+			r.fetchAhead(read == behindAfter)
+		}
 		kind, headerSize, bodySize := unstamp(stamp)
 		if kind == frameCell && headerSize == shortHeader && bodySize <= cellRoom-shortHeader && r.cellsRead%returnEvery != 0 {
 			r.cellsRead++
@@ -90,6 +93,17 @@ func (r *reader) poll() (moved bool) {
 		return r.pollDirect() || moved
 	}
 	return moved
+}
+
+// A reader that finds several cells in a row is behind, and can fetch later ones
+// without taking them from under the writer.
+const behindAfter, cellsFetched = 3, 6
+
+func (r *reader) fetchAhead(first bool) {
+	for i := uint64(1); first && i < cellsFetched; i++ {
+		fetchCell(r.cell(r.cellsRead + i))
+	}
+	fetchCell(r.cell(r.cellsRead + cellsFetched))
 }
 
 func (r *reader) returnRoom() {

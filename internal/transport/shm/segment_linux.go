@@ -92,6 +92,8 @@ func overlay(memory []byte, dataSize int) segment {
 	}
 }
 
+func (s *segment) cell(number uint64) *cell { return &s.cells[int(number)&(len(s.cells)-1)] }
+
 // place returns where a body of the given size lies when the data ring is at
 // position, and the position after it. A body never wraps round.
 func (s *segment) place(position uint64, size int) (offset int, next uint64) {

@@ -47,7 +47,7 @@ func (w *writer) Send(header, body []byte, _ bool) {
 		w.send(frameCell, header, body)
 		return
 	}
-	c := &w.cells[int(w.cellsWritten)&(len(w.cells)-1)]
+	c := w.cell(w.cellsWritten)
 	// By words, as the header has just been written that way and wider loads would stall.
 	order := binary.NativeEndian
 	order.PutUint64(c.room[0:], order.Uint64(header[0:]))
@@ -55,6 +55,7 @@ func (w *writer) Send(header, body []byte, _ bool) {
 	order.PutUint64(c.room[16:], order.Uint64(header[16:]))
 	copy(c.room[shortHeader:], body)
 	release.Store(&c.stamp, stamp(w.cellsWritten, frameCell, shortHeader, len(body)))
+	claimLines(&w.cell(w.cellsWritten + cellsClaimed).room[0], 1)
 	w.cellsWritten++
 	w.wake(&w.control.readerAsleep)
 }
@@ -102,7 +103,9 @@ func (w *writer) oldestFrame() (kind cellKind, header, body []byte) {
 	return kind, rest[8:][:headerSize], rest[8+headerSize:][:bodySize]
 }
 
-const claimedAhead = 2 << 10
+// The writer's next atomic operation waits until it owns the lines that it has
+// written, so it claims them this far ahead.
+const cellsClaimed, bytesClaimed = 4, 2 << 10
 
 func (w *writer) write(kind cellKind, header, body []byte) bool {
 	c, room := w.reserve(len(header), len(body))
@@ -114,7 +117,7 @@ func (w *writer) write(kind cellKind, header, body []byte) bool {
 	w.publish(c, kind, len(header), len(body))
 	if len(body) > cellRoom { // the next body is likely of this size, and need not then wait for its lines
 		offset, _ := w.place(w.dataWritten, len(body))
-		claimLines(&w.data[offset], min(len(body), claimedAhead))
+		claimLines(&w.data[offset], min(len(body), bytesClaimed))
 	}
 	return true
 }
@@ -124,7 +127,7 @@ func (w *writer) reserve(header, body int) (*cell, []byte) {
 	if !w.fits(header, body) {
 		return nil, nil
 	}
-	c := &w.cells[int(w.cellsWritten)&(len(w.cells)-1)]
+	c := w.cell(w.cellsWritten)
 	if header+body <= cellRoom {
 		return c, c.room[header:][:body]
 	}

@@ -3,3 +3,5 @@
 package shm
 
 func claimLines(*byte, int) {}
+
+func fetchCell(*cell) {}

@@ -4,3 +4,8 @@ package shm
 //
 //go:noescape
 func claimLines(first *byte, bytes int)
+
+// fetchCell does the same for reading.
+//
+//go:noescape
+func fetchCell(c *cell)

@@ -10,3 +10,9 @@ next:
 	SUBQ $64, CX
 	JG   next
 	RET
+
+// func fetchCell(c *cell)
+TEXT ·fetchCell(SB), NOSPLIT, $0-8
+	MOVQ c+0(FP), AX
+	PREFETCHT0 (AX)
+	RET
