@@ -91,6 +91,27 @@ func ExampleFile_WriteAll() {
 	// Output: abcABC
 }
 
+// A manager starts workers from its own program. It needs navette in PATH, or a launcher.
+func ExampleComm_Spawn() {
+	mpi.Main(func(world *mpi.Comm) error {
+		if manager := world.Parent(); manager != nil {
+			return errors.Join(manager.SendValue("ready", 0, 0), manager.Disconnect())
+		}
+		workers, err := world.Spawn(0, mpi.Command{Path: os.Args[0], Ranks: 1})
+		if err != nil {
+			return err
+		}
+		if world.Rank() == 0 {
+			word, _, err := workers.RecvValue[string](0, 0)
+			if err != nil {
+				return err
+			}
+			fmt.Println("the worker is", word)
+		}
+		return workers.Disconnect()
+	})
+}
+
 // Two jobs meet at a port. Its name may travel by any means.
 func ExampleComm_Accept() {
 	name := make(chan string, 1)

@@ -16,16 +16,8 @@ func (c *Comm) Location(rank int) (Location, error) {
 // Path names what carries messages to a rank: "process" within the caller's
 // process, "shm", "tcp", "ofi", "relay" through gateways, or "model". It opens the link.
 func (c *Comm) Path(rank int) (string, error) {
-	switch way, err := c.comm.WayTo(rank, ""); {
-	case err != nil:
-		return "", c.failed("Path", err)
-	case c.process().Model() != nil:
-		return "model", nil
-	case way == nil:
-		return "process", nil
-	default:
-		return way.Network(), nil
-	}
+	path, err := c.comm.Path(rank)
+	return path, c.failed("Path", err)
 }
 
 // Hops says how far apart two ranks are, and is 0 within a host. Under a model it

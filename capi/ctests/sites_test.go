@@ -15,7 +15,7 @@ func overSites(t *testing.T, program string) string {
 }
 
 func TestProgramSeesItsSite(t *testing.T) {
-	wantIn(t, overSites(t, build(t, "testdata/sites.c")), "layout")
+	wantIn(t, overSites(t, build(t, "testdata/sites.c")), "layout", "other_ranks")
 }
 
 func TestUnchangedProgramsGiveEqualResultsOverSites(t *testing.T) {

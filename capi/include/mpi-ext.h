@@ -1,4 +1,4 @@
-/* Extensions to the standard: fault tolerance, with the names of User Level
+/* Extensions to the standard. Fault tolerance has the names of User Level
  * Failure Mitigation. The numbers of the classes are Navette's own. See docs/faults.md. */
 #ifndef NAVETTE_MPI_EXT_H
 #define NAVETTE_MPI_EXT_H
@@ -36,6 +36,10 @@ NAVETTE_EXTENSION(Comm_ack_failed, (MPI_Comm comm, int num_to_ack, int *num_acke
 /* The older forms of the last two. */
 NAVETTE_EXTENSION(Comm_failure_ack, (MPI_Comm comm));
 NAVETTE_EXTENSION(Comm_failure_get_acked, (MPI_Comm comm, MPI_Group *acknowledged));
+
+/* Makes an info that says where a rank runs, with the keys "host", "site", "program"
+ * and "path". It opens the link to that rank. See docs/sites.md. */
+NAVETTE_EXTENSION(Comm_locate, (MPI_Comm comm, int rank, MPI_Info *info));
 
 #undef NAVETTE_EXTENSION
 

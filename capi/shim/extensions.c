@@ -5,7 +5,7 @@
 #include "../include/mpi-ext.h"
 #pragma GCC visibility pop
 
-enum { REVOKE, IS_REVOKED, SHRINK, ISHRINK, AGREE, IAGREE, GET_FAILED, ACK_FAILED, FAILURE_ACK, FAILURE_GET_ACKED };
+enum { REVOKE, IS_REVOKED, SHRINK, ISHRINK, AGREE, IAGREE, GET_FAILED, ACK_FAILED, FAILURE_ACK, FAILURE_GET_ACKED, LOCATE };
 
 #define EXTENSION(name, parameters, place, ...)                                                \
     int PMPIX_##name parameters { return cross(NAVETTE_CALL_EXTENSIONS - place, (word[4]){__VA_ARGS__}); } \
@@ -21,3 +21,4 @@ EXTENSION(Comm_get_failed, (MPI_Comm comm, MPI_Group *failed), GET_FAILED, (word
 EXTENSION(Comm_ack_failed, (MPI_Comm comm, int wanted, int *count), ACK_FAILED, (word)comm, wanted, (word)count);
 EXTENSION(Comm_failure_ack, (MPI_Comm comm), FAILURE_ACK, (word)comm);
 EXTENSION(Comm_failure_get_acked, (MPI_Comm comm, MPI_Group *failed), FAILURE_GET_ACKED, (word)comm, (word)failed);
+EXTENSION(Comm_locate, (MPI_Comm comm, int rank, MPI_Info *info), LOCATE, (word)comm, rank, (word)info);

@@ -40,6 +40,20 @@ func (c *Comm) WayTo(rank int, network string) (*engine.Way, error) {
 	return c.engine.Process().WayTo(e, network)
 }
 
+// Path names what carries messages to a rank, and opens the link.
+func (c *Comm) Path(rank int) (string, error) {
+	switch way, err := c.WayTo(rank, ""); {
+	case err != nil:
+		return "", err
+	case c.engine.Process().Model() != nil:
+		return "model", nil
+	case way == nil:
+		return "process", nil
+	default:
+		return way.Network(), nil
+	}
+}
+
 // Private returns a context of its own to a layer that exchanges messages with
 // c's peers through the engine. All ranks call it in the order of c's constructors.
 func (c *Comm) Private() (engine.Context, *group.Group, error) {

@@ -1,6 +1,8 @@
 /* Runs on sites of 1, 2 and 1 ranks. The last site gives it an argument, which makes it a second program. */
 #include "check.h"
 
+#include <mpi-ext.h>
+
 static void layout(void) {
     const int site_sizes[RANKS] = {1, 2, 2, 1}, site_ranks[RANKS] = {0, 0, 1, 0}, programs[RANKS] = {0, 0, 0, 1};
     const char *names[RANKS] = {"a", "b", "b", "c"};
@@ -25,8 +27,30 @@ static void layout(void) {
     CHECK(strcmp(getenv("NAVETTE_SITE"), names[rank]) == 0);
 }
 
+static int says(MPI_Info info, const char *key, const char *want) {
+    char value[32];
+    int length = sizeof value, found;
+    MPI_Info_get_string(info, key, &length, value, &found);
+    return found && strcmp(value, want) == 0;
+}
+
+static void other_ranks(void) {
+    const char *sites[RANKS] = {"0", "1", "1", "2"};
+    MPI_Info info;
+    for (int other = 0; other < size; other++) {
+        MPIX_Comm_locate(WORLD, other, &info);
+        CHECK(says(info, "site", sites[other]) && says(info, "program", other == 3 ? "1" : "0"));
+        CHECK(says(info, "path", other == rank ? "process" : *sites[other] == *sites[rank] ? "shm" : "relay"));
+        MPI_Info_free(&info);
+    }
+    return_errors();
+    FAILS(MPI_ERR_RANK, MPIX_Comm_locate(WORLD, size, &info));
+    FAILS(MPI_ERR_ARG, MPIX_Comm_locate(WORLD, 0, NULL));
+}
+
 int main(void) {
     begin(MPI_THREAD_SINGLE);
     RUN(layout);
+    RUN(other_ranks);
     return MPI_Finalize();
 }

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/navette-mpi/navette/internal/comm"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -23,6 +24,7 @@ var extensions = [...]entry{
 		return err
 	}),
 	extension("MPIX_Comm_failure_get_acked", failedGroup(true)),
+	extension("MPIX_Comm_locate", locate),
 }
 
 type commCall func(*communicator, *Frame) error
@@ -120,6 +122,23 @@ func ackFailed(c *communicator, f *Frame) error {
 	}
 	_, acknowledged, err := c.Failures(f.int(1))
 	f.address(2).set(int32(acknowledged))
+	return err
+}
+
+func locate(c *communicator, f *Frame) error {
+	if !f.address(2).set(MPI_INFO_NULL) {
+		return isNull("info")
+	}
+	host, site, program, err := c.Locate(f.int(1))
+	if err != nil {
+		return err
+	}
+	path, err := c.Path(f.int(1))
+	if err != nil {
+		return err
+	}
+	h, err := infoOf(map[string]string{"host": host, "site": strconv.Itoa(site), "program": strconv.Itoa(program), "path": path})
+	f.address(2).set(h.or(MPI_INFO_NULL))
 	return err
 }
 
