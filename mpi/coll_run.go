@@ -23,7 +23,7 @@ func (c *Comm) startCollective(name string, k *collective) Request {
 		defer c.enterCollective(name, k).Leave()
 	}
 	if k.err != nil {
-		return c.settled(c.failed(name, c.comm.RefuseCollective(k.err)))
+		return c.settled(c.failed(name, c.comm.RefuseStart(k.err)))
 	}
 	return c.start(name, func(request *engine.Request) error { return c.comm.StartCollective(request, &k.Call) })
 }

@@ -62,12 +62,16 @@ type common struct {
 const (
 	betweenGroups uint64 = 0xc011<<32 + iota
 	persistentCall
+	nonBlockingCalls
 )
 
 func derive(context engine.Context, words ...uint64) engine.Context {
 	_, collective := context.Derive(words...).Pair()
 	return collective
 }
+
+// NonBlocking returns the context for a communicator's non-blocking calls, given that of the others.
+func NonBlocking(context engine.Context) engine.Context { return derive(context, nonBlockingCalls) }
 
 // NewMember returns the share of rank me of the local group. It sends nothing.
 func NewMember(rank *engine.Rank, context engine.Context, scope *engine.Scope, local, remote *group.Group, me int) *Member {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/navette-mpi/navette/internal/check"
 	"github.com/navette-mpi/navette/internal/coll"
 	"github.com/navette-mpi/navette/internal/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -14,8 +15,9 @@ import (
 
 // collectives is made on first use, so that a new communicator costs little.
 type collectives struct {
-	member atomic.Pointer[coll.Member]
-	cell   atomic.Pointer[Cell]
+	member  atomic.Pointer[coll.Member]
+	starter atomic.Pointer[coll.Member] // of the non-blocking calls
+	cell    atomic.Pointer[Cell]
 }
 
 // A Cell is heap memory for the operand and the result of a collective on one value.
@@ -38,12 +40,29 @@ func (c *Comm) member() *coll.Member {
 	if m := c.collectives.member.Load(); m != nil {
 		return m
 	}
+	return c.newMember(&c.collectives.member, c.collectiveContext)
+}
+
+// starter gives non-blocking calls an order of their own. The standard wants one
+// order for all, and the checker holds a program to it; but other libraries let
+// ranks interleave the two kinds differently, and programs rely on that.
+func (c *Comm) starter() *coll.Member {
+	if m := c.collectives.starter.Load(); m != nil {
+		return m
+	}
+	if check.Of(c.engine.Process()) != nil {
+		return c.member()
+	}
+	return c.newMember(&c.collectives.starter, coll.NonBlocking(c.collectiveContext))
+}
+
+func (c *Comm) newMember(slot *atomic.Pointer[coll.Member], context engine.Context) *coll.Member {
 	var remote *group.Group
 	if c.IsInter() {
 		remote = c.peers
 	}
-	c.collectives.member.CompareAndSwap(nil, coll.NewMember(c.engine, c.collectiveContext, &c.scope, c.group, remote, c.rank))
-	return c.collectives.member.Load()
+	slot.CompareAndSwap(nil, coll.NewMember(c.engine, context, &c.scope, c.group, remote, c.rank))
+	return slot.Load()
 }
 
 // Collective runs a call to its end. Like the other forms, it clears the parts
@@ -71,9 +90,9 @@ func (c *Comm) Collective(call *coll.Call) error {
 // StartCollective starts a call. After an error the request is untouched.
 func (c *Comm) StartCollective(request *engine.Request, call *coll.Call) error {
 	if err := c.checkCollective(call); err != nil {
-		return c.RefuseCollective(err)
+		return c.RefuseStart(err)
 	}
-	return c.member().Start(request, call)
+	return c.starter().Start(request, call)
 }
 
 // InitCollective plans a persistent call.
@@ -86,15 +105,23 @@ func (c *Comm) InitCollective(call *coll.Call) (*coll.Persistent, error) {
 
 // RefuseCollective returns err, and gives the call that it refuses a turn in the
 // order of collectives, since other ranks may have gone ahead with theirs.
-func (c *Comm) RefuseCollective(err error) error {
+func (c *Comm) RefuseCollective(err error) error { return refuse(c.member(), err) }
+
+// RefuseStart is RefuseCollective for a non-blocking call.
+func (c *Comm) RefuseStart(err error) error { return refuse(c.starter(), err) }
+
+func refuse(m *coll.Member, err error) error {
 	if !errors.Is(err, engine.ErrInCallback) { // no other rank makes that call
-		c.member().Skip(err)
+		m.Skip(err)
 	}
 	return err
 }
 
 // RetractRefusal makes a collective that has just been refused count as never called.
-func (c *Comm) RetractRefusal() { c.member().Retract() }
+func (c *Comm) RetractRefusal() {
+	c.member().Retract()
+	c.starter().Retract()
+}
 
 // Barrier returns once every rank has called it.
 func (c *Comm) Barrier() error { return c.Collective(&coll.Call{Kind: coll.Barrier}) }

@@ -19,6 +19,8 @@ func (how form) run(c *communicator, call *coll.Call, send, recv *side) error {
 	}
 	err := describe(c, call, send, recv)
 	switch {
+	case err != nil && how.request != nil && !how.persistent:
+		err = c.RefuseStart(err)
 	case err != nil:
 		err = c.RefuseCollective(err)
 	case how.request == nil:
