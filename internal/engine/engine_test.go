@@ -132,6 +132,7 @@ func FuzzFramesFromAPeer(f *testing.F) {
 			f.Add((&wire.Header{Kind: kind, Dest: 1, SendID: id, RecvID: id, Size: 1 << 40}).Encode(new([wire.FullSize]byte)))
 		}
 	}
+	f.Add([]byte{})
 	f.Add(wire.EncodeEager(new([wire.FullSize]byte), 0, 1, 0, 0))
 	f.Add(wire.EncodeEager(new([wire.FullSize]byte), 0, 7, 0, 0))
 	f.Fuzz(func(t *testing.T, header []byte) {

@@ -26,8 +26,8 @@ type CallHeader struct {
 	Word   uint64 // the service's context, an answer's offset, or a refusal's class
 }
 
-// IsCall reports whether a header, which is not empty, is meant as a CallHeader.
-func IsCall(b []byte) bool { return CallPart <= Kind(b[0]) && Kind(b[0]) <= Refusal }
+// IsCall reports whether a header is meant as a CallHeader.
+func IsCall(b []byte) bool { return len(b) > 0 && CallPart <= Kind(b[0]) && Kind(b[0]) <= Refusal }
 
 // Encode writes h into space and returns the part used.
 func (h *CallHeader) Encode(space *[FullSize]byte) []byte {
