@@ -71,7 +71,7 @@ func (w *Window) Local() (base unsafe.Pointer, size, unit int) {
 }
 
 // SharedQuery is Local for any rank. The size is 0 if the memory cannot be
-// addressed from here. ProcNull means the lowest rank whose size is not.
+// addressed from here. ProcNull means the lowest rank that gave any memory.
 func (w *Window) SharedQuery(rank int) (base unsafe.Pointer, size, unit int, err error) {
 	if err := w.usable(); err != nil {
 		return nil, 0, 0, err
@@ -81,7 +81,7 @@ func (w *Window) SharedQuery(rank int) (base unsafe.Pointer, size, unit int, err
 	}
 	var m *memory
 	if rank == engine.ProcNull {
-		m = w.firstAddressable()
+		m = w.firstWithMemory()
 	} else if err := w.checkRank(rank); err != nil {
 		return nil, 0, 0, err
 	} else {
@@ -93,9 +93,10 @@ func (w *Window) SharedQuery(rank int) (base unsafe.Pointer, size, unit int, err
 	return m.base, m.size, m.unit, nil
 }
 
-func (w *Window) firstAddressable() *memory {
+// firstWithMemory returns nil if a rank that cannot be addressed may be the first.
+func (w *Window) firstWithMemory() *memory {
 	for rank := range w.comm.Size() {
-		if m := w.addressable(rank); m != nil && m.size > 0 {
+		if m := w.addressable(rank); m == nil || m.size > 0 {
 			return m
 		}
 	}

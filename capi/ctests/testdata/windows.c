@@ -151,6 +151,10 @@ int main(int argc, char **argv) {
     begin(MPI_THREAD_SINGLE);
 
     MPI_Win_create(mine = own, sizeof own, 1, MPI_INFO_NULL, WORLD, &win);
+    if (strict) {
+        MPI_Win_shared_query(win, MPI_PROC_NULL, &bytes, &unit, &theirs);
+        CHECK(bytes == (rank == 0 ? (MPI_Aint)sizeof own : 0));
+    }
     exercise(MPI_WIN_FLAVOR_CREATE, strict);
 
     MPI_Win_allocate(sizeof own, 1, MPI_INFO_NULL, WORLD, &mine, &win);
