@@ -41,7 +41,7 @@ func TestBadInputGoesToTheErrorHandler(t *testing.T) {
 }
 
 func TestSpawnWorksWithAndWithoutALauncher(t *testing.T) {
-	start := []string{"env", "NAVETTE_INTERFACES=127.0.0.1/8", "NAVETTE_NAME_DIRECTORY=" + t.TempDir(), "NAVETTE_USIZE=9"}
+	start := []string{"env", "NAVETTE_INTERFACES=127.0.0.1/8", "NAVETTE_NAME_DIRECTORY=" + t.TempDir(), "NAVETTE_USIZE=4"}
 	program := build(t, "testdata/dynamic.c")
 	for _, command := range [][]string{{program}, {prefix + "/bin/mpiexec", "-n", "2", program}} {
 		wantIn(t, run(t, append(start, command...)...), "spawn", "failed_spawn", "ports", "join")

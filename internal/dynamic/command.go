@@ -132,13 +132,18 @@ func (c Command) flags(first Command) (args []string) {
 }
 
 // jobArguments returns the flags of the whole job. It inherits the other settings through the environment.
-func jobArguments(p *engine.Process, port string, elsewhere bool) []string {
+func jobArguments(p *engine.Process, commands []Command, port string, elsewhere bool) []string {
 	args := []string{"--stdin", "none", "-genv", control.ParentVariable, port}
 	if !elsewhere {
 		args = append(args, "--rmk", "user")
 	}
 	if size := UniverseSize(p); size > 0 {
-		args = append(args, "--"+settings.UniverseSize.Name, strconv.Itoa(size))
+		running := p.Map().Ranks()
+		for _, c := range commands {
+			started, _ := c.Started() // which programArguments has checked
+			running += started
+		}
+		args = append(args, "--"+settings.UniverseSize.Name, strconv.Itoa(max(size, running)))
 	}
 	own := fmt.Sprintf("spawned-%08x", rand.Uint32())
 	for _, files := range []settings.Setting[string]{settings.Trace, settings.Profile} {

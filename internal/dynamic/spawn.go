@@ -65,7 +65,7 @@ func start(ctx context.Context, r *engine.Rank, order Order) (*launcher, contact
 		return nil, contact{}, err
 	}
 	defer door.close()
-	l, err := startLauncher(order, slices.Concat(jobArguments(p, door.name, elsewhere), programs))
+	l, err := startLauncher(order, slices.Concat(jobArguments(p, order.Commands, door.name, elsewhere), programs))
 	if err != nil {
 		return nil, contact{}, err
 	}

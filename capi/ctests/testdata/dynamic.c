@@ -32,7 +32,7 @@ static void be_child(MPI_Comm parent, char **argv) {
     sigset_t blocked;
     MPI_Comm_remote_size(parent, &parents);
     MPI_Comm_get_name(parent, name, &length);
-    CHECK(strcmp(name, "MPI_COMM_PARENT") == 0 && attribute(MPI_UNIVERSE_SIZE) == 9);
+    CHECK(strcmp(name, "MPI_COMM_PARENT") == 0 && attribute(MPI_UNIVERSE_SIZE) == (parents + size > 4 ? parents + size : 4));
     CHECK(sigprocmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, SIGUSR1));
     if (strcmp(argv[1], "spawn") == 0) {
         CHECK(attribute(MPI_APPNUM) == (rank == 2) && (argv[2] != NULL) == (rank == 2) && getenv("SET_AFTER_INIT"));
