@@ -103,9 +103,23 @@ func (w *writer) oldestFrame() (kind cellKind, header, body []byte) {
 	return kind, rest[8:][:headerSize], rest[8+headerSize:][:bodySize]
 }
 
-// The writer's next atomic operation waits until it owns the lines that it has
-// written, so it claims them this far ahead.
-const cellsClaimed, bytesClaimed = 4, 2 << 10
+// Taking a line back from the reader costs more than writing it, and the writer's
+// next atomic operation waits for that. So it claims lines beforehand.
+const (
+	cellsClaimed = 4
+	briefClaim   = 2 << 10
+	longestClaim = 64 << 10
+)
+
+// claim is for a body of the given size, which is likely to come next. Mostly
+// the writer has nothing to do but wait for an answer meanwhile.
+func (w *writer) claim(size int) {
+	if size = min(size, longestClaim, len(w.data)/4); w.transport.crowded {
+		size = min(size, briefClaim)
+	}
+	offset, _ := w.place(w.dataWritten, size)
+	claimLines(&w.data[offset], size)
+}
 
 func (w *writer) write(kind cellKind, header, body []byte) bool {
 	c, room := w.reserve(len(header), len(body))
@@ -115,9 +129,8 @@ func (w *writer) write(kind cellKind, header, body []byte) bool {
 	copy(room, body)
 	copy(c.room[:], header)
 	w.publish(c, kind, len(header), len(body))
-	if len(body) > cellRoom { // the next body is likely of this size, and need not then wait for its lines
-		offset, _ := w.place(w.dataWritten, len(body))
-		claimLines(&w.data[offset], min(len(body), bytesClaimed))
+	if len(header)+len(body) > cellRoom {
+		w.claim(len(body))
 	}
 	return true
 }
@@ -204,9 +217,11 @@ func (w *writer) pumpChunks(s *outStream) {
 		}
 		w.publish(c, chunkCell, 0, size)
 		if s.written += size; s.written == s.source.Len() {
+			w.claim(s.written)
 			w.releaseOldest(nil)
 			return
 		}
+		w.claim(briefClaim)
 	}
 }
 
