@@ -1,6 +1,8 @@
 package coll
 
 import (
+	"slices"
+
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/hang"
 )
@@ -142,26 +144,25 @@ func tagOf(turn uint64, kind Kind) int {
 	return int((turn<<hang.KindBits | uint64(kind)) & engine.MaxTag)
 }
 
-// A planCache keeps plans for later calls. Slots may be empty.
-type planCache [4]*plan
+// A planCache keeps plans for later calls, the newest first. Slots may be empty.
+type planCache [8]*plan
 
-// slotFor prefers a plan for the same call, then one whose memory suits the
-// same kind of call, and then an empty slot.
+// slotFor returns the slot of a plan for the same call. Failing that it frees the
+// first slot, for a plan that is not built, an empty place or the oldest plan.
 func (cache *planCache) slotFor(c *Call) **plan {
-	best := &cache[int(c.Kind)%len(cache)]
-	for i, p := range cache {
+	victim := len(cache) - 1
+	for i, p := range slices.Backward(cache[:]) {
 		switch {
-		case p == nil:
-			if *best != nil && (*best).kind != c.Kind {
-				best = &cache[i]
-			}
-		case p.serves(c):
+		case p == nil && (cache[victim] == nil || cache[victim].built), p != nil && !p.built:
+			victim = i
+		case p != nil && p.serves(c):
 			return &cache[i]
-		case p.kind == c.Kind:
-			best = &cache[i]
 		}
 	}
-	return best
+	p := cache[victim]
+	copy(cache[1:], cache[:victim])
+	cache[0] = p
+	return &cache[0]
 }
 
 // takeSpare returns a plan that no call is using.
