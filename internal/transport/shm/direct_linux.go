@@ -24,7 +24,7 @@ func (t *Transport) directFrom() int {
 	if t.crowded {
 		return t.dataSize / 2
 	}
-	return max(directThreshold, 2*t.dataSize)
+	return directThreshold
 }
 
 // directCopy is the shared state of the copy of the oldest stream. Streams are
