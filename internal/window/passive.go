@@ -248,7 +248,7 @@ func (w *Window) UnlockAll() (err error) {
 func (w *Window) Flush(rank int, local bool) error {
 	if t := w.targets.find(rank); t != nil && t.ground.Load() >= byLock {
 		if t.remote == nil {
-			return w.tick()
+			return w.lightTick() // each direct access has ended with a barrier
 		}
 		return w.flushTarget(t, local)
 	}

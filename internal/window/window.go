@@ -20,6 +20,7 @@ import (
 	"github.com/navette-mpi/navette/internal/fault"
 	"github.com/navette-mpi/navette/internal/group"
 	"github.com/navette-mpi/navette/internal/info"
+	"github.com/navette-mpi/navette/internal/release"
 )
 
 // Flavor says where a window's memory comes from, numbered as in the standard's ABI.
@@ -47,7 +48,8 @@ type Window struct {
 	offersAccess bool         // some transport reaches memory without orders
 
 	targets targetTable
-	calls   atomic.Uint32 // see tick
+	calls   atomic.Uint64 // see tick
+	flushes atomic.Uint64
 
 	// mu is never held across a wait.
 	mu       sync.Mutex
@@ -142,11 +144,20 @@ func (w *Window) usable() error {
 
 // pauseEvery bounds how long a loop that polls a direct target, and so never
 // waits in the engine, keeps frames and other ranks waiting: a few microseconds.
-const pauseEvery = 256
+const pauseEvery, rarePauseEvery = 256, 2048
 
 // tick counts a call that may be part of such a loop. It is a full memory barrier.
 func (w *Window) tick() error {
 	if w.calls.Add(1)%pauseEvery != 0 {
+		return w.comm.Broken()
+	}
+	return w.pause()
+}
+
+// lightTick is for calls that are seldom all of such a loop. It is no barrier, and may miscount.
+func (w *Window) lightTick() error {
+	flushes := w.flushes.Load() + 1
+	if release.Store(&w.flushes, flushes); flushes%rarePauseEvery != 0 {
 		return w.comm.Broken()
 	}
 	return w.pause()

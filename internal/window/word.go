@@ -41,12 +41,13 @@ func (w *Window) changeWord(n number, o operator, operand, expected uint64, rank
 	if !entered {
 		return 0, false, nil
 	}
-	if o == sum && n == (number{8, signed}) {
-		old = atomic.AddUint64((*uint64)(at), operand) - operand
+	pauseMask := uint32(pauseEvery - 1)
+	if o == sum && n == (number{8, signed}) && operand != 0 {
+		old, pauseMask = atomic.AddUint64((*uint64)(at), operand)-operand, rarePauseEvery-1
 	} else {
 		old = n.apply(at, o, operand, expected)
 	}
-	if gate.leave(); entries%pauseEvery == 0 {
+	if gate.leave(); entries&pauseMask == 0 {
 		err = w.pause()
 	}
 	return old, true, err
