@@ -42,7 +42,10 @@ type directCopy struct {
 // addressOf is sound because sources and sinks keep their memory in place.
 func addressOf(memory []byte) uint64 { return uint64(uintptr(unsafe.Pointer(&memory[0]))) }
 
-func blocksIn(size int) uint64 { return uint64((size + directBlock - 1) / directBlock) }
+// blockOf gives both sides a share, unless that is not worth a second system call.
+func blockOf(size int) int { return min(directBlock, max(32<<10, size-size/2)) }
+
+func blocksIn(size int) uint64 { return uint64((size + blockOf(size) - 1) / blockOf(size)) }
 
 func (d *directCopy) unclaimed(stream uint64, size int) (claims uint64, ok bool) {
 	claims = d.claims.Load()
@@ -54,14 +57,14 @@ func (d *directCopy) claim(stream uint64, size int) (offset int, ok bool) {
 	for {
 		claims, ok := d.unclaimed(stream, size)
 		if !ok || d.claims.CompareAndSwap(claims, claims+1) {
-			return int(uint32(claims)) * directBlock, ok
+			return int(uint32(claims)) * blockOf(size), ok
 		}
 	}
 }
 
 // copyBlock copies the block at offset between memory and the peer's at remote, and counts it.
 func (d *directCopy) copyBlock(call uintptr, pid int, memory []byte, remote uint64, offset int) {
-	size := min(directBlock, len(memory)-offset)
+	size := min(blockOf(len(memory)), len(memory)-offset)
 	if !copyAcross(call, pid, memory[offset:][:size], remote+uint64(offset)) {
 		d.refused.Store(1)
 	}
