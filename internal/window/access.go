@@ -29,6 +29,9 @@ func (w *Window) Put(origin datatype.Buffer, to *Place, watched bool) (*engine.R
 	if err != nil {
 		return nil, err
 	}
+	if !w.stores.Load() {
+		w.stores.Store(true)
+	}
 	return nil, datatype.Copy(at, origin)
 }
 

@@ -247,10 +247,13 @@ func (w *Window) UnlockAll() (err error) {
 // Flush completes the accesses to a rank, at the target unless local is set, and else at the origin.
 func (w *Window) Flush(rank int, local bool) error {
 	if t := w.targets.find(rank); t != nil && t.ground.Load() >= byLock {
-		if t.remote == nil {
-			return w.lightTick() // each direct access has ended with a barrier
+		switch {
+		case t.remote != nil:
+			return w.flushTarget(t, local)
+		case w.stores.Load():
+			return w.tick()
 		}
-		return w.flushTarget(t, local)
+		return w.lightTick()
 	}
 	if rank == engine.ProcNull {
 		return w.usable()

@@ -49,7 +49,8 @@ type Window struct {
 
 	targets targetTable
 	calls   atomic.Uint64 // see tick
-	flushes atomic.Uint64
+	flushes atomic.Uint64 // see lightTick
+	stores  atomic.Bool   // there has been a direct Put, the one access that ends with no barrier
 
 	// mu is never held across a wait.
 	mu       sync.Mutex
