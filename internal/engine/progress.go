@@ -116,13 +116,19 @@ func (p *Process) handOver() {
 	}
 }
 
+// streamMoves is how often data must have moved in one wait to be taken for a stream.
+const streamMoves = 8
+
 // spin polls until w is done, or nothing has moved for the spin limit.
 func (p *Process) spin(w *waiter) {
 	p.attend()
 	var idleSince, goYielded time.Duration
-	for polls, turns := 0, 0; ; polls++ {
+	for polls, turns, moves := 0, 0, 0; ; polls++ {
 		if p.poll() {
 			polls, idleSince = -1, 0 // not even an impatient poller yields while data moves
+			if moves++; moves >= streamMoves && w.pending > 0 {
+				p.lag(2)
+			}
 		}
 		if p.due.first != nil {
 			p.runContinuations()
@@ -157,14 +163,14 @@ func (p *Process) spin(w *waiter) {
 	}
 }
 
-// lag lets a sender get ahead, for about the time of a small message. A poller
+// lag lets a sender get ahead, for about so many latencies of shared memory. A poller
 // that keeps up takes each cache line from the sender just before it is written.
-func (p *Process) lag() {
-	const turns = 500
+func (p *Process) lag(latencies int) {
+	const turnsPerLatency = 500
 	if p.pace.patience < maxPatience || len(p.transfers.free) < len(p.transfers.slots) {
 		return
 	}
-	for turn := 0; turn < turns && p.mu.wanted.Load() == 0; turn++ {
+	for turn := 0; turn < latencies*turnsPerLatency && p.mu.wanted.Load() == 0; turn++ {
 		continue
 	}
 }

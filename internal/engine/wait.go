@@ -29,7 +29,7 @@ func (p *Process) WaitAll(n int, at Requests) {
 				break
 			}
 			if waited && i >= lagBefore {
-				p.lag()
+				p.lag(1)
 			}
 			waited = true
 			p.waitFor(request)

@@ -95,9 +95,9 @@ func (r *reader) poll() (moved bool) {
 	return moved
 }
 
-// A reader that finds several cells in a row is behind, and can fetch later ones
+// A reader that finds many cells in a row is behind, and can fetch later ones
 // without taking them from under the writer.
-const behindAfter, cellsFetched = 3, 6
+const behindAfter, cellsFetched = 12, 6
 
 func (r *reader) fetchAhead(first bool) {
 	for i := uint64(1); first && i < cellsFetched; i++ {
