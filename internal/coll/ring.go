@@ -6,7 +6,7 @@ package coll
 
 // ringPiece is the most bytes of a piece in an allreduce. A longer buffer goes
 // round in segments, so that a sum is still in the cache when it is passed on.
-const ringPiece = 256 << 10
+const ringPiece = 1 << 20
 
 // ringAllgather costs (n-1)α + mβ.
 func (s *schedule) ringAllgather(t task) { s.repeat(t.size-1, t, (*schedule).passPiece) }

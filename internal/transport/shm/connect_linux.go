@@ -194,7 +194,7 @@ func (t *Transport) serve(socket *net.UnixConn) {
 	if err != nil {
 		return
 	}
-	r := &reader{pulls: t.crowded}
+	r := &reader{transport: t}
 	if err = r.connect(socket, t.singleCopy); err == nil {
 		err = t.receiveSegment(socket, r)
 	}

@@ -27,6 +27,10 @@ func (t *Transport) directFrom() int {
 	return directThreshold
 }
 
+// pulls reports whether a reader had better do all of a copy. The ring would have the
+// writer do half, but it has no core to spare, or likely a body of ours to read.
+func (t *Transport) pulls() bool { return t.crowded || len(t.busy) > 0 }
+
 // directCopy is the shared state of the copy of the oldest stream. Streams are
 // numbered from 0 on both sides.
 type directCopy struct {
@@ -108,7 +112,7 @@ func (r *reader) answerOffer() {
 		return
 	}
 	allowed := r.mayCopy && s.sink != nil && d.refused.Load() == 0
-	r.pulling = allowed && r.pulls && s.sink.Bytes() == nil
+	r.pulling = allowed && r.transport.pulls() && s.sink.Bytes() == nil
 	if r.copying = r.pulling || allowed && s.sink.Bytes() != nil; r.pulling {
 		return
 	}

@@ -11,7 +11,8 @@ import (
 type reader struct {
 	segment
 	end
-	receiver transport.Receiver
+	transport *Transport
+	receiver  transport.Receiver
 
 	cellsRead, dataRead uint64
 	cellsTold, dataTold uint64 // what the writer can see of them
@@ -19,8 +20,7 @@ type reader struct {
 	streams fifo[inStream]
 	landed  uint64 // streams
 	copying bool   // the oldest stream is being copied directly
-	pulls   bool   // it may copy directly even to a sink that has no memory
-	pulling bool   // and that is how it is copying
+	pulling bool   // to a sink that has no memory
 	failure error
 }
 
