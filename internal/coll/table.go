@@ -82,6 +82,7 @@ func init() {
 	binomial, wide := trees((*schedule).treeAllgather)
 	bruck := &algorithm{name: "bruck", build: (*schedule).bruckAllgather}
 	define(barrierFamily, "barrier", settings.BarrierAlgorithm, []rule{
+		{take: bruck, maxMembers: 4, tiers: []Tier{InHost}},
 		{take: wide, minMembers: 3, sharingCores: true},
 		{take: bruck},
 	}, binomial)
@@ -121,6 +122,7 @@ func init() {
 	doubling := &algorithm{name: "doubling", build: (*schedule).doublingAllreduce}
 	halving := &algorithm{name: "halving", build: (*schedule).halvingAllreduce}
 	define(allreduceFamily, "allreduce", settings.AllreduceAlgorithm, []rule{
+		{take: doubling, maxMembers: 4, maxBytes: kib, tiers: []Tier{InHost}},
 		{take: wide, minMembers: 3, maxBytes: 8 * kib, sharingCores: true},
 		{take: binomial, minMembers: 3, maxBytes: 64 * kib, sharingCores: true},
 		{take: halving, minMembers: 3, maxBytes: 1024 * kib, sharingCores: true},

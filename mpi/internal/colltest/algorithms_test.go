@@ -126,7 +126,7 @@ func TestLongBuffersGoInSegments(t *testing.T) {
 		count                int
 	}{
 		{"bcast", "pipeline", 140_001}, {"bcast", "ring", 40_001}, {"scan", "pipeline", 100_001},
-		{"allreduce", "ring", 300_007}, {"allreduce", "halving", 40_001}, {"reduce", "ring", 100_003},
+		{"allreduce", "ring", 900_007}, {"allreduce", "halving", 40_001}, {"reduce", "ring", 400_003},
 		{"reduce-scatter", "auto", 9001}, {"gather", "auto", 9001}, {"scatter", "auto", 9001}, {"alltoall", "auto", 9001},
 	} {
 		t.Run(c.operation+"/"+c.algorithm, func(t *testing.T) {
