@@ -126,7 +126,7 @@ func init() {
 		{take: wide, minMembers: 3, maxBytes: 8 * kib, sharingCores: true},
 		{take: binomial, minMembers: 3, maxBytes: 64 * kib, sharingCores: true},
 		{take: halving, minMembers: 3, maxBytes: 1024 * kib, sharingCores: true},
-		{take: &algorithm{name: "pairwise", build: (*schedule).pairwiseAllreduce, reorders: true}, minMembers: 3, maxMembers: directWindow, sharingCores: true},
+		{take: &algorithm{name: "pairwise", build: (*schedule).pairwiseAllreduce, reorders: true}, minMembers: 3, maxMembers: 8, sharingCores: true},
 		{take: halving, minMembers: 3, sharingCores: true},
 		{take: doubling, maxBytes: 16 * kib},
 		{take: doubling, maxBytes: 256 * kib, tiers: far},
