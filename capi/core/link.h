@@ -11,6 +11,7 @@ enum {
     NAVETTE_PLACES = 1 << 16,
     NAVETTE_RUN = 128,
     NAVETTE_FIRST_ADDRESS = 4096,
+    NAVETTE_MONITOR_SLACK_NS = 4000000,
 
     /* The call that turns words[0], an integer, back into its handle. */
     NAVETTE_CALL_FROMINT = -1,

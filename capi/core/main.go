@@ -4,6 +4,7 @@
 // C library loads it, and every MPI call that needs Go comes through navette_call.
 package main
 
+// #cgo LDFLAGS: -Wl,--wrap=pthread_create
 // #include "link.h"
 import "C"
 

@@ -80,6 +80,12 @@ func TestForkAndSignalsWorkAsWithoutTheLibrary(t *testing.T) {
 	}
 }
 
+func TestOnlyTheRuntimesMonitorIsCalmedAndOnlyForOneCaller(t *testing.T) {
+	program := build(t, "testdata/slack.c")
+	run(t, program)
+	run(t, program, "multiple")
+}
+
 func TestPythonKeepsItsInterrupt(t *testing.T) {
 	wantIn(t, run(t, "python3", "testdata/interrupt.py", prefix+"/lib/libmpi_abi.so.1"), "interrupted")
 }

@@ -45,9 +45,11 @@ ENTRY(Get_version) int PMPI_Get_version(int *version, int *subversion) {
     return cross(11, (word[]){(word)version, (word)subversion, 0, 0});
 }
 ENTRY(Init) int PMPI_Init(int *argc, char ***argv) {
+    if (local_Init(argc, argv)) return MPI_SUCCESS;
     return cross(12, (word[]){(word)argc, (word)argv, 0, 0});
 }
 ENTRY(Init_thread) int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
+    if (local_Init_thread(argc, argv, required, provided)) return MPI_SUCCESS;
     return cross(13, (word[]){(word)argc, (word)argv, (word)required, (word)provided});
 }
 ENTRY(Initialized) int PMPI_Initialized(int *flag) {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define CORE "navette/libnavette-core.so"
@@ -16,6 +17,7 @@ static gate load_and_call;
 
 struct navette_state navette_state;
 gate *navette_gate = load_and_call;
+bool navette_one_caller;
 __thread struct navette_entry navette_last_entry;
 
 static struct navette_entry last_entry(void) { return navette_last_entry; }
@@ -57,6 +59,18 @@ static int find_go_note(struct dl_phdr_info *program, size_t size, void *unused)
     return -1;
 }
 
+/* To Go, a program that computes is in a system call, and its monitor thread wakes
+ * thousands of times a second to look, each time on a core that the program needs.
+ * A long timer slack calms it. Several callers do need it, to take turns in Go. */
+static void *start_runtime(const char *path) {
+    int slack = prctl(PR_GET_TIMERSLACK);
+    bool calm = LOAD(navette_one_caller) && slack > 0;
+    if (calm) prctl(PR_SET_TIMERSLACK, (unsigned long)NAVETTE_MONITOR_SLACK_NS);
+    void *core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (calm) prctl(PR_SET_TIMERSLACK, (unsigned long)slack);
+    return core;
+}
+
 /* Go's threads inherit a full signal mask, which leaves the program's signals to its own threads. */
 static void *open_core(void) {
     char path[PATH_MAX + sizeof CORE];
@@ -67,7 +81,7 @@ static void *open_core(void) {
     snprintf(path, sizeof path, "%.*s/" CORE, (int)(slash - own_path), own_path);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    void *core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *core = start_runtime(path);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!core) refuse("cannot load the other half of libmpi_abi: ", dlerror());
     return core;

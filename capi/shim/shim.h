@@ -31,6 +31,8 @@ extern const uint32_t navette_fingerprint;
 extern struct navette_state navette_state;
 /* The way into Go, or whatever stands in for it before loading and after a fork. */
 extern gate *navette_gate;
+/* The program has promised that only one thread will call. */
+extern bool navette_one_caller;
 extern __thread struct navette_entry navette_last_entry __attribute__((tls_model("initial-exec")));
 
 int navette_call_handler(const word *words);
