@@ -84,6 +84,7 @@ var exceptions = map[string][]exception{
 	"performance": {
 		{text: "-bench", notRun: benchmark},
 		{text: "tools/", notRun: benchmark},
+		{text: "make bench", notRun: benchmark},
 	},
 	"scale": {
 		{text: "1048576", runAs: "2048"},
