@@ -50,10 +50,14 @@ var stuckPrograms = map[string]func(world *mpi.Comm) error{
 		return err
 	},
 	"lonely": lastRankDoes(receiveFromNext),
-	"unlike": lastRankDoes(func(world *mpi.Comm) error {
-		_, err := world.Ibcast([]int{0}, 0).Wait()
+	"unlike": func(world *mpi.Comm) (err error) {
+		if world.Rank() == 0 {
+			_, err = world.Ibarrier().Wait()
+		} else {
+			_, err = world.Ibcast([]int{0}, 0).Wait()
+		}
 		return err
-	}),
+	},
 	"wildcard": func(world *mpi.Comm) (err error) {
 		if world.Rank() > 0 {
 			_, err = world.Probe(mpi.AnySource, 3)

@@ -39,6 +39,10 @@ func (l *launcher) lose(process int, f failure) {
 	case p.dead:
 	case l.outlives():
 		l.declare(process, f)
+	case l.survives() && l.ending.suspect != nil && !l.ending.killed:
+		// A survivor has met this death before the launcher did, and has not recovered.
+		l.printer.Say(f.message)
+		l.fail(*l.ending.suspect)
 	default:
 		l.fail(f)
 	}
