@@ -50,7 +50,11 @@ var stuckPrograms = map[string]func(world *mpi.Comm) error{
 		return err
 	},
 	"lonely": lastRankDoes(receiveFromNext),
-	"unlike": func(world *mpi.Comm) (err error) {
+	"unlike": lastRankDoes(func(world *mpi.Comm) error {
+		_, err := world.Ibcast([]int{0}, 0).Wait()
+		return err
+	}),
+	"unlike-started": func(world *mpi.Comm) (err error) {
 		if world.Rank() == 0 {
 			_, err = world.Ibarrier().Wait()
 		} else {
