@@ -99,6 +99,7 @@ static void performance_variables(void) {
     CHECK(read == 1 && value(local) == 0 && value(posted) == 0);
 
     OK(MPI_T_pvar_stop(session, early) || MPI_T_pvar_write(session, received, &(amount){1000}));
+    MPI_Barrier(WORLD); /* or the next three could join the queue before it is counted */
     send_three(WORLD);
     receive_three(WORLD);
     CHECK(value(early) == 30u * !rank && value(received) == 1000 + 30u * rank);
