@@ -20,7 +20,7 @@ COMMAND_CGO := $(if $(and $(C_COMPILER),$(filter Linux,$(shell uname -s))),1,0)
 LINKS_STATICALLY = $(shell echo 'int main(void) { return 0; }' | $(CC) -static -xc - -o /dev/null >/dev/null 2>&1 && echo yes)
 COMMAND_FLAGS = $(if $(COMMAND_TAGS),-tags "$(COMMAND_TAGS)",$(if $(and $(filter 1,$(COMMAND_CGO)),$(LINKS_STATICALLY)),-tags "netgo osusergo" -ldflags=-extldflags=-static))
 
-RELEASE := $(shell sed -n 's/^const Release = "\(.*\)"/\1/p' internal/version/version.go)
+RELEASE := $(shell sed -n 's/^const Release = "\(.*\)"/\1/p' internal/base/version/version.go)
 
 .DEFAULT_GOAL := build
 .PHONY: build navette demo demo-sites test test-install test-manual bench install install-navette dist lint format generate portable clean
@@ -69,7 +69,7 @@ test-install:
 
 # Needs a C compiler, and the MPICH and mpi4py of ".ci/run setup".
 test-manual:
-	$(GO) test -count=1 -trimpath -tags manual $(TESTFLAGS) ./internal/manual
+	$(GO) test -count=1 -trimpath -tags manual $(TESTFLAGS) ./test/manual
 
 # The toolchain's own gofmt: an older one on PATH rejects generic methods.
 GOFMT = "$$($(GO) env GOROOT)/bin/gofmt"

@@ -10,7 +10,7 @@ CAPI_LIB := $(BUILD)/lib
 CAPI_GODEBUG := invalidptr=0,asyncpreemptoff=1,gcshrinkstackoff=1
 
 # Messages then have the names of C.
-CAPI_LANGUAGE := github.com/navette-mpi/navette/internal/fault.language=C
+CAPI_LANGUAGE := github.com/navette-mpi/navette/internal/base/fault.language=C
 
 .PHONY: capi install-capi test-capi
 
@@ -19,7 +19,7 @@ capi: $(CAPI_LIB)/libmpi_abi.so.1
 	CGO_ENABLED=1 $(GO) build -trimpath -tags "$(OFI)" -buildmode=c-shared -ldflags="-w -X=runtime.godebugDefault=$(CAPI_GODEBUG) -X=$(CAPI_LANGUAGE)" \
 		-o $(CAPI_LIB)/navette/libnavette-core.so ./capi/core
 
-$(CAPI_LIB)/libmpi_abi.so.1: $(wildcard capi/shim/*) capi/core/link.h capi/core/valgrind.h $(wildcard capi/include/*.h) internal/version/version.go
+$(CAPI_LIB)/libmpi_abi.so.1: $(wildcard capi/shim/*) capi/core/link.h capi/core/valgrind.h $(wildcard capi/include/*.h) internal/base/version/version.go
 	mkdir -p $(CAPI_LIB)
 	$(CC) -std=c11 -Wall -Wextra $(CPPFLAGS) $(CFLAGS) -DNAVETTE_RELEASE='"$(RELEASE)"' -fPIC -fno-omit-frame-pointer -fvisibility=hidden \
 		-shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete $(LDFLAGS) -o $@ capi/shim/*.c capi/shim/*.S -static-libgcc -pthread -ldl
@@ -36,4 +36,4 @@ install-capi: capi
 
 # Needs a C++ compiler, CMake, pkg-config, Python, gdb, Valgrind and MPICH 5: see docs/c-and-python.md.
 test-capi:
-	$(GO) test -count=1 -tags ctests ./capi/ctests
+	$(GO) test -count=1 -tags ctests ./test/capi

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // A collective is the untyped form of a call's arguments, or what is wrong with them.

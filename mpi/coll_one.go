@@ -4,8 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // pairIn returns a value and a zero, in the cell if they fit. That is sound

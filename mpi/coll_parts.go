@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/hook"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/hook"
 )
 
 // Parts is a slice divided into one block per peer, for the collectives whose

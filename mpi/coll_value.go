@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // A rank that cannot encode its value takes part all the same, with no bytes,

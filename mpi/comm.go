@@ -3,10 +3,10 @@ package mpi
 import (
 	"context"
 
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/dynamic"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/mpi/internal/bridge"
+	"github.com/navette-mpi/navette/internal/object/bridge"
+	"github.com/navette-mpi/navette/internal/object/comm"
+	"github.com/navette-mpi/navette/internal/object/dynamic"
 )
 
 // Special ranks and tags.

@@ -3,8 +3,8 @@ package mpi
 import (
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/attribute"
-	"github.com/navette-mpi/navette/internal/info"
+	"github.com/navette-mpi/navette/internal/object/attribute"
+	"github.com/navette-mpi/navette/internal/object/info"
 )
 
 // Name returns the name that this rank has given c. The world's starts as "MPI_COMM_WORLD".

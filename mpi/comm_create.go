@@ -1,8 +1,8 @@
 package mpi
 
 import (
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // made finishes a constructor.

@@ -1,6 +1,6 @@
 package mpi
 
-import "github.com/navette-mpi/navette/internal/comm"
+import "github.com/navette-mpi/navette/internal/object/comm"
 
 // IntercommCreate returns an intercommunicator between the ranks of c and a
 // disjoint group that makes the same call. In its sends and receives, a rank

@@ -3,8 +3,8 @@ package mpi
 import (
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // Datatype is a layout: it picks elements out of a []T, in some order. Pass one

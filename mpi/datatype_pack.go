@@ -3,8 +3,8 @@ package mpi
 import (
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // Pack appends buf, or the elements that a layout picks from it, to packed, and

@@ -4,10 +4,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/navette-mpi/navette/internal/dynamic"
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/info"
+	"github.com/navette-mpi/navette/internal/object/dynamic"
+	"github.com/navette-mpi/navette/internal/object/info"
 )
 
 // A Command is one program of a spawned job.

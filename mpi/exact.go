@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/reduce"
-	"github.com/navette-mpi/navette/internal/reduce/exact"
+	"github.com/navette-mpi/navette/internal/data/reduce"
+	"github.com/navette-mpi/navette/internal/data/reduce/exact"
 )
 
 // ExactSum adds floating-point numbers without rounding, so that the total has

@@ -1,11 +1,11 @@
 package mpi
 
 import (
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/file"
-	"github.com/navette-mpi/navette/internal/hook"
-	"github.com/navette-mpi/navette/internal/info"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/hook"
+	"github.com/navette-mpi/navette/internal/object/info"
+	"github.com/navette-mpi/navette/internal/object/mpiio"
 )
 
 // The classes of error that only files give.
@@ -30,16 +30,16 @@ type FileMode int
 
 // The flags.
 const (
-	ModeReadOnly      FileMode = FileMode(file.ReadOnly)
-	ModeWriteOnly     FileMode = FileMode(file.WriteOnly)
-	ModeReadWrite     FileMode = FileMode(file.ReadWrite)
-	ModeCreate        FileMode = FileMode(file.Create)        // if it does not exist; one that does keeps its contents
-	ModeTruncate      FileMode = FileMode(file.Truncate)      // it is emptied, once all ranks have opened it
-	ModeExclusive     FileMode = FileMode(file.Exclusive)     // with ModeCreate: it must not exist
-	ModeAppend        FileMode = FileMode(file.Append)        // the pointers start at the end
-	ModeDeleteOnClose FileMode = FileMode(file.DeleteOnClose) // a scratch file
-	ModeUniqueOpen    FileMode = FileMode(file.UniqueOpen)    // it is not open elsewhere meanwhile
-	ModeSequential    FileMode = FileMode(file.Sequential)    // only the shared pointer is used
+	ModeReadOnly      FileMode = FileMode(mpiio.ReadOnly)
+	ModeWriteOnly     FileMode = FileMode(mpiio.WriteOnly)
+	ModeReadWrite     FileMode = FileMode(mpiio.ReadWrite)
+	ModeCreate        FileMode = FileMode(mpiio.Create)        // if it does not exist; one that does keeps its contents
+	ModeTruncate      FileMode = FileMode(mpiio.Truncate)      // it is emptied, once all ranks have opened it
+	ModeExclusive     FileMode = FileMode(mpiio.Exclusive)     // with ModeCreate: it must not exist
+	ModeAppend        FileMode = FileMode(mpiio.Append)        // the pointers start at the end
+	ModeDeleteOnClose FileMode = FileMode(mpiio.DeleteOnClose) // a scratch file
+	ModeUniqueOpen    FileMode = FileMode(mpiio.UniqueOpen)    // it is not open elsewhere meanwhile
+	ModeSequential    FileMode = FileMode(mpiio.Sequential)    // only the shared pointer is used
 )
 
 // A File is a file that the ranks of a communicator have opened together.
@@ -53,7 +53,7 @@ const (
 // Status.Count says how many elements it got. A collective write fails with ErrArg if
 // it gives a byte two values, unless the file is in atomic mode.
 type File struct {
-	file *file.File
+	file *mpiio.File
 	comm *Comm
 }
 
@@ -63,9 +63,9 @@ func (c *Comm) FileOpen(name string, mode FileMode, hints ...Info) (*File, error
 	if c.watched() {
 		defer c.enterConstructor("FileOpen").Leave()
 	}
-	spec := file.Spec{Name: name, Mode: file.Mode(mode), Representation: file.Internal, Strict: true}
+	spec := mpiio.Spec{Name: name, Mode: mpiio.Mode(mode), Representation: mpiio.Internal, Strict: true}
 	spec.Hints, spec.Refusal = joinHints(hints)
-	opened, err := file.Open(c.comm, spec)
+	opened, err := mpiio.Open(c.comm, spec)
 	if err != nil {
 		return nil, c.failed("FileOpen", err)
 	}
@@ -126,12 +126,12 @@ func (f *File) SetAtomicity(atomic bool) error {
 
 // Seek moves this rank's pointer, as [io.Seeker] does, but counts the view's elements.
 func (f *File) Seek(offset int64, whence int) (int64, error) {
-	return f.figure("File.Seek", func() (int, error) { return f.file.SeekOwn(offset, file.Whence(whence)) })
+	return f.figure("File.Seek", func() (int, error) { return f.file.SeekOwn(offset, mpiio.Whence(whence)) })
 }
 
 // SeekShared is Seek for the shared pointer. All ranks call it, with the same arguments.
 func (f *File) SeekShared(offset int64, whence int) (int64, error) {
-	return f.figure("File.SeekShared", func() (int, error) { return f.file.SeekShared(offset, file.Whence(whence)) })
+	return f.figure("File.SeekShared", func() (int, error) { return f.file.SeekShared(offset, mpiio.Whence(whence)) })
 }
 
 // Position returns the offset of this rank's pointer.

@@ -3,13 +3,13 @@ package mpi
 import (
 	"cmp"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/file"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/object/mpiio"
 )
 
 // DisplacementCurrent starts the view of a sequential file at the shared pointer.
-const DisplacementCurrent = file.Current
+const DisplacementCurrent = mpiio.Current
 
 // A View is the elements of type T that a rank sees of a file.
 type View[T any] struct {
@@ -25,22 +25,22 @@ type View[T any] struct {
 // A Representation says how a file stores a T. The zero value is little-endian and
 // unpadded, with int and uint as 64 bits, on every architecture; C calls it "internal".
 type Representation[T any] struct {
-	stored *file.Representation
+	stored *mpiio.Representation
 	err    error
 }
 
 // Native stores a T as this host's memory does. Padding is skipped.
-func Native[T any]() Representation[T] { return Representation[T]{stored: file.Native} }
+func Native[T any]() Representation[T] { return Representation[T]{stored: mpiio.Native} }
 
 // External32 stores a T in the standard's portable form: big-endian and unpadded.
-func External32[T any]() Representation[T] { return Representation[T]{stored: file.External32} }
+func External32[T any]() Representation[T] { return Representation[T]{stored: mpiio.External32} }
 
 // Converted stores each T as the S that encode returns, such as a float64 as a float32.
 // The name tells representations apart. The functions may run on any goroutine.
 func Converted[T, S any](name string, encode func(T) S, decode func(S) T) Representation[T] {
 	element, badElement := datatype.Of[T]()
 	stored, badStored := datatype.Of[S]()
-	return Representation[T]{err: cmp.Or(badElement, badStored), stored: &file.Representation{
+	return Representation[T]{err: cmp.Or(badElement, badStored), stored: &mpiio.Representation{
 		Name: name,
 		Size: func(*datatype.Type) (int, error) { return stored.Size(), nil },
 		Encode: func(to []byte, from datatype.Buffer) error {
@@ -77,9 +77,9 @@ func (f *File) SetView[T any](view View[T]) error {
 		refusal = fault.New(fault.Type, "the layout of a view must pick whole elements, not fields")
 	}
 	return f.manage("File.SetView", func() error {
-		return f.file.SetView(file.View{
+		return f.file.SetView(mpiio.View{
 			Displacement: view.Displacement, Element: element, Tile: tile, Typed: true,
-			Representation: cmp.Or(view.Representation.stored, file.Internal),
+			Representation: cmp.Or(view.Representation.stored, mpiio.Internal),
 		}, nil, refusal)
 	})
 }

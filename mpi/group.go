@@ -3,8 +3,8 @@ package mpi
 import (
 	"fmt"
 
+	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/group"
 )
 
 // Undefined is the rank of one that is not a member, and the color of one that

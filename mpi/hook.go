@@ -2,9 +2,9 @@ package mpi
 
 import (
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/hook"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/hook"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // Every communicating call shows itself to tools, with one of the functions here:

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/hook"
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/diag/hook"
+	"github.com/navette-mpi/navette/internal/object/bridge"
 	"github.com/navette-mpi/navette/mpi"
-	"github.com/navette-mpi/navette/mpi/internal/bridge"
 	"github.com/navette-mpi/navette/mpi/mpitest"
 )
 

@@ -7,9 +7,9 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/job"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // Main joins the job, calls run with the world communicator, and returns once

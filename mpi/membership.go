@@ -5,8 +5,8 @@ import (
 	"os"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/job"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/boot/job"
 )
 
 // A user is something that keeps the process in its job.

@@ -1,7 +1,7 @@
 package mpi
 
 import (
-	"github.com/navette-mpi/navette/internal/reduce"
+	"github.com/navette-mpi/navette/internal/data/reduce"
 )
 
 // Op is the operator of a reduction on elements of type T. Name a predefined one

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"reflect"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/reduce"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/reduce"
 )
 
 // Array is a short array of numbers, such as [3]float64, which Sum, Prod, Min and Max

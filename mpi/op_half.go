@@ -3,8 +3,8 @@ package mpi
 import (
 	"fmt"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/reduce/half"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/reduce/half"
 )
 
 // Float16 is an IEEE 754 half-precision number, with 11 bits of precision and

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/reduce"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/reduce"
 )
 
 // Located is a value and where it was found, such as a rank or a global index.

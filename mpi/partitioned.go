@@ -1,10 +1,10 @@
 package mpi
 
 import (
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/hook"
+	"github.com/navette-mpi/navette/internal/diag/hook"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // A Partitioned is a persistent send or receive whose buffer moves in equal

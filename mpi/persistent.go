@@ -4,11 +4,11 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/hook"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/hook"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // A Persistent is an operation that is checked and planned once, and then

@@ -3,12 +3,12 @@ package mpi
 import (
 	"cmp"
 
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/datatype/signature"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype/signature"
+	"github.com/navette-mpi/navette/internal/diag/hook"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/hook"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // Recv waits for a message from a rank with a tag, either of which may be a

@@ -3,8 +3,8 @@ package mpi
 import (
 	"sync/atomic"
 
-	"github.com/navette-mpi/navette/internal/record"
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/trace/record"
 )
 
 // A Region is a named stretch of the program, which a trace shows beside the calls.

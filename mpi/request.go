@@ -3,8 +3,8 @@ package mpi
 import (
 	"context"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // A Request is an operation in flight, which owns its buffers until it is

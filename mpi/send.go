@@ -1,11 +1,11 @@
 package mpi
 
 import (
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/datatype/signature"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype/signature"
+	"github.com/navette-mpi/navette/internal/diag/hook"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/hook"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // Send sends buf to a rank, and returns when buf may be reused. That may be

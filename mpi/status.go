@@ -3,9 +3,9 @@ package mpi
 import (
 	"math/bits"
 
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // Status describes a completed receive. Other operations give AnySource, AnyTag and 0.

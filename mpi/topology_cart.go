@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/topology"
+	"github.com/navette-mpi/navette/internal/object/topology"
 )
 
 // DimsCreate replaces the zeros in dims so that the grid has so many ranks and

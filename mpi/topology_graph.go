@@ -3,7 +3,7 @@ package mpi
 import (
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/topology"
+	"github.com/navette-mpi/navette/internal/object/topology"
 )
 
 // A Topology is the kind of neighbourhood that a communicator has.

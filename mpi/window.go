@@ -5,10 +5,10 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/info"
-	"github.com/navette-mpi/navette/internal/window"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/object/info"
+	"github.com/navette-mpi/navette/internal/object/rma"
 )
 
 // The classes of error that only windows give.
@@ -34,39 +34,39 @@ var (
 // may go on until its epoch ends or is flushed, and owns its buffers until then.
 // Epochs belong to the rank, so its goroutines share them.
 type Win[T any] struct {
-	window  *window.Window
+	window  *rma.Window
 	comm    *Comm
 	element *datatype.Type
 }
 
 // WinCreate makes a window of memory that the caller has. All ranks call it.
 func (c *Comm) WinCreate[T any](memory []T, hints ...Info) (*Win[T], error) {
-	return newWin[T](c, "WinCreate", window.Created, unsafe.Pointer(unsafe.SliceData(memory)), len(memory), hints)
+	return newWin[T](c, "WinCreate", rma.Created, unsafe.Pointer(unsafe.SliceData(memory)), len(memory), hints)
 }
 
 // WinAllocate makes a window of new, zeroed elements, which [Win.Local] returns.
 // It is faster than WinCreate, since ranks on one host then reach each other by loads and stores.
 func (c *Comm) WinAllocate[T any](length int, hints ...Info) (*Win[T], error) {
-	return newWin[T](c, "WinAllocate", window.Allocated, nil, length, hints)
+	return newWin[T](c, "WinAllocate", rma.Allocated, nil, length, hints)
 }
 
 // WinAllocateShared is WinAllocate for ranks that all run on one host. Each can
 // use the others' elements as slices, from [Win.SharedQuery].
 func (c *Comm) WinAllocateShared[T any](length int, hints ...Info) (*Win[T], error) {
-	return newWin[T](c, "WinAllocateShared", window.Shared, nil, length, hints)
+	return newWin[T](c, "WinAllocateShared", rma.Shared, nil, length, hints)
 }
 
 // WinCreateDynamic makes a window with no elements. Each rank adds some with [Win.Attach].
 func (c *Comm) WinCreateDynamic[T any](hints ...Info) (*Win[T], error) {
-	return newWin[T](c, "WinCreateDynamic", window.Dynamic, nil, 0, hints)
+	return newWin[T](c, "WinCreateDynamic", rma.Dynamic, nil, 0, hints)
 }
 
-func newWin[T any](c *Comm, call string, flavor window.Flavor, base unsafe.Pointer, length int, hints []Info) (*Win[T], error) {
+func newWin[T any](c *Comm, call string, flavor rma.Flavor, base unsafe.Pointer, length int, hints []Info) (*Win[T], error) {
 	if c.watched() {
 		defer c.enterConstructor(call).Leave()
 	}
 	element, err := datatype.Of[T]()
-	spec := window.Spec{Flavor: flavor, Base: base, Size: length * sizeOf[T](), Unit: sizeOf[T](), Element: element, Refusal: err}
+	spec := rma.Spec{Flavor: flavor, Base: base, Size: length * sizeOf[T](), Unit: sizeOf[T](), Element: element, Refusal: err}
 	switch {
 	case err != nil:
 	case element.Size() == 0:
@@ -78,7 +78,7 @@ func newWin[T any](c *Comm, call string, flavor window.Flavor, base unsafe.Point
 	}
 	spec.Hints, err = joinHints(hints)
 	spec.Refusal = cmp.Or(spec.Refusal, err)
-	made, err := window.New(c.comm, spec)
+	made, err := rma.New(c.comm, spec)
 	if err != nil {
 		return nil, c.failed(call, err)
 	}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/reduce"
+	"github.com/navette-mpi/navette/internal/diag/hook"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/hook"
-	"github.com/navette-mpi/navette/internal/reduce"
-	"github.com/navette-mpi/navette/internal/window"
+	"github.com/navette-mpi/navette/internal/object/rma"
 )
 
 // Replace stores the origin's value. It is for windows only.
@@ -152,7 +152,7 @@ func (w *Win[T]) complete(a *access[T]) (err error) {
 	}
 	var record *engine.Request
 	if a.awaited = true; err == nil {
-		record, err = w.issue(a, w.one(a.buf), w.one(a.result), &window.Place{Rank: a.rank, Disp: a.index, Count: 1, Type: w.element})
+		record, err = w.issue(a, w.one(a.buf), w.one(a.result), &rma.Place{Rank: a.rank, Disp: a.index, Count: 1, Type: w.element})
 	}
 	if record != nil {
 		_, err = w.comm.process().Wait(record)
@@ -166,7 +166,7 @@ func (w *Win[T]) one(cell []T) datatype.Buffer {
 
 func (w *Win[T]) access(a *access[T], layouts []Datatype[T]) (record *engine.Request, err error) {
 	var origin, result datatype.Buffer
-	var place window.Place
+	var place rma.Place
 	if len(layouts) == 0 {
 		origin = datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(a.buf)), Count: len(a.buf), Type: w.element}
 		result = datatype.Buffer{Base: unsafe.Pointer(unsafe.SliceData(a.result)), Count: len(a.result), Type: w.element}
@@ -184,7 +184,7 @@ func (w *Win[T]) access(a *access[T], layouts []Datatype[T]) (record *engine.Req
 }
 
 // plainPlace returns as many consecutive elements as the access moves.
-func (w *Win[T]) plainPlace(a *access[T], origin, result datatype.Buffer) window.Place {
+func (w *Win[T]) plainPlace(a *access[T], origin, result datatype.Buffer) rma.Place {
 	if a.verb == getAccumulate && a.op.operator() == reduce.NoOp {
 		origin = result
 	}
@@ -192,10 +192,10 @@ func (w *Win[T]) plainPlace(a *access[T], origin, result datatype.Buffer) window
 	if origin.Type != w.element {
 		count = origin.Size() / w.element.Size()
 	}
-	return window.Place{Rank: a.rank, Disp: a.index, Count: count, Type: w.element}
+	return rma.Place{Rank: a.rank, Disp: a.index, Count: count, Type: w.element}
 }
 
-func (w *Win[T]) layOut(a *access[T], layouts []Datatype[T]) (origin, result datatype.Buffer, place window.Place, err error) {
+func (w *Win[T]) layOut(a *access[T], layouts []Datatype[T]) (origin, result datatype.Buffer, place rma.Place, err error) {
 	sides := 2
 	if a.verb == getAccumulate {
 		sides++
@@ -212,7 +212,7 @@ func (w *Win[T]) layOut(a *access[T], layouts []Datatype[T]) (origin, result dat
 	case err != nil || target.err != nil:
 		err = cmp.Or(err, target.err)
 	case target.t != nil:
-		place = window.Place{Rank: a.rank, Disp: a.index, Count: 1, Type: target.t}
+		place = rma.Place{Rank: a.rank, Disp: a.index, Count: 1, Type: target.t}
 		if low, _ := target.TrueBounds(); low < 0 {
 			err = fault.New(fault.RMARange, "the target's datatype reaches index %d, before its start: move it with At", low)
 		}
@@ -224,7 +224,7 @@ func (w *Win[T]) layOut(a *access[T], layouts []Datatype[T]) (origin, result dat
 	return origin, result, place, err
 }
 
-func (w *Win[T]) issue(a *access[T], origin, result datatype.Buffer, place *window.Place) (*engine.Request, error) {
+func (w *Win[T]) issue(a *access[T], origin, result datatype.Buffer, place *rma.Place) (*engine.Request, error) {
 	switch a.verb {
 	case put:
 		return w.window.Put(origin, place, a.awaited)

@@ -1,9 +1,9 @@
 package mpi
 
 import (
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/hook"
-	"github.com/navette-mpi/navette/internal/window"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/hook"
+	"github.com/navette-mpi/navette/internal/object/rma"
 )
 
 // An Assert is a promise to a call that opens an epoch. None is ever needed.
@@ -13,16 +13,16 @@ type Assert int
 const (
 	// ModeNoCheck spares the messages that open an epoch. To a lock it promises that
 	// none conflicts. To Post and Start, which must both have it, that Post has returned first.
-	ModeNoCheck   Assert = Assert(window.NoCheck)
-	ModeNoPrecede Assert = Assert(window.NoPrecede) // this Fence completes no access, on any rank
-	ModeNoPut     Assert = Assert(window.NoPut)     // nobody will write this rank's elements in the epoch
-	ModeNoStore   Assert = Assert(window.NoStore)   // this rank has not written them since the last epoch
-	ModeNoSucceed Assert = Assert(window.NoSucceed) // this Fence opens no epoch, on any rank
+	ModeNoCheck   Assert = Assert(rma.NoCheck)
+	ModeNoPrecede Assert = Assert(rma.NoPrecede) // this Fence completes no access, on any rank
+	ModeNoPut     Assert = Assert(rma.NoPut)     // nobody will write this rank's elements in the epoch
+	ModeNoStore   Assert = Assert(rma.NoStore)   // this rank has not written them since the last epoch
+	ModeNoSucceed Assert = Assert(rma.NoSucceed) // this Fence opens no epoch, on any rank
 )
 
-func allOf(asserts []Assert) (all window.Assert) {
+func allOf(asserts []Assert) (all rma.Assert) {
 	for _, a := range asserts {
-		all |= window.Assert(a)
+		all |= rma.Assert(a)
 	}
 	return all
 }
@@ -32,8 +32,8 @@ type LockType int
 
 // The types of lock.
 const (
-	LockExclusive LockType = LockType(window.LockExclusive)
-	LockShared    LockType = LockType(window.LockShared)
+	LockExclusive LockType = LockType(rma.LockExclusive)
+	LockShared    LockType = LockType(rma.LockShared)
 )
 
 // synchronize runs a call that moves no data of its own.
@@ -92,7 +92,7 @@ func (w *Win[T]) Test() (done bool, err error) {
 // Lock waits for the lock on a rank's elements, and opens an epoch of accesses
 // to them. That rank need make no call. Locks on several ranks may be held at once.
 func (w *Win[T]) Lock(kind LockType, rank int, asserts ...Assert) error {
-	return w.synchronize("Lock", rank, func() error { return w.window.Lock(window.LockKind(kind), rank, allOf(asserts)) })
+	return w.synchronize("Lock", rank, func() error { return w.window.Lock(rma.LockKind(kind), rank, allOf(asserts)) })
 }
 
 // Unlock completes the accesses to a rank, and ends the epoch that Lock opened.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"unsafe"
 
-	_ "github.com/navette-mpi/navette/internal/resource/footprint"
+	_ "github.com/navette-mpi/navette/internal/base/resource/footprint"
 )
 
 // Packages are initialized on the runtime's first thread.

@@ -21,7 +21,7 @@ import (
 	"syscall"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/source"
 )
 
 func (p program) adoptServices() { C.navette_services = p.state.services }

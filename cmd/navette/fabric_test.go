@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/testbed"
 	"github.com/navette-mpi/navette/mpi"
+	"github.com/navette-mpi/navette/test/testbed"
 )
 
 // Rank 1 goes to sleep in a wildcard receive before it has any link, and so before any timer of its own runs.

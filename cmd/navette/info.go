@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/settings"
 )
 
 func init() { subcommands = append(subcommands, infoCommand) }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/navette-mpi/navette/internal/control"
+	_ "github.com/navette-mpi/navette/internal/base/resource/footprint"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/agent"
-	_ "github.com/navette-mpi/navette/internal/resource/footprint"
 )
 
 // subcommands holds a constructor from the init of each subcommand's file.

@@ -19,7 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/navette-mpi/navette/internal/bootstrap"
+	"github.com/navette-mpi/navette/internal/boot/bootstrap"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 	"github.com/navette-mpi/navette/mpi"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/navette-mpi/navette/internal/tracefile"
+	"github.com/navette-mpi/navette/internal/trace/format"
 	"github.com/navette-mpi/navette/mpi"
 )
 
@@ -37,13 +37,13 @@ func census(*mpi.Comm) error {
 		return err
 	}
 	defer file.Close()
-	reader, err := tracefile.NewReader(file)
-	counts := map[tracefile.Kind]int{}
-	for r := new(tracefile.Record); err == nil; {
+	reader, err := format.NewReader(file)
+	counts := map[format.Kind]int{}
+	for r := new(format.Record); err == nil; {
 		if err = reader.Next(r); err == nil {
 			counts[r.Kind]++
 		}
 	}
-	fmt.Printf("%d calls, %d offsets, then %v\n", counts[tracefile.Enter], counts[tracefile.ClockOffset], err)
+	fmt.Printf("%d calls, %d offsets, then %v\n", counts[format.Enter], counts[format.ClockOffset], err)
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/navette-mpi/navette/internal/job"
+	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/launch"
 	"github.com/navette-mpi/navette/internal/launch/cmdline"
 )

@@ -17,7 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/navette-mpi/navette/internal/job"
+	"github.com/navette-mpi/navette/internal/boot/job"
 	"golang.org/x/sys/unix"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/source/native"
+	"github.com/navette-mpi/navette/internal/base/source/native"
 )
 
 // printStackFlag is how the C library runs the command when a rank has crashed.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	jobstatus "github.com/navette-mpi/navette/internal/status"
+	jobstatus "github.com/navette-mpi/navette/internal/diag/status"
 )
 
 func init() { subcommands = append(subcommands, statusCommand) }

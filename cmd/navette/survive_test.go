@@ -19,7 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/navette-mpi/navette/internal/job"
+	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/mpi"
 	"github.com/navette-mpi/navette/mpi/mpitest"
 )

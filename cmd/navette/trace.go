@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 	"github.com/navette-mpi/navette/internal/trace/export"
+	"github.com/navette-mpi/navette/internal/trace/format"
 	"github.com/navette-mpi/navette/internal/trace/report"
-	"github.com/navette-mpi/navette/internal/tracefile"
 )
 
 func init() { subcommands = append(subcommands, newTraceCommand) }
@@ -37,9 +37,9 @@ func oneTraceDirectory(command *cobra.Command, args []string) error {
 	return nil
 }
 
-func loadTrace(dir string, allSteps bool, bar *progressBar) (*trace.Trace, error) {
+func loadTrace(dir string, allSteps bool, bar *progressBar) (*analyze.Trace, error) {
 	debug.SetGCPercent(20) // a trace holds few pointers, so collecting often costs little
-	return trace.Load(dir, trace.Options{AllSteps: allSteps, Progress: bar.stage("Reading")})
+	return analyze.Load(dir, analyze.Options{AllSteps: allSteps, Progress: bar.stage("Reading")})
 }
 
 func newTraceReportCommand() *cobra.Command {
@@ -146,7 +146,7 @@ func writeFiles(paths []string, write func([]io.Writer) error) (err error) {
 		}
 	}()
 	for _, path := range paths {
-		if filepath.Ext(path) == tracefile.Extension {
+		if filepath.Ext(path) == format.Extension {
 			return fmt.Errorf("%s is the name of a trace; choose another for the output", path)
 		}
 		file, err := os.Create(path)

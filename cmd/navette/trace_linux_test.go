@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/trace/format"
 	"github.com/navette-mpi/navette/internal/trace/tracetest"
-	"github.com/navette-mpi/navette/internal/tracefile"
 )
 
 // traceShapes write about so many events. One with calls alone takes the most memory per event.
@@ -30,7 +30,7 @@ var traceShapes = []struct {
 	}},
 	{"polling", 1, func(job *tracetest.Job, events int) {
 		for range events / 2 {
-			job.Ranks[0].Leave(job.Ranks[0].Enter("Test", tracefile.Test, 1, 0, 0))
+			job.Ranks[0].Leave(job.Ranks[0].Enter("Test", format.Test, 1, 0, 0))
 		}
 	}},
 }

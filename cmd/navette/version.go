@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/navette-mpi/navette/internal/base/version"
 	"github.com/navette-mpi/navette/internal/launch/agent"
-	"github.com/navette-mpi/navette/internal/version"
 )
 
 func init() { subcommands = append(subcommands, versionCommand) }

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 	"github.com/navette-mpi/navette/internal/trace/report"
 	"github.com/navette-mpi/navette/mpi"
 	"github.com/navette-mpi/navette/mpi/mpitest"
@@ -12,7 +12,7 @@ import (
 func TestTheTraceShowsEveryStep(t *testing.T) {
 	dir := t.TempDir()
 	mpitest.Run(t, 4, func(_ testing.TB, world *mpi.Comm) error { return run(world) }, mpitest.Setting("trace", dir))
-	loaded, err := trace.Load(dir, trace.Options{})
+	loaded, err := analyze.Load(dir, analyze.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // An arena lends scratch memory to a schedule until reset. It keeps small

@@ -1,6 +1,6 @@
 package coll
 
-import "github.com/navette-mpi/navette/internal/datatype"
+import "github.com/navette-mpi/navette/internal/data/datatype"
 
 // Bruck's algorithms: in round k a member talks to those at distance 2^k on a
 // ring. Any member count.

@@ -13,10 +13,10 @@
 package coll
 
 import (
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/reduce"
+	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/hang"
-	"github.com/navette-mpi/navette/internal/reduce"
 )
 
 // Kind names a collective operation.

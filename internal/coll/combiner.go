@@ -3,8 +3,8 @@ package coll
 import (
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/reduce"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/reduce"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 

@@ -1,6 +1,6 @@
 package coll
 
-import "github.com/navette-mpi/navette/internal/datatype"
+import "github.com/navette-mpi/navette/internal/data/datatype"
 
 // Composition by level. Data moves towards a root through the teams of a
 // process, a host, a site and all sites, each run by the roots of the teams

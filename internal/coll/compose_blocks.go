@@ -3,7 +3,7 @@ package coll
 import (
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // Gathers and scatters by level. Blocks travel in runs, in the order of their

@@ -1,6 +1,6 @@
 package coll
 
-import "github.com/navette-mpi/navette/internal/datatype"
+import "github.com/navette-mpi/navette/internal/data/datatype"
 
 // Direct algorithms send every block straight to the rank that wants it, a
 // window of peers at a time. They take blocks of any length and type, and

@@ -3,11 +3,11 @@ package coll
 import (
 	"errors"
 
-	"github.com/navette-mpi/navette/internal/check"
-	"github.com/navette-mpi/navette/internal/datatype/signature"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype/signature"
+	"github.com/navette-mpi/navette/internal/diag/check"
+	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/hang"
 )
 
 // A rank whose context ends leaves the collective at once. The rest of its messages

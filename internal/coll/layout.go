@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/group"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
 // Tier says what separates the members of a team.

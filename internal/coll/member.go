@@ -6,11 +6,11 @@ import (
 	"sync/atomic"
 	"weak"
 
-	"github.com/navette-mpi/navette/internal/check"
+	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/group"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/settings"
 )
 
 // A Member is one rank's share in the collectives of one communicator. Its

@@ -1,6 +1,6 @@
 package coll
 
-import "github.com/navette-mpi/navette/internal/datatype"
+import "github.com/navette-mpi/navette/internal/data/datatype"
 
 // Pipelines: the members form a chain, and each passes one segment on while it
 // receives the next. Cost, with k segments: (n + k - 2)(α + mβ/k).

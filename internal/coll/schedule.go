@@ -3,9 +3,9 @@ package coll
 import (
 	"math/bits"
 
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // A schedule is the steps of one rank in one collective. Algorithms append to

@@ -1,9 +1,9 @@
 package coll
 
 import (
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/datatype/signature"
-	"github.com/navette-mpi/navette/internal/reduce"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype/signature"
+	"github.com/navette-mpi/navette/internal/data/reduce"
 )
 
 func (k Kind) rooted() bool {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/datatype/signature"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/engine"
 )
 

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"hash/fnv"
 
-	"github.com/navette-mpi/navette/internal/check"
-	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/diag/check"
 )
 
 // declare has the checker compare a call with the next member's, which makes a

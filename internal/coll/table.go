@@ -3,7 +3,7 @@ package coll
 import (
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
 )
 
 // An algorithm adds one member's steps to a schedule.

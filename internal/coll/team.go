@@ -3,7 +3,7 @@ package coll
 import (
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // A team is the ranks that run one algorithm together. Each member stands for a

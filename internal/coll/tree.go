@@ -1,6 +1,6 @@
 package coll
 
-import "github.com/navette-mpi/navette/internal/datatype"
+import "github.com/navette-mpi/navette/internal/data/datatype"
 
 // Trees, for any root and member count.
 //

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/hang"
 )
 
 // A Turn is the place of a blocking call in the order of a member's collectives.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/navette-mpi/navette/internal/contact"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/contact"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
-	"github.com/navette-mpi/navette/internal/wire"
 )
 
 // A Border is a process's way to the processes of other jobs. Its methods run without the lock.

@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/group"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/wire"
+	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
 // Agreement follows the early returning algorithm of Hérault and others (SC15).

@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/navette-mpi/navette/internal/wire"
+import "github.com/navette-mpi/navette/internal/engine/wire"
 
 var cancelledStatus = Status{Source: AnySource, Tag: AnyTag, Cancelled: true}
 

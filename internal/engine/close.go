@@ -4,9 +4,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
-	"github.com/navette-mpi/navette/internal/wire"
 )
 
 // closing is a barrier over a tree of the job's processes. A process serves its

@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/settings"
-	"github.com/navette-mpi/navette/internal/wire"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
 // pool bounds the memory that unexpected messages take in a process.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
 type silentWarden struct{}

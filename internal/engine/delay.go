@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/wire"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
 // A send that cannot leave yet is delayed, with all behind it. There are two reasons.

@@ -8,13 +8,13 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/clock"
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/clock"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/inproc"
-	"github.com/navette-mpi/navette/internal/wire"
 )
 
 // startPair returns two ranks, in one process or in two.

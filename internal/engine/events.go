@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/placement"
 )
 
 // EventKind is a step in the life of a request or a message, numbered as in PERUSE.

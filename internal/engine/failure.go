@@ -3,9 +3,9 @@ package engine
 import (
 	"errors"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/resource"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/resource"
 )
 
 var errFinalized = fault.New(fault.Other, "MPI has been finalized; no call may follow Finalize")

@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"github.com/navette-mpi/navette/internal/datatype/signature"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // fit decides how much of a matched message a receive takes, and its outcome.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // When the context of its scope ends, a send, receive or probe is interrupted: it

@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/navette-mpi/navette/internal/placement"
+import "github.com/navette-mpi/navette/internal/base/placement"
 
 // A Communicator is what reports need of one. Its methods may run under the engine's lock.
 type Communicator interface {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/group"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
 func FuzzLetter(f *testing.F) {

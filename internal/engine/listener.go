@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/base/clock"
 )
 
 // The listener makes progress while the program computes or sleeps. Armed, it

@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/navette-mpi/navette/internal/release"
+import "github.com/navette-mpi/navette/internal/base/release"
 
 // A Loan lets the engine take a request back and use it again, though copies of
 // its pointer remain. That happens only if the receive ends as foreseen: with the

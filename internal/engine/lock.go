@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/release"
+	"github.com/navette-mpi/navette/internal/base/release"
 )
 
 // mutex is a lock that costs one atomic operation when it is free, where

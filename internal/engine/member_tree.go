@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/base/group"
 )
 
 // A memberTree joins the live members of a communicator. It is a heap in which

@@ -5,10 +5,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/machine"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/engine/wire"
+	"github.com/navette-mpi/navette/internal/sim/machine"
 	"github.com/navette-mpi/navette/internal/transport"
-	"github.com/navette-mpi/navette/internal/wire"
 )
 
 // Under a model one process hosts all ranks, but they do not deliver to one

@@ -3,9 +3,9 @@ package engine
 import (
 	"bytes"
 
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
-	"github.com/navette-mpi/navette/internal/wire"
 )
 
 // A peer is another process that this one talks to. It is made on first use.

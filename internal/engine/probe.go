@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // A Message is what a matched probe has taken out of matching. The zero value holds none.

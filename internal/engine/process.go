@@ -12,14 +12,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/clock"
-	"github.com/navette-mpi/navette/internal/contact"
+	"github.com/navette-mpi/navette/internal/base/clock"
+	"github.com/navette-mpi/navette/internal/base/contact"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/hang"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
-	"github.com/navette-mpi/navette/internal/wire"
 )
 
 // Config describes a process.

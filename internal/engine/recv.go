@@ -3,7 +3,7 @@ package engine
 import (
 	"errors"
 
-	"github.com/navette-mpi/navette/internal/datatype/signature"
+	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/engine/match"
 	"github.com/navette-mpi/navette/internal/transport"
 )

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/navette-mpi/navette/internal/hang"
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/diag/hang"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
-	"github.com/navette-mpi/navette/internal/wire"
 )
 
 // A collective whose arguments are refused returns at once, and ranks whose

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/navette-mpi/navette/internal/wire"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
 // A message that is large, synchronous or out of credit goes in three steps:

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/wire"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
 // Messages for a freed communicator are dropped, also those that come later. As a

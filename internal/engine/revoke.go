@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/group"
 )
 
 // A revocation floods the tree of the live members. Each process passes it on

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
-	"github.com/navette-mpi/navette/internal/group"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
 // A Scope is a communicator as far as failures go: whose death, and whose

@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
 )
 
 // In C a non-blocking wildcard receive lingers: the death of a possible sender

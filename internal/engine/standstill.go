@@ -3,8 +3,8 @@ package engine
 import (
 	"time"
 
-	"github.com/navette-mpi/navette/internal/hang"
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/diag/hang"
 )
 
 // A Standstill is a process whose ranks all wait for messages or have finalized. A rank

@@ -3,10 +3,10 @@ package engine
 import (
 	"fmt"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/hang"
-	"github.com/navette-mpi/navette/internal/source"
 )
 
 // Ranks that disagree on a collective may all only send, as when each takes itself

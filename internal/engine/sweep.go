@@ -3,8 +3,8 @@ package engine
 import (
 	"time"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/wire"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/source"
 )
 
 // Go's requests need no freeing, so a program may simply drop one. Its work and its

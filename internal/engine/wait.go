@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/source"
 )
 
 // Requests gives the i-th of several requests, or nil for one to be ignored.

@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/navette-mpi/navette/internal/clock"
+import "github.com/navette-mpi/navette/internal/base/clock"
 
 // A waiter counts down completions, for a goroutine or for a continuation.
 type waiter struct {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/wire"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
 // wanting is what a process knows of a peer that may withhold sends: see withhold.go.

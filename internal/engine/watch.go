@@ -7,8 +7,8 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/release"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/release"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/wire"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
 // Every unanswered offer is an envelope that its receiver holds. A sender that has

@@ -3,7 +3,7 @@ package launch
 import (
 	"fmt"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // aborted ends the processes of one communicator, and lets the others live.

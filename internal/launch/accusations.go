@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // accusationWait is how long a process that cannot be reached has to end by

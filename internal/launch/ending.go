@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // noteExit keeps a status for listExits.

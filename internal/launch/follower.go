@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/job"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/launch/agent"
-	"github.com/navette-mpi/navette/internal/placement"
 )
 
 // probeWait is how long a site that is there may take to show it.

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/agent"
-	"github.com/navette-mpi/navette/internal/route"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
+	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
 // spareLinkWait is how long a job whose sites are all joined waits for its other links.

@@ -3,8 +3,8 @@ package launch
 import (
 	"fmt"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // interruptGently is interrupt for Ctrl-C, which gives programs that handle it the grace period.

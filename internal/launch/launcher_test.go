@@ -6,12 +6,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/agent"
 	"github.com/navette-mpi/navette/internal/launch/output"
 	"github.com/navette-mpi/navette/internal/launch/serial"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/settings"
 )
 
 // judged gives a launcher of four processes a series of messages and pauses, in

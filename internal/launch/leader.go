@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/hostfile"
-	"github.com/navette-mpi/navette/internal/job"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/launch/agent"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 	"github.com/navette-mpi/navette/internal/launch/mapping"
-	"github.com/navette-mpi/navette/internal/settings"
 )
 
 // leader is the launcher of the first site. Once the other sites have arrived,

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // lateNotice is how long ranks wait for one that has not joined before the user is told.

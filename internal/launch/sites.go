@@ -8,11 +8,11 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 	"github.com/navette-mpi/navette/internal/launch/mapping"
 	"github.com/navette-mpi/navette/internal/launch/sitefile"
-	"github.com/navette-mpi/navette/internal/settings"
 )
 
 // AllSites is Sites.Own for a launcher that starts every site.

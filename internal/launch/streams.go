@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/output"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // With --survive the launcher is the one judge of who is dead. It tells all

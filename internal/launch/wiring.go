@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/agent"
-	"github.com/navette-mpi/navette/internal/route"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
+	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
 // wiring completes the plan of a site file with what only this launcher knows.

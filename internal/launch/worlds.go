@@ -5,8 +5,8 @@ import (
 	"fmt"
 	mathrand "math/rand/v2"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // rejoin follows the start of another MPI program in a rank's script.

@@ -1,8 +1,8 @@
 package transport
 
 import (
-	"github.com/navette-mpi/navette/internal/contact"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/contact"
+	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
 // SecretWith returns the secret that a peer must prove, or nil if it is no peer.

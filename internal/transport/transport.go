@@ -15,8 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/contact"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/contact"
+	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
 // MaxHeader is the longest header of a frame. A header is never empty.

@@ -20,12 +20,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/object/bridge"
+	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/mpi"
-	"github.com/navette-mpi/navette/mpi/internal/bridge"
 )
 
 // A SendMode says when a packed slice is read.

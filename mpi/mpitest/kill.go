@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
 )
 
 // Survive runs the job as "navette run --survive" would, so that [Kill] can be used.

@@ -27,12 +27,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/job"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/route"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/boot/job"
+	"github.com/navette-mpi/navette/internal/object/bridge"
+	"github.com/navette-mpi/navette/internal/object/comm"
+	"github.com/navette-mpi/navette/internal/wan/route"
 	"github.com/navette-mpi/navette/mpi"
-	"github.com/navette-mpi/navette/mpi/internal/bridge"
 )
 
 // Run calls body once for each of so many ranks, at the same time, and returns

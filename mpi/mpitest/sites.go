@@ -3,8 +3,8 @@ package mpitest
 import (
 	"fmt"
 
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/route"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
 // Sites deals the ranks, in order and evenly, to so many sites, which meet

@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"runtime/pprof"
 
-	"github.com/navette-mpi/navette/internal/check"
-	"github.com/navette-mpi/navette/internal/monitor"
+	"github.com/navette-mpi/navette/internal/diag/check"
+	"github.com/navette-mpi/navette/internal/diag/monitor"
 )
 
 // watching is what looks out for a deadlock, and for mistakes if the setting "check" is on.

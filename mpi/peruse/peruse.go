@@ -20,11 +20,11 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
+	core "github.com/navette-mpi/navette/internal/diag/peruse"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	core "github.com/navette-mpi/navette/internal/peruse"
+	"github.com/navette-mpi/navette/internal/object/bridge"
 	"github.com/navette-mpi/navette/mpi"
-	"github.com/navette-mpi/navette/mpi/internal/bridge"
 )
 
 // An Event is a step in the life of a request or a message.

@@ -1,4 +1,4 @@
-// Command kernels writes the vector kernels of internal/reduce/vector into the
+// Command kernels writes the vector kernels of internal/data/reduce/vector into the
 // directory that it is given.
 package main
 

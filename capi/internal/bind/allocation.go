@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
 )
 
 // allocations are the addresses that MPI_Free_mem may be given.

@@ -3,8 +3,8 @@ package bind
 import (
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/attribute"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/object/attribute"
 )
 
 // A keyval is an attribute key under the number by which C knows it. The number

@@ -1,8 +1,8 @@
 package bind
 
 import (
-	"github.com/navette-mpi/navette/internal/check"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/diag/check"
 )
 
 // A C program gets away with what Open MPI and MPICH both let pass, if that does no harm. --check reports it.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"sync/atomic"
 
-	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // An attachment is memory that the program has set aside for buffered sends.

@@ -2,7 +2,7 @@
 
 package bind
 
-import "github.com/navette-mpi/navette/internal/comm"
+import "github.com/navette-mpi/navette/internal/object/comm"
 
 // Fingerprint identifies the numbering of the entry points.
 const Fingerprint = 0x2c95ef33

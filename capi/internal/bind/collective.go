@@ -1,8 +1,8 @@
 package bind
 
 import (
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // A form says how a collective is run: blocking, unless there is a request to return.

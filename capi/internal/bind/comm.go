@@ -3,7 +3,7 @@ package bind
 import (
 	"sync/atomic"
 
-	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 type communicator struct {

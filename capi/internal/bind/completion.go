@@ -4,8 +4,8 @@ import (
 	"errors"
 	"unsafe"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // A manner tells the three families of completion calls apart.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"io"
 
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/dynamic"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/object/comm"
+	"github.com/navette-mpi/navette/internal/object/dynamic"
 )
 
 // SpawnHost is what dynamic processes need of the program.

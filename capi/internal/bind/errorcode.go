@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
 )
 
 // programError carries a code that the program gave, from a callback for instance.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // extensions are the functions of shim/extensions.c, in its order.

@@ -7,9 +7,9 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/job"
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/boot/job"
 )
 
 // fail ends the job because of an error in a call.

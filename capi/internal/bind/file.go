@@ -5,12 +5,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/file"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/object/mpiio"
 )
 
 type fileObject struct {
-	*file.File
+	*mpiio.File
 	// owner has the file's handle and error handler, and answers for its requests.
 	owner communicator
 }
@@ -45,11 +45,11 @@ func fileName(name string) string {
 }
 
 func mpiFileOpen(c *communicator, name string, mode int, in hints) (handle, error) {
-	spec := file.Spec{Name: fileName(name), Mode: file.Mode(mode) & file.StandardModes, Hints: in, Representation: file.Native}
-	if spec.Mode != file.Mode(mode) {
-		spec.Refusal = fault.Breach(file.Mode(mode).ErrUnknownFlags())
+	spec := mpiio.Spec{Name: fileName(name), Mode: mpiio.Mode(mode) & mpiio.StandardModes, Hints: in, Representation: mpiio.Native}
+	if spec.Mode != mpiio.Mode(mode) {
+		spec.Refusal = fault.Breach(mpiio.Mode(mode).ErrUnknownFlags())
 	}
-	opened, err := file.Open(c.Comm, spec)
+	opened, err := mpiio.Open(c.Comm, spec)
 	if err != nil {
 		return 0, err
 	}
@@ -71,7 +71,7 @@ func mpiFileClose(variable *handle) error {
 	return f.owner.blame(err)
 }
 
-func mpiFileDelete(name string, _ hints) error { return file.Delete(fileName(name)) }
+func mpiFileDelete(name string, _ hints) error { return mpiio.Delete(fileName(name)) }
 
 func mpiFileSync(f *fileObject) error                  { return f.Sync() }
 func mpiFileGetSize(f *fileObject) (int, error)        { return f.Size() }
@@ -85,7 +85,7 @@ func mpiFileGetInfo(f *fileObject) (handle, error)     { return infoOf(f.Info())
 func mpiFileSetInfo(f *fileObject, in hints) error     { return f.SetInfo(in, nil) }
 
 func mpiFileSetView(f *fileObject, displacement int, element, tile handle, datarep string, in hints) error {
-	view := file.View{Displacement: int64(displacement)}
+	view := mpiio.View{Displacement: int64(displacement)}
 	etype, badElement := datatypes.get(element)
 	filetype, badTile := datatypes.get(tile)
 	representation, unknown := representationNamed(datarep)
@@ -115,14 +115,14 @@ func mpiFileGetPosition(f *fileObject) (int, error)       { return f.Position() 
 func mpiFileGetPositionShared(f *fileObject) (int, error) { return f.SharedPosition() }
 
 // whenceOf turns a bad value into one that package file refuses.
-func whenceOf(whence int) file.Whence {
+func whenceOf(whence int) mpiio.Whence {
 	switch whence {
 	case MPI_SEEK_SET:
-		return file.FromStart
+		return mpiio.FromStart
 	case MPI_SEEK_CUR:
-		return file.FromCurrent
+		return mpiio.FromCurrent
 	case MPI_SEEK_END:
-		return file.FromEnd
+		return mpiio.FromEnd
 	}
 	return -1
 }

@@ -6,26 +6,26 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/file"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/object/mpiio"
 )
 
 var representations = struct {
 	sync.Mutex
-	byName map[string]*file.Representation
-}{byName: map[string]*file.Representation{
-	file.Native.Name: file.Native, file.Internal.Name: file.Internal, file.External32.Name: file.External32,
+	byName map[string]*mpiio.Representation
+}{byName: map[string]*mpiio.Representation{
+	mpiio.Native.Name: mpiio.Native, mpiio.Internal.Name: mpiio.Internal, mpiio.External32.Name: mpiio.External32,
 }}
 
-func representationNamed(name string) (*file.Representation, error) {
+func representationNamed(name string) (*mpiio.Representation, error) {
 	representations.Lock()
 	defer representations.Unlock()
 	if r := representations.byName[name]; r != nil {
 		return r, nil
 	}
 	unknown := fault.New(fault.UnsupportedDatarep, "there is no data representation %.140q: use native, internal, external32 or a registered one", name)
-	for _, r := range []*file.Representation{file.Native, file.Internal, file.External32} {
+	for _, r := range []*mpiio.Representation{mpiio.Native, mpiio.Internal, mpiio.External32} {
 		if name == strings.ToUpper(r.Name) {
 			return r, fault.Breach(unknown)
 		}
@@ -48,7 +48,7 @@ func mpiRegisterDatarep(isLarge large, name string, read, write, extent, state a
 		return fault.New(fault.Arg, "the extent function is NULL")
 	}
 	d := &datarep{name, extent, state, isLarge}
-	r := &file.Representation{Name: name, Size: d.size, OnCaller: true}
+	r := &mpiio.Representation{Name: name, Size: d.size, OnCaller: true}
 	if write != 0 {
 		r.Encode = func(stored []byte, from datatype.Buffer) error { return d.convert(write, from, from.Size(), stored) }
 	}

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // The Fortran datatypes are always those of gfortran's default kinds. A

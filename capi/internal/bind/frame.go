@@ -1,10 +1,10 @@
 package bind
 
 import (
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/info"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/object/comm"
+	"github.com/navette-mpi/navette/internal/object/info"
 )
 
 // A Frame is the arguments of a call, in C's memory. Only as many words exist

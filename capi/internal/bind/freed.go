@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // In other libraries a handle is the address of a counted object, so a copy of it works after the

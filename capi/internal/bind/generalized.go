@@ -3,8 +3,8 @@ package bind
 import (
 	"sync/atomic"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // A generalized request is completed by the program, whose callbacks give its outcome.

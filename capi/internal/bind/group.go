@@ -3,7 +3,7 @@ package bind
 import (
 	"sync/atomic"
 
-	"github.com/navette-mpi/navette/internal/group"
+	"github.com/navette-mpi/navette/internal/base/group"
 )
 
 type groupObject struct {

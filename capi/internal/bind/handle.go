@@ -1,6 +1,6 @@
 package bind
 
-import "github.com/navette-mpi/navette/internal/fault"
+import "github.com/navette-mpi/navette/internal/base/fault"
 
 // A handle names an object to C. Predefined handles are the numbers of their
 // slots. The others hold, from the top, a count of the slot's uses (32 bits),

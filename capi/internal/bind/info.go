@@ -10,9 +10,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/info"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/object/info"
 )
 
 // An infoObject makes its pairs at first use, since those of MPI_INFO_ENV depend on MPI_Init.

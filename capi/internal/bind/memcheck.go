@@ -4,9 +4,9 @@ import (
 	"regexp"
 
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/hook"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/hook"
 )
 
 // memoryChecked is set under Valgrind and AddressSanitizer, which must be shown what Go accesses.

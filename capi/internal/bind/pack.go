@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/navette-mpi/navette/internal/datatype"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // advance runs a packing or unpacking step at the program's position, and moves that on.

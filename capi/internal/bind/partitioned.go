@@ -1,8 +1,8 @@
 package bind
 
 import (
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 func (c *communicator) partitioned(prepare func(*comm.Side, int) (*comm.Partitioned, error), first span, partitions, peer, tag int) (handle, error) {

@@ -3,8 +3,8 @@ package bind
 import (
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/record"
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/trace/record"
 )
 
 // The levels of MPI_Pcontrol that mean something to a trace, as in link.h.

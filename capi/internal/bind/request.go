@@ -1,9 +1,9 @@
 package bind
 
 import (
-	"github.com/navette-mpi/navette/internal/comm"
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 type request struct {

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/comm"
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 type session struct {

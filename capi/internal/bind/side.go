@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/coll"
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // A side is what a collective sends or receives. It is looked at only on the

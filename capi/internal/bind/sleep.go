@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/base/clock"
 )
 
 // guestClock has the program's threads spend long waits in C, where a debugger sees their frames.

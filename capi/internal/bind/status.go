@@ -3,8 +3,8 @@ package bind
 import (
 	"math"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 // status is MPI_Status. The size is in halves because C aligns the struct to four bytes.

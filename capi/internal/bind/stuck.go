@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"os"
 
-	"github.com/navette-mpi/navette/internal/monitor"
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/diag/monitor"
 )
 
 func init() {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/source"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/source"
 )
 
 // A query communicates with nobody and touches no request. So any thread may make

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/settings"
 )
 
 // A controlVariable is a setting. A tool may write it until MPI_Init reads it.

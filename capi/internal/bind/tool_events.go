@@ -9,10 +9,10 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/clock"
+	"github.com/navette-mpi/navette/internal/base/clock"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/diag/peruse"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/peruse"
 )
 
 // The events of MPI_T are those of PERUSE. They are queued with their times, and

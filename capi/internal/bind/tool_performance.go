@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
 )
 
 const (

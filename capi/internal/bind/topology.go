@@ -3,8 +3,8 @@ package bind
 import (
 	"cmp"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/topology"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/object/topology"
 )
 
 func truths(values []int) []bool {

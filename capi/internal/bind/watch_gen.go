@@ -2,7 +2,7 @@
 
 package bind
 
-import "github.com/navette-mpi/navette/internal/hook"
+import "github.com/navette-mpi/navette/internal/diag/hook"
 
 var outlines = [len(entries)]outline{
 	48:  {kind: hook.Send, comm: 6, peer: 4, tag: 5, spans: []position{2}},                               // Bsend

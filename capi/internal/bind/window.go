@@ -3,12 +3,12 @@ package bind
 import (
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/attribute"
-	"github.com/navette-mpi/navette/internal/window"
+	"github.com/navette-mpi/navette/internal/object/attribute"
+	"github.com/navette-mpi/navette/internal/object/rma"
 )
 
 type windowObject struct {
-	*window.Window
+	*rma.Window
 	// owner has the window's handle, attributes and error handler, and answers for its requests.
 	owner communicator
 
@@ -27,8 +27,8 @@ func ownerOfWindow(h handle) *communicator {
 	return nil
 }
 
-func (c *communicator) newWindow(spec window.Spec) (handle, error) {
-	made, err := window.New(c.Comm, spec)
+func (c *communicator) newWindow(spec rma.Spec) (handle, error) {
+	made, err := rma.New(c.Comm, spec)
 	if err != nil {
 		return 0, err
 	}
@@ -45,7 +45,7 @@ func (w *windowObject) base() address {
 	return address(base)
 }
 
-func (c *communicator) allocateWindow(spec window.Spec, variable *address) (handle, error) {
+func (c *communicator) allocateWindow(spec rma.Spec, variable *address) (handle, error) {
 	h, err := c.newWindow(spec)
 	if err == nil {
 		*variable = windows.find(h).base()
@@ -55,19 +55,19 @@ func (c *communicator) allocateWindow(spec window.Spec, variable *address) (hand
 
 func mpiWinCreate(base address, size, unit int, in hints, c *communicator) (handle, error) {
 	showExposed(base, size)
-	return c.newWindow(window.Spec{Flavor: window.Created, Base: base.pointer(), Size: size, Unit: unit, Hints: in})
+	return c.newWindow(rma.Spec{Flavor: rma.Created, Base: base.pointer(), Size: size, Unit: unit, Hints: in})
 }
 
 func mpiWinAllocate(size, unit int, in hints, c *communicator, variable *address) (handle, error) {
-	return c.allocateWindow(window.Spec{Flavor: window.Allocated, Size: size, Unit: unit, Hints: in}, variable)
+	return c.allocateWindow(rma.Spec{Flavor: rma.Allocated, Size: size, Unit: unit, Hints: in}, variable)
 }
 
 func mpiWinAllocateShared(size, unit int, in hints, c *communicator, variable *address) (handle, error) {
-	return c.allocateWindow(window.Spec{Flavor: window.Shared, Size: size, Unit: unit, Hints: in}, variable)
+	return c.allocateWindow(rma.Spec{Flavor: rma.Shared, Size: size, Unit: unit, Hints: in}, variable)
 }
 
 func mpiWinCreateDynamic(in hints, c *communicator) (handle, error) {
-	return c.newWindow(window.Spec{Flavor: window.Dynamic, Unit: 1, Hints: in})
+	return c.newWindow(rma.Spec{Flavor: rma.Dynamic, Unit: 1, Hints: in})
 }
 
 func mpiWinFree(variable *handle) error {
@@ -168,25 +168,25 @@ func mpiWinCallErrhandler(w *windowObject, code int) error {
 	return mpiCommCallErrhandler(&w.owner, code)
 }
 
-func mpiWinFence(assert int, w *windowObject) error { return w.Fence(window.Assert(assert)) }
+func mpiWinFence(assert int, w *windowObject) error { return w.Fence(rma.Assert(assert)) }
 
 func mpiWinPost(g *groupObject, assert int, w *windowObject) error {
-	return w.Post(g.Group, window.Assert(assert))
+	return w.Post(g.Group, rma.Assert(assert))
 }
 
 func mpiWinStart(g *groupObject, assert int, w *windowObject) error {
-	return w.Start(g.Group, window.Assert(assert))
+	return w.Start(g.Group, rma.Assert(assert))
 }
 
 func mpiWinLock(kind, rank, assert int, w *windowObject) error {
-	return w.Lock(window.LockKind(kind), rank, window.Assert(assert))
+	return w.Lock(rma.LockKind(kind), rank, rma.Assert(assert))
 }
 
 func mpiWinComplete(w *windowObject) error             { return w.Complete() }
 func mpiWinWait(w *windowObject) error                 { return w.Wait() }
 func mpiWinTest(w *windowObject) (bool, error)         { return w.Test() }
 func mpiWinUnlock(rank int, w *windowObject) error     { return w.Unlock(rank) }
-func mpiWinLockAll(assert int, w *windowObject) error  { return w.LockAll(window.Assert(assert)) }
+func mpiWinLockAll(assert int, w *windowObject) error  { return w.LockAll(rma.Assert(assert)) }
 func mpiWinUnlockAll(w *windowObject) error            { return w.UnlockAll() }
 func mpiWinFlush(rank int, w *windowObject) error      { return w.Flush(rank, false) }
 func mpiWinFlushLocal(rank int, w *windowObject) error { return w.Flush(rank, true) }

@@ -3,15 +3,15 @@ package bind
 import (
 	"cmp"
 
-	"github.com/navette-mpi/navette/internal/datatype"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/data/reduce"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/reduce"
-	"github.com/navette-mpi/navette/internal/window"
+	"github.com/navette-mpi/navette/internal/object/rma"
 )
 
 // A place is the target's side of an access: rank, displacement, count and datatype.
-type place = window.Place
+type place = rma.Place
 
 func (f *Frame) place(p *place, word int) error {
 	*p = place{Rank: f.int(word), Disp: f.int(word + 1), Count: f.int(word + 2), Type: datatype.Byte}

@@ -31,7 +31,7 @@ func goCalls(abi *table.ABI, written implementations) ([]byte, error) {
 	}
 	var p page
 	p.line("// %s\n\npackage bind\n", notice)
-	p.line("import %q\n", "github.com/navette-mpi/navette/internal/comm")
+	p.line("import %q\n", "github.com/navette-mpi/navette/internal/object/comm")
 	p.line("// Fingerprint identifies the numbering of the entry points.\nconst Fingerprint = %#x\n", fingerprint(abi))
 	p.line("var entries = [...]entry{\n%s}\n%s", &list, &adapters)
 	return p.Bytes(), nil

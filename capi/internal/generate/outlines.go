@@ -43,7 +43,7 @@ func hookKind(f table.Function) string {
 func goOutlines(abi *table.ABI) []byte {
 	var p page
 	p.line("// %s\n\npackage bind\n", notice)
-	p.line("import %q\n", "github.com/navette-mpi/navette/internal/hook")
+	p.line("import %q\n", "github.com/navette-mpi/navette/internal/diag/hook")
 	p.line("var outlines = [len(entries)]outline{")
 	for number, f := range abi.Functions {
 		if kind := hookKind(f); kind != "" {

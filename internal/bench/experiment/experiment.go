@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/navette-mpi/navette/internal/base/version"
 	"github.com/navette-mpi/navette/internal/bench/results"
-	"github.com/navette-mpi/navette/internal/version"
 	"github.com/navette-mpi/navette/mpi"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 	"github.com/navette-mpi/navette/internal/launch/serial"
 )

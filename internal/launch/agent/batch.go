@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // batchTask is a command of a batch system, and the children whose agents it starts.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 func TestResourcesOfEachNodeAreReadWithoutTheirTypes(t *testing.T) {

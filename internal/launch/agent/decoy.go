@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/pmi"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/boot/pmi"
 )
 
 // openDecoy listens for other MPI libraries; see control.DecoyEnvironment. A

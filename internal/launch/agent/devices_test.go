@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 func TestOnlyOneLayerOfDeviceVariablesIsCut(t *testing.T) {

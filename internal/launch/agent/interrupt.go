@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // After SIGINT a program that handles it has the grace period, even if its

@@ -8,7 +8,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // greetingTime bounds how long a client may hold a descriptor without showing the token.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // Peer is the link between the launchers of two sites.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 	"github.com/navette-mpi/navette/internal/launch/memory"
-	"github.com/navette-mpi/navette/internal/placement"
 )
 
 // Platform is that of this executable, as in "linux/amd64".

@@ -4,7 +4,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // shell is a command, such as ssh or srun, that starts the agents of some children.

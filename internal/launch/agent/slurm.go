@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 )
 
 // ownInput, with a number, has a part of a step read that descriptor of srun.

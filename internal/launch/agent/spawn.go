@@ -12,9 +12,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
-	"github.com/navette-mpi/navette/internal/placement"
 )
 
 // spawnFrom starts the processes one by one, letting other events in between.

@@ -1,6 +1,6 @@
 package agent
 
-import "github.com/navette-mpi/navette/internal/control"
+import "github.com/navette-mpi/navette/internal/boot/control"
 
 // entry is a value that the agent has, or has asked its parent for.
 type entry struct {

@@ -1,6 +1,6 @@
 package agent
 
-import "github.com/navette-mpi/navette/internal/control"
+import "github.com/navette-mpi/navette/internal/boot/control"
 
 // announce passes the launcher's word to all processes, those that have yet to join too.
 func (a *Agent) announce(m control.Message) {

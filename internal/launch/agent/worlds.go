@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // awaitWorld keeps the next program of a rank's script until the launcher begins its world.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
 	"github.com/navette-mpi/navette/internal/launch"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 )
 
 // readAllocation keeps an error in the list of hosts for a program that needs them.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
 )
 
 // settleDebugger drops the job's time limit if a rank is to be debugged, and has

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/machine"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/sim/machine"
 )
 
 // flagPrefix opens the variable that stands in for a flag of the launcher.

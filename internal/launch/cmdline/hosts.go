@@ -7,12 +7,12 @@ import (
 	"os"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/dynamic"
-	"github.com/navette-mpi/navette/internal/hostfile"
 	"github.com/navette-mpi/navette/internal/launch"
 	"github.com/navette-mpi/navette/internal/launch/agent"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 	"github.com/navette-mpi/navette/internal/launch/mapping"
+	"github.com/navette-mpi/navette/internal/object/dynamic"
 )
 
 func (p *parser) place(groups ...*group) (mapping.Placement, error) {

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/dynamic"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/object/dynamic"
 )
 
 const memoryKindsKey = "mpi_memory_alloc_kinds"

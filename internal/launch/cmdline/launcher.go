@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 )
 
 // launcherChoice is what flags and variables say of how to reach other hosts.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 	"github.com/navette-mpi/navette/internal/launch/mapping"
 )

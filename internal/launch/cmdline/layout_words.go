@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 )
 

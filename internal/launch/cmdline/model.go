@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/launch/modelfile"
-	"github.com/navette-mpi/navette/internal/machine"
+	"github.com/navette-mpi/navette/internal/sim/machine"
+	"github.com/navette-mpi/navette/internal/sim/modelfile"
 )
 
 func modelFlags() []flag {

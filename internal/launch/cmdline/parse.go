@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
 	"github.com/navette-mpi/navette/internal/launch"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 )
 
 // Action is what a command line asks to be done.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/launch"
-	"github.com/navette-mpi/navette/internal/settings"
 )
 
 // parseLine takes variables before the flags, as a shell does.

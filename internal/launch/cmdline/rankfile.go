@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
 	"github.com/navette-mpi/navette/internal/launch"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 	"github.com/navette-mpi/navette/internal/launch/mapping"
 )
 

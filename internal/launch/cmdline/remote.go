@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 )
 
 // gpusOfAllocation gives processes the GPUs that srun would give its tasks.

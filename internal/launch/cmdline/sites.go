@@ -15,11 +15,11 @@ import (
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/launch"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 	"github.com/navette-mpi/navette/internal/launch/mapping"
 	"github.com/navette-mpi/navette/internal/launch/sitefile"
-	"github.com/navette-mpi/navette/internal/placement"
 )
 
 func text(field func(*parser) *string) single {

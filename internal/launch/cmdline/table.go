@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 )
 
 func launcherFlags() []section {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
 )
 
 // settleTags has packages built with libfabric if the settings ask for it.

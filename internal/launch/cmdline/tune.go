@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
 )
 
 // keyFlags are Open MPI's keys that mean the same as a flag.

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // Process is one process of a host, to be given its processors.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 func alike(count int, b control.Binding, variables ...string) (processes []Process) {

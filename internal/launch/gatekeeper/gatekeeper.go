@@ -10,11 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
-	"github.com/navette-mpi/navette/internal/gateway"
-	"github.com/navette-mpi/navette/internal/job"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/launch/agent"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/wan/gateway"
 )
 
 // terminationWait is how long a gateway that got SIGTERM waits to hear that the

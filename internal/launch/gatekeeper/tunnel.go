@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/route"
+	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
 // A login server that is called many times a second takes it for an attack.

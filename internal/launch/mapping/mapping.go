@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 )
 
 // Limits on a job, far beyond which a launcher would only exhaust its host.

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
 )
 
 func TestRandomJobsGetTheirRanksWithinTheLimits(t *testing.T) {

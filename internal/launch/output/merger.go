@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 const (

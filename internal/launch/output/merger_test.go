@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/control"
+	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
 // screen is a merger on a clock that the test moves.

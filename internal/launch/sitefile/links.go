@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
-	"github.com/navette-mpi/navette/internal/route"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
+	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
 // Gateway is where one gateway runs.

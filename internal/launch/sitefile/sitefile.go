@@ -16,10 +16,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/route"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
+	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/navette-mpi/navette/internal/hostfile"
-	"github.com/navette-mpi/navette/internal/route"
+	"github.com/navette-mpi/navette/internal/launch/hostfile"
+	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
 func parse(text string) (*File, error) { return Parse("f", strings.NewReader(text)) }

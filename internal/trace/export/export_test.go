@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/format"
 	"github.com/navette-mpi/navette/internal/trace/tracetest"
-	"github.com/navette-mpi/navette/internal/tracefile"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 // sample has a late receive, overlapping regions, an unreceived message and a ring.
-func sample(t *testing.T, modelled bool) *trace.Trace {
+func sample(t *testing.T, modelled bool) *analyze.Trace {
 	job := tracetest.New(t, tracetest.Config{Ranks: 3, Modelled: modelled})
 	first, second := job.Ranks[0], job.Ranks[1]
 	first.Now, second.Now = 0, 2000
@@ -31,9 +31,9 @@ func sample(t *testing.T, modelled bool) *trace.Trace {
 	second.Queue(m)
 	second.Now = 4900
 	second.Recv(2, m)
-	outer := first.Enter(awkward, tracefile.Region, 3, trace.None, trace.None)
+	outer := first.Enter(awkward, format.Region, 3, analyze.None, analyze.None)
 	first.Compute("inner", time.Microsecond)
-	crossing := first.Enter("crossing", tracefile.Region, 4, trace.None, trace.None)
+	crossing := first.Enter("crossing", format.Region, 4, analyze.None, analyze.None)
 	first.Leave(outer)
 	first.Leave(crossing)
 	first.Send(5, 2, 99, 1)
@@ -51,7 +51,7 @@ type event struct {
 func (e event) start() int { return int(math.Round(e.Ts * 1000)) }
 func (e event) end() int   { return e.start() + int(math.Round(e.Dur*1000)) }
 
-func perfettoEvents(t *testing.T, loaded *trace.Trace) map[string][]event {
+func perfettoEvents(t *testing.T, loaded *analyze.Trace) map[string][]event {
 	var out bytes.Buffer
 	var file struct{ TraceEvents []event }
 	if err := errors.Join(Perfetto(&out, loaded, nil), json.Unmarshal(out.Bytes(), &file)); err != nil {
@@ -108,7 +108,7 @@ func TestPerfettoCountsQueues(t *testing.T) {
 	}
 }
 
-func paraverFiles(t *testing.T, loaded *trace.Trace) (prv []string, pcf, row string) {
+func paraverFiles(t *testing.T, loaded *analyze.Trace) (prv []string, pcf, row string) {
 	var files [3]strings.Builder
 	if err := Paraver(&files[0], &files[1], &files[2], loaded, nil); err != nil {
 		t.Fatal(err)

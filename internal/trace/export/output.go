@@ -4,7 +4,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 )
 
 // stepNames are PERUSE's, without their prefix.
@@ -15,18 +15,18 @@ var stepNames = [...]string{
 	"SEARCH_POSTED_Q_BEGIN", "SEARCH_POSTED_Q_END", "SEARCH_UNEX_Q_BEGIN", "SEARCH_UNEX_Q_END",
 }
 
-var queueNames = [trace.Queues]string{trace.Posted: "posted queue", trace.Unexpected: "unexpected queue"}
+var queueNames = [analyze.Queues]string{analyze.Posted: "posted queue", analyze.Unexpected: "unexpected queue"}
 
 // output gathers text, and counts the calls, regions, steps and messages written.
 type output struct {
 	out         io.Writer
 	buffer      []byte
 	err         error
-	progress    trace.Progress
+	progress    analyze.Progress
 	done, total int64
 }
 
-func newOutput(out io.Writer, t *trace.Trace, progress trace.Progress) output {
+func newOutput(out io.Writer, t *analyze.Trace, progress analyze.Progress) output {
 	o := output{out: out, progress: progress, total: int64(len(t.Messages))}
 	for i := range t.Ranks {
 		r := &t.Ranks[i]
@@ -67,14 +67,14 @@ func (o *output) finish() error {
 	return o.err
 }
 
-func modelledNote(t *trace.Trace) string {
+func modelledNote(t *analyze.Trace) string {
 	if t.Modelled {
 		return " (modelled time)"
 	}
 	return ""
 }
 
-func laneCount(calls []trace.Call) (n int) {
+func laneCount(calls []analyze.Call) (n int) {
 	for i := range calls {
 		n = max(n, int(calls[i].Lane)+1)
 	}

@@ -6,20 +6,20 @@ import (
 	"io"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 )
 
 // paraver writes the records of a .prv file. A rank is a task, and each lane of
 // its calls a thread; both count from 1.
 type paraver struct {
-	*trace.Trace
+	*analyze.Trace
 	output
 	labels
 	sources sources
 }
 
 // Paraver writes the three files that Paraver reads. The trace must hold all its steps.
-func Paraver(prv, pcf, row io.Writer, t *trace.Trace, progress trace.Progress) error {
+func Paraver(prv, pcf, row io.Writer, t *analyze.Trace, progress analyze.Progress) error {
 	p := &paraver{Trace: t, output: newOutput(prv, t, progress), labels: newLabels(t)}
 	p.header()
 	for i := range t.Ranks {
@@ -70,7 +70,7 @@ func (p *paraver) add(length int, timeOf func(int) time.Duration, write func(int
 	}
 }
 
-func threadCount(r *trace.Rank) int { return max(laneCount(r.Calls), 1) }
+func threadCount(r *analyze.Rank) int { return max(laneCount(r.Calls), 1) }
 
 func (p *paraver) header() {
 	processors := make([]int, len(p.Hosts))
@@ -135,7 +135,7 @@ func (p *paraver) addRank(rank int32) {
 		firstCall = r.Calls[0].Start
 	}
 	p.add(1, func(int) time.Duration { return r.Start }, func(int) { p.state(rank, 0, r.Start, firstCall, stateRunning) })
-	p.addLanes(r.Calls, func(call, following *trace.Call, leaving bool) {
+	p.addLanes(r.Calls, func(call, following *analyze.Call, leaving bool) {
 		label := p.ofSite[call.Site]
 		if !leaving {
 			p.state(rank, call.Lane, call.Start, call.End, label.state)
@@ -150,7 +150,7 @@ func (p *paraver) addRank(rank int32) {
 		}
 		p.event(rank, call.Lane, call.End, label.kind, 0, typeLine, 0)
 	})
-	p.addLanes(r.Regions, func(region, _ *trace.Call, leaving bool) {
+	p.addLanes(r.Regions, func(region, _ *analyze.Call, leaving bool) {
 		if kind := typeRegion + int64(region.Lane); leaving {
 			p.event(rank, 0, region.End, kind, 0)
 		} else {
@@ -163,7 +163,7 @@ func (p *paraver) addRank(rank int32) {
 }
 
 // addLanes makes a source of each lane, where starts and ends alternate.
-func (p *paraver) addLanes(calls []trace.Call, write func(call, following *trace.Call, leaving bool)) {
+func (p *paraver) addLanes(calls []analyze.Call, write func(call, following *analyze.Call, leaving bool)) {
 	lanes := make([][]int32, laneCount(calls))
 	for i := range calls {
 		lanes[calls[i].Lane] = append(lanes[calls[i].Lane], int32(i))
@@ -175,7 +175,7 @@ func (p *paraver) addLanes(calls []trace.Call, write func(call, following *trace
 			}
 			return calls[lane[i/2]].End
 		}, func(i int) {
-			var following *trace.Call
+			var following *analyze.Call
 			if i/2+1 < len(lane) {
 				following = &calls[lane[i/2+1]]
 			}
@@ -186,9 +186,9 @@ func (p *paraver) addLanes(calls []trace.Call, write func(call, following *trace
 	}
 }
 
-func (p *paraver) step(rank int32, step trace.Step) {
+func (p *paraver) step(rank int32, step analyze.Step) {
 	kind := int64(step.Kind()) + 1
-	if queue := step.Queue(); queue != trace.None {
+	if queue := step.Queue(); queue != analyze.None {
 		p.event(rank, 0, step.Time, typeStep, kind, typeQueue+int64(queue), step.Value())
 	} else if step.Value() > 0 {
 		p.event(rank, 0, step.Time, typeStep, kind, typeBytes, step.Value())
@@ -200,7 +200,7 @@ func (p *paraver) step(rank int32, step trace.Step) {
 
 // message gives as logical times those at which the send and the receive
 // started, and as physical times those at which the data left and had all come.
-func (p *paraver) message(m *trace.Message) {
+func (p *paraver) message(m *analyze.Message) {
 	if m.Whole() {
 		p.object("3", m.Send.Rank, p.laneOf(m.Send))
 		p.number(":", int64(m.Send.Start))
@@ -211,8 +211,8 @@ func (p *paraver) message(m *trace.Message) {
 	p.advance()
 }
 
-func (p *paraver) laneOf(side trace.Side) int32 {
-	if side.Starter == trace.None {
+func (p *paraver) laneOf(side analyze.Side) int32 {
+	if side.Starter == analyze.None {
 		return 0
 	}
 	return p.Ranks[side.Rank].Calls[side.Starter].Lane

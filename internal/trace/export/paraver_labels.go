@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/navette-mpi/navette/internal/trace"
-	"github.com/navette-mpi/navette/internal/tracefile"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
 // States, the types of calls and their values have Extrae's numbers, so that Paraver's stock views work.
@@ -42,18 +42,18 @@ var states = [...]struct{ name, colour string }{
 	{"Other", "170,180,190"}, {"Send and receive", "110,70,40"},
 }
 
-var ofClass = map[tracefile.Class]label{
-	tracefile.Other:           {state: 15, kind: typeOther},
-	tracefile.Send:            {state: 4, kind: typePointToPoint},
-	tracefile.Receive:         {state: 3, kind: typePointToPoint},
-	tracefile.Start:           {state: 10, kind: typePointToPoint},
-	tracefile.Wait:            {state: 8, kind: typePointToPoint},
-	tracefile.Test:            {state: 6, kind: typePointToPoint},
-	tracefile.Collective:      {state: 13, kind: typeCollective},
-	tracefile.CollectiveStart: {state: 13, kind: typeCollective},
-	tracefile.OneSided:        {state: 15, kind: typeOneSided},
-	tracefile.FileAccess:      {state: 12, kind: typeFile},
-	tracefile.Region:          {kind: typeRegion},
+var ofClass = map[format.Class]label{
+	format.Other:           {state: 15, kind: typeOther},
+	format.Send:            {state: 4, kind: typePointToPoint},
+	format.Receive:         {state: 3, kind: typePointToPoint},
+	format.Start:           {state: 10, kind: typePointToPoint},
+	format.Wait:            {state: 8, kind: typePointToPoint},
+	format.Test:            {state: 6, kind: typePointToPoint},
+	format.Collective:      {state: 13, kind: typeCollective},
+	format.CollectiveStart: {state: 13, kind: typeCollective},
+	format.OneSided:        {state: 15, kind: typeOneSided},
+	format.FileAccess:      {state: 12, kind: typeFile},
+	format.Region:          {kind: typeRegion},
 }
 
 var usualValues = map[string]int64{
@@ -71,12 +71,12 @@ type labels struct {
 	names  map[int64]map[int64]string // by type and value
 }
 
-func newLabels(t *trace.Trace) labels {
+func newLabels(t *analyze.Trace) labels {
 	l := labels{names: map[int64]map[int64]string{}}
 	own := map[string]int64{}
 	for _, site := range t.Sites {
 		label, name := ofClass[site.Class], site.Name
-		if site.Class != tracefile.Region {
+		if site.Class != format.Region {
 			call := strings.TrimPrefix(name, "MPI_")
 			name, label.value = "MPI_"+call, usualValues[call]
 			switch call {
@@ -104,7 +104,7 @@ func newLabels(t *trace.Trace) labels {
 var unbracket = strings.NewReplacer("[", "(", "]", ")")
 
 // writeLabels writes the .pcf file.
-func (l *labels) writeLabels(out io.Writer, t *trace.Trace) error {
+func (l *labels) writeLabels(out io.Writer, t *analyze.Trace) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprint(w, "DEFAULT_OPTIONS\n\nLEVEL THREAD\nUNITS NANOSEC\n\n\nDEFAULT_SEMANTIC\n\nTHREAD_FUNC State As Is\n\n\nSTATES\n")
 	for i, state := range states {
@@ -151,7 +151,7 @@ func (l *labels) writeLabels(out io.Writer, t *trace.Trace) error {
 }
 
 // writeRows writes the .row file. No name starts a line, where it could pass for a heading.
-func writeRows(out io.Writer, t *trace.Trace) error {
+func writeRows(out io.Writer, t *analyze.Trace) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprintf(w, "LEVEL NODE SIZE %d\n", len(t.Hosts))
 	for _, host := range t.Hosts {

@@ -8,15 +8,15 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
-	"github.com/navette-mpi/navette/internal/tracefile"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
 // perfetto writes Chrome's JSON events. A rank is a process, numbered from 1
 // because 0 is the idle task. Its threads are numbered through the whole file,
 // since readers key them by number alone.
 type perfetto struct {
-	*trace.Trace
+	*analyze.Trace
 	output
 	sites   []string // the members of each site's event, up to its open args
 	threads []threads
@@ -27,11 +27,11 @@ type perfetto struct {
 type threads struct{ calls, background int64 }
 
 // Perfetto writes the JSON that Perfetto and Chrome's viewer open.
-func Perfetto(out io.Writer, t *trace.Trace, progress trace.Progress) error {
+func Perfetto(out io.Writer, t *analyze.Trace, progress analyze.Progress) error {
 	p := &perfetto{Trace: t, output: newOutput(out, t, progress), threads: make([]threads, len(t.Ranks)), next: int64(len(t.Ranks)) + 1}
 	for _, site := range t.Sites {
 		category := "mpi"
-		if site.Class == tracefile.Region {
+		if site.Class == format.Region {
 			category = "region"
 		}
 		p.sites = append(p.sites, fmt.Sprintf(`,"cat":%q,"name":%s,"args":{"source":%s`, category, quote(site.Name), quote(site.Place())))
@@ -55,7 +55,7 @@ func quote(text string) []byte {
 func (p *perfetto) rank(rank int) {
 	r := &p.Ranks[rank]
 	name := "rank " + strconv.Itoa(rank)
-	if r.Host != trace.None && len(p.Hosts) > 1 {
+	if r.Host != analyze.None && len(p.Hosts) > 1 {
 		name += " on " + p.Hosts[r.Host]
 	}
 	if rank > 0 {
@@ -126,14 +126,14 @@ func (p *perfetto) micros(prefix string, d time.Duration) {
 	}
 }
 
-func (p *perfetto) slice(rank int, thread int64, call *trace.Call) {
+func (p *perfetto) slice(rank int, thread int64, call *analyze.Call) {
 	p.begin("X", rank, thread, call.Start)
 	p.micros(`,"dur":`, call.End-call.Start)
 	p.text(p.sites[call.Site])
-	if call.Peer != trace.None {
+	if call.Peer != analyze.None {
 		p.number(`,"peer":`, int64(call.Peer))
 	}
-	if call.Tag != trace.None {
+	if call.Tag != analyze.None {
 		p.number(`,"tag":`, int64(call.Tag))
 	}
 	if call.Bytes > 0 {
@@ -155,7 +155,7 @@ func (p *perfetto) steps(rank int) {
 		p.begin("i", rank, thread, step.Time)
 		p.text(`,"name":"`)
 		p.text(stepNames[step.Kind()])
-		if queue := step.Queue(); queue != trace.None {
+		if queue := step.Queue(); queue != analyze.None {
 			p.text(`"}`)
 			p.begin("C", rank, thread, step.Time)
 			p.text(`,"name":"`)
@@ -195,7 +195,7 @@ func (p *perfetto) arrow(id int) {
 // arrow needs a slice at each end, so for want of a call it writes an empty one.
 func (p *perfetto) anchor(rank, call int32, at, earliest time.Duration, name string) (int64, time.Duration) {
 	threads := &p.threads[rank]
-	if call != trace.None {
+	if call != analyze.None {
 		c := &p.Ranks[rank].Calls[call]
 		if inside := min(at, c.End-1); inside >= max(c.Start, earliest) {
 			return threads.calls + int64(c.Lane), inside

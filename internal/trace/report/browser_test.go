@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/testbed"
-	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 	"github.com/navette-mpi/navette/internal/trace/tracetest"
+	"github.com/navette-mpi/navette/test/testbed"
 )
 
 // browse opens a page with testdata/drive.js at its end, and returns what that saw.
@@ -60,8 +60,8 @@ func TestThePageInABrowser(t *testing.T) {
 	}
 	seen := browse(t, page)
 	for step, want := range map[string]string{
-		"program":       regexp.QuoteMeta(trace.Printable(hostile)),
-		"region":        regexp.QuoteMeta(trace.Printable(hostile)),
+		"program":       regexp.QuoteMeta(analyze.Printable(hostile)),
+		"region":        regexp.QuoteMeta(analyze.Printable(hostile)),
 		"images":        `^0$`,
 		"badge":         `Modelled time`,
 		"finding":       `Imbalance at a collective.*ranks 0-616, 619-999 waited in Barrier at main.go:22`,

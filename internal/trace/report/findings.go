@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 )
 
 // A Kind is a way to lose time.
@@ -85,14 +85,14 @@ type tally struct {
 
 // A ledger gathers losses into findings.
 type ledger struct {
-	*trace.Trace
+	*analyze.Trace
 	index   map[findingKey]*tally
 	tallies []*tally
 }
 
 func (l *ledger) site(c culprit) int32 {
-	if c.call == trace.None {
-		return trace.None
+	if c.call == analyze.None {
+		return analyze.None
 	}
 	return l.Ranks[c.rank].Calls[c.call].Site
 }
@@ -169,7 +169,7 @@ func (f *Finding) describe() {
 
 // name also points to the chief rank, if it stands out.
 func (f *Finding) name(p Party) string {
-	name := trace.NameRanks(p.Ranks)
+	name := analyze.NameRanks(p.Ranks)
 	if share := float64(p.ChiefLost) / float64(max(f.Lost, 1)); len(p.Ranks) > 1 && share >= min(0.65, 4/float64(len(p.Ranks))) {
 		name += fmt.Sprintf(" (%s of it rank %d)", percent(p.ChiefLost, f.Lost), p.Chief)
 	}

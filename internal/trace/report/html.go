@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
-	"github.com/navette-mpi/navette/internal/tracefile"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
 //go:embed page
@@ -48,7 +48,7 @@ type page struct {
 	Group    int32         `json:"group"`   // ranks per side of a cell
 	Cells    []int64       `json:"cells"`   // from, to, then Traffic
 
-	Queues [trace.Queues][]int64 `json:"queues"` // per bin: the greatest depth, and whose it is
+	Queues [analyze.Queues][]int64 `json:"queues"` // per bin: the greatest depth, and whose it is
 }
 
 type pageSite struct {
@@ -106,13 +106,13 @@ func asset(name string) string {
 
 func first[T any](list []T) []T { return list[:min(len(list), mostListed)] }
 
-func family(class tracefile.Class) string {
+func family(class format.Class) string {
 	switch class {
-	case tracefile.Send, tracefile.Receive, tracefile.Start, tracefile.Wait, tracefile.Test:
+	case format.Send, format.Receive, format.Start, format.Wait, format.Test:
 		return "point"
-	case tracefile.Collective, tracefile.CollectiveStart:
+	case format.Collective, format.CollectiveStart:
 		return "collective"
-	case tracefile.Region:
+	case format.Region:
 		return "region"
 	}
 	return "other"
@@ -177,7 +177,7 @@ type lane struct {
 }
 
 // lanesOf stops early once it has used up the room for spans.
-func lanesOf(calls []trace.Call, lost []time.Duration, grain time.Duration, room *int) []lane {
+func lanesOf(calls []analyze.Call, lost []time.Duration, grain time.Duration, room *int) []lane {
 	const width, length, site, number, busy, waiting = 6, 1, 2, 3, 4, 5
 	lanes := make([]lane, mostLanes)
 	for i := 0; i < len(calls) && *room >= 0; i++ {
@@ -205,8 +205,8 @@ func lanesOf(calls []trace.Call, lost []time.Duration, grain time.Duration, room
 	return lanes
 }
 
-func (p *page) addArrows(t *trace.Trace, shown []bool) {
-	drawn := func(m *trace.Message) bool {
+func (p *page) addArrows(t *analyze.Trace, shown []bool) {
+	drawn := func(m *analyze.Message) bool {
 		return m.Whole() && !m.Internal && shown[m.Send.Rank] && shown[m.Receive.Rank]
 	}
 	type moment struct {
@@ -260,7 +260,7 @@ func (p *page) addCells(matrix []Pair) {
 	}
 }
 
-func (p *page) addQueues(t *trace.Trace) {
+func (p *page) addQueues(t *analyze.Trace) {
 	bin := func(at time.Duration) int { return min(int(float64(at)/float64(p.Duration)*queueBins), queueBins-1) }
 	for queue := range p.Queues {
 		bins := make([]int64, 2*queueBins)

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
-	"github.com/navette-mpi/navette/internal/tracefile"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
 // Format is the version of the JSON. Fields may be added without raising it.
@@ -36,7 +36,7 @@ type Report struct {
 	Ranks           []Rank        `json:"ranks"`
 	Matrix          []Pair        `json:"matrix"`
 
-	trace *trace.Trace
+	trace *analyze.Trace
 	lost  [][]time.Duration // by rank and call: how long it waited for another rank
 }
 
@@ -82,7 +82,7 @@ type Traffic struct {
 	InternalBytes int64 `json:"internal_bytes"`
 }
 
-func (t *Traffic) add(m *trace.Message) {
+func (t *Traffic) add(m *analyze.Message) {
 	if m.Internal {
 		t.InternalCount, t.InternalBytes = t.InternalCount+1, t.InternalBytes+m.Bytes
 	} else {
@@ -104,7 +104,7 @@ type Pair struct {
 }
 
 // New analyses a trace.
-func New(t *trace.Trace) *Report {
+func New(t *analyze.Trace) *Report {
 	r := &Report{
 		Format: Format, Program: t.Program, Modelled: t.Modelled, Hosts: t.Hosts, Events: t.Events, Duration: t.Duration,
 		ClockCorrection: t.ClockCorrection, Warnings: append([]string{}, t.Warnings...), trace: t,
@@ -126,9 +126,9 @@ func (r *Report) WriteJSON(out io.Writer) error {
 	return encoder.Encode(r)
 }
 
-func siteOf(t *trace.Trace, id int32) Site {
-	s := trace.Site{Name: "no traced call"}
-	if id != trace.None {
+func siteOf(t *analyze.Trace, id int32) Site {
+	s := analyze.Site{Name: "no traced call"}
+	if id != analyze.None {
 		s = t.Sites[id]
 	}
 	return Site{s.Name, s.File, s.Line, s.Function, s.Place()}
@@ -139,7 +139,7 @@ func (s Site) String() string { return s.Name + " at " + s.Place }
 func (r *Report) sumSites() {
 	t := r.trace
 	lines, unfinished := make([]Line, len(t.Sites)), make([][]int, len(t.Sites))
-	add := func(c *trace.Call, waiting time.Duration) {
+	add := func(c *analyze.Call, waiting time.Duration) {
 		l := &lines[c.Site]
 		l.Count, l.Total, l.Longest, l.Waiting = l.Count+1, l.Total+c.End-c.Start, max(l.Longest, c.End-c.Start), l.Waiting+waiting
 	}
@@ -156,7 +156,7 @@ func (r *Report) sumSites() {
 	}
 	for id, line := range lines {
 		line.Site = siteOf(t, int32(id))
-		if t.Sites[id].Class == tracefile.Region {
+		if t.Sites[id].Class == format.Region {
 			r.Regions = append(r.Regions, line)
 		} else {
 			r.Calls = append(r.Calls, line)
@@ -187,13 +187,13 @@ func (r *Report) sumRank(number int) Rank {
 		inCalls.add(c.Start, c.End)
 		waiting.add(c.Start, c.Start+r.lost[number][i])
 	}
-	var most [trace.Queues]int64
+	var most [analyze.Queues]int64
 	for _, step := range rank.Steps {
-		if queue := step.Queue(); queue != trace.None {
+		if queue := step.Queue(); queue != analyze.None {
 			most[queue] = max(most[queue], step.Value())
 		}
 	}
-	return Rank{number, rank.End - rank.Start, inCalls.total, waiting.total, most[trace.Posted], most[trace.Unexpected]}
+	return Rank{number, rank.End - rank.Start, inCalls.total, waiting.total, most[analyze.Posted], most[analyze.Unexpected]}
 }
 
 func (r *Report) sumMessages() {

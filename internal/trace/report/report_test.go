@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/format"
 	"github.com/navette-mpi/navette/internal/trace/tracetest"
-	"github.com/navette-mpi/navette/internal/tracefile"
 )
 
 const ms = time.Millisecond
@@ -27,9 +27,9 @@ func brief(findings []Finding) (lines []string) {
 }
 
 // waitFor is a Wait for requests whose messages have come.
-func waitFor(r *tracetest.Rank, class tracefile.Class, requests ...tracetest.Request) {
+func waitFor(r *tracetest.Rank, class format.Class, requests ...tracetest.Request) {
 	const line = 3
-	span := r.Enter("Wait", class, line, trace.None, trace.None)
+	span := r.Enter("Wait", class, line, analyze.None, analyze.None)
 	for _, request := range requests {
 		r.Notice(request)
 	}
@@ -64,7 +64,7 @@ func TestFindings(t *testing.T) {
 			r[1].Now, r[2].Now = 20*ms, 50*ms
 			a, b := r[1].Send(1, 0, 0, 8), r[2].Send(2, 0, 0, 8)
 			first, second := r[0].Irecv(3, a), r[0].Irecv(3, b)
-			span := r[0].Enter("Waitall", tracefile.Wait, 4, trace.None, trace.None)
+			span := r[0].Enter("Waitall", format.Wait, 4, analyze.None, analyze.None)
 			r[0].Deliver(a, first)
 			r[0].Deliver(b, second)
 			r[0].Notice(first)
@@ -73,7 +73,7 @@ func TestFindings(t *testing.T) {
 		}, []string{"late-sender 50ms: [0] at 4, [2] at 2"}},
 		"a probe that waits": {func(_ *tracetest.Job, r ranks) {
 			r[1].Now = 50 * ms
-			m, span := r[1].Send(1, 0, 0, 8), r[0].Enter("Probe", tracefile.Receive, 2, 1, 0)
+			m, span := r[1].Send(1, 0, 0, 8), r[0].Enter("Probe", format.Receive, 2, 1, 0)
 			r[0].Queue(m)
 			r[0].Leave(span)
 			r[0].Recv(3, m)
@@ -99,7 +99,7 @@ func TestFindings(t *testing.T) {
 		"a broadcast waits for its root only": {func(_ *tracetest.Job, r ranks) {
 			for rank, times := range [][2]time.Duration{{20 * ms, 20 * ms}, {0, 20 * ms}, {90 * ms, 90 * ms}} {
 				r[rank].Now = times[0]
-				span := r[rank].Enter("Bcast", tracefile.Collective, 1, 0, trace.None)
+				span := r[rank].Enter("Bcast", format.Collective, 1, 0, analyze.None)
 				r[rank].Now = times[1]
 				r[rank].Leave(span)
 			}
@@ -114,9 +114,9 @@ func TestFindings(t *testing.T) {
 				r[0].Recv(2, m)
 			}
 		}, []string{"unexpected-queue 0s: [0] at 2, [1] at 1"}},
-		"overlap that holds nobody up": {func(_ *tracetest.Job, r ranks) { waitFor(r[0], tracefile.Wait, overlap(r)) }, nil},
+		"overlap that holds nobody up": {func(_ *tracetest.Job, r ranks) { waitFor(r[0], format.Wait, overlap(r)) }, nil},
 		"slow notice while others wait": {func(j *tracetest.Job, r ranks) {
-			waitFor(r[0], tracefile.Wait, overlap(r))
+			waitFor(r[0], format.Wait, overlap(r))
 			r[1].Now, r[2].Now = 20*ms, 30*ms
 			j.Barrier(4)
 		}, []string{"collective-imbalance 50ms: [1 2] at 4, [0] at 4", "slow-notice 30ms: [0] at 3, [0] at 2"}},
@@ -125,7 +125,7 @@ func TestFindings(t *testing.T) {
 			m, step := r[1].Send(1, 0, 0, 8), r[2].Send(2, 0, 0, 8)
 			step.Internal = true
 			request, collective := r[0].Irecv(3, m), r[0].Irecv(4, step)
-			span := r[0].Enter("Waitall", tracefile.Wait, 5, trace.None, trace.None)
+			span := r[0].Enter("Waitall", format.Wait, 5, analyze.None, analyze.None)
 			r[0].Deliver(m, request)
 			r[0].Deliver(step, collective)
 			r[0].Notice(request)
@@ -134,10 +134,10 @@ func TestFindings(t *testing.T) {
 		"polling too seldom": {func(_ *tracetest.Job, r ranks) {
 			m := r[1].Send(1, 0, 0, 8)
 			request := r[0].Irecv(2, m)
-			waitFor(r[0], tracefile.Test)
+			waitFor(r[0], format.Test)
 			r[0].Deliver(m, request)
 			r[0].Now += 50 * ms
-			waitFor(r[0], tracefile.Test, request)
+			waitFor(r[0], format.Test, request)
 		}, []string{"slow-notice 50ms: [0] at 3, [0] at 2"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -206,7 +206,7 @@ func TestJSONKeepsFormat1(t *testing.T) {
 func TestAKilledRunSaysWhereItWas(t *testing.T) {
 	job := slowRing(t, tracetest.Config{Ranks: 2}, 1)
 	for _, r := range job.Ranks {
-		r.Enter("Recv", tracefile.Receive, 77, 0, 0)
+		r.Enter("Recv", format.Receive, 77, 0, 0)
 	}
 	if text := written(t, New(job.Load()).WriteText); !strings.Contains(text, "The trace of ranks 0-1 ends inside Recv at main.go:77.") {
 		t.Error(text)
@@ -231,9 +231,9 @@ func TestNamesStayTextAndModelledTimeIsLabelled(t *testing.T) {
 }
 
 func TestALongTimelineIsMergedWithoutLosingTime(t *testing.T) {
-	loaded := &trace.Trace{Sites: []trace.Site{{Name: "Test"}}, Ranks: make([]trace.Rank, 1), Duration: 3 * mostSpans * 100}
+	loaded := &analyze.Trace{Sites: []analyze.Site{{Name: "Test"}}, Ranks: make([]analyze.Rank, 1), Duration: 3 * mostSpans * 100}
 	for i := range time.Duration(3 * mostSpans) {
-		loaded.Ranks[0].Calls = append(loaded.Ranks[0].Calls, trace.Call{Start: 100 * i, End: 100*i + 30, Collective: trace.None})
+		loaded.Ranks[0].Calls = append(loaded.Ranks[0].Calls, analyze.Call{Start: 100 * i, End: 100*i + 30, Collective: analyze.None})
 	}
 	p := page{Duration: loaded.Duration}
 	p.addRows(New(loaded), []bool{true})

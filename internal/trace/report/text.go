@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 )
 
 // listed is the most that the text shows of any list.
@@ -50,7 +50,7 @@ func (r *Report) notes() []string {
 	}
 	notes = append(notes, r.Warnings...)
 	for _, u := range r.Unfinished[:min(len(r.Unfinished), listed)] {
-		notes = append(notes, fmt.Sprintf("The trace of %s ends inside %s.", trace.NameRanks(u.Ranks), u.Site))
+		notes = append(notes, fmt.Sprintf("The trace of %s ends inside %s.", analyze.NameRanks(u.Ranks), u.Site))
 	}
 	if more := len(r.Unfinished) - listed; more > 0 {
 		notes = append(notes, fmt.Sprintf("Traces end inside %s more.", plural(int64(more), "call")))

@@ -7,8 +7,8 @@ import (
 	"sort"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
-	"github.com/navette-mpi/navette/internal/tracefile"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
 // shortestWait is the least that counts. Any call may take this long.
@@ -22,7 +22,7 @@ type finder struct {
 	awaited [][]stretch       // by rank: when others waited for it
 }
 
-var nobody = culprit{trace.None, trace.None}
+var nobody = culprit{analyze.None, analyze.None}
 
 type stretch struct {
 	start, end time.Duration
@@ -30,7 +30,7 @@ type stretch struct {
 }
 
 // find returns the findings, and how long each call of each rank waited for another.
-func find(t *trace.Trace) ([]Finding, [][]time.Duration) {
+func find(t *analyze.Trace) ([]Finding, [][]time.Duration) {
 	f := &finder{ledger: ledger{Trace: t, index: map[findingKey]*tally{}}, awaited: make([][]stretch, len(t.Ranks))}
 	for i := range t.Ranks {
 		n := len(t.Ranks[i].Calls)
@@ -88,9 +88,9 @@ func (f *finder) mainCause(rank int32, start, end time.Duration) culprit {
 	return nobody
 }
 
-func (f *finder) call(c culprit) *trace.Call { return &f.Ranks[c.rank].Calls[c.call] }
+func (f *finder) call(c culprit) *analyze.Call { return &f.Ranks[c.rank].Calls[c.call] }
 
-func (f *finder) class(c culprit) tracefile.Class { return f.Sites[f.call(c).Site].Class }
+func (f *finder) class(c culprit) format.Class { return f.Sites[f.call(c).Site].Class }
 
 func (f *finder) charge(kind Kind, where, cause culprit, length time.Duration) {
 	start := f.call(where).Start
@@ -103,11 +103,11 @@ func (f *finder) charge(kind Kind, where, cause culprit, length time.Duration) {
 
 // eachWait visits the calls that blocked until the other side of a message started.
 func (f *finder) eachWait(visit func(kind Kind, where, cause culprit, length time.Duration)) {
-	waited := func(kind Kind, where culprit, other *trace.Side, until time.Duration) {
-		if where.call == trace.None || until == trace.Never {
+	waited := func(kind Kind, where culprit, other *analyze.Side, until time.Duration) {
+		if where.call == analyze.None || until == analyze.Never {
 			return
 		}
-		if class := f.class(where); class == tracefile.Send || class == tracefile.Receive || class == tracefile.Wait {
+		if class := f.class(where); class == format.Send || class == format.Receive || class == format.Wait {
 			if c := f.call(where); min(until, c.End)-c.Start >= shortestWait {
 				visit(kind, where, culprit{other.Rank, other.Starter}, min(until, c.End)-c.Start)
 			}
@@ -121,7 +121,7 @@ func (f *finder) eachWait(visit func(kind Kind, where, cause culprit, length tim
 		send, receive := &m.Send, &m.Receive
 		waited(LateSender, culprit{receive.Rank, receive.Noticer}, send, send.Start)
 		// The data of a large message waits for the receive, or until an idle receiver fetches it.
-		fetched := m.Arrived != trace.Never && m.Moved-m.Arrived >= shortestWait
+		fetched := m.Arrived != analyze.Never && m.Moved-m.Arrived >= shortestWait
 		if receive.Start > send.Start && (send.Complete >= receive.Start || fetched) {
 			waited(LateReceiver, culprit{send.Rank, send.Noticer}, receive, min(receive.Start, send.Complete))
 		}
@@ -138,7 +138,7 @@ func (f *finder) imbalance() {
 	operations := make([][]culprit, f.Collectives)
 	for rank := range f.Ranks {
 		for i := range f.Ranks[rank].Calls {
-			if id := f.Ranks[rank].Calls[i].Collective; id != trace.None {
+			if id := f.Ranks[rank].Calls[i].Collective; id != analyze.None {
 				operations[id] = append(operations[id], culprit{int32(rank), int32(i)})
 			}
 		}
@@ -148,7 +148,7 @@ func (f *finder) imbalance() {
 		for _, member := range members {
 			c := f.call(member)
 			last := members[sort.Search(len(members), func(i int) bool { return f.call(members[i]).Start > c.End })-1]
-			if length := f.call(last).Start - c.Start; length >= shortestWait && f.class(member) == tracefile.Collective {
+			if length := f.call(last).Start - c.Start; length >= shortestWait && f.class(member) == format.Collective {
 				f.charge(Imbalance, member, last, length)
 			}
 		}
@@ -160,7 +160,7 @@ func (f *finder) imbalance() {
 func (f *finder) buildUp() {
 	for i := range f.Messages {
 		m := &f.Messages[i]
-		if m.Depth < deepQueue || m.Send.Start == trace.Never {
+		if m.Depth < deepQueue || m.Send.Start == analyze.Never {
 			continue
 		}
 		var cost time.Duration
@@ -182,17 +182,17 @@ func (f *finder) slowNotice() {
 	for i := range f.awaited {
 		f.awaited[i] = merge(f.awaited[i])
 	}
-	last := make([][]*trace.Side, len(f.Ranks))
-	f.eachNotice(func(side *trace.Side, _ bool) {
+	last := make([][]*analyze.Side, len(f.Ranks))
+	f.eachNotice(func(side *analyze.Side, _ bool) {
 		if last[side.Rank] == nil {
-			last[side.Rank] = make([]*trace.Side, len(f.Ranks[side.Rank].Calls))
+			last[side.Rank] = make([]*analyze.Side, len(f.Ranks[side.Rank].Calls))
 		}
 		if known := &last[side.Rank][side.Noticer]; *known == nil || side.Complete >= (*known).Complete {
 			*known = side
 		}
 	})
 	steps := f.collectiveSteps()
-	f.eachNotice(func(side *trace.Side, received bool) {
+	f.eachNotice(func(side *analyze.Side, received bool) {
 		if last[side.Rank][side.Noticer] != side {
 			return
 		}
@@ -217,7 +217,7 @@ func (f *finder) slowNotice() {
 func (f *finder) collectiveSteps() [][]time.Duration {
 	steps := make([][]time.Duration, len(f.Ranks))
 	for i := range f.Messages {
-		if m := &f.Messages[i]; m.Internal && m.Whole() && m.Send.Complete != trace.Never {
+		if m := &f.Messages[i]; m.Internal && m.Whole() && m.Send.Complete != analyze.Never {
 			steps[m.Send.Rank] = append(steps[m.Send.Rank], m.Send.Complete)
 			steps[m.Receive.Rank] = append(steps[m.Receive.Rank], m.Receive.Complete)
 		}
@@ -228,11 +228,11 @@ func (f *finder) collectiveSteps() [][]time.Duration {
 	return steps
 }
 
-func (f *finder) eachNotice(visit func(side *trace.Side, received bool)) {
+func (f *finder) eachNotice(visit func(side *analyze.Side, received bool)) {
 	for i := range f.Messages {
 		m := &f.Messages[i]
-		for _, side := range []*trace.Side{&m.Send, &m.Receive} {
-			if !m.Internal && side.Noticer != trace.None && side.Complete != trace.Never && side.Notice >= side.Complete {
+		for _, side := range []*analyze.Side{&m.Send, &m.Receive} {
+			if !m.Internal && side.Noticer != analyze.None && side.Complete != analyze.Never && side.Notice >= side.Complete {
 				visit(side, side == &m.Receive)
 			}
 		}
@@ -241,7 +241,7 @@ func (f *finder) eachNotice(visit func(side *trace.Side, received bool)) {
 
 // polls reports whether a call is a test that repeats the rank's previous call.
 func (f *finder) polls(c culprit) bool {
-	return f.class(c) == tracefile.Test && c.call > 0 && f.site(culprit{c.rank, c.call - 1}) == f.site(c)
+	return f.class(c) == format.Test && c.call > 0 && f.site(culprit{c.rank, c.call - 1}) == f.site(c)
 }
 
 // merge returns the union of stretches, in order.

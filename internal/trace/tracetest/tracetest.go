@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/trace"
-	"github.com/navette-mpi/navette/internal/tracefile"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
 // Latency is how long every message flies, and Step how long any other step takes.
@@ -40,11 +40,11 @@ type Job struct {
 // A Rank has its own time, which each of its calls advances.
 type Rank struct {
 	Now    time.Duration
-	Writer *tracefile.Writer
+	Writer *format.Writer
 
 	job    *Job
 	number int
-	sites  map[tracefile.Site]tracefile.SiteID
+	sites  map[format.Site]format.SiteID
 }
 
 // A Message is on its way.
@@ -66,15 +66,15 @@ func New(t testing.TB, config Config) *Job {
 	j := &Job{Dir: t.TempDir(), config: config, t: t}
 	per := max(config.PerProcess, 1)
 	for first := 0; first < config.Ranks; first += per {
-		header := tracefile.Header{
+		header := format.Header{
 			Job: 7, WorldSize: config.Ranks, FirstRank: first, Ranks: min(per, config.Ranks-first), Modelled: config.Modelled,
 			Host: fmt.Sprint("node", first/64), Program: config.Program, Origin: time.Unix(1_700_000_000, 0),
 		}
-		w, err := tracefile.Create(j.Dir, header)
+		w, err := format.Create(j.Dir, header)
 		if err != nil {
 			t.Fatal(err)
 		}
-		sites := map[tracefile.Site]tracefile.SiteID{}
+		sites := map[format.Site]format.SiteID{}
 		for i := range header.Ranks {
 			j.Ranks = append(j.Ranks, &Rank{Writer: w, job: j, number: first + i, sites: sites})
 		}
@@ -92,9 +92,9 @@ func (j *Job) Close() {
 }
 
 // Load ends all files and reads them.
-func (j *Job) Load() *trace.Trace {
+func (j *Job) Load() *analyze.Trace {
 	j.Close()
-	loaded, err := trace.Load(j.Dir, trace.Options{AllSteps: true})
+	loaded, err := analyze.Load(j.Dir, analyze.Options{AllSteps: true})
 	if err != nil {
 		j.t.Fatal(err)
 	}
@@ -108,7 +108,7 @@ func (j *Job) Barrier(line int) {
 		last = max(last, r.Now)
 	}
 	for _, r := range j.Ranks {
-		span := r.Enter("Barrier", tracefile.Collective, line, trace.None, trace.None)
+		span := r.Enter("Barrier", format.Collective, line, analyze.None, analyze.None)
 		r.Now = last + Latency
 		r.Leave(span)
 	}
@@ -122,8 +122,8 @@ func (r *Rank) clock() time.Duration {
 }
 
 // Enter starts a call or a region.
-func (r *Rank) Enter(name string, class tracefile.Class, line, peer, tag int) tracefile.Span {
-	site := tracefile.Site{Name: name, Class: class, File: r.job.config.File, Line: line, Function: "main.step"}
+func (r *Rank) Enter(name string, class format.Class, line, peer, tag int) format.Span {
+	site := format.Site{Name: name, Class: class, File: r.job.config.File, Line: line, Function: "main.step"}
 	if site.File == "" {
 		site.File = "/src/app/main.go"
 	}
@@ -132,25 +132,25 @@ func (r *Rank) Enter(name string, class tracefile.Class, line, peer, tag int) tr
 		id = r.Writer.Define(site)
 		r.sites[site] = id
 	}
-	return r.Writer.Enter(r.clock(), r.number, tracefile.Call{Site: id, Context: world, Members: len(r.job.Ranks), Peer: peer, Tag: tag})
+	return r.Writer.Enter(r.clock(), r.number, format.Call{Site: id, Context: world, Members: len(r.job.Ranks), Peer: peer, Tag: tag})
 }
 
 // Leave ends it, a step later.
-func (r *Rank) Leave(span tracefile.Span) {
+func (r *Rank) Leave(span format.Span) {
 	r.Now += Step
 	r.Writer.Leave(r.clock(), span)
 }
 
 // Compute spends time in a region.
 func (r *Rank) Compute(name string, d time.Duration) {
-	span := r.Enter(name, tracefile.Region, 1, trace.None, trace.None)
+	span := r.Enter(name, format.Region, 1, analyze.None, analyze.None)
 	r.Now += d - Step
 	r.Leave(span)
 }
 
-func (r *Rank) emit(m *Message, request Request, send bool, kinds ...tracefile.Kind) {
+func (r *Rank) emit(m *Message, request Request, send bool, kinds ...format.Kind) {
 	for _, kind := range kinds {
-		r.Writer.Event(r.clock(), &tracefile.Event{
+		r.Writer.Event(r.clock(), &format.Event{
 			Kind: kind, Send: send, Internal: m.Internal, Rank: r.number, Request: uint64(request), Context: world,
 			Source: m.from, Peer: m.to, Tag: m.tag, Bytes: m.bytes,
 		})
@@ -159,14 +159,14 @@ func (r *Rank) emit(m *Message, request Request, send bool, kinds ...tracefile.K
 
 func (r *Rank) activate(m *Message, send bool) Request {
 	r.job.request++
-	r.emit(m, Request(r.job.request), send, tracefile.RequestActivate)
+	r.emit(m, Request(r.job.request), send, format.RequestActivate)
 	return Request(r.job.request)
 }
 
 func (r *Rank) transfer(m *Message, request Request, send bool) {
-	r.emit(m, request, send, tracefile.TransferBegin)
+	r.emit(m, request, send, format.TransferBegin)
 	r.Now += Step
-	r.emit(m, request, send, tracefile.TransferEnd, tracefile.RequestComplete)
+	r.emit(m, request, send, format.TransferEnd, format.RequestComplete)
 }
 
 // Send is a send that completes at once.
@@ -175,11 +175,11 @@ func (r *Rank) Send(line, to, tag, bytes int) *Message { return r.SendUntil(line
 // SendUntil is a send whose data does not move before a given time.
 func (r *Rank) SendUntil(line, to, tag, bytes int, until time.Duration) *Message {
 	m := &Message{from: r.number, to: to, tag: tag, bytes: bytes, sent: r.Now}
-	span := r.Enter("Send", tracefile.Send, line, to, tag)
+	span := r.Enter("Send", format.Send, line, to, tag)
 	request := r.activate(m, true)
 	r.Now = max(r.Now, until)
 	r.transfer(m, request, true)
-	r.emit(m, request, true, tracefile.RequestNotify)
+	r.emit(m, request, true, format.RequestNotify)
 	r.Leave(span)
 	return m
 }
@@ -187,17 +187,17 @@ func (r *Rank) SendUntil(line, to, tag, bytes int, until time.Duration) *Message
 // Queue lets a message arrive unexpected, waiting for it if need be.
 func (r *Rank) Queue(m *Message) {
 	r.Now, m.queued = max(r.Now, m.sent+Latency), true
-	r.emit(m, 0, false, tracefile.MessageArrived, tracefile.PostedSearchBegin, tracefile.UnexpectedInsert, tracefile.PostedSearchEnd)
+	r.emit(m, 0, false, format.MessageArrived, format.PostedSearchBegin, format.UnexpectedInsert, format.PostedSearchEnd)
 }
 
 // Recv receives a message.
 func (r *Rank) Recv(line int, m *Message) {
-	span := r.Enter("Recv", tracefile.Receive, line, m.from, m.tag)
+	span := r.Enter("Recv", format.Receive, line, m.from, m.tag)
 	var request Request
 	if m.queued {
 		request = r.activate(m, false)
-		r.emit(m, request, false, tracefile.UnexpectedSearchBegin, tracefile.RequestMatchUnexpected)
-		r.emit(m, 0, false, tracefile.UnexpectedRemove, tracefile.UnexpectedSearchEnd)
+		r.emit(m, request, false, format.UnexpectedSearchBegin, format.RequestMatchUnexpected)
+		r.emit(m, 0, false, format.UnexpectedRemove, format.UnexpectedSearchEnd)
 		r.transfer(m, request, false)
 	} else {
 		request = r.post(m)
@@ -209,27 +209,27 @@ func (r *Rank) Recv(line int, m *Message) {
 
 func (r *Rank) post(m *Message) Request {
 	request := r.activate(m, false)
-	r.emit(m, request, false, tracefile.UnexpectedSearchBegin, tracefile.UnexpectedSearchEnd, tracefile.PostedInsert)
+	r.emit(m, request, false, format.UnexpectedSearchBegin, format.UnexpectedSearchEnd, format.PostedInsert)
 	return request
 }
 
 // Irecv posts a receive for a message.
 func (r *Rank) Irecv(line int, m *Message) Request {
-	defer r.Leave(r.Enter("Irecv", tracefile.Start, line, m.from, m.tag))
+	defer r.Leave(r.Enter("Irecv", format.Start, line, m.from, m.tag))
 	return r.post(m)
 }
 
 // Deliver lets a message arrive for a posted receive, waiting for it if need be.
 func (r *Rank) Deliver(m *Message, request Request) {
 	r.Now = max(r.Now, m.sent+Latency)
-	r.emit(m, 0, false, tracefile.MessageArrived, tracefile.PostedSearchBegin)
-	r.emit(m, request, false, tracefile.PostedRemove, tracefile.MessageMatchPosted, tracefile.PostedSearchEnd)
+	r.emit(m, 0, false, format.MessageArrived, format.PostedSearchBegin)
+	r.emit(m, request, false, format.PostedRemove, format.MessageMatchPosted, format.PostedSearchEnd)
 	r.transfer(m, request, false)
 }
 
 // Notice tells the program that a request is complete.
 func (r *Rank) Notice(request Request) {
-	r.Writer.Event(r.clock(), &tracefile.Event{Kind: tracefile.RequestNotify, Request: uint64(request)})
+	r.Writer.Event(r.clock(), &format.Event{Kind: format.RequestNotify, Request: uint64(request)})
 }
 
 // Ring is a job's main loop: each rank computes for a while, passes a message on, and meets the others.

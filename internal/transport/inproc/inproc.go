@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 

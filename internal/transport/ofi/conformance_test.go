@@ -3,7 +3,7 @@ package ofi
 import (
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/transport/transporttest"
 )
 

@@ -3,7 +3,7 @@ package ofi
 import (
 	"fmt"
 
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
 	"github.com/navette-mpi/navette/internal/transport/ofi/registry"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/fault"
+	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabrictest"

@@ -21,14 +21,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/peernet"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
 	"github.com/navette-mpi/navette/internal/transport/ofi/libfabric"
 	"github.com/navette-mpi/navette/internal/transport/ofi/registry"
+	"github.com/navette-mpi/navette/internal/transport/peernet"
 )
 
 // Available says whether this build can load libfabric.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabrictest"

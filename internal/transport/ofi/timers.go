@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/peernet"
+	"github.com/navette-mpi/navette/internal/transport/peernet"
 )
 
 // timers stand in for the calls that do not come: Poll, while the program

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
 // An endpoint may open and yet reach nobody, as on a fabric that is cut in two, or

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
 )

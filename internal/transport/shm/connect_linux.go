@@ -17,12 +17,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/resource"
-	"github.com/navette-mpi/navette/internal/sharedmem"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/resource"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
+	"github.com/navette-mpi/navette/internal/base/yama"
+	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
-	"github.com/navette-mpi/navette/internal/wire"
-	"github.com/navette-mpi/navette/internal/yama"
 )
 
 // An address is the name of an abstract socket, a space, and the domain in

@@ -5,7 +5,7 @@ package shm
 import (
 	"errors"
 
-	"github.com/navette-mpi/navette/internal/settings"
+	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 

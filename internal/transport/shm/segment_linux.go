@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/sharedmem"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 )
 
 // A segment is a control block, a ring of cells and a ring of data. A frame is

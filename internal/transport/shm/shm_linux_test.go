@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/settings"
-	"github.com/navette-mpi/navette/internal/sharedmem"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/transporttest"
 )

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/release"
+	"github.com/navette-mpi/navette/internal/base/release"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 

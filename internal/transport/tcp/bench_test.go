@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/transport/transporttest"
 )
 

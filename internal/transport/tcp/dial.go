@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/peernet"
-	"github.com/navette-mpi/navette/internal/resource"
+	"github.com/navette-mpi/navette/internal/base/resource"
+	"github.com/navette-mpi/navette/internal/transport/peernet"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/fault"
-	"github.com/navette-mpi/navette/internal/peernet"
-	"github.com/navette-mpi/navette/internal/polled"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/transport/peernet"
+	"github.com/navette-mpi/navette/internal/transport/polled"
 	"github.com/navette-mpi/navette/internal/transport/transporttest"
 )
 

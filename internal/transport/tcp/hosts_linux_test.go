@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/testbed"
+	"github.com/navette-mpi/navette/test/testbed"
 )
 
 const dropAll = `add table inet outage; add chain inet outage in { type filter hook input priority 0; policy drop; }`

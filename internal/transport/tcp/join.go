@@ -9,9 +9,9 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/peernet"
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/polled"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/transport/peernet"
+	"github.com/navette-mpi/navette/internal/transport/polled"
 )
 
 // Whether a new connection becomes a lane is up to the process with the lower

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/polled"
+	"github.com/navette-mpi/navette/internal/transport/polled"
 	"github.com/navette-mpi/navette/internal/transport/reliable"
 )
 

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/placement"
-	"github.com/navette-mpi/navette/internal/testbed"
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/transporttest"
+	"github.com/navette-mpi/navette/test/testbed"
 )
 
 const planVariable = "TCP_TEST_PLAN"

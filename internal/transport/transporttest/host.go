@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/placement"
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/navette-mpi/navette/internal/testbed"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
 	"github.com/navette-mpi/navette/internal/transport/ofi/libfabric"
+	"github.com/navette-mpi/navette/test/testbed"
 )
 
 func mapAt(at unsafe.Pointer, size int) (unsafe.Pointer, error) {

@@ -1,3 +1,0 @@
-// Package ctests tests the installed C interface with C programs, on Navette
-// and on MPICH's ABI library. Run it with "make test-capi".
-package ctests

@@ -1,0 +1,60 @@
+package bootstrap
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	mathrand "math/rand/v2"
+	"os"
+	"runtime"
+	"sync"
+
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
+)
+
+// lone is the session of a process that is a whole job.
+type lone struct {
+	membership Membership
+	card       []byte
+	failed     sync.Once
+}
+
+func newLone() (Session, error) {
+	name, _ := os.Hostname() // only ever shown to people
+	world, err := placement.New(placement.Job(mathrand.Uint32()),
+		[]placement.Block{{Processes: 1, RanksPerProcess: 1}},
+		[]placement.Host{{Name: name, Cores: runtime.GOMAXPROCS(0)}})
+	if err != nil {
+		return nil, err
+	}
+	secret := make([]byte, 32)
+	rand.Read(secret)
+	return &lone{membership: Membership{Self: world.Process(0), Map: world, Secret: secret}}, nil
+}
+
+func (s *lone) Membership() Membership { return s.membership }
+
+func (s *lone) Publish(card []byte) error {
+	s.card = card
+	return nil
+}
+
+func (s *lone) Lookup(_ context.Context, peer placement.Process) ([]byte, error) {
+	if peer != s.membership.Self {
+		return nil, notInJob(peer)
+	}
+	return s.card, nil
+}
+
+func (s *lone) Fail(f Failure) {
+	s.failed.Do(func() {
+		fmt.Fprint(os.Stderr, f.line(s.membership))
+	})
+}
+
+func (s *lone) Close() error { return nil }
+
+func notInJob(peer placement.Process) error {
+	return fault.New(fault.Rank, "process %d of job %08x is not part of this job", peer.Index, peer.Job)
+}

@@ -1,0 +1,293 @@
+package bootstrap
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io"
+	"math/bits"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/boot/pmi"
+)
+
+// guest is the session of a process that another launcher started. It makes one
+// barrier, in Publish. Before it every process puts its card, the first of each
+// host describes that host, and rank 0 puts the secret.
+type guest struct {
+	client      *pmi.Client
+	membership  Membership
+	joinTimeout time.Duration
+	getenv      func(string) string
+	stderr      io.Writer
+	orphaned    func()
+	leaving     atomic.Bool
+	failed      sync.Once
+}
+
+const (
+	jobKey     = "navette-job"
+	secretSize = 32
+
+	// describedHosts bounds the look-ups at start-up. Later hosts go by number,
+	// and are taken to have the cores of the first.
+	describedHosts = 64
+)
+
+func cardKey(process int32) string { return fmt.Sprint("navette-card-", process) }
+func hostKey(host int) string      { return fmt.Sprint("navette-host-", host) }
+
+// charter is what rank 0 tells the job.
+type charter struct {
+	Version string
+	Secret  []byte
+}
+
+// joinPMI calls orphaned if the launcher goes away once the job has started.
+func joinPMI(getenv func(string) string, stderr io.Writer, orphaned func()) (Session, error) {
+	values, err := settings.FromEnvironment(getenv)
+	if err != nil {
+		return nil, fault.New(fault.Arg, "%w", err)
+	}
+	s := &guest{joinTimeout: settings.JoinTimeout.Get(values), stderr: stderr, getenv: getenv, orphaned: orphaned}
+	limit := settings.StartTimeout.Get(values)
+	ctx, cancel := limited(limit)
+	defer cancel()
+	if s.client, err = pmi.Connect(ctx, getenv); err == nil {
+		if err = s.place(ctx); err != nil {
+			s.client.Close()
+		}
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer in %v (see %s)", limit, settings.StartTimeout.Variable())
+	}
+	if err != nil {
+		return nil, fault.New(fault.Other, "cannot join the job through PMI: %w. To run alone, set %s=1", err, control.AloneVariable)
+	}
+	return s, nil
+}
+
+// limited returns a context that ends after limit, or never if that is 0.
+func limited(limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit == 0 {
+		return context.WithCancel(context.Background())
+	}
+	return context.WithTimeout(context.Background(), limit)
+}
+
+// place works out what every process can know without hearing from the others.
+func (s *guest) place(ctx context.Context) error {
+	runs, err := s.client.Mapping(ctx)
+	if err != nil {
+		return err
+	}
+	if runs == nil { // TCP works wherever the processes are
+		for host := range s.client.Size {
+			runs = append(runs, pmi.Run{Host: host, Ranks: 1})
+		}
+	}
+	var blocks []placement.Block
+	var hosts []placement.Host
+	for _, run := range runs {
+		// PMI tells a process of its own program only, and only that is ever asked for.
+		blocks = append(blocks, placement.Block{Processes: run.Ranks, RanksPerProcess: 1, Host: run.Host, Program: s.client.Program})
+		if run.Host == len(hosts) {
+			hosts = append(hosts, placement.Host{Name: fmt.Sprint("host ", run.Host)})
+		}
+	}
+	hosts[hostOfRank(runs, s.client.Rank)].Name, _ = os.Hostname() // only ever shown to people
+	name := fnv.New32a()
+	_, _ = io.WriteString(name, s.client.JobName())
+	world, err := placement.New(placement.Job(name.Sum32()), blocks, hosts)
+	if err != nil {
+		return err
+	}
+	// Random until Publish, so that a premature use lets nobody in.
+	s.membership = Membership{Self: world.Process(s.client.Rank), Map: world, Secret: make([]byte, secretSize)}
+	rand.Read(s.membership.Secret)
+	return nil
+}
+
+func hostOfRank(runs []pmi.Run, rank int) int {
+	for ; rank >= runs[0].Ranks; runs = runs[1:] {
+		rank -= runs[0].Ranks
+	}
+	return runs[0].Host
+}
+
+func (s *guest) Membership() Membership { return s.membership }
+
+func (s *guest) Publish(card []byte) error {
+	ctx, cancel := limited(s.joinTimeout)
+	defer cancel()
+	err := s.tell(ctx, card)
+	if err == nil {
+		err = s.awaitAll(ctx)
+	}
+	if err == nil {
+		err = errors.Join(s.learnSecret(ctx), s.learnHosts(ctx))
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("not all %d processes have joined after %v (see %s)", s.client.Size, s.joinTimeout, settings.JoinTimeout.Variable())
+	}
+	if err != nil {
+		return fault.New(fault.Other, "%w", err)
+	}
+	go s.watch()
+	return nil
+}
+
+func (s *guest) awaitAll(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go s.watchSiblings(ctx, cancel)
+	err := s.client.Barrier(ctx)
+	if errors.Is(err, context.Canceled) {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (s *guest) watch() {
+	<-s.client.Ended()
+	if !s.leaving.Load() {
+		s.orphaned()
+	}
+}
+
+func (s *guest) tell(ctx context.Context, card []byte) error {
+	self, world := s.membership.Self, s.membership.Map
+	err := s.client.Put(ctx, cardKey(self.Index), card)
+	if host := world.BlockOf(self).Host; err == nil && host < describedHosts && firstOn(world, host) == int(self.Index) {
+		err = s.put(ctx, hostKey(host), placement.Host{Name: world.Hosts()[host].Name, Cores: hostCores(s.getenv)})
+	}
+	if err == nil && self.Index == 0 {
+		err = s.put(ctx, jobKey, charter{control.Version, s.membership.Secret})
+	}
+	return err
+}
+
+// firstOn returns the first process of a host.
+func firstOn(world *placement.Map, host int) (index int) {
+	for _, block := range world.Blocks() {
+		if block.Host == host {
+			break
+		}
+		index += block.Processes
+	}
+	return index
+}
+
+func (s *guest) learnSecret(ctx context.Context) error {
+	var job charter
+	if err := s.get(ctx, jobKey, &job); err != nil {
+		return err
+	}
+	if job.Version != control.Version || len(job.Secret) != secretSize {
+		return fmt.Errorf("rank 0 was built with Navette %s, but this program with Navette %s", job.Version, control.Version)
+	}
+	copy(s.membership.Secret, job.Secret)
+	return nil
+}
+
+func (s *guest) learnHosts(ctx context.Context) error {
+	world := s.membership.Map
+	hosts := slices.Clone(world.Hosts())
+	for i := range hosts {
+		if i >= describedHosts {
+			hosts[i].Cores = hosts[0].Cores
+		} else if err := s.get(ctx, hostKey(i), &hosts[i]); err != nil {
+			return err
+		}
+	}
+	described, err := placement.New(world.Job(), world.Blocks(), hosts)
+	if err == nil {
+		*world = *described
+	}
+	return err
+}
+
+func (s *guest) put(ctx context.Context, key string, value any) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.client.Put(ctx, key, encoded)
+}
+
+func (s *guest) get(ctx context.Context, key string, value any) error {
+	encoded, err := s.client.Get(ctx, key)
+	if err != nil {
+		return explainMissing(err)
+	}
+	return json.Unmarshal(encoded, value)
+}
+
+func explainMissing(err error) error {
+	if errors.Is(err, pmi.ErrRefused) {
+		return fmt.Errorf("some process of the job does not use Navette: %w", err)
+	}
+	return err
+}
+
+func (s *guest) Lookup(ctx context.Context, peer placement.Process) ([]byte, error) {
+	if !s.membership.Map.Has(peer) {
+		return nil, notInJob(peer)
+	}
+	card, err := s.client.Get(ctx, cardKey(peer.Index))
+	if err != nil {
+		return nil, fault.New(fault.Other, "cannot look up %s: %w", s.membership.Map.Describe(peer), explainMissing(err))
+	}
+	return card, nil
+}
+
+const (
+	// No launcher here picks the first failure. So one that follows from another
+	// waits to be killed by that one's abort, and higher ranks wait longer.
+	secondaryDelay = time.Second
+	secondaryStep  = 100 * time.Millisecond
+
+	// outputDelay lets the launcher forward the message: an abort makes Hydra drop what it has not.
+	outputDelay = 50 * time.Millisecond
+	abortLimit  = time.Second
+)
+
+func (s *guest) Fail(f Failure) {
+	s.failed.Do(func() {
+		if f.Secondary {
+			select {
+			case <-time.After(secondaryDelay + time.Duration(bits.Len(uint(f.Rank)))*secondaryStep):
+			case <-s.client.Ended():
+			}
+		}
+		s.leaving.Store(true)
+		fmt.Fprint(s.stderr, f.line(s.membership))
+		time.Sleep(outputDelay)
+		ctx, cancel := limited(abortLimit)
+		defer cancel()
+		s.client.Abort(ctx, f.Status)
+	})
+}
+
+func (s *guest) Close() error {
+	if s.leaving.Swap(true) {
+		return nil
+	}
+	ctx, cancel := limited(s.joinTimeout)
+	defer cancel()
+	if err := s.client.Finalize(ctx); err != nil {
+		return fault.New(fault.Other, "cannot leave the job through PMI: %w", err)
+	}
+	return nil
+}

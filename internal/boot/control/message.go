@@ -1,0 +1,250 @@
+package control
+
+import (
+	"encoding/gob"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/wan/route"
+)
+
+// Message is one of the types below. Processes and hosts are named by their
+// index in the job.
+type Message any
+
+func init() {
+	register(
+		Join{}, Welcome{}, Refusal{}, Failed{}, Finalized{},
+		Get{}, Put{}, Beat{},
+		Setup{}, Start{}, Signal{}, Kill{}, Routed{}, Input{}, Printed{},
+		Ready{}, Joined{}, Output{}, InputTaken{}, Exited{}, HostFailed{}, Notice{}, Done{},
+	)
+}
+
+func register(messages ...Message) {
+	for _, m := range messages {
+		gob.RegisterName(fmt.Sprintf("%T", m), m)
+	}
+}
+
+// Between a process and its agent.
+type (
+	// Join is a process's first message.
+	Join struct{ Process int }
+
+	// Welcome answers Join.
+	Welcome struct {
+		Job    placement.Job
+		Blocks []placement.Block
+		Hosts  []placement.Host
+		Secret []byte
+		Relay  *route.Access // nil unless the job spans sites
+
+		World   int  // how many have come before
+		Survive bool // the job outlives its ranks
+	}
+
+	// Refusal answers a Join that cannot be granted.
+	Refusal struct{ Reason string }
+
+	// Failed says why a rank ends the job. It goes on to the launcher.
+	Failed struct {
+		Process, Rank, Status int
+		Message               string
+		Secondary             bool
+	}
+
+	// Finalized says that a process may now exit. It goes on to the launcher.
+	Finalized struct{ Process int }
+)
+
+// On any link.
+type (
+	// Get asks the parent for a value. The answer is a Put, once the value exists.
+	Get struct{ Key Key }
+
+	// Put carries a value, or the reason why there will be none. Every agent
+	// that it passes keeps it, so a value crosses a link once.
+	Put struct {
+		Key   Key
+		Value []byte
+		Error string
+	}
+
+	// Beat shows that its sender is alive.
+	Beat struct{}
+)
+
+// Key names a value that Get and Put carry.
+type Key struct {
+	Kind     Kind
+	Index    int
+	Platform string // of an executable, as in "linux/arm64"
+}
+
+// Kind is a family of keys.
+type Kind int
+
+// The kinds of value.
+const (
+	Card        Kind = iota // the addresses of process Index
+	ProgramFile             // the executable of program Index
+	AgentFile               // the navette command
+)
+
+// From the launcher down the tree.
+type (
+	// Setup is an agent's first message. It has the agent start those below it.
+	Setup struct {
+		Self     Target
+		Below    []Target
+		Branches []Setup // more children, each reached in its own way
+		Remote   Remote
+		CPUs     []int // that the job may use on each host; empty for all
+	}
+
+	// Start has every agent start its processes.
+	Start struct {
+		Welcome  Welcome
+		Programs []Program
+		BySite   bool // Programs has one for each site
+		Input    int  // the process that reads the launcher's input, or -1
+
+		RankMemory int // the least that a rank needs
+	}
+
+	// Signal is passed to every process. Sent up the tree, it says that an
+	// agent was signalled.
+	Signal struct{ Name string }
+
+	// Kill ends every process.
+	Kill struct{}
+
+	// Routed carries a message to one host.
+	Routed struct {
+		Host    int
+		Message Message
+	}
+
+	// Input is the next piece of standard input, or its end if empty.
+	Input struct{ Data []byte }
+
+	// Printed answers an Output that asked for it.
+	Printed struct{ Stream Stream }
+)
+
+// Target is a host on which an agent runs.
+type Target struct {
+	Host       int // -1 for a launcher's own host that runs no process
+	Name, User string
+	Port       int
+
+	Site    string // its name, if the job has a site file
+	Here    bool   // it is its parent's own host
+	Gateway string // describes the gateway that runs in place of an agent, if one does
+}
+
+// Place names the host for people.
+func (t Target) Place() string { return placement.Host{Name: t.Name, Site: t.Site}.String() }
+
+// Remote says how agents are started and watched.
+type Remote struct {
+	Batch        Batch    // whose command Command is; empty for a remote shell
+	Command      []string // with the user's options; empty to start every agent on this host
+	Navette      string   // where hosts are expected to have the navette command
+	Ship         bool     // send the command without looking for it
+	Fanout       int
+	StartTimeout time.Duration
+	HostTimeout  time.Duration
+	X11          bool // ssh forwards it
+
+	// Under a batch system.
+	OwnHost    bool              // it starts the agent of the launcher's host too
+	Components map[string]int    // of a heterogeneous job, by host
+	Network    map[string]string // settings for the port at which agents call
+	Withheld   []string          // names of variables that agents inherit, but ranks only from their program
+	Restored   []string          // variables that agents do not inherit, but ranks get
+}
+
+// Through names the way to other hosts, for people.
+func (r Remote) Through() string {
+	if len(r.Command) == 0 {
+		return "fork"
+	}
+	return filepath.Base(r.Command[0])
+}
+
+// Program is what some processes of the job run.
+type Program struct {
+	Path         string
+	Args         []string
+	Env          []string // laid over the agent's own
+	Search       []string // directories tried before PATH
+	Dir          string
+	DirOptional  bool     // a host that lacks Dir stays in the agent's directory
+	Ship         bool     // other hosts get the executable from the launcher
+	Wrapper      []string // a command that runs the program, such as an emulator
+	Architecture string   // for which a Go package is built; empty for each host's own
+	Binding      Binding
+}
+
+// Platform returns what p is built for on a host of the given platform.
+func (p Program) Platform(host string) string {
+	if p.Architecture == "" {
+		return host
+	}
+	system, _, _ := strings.Cut(host, "/")
+	return system + "/" + p.Architecture
+}
+
+// From agents up the tree.
+type (
+	// Ready answers Setup.
+	Ready struct{ Host, Cores int }
+
+	// Joined says that a process has been welcomed.
+	Joined struct{ Process int }
+
+	// Output is the next piece of a stream, or its end if empty. With Confirm,
+	// nothing follows until Printed comes back.
+	Output struct {
+		Stream  Stream
+		Data    []byte
+		Confirm bool
+	}
+
+	// InputTaken asks for the next Input.
+	InputTaken struct{}
+
+	// Exited follows everything that a process told its agent.
+	Exited struct {
+		Process int
+		Status  int    // as a shell reports it
+		Signal  string // that killed it, if any
+		// Wrapped means that the status is unknown: the process that joined is
+		// gone, but the wrapper that started it still runs.
+		Wrapped bool
+	}
+
+	// HostFailed says that a host is lost or cannot run its processes.
+	HostFailed struct {
+		Status  int
+		Message string
+		Lost    []int // the hosts that can no longer be heard
+	}
+
+	// Notice is a line for the user.
+	Notice struct{ Text string }
+
+	// Done is an agent's last message: nothing runs on it or below it.
+	Done struct{}
+)
+
+// Stream is the standard output or standard error of a process.
+type Stream struct {
+	Process int
+	Stderr  bool
+}

@@ -1,0 +1,139 @@
+// Package job joins a process to its job and wires it up. It alone names the
+// concrete transports.
+package job
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/base/clock"
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/resource"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/bootstrap"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/object/dynamic"
+	"github.com/navette-mpi/navette/internal/sim/machine"
+	"github.com/navette-mpi/navette/internal/trace/record"
+	"github.com/navette-mpi/navette/internal/transport"
+)
+
+// A Job is this process's part in a running job.
+type Job struct {
+	Process *engine.Process
+	session bootstrap.Session
+	aborted atomic.Bool // by another job
+	tools
+}
+
+// Join joins the job that the environment describes, or starts one of a single rank.
+// A process that has joined others and then cannot start fails the job, since they wait for it.
+func Join(getenv func(string) string) (*Job, error) { return JoinAs(Face{Clock: clock.Real{}}, getenv) }
+
+// A Face is what a language's interface asks of its engine: see engine.Config.
+type Face struct {
+	Clock       clock.Clock
+	PromptSends bool
+}
+
+// JoinAs is Join for a face other than Go's.
+func JoinAs(face Face, getenv func(string) string) (*Job, error) {
+	session, err := bootstrap.Join(getenv)
+	if err != nil {
+		return nil, err
+	}
+	j := &Job{session: session}
+	m := session.Membership()
+	getenv = ownVariables(m, getenv)
+	values, err := settings.FromEnvironment(getenv)
+	if err != nil {
+		return nil, fault.New(fault.Arg, "%w", err)
+	}
+	reserveDescriptors(m.Map, m.Self)
+	networks := acrossSites(networksFor(values), m.Relay, m.Map.BlockOf(m.Self).Site)
+	config := engine.Config{Self: m.Self, Map: m.Map, Settings: values, Clock: face.Clock, PromptSends: face.PromptSends, Abort: j.abort}
+	if err := applyModel(&config, getenv(machine.Variable)); err != nil {
+		return nil, err
+	}
+	if err := applyWarden(&config, m); err != nil {
+		return nil, err
+	}
+	j.Process, err = start(config, networks, transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Publish, session.Lookup)
+	if err == nil {
+		j.heedWarden()
+		dynamic.HeedAborts(j.Process, j.abortedBy)
+		err = connectAtStart(j.Process)
+	}
+	if err == nil {
+		err = j.startTools(values)
+	}
+	if err == nil {
+		err = dynamic.MeetParent(j.Process, getenv)
+	}
+	if err != nil && m.Map.Processes() > 1 {
+		first, _ := m.Map.RanksOf(m.Self)
+		j.Fail(first, 1, fmt.Errorf("cannot start: %w", resource.Explain(err)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	record.Of(j.Process).Align()
+	return j, nil
+}
+
+// reserveDescriptors allows for a socket to and from each process of the host, and for a few links beyond.
+func reserveDescriptors(m *placement.Map, self placement.Process) {
+	const others = 8
+	if m.Processes() > 1 {
+		resource.Reserve(2*(m.ProcessesOn(m.BlockOf(self).Host)-1) + others)
+	}
+}
+
+// Close leaves the job, once all ranks of the process have finalized. It waits
+// until all other processes are leaving too, and for the jobs that this one has spawned.
+func (j *Job) Close() error {
+	defer resource.Release()
+	record.Of(j.Process).Finish()
+	err := dynamic.Close(j.Process)
+	j.yieldToAbort()
+	if err := j.stopTools(err); err != nil {
+		return err
+	}
+	return j.session.Close()
+}
+
+// echoDelay lets the rank that met an error report it before those that only heard of it.
+const echoDelay = 2 * time.Second
+
+// Fail ends the whole job because of a rank's error, and exits with status.
+func (j *Job) Fail(rank, status int, err error) {
+	j.yieldToAbort()
+	j.fail(rank, status, err)
+}
+
+func (j *Job) fail(rank, status int, err error) {
+	if j.Process != nil {
+		record.Of(j.Process).Flush()
+	}
+	if fault.IsEcho(err) {
+		time.Sleep(echoDelay)
+	} else if j.checker != nil {
+		time.Sleep(findingDelay)
+	}
+	j.saveTools()
+	j.session.Fail(bootstrap.Failure{
+		Rank: rank, Status: status, Message: err.Error(), Secondary: errors.Is(err, fault.ProcAborted) || fault.IsEcho(err),
+	})
+	os.Exit(status)
+}
+
+func (j *Job) abort(rank, code int) {
+	j.Fail(rank, ExitStatus(code), fmt.Errorf("called Abort with code %d", code))
+}
+
+// ExitStatus returns the exit status for an error code. It is never that of success.
+func ExitStatus(code int) int { return max(int(uint8(code)), 1) }

@@ -1,0 +1,89 @@
+package job
+
+import (
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/bootstrap"
+	"github.com/navette-mpi/navette/internal/boot/control"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/trace/record"
+)
+
+func applyWarden(config *engine.Config, m bootstrap.Membership) error {
+	switch {
+	case m.Warden != nil && config.Model != nil:
+		return fault.New(fault.Arg, "a modelled job cannot outlive its ranks: drop --survive or --model")
+	case m.Warden != nil:
+		config.Warden = m.Warden
+	case settings.Survive.Get(config.Settings) && m.Map.Processes() > 1:
+		return fault.New(fault.Arg, "%s is set, but only a job started by navette run --survive can outlive its ranks", settings.Survive.Variable())
+	}
+	return nil
+}
+
+func (j *Job) heedWarden() {
+	if warden := j.session.Membership().Warden; warden != nil {
+		warden.Listen(func(m control.Message) {
+			if died, ok := m.(control.Died); ok {
+				j.Process.Bury(j.Process.Self().Job.Endpoint(died.First), died.Ranks, died.Ended, died.Reason)
+			} else {
+				j.Process.Release()
+			}
+		})
+	}
+}
+
+// Crash is Fail for a rank that has died against its will. If the job outlives its
+// ranks it ends that one alone, and returns if the process has others.
+func (j *Job) Crash(r *engine.Rank, status int, err error) {
+	rank, warden := r.Endpoint().Rank(), j.session.Membership().Warden
+	if warden == nil {
+		j.Fail(rank, status, err)
+	}
+	warden.Crashed(bootstrap.Failure{Rank: rank, Status: status, Message: err.Error()})
+	if j.Process.Ranks() == 1 {
+		record.Of(j.Process).Flush()
+		j.saveTools()
+		os.Exit(status)
+	}
+	j.Process.Bury(r.Endpoint(), 1, false, fmt.Sprintf("world rank %d has crashed", rank))
+}
+
+// localWarden is that of a Local, whose processes never die.
+type localWarden struct {
+	job     *Local
+	mu      sync.Mutex
+	closing int
+}
+
+func (w *localWarden) Accuse(peer placement.Process, cause error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closing < len(w.job.Processes) {
+		w.job.Fail(fmt.Errorf("process %d cannot be reached: %w", peer.Index, cause))
+	}
+}
+
+func (w *localWarden) Closing([]int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closing++; w.closing == len(w.job.Processes) {
+		for _, p := range w.job.Processes {
+			p.Release()
+		}
+	}
+}
+
+// Kill makes a rank dead, in its own process first. The job must have the setting survive.
+func (l *Local) Kill(rank int, reason string) {
+	victim := l.Ranks[rank]
+	victim.Process().Bury(victim.Endpoint(), 1, false, reason)
+	for _, p := range l.Processes {
+		p.Bury(victim.Endpoint(), 1, false, reason)
+	}
+}

@@ -1,0 +1,203 @@
+package monitor
+
+import (
+	"bytes"
+	"encoding/gob"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/diag/hang"
+	"github.com/navette-mpi/navette/internal/engine"
+)
+
+// A question is put to a process, about itself and all below it.
+type question uint8
+
+const (
+	pulse   question = iota + 1 // is there a standstill?
+	inquest                     // of a standstill: who waits for what, and who else could act?
+	status                      // who waits for what? It alone does not wait for a stopped process.
+	release                     // is an order: buffer the sends that the check holds
+)
+
+// fanOut is that of the tree in which processes close, whose links serve both.
+const fanOut = 8
+
+const (
+	// receiptTime is how long a process may take to show that it has a question.
+	receiptTime = 3 * time.Second
+	// answerTime bounds the wait for one that stops afterwards.
+	answerTime = time.Minute
+	// deathPause is how often an asker looks whether the process has died.
+	deathPause = 100 * time.Millisecond
+	// inquiryLull is how long waiters may all fail to answer before the rest are taken to have moved on.
+	inquiryLull = 500 * time.Millisecond
+)
+
+// A note is a question, the receipt of one, or its answer.
+type note struct {
+	ID       uint64
+	Question question
+	Answer   *answer
+}
+
+type answer struct {
+	Moving     bool
+	Standstill engine.Standstill
+	Activity   Activity
+	Snapshot   *hang.Snapshot
+}
+
+func (a *answer) merge(b *answer) {
+	a.Moving, a.Activity = a.Moving || b.Moving, max(a.Activity, b.Activity)
+	a.Standstill.For = min(a.Standstill.For, b.Standstill.For)
+	a.Standstill.Waits += b.Standstill.Waits
+	a.Standstill.InFlight += b.Standstill.InFlight
+	if a.Snapshot != nil && b.Snapshot != nil {
+		a.Snapshot.Merge(b.Snapshot)
+	}
+}
+
+func (m *Monitor) send(to placement.Process, n note) {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(n); err != nil {
+		panic(err)
+	}
+	m.process.SendNote(to, engine.MonitorTopic, encoded.Bytes())
+}
+
+func (m *Monitor) read(from placement.Process, encoded []byte) {
+	go func() {
+		var n note
+		if gob.NewDecoder(bytes.NewReader(encoded)).Decode(&n) != nil {
+			return // and the asker goes without an answer, as from a stopped process
+		}
+		if n.Question == status {
+			m.send(from, note{ID: n.ID})
+		}
+		if n.Question != 0 {
+			m.send(from, note{ID: n.ID, Answer: m.answer(n.Question)})
+		} else if replies, waiting := m.asked.Load(n.ID); waiting {
+			replies.(chan *answer) <- n.Answer
+		}
+	}()
+}
+
+// ask returns the answer of a process.
+func (m *Monitor) ask(process int, q question) *answer {
+	if process == int(m.process.Self().Index) {
+		return m.answer(q)
+	}
+	id, replies := m.lastID.Add(1), make(chan *answer, 2)
+	m.asked.Store(id, replies)
+	defer m.asked.Delete(id)
+	m.send(m.process.Map().Process(process), note{ID: id, Question: q})
+	var patience, again <-chan time.Time
+	if q == status {
+		patience = time.After(receiptTime)
+	}
+	if m.process.Survives() {
+		again = time.Tick(deathPause)
+	}
+	for !m.process.Outlived(m.process.Map().Process(process)) {
+		select {
+		case <-again:
+		case a := <-replies:
+			if a != nil {
+				return a
+			}
+			patience = time.After(answerTime)
+		case <-patience:
+			return m.withThoseBelow(process, q, m.silent(process))
+		case <-m.ctx.Done():
+			return m.silent(process)
+		}
+	}
+	return m.withThoseBelow(process, q, m.dead(process))
+}
+
+func (m *Monitor) dead(index int) *answer {
+	s := m.silent(index).Snapshot
+	p := &s.Processes[0]
+	for rank := p.First; rank < p.First+p.Ranks; rank++ {
+		s.Dead = append(s.Dead, int32(rank))
+	}
+	s.Finalized, p.Silent = slices.Clone(s.Dead), false
+	return &answer{Standstill: engine.Standstill{For: math.MaxInt64}, Snapshot: s}
+}
+
+func (m *Monitor) silent(index int) *answer {
+	world := m.process.Map()
+	process := world.Process(index)
+	first, ranks := world.RanksOf(process)
+	return &answer{Moving: true, Snapshot: &hang.Snapshot{
+		WorldSize: world.Ranks(),
+		Processes: []hang.Process{{First: first, Ranks: ranks, Host: world.Hosts()[world.BlockOf(process).Host].Name, Silent: true}},
+	}}
+}
+
+func (m *Monitor) answer(q question) *answer {
+	own := m.look(q)
+	if own.Moving {
+		return own
+	}
+	return m.withThoseBelow(int(m.process.Self().Index), q, own)
+}
+
+func (m *Monitor) withThoseBelow(process int, q question, sum *answer) *answer {
+	answers, children := make(chan *answer), 0
+	for child := process*fanOut + 1; children < fanOut && child < m.process.Map().Processes(); child++ {
+		children++
+		go func() { answers <- m.ask(child, q) }()
+	}
+	for range children {
+		sum.merge(<-answers)
+	}
+	return sum
+}
+
+// look answers for this process alone.
+func (m *Monitor) look(q question) *answer {
+	m.looking.Lock()
+	defer m.looking.Unlock()
+	a := new(answer)
+	if q == release {
+		m.process.ReleaseSends(0, 0)
+		return a
+	}
+	if q != status {
+		var still bool
+		a.Standstill, still = m.process.Standstill()
+		if a.Moving = !still; a.Moving || q == pulse {
+			return a
+		}
+		if a.Standstill.Waits > 0 || m.config.ForAll { // or its ranks have all finalized
+			a.Activity = m.config.Activity()
+		}
+		if a.Moving = a.Activity == Busy; a.Moving {
+			return a
+		}
+	}
+	if m.process.Model() == nil { // or waking the ranks would change their order
+		m.inquire()
+	}
+	if a.Snapshot = m.process.Survey(); q == inquest {
+		m.process.AddSelections(a.Snapshot)
+	}
+	a.Snapshot.Processes[0].PID = os.Getpid()
+	return a
+}
+
+func (m *Monitor) inquire() {
+	m.process.Inquire()
+	for left, progress := 0, time.Now(); time.Since(progress) < inquiryLull; time.Sleep(2 * time.Millisecond) {
+		if now := m.process.Unanswered(); now == 0 {
+			break
+		} else if now != left {
+			left, progress = now, time.Now()
+		}
+	}
+}

@@ -1,0 +1,249 @@
+// Package peruse hands the engine's events to callbacks that are registered by
+// communicator. It serves package mpi/peruse, peruse.h and the events of MPI_T.
+//
+// The engine's lock guards all state here, so once a method has made a handle
+// inactive its callback neither runs nor will.
+package peruse
+
+import (
+	"slices"
+
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/object/comm"
+)
+
+// A Callback gets an event, and the communicator on which it happened.
+type Callback func(e *engine.Event, on *Station)
+
+// A Handle is one callback for one kind of event on one communicator, and on
+// the duplicates that it has spread to.
+type Handle struct {
+	hub      *hub
+	kind     engine.EventKind
+	callback Callback
+	stations []*Station
+
+	active, propagates, released bool
+}
+
+// A Station holds the handles of a communicator.
+type Station struct {
+	Comm *comm.Comm
+	Face any // what stands for Comm in callbacks; they may set it
+
+	hub     *hub
+	place   place
+	handles [engine.EventKinds][]*Handle // replaced, never changed: callbacks may release handles
+	freed   bool
+
+	send        uint64 // the latest
+	destination int
+}
+
+// Peer returns the other side of an event, as a rank of its communicator or a wildcard.
+func Peer(c *comm.Comm, e *engine.Event) int {
+	if !e.Send {
+		return e.Source
+	}
+	rank, _ := c.Peers().RankOf(e.Peer)
+	return rank
+}
+
+// Destination is Peer for a send. All its events ask for the same.
+func (s *Station) Destination(e *engine.Event) int {
+	if e.ID != s.send {
+		s.send, s.destination = e.ID, Peer(s.Comm, e)
+	}
+	return s.destination
+}
+
+type place struct {
+	rank    *engine.Rank
+	context engine.Context
+}
+
+// A hub is the observer of a process.
+type hub struct {
+	process  *engine.Process
+	stations map[place]*Station
+	active   [engine.EventKinds]int // handles
+
+	latest  place // spares the map
+	station *Station
+}
+
+func hubOf(p *engine.Process) *hub {
+	type key struct{}
+	return p.Shared(key{}, func() any { return &hub{process: p, stations: map[place]*Station{}} }).(*hub)
+}
+
+func (b *hub) Observe(e *engine.Event) {
+	if e.Rank != b.latest.rank || e.Context != b.latest.context {
+		b.latest = place{e.Rank, e.Context}
+		b.station = b.stations[b.latest]
+	}
+	if s := b.station; s != nil {
+		for _, h := range s.handles[e.Kind] {
+			if h.active {
+				h.callback(e, s)
+			}
+		}
+	}
+}
+
+func (b *hub) stationOf(c *comm.Comm) (*Station, error) {
+	at := place{c.Engine(), c.Context()}
+	if b.stations[at] == nil {
+		s := &Station{Comm: c, hub: b, place: at}
+		if err := c.Follow((*follower)(s)); err != nil {
+			return nil, err
+		}
+		b.stations[at], b.latest = s, place{}
+	}
+	return b.stations[at], nil
+}
+
+func (b *hub) count(kind engine.EventKind, change int) {
+	b.active[kind] += change
+	var kinds engine.EventSet
+	for kind, handles := range b.active {
+		if handles > 0 {
+			kinds |= 1 << kind
+		}
+	}
+	b.process.CallBack(b, kinds)
+}
+
+func (h *Handle) join(c *comm.Comm) error {
+	s, err := h.hub.stationOf(c)
+	if err == nil {
+		s.handles[h.kind] = append(slices.Clip(s.handles[h.kind]), h)
+		h.stations = append(h.stations, s)
+	}
+	return err
+}
+
+// follower is a Station as its communicator sees it.
+type follower Station
+
+func (s *follower) Duplicated(twin *comm.Comm) {
+	s.hub.process.Exclusively(func() {
+		for _, handles := range s.handles {
+			for _, h := range handles {
+				if h.propagates {
+					_ = h.join(twin) // it is new, and so not freed
+				}
+			}
+		}
+	})
+}
+
+func (s *follower) Freed() {
+	s.hub.process.Exclusively(func() {
+		s.freed, s.hub.latest = true, place{}
+		delete(s.hub.stations, s.place)
+		for _, handles := range s.handles {
+			for _, h := range handles {
+				// The first stays, for its Comm.
+				h.stations = append(h.stations[:1], slices.DeleteFunc(h.stations[1:], func(s *Station) bool { return s.freed })...)
+			}
+		}
+	})
+}
+
+// The errors that the faces tell apart.
+var (
+	ErrEvent    = fault.New(fault.Arg, "there is no such event")
+	ErrCallback = fault.New(fault.Arg, "the callback is nil")
+	ErrReleased = fault.New(fault.Arg, "the handle has been released")
+	ErrActive   = fault.New(fault.Arg, "the handle is active: deactivate it first")
+	ErrFreed    = fault.New(fault.Comm, "the handle's communicator has been freed")
+)
+
+// Register returns an inactive handle.
+func Register(c *comm.Comm, event int, callback Callback) (*Handle, error) {
+	if uint(event) >= uint(engine.EventKinds) {
+		return nil, ErrEvent
+	}
+	if callback == nil {
+		return nil, ErrCallback
+	}
+	p := c.Engine().Process()
+	h := &Handle{hub: hubOf(p), kind: engine.EventKind(event), callback: callback}
+	if err := h.change(func() error { return h.join(c) }); err != nil {
+		return nil, err
+	}
+	if !c.Engine().Watched() {
+		p.Watch()
+	}
+	return h, nil
+}
+
+// Kind returns h's event.
+func (h *Handle) Kind() engine.EventKind { return h.kind }
+
+func (h *Handle) change(f func() error) error {
+	err := ErrReleased
+	h.hub.process.Exclusively(func() {
+		if !h.released {
+			err = f()
+		}
+	})
+	return err
+}
+
+func (h *Handle) setActive(active bool) {
+	if active && !h.active {
+		h.hub.count(h.kind, 1)
+	} else if !active && h.active {
+		h.hub.count(h.kind, -1)
+	}
+	h.active = active
+}
+
+// SetActive starts or stops the callbacks. Repeating it does nothing.
+func (h *Handle) SetActive(active bool) error {
+	return h.change(func() error {
+		if active && len(h.stations) == 1 && h.stations[0].freed {
+			return ErrFreed
+		}
+		h.setActive(active)
+		return nil
+	})
+}
+
+// SetCallback replaces the callback of an inactive handle.
+func (h *Handle) SetCallback(callback Callback) error {
+	return h.change(func() error {
+		switch {
+		case callback == nil:
+			return ErrCallback
+		case h.active:
+			return ErrActive
+		}
+		h.callback = callback
+		return nil
+	})
+}
+
+// Propagate says whether h spreads to the duplicates that are made from now on,
+// of its communicator and of those that it has spread to.
+func (h *Handle) Propagate(on bool) error {
+	return h.change(func() error {
+		h.propagates = on
+		return nil
+	})
+}
+
+// Release ends h, active or not.
+func (h *Handle) Release() error {
+	return h.change(func() error {
+		h.setActive(false)
+		for _, s := range h.stations {
+			s.handles[h.kind] = slices.DeleteFunc(slices.Clone(s.handles[h.kind]), func(other *Handle) bool { return other == h })
+		}
+		h.released, h.stations, h.callback = true, nil, nil
+		return nil
+	})
+}

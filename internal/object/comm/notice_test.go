@@ -1,0 +1,23 @@
+package comm
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/navette-mpi/navette/internal/base/group"
+)
+
+func FuzzParseNotice(f *testing.F) {
+	f.Add((&notice{id: 5, members: group.World(1, 9), route: group.World(1, 9)}).encode())
+	f.Add((&notice{failure: errNullGroup}).encode())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		n, err := parseNotice(data)
+		if err != nil {
+			return
+		}
+		again, err := parseNotice(n.encode())
+		if err != nil || !slices.Equal(again.encode(), n.encode()) {
+			t.Fatalf("%+v came back as %+v, %v", n, again, err)
+		}
+	})
+}

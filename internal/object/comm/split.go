@@ -1,0 +1,179 @@
+package comm
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/coll"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+)
+
+// smallSplit is the largest communicator in which every rank sees every choice.
+// That takes one collective, but time and memory quadratic in the size.
+const smallSplit = 64
+
+// A choice is one rank's arguments to Split.
+type choice struct{ color, key int64 }
+
+func bufferOfChoices(choices []choice) datatype.Buffer {
+	b, err := datatype.Slice(choices)
+	if err != nil {
+		panic(err)
+	}
+	return b
+}
+
+// Split returns the communicator of the ranks that give the same color, in
+// order of key and then of rank. With group.Undefined it returns nil.
+func (c *Comm) Split(color, key int) (*Comm, error) {
+	if color < 0 && color != group.Undefined {
+		return nil, c.abstain(fault.New(fault.Arg, "the color %d is negative: use 0 or more, or Undefined to stay out", color))
+	}
+	c.talking.Lock()
+	defer c.talking.Unlock()
+	id, err := c.nextID()
+	if err != nil {
+		return nil, err
+	}
+	mine := choice{int64(color), int64(key)}
+	if c.IsInter() {
+		return c.splitInter(mine, id)
+	}
+	members, err := c.divide(mine, id)
+	if err != nil {
+		return nil, err
+	}
+	return c.over(members, id), nil
+}
+
+// abstain takes part in a split that this rank refuses, so that the others do not hang.
+func (c *Comm) abstain(refusal error) error {
+	_, err := c.Split(group.Undefined, 0)
+	return firstError(err, refusal)
+}
+
+// divide returns the group of the ranks that chose this rank's color.
+func (c *Comm) divide(mine choice, id engine.Context) (*group.Group, error) {
+	if c.Size() > smallSplit {
+		return c.divideAtRoot(mine, id)
+	}
+	return c.divideEverywhere(mine)
+}
+
+func (c *Comm) divideEverywhere(mine choice) (*group.Group, error) {
+	if c.choices == nil {
+		c.choices = new(make([]choice, c.Size()))
+	}
+	choices := *c.choices
+	choices[c.rank] = mine
+	err := c.Allgather(bufferOfChoices(choices[c.rank:c.rank+1]), bufferOfChoices(choices))
+	if err != nil || mine.color == group.Undefined {
+		return group.Empty, err
+	}
+	var room [smallSplit]int32
+	ranks := room[:0]
+	for rank, theirs := range choices {
+		if theirs.color == mine.color {
+			ranks = append(ranks, int32(rank))
+		}
+	}
+	sortByChoice(ranks, choices)
+	return c.groupOf(ranks), nil
+}
+
+// divideAtRoot has rank 0 sort the choices and tell each new group, down a tree
+// in order of endpoint. The work is N log N in all, a regular group travels as a
+// few words, and an irregular one is held once per process.
+func (c *Comm) divideAtRoot(mine choice, id engine.Context) (*group.Group, error) {
+	all, err := c.gatherChoices(mine)
+	if err != nil {
+		return nil, err
+	}
+	k := c.courier(id)
+	n, err := c.announce(all, k)
+	if err != nil || mine.color == group.Undefined {
+		return group.Empty, err
+	}
+	if n == nil {
+		if n, err = k.receiveFromAnyone(); err != nil {
+			return nil, err
+		}
+	}
+	if n.failure != nil {
+		return nil, n.failure
+	}
+	position, ok := n.route.RankOf(c.engine.Endpoint())
+	if !ok {
+		return nil, errBadNotice
+	}
+	return n.members, k.passOn(n, tree{members: n.route}, position)
+}
+
+// gatherChoices returns nil but to rank 0.
+func (c *Comm) gatherChoices(mine choice) (all []choice, err error) {
+	var call coll.Call
+	call.Kind, call.Send.Buffer = coll.Gather, bufferOfChoices([]choice{mine})
+	if c.rank == 0 {
+		all = make([]choice, c.Size())
+		call.Recv.Buffer = bufferOfChoices(all[:1])
+	}
+	return all, c.Collective(&call)
+}
+
+// announce sends each color's group to the top of its tree. It returns the
+// notice whose tree starts at this rank, if there is one.
+func (c *Comm) announce(all []choice, k courier) (own *notice, err error) {
+	var ranks []int32
+	for rank, theirs := range all {
+		if theirs.color != group.Undefined {
+			ranks = append(ranks, int32(rank))
+		}
+	}
+	sortByChoice(ranks, all)
+	for len(ranks) > 0 {
+		count := 1
+		for count < len(ranks) && all[ranks[count]].color == all[ranks[0]].color {
+			count++
+		}
+		members := c.groupOf(ranks[:count])
+		n := &notice{members: members, route: inEndpointOrder(members)}
+		if top := n.route.Endpoint(0); top == c.engine.Endpoint() {
+			own = n
+		} else {
+			err = firstError(err, k.send(n, top))
+		}
+		ranks = ranks[count:]
+	}
+	return own, err
+}
+
+func sortByChoice(ranks []int32, choices []choice) {
+	slices.SortFunc(ranks, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(choices[a].color, choices[b].color), cmp.Compare(choices[a].key, choices[b].key), cmp.Compare(a, b))
+	})
+}
+
+func (c *Comm) groupOf(ranks []int32) *group.Group {
+	var b group.Builder
+	for _, rank := range ranks {
+		b.Add(c.group.Endpoint(int(rank)))
+	}
+	return b.Group()
+}
+
+func inEndpointOrder(g *group.Group) *group.Group {
+	endpoints := make([]placement.Endpoint, g.Size())
+	for rank, e := range g.All() {
+		endpoints[rank] = e
+	}
+	slices.Sort(endpoints)
+	var b group.Builder
+	for _, e := range endpoints {
+		b.Add(e)
+	}
+	return b.Group()
+}

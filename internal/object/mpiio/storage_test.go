@@ -1,0 +1,187 @@
+package mpiio_test
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/navette-mpi/navette/internal/object/mpiio"
+	"github.com/navette-mpi/navette/mpi"
+	"github.com/navette-mpi/navette/mpi/mpitest"
+)
+
+// onTwoHosts runs body on a new file, with a rank on each, and returns the file's bytes afterwards.
+func onTwoHosts(t *testing.T, hints mpi.Info, body func(world *mpi.Comm, f *mpi.File) error) []byte {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "data")
+	mpitest.Run(t, 2, func(_ testing.TB, world *mpi.Comm) error {
+		f, err := world.FileOpen(path, mpi.ModeCreate|mpi.ModeReadWrite, hints)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(body(world, f), f.Close())
+	}, mpitest.Sites(2), mpitest.RanksPerProcess(1))
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func TestReadSeesAnotherHostsWriteThroughCaches(t *testing.T) {
+	for _, direct := range []mpiio.Direct{mpiio.AnyDirect, mpiio.AlignedDirect, mpiio.NoDirect} {
+		for _, atomic := range []bool{true, false} {
+			mpiio.ImitateNFS(t, direct)
+			onTwoHosts(t, nil, func(world *mpi.Comm, f *mpi.File) error {
+				err := f.SetAtomicity(atomic)
+				for turn := 0; turn < 6 && err == nil; turn++ {
+					want := bytes.Repeat([]byte{byte(turn + 1)}, 1+turn/2*3000)
+					if turn%2 == world.Rank() {
+						err = f.WriteAt(want, 0)
+					}
+					if !atomic {
+						err = cmp.Or(err, f.Sync(), world.Barrier(), f.Sync())
+					}
+					got := make([]byte, len(want))
+					err = cmp.Or(err, world.Barrier())
+					if _, failure := f.ReadAt(got, 0); failure != nil || !bytes.Equal(got, want) {
+						t.Errorf("direct %d, atomic %v: turn %d reads %d: %v", direct, atomic, turn+1, got[0], failure)
+					}
+					err = cmp.Or(err, world.Barrier())
+				}
+				return err
+			})
+		}
+	}
+}
+
+func TestHostsThatShareAPageKeepEachOthersBytes(t *testing.T) {
+	mpiio.ImitateNFS(t, mpiio.AnyDirect)
+	content := onTwoHosts(t, nil, func(world *mpi.Comm, f *mpi.File) error {
+		return cmp.Or(f.SetSize(2), f.WriteAt([]byte{'a' + byte(world.Rank())}, int64(world.Rank())), world.Barrier())
+	})
+	if string(content) != "ab" {
+		t.Errorf("the file holds %q", content)
+	}
+}
+
+func TestCollectiveWritesKeepToStripes(t *testing.T) {
+	const header, count = 100, 1 << 20
+	for _, c := range []struct {
+		found, stripe int
+		hints         mpi.Info
+	}{
+		{4096, 1 << 20, nil},
+		{4 << 20, 4 << 20, nil},
+		{3 << 16, 3 << 16, mpi.Info{"cb_buffer_size": "200000"}},
+		{4096, 3 << 19, mpi.Info{"striping_unit": fmt.Sprint(3 << 19)}},
+	} {
+		log := mpiio.LogWrites(t, c.found)
+		onTwoHosts(t, c.hints, func(world *mpi.Comm, f *mpi.File) error {
+			view := mpi.View[int32]{Displacement: 5<<12 + header, Layout: mpi.Vector[int32](count/4, 4, 8).At(4 * world.Rank())}
+			return cmp.Or(f.SetView(view), f.WriteAll(make([]int32, count)))
+		})
+		if want := 8*count/c.stripe + 1; len(log.Writes) != want {
+			t.Errorf("%v: %d writes, not %d", c, len(log.Writes), want)
+		}
+		for _, w := range log.Writes {
+			if w[0]/c.stripe != (w[1]-1)/c.stripe {
+				t.Errorf("%v: the write %d straddles two stripes", c, w)
+			}
+		}
+	}
+}
+
+// irregular deals short blocks to two ranks, with gaps, and returns a rank's view and the indices that it shows.
+func irregular(blocks, rank int) (view mpi.View[int32], shown []int32) {
+	var lengths, starts []int
+	random := rand.New(rand.NewPCG(1, 2))
+	for i, at := 0, 0; i < 2*blocks; i++ {
+		length := 1 + random.IntN(3)
+		if at += random.IntN(3); i%2 == rank {
+			lengths, starts = append(lengths, length), append(starts, at)
+			for j := range length {
+				shown = append(shown, int32(at+j))
+			}
+		}
+		at += length
+	}
+	return mpi.View[int32]{Layout: mpi.Indexed[int32](lengths, starts)}, shown
+}
+
+func TestScatteredWritesTakeFewCallsAndSpareTheGaps(t *testing.T) {
+	const blocks = 20_000
+	_, first := irregular(blocks, 0)
+	_, second := irregular(blocks, 1)
+	want := slices.Repeat([]int32{-1}, 4*blocks) // the rest lies past the end
+	for _, index := range slices.Concat(first, second) {
+		want = append(want, make([]int32, max(0, int(index)+1-len(want)))...)
+		want[index] = index
+	}
+	packed, _ := mpi.Pack(nil, want)
+	for _, together := range []string{"true", "false"} {
+		log := mpiio.LogWrites(t, 4096)
+		content := onTwoHosts(t, mpi.Info{"collective_buffering": together}, func(world *mpi.Comm, f *mpi.File) error {
+			view, shown := irregular(blocks, world.Rank())
+			return cmp.Or(f.WriteAll(slices.Repeat([]int32{-1}, 4*blocks)), f.SetView(view), f.WriteAll(shown))
+		})
+		if !bytes.Equal(content, packed) {
+			t.Errorf("together %s: the file is wrong", together)
+		}
+		if calls := len(log.Writes) + int(log.Scattered.Load()); runtime.GOOS == "linux" && calls > blocks/100 {
+			t.Errorf("together %s: %d calls for %d blocks", together, calls, 2*blocks)
+		}
+	}
+}
+
+func TestCostOfAnAccessDoesNotGrowWithTheView(t *testing.T) {
+	allocated := func(blocks int) (bytes uint64) {
+		onTwoHosts(t, mpi.Info{"collective_buffering": "true"}, func(world *mpi.Comm, f *mpi.File) error {
+			view, shown := irregular(blocks, world.Rank())
+			var before, after runtime.MemStats
+			err := cmp.Or(f.SetView(view), f.WriteAll(shown[:50]))
+			runtime.ReadMemStats(&before)
+			for i := range int64(20) {
+				err = cmp.Or(err, f.WriteAtAll(shown[:50], 50*i))
+				_, failure := f.ReadAtAll(shown[:50], 50*i)
+				err = cmp.Or(err, failure)
+			}
+			if runtime.ReadMemStats(&after); world.Rank() == 0 {
+				bytes = after.TotalAlloc - before.TotalAlloc
+			}
+			return err
+		})
+		return bytes
+	}
+	if small, large := allocated(1000), allocated(100_000); large > 10*small {
+		t.Errorf("the same accesses allocate %d bytes, and %d in a view 100 times as long", small, large)
+	}
+}
+
+func BenchmarkWriteAllInAnIrregularView(b *testing.B) {
+	for _, blocks := range []int{40_000, 400_000} {
+		b.Run(fmt.Sprint(blocks), func(b *testing.B) {
+			path := filepath.Join(b.TempDir(), "data")
+			mpitest.Run(b, 2, func(_ testing.TB, world *mpi.Comm) error {
+				f, err := world.FileOpen(path, mpi.ModeCreate|mpi.ModeWriteOnly|mpi.ModeDeleteOnClose)
+				if err != nil {
+					return err
+				}
+				view, shown := irregular(blocks, world.Rank())
+				if err = f.SetView(view); world.Rank() == 0 {
+					b.ResetTimer()
+				}
+				for range b.N {
+					err = cmp.Or(err, f.WriteAtAll(shown, 0))
+				}
+				return cmp.Or(err, f.Close())
+			})
+		})
+	}
+}

@@ -1,0 +1,124 @@
+package model
+
+import (
+	"time"
+
+	"github.com/navette-mpi/navette/internal/sim/machine"
+	"github.com/navette-mpi/navette/internal/transport"
+)
+
+// A frame is on its way. The frames of one pair of ranks share a route and pass
+// each link in order, so they begin to arrive in the order they were sent.
+type frame struct {
+	from, to *rank
+	route    []int32
+	data     []byte // the header, and then the body unless it is streamed
+	header   int    // its length
+
+	source            transport.Source
+	sink              transport.Sink
+	launched, arrived int // bytes of source
+
+	// Most routes and frames are short. Keeping them here saves cache misses.
+	shortRoute [12]int32
+	shortData  [64]byte
+}
+
+// Path describes the way between neighbouring nodes.
+func (s *Simulation) Path() transport.Path {
+	m := s.machine
+	latency := m.SendOverhead + 2*m.Injection.Latency + m.Link.Latency + m.ReceiveOverhead
+	return transport.Path{Name: "model", Latency: time.Duration(latency / machine.Nanosecond), Bandwidth: m.Link.Bandwidth, MaxBody: m.EagerLimit}
+}
+
+// Send is transport.Link.Send between two ranks. The frame is one segment.
+func (s *Simulation) Send(from, to int, header, body []byte) {
+	f := s.newFrame(from, to, header)
+	f.data = append(f.data, body...)
+	s.launch(f, len(f.data), f.from.clock)
+}
+
+// Stream is transport.Link.Stream between two ranks. The body is copied, and
+// released, when its last byte arrives.
+func (s *Simulation) Stream(from, to int, header []byte, body transport.Source) {
+	f := s.newFrame(from, to, header)
+	f.source = body
+	for window := s.window(f); window > 0 && f.launched < body.Len(); window-- {
+		s.launchMore(f, f.from.clock)
+	}
+}
+
+func (s *Simulation) newFrame(from, to int, header []byte) (f *frame) {
+	if free := s.network.freeFrames; len(free) > 0 {
+		f, s.network.freeFrames = free[len(free)-1], free[:len(free)-1]
+	} else {
+		f = new(frame)
+		f.route, f.data = f.shortRoute[:], f.shortData[:]
+	}
+	f.from, f.to, f.data, f.header = &s.ranks[from], &s.ranks[to], append(f.data[:0], header...), len(header)
+	f.from.clock = max(f.from.clock, s.agenda.now) + s.machine.SendOverhead
+	s.route(f)
+	s.steps++
+	return f
+}
+
+func (s *Simulation) launchMore(f *frame, at machine.Time) {
+	bytes := min(f.source.Len()-f.launched, int(s.network.segmentSize))
+	f.launched += bytes
+	s.launch(f, bytes, at)
+}
+
+func (s *Simulation) receiver(f *frame) transport.Receiver {
+	return s.host.Receiver(int(f.from.number), int(f.to.number), f.data[:f.header])
+}
+
+// arrive takes a segment at its receiver.
+func (s *Simulation) arrive(f *frame, bytes int) {
+	s.act(f.to)
+	if f.source == nil {
+		f.to.clock += s.machine.ReceiveOverhead
+		s.receiver(f).Deliver(f.data[:f.header], f.data[f.header:])
+	} else if whole := s.arrivePart(f, bytes); !whole {
+		return
+	}
+	s.network.freeFrames = append(s.network.freeFrames, f)
+	s.host.Settle()
+}
+
+func (s *Simulation) arrivePart(f *frame, bytes int) (whole bool) {
+	source := f.source
+	if f.arrived == 0 {
+		f.sink = s.receiver(f).Land(f.data, source.Len())
+	}
+	if f.launched < source.Len() {
+		s.launchMore(f, s.agenda.now)
+	}
+	if f.arrived += bytes; f.arrived < source.Len() {
+		return false
+	}
+	f.to.clock += s.machine.ReceiveOverhead
+	if f.sink != nil {
+		s.copyBody(f)
+		f.sink.Landed(nil)
+		s.host.Settle()
+	}
+	s.act(f.from)
+	source.Release(nil)
+	f.source, f.sink, f.launched, f.arrived = nil, nil, 0, 0
+	return true
+}
+
+func (s *Simulation) copyBody(f *frame) {
+	body := f.source.Bytes()
+	if body == nil {
+		body = make([]byte, f.source.Len())
+		s.act(f.from)
+		f.source.Pack(body, 0)
+		s.act(f.to)
+	}
+	if into := f.sink.Bytes(); into != nil {
+		copy(into, body)
+	} else {
+		f.sink.Unpack(body, 0)
+	}
+}

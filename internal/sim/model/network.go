@@ -1,0 +1,166 @@
+package model
+
+import (
+	"github.com/navette-mpi/navette/internal/sim/machine"
+)
+
+// A frame crosses the network in segments of whole packets. A segment cuts
+// through: its head goes on to the next link while its tail is still behind. A
+// link carries one segment at a time, and others queue for it without limit. A
+// frame has a window of segments under way, which keeps queues short and gives
+// frames that share a link about equal parts of it.
+
+// segmentBytes is the grain of contention.
+const segmentBytes = 4 << 10
+
+type segment struct {
+	frame *frame
+	tail  machine.Time // when its last byte has come as far as its head
+	hop   int32        // the next link, as an index of the route
+	bytes int32        // of payload
+	next  int32        // in a link's queue or the free list; 0 for none
+}
+
+type link struct {
+	busyUntil   machine.Time
+	first, last int32 // segments that enter the network here, and give way to those in transit
+}
+
+// A wire is a kind of link, ready for arithmetic.
+type wire struct {
+	latency  machine.Time
+	perByte  float64 // picoseconds
+	overhead int32   // bytes per packet
+}
+
+type network struct {
+	// Those of the machine, and then for each node the way in, the way out and its memory.
+	links     []link
+	nodeLinks int32
+
+	local, global, injection, memory wire
+	payload, segmentSize             int32
+
+	segments    []segment // the first is unused
+	freeSegment int32
+	freeFrames  []*frame
+}
+
+const linksPerNode = 3
+
+func (n *network) init(m *machine.Machine) {
+	prepare := func(w machine.Wire, overhead int) wire {
+		return wire{w.Latency, float64(machine.Second) / w.Bandwidth, int32(overhead)}
+	}
+	n.links, n.nodeLinks = make([]link, m.Links()+linksPerNode*m.Nodes()), int32(m.Links())
+	n.local, n.injection, n.memory = prepare(m.Link, m.PacketOverhead), prepare(m.Injection, m.PacketOverhead), prepare(m.Memory, 0)
+	if m.Dragonfly != nil {
+		n.global = prepare(m.Dragonfly.Global, m.PacketOverhead)
+	}
+	n.payload = int32(m.PacketPayload)
+	n.segmentSize = max(segmentBytes/n.payload, 1) * n.payload
+	n.segments = make([]segment, 1)
+}
+
+// route sets the links of a frame, from its sender's node to its receiver's.
+func (s *Simulation) route(f *frame) {
+	from, to := s.machine.NodeOf(int(f.from.number)), s.machine.NodeOf(int(f.to.number))
+	own := func(node int) int32 { return s.network.nodeLinks + int32(linksPerNode*node) }
+	if from == to {
+		f.route = append(f.route[:0], own(from)+2)
+		return
+	}
+	f.route = append(s.machine.Route(append(f.route[:0], own(from)), from, to), own(to)+1)
+}
+
+func (s *Simulation) wireOf(f *frame, hop int32) *wire {
+	switch id := f.route[hop]; {
+	case len(f.route) == 1:
+		return &s.network.memory
+	case id >= s.network.nodeLinks:
+		return &s.network.injection
+	case s.machine.IsGlobal(id):
+		return &s.network.global
+	}
+	return &s.network.local
+}
+
+// occupancy returns how long a wire takes to carry a payload.
+func (n *network) occupancy(w *wire, bytes int32) machine.Time {
+	packets := (bytes + n.payload - 1) / n.payload
+	return machine.Time(float64(bytes+packets*w.overhead) * w.perByte)
+}
+
+// window returns how many segments keep the slowest link of an idle route busy.
+func (s *Simulation) window(f *frame) int {
+	var latency, slowest machine.Time
+	for hop := range int32(len(f.route)) {
+		w := s.wireOf(f, hop)
+		latency, slowest = latency+w.latency, max(slowest, s.network.occupancy(w, s.network.segmentSize))
+	}
+	const most = 1 << 16
+	return 2 + int(min(latency/max(slowest, 1), most))
+}
+
+// launch starts a segment on its frame's route.
+func (s *Simulation) launch(f *frame, bytes int, at machine.Time) {
+	n := &s.network
+	id := n.freeSegment
+	if id == 0 {
+		id, n.segments = int32(len(n.segments)), append(n.segments, segment{})
+	}
+	n.freeSegment = n.segments[id].next
+	n.segments[id] = segment{frame: f, bytes: int32(bytes)}
+	s.agenda.add(event{at, id, segmentMoves})
+}
+
+// move takes a segment whose head has reached a link, or whose tail has arrived.
+func (s *Simulation) move(id int32) {
+	n := &s.network
+	g := &n.segments[id]
+	f := g.frame
+	if int(g.hop) == len(f.route) {
+		g.next, n.freeSegment = n.freeSegment, id
+		s.arrive(f, int(g.bytes))
+		return
+	}
+	at := f.route[g.hop]
+	l := &n.links[at]
+	entering := s.machine.ThroughFirst && g.hop == 1 && at < n.nodeLinks
+	switch {
+	case entering && l.first != 0:
+		n.segments[l.last].next, l.last = id, id
+	case entering && l.busyUntil > s.agenda.now:
+		l.first, l.last = id, id
+		s.agenda.add(event{l.busyUntil, at, linkFrees})
+	default:
+		s.cross(id, l)
+	}
+}
+
+// admit lets a segment enter by a link, unless traffic in transit has booked it again.
+func (s *Simulation) admit(at int32) {
+	l := &s.network.links[at]
+	if l.busyUntil <= s.agenda.now {
+		id := l.first
+		l.first, s.network.segments[id].next = s.network.segments[id].next, 0
+		s.cross(id, l)
+	}
+	if l.first != 0 {
+		s.agenda.add(event{l.busyUntil, at, linkFrees})
+	}
+}
+
+// cross books a link for a segment, after those that have booked it already.
+func (s *Simulation) cross(id int32, l *link) {
+	g := &s.network.segments[id]
+	w := s.wireOf(g.frame, g.hop)
+	start := max(s.agenda.now, l.busyUntil)
+	l.busyUntil = min(start+s.network.occupancy(w, g.bytes), endOfTime+1)
+	g.tail = max(g.tail, l.busyUntil) + w.latency
+	next := start + w.latency
+	if g.hop++; int(g.hop) == len(g.frame.route) {
+		next = g.tail
+	}
+	s.agenda.add(event{next, id, segmentMoves})
+}

@@ -1,0 +1,228 @@
+package analyze
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/navette-mpi/navette/internal/trace/format"
+)
+
+// Options say how to load.
+type Options struct {
+	AllSteps bool     // keep every inner event, and not only those that change a queue
+	Progress Progress // in bytes; may be nil
+}
+
+type file struct {
+	path   string
+	size   int64
+	header format.Header
+}
+
+// loader holds what spans the files of a run.
+type loader struct {
+	Options
+	*Trace
+	read, size  int64
+	clocks      []clock // by process
+	sites       map[Site]int32
+	hosts       map[string]int
+	unpaired    fifos              // sends that await their arrival, or arrivals their send
+	collectives map[uint64][]int32 // by context, in order
+	mismatched  int
+}
+
+// Load reads the newest run in dir. Files that are cut short or missing give
+// warnings; one that is damaged, foreign or newer gives an error.
+func Load(dir string, options Options) (*Trace, error) {
+	l := &loader{
+		Options: options, Trace: &Trace{}, sites: map[Site]int32{}, hosts: map[string]int{},
+		unpaired: fifos{}, collectives: map[uint64][]int32{},
+	}
+	files, err := l.list(dir)
+	if err != nil {
+		return nil, err
+	}
+	first := files[0].header
+	l.Program, l.Modelled, l.Date = Printable(first.Program), first.Modelled, first.Origin
+	l.Ranks = make([]Rank, first.WorldSize)
+	for i := range l.Ranks {
+		l.Ranks[i] = Rank{Host: None, Start: Never, End: Never}
+	}
+	var cut []int
+	for _, f := range files {
+		if err := l.load(f); errors.Is(err, format.ErrCut) {
+			for i := range f.header.Ranks {
+				cut = append(cut, f.header.FirstRank+i)
+			}
+		} else if err != nil {
+			return nil, explain(f.path, err)
+		}
+	}
+	l.warnOfGaps(cut)
+	l.align(l.clocks)
+	return l.Trace, nil
+}
+
+// list returns the files of the newest run, by rank.
+func (l *loader) list(dir string) ([]file, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file; name the directory that was given to navette run --trace", Printable(dir))
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []file
+	empty := 0
+	for _, entry := range entries {
+		// A copy through macOS leaves a hidden companion of each file.
+		if name := entry.Name(); filepath.Ext(name) != format.Extension || strings.HasPrefix(name, ".") {
+			continue
+		}
+		f, err := inspect(filepath.Join(dir, entry.Name()))
+		if errors.Is(err, format.ErrCut) {
+			empty++
+		} else if err != nil {
+			return nil, explain(f.path, err)
+		} else {
+			files = append(files, f)
+		}
+	}
+	if len(files) == 0 && empty > 0 {
+		return nil, fmt.Errorf("the trace in %s ends before its first record; was the disk full?", Printable(dir))
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s holds no %s files; record some with navette run --trace DIR", Printable(dir), format.Extension)
+	}
+	newest := slices.MaxFunc(files, func(a, b file) int { return a.header.Origin.Compare(b.header.Origin) }).header
+	all := len(files)
+	files = slices.DeleteFunc(files, func(f file) bool {
+		return f.header.Job != newest.Job || f.header.WorldSize != newest.WorldSize
+	})
+	if len(files) < all {
+		l.warn("Left out %d of %d files, which belong to earlier runs.", all-len(files), all)
+	}
+	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(a.header.FirstRank, b.header.FirstRank) })
+	for i, f := range files {
+		if i > 0 && f.header.FirstRank < files[i-1].header.FirstRank+files[i-1].header.Ranks {
+			return nil, fmt.Errorf("%s and %s both hold rank %d; remove one",
+				Printable(files[i-1].path), Printable(f.path), f.header.FirstRank)
+		}
+		l.size += f.size
+	}
+	return files, nil
+}
+
+func inspect(path string) (file, error) {
+	f := file{path: path}
+	info, err := os.Stat(path)
+	if err != nil {
+		return f, err
+	}
+	if !info.Mode().IsRegular() {
+		return f, format.ErrForeign
+	}
+	f.size = info.Size()
+	err = withReader(path, func(r *format.Reader) error {
+		f.header = r.Header
+		return nil
+	})
+	return f, err
+}
+
+func withReader(path string, use func(*format.Reader) error) error {
+	in, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	r, err := format.NewReader(in)
+	if err != nil {
+		return err
+	}
+	return use(r)
+}
+
+func explain(path string, err error) error {
+	switch {
+	case errors.Is(err, format.ErrNewer):
+		return fmt.Errorf("%s was %w; upgrade navette", Printable(path), err)
+	case errors.Is(err, format.ErrDamaged), errors.Is(err, format.ErrForeign):
+		return fmt.Errorf("%s is %w; move it away to read the other files", Printable(path), err)
+	}
+	return fmt.Errorf("%s: %w", Printable(path), err)
+}
+
+func (l *loader) load(f file) error {
+	before := l.read
+	l.read += f.size
+	return withReader(f.path, func(r *format.Reader) error {
+		if r.Header != f.header {
+			return errors.New("a new run has replaced it; try again when that run has ended")
+		}
+		p := l.newReplay(r)
+		defer p.finish()
+		var record format.Record
+		for {
+			if err := r.Next(&record); errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if err := p.take(&record); err != nil {
+				return err
+			}
+			if l.Events++; l.Events&0xffff == 0 && l.Progress != nil {
+				l.Progress(before+r.BytesRead(), l.size)
+			}
+		}
+	})
+}
+
+func (l *loader) warn(format string, args ...any) {
+	l.Warnings = append(l.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (l *loader) warnOfGaps(cut []int) {
+	var missing []int
+	for i := range l.Ranks {
+		if l.Ranks[i].Host == None {
+			missing = append(missing, i)
+		}
+	}
+	if len(missing) > 0 {
+		l.warn("There is no trace of %s. If hosts do not share the directory, copy their files into it.", NameRanks(missing))
+	}
+	if len(cut) > 0 {
+		l.warn("The trace of %s is cut short: the process was killed or still runs, or its disk was full.", NameRanks(cut))
+	}
+	if l.mismatched > 0 {
+		l.warn("%d messages arrived with another size than was sent, so sends may be joined to the wrong receives.", l.mismatched)
+	}
+}
+
+func (l *loader) siteOf(s format.Site) int32 {
+	s.Name, s.File, s.Function = cmp.Or(Printable(strings.TrimSpace(s.Name)), "unnamed"), Printable(s.File), Printable(s.Function)
+	id, known := l.sites[Site(s)]
+	if !known {
+		id = int32(len(l.Sites))
+		l.sites[Site(s)], l.Sites = id, append(l.Sites, Site(s))
+	}
+	return id
+}
+
+func (l *loader) hostOf(name string) int {
+	id, known := l.hosts[name]
+	if !known {
+		id = len(l.Hosts)
+		l.hosts[name], l.Hosts = id, append(l.Hosts, Printable(name))
+	}
+	return id
+}

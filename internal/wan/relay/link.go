@@ -1,0 +1,160 @@
+package relay
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/transport"
+	"github.com/navette-mpi/navette/internal/transport/reliable"
+	"github.com/navette-mpi/navette/internal/wan/circuit"
+)
+
+var (
+	goodbye = circuit.Reason{Code: circuit.Left, Text: reliable.ErrGoodbye.Error()}
+	givenUp = circuit.Reason{Code: circuit.Left, Text: "it has given this process up for lost"}
+)
+
+// A link is all that a process has of one peer.
+type link struct {
+	transport *Transport
+	peer      placement.Process
+	channel   *reliable.Channel
+	lanes     []*lane // open or opening
+	pending   bool
+
+	troubles  map[int]circuit.Reason // by link of the plan
+	troubled  time.Time              // when the last was heard of
+	lastError string
+
+	cause    error // once the peer is lost
+	reported bool
+	orphans  []transport.Source // streamed since
+}
+
+// link returns the link to a peer, made on first use by either end.
+func (t *Transport) link(peer placement.Process) *link {
+	l := t.links[peer]
+	if l == nil {
+		l = &link{transport: t, peer: peer}
+		l.channel = reliable.NewChannel(t.pool, func() transport.Receiver { return t.host.Receiver(peer) })
+		t.links[peer] = l
+	}
+	return l
+}
+
+func (l *link) site() int { return l.transport.identity.Map.BlockOf(l.peer).Site }
+
+// Path implements transport.Link.
+func (l *link) Path() transport.Path {
+	return transport.Path{Name: Name, Latency: time.Millisecond, Bandwidth: 1.25e8, MaxBody: reliable.MaxBody, Aggregates: true}
+}
+
+// Send implements transport.Link. Holding frames back is left to the hop.
+func (l *link) Send(header, body []byte, more bool) {
+	t := l.transport
+	switch {
+	case l.cause != nil:
+	case t.polling:
+		l.channel.Send(header, body)
+		l.enlist()
+	default:
+		l.channel.Borrow(header, body)
+		t.more = more
+		l.flushFrames()
+		t.more = false
+		l.channel.Return()
+	}
+}
+
+// Stream implements transport.Link.
+func (l *link) Stream(header []byte, body transport.Source) {
+	if l.cause != nil {
+		l.orphans = append(l.orphans, body)
+	} else {
+		l.channel.Stream(header, body)
+		l.retryLinks()
+	}
+	l.enlist()
+}
+
+// enlist has the next Poll attend to the link.
+func (l *link) enlist() {
+	t := l.transport
+	if !l.pending && !t.closed {
+		l.pending, t.pending = true, append(t.pending, l)
+	}
+	if !t.polling && t.armed.Load() {
+		t.host.Wake()
+	}
+}
+
+// flushFrames writes the batches for which there is credit.
+func (l *link) flushFrames() {
+	if l.transport.polling {
+		l.enlist()
+		return
+	}
+	for _, n := range l.lanes {
+		for n.write(false) {
+		}
+	}
+}
+
+// attend is the link's part of Poll.
+func (l *link) attend() {
+	if l.cause != nil {
+		l.fail(givenUp)
+		if !l.reported {
+			l.reported = true
+			l.channel.Receiver().Lost(l.cause)
+		}
+		return
+	}
+	for wrote := true; wrote; {
+		wrote = false
+		for _, n := range l.lanes {
+			wrote = n.write(true) || wrote
+		}
+	}
+	l.channel.Collect()
+}
+
+// doom declares the peer lost. Poll tells the host.
+func (l *link) doom(what, why string) {
+	if l.cause != nil {
+		return
+	}
+	t := l.transport
+	name := t.identity.Map.Describe(l.peer) + " of "
+	if t.services {
+		name = ""
+	}
+	l.cause = fault.New(fault.ProcAborted, "%s %s: %w", fmt.Sprintf("%ssite %q", name, t.plan.Sites[l.site()]), what, errors.New(why))
+	l.enlist()
+}
+
+// fail closes the lanes and ends all sinks and sources.
+func (l *link) fail(reason circuit.Reason) {
+	for _, n := range l.lanes {
+		n.segment.Close(reason)
+	}
+	l.lanes = nil
+	l.channel.Collect()
+	l.channel.Fail(l.cause)
+	for len(l.orphans) > 0 {
+		source := l.orphans[0]
+		l.orphans = l.orphans[1:]
+		source.Release(l.cause)
+	}
+}
+
+func (l *link) close() {
+	if l.cause == nil {
+		l.flushFrames()
+		l.cause = errClosed
+	}
+	l.fail(goodbye)
+}

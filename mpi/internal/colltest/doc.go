@@ -1,3 +1,0 @@
-// Package colltest holds the tests of collectives. They go through the Go API,
-// on jobs of any placement, and compare results with sequential models.
-package colltest

@@ -1,6 +1,0 @@
-//go:build race
-
-package colltest
-
-// The race detector is slow, so the sweeps take only every so many rank counts and roots.
-const stride = 6

@@ -1,5 +1,0 @@
-//go:build !race
-
-package colltest
-
-const stride = 1

@@ -1,3 +1,0 @@
-package colltest
-
-var transports = []string{"", "shm", "tcp"}

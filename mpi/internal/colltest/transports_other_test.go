@@ -1,5 +1,0 @@
-//go:build !linux
-
-package colltest
-
-var transports = []string{"", "tcp"}

@@ -1,2 +1,0 @@
-// Package faulttest holds the tests of jobs that outlive their ranks.
-package faulttest

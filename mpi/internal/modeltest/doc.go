@@ -1,2 +1,0 @@
-// Package modeltest tests whole modelled jobs. It has no code but its tests.
-package modeltest

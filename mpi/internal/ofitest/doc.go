@@ -1,2 +1,0 @@
-// Package ofitest tests the Go API on libfabric, by that transport's counters.
-package ofitest

@@ -1,3 +1,0 @@
-// Package windowtest holds the tests of one-sided communication, which run each
-// kind of window over each way in which ranks can reach one another.
-package windowtest

@@ -1,0 +1,3 @@
+package coll
+
+var transports = []string{"", "shm", "tcp"}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package coll
+
+var transports = []string{"", "tcp"}

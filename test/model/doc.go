@@ -1,0 +1,2 @@
+// Package model tests whole modelled jobs. It has no code but its tests.
+package model
