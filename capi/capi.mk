@@ -34,6 +34,6 @@ install-capi: capi
 	install -m 755 $(CAPI_LIB)/libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
 
-# Needs a C++ compiler, CMake, pkg-config, Python, gdb, Valgrind and MPICH 5: see docs/c-and-python.md.
+# Needs a C++ compiler, CMake, pkg-config, Python, gdb, Valgrind and MPICH 5: see docs/programming/c-and-python.md.
 test-capi:
 	$(GO) test -count=1 -tags ctests ./test/capi

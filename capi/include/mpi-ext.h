@@ -1,5 +1,5 @@
 /* Extensions to the standard. Fault tolerance has the names of User Level
- * Failure Mitigation. The numbers of the classes are Navette's own. See docs/faults.md. */
+ * Failure Mitigation. The numbers of the classes are Navette's own. See docs/programming/faults.md. */
 #ifndef NAVETTE_MPI_EXT_H
 #define NAVETTE_MPI_EXT_H
 
@@ -38,7 +38,7 @@ NAVETTE_EXTENSION(Comm_failure_ack, (MPI_Comm comm));
 NAVETTE_EXTENSION(Comm_failure_get_acked, (MPI_Comm comm, MPI_Group *acknowledged));
 
 /* Makes an info that says where a rank runs, with the keys "host", "site", "program"
- * and "path". It opens the link to that rank. See docs/sites.md. */
+ * and "path". It opens the link to that rank. See docs/running/sites.md. */
 NAVETTE_EXTENSION(Comm_locate, (MPI_Comm comm, int rank, MPI_Info *info));
 
 #undef NAVETTE_EXTENSION

@@ -1,5 +1,5 @@
 /* PERUSE: callbacks on what happens inside point-to-point calls.
- * The names and numbers are those that existing tools use. See docs/events.md. */
+ * The names and numbers are those that existing tools use. See docs/diagnosing/events.md. */
 #ifndef NAVETTE_PERUSE_H
 #define NAVETTE_PERUSE_H
 

@@ -1,3 +1,3 @@
 // Package gatewaybench measures gateways in whole jobs, each beside plain TCP
-// on the same link. It holds only benchmarks; docs/performance.md has their figures.
+// on the same link. It holds only benchmarks; docs/reference/performance.md has their figures.
 package gatewaybench

@@ -16,7 +16,7 @@ const repository = "../.."
 
 // A block is the text between two fences.
 type block struct {
-	place    string // as in docs/go.md:12
+	place    string // as in docs/programming/go.md:12
 	language string
 	text     string
 }
@@ -40,7 +40,7 @@ type page struct {
 func (p page) name() string { return strings.TrimSuffix(filepath.Base(p.path), ".md") }
 
 func readPages(t *testing.T) (pages []page) {
-	paths, err := filepath.Glob(repository + "/docs/*.md")
+	paths, err := filepath.Glob(repository + "/docs/*/*.md")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no pages: %v", err)
 	}

@@ -53,7 +53,7 @@ func generate(root string) (map[string][]byte, error) {
 		"capi/internal/bind/calls_gen.go":     calls,
 		"capi/internal/bind/watch_gen.go":     goOutlines(abi),
 		"capi/internal/bind/constants_gen.go": goConstants(abi),
-		"docs/c-coverage.md":                  coverage(abi),
+		"docs/reference/c-coverage.md":        coverage(abi),
 	}
 	for name, content := range files {
 		if filepath.Ext(name) == ".go" {

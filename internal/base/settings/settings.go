@@ -5,7 +5,7 @@
 // Entries are declared in this package, in a file per topic.
 package settings
 
-//go:generate go run ./page ../../../docs/settings.md
+//go:generate go run ./page ../../../docs/reference/settings.md
 
 import (
 	"fmt"
