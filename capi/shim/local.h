@@ -13,9 +13,12 @@ static inline bool answer(int *result, int value) {
     return result;
 }
 
+/* Whether a handle that the program gave is the whole one or its short form, the low half. */
+static inline bool names(word given, word whole) { return given == whole || given == (uint32_t)whole; }
+
 static inline const struct navette_place *place_of(MPI_Comm comm) {
     const struct navette_place *place = &navette_state.places[(uintptr_t)comm % NAVETTE_PLACES];
-    return comm && LOAD(place->comm) == (uintptr_t)comm ? place : NULL;
+    return comm && names((word)comm, LOAD(place->comm)) ? place : NULL;
 }
 
 static inline bool local_Comm_rank(MPI_Comm comm, int *rank) {
@@ -48,7 +51,7 @@ __attribute__((always_inline))
 static inline bool local_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
     struct navette_run *run = &navette_state.run;
     if (!LOAD(run->open) || run->noted == NAVETTE_RUN || navette_thread.place != OUTSIDE || LOAD(navette_careful)) return false;
-    if ((word)comm != run->comm || (word)datatype != run->datatype || source >= run->peers) return false;
+    if (!names((word)comm, run->comm) || (word)datatype != run->datatype || source >= run->peers) return false;
     if (count < 0 || count > run->most || (word)buf < NAVETTE_FIRST_ADDRESS || !request) return false;
     if ((source < 0 && source != MPI_ANY_SOURCE) || (tag < 0 && tag != MPI_ANY_TAG)) return false;
     struct navette_operation *next = &run->operations[run->noted];

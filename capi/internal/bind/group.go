@@ -57,7 +57,7 @@ func mpiGroupFree(variable *handle) error {
 		return nil
 	}
 	if g := groups.find(*variable); g != nil && g.ofComm.Load() && checker() == nil {
-		lingerGroup(*variable)
+		lingerGroup(groups.whole(*variable))
 		*variable = MPI_GROUP_NULL
 		return nil
 	}

@@ -1,23 +1,39 @@
 package bind
 
-import "github.com/navette-mpi/navette/internal/base/fault"
+import (
+	"sync/atomic"
+
+	"github.com/navette-mpi/navette/internal/base/fault"
+)
 
 // A handle names an object to C. Predefined handles are the numbers of their
 // slots. The others hold, from the top, a count of the slot's uses (32 bits),
 // a zero bit, the kind (4 bits) and the slot (27 bits). So a handle that was
 // freed, or is of another kind, matches no slot.
+//
+// The low half alone is the short form, which MPI_Comm_toint gives and every call takes.
+// It names whatever is in its slot, so its use after a free is seen only until the slot is used again.
 type handle uint64
 
 const (
 	predefinedSlots = 1024 // NAVETTE_PREDEFINED of link.h
 	slotBits        = 27
 	slotMask        = 1<<slotBits - 1
+	unusedBit       = 1 << 31
 	oneUse          = 1 << 32
 )
 
 func (h handle) predefined() bool { return h < predefinedSlots }
 
 func (h handle) kind() kind { return kind(uint32(h) >> slotBits) }
+
+// slotsUsed counts the slots that each kind has ever used, beyond the predefined ones.
+var slotsUsed [len(kinds)]atomic.Int32
+
+// wasOf reports whether h may have been made for an object of kind k.
+func (h handle) wasOf(k kind) bool {
+	return h.kind() == k && h&slotMask-predefinedSlots < handle(slotsUsed[k].Load())
+}
 
 // or returns h, or null if h is the zero that comes with an error.
 func (h handle) or(null handle) handle {
@@ -71,11 +87,11 @@ func (k kind) invalid(h handle) error {
 		if err := worldRunning(); err != nil {
 			return err
 		}
-	case h.kind() == k && h >= oneUse:
+	case h.wasOf(k):
 		return fault.New(want.class, "the %s %#x has been freed", want.name, uint64(h))
 	}
 	for other, is := range kinds {
-		if other != 0 && kind(other) != k && (is.null <= h && h <= is.last || h.kind() == kind(other) && h >= oneUse) {
+		if other != 0 && kind(other) != k && (is.null <= h && h <= is.last || h.wasOf(kind(other))) {
 			return fault.New(want.class, "%#x is an %s, where an %s is needed", uint64(h), is.name, want.name)
 		}
 	}
@@ -87,27 +103,27 @@ func fromInt(value int) handle {
 	h := handle(uint32(value))
 	switch h.kind() {
 	case commKind:
-		return communicators.current(h)
+		return communicators.whole(h)
 	case datatypeKind:
-		return datatypes.current(h)
+		return datatypes.whole(h)
 	case errhandlerKind:
-		return errorHandlers.current(h)
+		return errorHandlers.whole(h)
 	case groupKind:
-		return groups.current(h)
+		return groups.whole(h)
 	case infoKind:
-		return infos.current(h)
+		return infos.whole(h)
 	case messageKind:
-		return messages.current(h)
+		return messages.whole(h)
 	case opKind:
-		return operators.current(h)
+		return operators.whole(h)
 	case requestKind:
-		return requests.current(h)
+		return requests.whole(h)
 	case windowKind:
-		return windows.current(h)
+		return windows.whole(h)
 	case fileKind:
-		return files.current(h)
+		return files.whole(h)
 	case sessionKind:
-		return sessions.current(h)
+		return sessions.whole(h)
 	}
 	return h
 }

@@ -21,14 +21,17 @@ func TestOnlyLiveHandlesAreFound(t *testing.T) {
 				issued, live[h] = append(issued, h), step
 				others.add(step)
 			} else if h := rapid.SampledFrom(issued).Draw(t, "handle"); objects.find(h) != nil {
-				[]func(handle){objects.recycle, objects.remove}[action-1](h)
+				[]func(handle){objects.recycle, objects.remove}[action-1](rapid.SampledFrom([]handle{h, h % oneUse}).Draw(t, "form"))
+				if objects.find(h%oneUse) != nil || objects.find(h%oneUse^vacancy) != nil {
+					t.Fatalf("the short form of %#x outlives it", h)
+				}
 				delete(live, h)
 			}
 		}
 		for _, h := range append(issued, 0, MPI_GROUP_NULL, handle(rapid.Uint64Min(1<<40).Draw(t, "noise"))) {
 			object, err := objects.get(h)
 			want, isLive := live[h]
-			if isLive && (err != nil || *object != want || objects.current(h%oneUse) != h) || !isLive && !errors.Is(err, fault.Group) {
+			if isLive && (err != nil || *object != want || objects.whole(h%oneUse) != h || objects.find(h%oneUse) != object) || !isLive && !errors.Is(err, fault.Group) {
 				t.Fatalf("%#x (live: %t): %v, %v", h, isLive, object, err)
 			}
 			if others.find(h) != nil {

@@ -42,6 +42,7 @@ func (o *operator) on(h handle) *reduce.Op {
 	if o.predefined != nil {
 		return o.predefined
 	}
+	h = datatypes.whole(h)
 	typed := o.latest.Load()
 	if typed == nil || typed.datatype != h {
 		typed = &typedOperator{reduce.NewInPlace(o.callback(h), o.commutative).ConfinedTo(host.InCall), h}

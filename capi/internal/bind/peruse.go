@@ -185,7 +185,7 @@ func peruseRegister(f *Frame) int {
 	case !variable.set(toolWord(0)):
 		return peruseErrParameter
 	}
-	h := &peruseHandle{number: newToolWord(), comm: f.handle(2)}
+	h := &peruseHandle{number: newToolWord(), comm: c.handle}
 	var err error
 	if h.Handle, err = peruse.Register(c.Comm, f.int(1), h.adapt(callback)); err != nil {
 		return peruseResult(err)
@@ -266,7 +266,7 @@ func (t *table[T]) search(passes func(*T) bool) handle {
 	t.lock()
 	defer t.unlock()
 	for _, s := range *t.slots.Load() {
-		if s != nil && s.handle&vacancy == 0 && passes(&s.object) {
+		if s != nil && s.live() && passes(&s.object) {
 			return s.handle
 		}
 	}

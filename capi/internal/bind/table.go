@@ -16,21 +16,23 @@ type table[T any] struct {
 	serial bool
 	mutex  sync.Mutex
 	vacant []*slot[T]
-	used   int // slots ever used, beyond the predefined ones
 }
 
 type slot[T any] struct {
-	handle handle // with vacancy set, the next handle
+	handle handle // whole; in a vacant slot the next one, with the bits of vacancy flipped
 	object T
 }
 
-// vacancy is the bit that no handle has.
-const vacancy = 1 << 31
+// vacancy flips a bit of the slot's number, so that no handle which leads to a
+// vacant slot can match it, and sets the bit that no handle has.
+const vacancy = unusedBit | 1
+
+func (s *slot[T]) live() bool { return s.handle&unusedBit == 0 }
 
 // slot returns the slot that h names, or nil.
 func (t *table[T]) slot(h handle) *slot[T] {
 	if slots := t.slots.Load(); slots != nil && uint(h&slotMask) < uint(len(*slots)) {
-		if s := (*slots)[h&slotMask]; s != nil && s.handle == h && h&vacancy == 0 {
+		if s := (*slots)[h&slotMask]; s != nil && (s.handle == h || handle(uint32(s.handle)) == h) {
 			return s
 		}
 	}
@@ -40,7 +42,7 @@ func (t *table[T]) slot(h handle) *slot[T] {
 // find returns the object that h names, or nil. It repeats slot so as to be inlined.
 func (t *table[T]) find(h handle) *T {
 	if slots := t.slots.Load(); slots != nil && uint(h&slotMask) < uint(len(*slots)) {
-		if s := (*slots)[h&slotMask]; s != nil && s.handle == h && h&vacancy == 0 {
+		if s := (*slots)[h&slotMask]; s != nil && (s.handle == h || handle(uint32(s.handle)) == h) {
 			return &s.object
 		}
 	}
@@ -70,7 +72,7 @@ func (t *table[T]) unlock() {
 func (t *table[T]) define(h handle, object T) *T {
 	t.lock()
 	defer t.unlock()
-	return &t.install(&slot[T]{h, object}).object
+	return &t.install(h, &slot[T]{h, object}).object
 }
 
 // reserve returns a new handle. Its object is as the slot's last user left it.
@@ -82,7 +84,7 @@ func (t *table[T]) reserve() (handle, *T) {
 	last := len(t.vacant) - 1
 	s := t.vacant[last]
 	t.vacant = t.vacant[:last]
-	s.handle &^= vacancy
+	s.handle ^= vacancy
 	t.unlock()
 	return s.handle, &s.object
 }
@@ -95,17 +97,17 @@ func (t *table[T]) add(object T) handle {
 
 // extend makes one more vacant slot.
 func (t *table[T]) extend() {
-	if predefinedSlots+t.used > slotMask {
-		fail(kinds[t.kind].name, fault.New(fault.NoMem, "%d handles are in use; free those that are no longer needed", t.used))
+	used := int(slotsUsed[t.kind].Add(1)) - 1
+	if predefinedSlots+used > slotMask {
+		fail(kinds[t.kind].name, fault.New(fault.NoMem, "%d handles are in use; free those that are no longer needed", used))
 	}
-	h := oneUse | vacancy | handle(t.kind)<<slotBits | handle(predefinedSlots+t.used)
-	t.vacant = append(t.vacant, t.install(&slot[T]{handle: h}))
-	t.used++
+	h := oneUse | handle(t.kind)<<slotBits | handle(predefinedSlots+used)
+	t.vacant = append(t.vacant, t.install(h, &slot[T]{handle: h ^ vacancy}))
 }
 
-// install puts s at the place that its handle names.
-func (t *table[T]) install(s *slot[T]) *slot[T] {
-	index, slots := int(s.handle&slotMask), t.slots.Load()
+// install puts s at the place that h names.
+func (t *table[T]) install(h handle, s *slot[T]) *slot[T] {
+	index, slots := int(h&slotMask), t.slots.Load()
 	if slots == nil || index >= len(*slots) {
 		grown := make([]*slot[T], 2*max(index, predefinedSlots))
 		if slots != nil {
@@ -120,7 +122,7 @@ func (t *table[T]) install(s *slot[T]) *slot[T] {
 
 // vacate ends the handle of s and keeps its object's memory for the next. The lock must be held.
 func (t *table[T]) vacate(s *slot[T]) {
-	s.handle = (s.handle + oneUse) | vacancy
+	s.handle = (s.handle + oneUse) ^ vacancy
 	if s.handle < oneUse { // the count has wrapped
 		s.handle += oneUse
 	}
@@ -139,9 +141,9 @@ func (t *table[T]) remove(h handle) {
 	t.lock()
 	defer t.unlock()
 	if h.predefined() {
-		t.install(&slot[T]{handle: h | vacancy})
+		t.install(h, nil)
 	} else {
-		t.vacate(t.install(&slot[T]{handle: h}))
+		t.vacate(t.install(h, &slot[T]{handle: t.whole(h)}))
 	}
 }
 
@@ -164,12 +166,10 @@ func (t *table[T]) owned(h handle) (*T, error) {
 	return object, err
 }
 
-// current returns the live handle whose low half is that of h, or else h.
-func (t *table[T]) current(h handle) handle {
-	if slots := t.slots.Load(); slots != nil && int(h&slotMask) < len(*slots) {
-		if s := (*slots)[h&slotMask]; s != nil && s.handle&vacancy == 0 {
-			return s.handle
-		}
+// whole returns the whole form of a live handle, which alone may be kept or compared, or else h.
+func (t *table[T]) whole(h handle) handle {
+	if s := t.slot(h); s != nil {
+		return s.handle
 	}
 	return h
 }
