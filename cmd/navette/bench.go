@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/navette-mpi/navette/internal/bench"
 	"github.com/navette-mpi/navette/internal/bench/experiment"
+	"github.com/navette-mpi/navette/internal/bench/yardstick"
 	"github.com/navette-mpi/navette/mpi"
 )
 
@@ -30,10 +30,10 @@ func newBenchCommand() *cobra.Command {
 		Long:    "Prints each case and its microseconds per operation, the median of five batches.\nEvery case checks the data that it moves.",
 		Example: "  navette run -n 2 navette bench yardstick pingpong barrier",
 		RunE: func(command *cobra.Command, prefixes []string) error {
-			if err := bench.CheckYardstick(prefixes); err != nil {
+			if err := yardstick.Check(prefixes); err != nil {
 				return err
 			}
-			mpi.Main(func(world *mpi.Comm) error { return bench.Yardstick(world, prefixes, command.OutOrStdout()) })
+			mpi.Main(func(world *mpi.Comm) error { return yardstick.Run(world, prefixes, command.OutOrStdout()) })
 			return nil
 		},
 	})

@@ -10,7 +10,6 @@ import (
 
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/agent"
-	"github.com/navette-mpi/navette/internal/launch/gatekeeper"
 )
 
 func init() { subcommands = append(subcommands, gatewayCommand) }
@@ -32,7 +31,7 @@ func gatewayCommand() *cobra.Command {
 			if term.IsTerminal(int(os.Stdin.Fd())) {
 				return errNoLauncher
 			}
-			err := gatekeeper.Serve(os.Stdin, os.Stdout)
+			err := agent.ServeGateway(os.Stdin, os.Stdout)
 			if errors.Is(err, io.EOF) || errors.Is(err, control.ErrStranger) {
 				return errNoLauncher
 			}

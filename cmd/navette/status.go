@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	jobstatus "github.com/navette-mpi/navette/internal/diag/status"
+	"github.com/navette-mpi/navette/internal/diag/monitor"
 )
 
 func init() { subcommands = append(subcommands, statusCommand) }
@@ -28,7 +28,7 @@ of its processes here.`,
 }
 
 func showStatus(chosen []string, all bool) (failures error) {
-	doors, err := jobstatus.Doors()
+	doors, err := monitor.Doors()
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func showStatus(chosen []string, all bool) (failures error) {
 	}
 	separator := ""
 	for _, job := range slices.Compact(jobs) {
-		text, err := askJob(slices.DeleteFunc(slices.Clone(doors), func(d jobstatus.Door) bool { return d.Job != job }), all)
+		text, err := askJob(slices.DeleteFunc(slices.Clone(doors), func(d monitor.Door) bool { return d.Job != job }), all)
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("job %s: %w", job, err))
 			continue
@@ -57,7 +57,7 @@ func showStatus(chosen []string, all bool) (failures error) {
 }
 
 // askJob tries a few processes, since a debugger may have stopped one.
-func askJob(doors []jobstatus.Door, all bool) (text string, err error) {
+func askJob(doors []monitor.Door, all bool) (text string, err error) {
 	for _, door := range doors[:min(len(doors), 3)] {
 		if text, err = door.Ask(all); err == nil {
 			break

@@ -24,7 +24,7 @@ var layers = []struct{ name, packages string }{
 	{"launcher", "internal/launch"},
 	{"start-up", "internal/boot"},
 	{"traces", "internal/trace"},
-	{"observers", "internal/diag/hook internal/diag/monitor internal/diag/peruse internal/diag/status"},
+	{"observers", "internal/diag/hook internal/diag/monitor internal/diag/peruse"},
 	{"MPI objects", "internal/object"},
 	{"collectives", "internal/coll"},
 	{"checks", "internal/diag/check"},

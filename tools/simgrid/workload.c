@@ -1,4 +1,4 @@
-/* The twin of internal/bench/workload, for SimGrid SMPI: workload allreduce|halo ROUNDS. */
+/* The twin of tools/simgrid/workload, for SimGrid SMPI: workload allreduce|halo ROUNDS. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -13,7 +13,6 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/bootstrap"
 	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/diag/monitor"
-	"github.com/navette-mpi/navette/internal/diag/status"
 )
 
 // tools are what explains a job that is slow, stuck or wrong.
@@ -37,7 +36,7 @@ func (j *Job) startTools(values settings.Values) (err error) {
 		Activity: j.currentActivity, Warn: warn,
 		End: func(report string) { j.Fail(bootstrap.WholeJob, 1, errors.New(report)) },
 	})
-	j.stopServing = status.Serve(uint32(j.Process.Self().Job), j.describe)
+	j.stopServing = monitor.ServeStatus(uint32(j.Process.Self().Job), j.describe)
 	return j.holdIfDebugged(settings.Debug.Get(values))
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
-	"github.com/navette-mpi/navette/internal/launch/memory"
 )
 
 // Platform is that of this executable, as in "linux/amd64".
@@ -54,7 +53,8 @@ func (a *Agent) prepare(start control.Start) {
 	}
 	a.listProcesses(world)
 	a.terminals, a.goPrograms = spareTerminals(), map[string]bool{}
-	if err := errors.Join(a.checkDescriptors(), a.checkMemory(), a.bind(), a.listen()); err != nil {
+	fits := checkMemory(os.DirFS("/"), len(a.processes), a.localRanks, start.RankMemory)
+	if err := errors.Join(a.checkDescriptors(), fits, a.bind(), a.listen()); err != nil {
 		a.fail(1, err)
 		return
 	}
@@ -97,10 +97,6 @@ func (a *Agent) checkDescriptors() error {
 			len(a.processes), need, limit)
 	}
 	return nil
-}
-
-func (a *Agent) checkMemory() error {
-	return memory.Check(os.DirFS("/"), len(a.processes), a.localRanks, a.start.RankMemory)
 }
 
 // fetchPrograms calls next when the executables of all this host's processes have been found.

@@ -1,4 +1,4 @@
-package memory
+package agent
 
 import (
 	"strings"
@@ -32,10 +32,10 @@ func TestAJobMustFitTheHostAndEveryCgroup(t *testing.T) {
 		for file, content := range c.files {
 			root[file] = &fstest.MapFile{Data: []byte(content)}
 		}
-		if err := Check(root, 4, 1<<20, 10<<10); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+		if err := checkMemory(root, 4, 1<<20, 10<<10); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", name, err, c.want)
 		}
-		if err := Check(root, 4, 1<<20, 0); err != nil {
+		if err := checkMemory(root, 4, 1<<20, 0); err != nil {
 			t.Errorf("%s, turned off: %v", name, err)
 		}
 	}

@@ -1,8 +1,4 @@
-// Package status is the socket at which a running job describes itself to its owner.
-//
-// The asker sends one line, "brief" or "all". The job answers at once with an
-// empty line, which shows that it is not stopped, and then with text.
-package status
+package monitor
 
 import (
 	"bufio"
@@ -17,6 +13,11 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/resource"
 )
+
+// Each process has a socket at which a running job describes itself to its owner.
+//
+// The asker sends one line, "brief" or "all". The job answers at once with an
+// empty line, which shows that it is not stopped, and then with text.
 
 const (
 	// greetingTime is how long either end waits for the other's line.
@@ -36,8 +37,8 @@ func (d Door) address() string { return fmt.Sprintf("%s%s/%d", prefix(), d.Job, 
 // prefix is abstract, so that a killed job leaves no file.
 func prefix() string { return fmt.Sprintf("@navette-status/%d/", os.Geteuid()) }
 
-// Serve answers for a job until stop is called. A job that cannot have the socket runs without.
-func Serve(job uint32, describe func(all bool) string) (stop func()) {
+// ServeStatus answers for a job until stop is called. A job that cannot have the socket runs without.
+func ServeStatus(job uint32, describe func(all bool) string) (stop func()) {
 	listener, err := listen(Door{fmt.Sprintf("%08x", job), os.Getpid()}.address())
 	if err != nil {
 		return func() {}
@@ -53,14 +54,14 @@ func Serve(job uint32, describe func(all bool) string) (stop func()) {
 			case !isOwner(conn):
 				conn.Close()
 			default:
-				go answer(conn, describe)
+				go serveAsker(conn, describe)
 			}
 		}
 	}()
 	return func() { listener.Close() }
 }
 
-func answer(conn net.Conn, describe func(all bool) string) {
+func serveAsker(conn net.Conn, describe func(all bool) string) {
 	defer conn.Close()
 	_ = conn.SetReadDeadline(time.Now().Add(greetingTime))
 	request, err := bufio.NewReader(conn).ReadSlice('\n')

@@ -1,6 +1,4 @@
-// Package gatekeeper is the process around a gateway: it takes the launcher's
-// orders, opens the port, and dials links through ssh.
-package gatekeeper
+package agent
 
 import (
 	"fmt"
@@ -13,7 +11,6 @@ import (
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/boot/job"
-	"github.com/navette-mpi/navette/internal/launch/agent"
 	"github.com/navette-mpi/navette/internal/wan/gateway"
 )
 
@@ -21,8 +18,9 @@ import (
 // whole job did, as at a scheduler's time limit. Then the ranks still need it.
 const terminationWait = 2 * time.Second
 
-type keeper struct {
-	parent      agent.Parent
+// gatewayProcess takes the launcher's orders for a gateway, opens its port, and dials its links.
+type gatewayProcess struct {
+	parent      Parent
 	terminating atomic.Bool
 
 	mu       sync.Mutex
@@ -32,72 +30,72 @@ type keeper struct {
 	gateway  *gateway.Gateway
 }
 
-// Serve runs a gateway for the launcher at the other end of in and out, until that hangs up.
-func Serve(in io.Reader, out io.WriteCloser) error {
-	parent, err := agent.GreetParent(in, out)
+// ServeGateway runs a gateway for the launcher at the other end of in and out, until that hangs up.
+func ServeGateway(in io.Reader, out io.WriteCloser) error {
+	parent, err := GreetParent(in, out)
 	if err != nil {
 		return err
 	}
 	defer parent.Close()
-	k := &keeper{parent: parent}
-	defer k.close()
+	g := &gatewayProcess{parent: parent}
+	defer g.close()
 	terminated := make(chan struct{}, 1)
-	defer agent.OutliveSignals(func() {
+	defer OutliveSignals(func() {
 		time.AfterFunc(terminationWait, func() { terminated <- struct{}{} })
 	})()
-	for ended := parent.Obey(k.obey); ; {
+	for ended := parent.Obey(g.obey); ; {
 		select {
 		case err := <-ended:
 			return err
 		case <-terminated:
-			if !k.terminating.Load() {
+			if !g.terminating.Load() {
 				return fmt.Errorf("stopped by SIGTERM")
 			}
 		}
 	}
 }
 
-func (k *keeper) obey(m control.Message) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+func (g *gatewayProcess) obey(m control.Message) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if routed, ok := m.(control.Routed); ok {
 		m = routed.Message
 	}
 	var err error
 	switch m := m.(type) {
 	case control.Setup:
-		k.self = m.Self
+		g.self = m.Self
 	case control.BindGateway:
-		err = k.bind(m)
+		err = g.bind(m)
 	case control.StartGateway:
-		err = k.start(m)
+		err = g.start(m)
 	case control.Signal:
 		if m.Name == "SIGTERM" {
-			k.terminating.Store(true)
+			g.terminating.Store(true)
 		}
 	}
 	if err != nil {
-		k.parent.Send(control.HostFailed{Status: 1, Message: fmt.Sprintf("cannot start %s: %v", k.self.Gateway, err)})
+		g.parent.Send(control.HostFailed{Status: 1, Message: fmt.Sprintf("cannot start %s: %v", g.self.Gateway, err)})
 	}
 }
 
-func (k *keeper) bind(m control.BindGateway) (err error) {
-	if k.settings, err = settings.Parse(m.Settings); err != nil {
+func (g *gatewayProcess) bind(m control.BindGateway) (err error) {
+	if g.settings, err = settings.Parse(m.Settings); err != nil {
 		return err
 	}
-	bound := control.GatewayBound{Gateway: k.self.Host}
+	bound := control.GatewayBound{Gateway: g.self.Host}
 	if m.Listens {
-		if k.listener, err = listen(m, settings.Ports.Get(k.settings)); err != nil {
+		if g.listener, err = listenForLinks(m, settings.Ports.Get(g.settings)); err != nil {
 			return err
 		}
-		bound.Port = k.listener.Addr().(*net.TCPAddr).Port
+		bound.Port = g.listener.Addr().(*net.TCPAddr).Port
 	}
-	k.parent.Send(bound)
+	g.parent.Send(bound)
 	return nil
 }
 
-// listen takes the port that was asked for, or else the first free one of a range.
-func listen(m control.BindGateway, ports settings.PortRange) (listener *net.TCPListener, err error) {
+// listenForLinks takes the port that was asked for, or else the first free one of a range.
+func listenForLinks(m control.BindGateway, ports settings.PortRange) (listener *net.TCPListener, err error) {
 	first, last := int(ports.First), int(ports.Last)
 	if m.Port != 0 {
 		first, last = m.Port, m.Port
@@ -112,10 +110,10 @@ func listen(m control.BindGateway, ports settings.PortRange) (listener *net.TCPL
 	return listener, err
 }
 
-func (k *keeper) start(m control.StartGateway) (err error) {
+func (g *gatewayProcess) start(m control.StartGateway) (err error) {
 	var states sync.Map // only changes are told, since a link that is down is tried all the time
-	k.gateway, err = job.StartGateway(gateway.Config{
-		Plan: m.Plan, Self: k.self.Host, Secret: m.Secret, Settings: k.settings, Listener: k.listener,
+	g.gateway, err = job.StartGateway(gateway.Config{
+		Plan: m.Plan, Self: g.self.Host, Secret: m.Secret, Settings: g.settings, Listener: g.listener,
 		Dial: newDialer(m.Tunnels).dial,
 		Notify: func(link int, err error) {
 			state := control.LinkState{Link: link}
@@ -123,20 +121,20 @@ func (k *keeper) start(m control.StartGateway) (err error) {
 				state.Error = err.Error()
 			}
 			if before, _ := states.Swap(link, state); before != state {
-				k.parent.Send(state)
+				g.parent.Send(state)
 			}
 		},
 	})
 	if err == nil {
-		k.parent.Send(control.GatewayReady{Entrance: k.gateway.Entrance()})
+		g.parent.Send(control.GatewayReady{Entrance: g.gateway.Entrance()})
 	}
 	return err
 }
 
-func (k *keeper) close() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.gateway != nil {
-		k.gateway.Close()
+func (g *gatewayProcess) close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.gateway != nil {
+		g.gateway.Close()
 	}
 }

@@ -1,5 +1,5 @@
-// Package bench measures Navette through its public API.
-package bench
+// Package yardstick times, through the public API, the cases by which Navette is compared with other libraries.
+package yardstick
 
 import (
 	"fmt"
@@ -47,8 +47,8 @@ var yardstickCases = []yardstickCase{
 	{"split", (*yardstick).split, 0, 1},
 }
 
-// CheckYardstick returns an error if a prefix selects no case.
-func CheckYardstick(prefixes []string) error {
+// Check returns an error if a prefix selects no case.
+func Check(prefixes []string) error {
 	var names []string
 	for _, c := range yardstickCases {
 		names = append(names, c.name)
@@ -61,11 +61,11 @@ func CheckYardstick(prefixes []string) error {
 	return nil
 }
 
-// Yardstick runs the cases whose names begin with one of the prefixes, or all.
+// Run runs the cases whose names begin with one of the prefixes, or all.
 // Rank 0 writes a line for each: the name, a tab, and the microseconds per
 // operation in the median batch. It is the twin of the C program that measures
 // other libraries, and does the same work and the same checks.
-func Yardstick(world *mpi.Comm, prefixes []string, out io.Writer) error {
+func Run(world *mpi.Comm, prefixes []string, out io.Writer) error {
 	if world.Size() < 2 {
 		return fmt.Errorf("the yardstick needs two ranks or more: navette run -n 2 navette bench yardstick")
 	}
