@@ -82,7 +82,7 @@ func (p *plan) adopt(c *Call) error {
 	p.kind, p.inPlace, p.root, p.op, p.neighbors = c.Kind, c.InPlace, c.Root, c.Op, c.Neighbors
 	p.bounded, p.scope = c.Bounded, cmp.Or(c.Bounded, p.member.scope)
 	if c.Bounded != nil {
-		p.member.rank.ExcuseAfter(c.Bounded.Until, p.Contexts())
+		p.member.rank.ExemptAfter(c.Bounded.Until, p.Contexts())
 	}
 	p.sendBlocks.keep(&c.Send)
 	p.recvBlocks.keep(&c.Recv)

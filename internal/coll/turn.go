@@ -53,7 +53,7 @@ func (t Turn) objection() error {
 	case m.checker != nil: // which has non-blocking calls share the contexts
 		return nil
 	}
-	return cmp.Or(m.rank.Stray(m.contexts[0], t.number), m.rank.Stray(m.contexts[1], t.number))
+	return cmp.Or(m.rank.CheckOrphans(m.contexts[0], t.number), m.rank.CheckOrphans(m.contexts[1], t.number))
 }
 
 // Refuse ends the turn of a call that fails with err before it takes part, and returns err.

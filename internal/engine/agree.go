@@ -99,8 +99,8 @@ func (r *Rank) Agree(request *Request, s *Scope, flags uint32, conclude func(Dec
 		c.tree.members, c.side = s.members()
 		c.me, _ = c.tree.members.RankOf(r.endpoint)
 	}
-	roll := p.rollOf(s)
-	own := vote{^(uint64(^flags) << (32 * c.side)), group.Empty, groupOf(roll.failed[:roll.acknowledged])}
+	failedSet := p.failedSetOf(s)
+	own := vote{^(uint64(^flags) << (32 * c.side)), group.Empty, groupOf(failedSet.failed[:failedSet.acknowledged])}
 	c.calls = append(c.calls, &agreement{vote: own, rank: r, request: request, conclude: conclude})
 	c.advance()
 	p.readLetters()
@@ -138,7 +138,7 @@ func (c *circle) advance() {
 			return
 		}
 		joint := c.calls[0].vote
-		joint.failed = groupOf(p.rollOf(c.scope).failed)
+		joint.failed = groupOf(p.failedSetOf(c.scope).failed)
 		for _, l := range c.ballots {
 			if l.number == c.decided+1 {
 				joint.merge(l.vote)
@@ -157,16 +157,16 @@ func (c *circle) heardChildren() bool {
 	for _, child := range c.tree.children(c.me) {
 		e := c.tree.members.Endpoint(child)
 		if !slices.ContainsFunc(c.ballots, func(l *letter) bool { return l.from == e && l.number == c.decided+1 }) {
-			c.rank.process.keepInTouch(e)
+			c.rank.process.ensureLink(e)
 			return false
 		}
 	}
 	return true
 }
 
-// keepInTouch makes a link to a rank of whose death no warden would tell.
-func (p *Process) keepInTouch(e placement.Endpoint) {
-	if p.local(e) != nil || p.config.Warden != nil && e.Job() == p.config.Self.Job {
+// ensureLink makes a link to a rank of whose death no warden would tell.
+func (p *Process) ensureLink(e placement.Endpoint) {
+	if p.local(e) != nil || p.config.FailureDetector != nil && e.Job() == p.config.Self.Job {
 		return
 	}
 	if other := p.peerAt(e); other.path.Name == "" {
@@ -192,13 +192,13 @@ func (c *circle) decide(v vote) {
 	news := false
 	for _, e := range v.failed.All() {
 		news = !p.certainlyDead(e) && p.noteDeath(e, p.deathOf(e), true) || news
-		if d := p.notice(p.dead[e]); call.decision.Err == nil && !has(v.acknowledged, e) {
+		if d := p.markReported(p.dead[e]); call.decision.Err == nil && !has(v.acknowledged, e) {
 			call.decision.Err = d
 		}
 	}
 	p.due.add(&waiter{next: call})
 	if news {
-		p.mourn()
+		p.handleFailures()
 	}
 }
 

@@ -106,9 +106,9 @@ func (op *operation) stamp() []byte {
 
 func (a *audit) stampOf(m *message) []byte {
 	switch m.form {
-	case atSender:
+	case localSend:
 		return m.other.stamp()
-	case atPeer:
+	case remoteRTS:
 		return a.stamps[m]
 	}
 	return nil
@@ -129,7 +129,7 @@ func (a *audit) noticed(request *Request) {
 }
 
 func (p *Process) isHeld(op *operation) bool {
-	if p.audit == nil || op.role != sending || op.stage != offered {
+	if p.audit == nil || op.role != sending || op.stage != rtsSent {
 		return false
 	}
 	_, held := p.audit.held[op]

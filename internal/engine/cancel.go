@@ -16,28 +16,28 @@ func (p *Process) Cancel(request *Request) {
 
 func (p *Process) cancel(op *operation) {
 	switch {
-	case op.stage == withdrawing:
-	case op.stage == offered && op.id != 0:
-		op.recall(nil)
+	case op.stage == cancelling:
+	case op.stage == rtsSent && op.id != 0:
+		op.requestCancel(nil)
 	case p.dequeue(op):
 		p.complete(op, cancelledStatus, nil)
 	}
 }
 
-// recall asks for an offer back. Unless err is nil, the send ends with it whatever the answer.
-func (op *operation) recall(err error) {
+// requestCancel asks for an offer back. Unless err is nil, the send ends with it whatever the answer.
+func (op *operation) requestCancel(err error) {
 	if op.err == nil {
 		op.err = err
 	}
-	if op.stage == offered {
-		op.stage = withdrawing
-		h := op.envelope(wire.Withdraw)
-		op.peer.wayOf(&op.Transfer).link.Send(h.Encode(&op.rank.process.header), nil, false)
+	if op.stage == rtsSent {
+		op.stage = cancelling
+		h := op.envelope(wire.Cancel)
+		op.peer.connOf(&op.Transfer).link.Send(h.Encode(&op.rank.process.header), nil, false)
 	}
 }
 
-// withdrawn ends a send that was recalled, and has not matched.
-func (p *Process) withdrawn(op *operation) {
+// cancelled ends a send that was recalled, and has not matched.
+func (p *Process) cancelled(op *operation) {
 	if op.err != nil {
 		p.fail(op, op.err)
 	} else {
@@ -56,11 +56,11 @@ func (p *Process) dequeue(op *operation) bool {
 		if p.observed() {
 			p.emit(PostedRemove, op, 0)
 		}
-	case op.stage == delayed, op.id != 0 && op == op.peer.delay.proposed:
-		op.peer.undelay(op)
-		op.peer.endDelay()
+	case op.stage == backlogged, op.id != 0 && op == op.peer.backlog.speculative:
+		op.peer.removeBacklogged(op)
+		op.peer.endBacklog()
 	case op.stage == unreceivable:
-	case op.stage == offered && op.id == 0:
+	case op.stage == rtsSent && op.id == 0:
 		p.local(op.Peer).discard(op.message)
 	default:
 		return false
@@ -76,18 +76,18 @@ func (r *Rank) discard(m *message) {
 		r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
 	}
 	p.pool.unlist(m)
-	p.store.recycleMessage(m)
+	p.free.recycleMessage(m)
 }
 
-// withdraw answers a peer that wants an offer back. If the offer has matched,
+// handleCancel answers a peer that wants an offer back. If the offer has matched,
 // its Accept is the answer.
-func (from *peer) withdraw(h *wire.Header) error {
+func (from *peer) handleCancel(h *wire.Header) error {
 	to := from.process.destination(h.Dest)
 	if to == nil {
 		return errNoSuchRank
 	}
 	for m := range to.unexpected.All() {
-		if m.form == atPeer && m.from == from && m.sendID == h.SendID {
+		if m.form == remoteRTS && m.from == from && m.sendID == h.SendID {
 			to.discard(m)
 			from.decline(h.SendID)
 			break

@@ -40,11 +40,11 @@ func (r *Rank) Finalize() error {
 		p.audit.auditor.Finalizing(r)
 	}
 	r.finalized.Store(true)
-	r.unusual = true
+	r.slowPath = true
 	rank := int32(r.endpoint.Rank())
 	p.finalized = append(p.finalized, rank)
 	for _, to := range p.peers {
-		to.sendFinished(rank)
+		to.sendFinalized(rank)
 	}
 	return nil
 }
@@ -59,23 +59,23 @@ func (p *Process) sendsLate(t *Transfer) bool {
 // it once, when all of p's ranks have finalized or p has failed.
 func (p *Process) Close() error {
 	p.lock()
-	err := p.meetOthers()
+	err := p.closeBarrier()
 	p.closing.met = true
 	if err == nil && p.audit != nil && !p.troubled.Load() {
 		p.auditLeftovers()
 	}
 	if err == nil {
 		p.drain()
-		err = p.strays()
+		err = p.orphans()
 	}
 	if p.failure == nil {
 		p.failure = errFinalized
-		p.reconsider()
+		p.updateSlowPath()
 	}
 	p.failWaiting(func(*operation) error { return p.failure })
 	p.failAgreements(func(*Rank) bool { return true }, p.failure)
 	p.endLife()
-	for _, timer := range [...]interface{ Stop() bool }{p.ticker, p.sweeper} {
+	for _, timer := range [...]interface{ Stop() bool }{p.ticker, p.watchdog} {
 		if timer != nil {
 			timer.Stop()
 		}
@@ -83,7 +83,7 @@ func (p *Process) Close() error {
 	transports := p.config.Transports
 	p.config.Transports, p.inUse = nil, nil
 	p.unlock()
-	p.bell.Wake()
+	p.doorbell.Wake()
 	<-p.stopped
 	return errors.Join(err, closeAll(transports))
 }
@@ -95,17 +95,17 @@ func closeAll(transports []transport.Transport) (err error) {
 	return err
 }
 
-func (p *Process) meetOthers() error {
+func (p *Process) closeBarrier() error {
 	if p.failure != nil {
 		return p.failure
 	}
 	if len(p.finalized) < len(p.ranks) {
 		return fault.New(fault.Other, "the process closes before all its ranks have finalized")
 	}
-	if p.config.Warden != nil {
-		return p.meetAtWarden()
+	if p.config.FailureDetector != nil {
+		return p.barrierAtDetector()
 	}
-	for p.failure == nil && (p.seeksStrays() || p.excuses != nil && p.lost == nil && !p.troubled.Load()) && !p.delivered() { // so that no stray message or excuse arrives too late to be seen
+	for p.failure == nil && (p.seeksOrphans() || p.exemptions != nil && p.lost == nil && !p.troubled.Load()) && !p.delivered() { // so that no stray message or excuse arrives too late to be seen
 		p.pause()
 	}
 	m, self := p.config.Map, int(p.config.Self.Index)
@@ -119,13 +119,13 @@ func (p *Process) meetOthers() error {
 	}
 	if self > 0 {
 		parent := p.peer(m.Process((self - 1) / closingFanOut))
-		parent.send(&wire.Header{Kind: wire.Arrived})
+		parent.send(&wire.Header{Kind: wire.BarrierIn})
 		if err := p.awaitFrom(parent, func() bool { return p.closing.released }); err != nil {
 			return err
 		}
 	}
 	for _, child := range children {
-		child.send(&wire.Header{Kind: wire.Released})
+		child.send(&wire.Header{Kind: wire.BarrierOut})
 	}
 	return nil
 }
@@ -144,8 +144,8 @@ func (p *Process) awaitFrom(other *peer, heard func() bool) error {
 	return nil
 }
 
-func (p *Process) heardClosing(from *peer, kind wire.Kind) {
-	if kind == wire.Released {
+func (p *Process) handleBarrier(from *peer, kind wire.Kind) {
+	if kind == wire.BarrierOut {
 		p.closing.released = true
 	} else {
 		if p.closing.arrived == nil {
@@ -181,7 +181,7 @@ func (p *Process) pause() {
 	p.await(w)
 }
 
-func (p *Process) drained() bool { return p.delivered() && !p.sendsAbroad() }
+func (p *Process) drained() bool { return p.delivered() && !p.sendsToOtherJobs() }
 
 func (p *Process) delivered() bool {
 	for _, t := range p.config.Transports {

@@ -44,7 +44,7 @@ func newPool(config Config) pool {
 // hasCreditAfterPoll is for a rank that only sends, which would never see its credit come back.
 // A poll can cost a system call, so it is rare once that has long been in vain.
 func (to *peer) hasCreditAfterPoll(size int) bool {
-	if to.starved++; to.delay.unanswered < leastOffers || to.starved%rarely == 0 {
+	if to.creditMisses++; to.backlog.unanswered < minOpenRTS || to.creditMisses%idlePollInterval == 0 {
 		to.process.poll()
 	}
 	return to.credit >= cost(size) && to.lost == nil
@@ -57,8 +57,8 @@ func (from *peer) returnCredit(size int) {
 	}
 }
 
-// relieve answers a sender that has run out of credit.
-func (p *Process) relieve(from *peer) {
+// growAllowance answers a sender that has run out of credit.
+func (p *Process) growAllowance(from *peer) {
 	if extra := from.allowance; p.pool.free-extra >= p.pool.size/2 && extra <= p.pool.size/8 {
 		p.pool.free -= extra
 		from.allowance += extra
@@ -112,20 +112,20 @@ func (l *pool) canFetch() bool {
 	return l.fetchable.oldest != nil && cost(l.fetchable.oldest.size) <= l.free
 }
 
-// fetchOffers brings unmatched offers into the pool, the oldest first, as those are
+// prefetch brings unmatched offers into the pool, the oldest first, as those are
 // mostly received first. It runs when the process is idle, since a receive that is
 // about to be posted saves the copy, or about to wait for a small message anyway.
-func (p *Process) fetchOffers() {
+func (p *Process) prefetch() {
 	for p.pool.canFetch() {
 		m := p.pool.fetchable.oldest
 		p.pool.unlist(m)
 		p.pool.free -= cost(m.size)
-		p.store.hold(m)
+		p.free.hold(m)
 		m.form = beingFetched
-		op := p.store.operation()
+		op := p.free.operation()
 		op.Transfer = Transfer{Buffer: datatype.BytesOf(m.data)}
 		op.rank, op.role, op.message, op.size = &p.ranks[0], fetching, m, m.size
-		p.accept(op, m.from, m.sendID, p.pool.canFetch() && p.pool.fetchable.oldest.from == m.from)
+		p.sendCTS(op, m.from, m.sendID, p.pool.canFetch() && p.pool.fetchable.oldest.from == m.from)
 	}
 }
 
@@ -135,14 +135,14 @@ func (p *Process) fetched(op *operation, err error) {
 	if op.id != 0 {
 		p.transfers.remove(op)
 	}
-	p.store.recycleOperation(op)
+	p.free.recycleOperation(op)
 	m.form = pooled
 	if err != nil {
-		m.form = spoiled
+		m.form = dataLost
 		p.pool.free += cost(m.size)
 	}
 	if m.other != nil {
-		p.pair(m.other, m)
+		p.matched(m.other, m)
 	} else if m.dropped && err == nil {
 		p.release(m)
 	}

@@ -9,12 +9,12 @@ import (
 	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
-// A Warden decides who is dead, in a job that outlives its ranks. It tells every
+// A FailureDetector decides who is dead, in a job that outlives its ranks. It tells every
 // process of each death by Bury, and never of one that it has not made true.
 // Its methods run without the engine's lock.
-type Warden interface {
-	// Accuse says that a peer cannot be reached. Its death follows, or the caller's.
-	Accuse(peer placement.Process, cause error)
+type FailureDetector interface {
+	// Suspect says that a peer cannot be reached. Its death follows, or the caller's.
+	Suspect(peer placement.Process, cause error)
 
 	// Closing says that all ranks of the process are finalized or dead. Release
 	// follows once that is so of every process that lives. Noticed are the dead
@@ -28,7 +28,7 @@ type Death struct {
 	cause    error // of class ProcAborted
 	certain  bool  // and not only suspected, because of a broken link
 	spread   bool  // to other jobs
-	noticed  bool  // by the program
+	reported bool  // by the program
 }
 
 func (d *Death) Error() string { return d.cause.Error() }
@@ -54,7 +54,7 @@ type recovery struct {
 var errDead = fault.New(fault.Other, "this rank has been declared dead, and can make no more calls")
 
 // Survives reports whether the job goes on when a rank dies.
-func (p *Process) Survives() bool { return p.config.Warden != nil }
+func (p *Process) Survives() bool { return p.config.FailureDetector != nil }
 
 // Outlived reports whether the job goes on without another of its processes.
 func (p *Process) Outlived(other placement.Process) bool {
@@ -72,9 +72,9 @@ func (r *Rank) Dead() bool { return r.dead.Load() }
 // lastPolls bounds the search for what a process sent before it died.
 const lastPolls = 64
 
-// Bury takes the warden's word that consecutive ranks of one process have died.
+// ReportDeath takes the warden's word that consecutive ranks of one process have died.
 // With ended, that process is gone too.
-func (p *Process) Bury(first placement.Endpoint, count int, ended bool, reason string) {
+func (p *Process) ReportDeath(first placement.Endpoint, count int, ended bool, reason string) {
 	p.lock()
 	defer p.unlock()
 	if p.lifetime.Err() != nil {
@@ -90,7 +90,7 @@ func (p *Process) Bury(first placement.Endpoint, count int, ended bool, reason s
 	if ended && p.local(first) == nil {
 		p.peerAt(first).Lost(cause)
 	}
-	p.mourn()
+	p.handleFailures()
 }
 
 // noteDeath reports whether it has learnt anything. If so, mourn must follow.
@@ -113,7 +113,7 @@ func (p *Process) noteDeath(e placement.Endpoint, cause error, certain bool) (ne
 	if p.lost == nil {
 		p.lost = d
 		p.troubled.Store(true)
-		p.reconsider()
+		p.updateSlowPath()
 	}
 	if r := p.local(e); r != nil {
 		r.die()
@@ -129,16 +129,16 @@ func (p *Process) certainlyDead(e placement.Endpoint) bool {
 // noteLoss makes the ranks of a lost peer dead, for certain unless the warden has the last word.
 func (p *Process) noteLoss(from *peer) {
 	if p.foreign(from.id.Job) {
-		from.lostAbroad()
+		from.noteForeignLoss()
 		return
 	}
 	first, count := p.ranksOf(from.id)
-	certain, news := p.config.Warden == nil, false
+	certain, news := p.config.FailureDetector == nil, false
 	for i := range count {
 		news = p.noteDeath(first+placement.Endpoint(i), from.lost, certain) || news
 	}
-	if news && p.config.Warden != nil {
-		go p.config.Warden.Accuse(from.id, from.lost)
+	if news && p.config.FailureDetector != nil {
+		go p.config.FailureDetector.Suspect(from.id, from.lost)
 	}
 }
 
@@ -147,8 +147,8 @@ func (p *Process) ranksOf(id placement.Process) (first placement.Endpoint, count
 	return id.Job.Endpoint(rank), count
 }
 
-// mourn ends the operations that the deaths so far have made hopeless, and mends the trees.
-func (p *Process) mourn() {
+// handleFailures ends the operations that the deaths so far have made hopeless, and mends the trees.
+func (p *Process) handleFailures() {
 	p.failWaiting(p.lossOf)
 	p.spreadDeaths()
 	for context := range p.revoked {
@@ -158,7 +158,7 @@ func (p *Process) mourn() {
 		c.advance()
 	}
 	p.readLetters()
-	p.bell.Wake()
+	p.doorbell.Wake()
 }
 
 // die ends r's part while its process lives on.
@@ -172,7 +172,7 @@ func (r *Rank) die() {
 	for m, claimer := range p.claims {
 		if claimer == r { // take nothing of it, which releases its sender
 			p.unclaim(m)
-			p.pair(r.begin(new(Request), receiving, &Transfer{Buffer: datatype.BytesOf(nil)}), m)
+			p.matched(r.begin(new(Request), receiving, &Transfer{Buffer: datatype.BytesOf(nil)}), m)
 		}
 	}
 }
@@ -180,14 +180,14 @@ func (r *Rank) die() {
 // lostUnderway is for a transport that fails a transfer before it reports the peer's
 // loss. In a job that goes on, the transfer's error must already name the death.
 func (from *peer) lostUnderway(cause error) error {
-	if from.process.config.Warden != nil {
+	if from.process.config.FailureDetector != nil {
 		from.Lost(cause)
 	}
 	return from.lossError(cause)
 }
 
-// blame names the rank behind the error of a transport, which knows only processes.
-func (op *operation) blame(err error) error {
+// attribute names the rank behind the error of a transport, which knows only processes.
+func (op *operation) attribute(err error) error {
 	p := op.rank.process
 	if _, named := errors.AsType[*Death](err); named {
 		return err
@@ -197,16 +197,16 @@ func (op *operation) blame(err error) error {
 		e = op.Scope.Peers.Endpoint(op.status.Source)
 	}
 	if d := p.dead[e]; d != nil {
-		return p.notice(d)
+		return p.markReported(d)
 	}
 	return err
 }
 
-// notice records that the program is told of some deaths, and returns the first.
+// markReported records that the program is told of some deaths, and returns the first.
 // What the library's own tools meet after the last rank has finalized does not count.
-func (p *Process) notice(deaths ...*Death) *Death {
+func (p *Process) markReported(deaths ...*Death) *Death {
 	for _, d := range deaths {
-		d.noticed = d.noticed || len(p.finalized) < len(p.ranks)
+		d.reported = d.reported || len(p.finalized) < len(p.ranks)
 	}
 	return deaths[0]
 }
@@ -219,16 +219,16 @@ func (p *Process) Release() {
 	p.wakeCloser()
 }
 
-// meetAtWarden stands in for the tree of processes, which a death would cut.
-func (p *Process) meetAtWarden() error {
+// barrierAtDetector stands in for the tree of processes, which a death would cut.
+func (p *Process) barrierAtDetector() error {
 	var noticed []int
 	for _, d := range p.deaths {
-		if d.noticed && !p.foreign(d.Endpoint.Job()) {
+		if d.reported && !p.foreign(d.Endpoint.Job()) {
 			noticed = append(noticed, d.Endpoint.Rank())
 		}
 	}
 	p.mu.Unlock()
-	p.config.Warden.Closing(noticed)
+	p.config.FailureDetector.Closing(noticed)
 	p.lock()
 	for !p.closing.released && p.failure == nil {
 		p.closing.closer = &waiter{pending: 1}

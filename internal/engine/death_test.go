@@ -8,27 +8,27 @@ import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
-type silentWarden struct{}
+type silentDetector struct{}
 
-func (silentWarden) Accuse(placement.Process, error) {}
-func (silentWarden) Closing([]int)                   {}
+func (silentDetector) Suspect(placement.Process, error) {}
+func (silentDetector) Closing([]int)                    {}
 
 func TestACallThatItsTransportFailsNamesTheDeath(t *testing.T) {
 	lost := fault.New(fault.ProcAborted, "the peer is gone")
 	for name, c := range map[string]struct {
-		end   func(*question)
+		end   func(*amRequest)
 		death bool
 	}{
-		"a streamed call":   {func(q *question) { (&stream{peer: q.to, ended: q.returned}).Release(lost) }, true},
-		"an access":         {func(q *question) { q.Completed(lost) }, true},
-		"an access refused": {func(q *question) { q.Completed(errors.New("no such key")) }, false},
+		"a streamed call":   {func(q *amRequest) { (&stream{peer: q.to, ended: q.returned}).Release(lost) }, true},
+		"an access":         {func(q *amRequest) { q.Completed(lost) }, true},
+		"an access refused": {func(q *amRequest) { q.Completed(errors.New("no such key")) }, false},
 	} {
 		r, other := startPair(t, 2)
 		p := r.process
 		p.lock()
-		p.config.Warden = silentWarden{}
-		request, q := r.newQuestion(&Call{To: other.Endpoint()})
-		q.lent++
+		p.config.FailureDetector = silentDetector{}
+		request, q := r.newAMRequest(&ActiveMessage{To: other.Endpoint()})
+		q.pinned++
 		c.end(q)
 		p.unlock()
 		_, err := p.Wait(request)

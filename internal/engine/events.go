@@ -48,20 +48,20 @@ type Event struct {
 	Tag     int
 	Buffer  datatype.Buffer
 	Bytes   int // of the message or the fragment; in a receive's RequestActivate, its room
-	way     *Way
+	conn    *Conn
 }
 
 // Internal reports whether the event belongs to a step of a collective.
 func (e *Event) Internal() bool { return e.Context&collectiveBit != 0 }
 
-// Way returns the way that a send takes, or nil within the process. A peer's usual
+// Conn returns the way that a send takes, or nil within the process. A peer's usual
 // way keeps its address, and gets its network once the peer has been found.
-func (e *Event) Way() *Way {
+func (e *Event) Conn() *Conn {
 	p := e.Rank.process
-	if e.way != nil || p.local(e.Peer) != nil {
-		return e.way
+	if e.conn != nil || p.local(e.Peer) != nil {
+		return e.conn
 	}
-	return &p.peerAt(e.Peer).Way
+	return &p.peerAt(e.Peer).Conn
 }
 
 // eventOf makes the process's event one of op. It returns nil for operations that have no events.
@@ -75,13 +75,13 @@ func (p *Process) eventOf(op *operation) *Event {
 	}
 	e := &p.events.current
 	e.Send, e.Rank, e.ID, e.Context, e.Peer = op.role == sending, op.rank, op.eventID, op.Context, op.Peer
-	e.Source, e.Tag, e.Buffer, e.way = op.Source, op.Tag, op.Buffer, op.Way
+	e.Source, e.Tag, e.Buffer, e.conn = op.Source, op.Tag, op.Buffer, op.Conn
 	return e
 }
 
 func (p *Process) emit(kind EventKind, op *operation, bytes int) {
 	if p.wants(kind) && p.eventOf(op) != nil {
-		p.announce(kind, bytes)
+		p.dispatch(kind, bytes)
 	}
 }
 
@@ -94,7 +94,7 @@ func (p *Process) emitMatched(kind EventKind, op *operation, source, tag, bytes 
 		if !e.Send {
 			e.Source, e.Tag = source, tag
 		}
-		p.announce(kind, bytes)
+		p.dispatch(kind, bytes)
 	}
 }
 
@@ -103,7 +103,7 @@ func (r *Rank) emitMessage(kind EventKind, key match.Key, bytes int) {
 		e := &p.events.current
 		e.Send, e.Rank, e.ID, e.Context, e.Peer = false, r, 0, Context(key.Context), 0
 		e.Source, e.Tag, e.Buffer = int(key.Source), int(key.Tag), datatype.Buffer{}
-		p.announce(kind, bytes)
+		p.dispatch(kind, bytes)
 	}
 }
 
@@ -169,14 +169,14 @@ func (p *Process) emitComplete(op *operation, s Status) {
 		e.Source, e.Tag, e.Bytes = s.Source, s.Tag, s.Bytes
 	}
 	if p.wants(RequestNotify) {
-		if op.request.mishap == nil {
-			op.request.mishap = pop(&p.events.spare)
+		if op.request.errorStatus == nil {
+			op.request.errorStatus = pop(&p.events.spare)
 		}
-		m := op.request.mishap
-		m.notice, m.session = *e, p.events.session
+		m := op.request.errorStatus
+		m.notify, m.session = *e, p.events.session
 	}
 	op.eventID = 0
-	p.announce(RequestComplete, e.Bytes)
+	p.dispatch(RequestComplete, e.Bytes)
 }
 
 // emitNotify changes a request that is complete. Nobody reads that yet, unless
@@ -185,24 +185,24 @@ func (p *Process) emitNotify(request *Request) {
 	if p.audit != nil {
 		p.audit.noticed(request)
 	}
-	m := request.mishap
+	m := request.errorStatus
 	if m == nil || m.session != p.events.session {
 		return
 	}
-	p.events.current, m.notice, m.session = m.notice, Event{}, 0
+	p.events.current, m.notify, m.session = m.notify, Event{}, 0
 	if m.err == nil && !m.cancelled && m.outcome == nil {
-		request.mishap = nil
+		request.errorStatus = nil
 		if len(p.events.spare) < keptRecords {
 			p.events.spare = append(p.events.spare, m)
 		}
 	}
-	p.announce(RequestNotify, p.events.current.Bytes)
+	p.dispatch(RequestNotify, p.events.current.Bytes)
 }
 
 // findObserved is the search for the message of a new receive.
 func (r *Rank) findObserved(op *operation) *message {
 	p := r.process
-	if p.emitActivate(op); r.refuses(&op.Transfer) != nil {
+	if p.emitActivate(op); r.startError(&op.Transfer) != nil {
 		return nil
 	}
 	p.emit(UnexpectedSearchBegin, op, 0)

@@ -18,11 +18,11 @@ func (r *Rank) ExchangeStatus(recvs, sends []Transfer) (Status, error) {
 	p.lock()
 	if len(recvs) == 1 {
 		// The sends go first, as peers wait for them, unless that would cost a local peer a second copy.
-		for len(sends) > 0 && !r.unusual && p.local(sends[0].Peer) == nil && r.sendAtOnce(&sends[0], false) {
+		for len(sends) > 0 && !r.slowPath && p.local(sends[0].Peer) == nil && r.sendEager(&sends[0], false) {
 			sends = sends[1:]
 		}
-		if len(sends) == 0 && p.ambush.set(&recvs[0]) && r.recvAtOnce() {
-			s := p.ambush.status()
+		if len(sends) == 0 && p.inline.set(&recvs[0]) && r.recvInline() {
+			s := p.inline.status()
 			p.unlock()
 			return s, nil
 		}
@@ -49,7 +49,7 @@ func (r *Rank) StartExchange(x *Exchange, recvs, sends []Transfer, next Continua
 		p.due.add(w)
 	} else {
 		p.background.add(w)
-		p.scheduleSweep()
+		p.setWatchdog()
 	}
 	p.unlock()
 }
@@ -74,7 +74,7 @@ func (r *Rank) startBatch(w *waiter, recvs, sends []Transfer) {
 		r.post(r.begin(next(), receiving, &recvs[i]))
 	}
 	for i := range sends {
-		if p.observed() || !r.sendAtOnce(&sends[i], false) {
+		if p.observed() || !r.sendEager(&sends[i], false) {
 			r.startSend(next(), &sends[i], false)
 		}
 	}

@@ -25,20 +25,20 @@ func (r *Rank) gone() error {
 	return errFinalized
 }
 
-// refuses returns why r cannot start t, or nil.
-func (r *Rank) refuses(t *Transfer) error {
-	if err := r.unusable(); err != nil || !r.unusual {
+// startError returns why r cannot start t, or nil.
+func (r *Rank) startError(t *Transfer) error {
+	if err := r.unusable(); err != nil || !r.slowPath {
 		return err
 	}
-	return r.process.barrier(t)
+	return r.process.scopeError(t)
 }
 
-// refusesSend is refuses for a transfer that only its peer can take.
-func (r *Rank) refusesSend(t *Transfer) error {
+// sendError is refuses for a transfer that only its peer can take.
+func (r *Rank) sendError(t *Transfer) error {
 	if r.finalized.Load() && !r.dead.Load() && r.process.sendsLate(t) {
 		return nil
 	}
-	if err := r.refuses(t); err != nil || r.process.lost == nil {
+	if err := r.startError(t); err != nil || r.process.lost == nil {
 		return err
 	}
 	return r.process.deathAt(t.Peer)
@@ -46,7 +46,7 @@ func (r *Rank) refusesSend(t *Transfer) error {
 
 func (p *Process) deathAt(e placement.Endpoint) error {
 	if d := p.dead[e]; d != nil {
-		return p.notice(d)
+		return p.markReported(d)
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (p *Process) failAll(err error) {
 		return
 	}
 	p.failure = err
-	p.reconsider()
+	p.updateSlowPath()
 	p.failWaiting(func(*operation) error { return err })
 	p.failAgreements(func(*Rank) bool { return true }, err)
 	p.wakeCloser()
@@ -99,15 +99,15 @@ func (from *peer) Lost(cause error) {
 	}
 	p := from.process
 	from.lost, from.eagerLimit = from.lossError(cause), -1
-	from.heedWithheld(false)
-	for _, way := range from.ways {
-		way.eagerLimit = -1
+	from.handleThrottled(false)
+	for _, conn := range from.conns {
+		conn.eagerLimit = -1
 	}
 	if resource.IsExhausted(cause) { // the peer lives, but frames are lost, so this process cannot go on
 		p.failAll(from.lost)
-	} else if len(p.finalized) < len(p.ranks) || p.config.Warden != nil && !p.closing.released {
+	} else if len(p.finalized) < len(p.ranks) || p.config.FailureDetector != nil && !p.closing.released {
 		p.noteLoss(from)
-		p.mourn()
+		p.handleFailures()
 	}
 	p.wakeCloser()
 }
@@ -117,13 +117,13 @@ func (from *peer) Lost(cause error) {
 func (p *Process) lossOf(op *operation) error {
 	switch {
 	case op.id != 0 && op.peer.lost != nil:
-		return op.blame(op.peer.lost)
+		return op.attribute(op.peer.lost)
 	case op.id != 0 && op.role != sending:
 		return nil
 	case op.rank.dead.Load():
 		return errDead
 	}
-	if err := p.barrier(&op.Transfer); err != nil {
+	if err := p.scopeError(&op.Transfer); err != nil {
 		return err
 	}
 	switch {
@@ -138,7 +138,7 @@ func (p *Process) lossOf(op *operation) error {
 // failWaiting fails each operation for which why gives an error, except those
 // whose buffer a transport holds: the transport ends them.
 func (p *Process) failWaiting(why func(*operation) error) {
-	p.failQuestions(why)
+	p.failAMRequests(why)
 	var waiting []*operation
 	for i := range p.ranks {
 		waiting = p.ranks[i].appendUnmatched(waiting)
@@ -153,8 +153,8 @@ func (p *Process) failWaiting(why func(*operation) error) {
 		case err == nil && p.stalled(op):
 			p.interruptWaits(op)
 		case err == nil:
-		case op.id != 0 && op.stage != delayed && op.peer.lost == nil && p.failure == nil:
-			op.recall(err) // its receiver may yet answer the offer
+		case op.id != 0 && op.stage != backlogged && op.peer.lost == nil && p.failure == nil:
+			op.requestCancel(err) // its receiver may yet answer the offer
 		default:
 			p.dequeue(op)
 			p.fail(op, err)
@@ -168,7 +168,7 @@ func (r *Rank) appendUnmatched(ops []*operation) []*operation {
 		ops = append(ops, op)
 	}
 	for m := range r.unexpected.All() {
-		if m.form == atSender {
+		if m.form == localSend {
 			ops = append(ops, m.other)
 		}
 	}

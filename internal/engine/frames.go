@@ -33,7 +33,7 @@ func (from *peer) deliverControl(header, body []byte) {
 	var h wire.Header
 	err := h.Parse(header)
 	// The end of one of several links may be seen before the last frame on another.
-	if err == nil && (from.lost == nil || h.Kind == wire.Released) {
+	if err == nil && (from.lost == nil || h.Kind == wire.BarrierOut) {
 		err = from.control(&h, body)
 	}
 	if err != nil {
@@ -44,88 +44,88 @@ func (from *peer) deliverControl(header, body []byte) {
 func (from *peer) control(h *wire.Header, body []byte) error {
 	p := from.process
 	switch h.Kind {
-	case wire.Offer:
-		return from.offered(h, body)
-	case wire.Accept, wire.Withdrawn:
-		return from.answered(h)
-	case wire.Withdraw:
-		return from.withdraw(h)
+	case wire.RTS:
+		return from.handleRTS(h, body)
+	case wire.CTS, wire.CancelAck:
+		return from.handleCTS(h)
+	case wire.Cancel:
+		return from.handleCancel(h)
 	case wire.Credit:
-		from.heedCredit(h)
-	case wire.Withheld:
+		from.handleCredit(h)
+	case wire.Throttled:
 		from.count(-1)
-		from.heedWithheld(h.Size != 0)
-	case wire.Want, wire.WantNone, wire.WantAll:
+		from.handleThrottled(h.Size != 0)
+	case wire.RTR, wire.RTRReset, wire.RTRAll:
 		from.count(-1)
-		from.heedWant(h)
-	case wire.Verdict:
+		from.handleRTR(h)
+	case wire.MatchReply:
 		from.count(-1)
-		return from.heedVerdict(verdict(h.Size))
+		return from.handleMatchReply(matchReply(h.Size))
 	case wire.Hello:
-	case wire.Finished:
-		from.finished.add(int(h.Source), farewell{h.Context, int(h.Tag), string(body)})
+	case wire.Finalized:
+		from.finalized.add(int(h.Source), finalizeNotice{h.Context, int(h.Tag), string(body)})
 	case wire.Died:
-		p.heardOfDeath(placement.Endpoint(h.Context))
-	case wire.Note:
-		return from.noted(h, body)
-	case wire.Arrived, wire.Released:
-		p.heardClosing(from, h.Kind)
+		p.handleDied(placement.Endpoint(h.Context))
+	case wire.OOB:
+		return from.deliverOOB(h, body)
+	case wire.BarrierIn, wire.BarrierOut:
+		p.handleBarrier(from, h.Kind)
 	default:
 		return wire.ErrMalformed
 	}
 	return nil
 }
 
-func (from *peer) offered(h *wire.Header, stamp []byte) error {
+func (from *peer) handleRTS(h *wire.Header, stamp []byte) error {
 	p := from.process
 	to := p.destination(h.Dest)
 	if to == nil {
 		return errNoSuchRank
 	}
-	if from.count(-1); h.Flags&wire.Proposed != 0 {
-		v := to.judge(keyOf(h))
-		if from.sendCounted(&wire.Header{Kind: wire.Verdict, Size: int64(v)}); v != taken {
+	if from.count(-1); h.Flags&wire.Speculative != 0 {
+		v := to.matchSpeculative(keyOf(h))
+		if from.sendCounted(&wire.Header{Kind: wire.MatchReply, Size: int64(v)}); v != matchTaken {
 			return nil
 		}
 	}
 	// On a 32-bit host a larger message can only be truncated, and is.
 	size := int(min(h.Size, math.MaxInt))
-	m := p.newMessage(keyOf(h), signature.Signature(h.Signature), size, from, atPeer)
+	m := p.newMessage(keyOf(h), signature.Signature(h.Signature), size, from, remoteRTS)
 	m.sendID = h.SendID
-	from.offers++
+	from.openRTS++
 	if p.audit != nil {
 		p.audit.stamps[m] = bytes.Clone(stamp)
 	}
-	if h.Flags&wire.Starved != 0 {
-		p.relieve(from)
+	if h.Flags&wire.NoCredit != 0 {
+		p.growAllowance(from)
 	}
 	if h.Flags&wire.Bufferable != 0 && size <= p.pool.eagerLimit {
 		p.pool.list(m)
 	}
-	to.settle(m, to.takePosted(m.entry.Key, size))
-	from.considerTelling()
+	to.matchOrQueue(m, to.takePosted(m.entry.Key, size))
+	from.considerRTRs()
 	return nil
 }
 
-func (from *peer) answered(h *wire.Header) error {
+func (from *peer) handleCTS(h *wire.Header) error {
 	p := from.process
 	op := p.transfers.find(h.SendID, from)
-	if h.Kind == wire.Withdrawn {
+	if h.Kind == wire.CancelAck {
 		from.count(-1)
 	}
 	switch {
 	case op == nil && p.failure != nil:
-	case op == nil, op.stage != offered && op.stage != withdrawing, op == from.delay.proposed, h.Size > int64(op.size):
+	case op == nil, op.stage != rtsSent && op.stage != cancelling, op == from.backlog.speculative, h.Size > int64(op.size):
 		return errNoSuchTransfer
-	case h.Kind == wire.Accept:
+	case h.Kind == wire.CTS:
 		p.stream(op, h.RecvID, int(h.Size))
-	case op.stage == withdrawing:
-		p.withdrawn(op)
+	case op.stage == cancelling:
+		p.cancelled(op)
 	default:
 		p.declined(op)
 	}
-	from.delay.unanswered--
-	from.resume()
+	from.backlog.unanswered--
+	from.drainBacklog()
 	return nil
 }
 
@@ -134,12 +134,12 @@ func (from *peer) Land(header []byte, size int) transport.Sink {
 	if from.lost != nil || p.failure != nil {
 		return nil
 	}
-	if wire.IsCall(header) {
-		return from.landCall(header, size)
+	if wire.IsAM(header) {
+		return from.landAM(header, size)
 	}
 	var h wire.Header
 	if h.Parse(header) == nil && h.Kind == wire.Data {
-		if op := p.transfers.find(h.RecvID, from); op != nil && op.stage == accepted && op.size == size {
+		if op := p.transfers.find(h.RecvID, from); op != nil && op.stage == ctsSent && op.size == size {
 			op.stage = streaming
 			if p.observed() {
 				p.emitBegin(op)

@@ -75,7 +75,7 @@ func (p *Process) interrupt(op *operation) {
 	case op.stage == running || op.stage == streaming:
 	case op.role == sending:
 		p.fail(op.disown(op.copyOfData()), op.interruption.err)
-	case op.stage == accepted:
+	case op.stage == ctsSent:
 		p.fail(op.disown(make([]byte, op.size)), op.interruption.err)
 	default:
 		p.fail(op.disown(nil), op.interruption.err)

@@ -65,7 +65,7 @@ func (p *Process) post(l *letter) {
 		p.letters = append(p.letters, l)
 	} else if to := p.peerAt(l.to); to.lost == nil {
 		to.count(+1)
-		p.sendNote(to, recoveryTopic, l.encode())
+		p.sendOOB(to, recoveryTopic, l.encode())
 	}
 }
 

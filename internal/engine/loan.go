@@ -22,7 +22,7 @@ func (op *operation) lend() Loan {
 	return l
 }
 
-func (s *store) takeBack(r *Request) {
+func (s *freeLists) takeBack(r *Request) {
 	release.Store(&r.loans, r.loans.Load()+1)
 	if len(s.requests) < keptRecords {
 		s.requests = append(s.requests, r)

@@ -12,13 +12,13 @@ const (
 	stagingSize = 256 * transport.Granule
 )
 
-// deliverLocalAtOnce hands r a small message that the pool could hold.
-func (r *Rank) deliverLocalAtOnce(t *Transfer, size int) bool {
+// deliverLocalEager hands r a small message that the pool could hold.
+func (r *Rank) deliverLocalEager(t *Transfer, size int) bool {
 	p := r.process
 	if size > min(lockedCopyLimit, p.pool.eagerLimit) || cost(size) > p.pool.free {
 		return false
 	}
-	if !r.placeWhole(r.takePosted(t.key(), size), t.key(), t.Signature, p.wireForm(t, size), nil, pooled) {
+	if !r.deliverEager(r.takePosted(t.key(), size), t.key(), t.Signature, p.wireForm(t, size), nil, pooled) {
 		p.pool.free -= cost(size)
 	}
 	return true
@@ -29,20 +29,20 @@ func (r *Rank) deliverLocal(send *operation) {
 	p := r.process
 	key := send.key()
 	op := r.takePosted(key, send.size)
-	m := p.newMessage(key, send.Signature, send.size, nil, atSender)
+	m := p.newMessage(key, send.Signature, send.size, nil, localSend)
 	if op == nil && p.bufferable(send) && cost(m.size) <= p.pool.free {
 		m.form = pooled
 		p.pool.free -= cost(m.size)
-		p.store.hold(m)
+		p.free.hold(m)
 		send.Buffer.Pack(m.data, 0)
 		if p.observed() {
 			p.emitTransfer(send)
 		}
 		p.complete(send, EmptyStatus, nil)
 	} else {
-		m.other, send.message, send.stage = send, m, offered
+		m.other, send.message, send.stage = send, m, rtsSent
 	}
-	r.settle(m, op)
+	r.matchOrQueue(m, op)
 }
 
 // copyLocal moves the data of a matched pair and completes both.

@@ -40,9 +40,9 @@ func (p *Process) initModel() {
 	room := p.pool.size + min(len(p.ranks), (math.MaxInt/4-p.pool.size/4)/creditPerRank)*creditPerRank
 	p.pool.size, p.pool.free = room, room
 	p.loopback = &peer{process: p, id: p.config.Self, credit: room, allowance: room}
-	p.loopback.Way = p.newWay((*modelledLink)(p))
-	p.calls.pairs = map[pairOfRanks]*peer{}
-	p.sweeping = true // for good: Stalled does that work, at a point that does not depend on real time
+	p.loopback.Conn = p.newConn((*modelledLink)(p))
+	p.am.pairs = map[pairOfRanks]*peer{}
+	p.watchdogSet = true // for good: Stalled does that work, at a point that does not depend on real time
 }
 
 // Model returns nil on a real machine.
@@ -93,7 +93,7 @@ func (r *Rank) startModelled(op *operation) {
 	p := r.process
 	if r.claimTurn(); r.mustPause() {
 		p.config.Model.Charge(r.endpoint.Rank(), 0)
-		if r.sendAtOnce(&op.Transfer, false) {
+		if r.sendEager(&op.Transfer, false) {
 			if p.observed() {
 				p.emitTransfer(op)
 			}
@@ -101,7 +101,7 @@ func (r *Rank) startModelled(op *operation) {
 			return
 		}
 	}
-	p.offer(op, p.loopback)
+	p.startRendezvous(op, p.loopback)
 }
 
 // modelledLink is the loopback's link. It finds the two ranks of a frame from
@@ -124,7 +124,7 @@ func (l *modelledLink) Send(header, body []byte, _ bool) {
 		return
 	}
 	from, to := send.rank.endpoint.Rank(), send.Peer.Rank()
-	if h.Kind == wire.Accept || h.Kind == wire.Withdrawn {
+	if h.Kind == wire.CTS || h.Kind == wire.CancelAck {
 		from, to = to, from
 	}
 	l.config.Model.Send(from, to, header, body)
@@ -140,14 +140,14 @@ func (l *modelledLink) Stream(header []byte, body transport.Source) {
 
 type pairOfRanks struct{ from, to int }
 
-// acquaintance returns what one world rank is to another.
-func (p *Process) acquaintance(from, to int) *peer {
+// pairPeer returns what one world rank is to another.
+func (p *Process) pairPeer(from, to int) *peer {
 	pair := pairOfRanks{from, to}
-	if p.calls.pairs[pair] == nil {
+	if p.am.pairs[pair] == nil {
 		link := &pairLink{p.config.Model, pair}
-		p.calls.pairs[pair] = &peer{process: p, id: p.config.Self, Way: Way{link, link.Path(), p.loopback.eagerLimit}}
+		p.am.pairs[pair] = &peer{process: p, id: p.config.Self, Conn: Conn{link, link.Path(), p.loopback.eagerLimit}}
 	}
-	return p.calls.pairs[pair]
+	return p.am.pairs[pair]
 }
 
 type pairLink struct {
@@ -175,8 +175,8 @@ func (p *Process) ModelHost() *ModelHost { return &ModelHost{p} }
 
 // Receiver returns what takes a frame from one world rank to another.
 func (h *ModelHost) Receiver(from, to int, header []byte) transport.Receiver {
-	if wire.IsCall(header) {
-		return h.process.acquaintance(to, from)
+	if wire.IsAM(header) {
+		return h.process.pairPeer(to, from)
 	}
 	return h.process.loopback
 }
@@ -190,7 +190,7 @@ func (h *ModelHost) Unlock() { h.process.mu.Unlock() }
 // Settle does at once what a real process does as soon as it is idle.
 func (h *ModelHost) Settle() {
 	p := h.process
-	if p.fetchOffers(); p.due.first != nil {
+	if p.prefetch(); p.due.first != nil {
 		p.runContinuations()
 	}
 }
@@ -200,17 +200,17 @@ func (h *ModelHost) Settle() {
 // it returns the report of the deadlock.
 func (h *ModelHost) Stalled() (external bool, err error) {
 	p := h.process
-	var doomed []*Request
+	var stuck []*Request
 	bounded := false
 	for _, list := range [...]*waiterList{&p.sleepers, &p.background} {
 		for w := list.first; w != nil; w = w.links.next {
 			w.stuck, bounded = true, bounded || w.interruptible()
-			doomed = p.appendDoomed(doomed, w)
+			stuck = p.appendUnmatchable(stuck, w)
 		}
 	}
-	p.endDoomed(doomed)
-	if h.Settle(); len(doomed) > 0 || bounded {
-		return len(doomed) == 0, nil
+	p.failUnmatchable(stuck)
+	if h.Settle(); len(stuck) > 0 || bounded {
+		return len(stuck) == 0, nil
 	}
 	h.Unlock()
 	defer h.Lock()

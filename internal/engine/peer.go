@@ -13,19 +13,19 @@ type peer struct {
 	process *Process
 	id      placement.Process
 
-	Way  // the usual one
-	ways map[transport.Transport]*Way
+	Conn  // the usual one
+	conns map[transport.Transport]*Conn
 
-	credit    int   // what this process may still send eagerly
-	allowance int   // what the peer may have here in all
-	owed      int   // credit freed and not yet returned
-	counted   int64 // see count
-	starved   uint  // sends that have found no credit
-	delay     delay
-	wanting
+	credit       int   // what this process may still send eagerly
+	allowance    int   // what the peer may have here in all
+	owed         int   // credit freed and not yet returned
+	counted      int64 // see count
+	creditMisses uint  // sends that have found no credit
+	backlog      backlog
+	rtrPeer
 
-	finished farewells // its ranks that have finalized
-	lost     error
+	finalized finalizeNotices // its ranks that have finalized
+	lost      error
 }
 
 func (p *Process) peerAt(e placement.Endpoint) *peer {
@@ -59,13 +59,13 @@ func (p *Process) peer(id placement.Process) *peer {
 	if p.foreign(id.Job) {
 		created.credit, created.allowance = foreignAllowance, foreignAllowance
 	}
-	created.Way = p.newWay(&unroutedLink{peer: created})
+	created.Conn = p.newConn(&unroutedLink{peer: created})
 	p.peers[id] = created
 	for _, rank := range p.finalized {
-		created.sendFinished(rank)
+		created.sendFinalized(rank)
 	}
 	for i := 0; p.contacts != nil && i < len(p.deaths); i++ {
-		created.tellOf(p.deaths[i])
+		created.sendDied(p.deaths[i])
 	}
 	return created
 }
@@ -125,7 +125,7 @@ func (l *unroutedLink) route() {
 		to.Lost(err)
 	}
 	if to.lost == nil {
-		to.Way = *to.open(via, address)
+		to.Conn = *to.open(via, address)
 	}
 	for _, f := range l.frames {
 		switch {
@@ -138,7 +138,7 @@ func (l *unroutedLink) route() {
 			to.link.Send(f.header, f.body, false)
 		}
 	}
-	p.bell.Wake()
+	p.doorbell.Wake()
 }
 
 // Links returns, for each peer that p has sent to, the name of the transport used.

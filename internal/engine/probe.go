@@ -36,7 +36,7 @@ func (r *Rank) postProbe(request *Request, t *Transfer, claim *Message) {
 	op := r.begin(request, probing, t)
 	op.entry.Key, op.stage = t.key(), queued
 	r.probes.Add(&op.entry)
-	r.want(t)
+	r.advertise(t)
 }
 
 // Iprobe is Probe without waiting.
@@ -47,17 +47,17 @@ func (r *Rank) Iprobe(t *Transfer, claim *Message) (s Status, found bool, err er
 	if s, found, err = r.peek(t, claim); found || err != nil {
 		return s, found, err
 	}
-	p.glance()
+	p.pollOnce()
 	if s, found, err = r.peek(t, claim); !found {
-		r.miss(t)
-		p.missed()
+		r.advertiseProbe(t)
+		p.backOff()
 	}
 	return s, found, err
 }
 
 func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
 	p := r.process
-	if err := r.refuses(t); err != nil {
+	if err := r.startError(t); err != nil {
 		return EmptyStatus, false, err
 	}
 	var m *message
@@ -75,7 +75,7 @@ func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
 	if claim != nil {
 		r.unexpected.Remove(&m.entry)
 		p.pool.unlist(m)
-		if m.form == atSender {
+		if m.form == localSend {
 			m.other.stage = running
 		}
 		r.claim(claim, m)
@@ -114,6 +114,6 @@ func (r *Rank) StartRecvMessage(request *Request, t *Transfer, claim *Message) {
 	} else {
 		claim.message = nil
 		p.unclaim(m)
-		p.pair(op, m)
+		p.matched(op, m)
 	}
 }

@@ -38,8 +38,8 @@ type Config struct {
 	// the frames of a burst of non-blocking sends for a moment, to write them together.
 	PromptSends bool
 
-	// Border is nil if the process can meet no other job.
-	Border Border
+	// InterJob is nil if the process can meet no other job.
+	InterJob InterJob
 
 	// Prepare, if set, gets the process before any message can arrive.
 	Prepare func(*Process)
@@ -47,8 +47,8 @@ type Config struct {
 	// Abort ends the whole job on behalf of a rank, and does not return.
 	Abort func(rank, code int)
 
-	// Warden is nil unless the job outlives its ranks.
-	Warden Warden
+	// FailureDetector is nil unless the job outlives its ranks.
+	FailureDetector FailureDetector
 
 	// Model is nil on a real machine. Otherwise it is Clock too, and the process
 	// hosts the whole job, whose ranks seem to lie as Places says.
@@ -76,20 +76,20 @@ type Process struct {
 	pool      pool
 	header    [wire.FullSize]byte
 	packed    []byte // staging for small scattered messages
-	store     store
-	ambush    ambush
-	vigils    map[uintptr]*vigil // by the address of their list
-	calls     calls
+	free      freeLists
+	inline    inlineRecv
+	waitSets  map[uintptr]*waitSet // by the address of their list
+	am        amState
 	loopback  *peer // under a model, what all ranks are to each other; else nil
 
 	shared sync.Map
 
 	recovery
-	wanted
-	motion
+	rtrState
+	activity
 	unwaited
 	inquiry  inquiry
-	notes    notes
+	oob      oobState
 	audit    *audit               // nil unless the program is being checked
 	refusals map[int]hang.Refusal // by world rank
 
@@ -115,7 +115,7 @@ type Rank struct {
 	finalized  atomic.Bool
 	dead       atomic.Bool // and so finalized too
 	watched    atomic.Bool
-	unusual    bool // it is finalized or observed, or the process has failed, is troubled, or tells peers what it wants
+	slowPath   bool // it is finalized or observed, or the process has failed, is troubled, or tells peers what it wants
 }
 
 // Start makes a process and starts its transports, which it then owns.
@@ -127,14 +127,14 @@ func Start(config Config) (*Process, error) {
 		ranks:  make([]Rank, count),
 		peers:  map[placement.Process]*peer{},
 		pool:   newPool(config),
-		store:  store{kept: keptRecords + count},
+		free:   freeLists{kept: keptRecords + count},
 	}
 	for i := range p.ranks {
 		p.ranks[i] = Rank{process: p, endpoint: p.first + placement.Endpoint(i)}
 	}
 	p.lifetime, p.endLife = context.WithCancel(context.Background())
-	p.notes.readers[recoveryTopic] = p.receiveLetter
-	if config.Warden != nil {
+	p.oob.handlers[recoveryTopic] = p.receiveLetter
+	if config.FailureDetector != nil {
 		p.claims = map[*message]*Rank{}
 	}
 	p.initProgress()
@@ -149,7 +149,7 @@ func Start(config Config) (*Process, error) {
 			return nil, err
 		}
 	}
-	p.startListener()
+	p.startProgressThread()
 	return p, nil
 }
 
@@ -190,12 +190,12 @@ func (r *Rank) Process() *Process { return r.process }
 // Endpoint returns r's identity.
 func (r *Rank) Endpoint() placement.Endpoint { return r.endpoint }
 
-// reconsider follows a change to anything that makes ranks unusual.
-func (p *Process) reconsider() {
-	p.ambush.rank = nil
+// updateSlowPath follows a change to anything that makes ranks unusual.
+func (p *Process) updateSlowPath() {
+	p.inline.rank = nil
 	for i := range p.ranks {
 		r := &p.ranks[i]
-		r.unusual = r.finalized.Load() || p.observed() || p.failure != nil || p.troubled.Load() || len(p.withholders) > 0
+		r.slowPath = r.finalized.Load() || p.observed() || p.failure != nil || p.troubled.Load() || len(p.throttledPeers) > 0
 	}
 }
 
@@ -212,6 +212,6 @@ type host Process
 
 func (h *host) Lock()   { (*Process)(h).lock() }
 func (h *host) Unlock() { h.mu.Unlock() }
-func (h *host) Wake()   { h.bell.Wake() }
+func (h *host) Wake()   { h.doorbell.Wake() }
 
 func (h *host) Receiver(id placement.Process) transport.Receiver { return (*Process)(h).peer(id) }

@@ -15,7 +15,7 @@ import (
 // listener takes over.
 type progress struct {
 	poller     *waiter
-	nominee    *waiter // a sleeper that was woken to become the poller
+	nextPoller *waiter // a sleeper that was woken to become the poller
 	sleepers   waiterList
 	background waiterList // exchanges in flight
 	due        waiterList // exchanges whose continuation must run
@@ -31,9 +31,9 @@ type progress struct {
 
 	spinLimit time.Duration
 	pace      pace
-	listener
-	sweeper  clock.Timer
-	sweeping bool
+	progressThread
+	watchdog    clock.Timer
+	watchdogSet bool
 }
 
 // goYieldInterval bounds how long an idle poller keeps the program's other
@@ -44,15 +44,15 @@ func (p *Process) initProgress() {
 	p.spinLimit = settings.Spin.Get(p.config.Settings)
 	m := p.config.Map
 	p.pace = newPace(m.Crowded() || p.spinLimit == 0, m.ProcessesPerCore(m.BlockOf(p.config.Self).Host))
-	p.bell = p.config.Clock.NewSignal()
+	p.doorbell = p.config.Clock.NewSignal()
 }
 
-// rarely is how often transports that are not in use are polled.
-const rarely = 64
+// idlePollInterval is how often transports that are not in use are polled.
+const idlePollInterval = 64
 
 // poll drives the transports in use, and now and then the others, where a first frame may arrive.
 func (p *Process) poll() (moved bool) {
-	if p.polls++; p.polls%rarely == 0 || len(p.inUse) == 0 {
+	if p.polls++; p.polls%idlePollInterval == 0 || len(p.inUse) == 0 {
 		return p.pollAll()
 	}
 	for _, t := range p.inUse {
@@ -99,8 +99,8 @@ func (p *Process) await(w *waiter) {
 			p.arm()
 		}
 		p.sleep(w)
-		if p.nominee == w {
-			p.nominee = nil
+		if p.nextPoller == w {
+			p.nextPoller = nil
 		}
 	}
 	if p.sleepers.first != nil || p.selected > 0 {
@@ -111,10 +111,10 @@ func (p *Process) await(w *waiter) {
 // handOver sees that somebody drives the transports for those who still wait.
 func (p *Process) handOver() {
 	switch {
-	case p.poller != nil || p.nominee != nil || p.armed || len(p.config.Transports) == 0:
+	case p.poller != nil || p.nextPoller != nil || p.armed || len(p.config.Transports) == 0:
 	case p.sleepers.first != nil:
-		p.nominee = p.sleepers.last
-		p.wake(p.nominee)
+		p.nextPoller = p.sleepers.last
+		p.wake(p.nextPoller)
 	default:
 		p.arm()
 	}
@@ -125,7 +125,7 @@ const streamMoves = 8
 
 // spin polls until w is done, or nothing has moved for the spin limit.
 func (p *Process) spin(w *waiter) {
-	p.attend()
+	p.markPolled()
 	var idleSince, goYielded time.Duration
 	for polls, turns, moves := 0, 0, 0; ; polls++ {
 		if p.poll() {
@@ -143,14 +143,14 @@ func (p *Process) spin(w *waiter) {
 		if p.woke || p.mu.wanted.Load() > 0 {
 			p.yieldThread()
 		}
-		if polls < p.pace.patience || w.pending <= 0 {
+		if polls < p.pace.pollsPerYield || w.pending <= 0 {
 			continue
 		}
 		polls = 0
-		p.attend()
-		p.fetchOffers()
+		p.markPolled()
+		p.prefetch()
 		if p.inquiry.open {
-			p.answer(w)
+			p.recordCallSite(w)
 		}
 		now := p.Now()
 		if idleSince == 0 {
@@ -171,10 +171,10 @@ func (p *Process) spin(w *waiter) {
 // that keeps up takes each cache line from the sender just before it is written.
 func (p *Process) lag(latencies int) {
 	const turnsPerLatency = 500
-	if p.pace.patience < maxPatience || len(p.transfers.free) < len(p.transfers.slots) {
+	if p.pace.pollsPerYield < maxPollsPerYield || len(p.transfers.free) < len(p.transfers.slots) {
 		return
 	}
-	for turn := 0; turn < latencies*turnsPerLatency && p.mu.wanted.Load() == 0; turn++ {
+	for sequence := 0; sequence < latencies*turnsPerLatency && p.mu.wanted.Load() == 0; sequence++ {
 		continue
 	}
 }
@@ -190,7 +190,7 @@ func (p *Process) yieldThread() {
 // yieldCore lets other processes have the core, and learns whether they want it.
 func (p *Process) yieldCore() {
 	before := p.Now()
-	if p.pace.hogged(before) {
+	if p.pace.busyCore(before) {
 		return
 	}
 	p.mu.Unlock()
@@ -200,14 +200,14 @@ func (p *Process) yieldCore() {
 	p.pace.yielded(after, after-before)
 }
 
-// glance makes progress once, for a call that does not wait.
-func (p *Process) glance() {
+// pollOnce makes progress once, for a call that does not wait.
+func (p *Process) pollOnce() {
 	if len(p.config.Transports) > 0 {
 		if p.sleepers.first == nil && p.selected == 0 {
-			p.attend()
+			p.markPolled()
 		}
 		if !p.pollAll() {
-			p.fetchOffers()
+			p.prefetch()
 		}
 	}
 	if p.postponed.first != nil && p.resumePostponed() || p.due.first != nil {
@@ -215,14 +215,14 @@ func (p *Process) glance() {
 	}
 }
 
-// missed follows a failed test, which programs call in loops: it lets those run
+// backOff follows a failed test, which programs call in loops: it lets those run
 // who could make it succeed.
-func (p *Process) missed() {
+func (p *Process) backOff() {
 	p.misses++
 	if len(p.ranks) > 1 || p.woke || p.misses%1024 == 0 || p.loopback != nil {
 		p.yieldThread()
 	}
-	if len(p.config.Transports) > 0 && p.misses%(p.pace.patience/8+1) == 0 {
+	if len(p.config.Transports) > 0 && p.misses%(p.pace.pollsPerYield/8+1) == 0 {
 		p.yieldCore()
 	}
 }

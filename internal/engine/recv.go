@@ -19,10 +19,10 @@ type message struct {
 	dropped bool // beingFetched, and nothing can receive it
 
 	signature signature.Signature
-	sendID    uint32     // atPeer
-	fetch     fetchLinks // atPeer
+	sendID    uint32     // remoteRTS
+	fetch     fetchLinks // remoteRTS
 
-	// other is the send if atSender, and if beingFetched the receive that has matched.
+	// other is the send if localSend, and if beingFetched the receive that has matched.
 	other *operation
 }
 
@@ -32,13 +32,13 @@ type form uint8
 const (
 	credited     form = iota // here, on its sender's credit
 	pooled                   // here, charged to the pool
-	atPeer                   // in another process, which has offered it
-	atSender                 // in the buffer of a send of this process
+	remoteRTS                // in another process, which has offered it
+	localSend                // in the buffer of a send of this process
 	beingFetched             // on its way into the pool
-	spoiled                  // gone, with its sender
+	dataLost                 // gone, with its sender
 )
 
-var errSpoiled = errors.New("its message did not arrive whole")
+var errDataLost = errors.New("its message did not arrive whole")
 
 func (m *message) status() Status {
 	return Status{Source: int(m.entry.Key.Source), Tag: int(m.entry.Key.Tag), Bytes: m.size}
@@ -48,8 +48,8 @@ func (m *message) status() Status {
 func (r *Rank) Recv(t *Transfer) (Status, error) {
 	p := r.process
 	p.lock()
-	if p.ambush.set(t) && r.recvAtOnce() {
-		s := p.ambush.status()
+	if p.inline.set(t) && r.recvInline() {
+		s := p.inline.status()
 		p.unlock()
 		return s, nil
 	}
@@ -59,7 +59,7 @@ func (r *Rank) Recv(t *Transfer) (Status, error) {
 // recvLocked is the general path of a blocking receive. It releases the lock.
 func (r *Rank) recvLocked(t *Transfer) (Status, error) {
 	p := r.process
-	p.ambush.into = nil // it may be large
+	p.inline.into = nil // it may be large
 	w := p.newWaiter(r)
 	r.post(r.begin(&w.own, receiving, t))
 	s, err := p.finish(w)
@@ -74,14 +74,14 @@ func (p *Process) release(m *message) {
 	} else {
 		p.pool.free += cost(m.size)
 	}
-	p.store.recycleMessage(m)
+	p.free.recycleMessage(m)
 }
 
 // Irecv starts a receive. With an allocator, t's buffer is unused.
 func (r *Rank) Irecv(t *Transfer, allocate Allocator) *Request {
 	p := r.process
 	p.lock()
-	request := p.store.request()
+	request := p.free.request()
 	op := r.begin(request, receiving, t)
 	op.allocate = allocate
 	r.post(op)
@@ -107,13 +107,13 @@ func (r *Rank) post(op *operation) {
 	} else if r.unexpected.Len() > 0 {
 		m = r.unexpected.Find(key)
 	}
-	if err := r.refuses(&op.Transfer); err != nil {
+	if err := r.startError(&op.Transfer); err != nil {
 		p.fail(op, err)
 		return
 	}
 	if m != nil {
 		r.unexpected.Remove(&m.entry)
-		p.pair(op, m)
+		p.matched(op, m)
 		return
 	}
 	if p.lost != nil {
@@ -127,8 +127,8 @@ func (r *Rank) post(op *operation) {
 	if p.observed() {
 		p.emit(PostedInsert, op, 0)
 	}
-	if len(p.withholders) > 0 {
-		r.want(&op.Transfer)
+	if len(p.throttledPeers) > 0 {
+		r.advertise(&op.Transfer)
 	}
 }
 
@@ -144,42 +144,42 @@ func (r *Rank) takePosted(key match.Key, size int) *operation {
 	return op
 }
 
-// placeWhole takes a message together with its data, which it does not keep, for
+// deliverEager takes a message together with its data, which it does not keep, for
 // the operation that it has matched or nil. It returns false if the message had
 // to be stored, and so still costs room.
-func (r *Rank) placeWhole(op *operation, key match.Key, sent signature.Signature, data []byte, from *peer, form form) (consumed bool) {
+func (r *Rank) deliverEager(op *operation, key match.Key, sent signature.Signature, data []byte, from *peer, form form) (consumed bool) {
 	p := r.process
 	if op != nil && op.role == receiving {
 		op.stage = running
-		p.receiveWhole(op, key, sent, data)
+		p.receiveEager(op, key, sent, data)
 		return true
 	}
 	m := p.newMessage(key, sent, len(data), from, form)
-	p.store.hold(m)
+	p.free.hold(m)
 	copy(m.data, data)
-	r.settle(m, op)
+	r.matchOrQueue(m, op)
 	return false
 }
 
 func (p *Process) newMessage(key match.Key, sent signature.Signature, size int, from *peer, form form) *message {
-	m := p.store.message()
+	m := p.free.message()
 	m.entry.Key, m.signature, m.size, m.from, m.form = key, sent, size, from, form
 	return m
 }
 
-// settle gives a new message to the operation that it matched, or queues it if none did.
-func (r *Rank) settle(m *message, op *operation) {
+// matchOrQueue gives a new message to the operation that it matched, or queues it if none did.
+func (r *Rank) matchOrQueue(m *message, op *operation) {
 	p := r.process
 	if op != nil {
-		p.pair(op, m)
+		p.matched(op, m)
 		return
 	}
-	if r.unusual && r.unwanted(m) && m.form == credited || r.retired != nil && r.retired.has(Context(m.entry.Key.Context)) {
+	if r.slowPath && r.isRevoked(m) && m.form == credited || r.retired != nil && r.retired.has(Context(m.entry.Key.Context)) {
 		r.drop(m)
 		return
 	}
 	r.unexpected.Add(&m.entry)
-	p.ambush.rank = nil // it might let a later message overtake this one
+	p.inline.rank = nil // it might let a later message overtake this one
 	if r.probes == nil {
 		return
 	}
@@ -188,11 +188,11 @@ func (r *Rank) settle(m *message, op *operation) {
 	}
 }
 
-// pair joins an operation and a message that have matched; neither is queued.
+// matched joins an operation and a message that have matched; neither is queued.
 // It releases the lock meanwhile only if the sender is of this process.
-func (p *Process) pair(op *operation, m *message) {
+func (p *Process) matched(op *operation, m *message) {
 	small := m.fetch.listed && m.size <= transport.MinBody
-	if p.pool.unlist(m); m.form == atSender {
+	if p.pool.unlist(m); m.form == localSend {
 		m.other.stage = running
 	}
 	if op.role == claiming {
@@ -205,28 +205,28 @@ func (p *Process) pair(op *operation, m *message) {
 	}
 	switch m.form {
 	case credited, pooled:
-		p.receiveWhole(op, m.entry.Key, m.signature, m.data)
+		p.receiveEager(op, m.entry.Key, m.signature, m.data)
 		p.release(m)
 		return
-	case atPeer:
+	case remoteRTS:
 		op.fit(m.entry.Key, m.signature, m.size)
-		if p.accept(op, m.from, m.sendID, false); small {
-			p.fetchOffers() // or each of them would cost a round trip
+		if p.sendCTS(op, m.from, m.sendID, false); small {
+			p.prefetch() // or each of them would cost a round trip
 		}
-	case atSender:
+	case localSend:
 		op.fit(m.entry.Key, m.signature, m.size)
 		p.copyLocal(op, m.other)
 	case beingFetched:
 		m.other = op
 		return
-	case spoiled:
+	case dataLost:
 		op.status.Source = m.status().Source
-		p.complete(op, Status{Source: m.status().Source, Tag: m.status().Tag}, op.blame(m.from.lossError(errSpoiled)))
+		p.complete(op, Status{Source: m.status().Source, Tag: m.status().Tag}, op.attribute(m.from.lossError(errDataLost)))
 	}
-	p.store.recycleMessage(m)
+	p.free.recycleMessage(m)
 }
 
-func (p *Process) receiveWhole(op *operation, key match.Key, sent signature.Signature, data []byte) {
+func (p *Process) receiveEager(op *operation, key match.Key, sent signature.Signature, data []byte) {
 	op.fit(key, sent, len(data))
 	if op.size > 0 {
 		op.Unpack(data[:op.size], 0)

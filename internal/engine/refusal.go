@@ -15,9 +15,9 @@ import (
 // they can be told why.
 
 // Refused notes that the calling goroutine's collective has returned err without taking part.
-func (r *Rank) Refused(id Context, turn int, err error) {
+func (r *Rank) Refused(id Context, sequence int, err error) {
 	p, rank := r.process, r.endpoint.Rank()
-	refusal := hang.Refusal{Rank: rank, Call: describeCall(source.CurrentCall()), Context: uint64(id), Turn: turn, Reason: err.Error()}
+	refusal := hang.Refusal{Rank: rank, Call: describeCall(source.CurrentCall()), Context: uint64(id), Turn: sequence, Reason: err.Error()}
 	refusal.Left = errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 	p.lock()
 	defer p.unlock()
@@ -27,22 +27,22 @@ func (r *Rank) Refused(id Context, turn int, err error) {
 	p.refusals[rank] = refusal
 }
 
-// A farewell is what is known of a rank that has finalized.
-type farewell struct {
-	context uint64 // of its last refusal, if any
-	turn    int
-	refusal string
+// A finalizeNotice is what is known of a rank that has finalized.
+type finalizeNotice struct {
+	context  uint64 // of its last refusal, if any
+	sequence int
+	refusal  string
 }
 
-// farewells is a set of such ranks, by world rank. Most cost a bit.
-type farewells struct {
+// finalizeNotices is a set of such ranks, by world rank. Most cost a bit.
+type finalizeNotices struct {
 	bits     map[int]uint64
-	refusals map[int]farewell
+	refusals map[int]finalizeNotice
 }
 
-func (s *farewells) add(rank int, f farewell) {
+func (s *finalizeNotices) add(rank int, f finalizeNotice) {
 	if s.bits == nil {
-		s.bits, s.refusals = map[int]uint64{}, map[int]farewell{}
+		s.bits, s.refusals = map[int]uint64{}, map[int]finalizeNotice{}
 	}
 	s.bits[rank>>6] |= 1 << (rank & 63)
 	if f.refusal != "" {
@@ -50,35 +50,35 @@ func (s *farewells) add(rank int, f farewell) {
 	}
 }
 
-func (s *farewells) of(rank int) (f farewell, finalized bool) {
+func (s *finalizeNotices) of(rank int) (f finalizeNotice, finalized bool) {
 	return s.refusals[rank], s.bits[rank>>6]&(1<<(rank&63)) != 0
 }
 
-func (p *Process) farewellOf(rank int) farewell {
+func (p *Process) finalizeNoticeOf(rank int) finalizeNotice {
 	r, refused := p.refusals[rank]
 	if !refused {
-		return farewell{}
+		return finalizeNotice{}
 	}
-	return farewell{r.Context, r.Turn, r.String()}
+	return finalizeNotice{r.Context, r.Turn, r.String()}
 }
 
-func (to *peer) sendFinished(rank int32) {
+func (to *peer) sendFinalized(rank int32) {
 	if to.lost != nil || to.process.destination(rank).dead.Load() {
 		return
 	}
-	to.delay.dry = true // so that what does not leave now is announced as withheld
-	to.resume()
+	to.backlog.exhausted = true // so that what does not leave now is announced as withheld
+	to.drainBacklog()
 	if p := to.process; len(p.finalized) == len(p.ranks) && p.finalized[len(p.ranks)-1] == rank {
-		to.sendExcuses()
+		to.sendExemptions()
 	}
-	f := to.process.farewellOf(int(rank))
-	h := wire.Header{Kind: wire.Finished, Source: rank, Context: f.context, Tag: int32(f.turn)}
+	f := to.process.finalizeNoticeOf(int(rank))
+	h := wire.Header{Kind: wire.Finalized, Source: rank, Context: f.context, Tag: int32(f.sequence)}
 	to.link.Send(h.Encode(&to.process.header), []byte(f.refusal[:min(len(f.refusal), transport.MinBody)]), false)
 }
 
 // explain returns the refusal, as a further clause, if it is the one that op suffers from.
-func (f farewell) explain(op *operation) string {
-	if f.refusal == "" || f.context != uint64(op.Context) || f.turn != hang.TurnOf(op.Tag) {
+func (f finalizeNotice) explain(op *operation) string {
+	if f.refusal == "" || f.context != uint64(op.Context) || f.sequence != hang.TurnOf(op.Tag) {
 		return ""
 	}
 	return "; " + f.refusal

@@ -12,33 +12,33 @@ func (p *Process) bufferable(send *operation) bool {
 	return send.Mode == Standard && send.size <= p.pool.eagerLimit
 }
 
-func (p *Process) offer(op *operation, to *peer) {
+func (p *Process) startRendezvous(op *operation, to *peer) {
 	if to.lost != nil {
-		p.fail(op, op.blame(to.lost))
+		p.fail(op, op.attribute(to.lost))
 		return
 	}
 	p.transfers.add(op, to)
-	if !to.delays(op) {
-		p.sendOffer(op, to, 0)
+	if !to.enqueue(op) {
+		p.sendRTS(op, to, 0)
 	}
 }
 
-func (p *Process) sendOffer(op *operation, to *peer, flags wire.Flags) {
-	op.stage = offered
+func (p *Process) sendRTS(op *operation, to *peer, flags wire.Flags) {
+	op.stage = rtsSent
 	to.count(+1)
-	h, way := op.envelope(wire.Offer), to.wayOf(&op.Transfer)
-	if h.Flags = flags; flags&wire.Proposed == 0 {
-		to.delay.unanswered++
+	h, conn := op.envelope(wire.RTS), to.connOf(&op.Transfer)
+	if h.Flags = flags; flags&wire.Speculative == 0 {
+		to.backlog.unanswered++
 	}
 	if h.Signature = uint32(op.Signature); p.bufferable(op) {
 		h.Flags |= wire.Bufferable
-		if op.size <= way.eagerLimit {
-			h.Flags |= wire.Starved
+		if op.size <= conn.eagerLimit {
+			h.Flags |= wire.NoCredit
 		}
 	}
 	// Only a flood of sends that nobody waits for leaves so many offers unanswered, and it may share writes.
-	more := h.Flags&(wire.Starved|wire.Proposed) == wire.Starved && to.delay.unanswered > leastOffers && !p.config.PromptSends
-	way.link.Send(h.Encode(&p.header), op.stamp(), more)
+	more := h.Flags&(wire.NoCredit|wire.Speculative) == wire.NoCredit && to.backlog.unanswered > minOpenRTS && !p.config.PromptSends
+	conn.link.Send(h.Encode(&p.header), op.stamp(), more)
 }
 
 func (op *operation) envelope(kind wire.Kind) wire.Header {
@@ -48,15 +48,15 @@ func (op *operation) envelope(kind wire.Kind) wire.Header {
 	}
 }
 
-// accept asks for op.size bytes of an offer. More says that another frame to the peer follows at once.
-func (p *Process) accept(op *operation, from *peer, sendID uint32, more bool) {
-	if from.offers--; from.lost != nil {
-		p.fail(op, op.blame(from.lost))
+// sendCTS asks for op.size bytes of an offer. More says that another frame to the peer follows at once.
+func (p *Process) sendCTS(op *operation, from *peer, sendID uint32, more bool) {
+	if from.openRTS--; from.lost != nil {
+		p.fail(op, op.attribute(from.lost))
 		return
 	}
 	p.transfers.add(op, from)
-	op.stage = accepted
-	h := wire.Header{Kind: wire.Accept, SendID: sendID, RecvID: op.id, Size: int64(op.size)}
+	op.stage = ctsSent
+	h := wire.Header{Kind: wire.CTS, SendID: sendID, RecvID: op.id, Size: int64(op.size)}
 	from.link.Send(h.Encode(&p.header), nil, more)
 	if op.size == 0 {
 		op.Landed(nil)
@@ -74,7 +74,7 @@ func (p *Process) stream(op *operation, recvID uint32, size int) {
 		p.emitBegin(op)
 	}
 	h := wire.Header{Kind: wire.Data, RecvID: recvID}
-	op.peer.wayOf(&op.Transfer).link.Stream(h.Encode(&p.header), op)
+	op.peer.connOf(&op.Transfer).link.Stream(h.Encode(&p.header), op)
 }
 
 // An operation is the transport.Source of a send and the transport.Sink of a receive.
@@ -111,7 +111,7 @@ func (op *operation) endStream(s Status, err error) {
 	p := op.rank.process
 	switch {
 	case err != nil:
-		p.fail(op, op.blame(op.peer.lostUnderway(err)))
+		p.fail(op, op.attribute(op.peer.lostUnderway(err)))
 	case op.role == fetching:
 		p.fetched(op, nil)
 	default:

@@ -31,8 +31,8 @@ type inquiry struct {
 	stacks     map[*waiter][]source.PC // of a C program's threads
 }
 
-// A whereabouts is where a waiter has said that it is. Its call is nil if it has not.
-type whereabouts struct {
+// A callSite is where a waiter has said that it is. Its call is nil if it has not.
+type callSite struct {
 	call  *source.Call
 	stack []source.PC
 }
@@ -65,8 +65,8 @@ func (p *Process) Unanswered() int {
 	return p.inquiry.unanswered
 }
 
-// answer runs on w's goroutine.
-func (p *Process) answer(w *waiter) {
+// recordCallSite runs on w's goroutine.
+func (p *Process) recordCallSite(w *waiter) {
 	if w.asked == p.inquiry.number {
 		p.inquiry.unanswered--
 	}
@@ -116,7 +116,7 @@ func describeCall(call *source.Call) hang.Call {
 	return hang.Call{Name: call.Name, Place: call.Place()}
 }
 
-func (p *Process) survey() (s *hang.Snapshot, answers []whereabouts) {
+func (p *Process) survey() (s *hang.Snapshot, answers []callSite) {
 	m := p.config.Map
 	s = &hang.Snapshot{
 		WorldSize: m.Ranks(), Finalized: slices.Clone(p.finalized),
@@ -137,7 +137,7 @@ func (p *Process) survey() (s *hang.Snapshot, answers []whereabouts) {
 		}
 		wait := hang.Wait{Rank: w.rank.endpoint.Rank(), AnyOne: w.anyOne, Bounded: w.interruptible()}
 		if w.describeTo(&wait); len(wait.Ops) > 0 {
-			s.Waits, answers = append(s.Waits, wait), append(answers, whereabouts{call, p.inquiry.stacks[w]})
+			s.Waits, answers = append(s.Waits, wait), append(answers, callSite{call, p.inquiry.stacks[w]})
 		}
 	}
 	for i := range p.ranks {
@@ -230,7 +230,7 @@ func (r *Rank) describeQueues() hang.Queue {
 // carry only its rank in the communicator.
 func (p *Process) senderOf(m *message) int {
 	process := p.config.Self
-	if m.form == atSender {
+	if m.form == localSend {
 		return m.other.rank.endpoint.Rank()
 	} else if m.from != nil {
 		process = m.from.id

@@ -27,42 +27,42 @@ var EmptyStatus = Status{Source: AnySource, Tag: AnyTag}
 // The bulky state lives in an operation, which is recycled at completion.
 type Request struct {
 	op          *operation // nil once complete
-	mishap      *mishap
+	errorStatus *errorStatus
 	bytes       int
 	source, tag int32         // less those of the empty status
 	loans       atomic.Uint64 // that have ended
 }
 
-// A mishap is whatever is unusual about a complete request.
-type mishap struct {
+// A errorStatus is whatever is unusual about a complete request.
+type errorStatus struct {
 	err       error
 	cancelled bool
 	outcome   *outcome // if somebody should look at it
-	notice    Event    // its RequestNotify, which is due if session is the process's
+	notify    Event    // its RequestNotify, which is due if session is the process's
 	session   uint64
 }
 
 // Result returns the outcome of a request that Wait or Test has seen complete.
 func (r *Request) Result() (Status, error) {
 	s := Status{Source: int(r.source + AnySource), Tag: int(r.tag + AnyTag), Bytes: r.bytes}
-	if r.mishap == nil {
+	if r.errorStatus == nil {
 		return s, nil
 	}
-	if r.mishap.outcome != nil {
-		r.mishap.outcome.seen.Store(true)
+	if r.errorStatus.outcome != nil {
+		r.errorStatus.outcome.seen.Store(true)
 	}
-	s.Cancelled = r.mishap.cancelled
-	return s, r.mishap.err
+	s.Cancelled = r.errorStatus.cancelled
+	return s, r.errorStatus.err
 }
 
 // Succeeded is a quick look at a complete request: its Bytes, if it has no error.
-func (r *Request) Succeeded() (bytes int, ok bool) { return r.bytes, r.mishap == nil }
+func (r *Request) Succeeded() (bytes int, ok bool) { return r.bytes, r.errorStatus == nil }
 
 // Resolve makes a request that is not in flight complete, with a given outcome.
 func (r *Request) Resolve(s Status, err error) {
-	r.op, r.mishap, r.bytes, r.source, r.tag = nil, nil, s.Bytes, int32(s.Source)-AnySource, int32(s.Tag)-AnyTag
+	r.op, r.errorStatus, r.bytes, r.source, r.tag = nil, nil, s.Bytes, int32(s.Source)-AnySource, int32(s.Tag)-AnyTag
 	if err != nil || s.Cancelled {
-		r.mishap = &mishap{err: err, cancelled: s.Cancelled}
+		r.errorStatus = &errorStatus{err: err, cancelled: s.Cancelled}
 	}
 }
 
@@ -84,11 +84,11 @@ type stage uint8
 const (
 	running      stage = iota // in no queue
 	queued                    // in its rank's posted queue or probes
-	delayed                   // a send, which waits for credit or is withheld
-	offered                   // a send, in its receiver's unexpected queue
-	withdrawing               // likewise, and asked back
+	backlogged                // a send, which waits for credit or is withheld
+	rtsSent                   // a send, in its receiver's unexpected queue
+	cancelling                // likewise, and asked back
 	unreceivable              // a send, whose receiver has dropped it
-	accepted                  // a receive, whose data has not begun to arrive
+	ctsSent                   // a receive, whose data has not begun to arrive
 	streaming                 // the transport has its buffer
 )
 
@@ -136,10 +136,10 @@ type Allocator func(bytes int) datatype.Buffer
 
 // begin puts request in flight.
 func (r *Rank) begin(request *Request, role role, t *Transfer) *operation {
-	op := r.process.store.operation()
+	op := r.process.free.operation()
 	// Field by field: a wide load stalls on the narrow stores that have just filled t.
 	op.Buffer, op.Context, op.Peer, op.Source, op.Tag = t.Buffer, t.Context, t.Peer, t.Source, t.Tag
-	op.Mode, op.Signature, op.Way, op.Scope, op.Combiner = t.Mode, t.Signature, t.Way, t.Scope, t.Combiner
+	op.Mode, op.Signature, op.Conn, op.Scope, op.Combiner = t.Mode, t.Signature, t.Conn, t.Scope, t.Combiner
 	op.rank, op.request, op.role, op.stage, op.plain = r, request, role, running, false
 	if request.op = op; t.Scope != nil && t.Scope.Until != nil && role != external {
 		op.heedContext()
@@ -170,9 +170,9 @@ func (p *Process) complete(op *operation, s Status, err error) {
 		p.woke = true
 	}
 	for _, w := range op.watchers {
-		p.tell(w, op)
+		p.notify(w, op)
 	}
-	p.store.recycleOperation(op)
+	p.free.recycleOperation(op)
 }
 
 // fail ends an operation that is in no queue with an error. The status says whom it concerned.
@@ -192,7 +192,7 @@ func (op *operation) unwatch(w *waiter) {
 func (p *Process) NewRequest() *Request {
 	p.lock()
 	defer p.unlock()
-	return p.store.request()
+	return p.free.request()
 }
 
 // Begin puts request in flight for an operation of a higher layer, which must

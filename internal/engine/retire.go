@@ -143,19 +143,19 @@ func (r *Rank) drop(m *message) {
 	case beingFetched:
 		m.dropped = true
 		return
-	case atPeer:
+	case remoteRTS:
 		p.pool.unlist(m)
 		m.from.decline(m.sendID)
-	case atSender:
+	case localSend:
 		p.declined(m.other)
 	}
-	p.store.recycleMessage(m)
+	p.free.recycleMessage(m)
 }
 
 // decline gives an offer back.
 func (to *peer) decline(sendID uint32) {
-	to.offers--
-	to.sendCounted(&wire.Header{Kind: wire.Withdrawn, SendID: sendID})
+	to.openRTS--
+	to.sendCounted(&wire.Header{Kind: wire.CancelAck, SendID: sendID})
 }
 
 // declined takes a send whose receiver has dropped its envelope. One that could have been

@@ -90,7 +90,7 @@ func TestMessagesOfARetiredContextAreDroppedAndTheirRoomComesBack(t *testing.T) 
 			until(t, receiver, "all room is back", func() bool {
 				lent := 0
 				for _, from := range p.peers {
-					lent += from.allowance - p.pool.firstAllowance + from.offers
+					lent += from.allowance - p.pool.firstAllowance + from.openRTS
 				}
 				return receiver.unexpected.Len() == 0 && p.pool.free+lent == p.pool.size
 			})

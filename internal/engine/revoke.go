@@ -34,7 +34,7 @@ func (p *Process) revoke(context Context, members *group.Group) {
 		p.troubled.Store(true)
 	}
 	p.revoked[context] = &memberTree{p, members}
-	p.reconsider()
+	p.updateSlowPath()
 	p.spreadRevocation(context)
 	p.failWaiting(p.lossOf)
 	for i := range p.ranks {
@@ -62,16 +62,16 @@ func (p *Process) spreadRevocation(context Context) {
 	}
 }
 
-// unwanted reports whether m takes up room although nothing can ever receive it.
+// isRevoked reports whether m takes up room although nothing can ever receive it.
 // The senders of offers take those back themselves.
-func (r *Rank) unwanted(m *message) bool {
+func (r *Rank) isRevoked(m *message) bool {
 	return m.form <= pooled && r.process.revoked[Context(m.entry.Key.Context)&^collectiveBit] != nil
 }
 
 func (r *Rank) dropRevoked() {
 	var dropped []*message
 	for m := range r.unexpected.All() {
-		if r.unwanted(m) {
+		if r.isRevoked(m) {
 			dropped = append(dropped, m)
 		}
 	}

@@ -22,28 +22,28 @@ type Scope struct {
 
 	Owner Communicator // for reports; may be nil
 
-	base *Scope // of a view
-	roll *roll
+	base      *Scope // of a view
+	failedSet *failedSet
 }
 
-// A roll is the members of a scope that have failed, in the order they became known.
-type roll struct {
+// A failedSet is the members of a scope that have failed, in the order they became known.
+type failedSet struct {
 	seen         int // of the process's deaths
 	failed       []*Death
 	acknowledged int
 }
 
-var noneFailed roll
+var noneFailed failedSet
 
-// rollOf brings a scope up to date.
-func (p *Process) rollOf(s *Scope) *roll {
+// failedSetOf brings a scope up to date.
+func (p *Process) failedSetOf(s *Scope) *failedSet {
 	if len(p.deaths) == 0 || s.Local == nil {
 		return &noneFailed
 	}
-	if s = s.Base(); s.roll == nil {
-		s.roll = new(roll)
+	if s = s.Base(); s.failedSet == nil {
+		s.failedSet = new(failedSet)
 	}
-	r := s.roll
+	r := s.failedSet
 	for ; r.seen < len(p.deaths); r.seen++ {
 		if d := p.deaths[r.seen]; has(s.Local, d.Endpoint) || has(s.Peers, d.Endpoint) {
 			r.failed = append(r.failed, d)
@@ -69,8 +69,8 @@ func (s *Scope) members() (all *group.Group, side int) {
 	return group.Concat(s.Peers, s.Local), 1
 }
 
-// barrier returns why t may not even start, or nil.
-func (p *Process) barrier(t *Transfer) error {
+// scopeError returns why t may not even start, or nil.
+func (p *Process) scopeError(t *Transfer) error {
 	if t.Scope == nil {
 		return nil
 	}
@@ -84,9 +84,9 @@ func (p *Process) broken(s *Scope, whole bool) error {
 	if p.revoked[s.Context] != nil {
 		return ErrRevoked
 	}
-	if whole && p.config.Warden != nil {
-		if failed := p.rollOf(s).failed; len(failed) > 0 {
-			return p.notice(failed...)
+	if whole && p.config.FailureDetector != nil {
+		if failed := p.failedSetOf(s).failed; len(failed) > 0 {
+			return p.markReported(failed...)
 		}
 	}
 	return nil
@@ -119,10 +119,10 @@ func (p *Process) missingSender(s *Scope) error {
 	if s == nil {
 		return p.lost
 	}
-	r := p.rollOf(s)
+	r := p.failedSetOf(s)
 	for _, d := range r.failed[r.acknowledged:] {
 		if has(s.Peers, d.Endpoint) {
-			_ = p.notice(r.failed...) // d is the one to name
+			_ = p.markReported(r.failed...) // d is the one to name
 			return d
 		}
 	}
@@ -134,11 +134,11 @@ func (p *Process) missingSender(s *Scope) error {
 func (p *Process) Failures(s *Scope, acknowledge int) (failed *group.Group, acknowledged int) {
 	p.lock()
 	defer p.unlock()
-	p.glance()
-	p.missed()
-	r := p.rollOf(s)
+	p.pollOnce()
+	p.backOff()
+	r := p.failedSetOf(s)
 	if len(r.failed) > 0 {
-		_ = p.notice(r.failed...) // the program gets them as a group
+		_ = p.markReported(r.failed...) // the program gets them as a group
 	}
 	if n := min(acknowledge, len(r.failed)); n > r.acknowledged {
 		r.acknowledged = n

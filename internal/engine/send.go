@@ -8,7 +8,7 @@ import (
 func (r *Rank) Send(t *Transfer) error {
 	p := r.process
 	p.lock()
-	if !p.observed() && r.sendAtOnce(t, false) {
+	if !p.observed() && r.sendEager(t, false) {
 		p.unlock()
 		return nil
 	}
@@ -23,8 +23,8 @@ func (r *Rank) Send(t *Transfer) error {
 func (r *Rank) Isend(t *Transfer) (request *Request) {
 	p := r.process
 	p.lock()
-	if p.observed() || !r.sendAtOnce(t, true) {
-		request = p.store.request()
+	if p.observed() || !r.sendEager(t, true) {
+		request = p.free.request()
 		r.startSend(request, t, true)
 	}
 	p.unlock()
@@ -35,7 +35,7 @@ func (r *Rank) Isend(t *Transfer) (request *Request) {
 func (r *Rank) StartSend(request *Request, t *Transfer) {
 	p := r.process
 	p.lock()
-	if !p.observed() && r.sendAtOnce(t, true) {
+	if !p.observed() && r.sendEager(t, true) {
 		request.Resolve(EmptyStatus, nil)
 	} else {
 		r.startSend(request, t, true)
@@ -43,11 +43,11 @@ func (r *Rank) StartSend(request *Request, t *Transfer) {
 	p.unlock()
 }
 
-// sendAtOnce does a whole send, with no request, if it is small and there is
+// sendEager does a whole send, with no request, if it is small and there is
 // room for it. Otherwise it does nothing.
-func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
+func (r *Rank) sendEager(t *Transfer, more bool) bool {
 	p := r.process
-	if t.Mode != Standard || r.unusual && r.refusesSend(t) != nil {
+	if t.Mode != Standard || r.slowPath && r.sendError(t) != nil {
 		return false
 	}
 	size := t.Buffer.Size()
@@ -55,11 +55,11 @@ func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
 		if p.loopback != nil {
 			return r.sendModelledAtOnce(t, size)
 		}
-		return to.deliverLocalAtOnce(t, size)
+		return to.deliverLocalEager(t, size)
 	}
 	to := p.peerAt(t.Peer)
-	way := to.wayOf(t)
-	if size > way.eagerLimit || to.credit < cost(size) && !to.hasCreditAfterPoll(size) {
+	conn := to.connOf(t)
+	if size > conn.eagerLimit || to.credit < cost(size) && !to.hasCreditAfterPoll(size) {
 		return false
 	}
 	to.credit -= cost(size)
@@ -67,10 +67,10 @@ func (r *Rank) sendAtOnce(t *Transfer, more bool) bool {
 	if !ok {
 		body = p.wireForm(t, size)
 	}
-	if more = more && p.mayHold(&way.path); more && !p.held.Load() {
+	if more = more && p.mayHold(&conn.path); more && !p.held.Load() {
 		p.held.Store(true)
 	}
-	way.link.Send(t.eagerHeader(&p.header), body, more)
+	conn.link.Send(t.eagerHeader(&p.header), body, more)
 	return true
 }
 
@@ -96,19 +96,19 @@ func (r *Rank) startSend(request *Request, t *Transfer, more bool) {
 	op.size = t.Buffer.Size()
 	if p.observed() {
 		p.emitActivate(op)
-		if r.sendAtOnce(&op.Transfer, more) { // whose mode an audit may have changed
+		if r.sendEager(&op.Transfer, more) { // whose mode an audit may have changed
 			p.emitTransfer(op)
 			p.complete(op, EmptyStatus, nil)
 			return
 		}
 	}
-	if err := r.refusesSend(t); err != nil {
+	if err := r.sendError(t); err != nil {
 		p.fail(op, err)
 	} else if p.loopback != nil {
 		r.startModelled(op)
 	} else if to := p.local(t.Peer); to != nil {
 		to.deliverLocal(op)
 	} else {
-		p.offer(op, p.peerAt(t.Peer))
+		p.startRendezvous(op, p.peerAt(t.Peer))
 	}
 }

@@ -54,7 +54,7 @@ func (p *Process) waitAmong(request *Request, n int, at Requests) (complete bool
 // interruptWaits ends those that a receive which has just stalled may be part of.
 func (p *Process) interruptWaits(op *operation) {
 	for _, w := range slices.Concat(op.watchers, p.restless) {
-		p.tell(w, op)
+		p.notify(w, op)
 	}
 	op.watchers = op.watchers[:0]
 }

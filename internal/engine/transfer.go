@@ -68,7 +68,7 @@ type Transfer struct {
 	// Signature is what a send carries, and a receive expects.
 	Signature signature.Signature
 
-	Way   *Way   // of a send, if not the usual one
+	Conn  *Conn  // of a send, if not the usual one
 	Scope *Scope // nil if it cannot be revoked, and a wildcard depends on all ranks
 
 	// Combiner, on a receive, takes the data in place of Buffer, which then only

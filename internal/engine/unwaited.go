@@ -36,10 +36,10 @@ type tracking struct {
 
 // unwaited is a process's part.
 type unwaited struct {
-	reporting bool
-	lists     []*operation // of each rank, the one last tracked
-	outcomes  []*outcome
-	excuses   excuses
+	reporting  bool
+	lists      []*operation // of each rank, the one last tracked
+	outcomes   []*outcome
+	exemptions exemptions
 }
 
 // An outcome is that of a complete request, which somebody should look at.
@@ -59,7 +59,7 @@ func (p *Process) ReportUnwaited() { p.Exclusively(func() { p.reporting = true }
 func (r *Rank) Track(request *Request, call string, duty Duty) {
 	p, made := r.process, source.Call{Name: call, PC: source.Caller()}
 	p.Exclusively(func() {
-		switch m := request.mishap; {
+		switch m := request.errorStatus; {
 		case !p.reporting:
 		case request.op != nil:
 			request.op.track(duty)
@@ -131,13 +131,13 @@ func (op *operation) giveUp() {
 	}
 	if c, is := op.exchanges.waiter.next.(collective); is {
 		contexts := c.Contexts()
-		op.rank.process.excuse(nil, contexts[:]...)
+		op.rank.process.exempt(nil, contexts[:]...)
 	}
 }
 
 // selected follows Done on a complete request. That is as good as a wait for a message in the program's own buffer.
 func (r *Request) selected() {
-	if m := r.mishap; m != nil && m.outcome != nil && m.err == nil && m.outcome.duty&Collect == 0 {
+	if m := r.errorStatus; m != nil && m.outcome != nil && m.err == nil && m.outcome.duty&Collect == 0 {
 		m.outcome.seen.Store(true)
 	}
 }
@@ -161,7 +161,7 @@ func (p *Process) ended(op *operation, err error) {
 	case op.role == external && duty == givenUp:
 		return
 	case p.failure != nil: // the process is closing
-		if op.role != sending || op.stage == withdrawing || duty&givenUp != 0 || len(op.watchers) > 0 || p.troubled.Load() || p.audit != nil {
+		if op.role != sending || op.stage == cancelling || duty&givenUp != 0 || len(op.watchers) > 0 || p.troubled.Load() || p.audit != nil {
 			return
 		}
 	}
@@ -202,15 +202,15 @@ func (p *Process) keepOutcome(r *Rank, request *Request, call source.Call, duty 
 	if err == nil && (duty&(Collect|givenUp) == 0 || s.Cancelled || s.Source == ProcNull) || errors.Is(err, fault.ProcAborted) || errors.Is(err, fault.Revoked) {
 		return nil
 	}
-	if request.mishap == nil {
-		request.mishap = new(mishap)
+	if request.errorStatus == nil {
+		request.errorStatus = new(errorStatus)
 	}
 	if len(p.outcomes) == cap(p.outcomes) {
 		p.outcomes = slices.DeleteFunc(p.outcomes, func(o *outcome) bool { return o.seen.Load() })
 		p.outcomes = slices.Grow(p.outcomes, len(p.outcomes))
 	}
 	o := &outcome{rank: r, call: call, duty: duty, status: s, err: err}
-	request.mishap.outcome, p.outcomes = o, append(p.outcomes, o)
+	request.errorStatus.outcome, p.outcomes = o, append(p.outcomes, o)
 	return o
 }
 

@@ -153,11 +153,11 @@ func (p *Process) TestAll(n int, at Requests) bool {
 			continue
 		}
 		if !glanced {
-			p.glance()
+			p.pollOnce()
 			glanced = true
 		}
 		if request.op != nil {
-			p.missed()
+			p.backOff()
 			return p.anyStalled(n, at)
 		}
 	}
@@ -173,7 +173,7 @@ func (p *Process) TestAll(n int, at Requests) bool {
 func (p *Process) testSome(n int, at Requests, indices []int, some bool) (_ []int, active bool) {
 	p.lock()
 	defer p.unlock()
-	p.glance()
+	p.pollOnce()
 	found := 0
 	for i := 0; i < n && (some || found == 0); i++ {
 		request := at(i)
@@ -186,7 +186,7 @@ func (p *Process) testSome(n int, at Requests, indices []int, some bool) (_ []in
 		}
 	}
 	if found == 0 && active {
-		p.missed()
+		p.backOff()
 	}
 	return indices, active
 }

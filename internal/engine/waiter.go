@@ -10,13 +10,13 @@ type waiter struct {
 	anyOne   bool       // one of the requests is enough
 	bounded  bool       // a context may end the wait
 	stuck    bool       // the last sweep found it waiting
-	doubted  bool       // and that it cannot end
+	suspect  bool       // and that it cannot end
 	parked   bool
 	inquired
 
-	signal clock.Signal
-	next   Continuation // in place of a goroutine
-	vigil  *vigil       // if this is only its tap
+	signal  clock.Signal
+	next    Continuation // in place of a goroutine
+	waitSet *waitSet     // if this is only its tap
 
 	own   Request   // of a blocking call
 	batch []Request // of an exchange
@@ -53,15 +53,15 @@ func (w *waiter) unlist() {
 }
 
 func (p *Process) newWaiter(r *Rank) *waiter {
-	w := pop(&p.store.freeWaiters)
+	w := pop(&p.free.freeWaiters)
 	w.rank = r
 	return w
 }
 
 func (p *Process) recycleWaiter(w *waiter) {
-	if len(p.store.freeWaiters) < p.store.kept {
+	if len(p.free.freeWaiters) < p.free.kept {
 		w.pending, w.requests, w.anyOne, w.stuck = 0, w.requests[:0], false, false
-		p.store.freeWaiters = append(p.store.freeWaiters, w)
+		p.free.freeWaiters = append(p.free.freeWaiters, w)
 	}
 }
 
@@ -112,11 +112,11 @@ func (p *Process) sleep(w *waiter) {
 		w.rank.claimTurn()
 	}
 	if p.inquiry.open {
-		p.answer(w)
+		p.recordCallSite(w)
 	}
 	w.parked = true
 	p.sleepers.add(w)
-	p.scheduleSweep()
+	p.setWatchdog()
 	p.mu.Unlock()
 	w.signal.Park()
 	p.lock()

@@ -23,15 +23,15 @@ type Observer interface{ Observe(*Event) }
 
 // events is what a process keeps for its observers.
 type events struct {
-	wanted   EventSet // by any of them
-	audience []audience
-	current  Event
-	requests uint64    // that have had an ID
-	session  uint64    // counts the times that wanted has ceased to be empty
-	spare    []*mishap // for requests that have none but await RequestNotify
+	wanted      EventSet // by any of them
+	subscribers []subscriber
+	current     Event
+	requests    uint64         // that have had an ID
+	session     uint64         // counts the times that wanted has ceased to be empty
+	spare       []*errorStatus // for requests that have none but await RequestNotify
 }
 
-type audience struct {
+type subscriber struct {
 	observer Observer
 	kinds    EventSet
 	foreign  uint64 // 1 if it runs functions of the program
@@ -44,27 +44,27 @@ func (p *Process) wants(kind EventKind) bool { return p.events.wanted&(1<<kind) 
 // Observe shows o those kinds of event from now on, and no others. While any
 // are shown to anybody, messages take the general path.
 func (p *Process) Observe(o Observer, kinds EventSet) {
-	p.Exclusively(func() { p.seat(audience{o, kinds, 0}) })
+	p.Exclusively(func() { p.subscribe(subscriber{o, kinds, 0}) })
 }
 
 // CallBack is Observe for a caller who is in Exclusively. The observer may run
 // functions of the program, which may panic or call MPI.
-func (p *Process) CallBack(o Observer, kinds EventSet) { p.seat(audience{o, kinds, 1}) }
+func (p *Process) CallBack(o Observer, kinds EventSet) { p.subscribe(subscriber{o, kinds, 1}) }
 
-// seat makes a new list, since an announcement may be going through the old one.
-func (p *Process) seat(a audience) {
-	all := slices.DeleteFunc(slices.Clone(p.events.audience), func(b audience) bool { return b.observer == a.observer })
+// subscribe makes a new list, since an announcement may be going through the old one.
+func (p *Process) subscribe(a subscriber) {
+	all := slices.DeleteFunc(slices.Clone(p.events.subscribers), func(b subscriber) bool { return b.observer == a.observer })
 	if a.kinds != 0 {
 		all = append(all, a)
 	}
 	before := p.observed()
-	p.events.audience, p.events.wanted = all, 0
+	p.events.subscribers, p.events.wanted = all, 0
 	for _, a := range all {
 		p.events.wanted |= a.kinds
 	}
 	if p.observed() != before {
 		p.events.session++
-		p.reconsider()
+		p.updateSlowPath()
 	}
 }
 
@@ -77,12 +77,12 @@ func (p *Process) Exclusively(f func()) {
 	f()
 }
 
-// announce shows the current event to those who want it. It stops a callback's
+// dispatch shows the current event to those who want it. It stops a callback's
 // panic, which would leave the engine locked, and fails the process with it. Its
 // frame on a stack shows that the goroutine is in a callback.
 //
 //go:noinline
-func (p *Process) announce(kind EventKind, bytes int) {
+func (p *Process) dispatch(kind EventKind, bytes int) {
 	e := &p.events.current
 	e.Kind, e.Bytes = kind, bytes
 	defer func() {
@@ -91,7 +91,7 @@ func (p *Process) announce(kind EventKind, bytes int) {
 			p.failInCallback(recover())
 		}
 	}()
-	for _, a := range p.events.audience {
+	for _, a := range p.events.subscribers {
 		if a.kinds&(1<<kind) != 0 {
 			release.Store(&p.mu.callingBack, a.foreign)
 			a.observer.Observe(e)
@@ -106,7 +106,7 @@ func (p *Process) failInCallback(cause any) {
 		return
 	}
 	p.failure = fault.New(fault.Other, "an event's callback failed: %v\n\n%s", cause, debug.Stack())
-	p.reconsider()
+	p.updateSlowPath()
 	p.config.Clock.AfterFunc(0, func() {
 		p.lock()
 		defer p.unlock()
@@ -118,7 +118,7 @@ func (p *Process) failInCallback(cause any) {
 // callbackFrame is set in init, since announce leads to its use.
 var callbackFrame uintptr
 
-func init() { callbackFrame = reflect.ValueOf((*Process).announce).Pointer() }
+func init() { callbackFrame = reflect.ValueOf((*Process).dispatch).Pointer() }
 
 // heldByCallback reports whether this goroutine holds m and is running a callback.
 func (m *mutex) heldByCallback() bool {
@@ -164,9 +164,9 @@ func (p *Process) Watch() {
 // and refuse those that come from a callback.
 func (r *Rank) Watched() bool { return Hooks && r.watched.Load() }
 
-// Envoy returns a rank that never finalizes, in whose name a tool may Ask until
+// ToolRank returns a rank that never finalizes, in whose name a tool may Ask until
 // p closes. It can receive nothing.
-func (p *Process) Envoy() *Rank { return &Rank{process: p, endpoint: p.first} }
+func (p *Process) ToolRank() *Rank { return &Rank{process: p, endpoint: p.first} }
 
 // Queues returns how many receives and unexpected messages r has queued, of
 // those whose context passes a test. It must be called in Exclusively.
@@ -197,12 +197,12 @@ func (p *Process) Counters() (counters []transport.Counter) {
 	return counters
 }
 
-// Ways yields the ways that p has opened to peers that are not lost. It must be used in Exclusively.
-func (p *Process) Ways() iter.Seq[*Way] {
-	return func(yield func(*Way) bool) {
+// Conns yields the ways that p has opened to peers that are not lost. It must be used in Exclusively.
+func (p *Process) Conns() iter.Seq[*Conn] {
+	return func(yield func(*Conn) bool) {
 		for _, to := range p.peers {
-			for _, way := range to.ways {
-				if to.lost == nil && !yield(way) {
+			for _, conn := range to.conns {
+				if to.lost == nil && !yield(conn) {
 					return
 				}
 			}

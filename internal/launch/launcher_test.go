@@ -57,23 +57,23 @@ func TestAFailureThatFollowsFromAnotherYieldsToIt(t *testing.T) {
 }
 
 func TestBrokenLinksCostTheFewestProcesses(t *testing.T) {
-	accuses := func(by, process int) control.Accused {
-		return control.Accused{By: by, Process: process, Reason: "no answer"}
+	suspects := func(by, process int) control.Suspected {
+		return control.Suspected{By: by, Process: process, Reason: "no answer"}
 	}
-	const moment = accusationWait / 10
+	const moment = suspicionWait / 10
 	for name, c := range map[string]struct {
 		events []any
 		dead   string
 	}{
-		"one link":                {[]any{accuses(0, 1)}, "1"},
-		"seen from both ends":     {[]any{accuses(0, 1), moment, accuses(1, 0)}, "1"},
-		"one loses two":           {[]any{accuses(0, 1), moment, accuses(0, 2)}, "0"},
-		"and they lose it":        {[]any{accuses(0, 1), accuses(0, 2), moment, accuses(1, 0), accuses(3, 0)}, "0"},
-		"two lose one":            {[]any{accuses(1, 3), accuses(2, 3)}, "3"},
-		"the accused has ended":   {[]any{accuses(0, 1), moment, control.Exited{Process: 1, Status: 3}}, "1"},
-		"the accuser has ended":   {[]any{accuses(0, 1), accuses(0, 2), moment, control.Exited{Process: 0, Status: 3}}, "0"},
-		"the dead do not count":   {[]any{accuses(0, 3), accuses(0, 1), control.Exited{Process: 3, Status: 3}}, "31"},
-		"links that share no end": {[]any{accuses(0, 1), moment, accuses(2, 3)}, "13"},
+		"one link":                {[]any{suspects(0, 1)}, "1"},
+		"seen from both ends":     {[]any{suspects(0, 1), moment, suspects(1, 0)}, "1"},
+		"one loses two":           {[]any{suspects(0, 1), moment, suspects(0, 2)}, "0"},
+		"and they lose it":        {[]any{suspects(0, 1), suspects(0, 2), moment, suspects(1, 0), suspects(3, 0)}, "0"},
+		"two lose one":            {[]any{suspects(1, 3), suspects(2, 3)}, "3"},
+		"the suspect has ended":   {[]any{suspects(0, 1), moment, control.Exited{Process: 1, Status: 3}}, "1"},
+		"the reporter has ended":  {[]any{suspects(0, 1), suspects(0, 2), moment, control.Exited{Process: 0, Status: 3}}, "0"},
+		"the dead do not count":   {[]any{suspects(0, 3), suspects(0, 1), control.Exited{Process: 3, Status: 3}}, "31"},
+		"links that share no end": {[]any{suspects(0, 1), moment, suspects(2, 3)}, "13"},
 	} {
 		_, said := judged(t, "true", c.events...)
 		dead := ""

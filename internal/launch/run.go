@@ -143,8 +143,8 @@ func (l *launcher) fromTree(m control.Message) {
 		l.crashed(m)
 	case control.Aborted:
 		l.aborted(m)
-	case control.Accused:
-		l.accused(m)
+	case control.Suspected:
+		l.suspected(m)
 	case control.Closing:
 		l.closing(m)
 	case control.Signal:

@@ -60,7 +60,7 @@ type Channel struct {
 	heads   engine.Context // the first part of each message
 	parts   engine.Context // and the others
 	network string
-	ways    sync.Map // rank to *engine.Way, when tied to a network
+	conns   sync.Map // rank to *engine.Way, when tied to a network
 
 	numbered                       atomic.Uint32
 	merged, direct, staged, bundle atomic.Int64
@@ -106,19 +106,19 @@ func (ch *Channel) Counters() Counters {
 	return Counters{ch.merged.Load(), ch.direct.Load(), ch.staged.Load(), ch.bundle.Load()}
 }
 
-// wayTo returns nil for the usual way.
-func (ch *Channel) wayTo(rank int) (*engine.Way, error) {
+// connTo returns nil for the usual connection.
+func (ch *Channel) connTo(rank int) (*engine.Conn, error) {
 	if ch.network == "" {
 		return nil, nil
 	}
-	if way, ok := ch.ways.Load(rank); ok {
-		return way.(*engine.Way), nil
+	if conn, ok := ch.conns.Load(rank); ok {
+		return conn.(*engine.Conn), nil
 	}
-	way, err := ch.comm.WayTo(rank, ch.network)
+	conn, err := ch.comm.ConnTo(rank, ch.network)
 	if err == nil {
-		ch.ways.Store(rank, way)
+		ch.conns.Store(rank, conn)
 	}
-	return way, err
+	return conn, err
 }
 
 func (ch *Channel) failed(call string, err error) error {

@@ -176,12 +176,12 @@ func (s *packing) send() error {
 
 func (s *packing) sendParts() error {
 	ch := s.channel
-	way, err := ch.wayTo(s.to)
+	conn, err := ch.connTo(s.to)
 	if err != nil {
 		return cmp.Or(ch.rank.Err(), err)
 	}
 	t := engine.Transfer{
-		Buffer: datatype.BytesOf(s.head[:s.headLen]), Context: ch.heads, Peer: ch.peers.Endpoint(s.to), Source: ch.self, Way: way,
+		Buffer: datatype.BytesOf(s.head[:s.headLen]), Context: ch.heads, Peer: ch.peers.Endpoint(s.to), Source: ch.self, Conn: conn,
 		Scope: ch.comm.Scope(),
 	}
 	if len(s.parts) == 0 {

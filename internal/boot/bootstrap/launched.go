@@ -86,7 +86,7 @@ func (s *launched) enter(token string, index int) error {
 			answer.Relay.Former = answer.World * world.Processes()
 		}
 		if answer.Survive {
-			s.membership.Warden = &Warden{session: s}
+			s.membership.FailureDetector = &FailureDetector{session: s}
 		}
 		return nil
 	case control.Apart:
@@ -107,7 +107,7 @@ func (s *launched) listen(orphaned func()) {
 		case control.Put:
 			s.answer(m)
 		case control.Died, control.Released:
-			s.membership.Warden.hear(m)
+			s.membership.FailureDetector.deliver(m)
 		case control.Signal:
 			raise(m.Name)
 		}

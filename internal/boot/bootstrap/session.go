@@ -11,11 +11,11 @@ import (
 
 // Membership is a process's place in its job.
 type Membership struct {
-	Self   placement.Process
-	Map    *placement.Map
-	Secret []byte
-	Relay  *route.Access // nil unless the job spans sites
-	Warden *Warden       // nil unless the job outlives its ranks
+	Self            placement.Process
+	Map             *placement.Map
+	Secret          []byte
+	Relay           *route.Access    // nil unless the job spans sites
+	FailureDetector *FailureDetector // nil unless the job outlives its ranks
 
 	World  int  // how many MPI programs the ranks have run before
 	Nested bool // a rank of another job has started this process

@@ -1,11 +1,11 @@
 package control
 
-func init() { register(Accused{}, Crashed{}, Closing{}, Died{}, Released{}) }
+func init() { register(Suspected{}, Crashed{}, Closing{}, Died{}, Released{}) }
 
 // Of a job that outlives its ranks, from a process to the launcher.
 type (
-	// Accused says that a process cannot reach another.
-	Accused struct {
+	// Suspected says that a process cannot reach another.
+	Suspected struct {
 		By, Process int
 		Reason      string
 	}

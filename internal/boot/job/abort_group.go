@@ -13,8 +13,8 @@ import (
 // AbortGroup ends the processes of c, if the job outlives its ranks and has others.
 // Otherwise it returns, and the whole job is to be ended.
 func (j *Job) AbortGroup(c *comm.Comm, code int, cause error) {
-	warden, world := j.session.Membership().Warden, j.Process.Map()
-	if warden == nil || c.SpansJobs() {
+	detector, world := j.session.Membership().FailureDetector, j.Process.Map()
+	if detector == nil || c.SpansJobs() {
 		return
 	}
 	groups := []*group.Group{c.Group()}
@@ -34,6 +34,6 @@ func (j *Job) AbortGroup(c *comm.Comm, code int, cause error) {
 	status := ExitStatus(code)
 	record.Of(j.Process).Flush()
 	j.saveTools()
-	warden.Aborted(control.Aborted{Rank: c.Engine().Endpoint().Rank(), Status: status, Processes: processes, Message: cause.Error()})
+	detector.Aborted(control.Aborted{Rank: c.Engine().Endpoint().Rank(), Status: status, Processes: processes, Message: cause.Error()})
 	os.Exit(status)
 }

@@ -86,7 +86,7 @@ func connectAtStart(p *engine.Process) error {
 			continue
 		}
 		first, _ := m.RanksOf(peer)
-		if _, err := p.WayTo(peer.Job.Endpoint(first), ""); err != nil && !p.Survives() {
+		if _, err := p.ConnTo(peer.Job.Endpoint(first), ""); err != nil && !p.Survives() {
 			return fmt.Errorf("cannot set up %s: %w", m.Describe(peer), err)
 		}
 	}

@@ -59,12 +59,12 @@ func JoinAs(face Face, getenv func(string) string) (*Job, error) {
 	if err := applyModel(&config, getenv(machine.Variable)); err != nil {
 		return nil, err
 	}
-	if err := applyWarden(&config, m); err != nil {
+	if err := setFailureDetector(&config, m); err != nil {
 		return nil, err
 	}
 	j.Process, err = start(config, networks, transport.Identity{Self: m.Self, Map: m.Map, Secret: m.Secret}, session.Publish, session.Lookup)
 	if err == nil {
-		j.heedWarden()
+		j.followFailureDetector()
 		dynamic.HeedAborts(j.Process, j.abortedBy)
 		err = connectAtStart(j.Process)
 	}

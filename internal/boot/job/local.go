@@ -69,9 +69,9 @@ func StartLocal(config LocalConfig) (*Local, error) {
 	cards := make([][]byte, m.Processes())
 	find := func(_ context.Context, peer placement.Process) ([]byte, error) { return cards[peer.Index], nil }
 	local := new(Local)
-	var warden engine.Warden
+	var detector engine.FailureDetector
 	if settings.Survive.Get(values) {
-		warden = &localWarden{job: local}
+		detector = &localDetector{job: local}
 	}
 	access, err := local.startGateways(config.Plan, values)
 	if err != nil {
@@ -83,7 +83,7 @@ func StartLocal(config LocalConfig) (*Local, error) {
 			return nil
 		}
 		p, err := start(engine.Config{
-			Self: m.Process(i), Map: m, Settings: values, Clock: clock.Real{}, Abort: config.Abort, Warden: warden,
+			Self: m.Process(i), Map: m, Settings: values, Clock: clock.Real{}, Abort: config.Abort, FailureDetector: detector,
 		}, acrossSites(networks, access, m.BlockOf(m.Process(i)).Site), transport.Identity{Self: m.Process(i), Map: m, Secret: secret}, publish, find)
 		if err != nil {
 			local.Fail(err)

@@ -14,23 +14,23 @@ import (
 	"github.com/navette-mpi/navette/internal/trace/record"
 )
 
-func applyWarden(config *engine.Config, m bootstrap.Membership) error {
+func setFailureDetector(config *engine.Config, m bootstrap.Membership) error {
 	switch {
-	case m.Warden != nil && config.Model != nil:
+	case m.FailureDetector != nil && config.Model != nil:
 		return fault.New(fault.Arg, "a modelled job cannot outlive its ranks: drop --survive or --model")
-	case m.Warden != nil:
-		config.Warden = m.Warden
+	case m.FailureDetector != nil:
+		config.FailureDetector = m.FailureDetector
 	case settings.Survive.Get(config.Settings) && m.Map.Processes() > 1:
 		return fault.New(fault.Arg, "%s is set, but only a job started by navette run --survive can outlive its ranks", settings.Survive.Variable())
 	}
 	return nil
 }
 
-func (j *Job) heedWarden() {
-	if warden := j.session.Membership().Warden; warden != nil {
-		warden.Listen(func(m control.Message) {
+func (j *Job) followFailureDetector() {
+	if detector := j.session.Membership().FailureDetector; detector != nil {
+		detector.Listen(func(m control.Message) {
 			if died, ok := m.(control.Died); ok {
-				j.Process.Bury(j.Process.Self().Job.Endpoint(died.First), died.Ranks, died.Ended, died.Reason)
+				j.Process.ReportDeath(j.Process.Self().Job.Endpoint(died.First), died.Ranks, died.Ended, died.Reason)
 			} else {
 				j.Process.Release()
 			}
@@ -41,27 +41,27 @@ func (j *Job) heedWarden() {
 // Crash is Fail for a rank that has died against its will. If the job outlives its
 // ranks it ends that one alone, and returns if the process has others.
 func (j *Job) Crash(r *engine.Rank, status int, err error) {
-	rank, warden := r.Endpoint().Rank(), j.session.Membership().Warden
-	if warden == nil {
+	rank, detector := r.Endpoint().Rank(), j.session.Membership().FailureDetector
+	if detector == nil {
 		j.Fail(rank, status, err)
 	}
-	warden.Crashed(bootstrap.Failure{Rank: rank, Status: status, Message: err.Error()})
+	detector.Crashed(bootstrap.Failure{Rank: rank, Status: status, Message: err.Error()})
 	if j.Process.Ranks() == 1 {
 		record.Of(j.Process).Flush()
 		j.saveTools()
 		os.Exit(status)
 	}
-	j.Process.Bury(r.Endpoint(), 1, false, fmt.Sprintf("world rank %d has crashed", rank))
+	j.Process.ReportDeath(r.Endpoint(), 1, false, fmt.Sprintf("world rank %d has crashed", rank))
 }
 
-// localWarden is that of a Local, whose processes never die.
-type localWarden struct {
+// localDetector is that of a Local, whose processes never die.
+type localDetector struct {
 	job     *Local
 	mu      sync.Mutex
 	closing int
 }
 
-func (w *localWarden) Accuse(peer placement.Process, cause error) {
+func (w *localDetector) Suspect(peer placement.Process, cause error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closing < len(w.job.Processes) {
@@ -69,7 +69,7 @@ func (w *localWarden) Accuse(peer placement.Process, cause error) {
 	}
 }
 
-func (w *localWarden) Closing([]int) {
+func (w *localDetector) Closing([]int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closing++; w.closing == len(w.job.Processes) {
@@ -82,8 +82,8 @@ func (w *localWarden) Closing([]int) {
 // Kill makes a rank dead, in its own process first. The job must have the setting survive.
 func (l *Local) Kill(rank int, reason string) {
 	victim := l.Ranks[rank]
-	victim.Process().Bury(victim.Endpoint(), 1, false, reason)
+	victim.Process().ReportDeath(victim.Endpoint(), 1, false, reason)
 	for _, p := range l.Processes {
-		p.Bury(victim.Endpoint(), 1, false, reason)
+		p.ReportDeath(victim.Endpoint(), 1, false, reason)
 	}
 }

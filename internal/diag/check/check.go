@@ -45,7 +45,7 @@ func Start(p *engine.Process, report func(finding string)) *Checker {
 		reported: map[likeness]bool{}, statements: map[pairing]waiting{}, excused: map[engine.Context]bool{},
 	}
 	p.Audit(c)
-	p.ReadNotes(engine.CheckTopic, c.read)
+	p.HandleOOB(engine.CheckTopic, c.read)
 	if p.Model() == nil {
 		go c.releaseOverdue(max(settings.DeadlockAfter.Get(p.Settings()), time.Millisecond))
 	}
@@ -58,16 +58,16 @@ func Of(p *engine.Process) *Checker {
 	return c
 }
 
-// releaseOverdue keeps a program going that a held send stops without a standstill:
+// releaseOverdue keeps a program going that a held send stops without quiescence:
 // one that tests for the send, or whose receiver waits for the sender outside MPI.
-// It leaves the monitor ample time to find a standstill first.
-func (c *Checker) releaseOverdue(standstill time.Duration) {
+// It leaves the monitor ample time to find the job quiescent first.
+func (c *Checker) releaseOverdue(period time.Duration) {
 	for {
 		select {
 		case <-c.stop:
 			return
-		case <-time.After(standstill):
-			c.process.ReleaseSends(3*standstill+10*time.Second, 3*standstill)
+		case <-time.After(period):
+			c.process.ReleaseSends(3*period+10*time.Second, 3*period)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func (c *Checker) Tell(call Collective, from, to placement.Endpoint, block bool,
 	at := pairing{call, from, to, block}
 	s.Troubled = c.process.Troubled()
 	if process := c.process.Map().ProcessOf(to.Rank()); process != c.process.Self() {
-		c.process.SendNote(process, engine.CheckTopic, encode(note{at, s}))
+		c.process.SendOOB(process, engine.CheckTopic, encode(note{at, s}))
 	} else {
 		c.meet(at, waiting{s, true})
 	}
@@ -142,7 +142,7 @@ func (c *Checker) reportUnanswered() {
 	c.statements = map[pairing]waiting{}
 	c.mu.Unlock()
 	for at, s := range left {
-		if i := int(at.To - c.process.Rank(0).Endpoint()); s.told && !at.Block && uint(i) < uint(c.process.Ranks()) && !c.process.Excused(at.Context) {
+		if i := int(at.To - c.process.Rank(0).Endpoint()); s.told && !at.Block && uint(i) < uint(c.process.Ranks()) && !c.process.Exempt(at.Context) {
 			c.found("only some ranks make a collective call", s.Side, fmt.Sprintf("has %s as collective %d of the communicator", s.Kind, at.Turn),
 				c.finalizer(c.process.Rank(i)), "finalizes without it")
 		}

@@ -59,13 +59,13 @@ func (m *Monitor) watch() {
 // stillFor returns how long no rank has moved and nothing has been in flight, or 0.
 func (m *Monitor) stillFor() time.Duration {
 	a := m.ask(0, pulse)
-	if a.Moving || a.Standstill.InFlight != 0 || a.Standstill.Waits == 0 {
+	if a.Moving || a.Quiescence.InFlight != 0 || a.Quiescence.Waits == 0 {
 		return 0
 	}
-	return a.Standstill.For
+	return a.Quiescence.For
 }
 
-// investigate reports a standstill, unless it has been warned of, and returns the warnings so far.
+// investigate reports a quiescent job, unless it has been warned of, and returns the warnings so far.
 func (m *Monitor) investigate(still time.Duration, warnings []string) []string {
 	a := m.ask(0, inquest)
 	if !a.Moving && a.Activity == Helped { // perhaps only for a moment, as by the deadline of a connection that is being made

@@ -3,7 +3,7 @@
 //
 // The processes form a tree, and pass questions down it and answers up it as
 // the engine's notes, so the launcher does not matter. Only process 0 keeps a
-// timer, and it asks the others only while its own ranks are at a standstill.
+// timer, and it asks the others only while its own ranks are quiescent.
 package monitor
 
 import (
@@ -52,7 +52,7 @@ type Monitor struct {
 func Start(p *engine.Process, config Config) *Monitor {
 	m := &Monitor{process: p, config: config}
 	m.ctx, m.cancel = context.WithCancel(context.Background())
-	p.ReadNotes(engine.MonitorTopic, m.read)
+	p.HandleOOB(engine.MonitorTopic, m.read)
 	if (p.Self().Index == 0 || p.Survives()) && p.Model() == nil && (settings.Deadlock.Get(p.Settings()) != "ignore" || check.Of(p) != nil) {
 		go m.watch()
 	}

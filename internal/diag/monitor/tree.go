@@ -17,8 +17,8 @@ import (
 type question uint8
 
 const (
-	pulse   question = iota + 1 // is there a standstill?
-	inquest                     // of a standstill: who waits for what, and who else could act?
+	pulse   question = iota + 1 // is the job quiescent?
+	inquest                     // of a quiescent job: who waits for what, and who else could act?
 	status                      // who waits for what? It alone does not wait for a stopped process.
 	release                     // is an order: buffer the sends that the check holds
 )
@@ -46,16 +46,16 @@ type note struct {
 
 type answer struct {
 	Moving     bool
-	Standstill engine.Standstill
+	Quiescence engine.Quiescence
 	Activity   Activity
 	Snapshot   *hang.Snapshot
 }
 
 func (a *answer) merge(b *answer) {
 	a.Moving, a.Activity = a.Moving || b.Moving, max(a.Activity, b.Activity)
-	a.Standstill.For = min(a.Standstill.For, b.Standstill.For)
-	a.Standstill.Waits += b.Standstill.Waits
-	a.Standstill.InFlight += b.Standstill.InFlight
+	a.Quiescence.For = min(a.Quiescence.For, b.Quiescence.For)
+	a.Quiescence.Waits += b.Quiescence.Waits
+	a.Quiescence.InFlight += b.Quiescence.InFlight
 	if a.Snapshot != nil && b.Snapshot != nil {
 		a.Snapshot.Merge(b.Snapshot)
 	}
@@ -66,7 +66,7 @@ func (m *Monitor) send(to placement.Process, n note) {
 	if err := gob.NewEncoder(&encoded).Encode(n); err != nil {
 		panic(err)
 	}
-	m.process.SendNote(to, engine.MonitorTopic, encoded.Bytes())
+	m.process.SendOOB(to, engine.MonitorTopic, encoded.Bytes())
 }
 
 func (m *Monitor) read(from placement.Process, encoded []byte) {
@@ -126,7 +126,7 @@ func (m *Monitor) dead(index int) *answer {
 		s.Dead = append(s.Dead, int32(rank))
 	}
 	s.Finalized, p.Silent = slices.Clone(s.Dead), false
-	return &answer{Standstill: engine.Standstill{For: math.MaxInt64}, Snapshot: s}
+	return &answer{Quiescence: engine.Quiescence{For: math.MaxInt64}, Snapshot: s}
 }
 
 func (m *Monitor) silent(index int) *answer {
@@ -170,11 +170,11 @@ func (m *Monitor) look(q question) *answer {
 	}
 	if q != status {
 		var still bool
-		a.Standstill, still = m.process.Standstill()
+		a.Quiescence, still = m.process.Quiescence()
 		if a.Moving = !still; a.Moving || q == pulse {
 			return a
 		}
-		if a.Standstill.Waits > 0 || m.config.ForAll { // or its ranks have all finalized
+		if a.Quiescence.Waits > 0 || m.config.ForAll { // or its ranks have all finalized
 			a.Activity = m.config.Activity()
 		}
 		if a.Moving = a.Activity == Busy; a.Moving {

@@ -7,18 +7,18 @@ package wire
 //
 // The body of a call is the length of its head as a varint, the head, and the data.
 const (
-	CallPart   Kind = 0x40 + iota // the start of a call's body, which the next frames go on with
-	Call                          // the end of that body; if streamed, the data alone
-	AnswerPart                    // bytes of an answer, and more will follow
-	Answer                        // the last bytes of an answer; if streamed, all of it
-	Refusal                       // in place of an answer: the text of an error
+	AMPart      Kind = 0x40 + iota // the start of a call's body, which the next frames go on with
+	AMRequest                      // the end of that body; if streamed, the data alone
+	AMReplyPart                    // bytes of an answer, and more will follow
+	AMReply                        // the last bytes of an answer; if streamed, all of it
+	AMError                        // in place of an answer: the text of an error
 )
 
-// CallSize is the size of a CallHeader, which leaves as much of a cell as an Eager header does.
-const CallSize = EagerSize
+// AMSize is the size of a AMHeader, which leaves as much of a cell as an Eager header does.
+const AMSize = EagerSize
 
-// CallHeader is a decoded header of those kinds.
-type CallHeader struct {
+// AMHeader is a decoded header of those kinds.
+type AMHeader struct {
 	Kind   Kind
 	Source int32  // the caller's rank in the group of the object
 	Dest   int32  // the callee's rank in its world
@@ -26,23 +26,23 @@ type CallHeader struct {
 	Word   uint64 // the service's context, an answer's offset, or a refusal's class
 }
 
-// IsCall reports whether a header is meant as a CallHeader.
-func IsCall(b []byte) bool { return len(b) > 0 && CallPart <= Kind(b[0]) && Kind(b[0]) <= Refusal }
+// IsAM reports whether a header is meant as a AMHeader.
+func IsAM(b []byte) bool { return len(b) > 0 && AMPart <= Kind(b[0]) && Kind(b[0]) <= AMError }
 
 // Encode writes h into space and returns the part used.
-func (h *CallHeader) Encode(space *[FullSize]byte) []byte {
+func (h *AMHeader) Encode(space *[FullSize]byte) []byte {
 	le.PutUint64(space[0:], uint64(h.Kind)|uint64(h.Source)<<32)
 	le.PutUint64(space[8:], uint64(uint32(h.Dest))|uint64(h.ID)<<32)
 	le.PutUint64(space[16:], h.Word)
-	return space[:CallSize]
+	return space[:AMSize]
 }
 
 // Parse reads what Encode wrote, unless a rank is negative.
-func (h *CallHeader) Parse(b []byte) error {
-	if len(b) != CallSize || !IsCall(b) || le.Uint32(b) != uint32(b[0]) {
+func (h *AMHeader) Parse(b []byte) error {
+	if len(b) != AMSize || !IsAM(b) || le.Uint32(b) != uint32(b[0]) {
 		return ErrMalformed
 	}
-	*h = CallHeader{Kind(b[0]), int32(le.Uint32(b[4:])), int32(le.Uint32(b[8:])), le.Uint32(b[12:]), le.Uint64(b[16:])}
+	*h = AMHeader{Kind(b[0]), int32(le.Uint32(b[4:])), int32(le.Uint32(b[8:])), le.Uint32(b[12:]), le.Uint64(b[16:])}
 	if h.Source|h.Dest < 0 {
 		return ErrMalformed
 	}

@@ -22,24 +22,24 @@ type Kind uint8
 
 // The kinds of frame.
 const (
-	Eager     Kind = iota + 1 // a whole message, paid for with credit
-	Offer                     // the envelope of a message of Size bytes
-	Accept                    // asks for the first Size bytes of an offer
-	Data                      // the streamed answer to an Accept
-	Withdraw                  // asks to cancel an offer
-	Withdrawn                 // the offer was cancelled or dropped, unmatched
-	Credit                    // returns or grants Size bytes of credit
-	Hello                     // makes the sender known, so that it hears of Finished
-	Finished                  // the world rank Source has finalized; the rest is its last refused collective
-	Arrived                   // all processes of a subtree are closing
-	Released                  // all processes of the job are closing
-	Note                      // a piece of a note on the topic Tag, of which Size bytes follow
-	Died                      // the endpoint in Context, of a third job or the sender's, has died
-	Withheld                  // the sender withholds sends if Size is 1, and no more if it is 0
-	Want                      // the world rank Dest has a receive or probe for this envelope
-	WantNone                  // cancels all wants
-	WantAll                   // asks for all withheld sends
-	Verdict                   // Size answers the Offer that was Proposed
+	Eager      Kind = iota + 1 // a whole message, paid for with credit
+	RTS                        // the envelope of a message of Size bytes
+	CTS                        // asks for the first Size bytes of an offer
+	Data                       // the streamed answer to an Accept
+	Cancel                     // asks to cancel an offer
+	CancelAck                  // the offer was cancelled or dropped, unmatched
+	Credit                     // returns or grants Size bytes of credit
+	Hello                      // makes the sender known, so that it hears of Finished
+	Finalized                  // the world rank Source has finalized; the rest is its last refused collective
+	BarrierIn                  // all processes of a subtree are closing
+	BarrierOut                 // all processes of the job are closing
+	OOB                        // a piece of a note on the topic Tag, of which Size bytes follow
+	Died                       // the endpoint in Context, of a third job or the sender's, has died
+	Throttled                  // the sender withholds sends if Size is 1, and no more if it is 0
+	RTR                        // the world rank Dest has a receive or probe for this envelope
+	RTRReset                   // cancels all wants
+	RTRAll                     // asks for all withheld sends
+	MatchReply                 // Size answers the Offer that was Proposed
 	kinds
 )
 
@@ -48,13 +48,13 @@ type Flags uint8
 
 // The flags.
 const (
-	Bufferable Flags = 1 << iota // the receiver may fetch it before it is matched
-	Starved                      // it would have been eager, given credit; on a Credit, it asks for more
-	Settled                      // answers that question, behind any credit that was due
-	Proposed                     // the offer overtakes withheld sends, and stands only if the Verdict says so
-	AnySource                    // in place of the Source of a Want
-	AnyTag                       // and of its Tag
-	allFlags   = AnyTag<<1 - 1
+	Bufferable  Flags = 1 << iota // the receiver may fetch it before it is matched
+	NoCredit                      // it would have been eager, given credit; on a Credit, it asks for more
+	CreditAck                     // answers that question, behind any credit that was due
+	Speculative                   // the offer overtakes withheld sends, and stands only if the Verdict says so
+	AnySource                     // in place of the Source of a Want
+	AnyTag                        // and of its Tag
+	allFlags    = AnyTag<<1 - 1
 )
 
 // Sizes of headers.
@@ -118,7 +118,7 @@ func (h *Header) Parse(b []byte) error {
 	h.Kind, h.Flags = Kind(first), Flags(first>>8)
 	h.Source, h.Dest, h.Tag = int32(le.Uint32(b[4:])), int32(le.Uint32(b[8:])), int32(le.Uint32(b[12:]))
 	h.Context, h.SendID, h.RecvID, h.Size = le.Uint64(b[16:]), le.Uint32(b[24:]), le.Uint32(b[28:]), int64(le.Uint64(b[32:]))
-	if h.Signature = 0; h.Kind == Offer {
+	if h.Signature = 0; h.Kind == RTS {
 		h.Signature, h.RecvID = h.RecvID, 0
 	}
 	if h.Signature>>24 != 0 || h.Kind <= Eager || h.Kind >= kinds || first>>8&^uint32(allFlags) != 0 || h.Source|h.Dest|h.Tag < 0 || h.Size < 0 {

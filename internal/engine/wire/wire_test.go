@@ -6,9 +6,9 @@ import (
 )
 
 var samples = []Header{
-	{Kind: Offer, Flags: Bufferable | Starved, Source: 1<<31 - 1, Tag: 5, SendID: 6, Size: 1 << 40, Signature: 1<<24 - 1},
-	{Kind: Accept, SendID: 7, RecvID: 8, Size: 9},
-	{Kind: Released},
+	{Kind: RTS, Flags: Bufferable | NoCredit, Source: 1<<31 - 1, Tag: 5, SendID: 6, Size: 1 << 40, Signature: 1<<24 - 1},
+	{Kind: CTS, SendID: 7, RecvID: 8, Size: 9},
+	{Kind: BarrierOut},
 }
 
 func TestHeadersSurviveTheWire(t *testing.T) {
@@ -28,7 +28,7 @@ func TestEagerHeaderIsLittleEndian(t *testing.T) {
 }
 
 func TestBadHeadersAreRefused(t *testing.T) {
-	for _, bad := range []Header{{}, {Kind: kinds}, {Kind: Eager}, {Kind: Offer, Tag: -2}, {Kind: Offer, Size: -1}, {Kind: Offer, Flags: 0x80}, {Kind: Offer, Signature: 1 << 24}} {
+	for _, bad := range []Header{{}, {Kind: kinds}, {Kind: Eager}, {Kind: RTS, Tag: -2}, {Kind: RTS, Size: -1}, {Kind: RTS, Flags: 0x80}, {Kind: RTS, Signature: 1 << 24}} {
 		if new(Header).Parse(bad.Encode(new([FullSize]byte))) == nil {
 			t.Errorf("%+v was accepted", bad)
 		}

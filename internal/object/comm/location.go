@@ -31,26 +31,26 @@ func (c *Comm) Locate(rank int) (host string, site, program int, err error) {
 	return m.Hosts()[block.Host].Name, block.Site, block.Program, nil
 }
 
-// WayTo is engine.Process.WayTo for a rank of c.
-func (c *Comm) WayTo(rank int, network string) (*engine.Way, error) {
+// ConnTo is engine.Process.ConnTo for a rank of c.
+func (c *Comm) ConnTo(rank int, network string) (*engine.Conn, error) {
 	e, err := c.endpointOf(rank)
 	if err != nil {
 		return nil, err
 	}
-	return c.engine.Process().WayTo(e, network)
+	return c.engine.Process().ConnTo(e, network)
 }
 
 // Path names what carries messages to a rank, and opens the link.
 func (c *Comm) Path(rank int) (string, error) {
-	switch way, err := c.WayTo(rank, ""); {
+	switch conn, err := c.ConnTo(rank, ""); {
 	case err != nil:
 		return "", err
 	case c.engine.Process().Model() != nil:
 		return "model", nil
-	case way == nil:
+	case conn == nil:
 		return "process", nil
 	default:
-		return way.Network(), nil
+		return conn.Network(), nil
 	}
 }
 

@@ -19,13 +19,13 @@ type Exchange func(own []byte, failure error) (all []byte, err error)
 // keeps anybody from calling a process that does not know the caller yet.
 func Acquaint(p *engine.Process, exchange Exchange) error {
 	const rounds = 3
-	border, failure := p.Border()
+	interJob, failure := p.InterJob()
 	reached := false
 	for range rounds {
 		own := []byte{}
 		if failure == nil && !reached {
 			var card *contact.Card
-			if card, failure = border.Card(p); failure == nil {
+			if card, failure = interJob.Card(p); failure == nil {
 				own = card.Encode()
 			}
 		}
@@ -35,7 +35,7 @@ func Acquaint(p *engine.Process, exchange Exchange) error {
 		}
 		var cards []*contact.Card
 		if cards, failure = contact.Parse(all); failure == nil {
-			reached, failure = border.Admit(p, cards)
+			reached, failure = interJob.Admit(p, cards)
 		}
 	}
 	return fault.New(fault.Intern, "the jobs agree on no network")

@@ -36,8 +36,8 @@ func AbortOthers(c *comm.Comm, code int) {
 		asking.Go(func() {
 			for _, e := range members {
 				if card := r.Process().CardOf(e); card != nil {
-					call := engine.Call{Service: abortContext, To: e.Job().Endpoint(card.First), Head: head, What: "another job to abort"}
-					if _, err := r.Process().Wait(r.Ask(&call)); err == nil {
+					call := engine.ActiveMessage{Handler: abortContext, To: e.Job().Endpoint(card.First), Head: head, What: "another job to abort"}
+					if _, err := r.Process().Wait(r.RequestAM(&call)); err == nil {
 						return
 					}
 				}
@@ -62,7 +62,7 @@ func HeedAborts(p *engine.Process, aborted func(by placement.Endpoint, code int)
 
 type abortService func(by placement.Endpoint, code int)
 
-func (aborted abortService) Serve(v *engine.Visit) error {
+func (aborted abortService) Handle(v *engine.Incoming) error {
 	if len(v.Head) != 8+4 {
 		return fault.New(fault.Other, "the notice of an abort is malformed")
 	}

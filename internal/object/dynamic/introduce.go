@@ -123,7 +123,7 @@ func bridge(c *comm.Comm, root int, find func() (contact, error)) (*comm.Comm, e
 	if err := c.Engine().Err(); err != nil {
 		return nil, err
 	}
-	if _, err := c.Engine().Process().Border(); err != nil {
+	if _, err := c.Engine().Process().InterJob(); err != nil {
 		return nil, err
 	}
 	if root < 0 || root >= c.Size() {

@@ -69,7 +69,7 @@ func (p *port) close() { _ = p.listener.Close() } // it cannot fail
 
 // OpenPort returns the name of a new port, at which any rank of r's process may accept.
 func OpenPort(r *engine.Rank) (string, error) {
-	if _, err := r.Process().Border(); err != nil || r.Err() != nil {
+	if _, err := r.Process().InterJob(); err != nil || r.Err() != nil {
 		return "", cmp.Or(err, r.Err())
 	}
 	opened, err := newPort(r.Process(), false)

@@ -20,7 +20,7 @@ type claim struct {
 	order
 	rank    int
 	waiting bool
-	ticket  engine.Ticket
+	ticket  engine.Token
 }
 
 // An order is a verb and two figures. The pointer's verbs answer with its former value.
@@ -47,7 +47,7 @@ func (o order) encode() []byte {
 	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64([]byte{byte(o.verb)}, uint64(o.low)), uint64(o.high))
 }
 
-func (k *keeper) Serve(v *engine.Visit) error {
+func (k *keeper) Handle(v *engine.Incoming) error {
 	if len(v.Head) != orderSize {
 		return errMalformed
 	}
@@ -62,7 +62,7 @@ func (k *keeper) Serve(v *engine.Visit) error {
 			return fault.New(fault.Arg, "the shared pointer cannot move from %d to %d", former, o.low)
 		}
 		k.pointer = int(o.low)
-		v.Answer(binary.LittleEndian.AppendUint64(nil, uint64(former)))
+		v.Reply(binary.LittleEndian.AppendUint64(nil, uint64(former)))
 		return nil
 	case lockToRead, lockToWrite:
 		return k.lock(claim{order: o, rank: v.Source}, v)
@@ -75,7 +75,7 @@ func (c claim) conflicts(other claim) bool {
 	return c.low < other.high && other.low < c.high && (c.verb == lockToWrite || other.verb == lockToWrite)
 }
 
-func (k *keeper) lock(c claim, v *engine.Visit) (err error) {
+func (k *keeper) lock(c claim, v *engine.Incoming) (err error) {
 	if c.waiting = slices.ContainsFunc(k.claims, c.conflicts); c.waiting {
 		if c.ticket, err = v.Defer(k.scope); err != nil {
 			return err
@@ -94,7 +94,7 @@ func (k *keeper) unlock(held order, rank int) error {
 	for i := range k.claims {
 		if c := &k.claims[i]; c.waiting && !slices.ContainsFunc(k.claims[:i], c.conflicts) {
 			c.waiting = false
-			c.ticket.Answer(nil, nil)
+			c.ticket.Reply(nil, nil)
 		}
 	}
 	return nil
@@ -103,14 +103,14 @@ func (k *keeper) unlock(held order, rank int) error {
 // ask gives the keeper an order, and waits for the answer.
 func (f *File) ask(o order) (int, error) {
 	answer := new(int64)
-	call := engine.Call{
-		Service: f.keeper, To: f.comm.Group().Endpoint(0), Source: f.comm.Rank(), Scope: f.comm.Scope(),
+	call := engine.ActiveMessage{
+		Handler: f.keeper, To: f.comm.Group().Endpoint(0), Source: f.comm.Rank(), Scope: f.comm.Scope(),
 		Head: o.encode(), Result: bufferOf(answer), What: "the shared pointer of " + f.name,
 	}
 	if o.verb > setPointer {
 		call.What, call.Contended = "an atomic access to "+f.name, o.verb < unlock
 	}
 	rank := f.comm.Engine()
-	_, err := rank.Process().Wait(rank.Ask(&call))
+	_, err := rank.Process().Wait(rank.RequestAM(&call))
 	return int(*answer), err
 }

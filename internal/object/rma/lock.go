@@ -73,12 +73,12 @@ type lockQueue struct{ urgent, inTurn []waitingClaim }
 
 type waitingClaim struct {
 	mode   lockMode
-	ticket engine.Ticket
+	ticket engine.Token
 	guest  *guest // nil for a direct origin, which drops the lock itself
 }
 
 // claim grants a lock now, or defers the visit.
-func (q *lockQueue) claim(l *lockWord, c claim, g *guest, v *engine.Visit, members *engine.Scope) error {
+func (q *lockQueue) claim(l *lockWord, c claim, g *guest, v *engine.Incoming, members *engine.Scope) error {
 	l.state.Or(queuedBit) // first, so that whoever drops the lock from now on says so
 	defer q.settle(l)
 	if (c.urgent || len(q.urgent)+len(q.inTurn) == 0) && l.try(c.mode, true) {
@@ -103,7 +103,7 @@ func (q *lockQueue) advance(l *lockWord) {
 			return false
 		}
 		c.guest.grant()
-		c.ticket.Answer(nil, nil)
+		c.ticket.Reply(nil, nil)
 		return true
 	}
 	q.urgent = slices.DeleteFunc(q.urgent, granted)

@@ -132,7 +132,7 @@ func (w *Window) acquire(t *target, c claim) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	request := w.engine.Ask(&call)
+	request := w.engine.RequestAM(&call)
 	if err := w.process().WaitContext(ctx, request); err != nil {
 		go w.forgo(t, c, request)
 		return err
@@ -152,7 +152,7 @@ func (w *Window) forgo(t *target, c claim, request *engine.Request) {
 		return
 	}
 	call := w.callTo(t, (&order{verb: unlockVerb}).append(nil))
-	_ = w.engine.Tell(&call, false)
+	_ = w.engine.SendAM(&call, false)
 }
 
 func (w *Window) dropDirect(t *target, name lockName) error {
@@ -160,7 +160,7 @@ func (w *Window) dropDirect(t *target, name lockName) error {
 		return nil
 	}
 	call := w.callTo(t, (&order{verb: wakeVerb, claim: claim{name: name}}).append(nil))
-	return w.engine.Tell(&call, false)
+	return w.engine.SendAM(&call, false)
 }
 
 // lockLazily takes a target's share of LockAll, at the first access.

@@ -36,8 +36,8 @@ const (
 	orderLoad = 128
 )
 
-func (w *Window) callTo(t *target, head []byte) engine.Call {
-	return engine.Call{Service: w.context, To: t.endpoint, Source: w.comm.Rank(), Head: head, Scope: w.comm.Scope(), What: accessWait}
+func (w *Window) callTo(t *target, head []byte) engine.ActiveMessage {
+	return engine.ActiveMessage{Handler: w.context, To: t.endpoint, Source: w.comm.Rank(), Head: head, Scope: w.comm.Scope(), What: accessWait}
 }
 
 const accessWait = "the end of a one-sided access"
@@ -64,7 +64,7 @@ func (w *Window) describe(t *target) error {
 	if !w.uniform || w.offersAccess {
 		answer, call := make([]byte, maxDescription), w.callTo(t, (&order{verb: describeVerb}).append(nil))
 		call.Result = datatype.BytesOf(answer)
-		status, err := w.process().Wait(w.engine.Ask(&call))
+		status, err := w.process().Wait(w.engine.RequestAM(&call))
 		if err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (w *Window) describe(t *target) error {
 }
 
 // orderFor returns the call that carries an order on a place.
-func (w *Window) orderFor(t *target, o order, p *Place) engine.Call {
+func (w *Window) orderFor(t *target, o order, p *Place) engine.ActiveMessage {
 	r := t.remote
 	o.ground, o.disp, o.count = t.ground.Load(), p.Disp, p.Count
 	if r.layout != p.Type {
@@ -94,9 +94,9 @@ func (w *Window) orderFor(t *target, o order, p *Place) engine.Call {
 	return w.callTo(t, r.head)
 }
 
-func (w *Window) tell(t *target, call *engine.Call) error {
+func (w *Window) tell(t *target, call *engine.ActiveMessage) error {
 	t.remote.unconfirmed = true
-	err := w.engine.Tell(call, true)
+	err := w.engine.SendAM(call, true)
 	w.pace(t, call.Data.Size())
 	return err
 }
@@ -130,7 +130,7 @@ func (w *Window) askConfirmation(t *target, v verb) {
 	r := t.remote
 	r.head = (&order{verb: v}).append(r.head[:0])
 	call := w.callTo(t, r.head)
-	r.pending, r.unconfirmed = append(r.pending, awaited{request: w.engine.Ask(&call)}), false
+	r.pending, r.unconfirmed = append(r.pending, awaited{request: w.engine.RequestAM(&call)}), false
 }
 
 // reap waits for the first n pending requests.
@@ -155,7 +155,7 @@ func (w *Window) dropRemote(t *target) error {
 		return nil
 	}
 	call := w.callTo(t, (&order{verb: unlockVerb}).append(r.head[:0]))
-	return w.engine.Tell(&call, false)
+	return w.engine.SendAM(&call, false)
 }
 
 // await is a local flush of any target.
@@ -214,13 +214,13 @@ func (w *Window) moveRemote(t *target, write bool, local datatype.Buffer, p *Pla
 	if !write {
 		call := w.orderFor(t, order{verb: getVerb}, p)
 		call.Result = local
-		return w.track(t, w.engine.Ask(&call), watched, min(size, streamFrom)), nil
+		return w.track(t, w.engine.RequestAM(&call), watched, min(size, streamFrom)), nil
 	}
 	call := w.orderFor(t, order{verb: putVerb}, p)
 	if call.Data, call.Bulk = local, true; size < streamFrom {
 		return nil, w.tell(t, &call)
 	}
-	return w.track(t, w.engine.Ask(&call), watched, streamFrom), nil
+	return w.track(t, w.engine.RequestAM(&call), watched, streamFrom), nil
 }
 
 // accumulateRemote sends an accumulation in pieces, which keeps it in order with others.
@@ -240,7 +240,7 @@ func (w *Window) accumulateRemote(t *target, a *accumulation, p *Place, watched 
 		call := w.orderFor(t, order{verb: accumulateVerb, operator: a.operator, offset: offset, size: size}, p)
 		if call.Data = datatype.BytesOf(a.operand(stage, offset, size)); a.fetch {
 			call.Result, call.Skip = a.result, offset
-			last = w.track(t, w.engine.Ask(&call), watched && offset+size == a.size, size)
+			last = w.track(t, w.engine.RequestAM(&call), watched && offset+size == a.size, size)
 		} else {
 			err = w.tell(t, &call)
 		}

@@ -55,8 +55,8 @@ func (s *server) guest(rank int) *guest {
 	return s.recent
 }
 
-// Serve implements engine.Service.
-func (s *server) Serve(v *engine.Visit) error {
+// Handle implements engine.Service.
+func (s *server) Handle(v *engine.Incoming) error {
 	w := s.window
 	if err := w.checkRank(v.Source); err != nil {
 		return err
@@ -69,13 +69,13 @@ func (s *server) Serve(v *engine.Visit) error {
 		err = s.access(s.guest(v.Source), &o, v)
 	case o.verb == describeVerb:
 		d := description{bounds{int64(w.own.size), int64(w.own.unit)}, v.Expose(w.own.bytes())}
-		v.Answer(d.encode())
+		v.Reply(d.encode())
 	case o.verb == confirmVerb:
 		return s.guest(v.Source).confirm()
 	default:
 		err = s.serveLock(&o, v)
 	}
-	if err != nil && !v.Asked() {
+	if err != nil && !v.WantsReply() {
 		if g := s.guest(v.Source); g.refusal == nil {
 			g.refusal = err
 		}
@@ -88,7 +88,7 @@ func (g *guest) confirm() (refusal error) {
 	return refusal
 }
 
-func (s *server) serveLock(o *order, v *engine.Visit) error {
+func (s *server) serveLock(o *order, v *engine.Incoming) error {
 	if s.queues == nil {
 		s.queues = new([lockNames]lockQueue)
 	}
@@ -131,7 +131,7 @@ func (s *server) allows(g *guest, claimed ground) bool {
 	return claimed == byPromise
 }
 
-func (s *server) access(g *guest, o *order, v *engine.Visit) error {
+func (s *server) access(g *guest, o *order, v *engine.Incoming) error {
 	w := s.window
 	if len(o.layout) > 0 {
 		if g.layout, g.unknown = datatype.ParsePortable(o.layout, w.element); g.unknown == nil {
@@ -151,7 +151,7 @@ func (s *server) access(g *guest, o *order, v *engine.Visit) error {
 	case err != nil:
 		return err
 	case o.verb == getVerb:
-		v.AnswerFrom(at)
+		v.ReplyFrom(at)
 		return nil
 	case o.verb == accumulateVerb:
 		return s.accumulate(at, g.grain, o, v)
@@ -161,7 +161,7 @@ func (s *server) access(g *guest, o *order, v *engine.Visit) error {
 	return v.Receive(at)
 }
 
-func (s *server) accumulate(at datatype.Buffer, grain *datatype.Type, o *order, v *engine.Visit) error {
+func (s *server) accumulate(at datatype.Buffer, grain *datatype.Type, o *order, v *engine.Incoming) error {
 	u, err := newUpdate(o.operator, grain)
 	if err != nil {
 		return err
@@ -172,7 +172,7 @@ func (s *server) accumulate(at datatype.Buffer, grain *datatype.Type, o *order, 
 		return errBadOrder
 	}
 	var old []byte
-	if v.Asked() {
+	if v.WantsReply() {
 		stage := borrowStage(o.size)
 		defer stage.giveBack()
 		old = stage.bytes
@@ -180,6 +180,6 @@ func (s *server) accumulate(at datatype.Buffer, grain *datatype.Type, o *order, 
 	if err := s.window.own.apply(&u, piece{at, o.offset, o.size}, v.Data, old); err != nil {
 		return err
 	}
-	v.Answer(old)
+	v.Reply(old)
 	return nil
 }

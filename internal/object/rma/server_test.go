@@ -69,13 +69,13 @@ func (b *bench) send(head, data []byte, asked bool) error {
 	w.mu.Unlock()
 	call := w.callTo(t, head)
 	if call.Data = datatype.BytesOf(data); !asked {
-		if err := w.engine.Tell(&call, false); err != nil {
+		if err := w.engine.SendAM(&call, false); err != nil {
 			return err
 		}
 		call = w.callTo(t, (&order{verb: confirmVerb}).append(nil))
 	}
 	call.Result = datatype.BytesOf(make([]byte, len(b.memory)))
-	_, err := w.process().Wait(w.engine.Ask(&call))
+	_, err := w.process().Wait(w.engine.RequestAM(&call))
 	return err
 }
 

@@ -112,7 +112,7 @@ func (w *Window) addressable(rank int) *memory {
 		return nil // orders cross the modelled network
 	}
 	endpoint := w.comm.Group().Endpoint(rank)
-	if other, ok := w.process().LocalService(w.context, endpoint).(*server); ok {
+	if other, ok := w.process().LocalHandler(w.context, endpoint).(*server); ok {
 		return &other.window.own
 	}
 	if w.own.segment != nil {

@@ -36,8 +36,8 @@ func (r *Recorder) atHome() bool {
 
 func (r *Recorder) ask(head, data, answer []byte) error {
 	p := r.process
-	_, err := p.Wait(p.Envoy().Ask(&engine.Call{
-		Service: r.service(), To: r.job.Endpoint(0), Source: p.Rank(0).Endpoint().Rank(),
+	_, err := p.Wait(p.ToolRank().RequestAM(&engine.ActiveMessage{
+		Handler: r.service(), To: r.job.Endpoint(0), Source: p.Rank(0).Endpoint().Rank(),
 		Head: head, Data: datatype.BytesOf(data), Result: datatype.BytesOf(answer), What: "the recorder of the trace",
 	}))
 	return err
@@ -102,9 +102,9 @@ func (r *Recorder) sendHome() error {
 // home is the Recorder of rank 0 as the engine sees it.
 type home Recorder
 
-func (h *home) Serve(v *engine.Visit) error {
+func (h *home) Handle(v *engine.Incoming) error {
 	if len(v.Head) != 8 {
-		v.Answer(binary.LittleEndian.AppendUint64(nil, uint64(h.clock.Now())))
+		v.Reply(binary.LittleEndian.AppendUint64(nil, uint64(h.clock.Now())))
 		return nil
 	}
 	// A file system that is slow to show new files may be shared after all, so

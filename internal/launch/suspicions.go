@@ -7,9 +7,9 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
-// accusationWait is how long a process that cannot be reached has to end by
+// suspicionWait is how long a process that cannot be reached has to end by
 // itself, which would say more about why. Other broken links show meanwhile.
-const accusationWait = time.Second
+const suspicionWait = time.Second
 
 // brokenLinks holds, for each process, those to which its link is broken.
 type brokenLinks map[int]map[int]bool
@@ -26,14 +26,14 @@ func (s *survival) noteBrokenLink(x, y int) {
 	}
 }
 
-// accused settles a broken link by the death of one of its ends.
-func (l *launcher) accused(m control.Accused) {
+// suspected settles a broken link by the death of one of its ends.
+func (l *launcher) suspected(m control.Suspected) {
 	world := l.roll.world
 	if !l.lives(m.By) || !l.lives(m.Process) {
 		return
 	}
 	l.survival.noteBrokenLink(m.By, m.Process)
-	l.loop.After(accusationWait, func() {
+	l.loop.After(suspicionWait, func() {
 		if world == l.roll.world && !l.survival.released && l.lives(m.By) && l.lives(m.Process) {
 			l.judge(m)
 		}
@@ -46,8 +46,8 @@ func (l *launcher) lives(process int) bool {
 }
 
 // judge kills the end that has more broken links, so that a process which has
-// lost its network does not take the others with it. In a tie that is the accused.
-func (l *launcher) judge(m control.Accused) {
+// lost its network does not take the others with it. In a tie that is the suspect.
+func (l *launcher) judge(m control.Suspected) {
 	cutOff := func(process int) (count int) {
 		for other := range l.survival.broken[process] {
 			if l.lives(other) {

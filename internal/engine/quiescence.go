@@ -7,13 +7,13 @@ import (
 	"github.com/navette-mpi/navette/internal/diag/hang"
 )
 
-// A Standstill is a process whose ranks all wait for messages or have finalized. A rank
+// A Quiescence is a process whose ranks all wait for messages or have finalized. A rank
 // with a Done channel of an incomplete request may be in a select, and counts as waiting.
 //
 // If every process of a job has been at a standstill since before the first was
 // asked, and their InFlight add up to zero, then only another goroutine of the
 // program, or a context, can end any wait.
-type Standstill struct {
+type Quiescence struct {
 	For   time.Duration // since a call of Standstill first saw it
 	Waits int
 
@@ -23,46 +23,46 @@ type Standstill struct {
 	InFlight int64
 }
 
-// stillness is what tells one standstill from the next.
-type stillness struct {
+// quiescentState is what tells one standstill from the next.
+type quiescentState struct {
 	waits                       uint32
 	waiters, pending, finalized int
 	inFlight                    int64
 }
 
-// motion is what Standstill needs the rest of the engine to keep.
-type motion struct {
+// activity is what Standstill needs the rest of the engine to keep.
+type activity struct {
 	waits         uint32 // begun so far, exchanges included
 	claimedCredit int    // of messages that matched probes hold
 	tasks         int    // operations of higher layers that may end without any message
 
-	last      stillness
+	last      quiescentState
 	lastSince time.Duration
-	lastStill bool
+	lastQuiet bool
 }
 
-// Standstill looks for one. It is quick if a wait has begun since the last call,
+// Quiescence looks for one. It is quick if a wait has begun since the last call,
 // and otherwise visits every waiter.
-func (p *Process) Standstill() (Standstill, bool) {
+func (p *Process) Quiescence() (Quiescence, bool) {
 	p.lock()
 	defer p.unlock()
-	now, still := stillness{waits: p.waits}, false
+	now, quiet := quiescentState{waits: p.waits}, false
 	if now.waits == p.last.waits {
-		now, still = p.stillness()
+		now, quiet = p.quiescentState()
 	}
-	if !still || !p.lastStill || now != p.last {
-		p.last, p.lastSince, p.lastStill = now, p.Now(), still
+	if !quiet || !p.lastQuiet || now != p.last {
+		p.last, p.lastSince, p.lastQuiet = now, p.Now(), quiet
 	}
-	return Standstill{p.Now() - p.lastSince, now.waiters, now.inFlight}, still
+	return Quiescence{p.Now() - p.lastSince, now.waiters, now.inFlight}, quiet
 }
 
-func (p *Process) stillness() (s stillness, still bool) {
+func (p *Process) quiescentState() (s quiescentState, quiet bool) {
 	s.waits, s.finalized = p.waits, len(p.finalized)
-	if p.failure != nil || p.contacts != nil || p.suspected > 0 || p.lost != nil && p.config.Warden == nil || p.tasks > 0 || p.continuing || p.due.first != nil || p.pool.canFetch() {
+	if p.failure != nil || p.contacts != nil || p.suspected > 0 || p.lost != nil && p.config.FailureDetector == nil || p.tasks > 0 || p.continuing || p.due.first != nil || p.pool.canFetch() {
 		return s, false
 	}
 	for _, op := range p.transfers.slots {
-		if op != nil && op.stage != offered && op.stage != delayed {
+		if op != nil && op.stage != rtsSent && op.stage != backlogged {
 			return s, false
 		}
 	}
@@ -141,7 +141,7 @@ func (p *Process) inFlight() int64 {
 	sum := -int64(p.claimedCredit)
 	for _, other := range p.peers {
 		if other.lost == nil {
-			sum += other.counted + int64(other.allowance-other.owed-other.credit-other.delay.credit)
+			sum += other.counted + int64(other.allowance-other.owed-other.credit-other.backlog.credit)
 		}
 	}
 	for i := 0; len(p.peers) > 0 && i < len(p.ranks); i++ {

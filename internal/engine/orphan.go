@@ -13,12 +13,12 @@ import (
 // for the root of a broadcast. No receive then compares their signatures, and the
 // only trace is a stray message: one that its receiver's call has left behind.
 
-// turnMask covers the turns that a collective's tag can tell apart.
-const turnMask = MaxTag >> hang.KindBits
+// sequenceMask covers the turns that a collective's tag can tell apart.
+const sequenceMask = MaxTag >> hang.KindBits
 
-// Stray returns an error if r has a message of a collective before the given turn,
+// CheckOrphans returns an error if r has a message of a collective before the given turn,
 // in a context whose calls run one at a time.
-func (r *Rank) Stray(context Context, turn uint64) error {
+func (r *Rank) CheckOrphans(context Context, sequence uint64) error {
 	p := r.process
 	p.lock()
 	defer p.unlock()
@@ -29,21 +29,21 @@ func (r *Rank) Stray(context Context, turn uint64) error {
 	if m == nil || !m.signature.IsCollective() {
 		return nil
 	}
-	if age := (turn - uint64(hang.TurnOf(int(m.entry.Key.Tag)))) & turnMask; age == 0 || age > turnMask/2 {
+	if age := (sequence - uint64(hang.TurnOf(int(m.entry.Key.Tag)))) & sequenceMask; age == 0 || age > sequenceMask/2 {
 		return nil
 	}
-	return fault.New(fault.NotSame, "an earlier result may be wrong: this rank has not received %s", p.describeStray(m))
+	return fault.New(fault.NotSame, "an earlier result may be wrong: this rank has not received %s", p.describeOrphan(m))
 }
 
-// seeksStrays is false in a C program, and under an auditor, which has more to say about the same mistakes.
-func (p *Process) seeksStrays() bool {
+// seeksOrphans is false in a C program, and under an auditor, which has more to say about the same mistakes.
+func (p *Process) seeksOrphans() bool {
 	return source.Foreign == nil && p.audit == nil && p.lost == nil && !p.troubled.Load()
 }
 
-// strays is Stray for any turn, once all processes are closing. It passes over
+// orphans is Stray for any turn, once all processes are closing. It passes over
 // ranks that have had a collective refused, since the program knows of that.
-func (p *Process) strays() error {
-	if !p.seeksStrays() {
+func (p *Process) orphans() error {
+	if !p.seeksOrphans() {
 		return nil
 	}
 	p.pollAll()
@@ -53,8 +53,8 @@ func (p *Process) strays() error {
 			continue
 		}
 		for m := range p.ranks[i].unexpected.All() {
-			if m.signature.IsCollective() && !p.mayHaveRefused(m.from) && !p.excused(Context(m.entry.Key.Context)) {
-				return fault.New(fault.NotSame, "a result may be wrong: world rank %d has never received %s, or only some have called it", rank, p.describeStray(m))
+			if m.signature.IsCollective() && !p.mayHaveRefused(m.from) && !p.isExempt(Context(m.entry.Key.Context)) {
+				return fault.New(fault.NotSame, "a result may be wrong: world rank %d has never received %s, or only some have called it", rank, p.describeOrphan(m))
 			}
 		}
 	}
@@ -66,10 +66,10 @@ func (p *Process) mayHaveRefused(other *peer) bool {
 	if other == nil || other == p.loopback {
 		return len(p.refusals) > 0
 	}
-	return other.finished.bits == nil || len(other.finished.refusals) > 0
+	return other.finalized.bits == nil || len(other.finalized.refusals) > 0
 }
 
-func (p *Process) describeStray(m *message) string {
+func (p *Process) describeOrphan(m *message) string {
 	key := m.entry.Key
 	call := "a collective"
 	if kind := int(key.Tag) & (1<<hang.KindBits - 1); kind < len(hang.Collectives) {

@@ -11,11 +11,11 @@ import (
 	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
-// A Call is addressed to a Service of some rank, in any process. Calls from one
+// A ActiveMessage is addressed to a Service of some rank, in any process. Calls from one
 // process are served in the order they were made. No credit bounds them, so a
 // caller that sends much must wait for an answer now and then.
-type Call struct {
-	Service Context
+type ActiveMessage struct {
+	Handler Context
 	To      placement.Endpoint
 	Source  int // the caller's rank in the group of the object
 
@@ -35,58 +35,58 @@ type Call struct {
 	What string
 }
 
-// calls is a process's state as a caller and a callee.
-type calls struct {
-	services map[serviceKey]*registration
-	asked    map[uint32]*question
+// amState is a process's state as a caller and a callee.
+type amState struct {
+	handlers map[handlerKey]*registration
+	pending  map[uint32]*amRequest
 	lastID   uint32
 	partial  map[*peer][]byte      // the body of a call that comes in several frames
 	pairs    map[pairOfRanks]*peer // under a model
-	visit    Visit
+	incoming Incoming
 	body     []byte // staging
 }
 
-// A question is a call that awaits its answer, or a direct access to a peer's memory.
-type question struct {
-	op       *operation // whose Buffer takes the answer
-	id       uint32
-	to       *peer // nil within the process
-	skip     int
-	lent     int // buffers that a transport holds
-	answered bool
-	size     int
-	err      error
+// A amRequest is a call that awaits its answer, or a direct access to a peer's memory.
+type amRequest struct {
+	op      *operation // whose Buffer takes the answer
+	id      uint32
+	to      *peer // nil within the process
+	skip    int
+	pinned  int // buffers that a transport holds
+	replied bool
+	size    int
+	err     error
 }
 
-// Tell makes a call that has no answer. More says that others may follow soon.
-func (r *Rank) Tell(c *Call, more bool) error {
+// SendAM makes a call that has no answer. More says that others may follow soon.
+func (r *Rank) SendAM(c *ActiveMessage, more bool) error {
 	p := r.process
 	p.lock()
 	defer p.unlock()
-	to, err := r.callee(c.To)
+	to, err := r.targetOf(c.To)
 	if err == nil {
-		p.place(c, to, nil, more)
+		p.issue(c, to, nil, more)
 	}
 	return err
 }
 
-// Ask makes a call, and returns the request that its answer completes.
-func (r *Rank) Ask(c *Call) *Request {
+// RequestAM makes a call, and returns the request that its answer completes.
+func (r *Rank) RequestAM(c *ActiveMessage) *Request {
 	p := r.process
 	p.lock()
 	defer p.unlock()
-	request, q := r.newQuestion(c)
+	request, q := r.newAMRequest(c)
 	if q != nil {
-		p.place(c, q.to, q, true)
+		p.issue(c, q.to, q, true)
 	}
 	return request
 }
 
-// callee returns the peer that hosts an endpoint, or nil if r's process does.
-func (r *Rank) callee(e placement.Endpoint) (*peer, error) {
+// targetOf returns the peer that hosts an endpoint, or nil if r's process does.
+func (r *Rank) targetOf(e placement.Endpoint) (*peer, error) {
 	if r.process.loopback != nil && e != r.endpoint {
 		r.claimTurn()
-		return r.process.acquaintance(r.endpoint.Rank(), e.Rank()), r.unusable()
+		return r.process.pairPeer(r.endpoint.Rank(), e.Rank()), r.unusable()
 	}
 	if err := cmp.Or(r.unusable(), r.process.deathAt(e)); err != nil || r.process.local(e) != nil {
 		return nil, err
@@ -95,14 +95,14 @@ func (r *Rank) callee(e placement.Endpoint) (*peer, error) {
 	return to, to.lost
 }
 
-// newQuestion returns no question if the request has failed already.
-func (r *Rank) newQuestion(c *Call) (*Request, *question) {
+// newAMRequest returns no question if the request has failed already.
+func (r *Rank) newAMRequest(c *ActiveMessage) (*Request, *amRequest) {
 	p := r.process
-	request := p.store.request()
-	to, err := r.callee(c.To)
-	t := Transfer{Buffer: c.Result, Context: c.Service, Peer: c.To, Scope: c.Scope}
-	if err == nil && r.unusual {
-		err = p.barrier(&t)
+	request := p.free.request()
+	to, err := r.targetOf(c.To)
+	t := Transfer{Buffer: c.Result, Context: c.Handler, Peer: c.To, Scope: c.Scope}
+	if err == nil && r.slowPath {
+		err = p.scopeError(&t)
 	}
 	if err != nil {
 		request.Resolve(EmptyStatus, err)
@@ -111,53 +111,53 @@ func (r *Rank) newQuestion(c *Call) (*Request, *question) {
 	if c.Contended {
 		t.Source = AnySource
 	}
-	for p.calls.lastID++; p.calls.lastID == 0 || p.calls.asked[p.calls.lastID] != nil; {
-		p.calls.lastID++
+	for p.am.lastID++; p.am.lastID == 0 || p.am.pending[p.am.lastID] != nil; {
+		p.am.lastID++
 	}
-	q := &question{op: r.begin(request, external, &t), id: p.calls.lastID, to: to, skip: c.Skip}
+	q := &amRequest{op: r.begin(request, external, &t), id: p.am.lastID, to: to, skip: c.Skip}
 	q.op.what = c.What
-	if p.calls.asked == nil {
-		p.calls.asked = map[uint32]*question{}
+	if p.am.pending == nil {
+		p.am.pending = map[uint32]*amRequest{}
 	}
-	p.calls.asked[q.id] = q
+	p.am.pending[q.id] = q
 	return request, q
 }
 
 // contended reports whether op is a call that only another rank's program can end.
 func (op *operation) contended() bool { return op.role == external && op.Source == AnySource }
 
-// place sends a call to a peer, or serves it if to is nil.
-func (p *Process) place(c *Call, to *peer, q *question, more bool) {
-	h := wire.CallHeader{Kind: wire.Call, Source: int32(c.Source), Dest: int32(c.To.Rank()), Word: uint64(c.Service)}
+// issue sends a call to a peer, or serves it if to is nil.
+func (p *Process) issue(c *ActiveMessage, to *peer, q *amRequest, more bool) {
+	h := wire.AMHeader{Kind: wire.AMRequest, Source: int32(c.Source), Dest: int32(c.To.Rank()), Word: uint64(c.Handler)}
 	if q != nil {
 		h.ID = q.id
 	}
 	if to != nil {
 		to.count(+1)
 	}
-	body, size := append(binary.AppendUvarint(p.calls.body[:0], uint64(len(c.Head))), c.Head...), c.Data.Size()
+	body, size := append(binary.AppendUvarint(p.am.body[:0], uint64(len(c.Head))), c.Head...), c.Data.Size()
 	if to != nil && q != nil && c.Bulk && size > to.eagerLimit {
-		to.sendCall(h, wire.CallPart, body, true)
-		q.lent++
+		to.sendFragments(h, wire.AMPart, body, true)
+		q.pinned++
 		to.link.Stream(h.Encode(&p.header), &stream{Buffer: c.Data, size: size, peer: to, ended: q.returned})
 		return
 	}
 	body = slices.Grow(body, size)[:len(body)+size]
 	c.Data.Pack(body[len(body)-size:], 0)
-	p.calls.body = body
+	p.am.body = body
 	if to == nil {
-		_, _ = p.serveCall(nil, &h, body, 0) // well formed, having been made here
+		_, _ = p.runHandler(nil, &h, body, 0) // well formed, having been made here
 		return
 	}
-	to.sendCall(h, wire.Call, body, more)
+	to.sendFragments(h, wire.AMRequest, body, more)
 	if more && to.path.Aggregates && !p.held.Load() {
 		p.held.Store(true)
 	}
 }
 
-// sendCall cuts a call's body into frames, of which the last has the given kind.
-func (to *peer) sendCall(h wire.CallHeader, last wire.Kind, body []byte, more bool) {
-	for h.Kind = wire.CallPart; len(body) > to.path.MaxBody; body = body[to.path.MaxBody:] {
+// sendFragments cuts a call's body into frames, of which the last has the given kind.
+func (to *peer) sendFragments(h wire.AMHeader, last wire.Kind, body []byte, more bool) {
+	for h.Kind = wire.AMPart; len(body) > to.path.MaxBody; body = body[to.path.MaxBody:] {
 		to.link.Send(h.Encode(&to.process.header), body[:to.path.MaxBody], true)
 	}
 	h.Kind = last
@@ -165,7 +165,7 @@ func (to *peer) sendCall(h wire.CallHeader, last wire.Kind, body []byte, more bo
 }
 
 // store takes bytes of the answer.
-func (q *question) store(data []byte, offset int) {
+func (q *amRequest) store(data []byte, offset int) {
 	q.size += len(data)
 	if err := q.op.Buffer.Unpack(data, q.skip+offset); err != nil && q.err == nil {
 		q.err = err
@@ -173,68 +173,68 @@ func (q *question) store(data []byte, offset int) {
 }
 
 // end says that no more of the answer will come.
-func (q *question) end(err error) {
+func (q *amRequest) end(err error) {
 	p := q.op.rank.process
 	if q.err == nil {
 		q.err = err
 	}
-	q.answered = true
-	delete(p.calls.asked, q.id)
-	if q.lent == 0 {
+	q.replied = true
+	delete(p.am.pending, q.id)
+	if q.pinned == 0 {
 		p.complete(q.op, Status{Source: AnySource, Tag: AnyTag, Bytes: q.size}, q.err)
 	}
 }
 
 // returned follows the end of a transport's use of a buffer.
-func (q *question) returned(err error) {
-	if q.lent--; err != nil || q.answered {
+func (q *amRequest) returned(err error) {
+	if q.pinned--; err != nil || q.replied {
 		if err != nil {
-			err = q.op.blame(err)
+			err = q.op.attribute(err)
 		}
 		q.end(err)
 	}
 }
 
-// failQuestions is failWaiting for calls.
-func (p *Process) failQuestions(why func(*operation) error) {
-	for _, q := range p.calls.asked {
+// failAMRequests is failWaiting for calls.
+func (p *Process) failAMRequests(why func(*operation) error) {
+	for _, q := range p.am.pending {
 		if err := why(q.op); err != nil {
 			q.end(err)
 		}
 	}
 }
 
-// question returns the one that an answer is for, or nil if it has failed meanwhile.
-func (from *peer) question(h *wire.CallHeader) *question {
-	if q := from.process.calls.asked[h.ID]; q != nil && q.to == from {
+// amRequestFor returns the one that an answer is for, or nil if it has failed meanwhile.
+func (from *peer) amRequestFor(h *wire.AMHeader) *amRequest {
+	if q := from.process.am.pending[h.ID]; q != nil && q.to == from {
 		return q
 	}
 	return nil
 }
 
-func (from *peer) heardAnswer(h *wire.CallHeader, body []byte) error {
-	if h.Kind != wire.AnswerPart {
+func (from *peer) handleReply(h *wire.AMHeader, body []byte) error {
+	if h.Kind != wire.AMReplyPart {
 		from.count(-1)
 	}
-	q := from.question(h)
+	q := from.amRequestFor(h)
 	switch {
 	case q == nil:
-	case h.Kind == wire.Refusal:
+	case h.Kind == wire.AMError:
 		q.end(fault.New(fault.Class(h.Word), "%s", body))
 	case h.Word > uint64(q.op.Buffer.Size()-q.skip):
 		return wire.ErrMalformed
 	default:
-		if q.store(body, int(h.Word)); h.Kind == wire.Answer {
+		if q.store(body, int(h.Word)); h.Kind == wire.AMReply {
 			q.end(nil)
 		}
 	}
 	return nil
 }
 
-// landAnswer returns where a streamed answer goes, or nil.
-func (from *peer) landAnswer(h *wire.CallHeader, size int) *stream {
+// landReply returns where a streamed answer goes, or nil.
+func (from *peer) landReply(h *wire.AMHeader, size int) *stream {
 	from.count(-1)
-	q := from.question(h)
+	q := from.amRequestFor(h)
 	if q == nil {
 		return nil
 	}
@@ -242,7 +242,7 @@ func (from *peer) landAnswer(h *wire.CallHeader, size int) *stream {
 		q.end(fault.New(fault.Truncate, "an answer of %d bytes does not fit a buffer of %d", size, room))
 		return nil
 	}
-	q.lent, q.size = q.lent+1, size
+	q.pinned, q.size = q.pinned+1, size
 	q.end(nil)
 	return &stream{Buffer: q.op.Buffer, skip: q.skip, size: size, peer: from, ended: q.returned}
 }
@@ -280,7 +280,7 @@ func (r *Rank) Pause() error {
 	p := r.process
 	p.lock()
 	defer p.unlock()
-	p.glance()
-	p.missed()
+	p.pollOnce()
+	p.backOff()
 	return r.unusable()
 }

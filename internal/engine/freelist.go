@@ -2,9 +2,9 @@ package engine
 
 import "math/bits"
 
-// store recycles a process's records, so that steady traffic allocates nothing.
+// freeLists recycles a process's records, so that steady traffic allocates nothing.
 // What it keeps is bounded; the rest goes to the collector.
-type store struct {
+type freeLists struct {
 	operations  []*operation
 	messages    []*message
 	requests    []*Request // back from loans
@@ -23,7 +23,7 @@ const (
 	slabRequests    = 204 // with the allocator's header, one size class of 8 KiB
 )
 
-func (s *store) request() *Request {
+func (s *freeLists) request() *Request {
 	if last := len(s.requests) - 1; last >= 0 {
 		r := s.requests[last]
 		s.requests = s.requests[:last]
@@ -47,27 +47,27 @@ func pop[T any](free *[]*T) *T {
 	return record
 }
 
-func (s *store) operation() *operation {
+func (s *freeLists) operation() *operation {
 	op := pop(&s.operations)
 	op.entry.Owner = op
 	return op
 }
 
-func (s *store) recycleOperation(op *operation) {
+func (s *freeLists) recycleOperation(op *operation) {
 	op.Buffer.Base, op.allocate, op.err, op.watchers = nil, nil, nil, op.watchers[:0]
 	if len(s.operations) < s.kept {
 		s.operations = append(s.operations, op)
 	}
 }
 
-func (s *store) message() *message {
+func (s *freeLists) message() *message {
 	m := pop(&s.messages)
 	m.entry.Owner = m
 	return m
 }
 
 // hold gives m room for its data.
-func (s *store) hold(m *message) {
+func (s *freeLists) hold(m *message) {
 	if m.size <= len(m.small) {
 		m.data = m.small[:m.size]
 	} else {
@@ -75,7 +75,7 @@ func (s *store) hold(m *message) {
 	}
 }
 
-func (s *store) holdLarge(m *message) {
+func (s *freeLists) holdLarge(m *message) {
 	class := bits.Len(uint(m.size - 1))
 	kept := s.buffers[class]
 	if len(kept) == 0 {
@@ -87,7 +87,7 @@ func (s *store) holdLarge(m *message) {
 	s.bufferBytes -= 1 << class
 }
 
-func (s *store) recycleMessage(m *message) {
+func (s *freeLists) recycleMessage(m *message) {
 	if room := cap(m.data); room > len(m.small) && s.bufferBytes+room <= keptBufferBytes {
 		class := bits.Len(uint(room - 1))
 		s.buffers[class] = append(s.buffers[class], m.data)

@@ -11,18 +11,18 @@ import (
 // Expose returns the key with which Access reaches the service's memory, or nil
 // if no transport offers that. The memory is the same each time, and stays
 // exposed until Unregister.
-func (v *Visit) Expose(memory []byte) (key []byte) {
-	for _, t := range v.ticket.process.config.Transports {
-		if exposer, ok := t.(transport.Exposer); ok && v.callee.exposure == nil && len(memory) > 0 {
+func (v *Incoming) Expose(memory []byte) (key []byte) {
+	for _, t := range v.token.process.config.Transports {
+		if exposer, ok := t.(transport.Exposer); ok && v.target.exposure == nil && len(memory) > 0 {
 			if exposure, err := exposer.Expose(memory); err == nil { // else calls will do
-				v.callee.exposure = exposure
+				v.target.exposure = exposure
 			}
 		}
 	}
-	if v.callee.exposure == nil {
+	if v.target.exposure == nil {
 		return nil
 	}
-	return v.callee.exposure.Key()
+	return v.target.exposure.Key()
 }
 
 // OffersAccess reports whether any transport of p can read and write peers' memory.
@@ -63,11 +63,11 @@ func (r *Rank) Access(a *Access) *Request {
 	p := r.process
 	p.lock()
 	defer p.unlock()
-	request, q := r.newQuestion(&Call{To: a.To, What: a.What})
+	request, q := r.newAMRequest(&ActiveMessage{To: a.To, What: a.What})
 	if q == nil {
 		return request
 	}
-	q.lent++
+	q.pinned++
 	q.end(nil)
 	if link := q.to.link.(transport.RemoteLink); a.Write {
 		link.Put(a.Key, a.Offset, a.Local, q)
@@ -78,7 +78,7 @@ func (r *Rank) Access(a *Access) *Request {
 }
 
 // Completed implements transport.Completion.
-func (q *question) Completed(err error) {
+func (q *amRequest) Completed(err error) {
 	if errors.Is(err, fault.ProcAborted) {
 		err = q.to.lostUnderway(err)
 	} else if err != nil {

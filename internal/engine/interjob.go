@@ -11,8 +11,8 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// A Border is a process's way to the processes of other jobs. Its methods run without the lock.
-type Border interface {
+// A InterJob is a process's way to the processes of other jobs. Its methods run without the lock.
+type InterJob interface {
 	// Card returns the process's own card. The first call gives p its transports to other jobs.
 	Card(p *Process) (*contact.Card, error)
 
@@ -24,12 +24,12 @@ type Border interface {
 // foreignAllowance is the first credit between jobs, which do not know each other's size.
 const foreignAllowance = 64 << 10
 
-// Border returns p's way to other jobs.
-func (p *Process) Border() (Border, error) {
-	if p.config.Border == nil {
+// InterJob returns p's way to other jobs.
+func (p *Process) InterJob() (InterJob, error) {
+	if p.config.InterJob == nil {
 		return nil, fault.New(fault.UnsupportedOperation, "a modelled job cannot meet another")
 	}
-	return p.config.Border, nil
+	return p.config.InterJob, nil
 }
 
 // Extend starts a transport to the processes in a book, and then owns it. The book is always the same.
@@ -44,7 +44,7 @@ func (p *Process) Extend(t transport.Transport, contacts *contact.Book) error {
 	failure := p.failure
 	if failure == nil {
 		if p.config.Transports = append(p.config.Transports, t); len(p.config.Transports) == 1 {
-			p.runListener()
+			p.runProgressThread()
 		}
 		if p.poller == nil {
 			p.arm()
@@ -106,9 +106,9 @@ func (p *Process) nameOf(e placement.Endpoint) string {
 	return fmt.Sprint("world rank ", e.Rank())
 }
 
-// lostAbroad is noteLoss for a process of another job. Jobs end apart, so the
+// noteForeignLoss is noteLoss for a process of another job. Jobs end apart, so the
 // end of a rank that has finalized is no death.
-func (from *peer) lostAbroad() {
+func (from *peer) noteForeignLoss() {
 	card := from.process.contacts.Find(from.id)
 	for i := 0; card != nil && i < card.Ranks; i++ {
 		if e := from.id.Job.Endpoint(card.First + i); !from.hasFinalized(e) {
@@ -118,7 +118,7 @@ func (from *peer) lostAbroad() {
 }
 
 func (from *peer) hasFinalized(e placement.Endpoint) bool {
-	_, finalized := from.finished.of(e.Rank())
+	_, finalized := from.finalized.of(e.Rank())
 	return finalized
 }
 
@@ -126,33 +126,33 @@ func (from *peer) hasFinalized(e placement.Endpoint) bool {
 // collective that others have given up, word also passes along the links.
 
 func (p *Process) spreadDeaths() {
-	if p.contacts == nil || p.config.Warden == nil {
+	if p.contacts == nil || p.config.FailureDetector == nil {
 		return
 	}
 	for _, d := range p.deaths {
 		if d.certain && !d.spread {
 			d.spread = true
 			for _, to := range p.peers {
-				to.tellOf(d)
+				to.sendDied(d)
 			}
 		}
 	}
 }
 
-func (to *peer) tellOf(d *Death) {
+func (to *peer) sendDied(d *Death) {
 	if d.spread && to.id.Job != d.Endpoint.Job() {
 		to.send(&wire.Header{Kind: wire.Died, Context: uint64(d.Endpoint)})
 	}
 }
 
-func (p *Process) heardOfDeath(e placement.Endpoint) {
+func (p *Process) handleDied(e placement.Endpoint) {
 	if p.foreign(e.Job()) && p.cardOf(e) != nil && !p.closing.released && p.noteDeath(e, p.deathOf(e), true) {
-		p.mourn()
+		p.handleFailures()
 	}
 }
 
-// deserted returns an error for a wildcard whose senders are all in other jobs, and have finalized.
-func (p *Process) deserted(op *operation) error {
+// remoteGroupFinalized returns an error for a wildcard whose senders are all in other jobs, and have finalized.
+func (p *Process) remoteGroupFinalized(op *operation) error {
 	if p.contacts == nil || op.Scope == nil || op.Scope.Peers == nil {
 		return nil
 	}
@@ -164,9 +164,9 @@ func (p *Process) deserted(op *operation) error {
 	return fault.New(fault.Other, "all ranks of the remote group have finalized while this call waits for one")
 }
 
-// sendsAbroad reports whether another job may yet ask for the body of a message.
+// sendsToOtherJobs reports whether another job may yet ask for the body of a message.
 // No barrier holds the processes of different jobs together at the end.
-func (p *Process) sendsAbroad() bool {
+func (p *Process) sendsToOtherJobs() bool {
 	for _, op := range p.transfers.slots {
 		if op != nil && op.role == sending && p.foreign(op.peer.id.Job) && op.peer.lost == nil && !op.peer.hasFinalized(op.Peer) {
 			return true
@@ -184,7 +184,7 @@ func (r *Rank) Settle(c Context) error {
 		op := p.transfers.slots[i]
 		if op == nil || op.rank != r || op.Context != c {
 			i++
-		} else if err := p.hopeless(op); err != nil {
+		} else if err := p.unmatchable(op); err != nil {
 			return err
 		} else {
 			p.pause()

@@ -21,7 +21,7 @@ import (
 func startNarrowPair(t *testing.T) (sender, receiver *Rank) {
 	sender, receiver = startPair(t, 2)
 	for _, p := range []*Process{sender.process, receiver.process} {
-		p.Exclusively(func() { p.pool.window, p.pool.free, p.pool.firstAllowance = leastOffers+8, 0, 8<<10 })
+		p.Exclusively(func() { p.pool.window, p.pool.free, p.pool.firstAllowance = minOpenRTS+8, 0, 8<<10 })
 		t.Cleanup(func() { p.Fail(errFinalized) }) // or one that has finalized would wait for the other
 	}
 	return sender, receiver
@@ -69,7 +69,7 @@ func flood(t *testing.T, sender, receiver *Rank, count int) (sends []*Request) {
 		send.Mode = Synchronous
 		sends = append(sends, sender.Isend(send))
 	}
-	until(t, receiver, "sends are withheld", func() bool { return len(receiver.process.withholders) == 1 })
+	until(t, receiver, "sends are withheld", func() bool { return len(receiver.process.throttledPeers) == 1 })
 	return sends
 }
 
@@ -109,9 +109,9 @@ func TestWithheldSendsMatchAsIfAllHadArrived(t *testing.T) {
 		got := map[int]*Transfer{}
 		for _, i := range random.Perm(messages) {
 			for left[i] != nil {
-				want := left[i].Acceptors()[random.IntN(10)%7%4]
-				oldest := slices.IndexFunc(left, func(k *match.Key) bool { return k != nil && want.Accepts(*k) })
-				left[oldest], got[oldest] = nil, numbered(sender, want, -1)
+				rtr := left[i].Acceptors()[random.IntN(10)%7%4]
+				oldest := slices.IndexFunc(left, func(k *match.Key) bool { return k != nil && rtr.Accepts(*k) })
+				left[oldest], got[oldest] = nil, numbered(sender, rtr, -1)
 				request, err := receiveSomehow(receiver, got[oldest], int(keys[oldest].Tag), random, probing)
 				if receives = append(receives, request); err != nil {
 					t.Fatalf("seed %d: %v", seed, err)
@@ -126,32 +126,32 @@ func TestWithheldSendsMatchAsIfAllHadArrived(t *testing.T) {
 				t.Fatalf("seed %d: a receive for %+v got message %d, and not %d", seed, receive.key(), numberIn(receive), number)
 			}
 		}
-		until(t, receiver, "all is as before", func() bool { return !receiver.process.peerAt(sender.endpoint).withholds })
+		until(t, receiver, "all is as before", func() bool { return !receiver.process.peerAt(sender.endpoint).throttled })
 		until(t, sender, "all is as before", func() bool {
 			p := sender.process
-			return p.peerAt(receiver.endpoint).delay.unanswered == 0 && p.pool.copies == p.pool.size/4
+			return p.peerAt(receiver.endpoint).backlog.unanswered == 0 && p.pool.copies == p.pool.size/4
 		})
-		if bound := leastOffers + 8 + 8<<10/cost(4) + 1; watch.peak > bound {
+		if bound := minOpenRTS + 8 + 8<<10/cost(4) + 1; watch.peak > bound {
 			t.Errorf("seed %d: the receiver has held %d messages, and may hold %d", seed, watch.peak, bound)
 		}
 	}
 }
 
 func receiveSomehow(r *Rank, receive *Transfer, tag int, random *rand.Rand, probing bool) (request *Request, err error) {
-	s, found, way := Status{Tag: tag}, false, random.IntN(40)
+	s, found, conn := Status{Tag: tag}, false, random.IntN(40)
 	switch {
-	case way == 0 && probing:
+	case conn == 0 && probing:
 		s, err = r.Probe(receive, nil)
-	case way == 1 && probing:
+	case conn == 1 && probing:
 		for !found && err == nil {
 			s, found, err = r.Iprobe(receive, nil)
 		}
-	case way < 6:
+	case conn < 6:
 		claim, request := new(Message), new(Request)
 		_, err = r.Probe(receive, claim)
 		r.StartRecvMessage(request, receive, claim)
 		return request, err
-	case way < 16:
+	case conn < 16:
 		_, err = r.Recv(receive)
 		return nil, err
 	}
@@ -171,7 +171,7 @@ func TestStaleWantsDoNotPileUpAtTheSender(t *testing.T) {
 			t.Fatalf("tag %d gave message %d and %v", tag, numberIn(receive), err)
 		}
 		sender.process.Exclusively(func() {
-			if wants := len(sender.process.peerAt(receiver.endpoint).delay.wants); wants > count/2 {
+			if wants := len(sender.process.peerAt(receiver.endpoint).backlog.rtrs); wants > count/2 {
 				t.Fatalf("the sender keeps %d wants", wants)
 			}
 		})
@@ -257,11 +257,11 @@ func TestWaitsAmongWithheldSendsEndOrShowAsAStandstill(t *testing.T) {
 		go sender.process.Wait(sends[count-1])          //nolint:errcheck // it ends with the process
 		go receiver.Recv(numbered(sender, missing, -1)) //nolint:errcheck // likewise
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
-			one, still := sender.process.Standstill()
-			if other, too := receiver.process.Standstill(); still && too && one.InFlight+other.InFlight == 0 {
+			one, quiet := sender.process.Quiescence()
+			if other, too := receiver.process.Quiescence(); quiet && too && one.InFlight+other.InFlight == 0 {
 				return
 			} else if time.Now().After(deadline) {
-				t.Fatalf("no standstill: %+v, %v; %+v, %v", one, still, other, too)
+				t.Fatalf("no standstill: %+v, %v; %+v, %v", one, quiet, other, too)
 			}
 		}
 	})

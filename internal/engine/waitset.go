@@ -15,10 +15,10 @@ type List struct {
 const (
 	// ShortList is the longest list that every call looks through.
 	ShortList = 64
-	// stretch is how many entries of a longer one are visited between polls.
-	stretch = 256
-	// keptVigils, and one for each rank, bounds the lists that are remembered.
-	keptVigils = 16
+	// scanBatch is how many entries of a longer one are visited between polls.
+	scanBatch = 256
+	// keptWaitSets, and one for each rank, bounds the lists that are remembered.
+	keptWaitSets = 16
 )
 
 // Pick appends to indices that of a complete request, or with some those of all,
@@ -26,7 +26,7 @@ const (
 func (p *Process) Pick(l List, wait bool, indices []int, some bool) (found []int, active bool) {
 	// Addresses differ from one modelled run to the next, and an audit takes any watcher for a wait.
 	if l.Len > ShortList && p.loopback == nil && p.audit == nil {
-		return p.pickFromLong(&l, wait, indices, some)
+		return p.findInWaitSet(&l, wait, indices, some)
 	}
 	if wait {
 		i, _ := p.WaitAny(context.Background(), l.Len, l.At) // only a context makes it fail
@@ -40,42 +40,42 @@ func (p *Process) Pick(l List, wait bool, indices []int, some bool) (found []int
 	return p.testSome(l.Len, l.At, indices, some)
 }
 
-// A vigil lets successive calls on a long list cost as much as what completes,
+// A waitSet lets successive calls on a long list cost as much as what completes,
 // whatever the length. It taps the operations in flight, which then leave their
 // indices with it. The program may change the list between calls, so those are
 // hints: each is checked, a cursor goes round to find what is new, and a wait
 // sleeps only after a whole round.
-type vigil struct {
-	tap      waiter // among the watchers of those operations
-	tapped   int
-	hints    []int
-	used     int   // of the hints
-	returned []int // by the last call; programs put their next requests there
-	cursor   int
-	witness  int // where a request was last seen in flight
-	busy     bool
-	sleeper  *waiter
+type waitSet struct {
+	watcher    waiter // among the watchers of those operations
+	watched    int
+	hints      []int
+	used       int   // of the hints
+	returned   []int // by the last call; programs put their next requests there
+	cursor     int
+	lastActive int // where a request was last seen in flight
+	busy       bool
+	sleeper    *waiter
 }
 
-func (p *Process) vigilFor(l *List) *vigil {
-	v := p.vigils[l.Address]
+func (p *Process) waitSetFor(l *List) *waitSet {
+	v := p.waitSets[l.Address]
 	if v == nil || v.busy {
-		if p.vigils == nil || len(p.vigils) >= keptVigils+len(p.ranks) {
-			p.vigils = map[uintptr]*vigil{}
+		if p.waitSets == nil || len(p.waitSets) >= keptWaitSets+len(p.ranks) {
+			p.waitSets = map[uintptr]*waitSet{}
 		}
-		v = new(vigil)
-		v.tap.vigil, p.vigils[l.Address] = v, v
+		v = new(waitSet)
+		v.watcher.waitSet, p.waitSets[l.Address] = v, v
 	}
 	return v
 }
 
-func (p *Process) pickFromLong(l *List, wait bool, indices []int, some bool) (found []int, active bool) {
+func (p *Process) findInWaitSet(l *List, wait bool, indices []int, some bool) (found []int, active bool) {
 	p.lock()
 	defer p.unlock()
-	v := p.vigilFor(l)
+	v := p.waitSetFor(l)
 	v.busy = true
 	if p.flush(); !wait || some {
-		p.glance()
+		p.pollOnce()
 	}
 	v.catchUp(l)
 	if found, active = v.take(l, indices, some), true; len(found) == len(indices) {
@@ -86,18 +86,18 @@ func (p *Process) pickFromLong(l *List, wait bool, indices []int, some bool) (fo
 		p.emitNotify(l.At(v.returned[i]))
 	}
 	if !active {
-		delete(p.vigils, l.Address)
+		delete(p.waitSets, l.Address)
 	} else if len(found) == len(indices) {
-		p.missed()
+		p.backOff()
 	}
 	return found, active
 }
 
 // catchUp looks where the program is likely to have changed the list.
-func (v *vigil) catchUp(l *List) {
-	if v.tapped == 0 && v.used == len(v.hints) { // it is new, or has been filled again
+func (v *waitSet) catchUp(l *List) {
+	if v.watched == 0 && v.used == len(v.hints) { // it is new, or has been filled again
 		v.cursor = 0
-		v.goOn(l, l.Len, nil)
+		v.scan(l, l.Len, nil)
 		return
 	}
 	for _, i := range v.returned {
@@ -105,16 +105,16 @@ func (v *vigil) catchUp(l *List) {
 			v.visit(l, i, nil)
 		}
 	}
-	v.goOn(l, 1, nil) // so that a stream of hints starves no request
+	v.scan(l, 1, nil) // so that a stream of hints starves no request
 }
 
 // search goes round the list until there is a good hint. A test stops as soon as it knows that the list is active.
-func (p *Process) search(v *vigil, l *List, wait bool, indices []int, some bool) (found []int, active bool) {
+func (p *Process) search(v *waitSet, l *List, wait bool, indices []int, some bool) (found []int, active bool) {
 	w := p.newWaiter(nil)
 	defer p.recycleWaiter(w)
 	for left := l.Len; ; {
-		count := min(left, stretch)
-		v.goOn(l, count, w)
+		count := min(left, scanBatch)
+		v.scan(l, count, w)
 		if left -= count; wait && v.used == len(v.hints) {
 			p.letComplete(v, w, left == 0)
 		}
@@ -123,16 +123,16 @@ func (p *Process) search(v *vigil, l *List, wait bool, indices []int, some bool)
 				return found, true
 			}
 			left, w.requests = l.Len, w.requests[:0] // what has completed may lie elsewhere by now
-		} else if active = v.witness < l.Len && l.At(v.witness) != nil; left == 0 || active && !wait {
+		} else if active = v.lastActive < l.Len && l.At(v.lastActive) != nil; left == 0 || active && !wait {
 			return indices, active
 		}
 	}
 }
 
 // letComplete is a pause: between two stretches of a wait, or after the last, for as long as that takes.
-func (p *Process) letComplete(v *vigil, w *waiter, last bool) {
+func (p *Process) letComplete(v *waitSet, w *waiter, last bool) {
 	if !last {
-		if p.glance(); p.woke || p.mu.wanted.Load() > 0 {
+		if p.pollOnce(); p.woke || p.mu.wanted.Load() > 0 {
 			p.yieldThread()
 		}
 	} else if len(w.requests) > 0 {
@@ -141,7 +141,7 @@ func (p *Process) letComplete(v *vigil, w *waiter, last bool) {
 	}
 }
 
-func (v *vigil) goOn(l *List, count int, w *waiter) {
+func (v *waitSet) scan(l *List, count int, w *waiter) {
 	for range count {
 		if v.cursor >= l.Len {
 			v.cursor = 0
@@ -152,7 +152,7 @@ func (v *vigil) goOn(l *List, count int, w *waiter) {
 }
 
 // visit notes an entry that is complete, and taps one in flight, which it also lists in w, if any.
-func (v *vigil) visit(l *List, i int, w *waiter) {
+func (v *waitSet) visit(l *List, i int, w *waiter) {
 	request := l.At(i)
 	if request == nil {
 		return
@@ -164,27 +164,27 @@ func (v *vigil) visit(l *List, i int, w *waiter) {
 		}
 		return
 	}
-	op.listed, v.witness = int32(i), i
-	if !slices.Contains(op.watchers, &v.tap) {
-		op.watchers = append(slices.DeleteFunc(op.watchers, releaseIdleTap), &v.tap)
-		v.tapped++
+	op.listed, v.lastActive = int32(i), i
+	if !slices.Contains(op.watchers, &v.watcher) {
+		op.watchers = append(slices.DeleteFunc(op.watchers, releaseIdleWatcher), &v.watcher)
+		v.watched++
 	}
 	if w != nil {
 		w.rank, w.requests = op.rank, append(w.requests, request)
 	}
 }
 
-// releaseIdleTap keeps a request that goes from list to list from collecting taps.
-func releaseIdleTap(w *waiter) bool {
-	if w.vigil == nil || w.vigil.busy {
+// releaseIdleWatcher keeps a request that goes from list to list from collecting taps.
+func releaseIdleWatcher(w *waiter) bool {
+	if w.waitSet == nil || w.waitSet.busy {
 		return false
 	}
-	w.vigil.tapped--
+	w.waitSet.watched--
 	return true
 }
 
 // take appends the first good hint, or with some all.
-func (v *vigil) take(l *List, indices []int, some bool) []int {
+func (v *waitSet) take(l *List, indices []int, some bool) []int {
 	first := len(indices)
 	for ; v.used < len(v.hints) && (len(indices) == first || some); v.used++ {
 		if i := v.hints[v.used]; i < l.Len {
@@ -200,10 +200,10 @@ func (v *vigil) take(l *List, indices []int, some bool) []int {
 	return indices[:first+len(slices.Compact(indices[first:]))]
 }
 
-// tell follows the completion of an operation that w watches.
-func (p *Process) tell(w *waiter, op *operation) {
-	if v := w.vigil; v != nil {
-		v.hints, v.tapped = append(v.hints, int(op.listed)), v.tapped-1
+// notify follows the completion of an operation that w watches.
+func (p *Process) notify(w *waiter, op *operation) {
+	if v := w.waitSet; v != nil {
+		v.hints, v.watched = append(v.hints, int(op.listed)), v.watched-1
 		if w, v.sleeper = v.sleeper, nil; w == nil {
 			return
 		}

@@ -27,7 +27,7 @@ func (r *Rank) SendPlain(data []byte, e Envelope, to placement.Endpoint, sig sig
 	}
 	p.lock()
 	recent := &p.recent[to%recentPeers]
-	if peer := recent.peer; recent.endpoint == to && peer != nil && !r.unusual &&
+	if peer := recent.peer; recent.endpoint == to && peer != nil && !r.slowPath &&
 		len(data) <= peer.eagerLimit && peer.credit >= cost(len(data)) {
 		peer.credit -= cost(len(data))
 		if more = more && p.mayHold(&peer.path); more && !p.held.Load() {
@@ -44,9 +44,9 @@ func (r *Rank) SendPlain(data []byte, e Envelope, to placement.Endpoint, sig sig
 func (r *Rank) RecvPlain(into []byte, e Envelope, sig signature.Signature, from placement.Endpoint, s *Scope) (Status, error) {
 	p := r.process
 	p.lock()
-	p.ambush.into, p.ambush.key, p.ambush.signature, p.ambush.exact, p.ambush.combiner = into, e, sig, false, nil
-	if r.recvAtOnce() {
-		status := p.ambush.status()
+	p.inline.into, p.inline.key, p.inline.signature, p.inline.exact, p.inline.combiner = into, e, sig, false, nil
+	if r.recvInline() {
+		status := p.inline.status()
 		p.unlock()
 		return status, nil
 	}
@@ -66,13 +66,13 @@ func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, sig sig
 	p.lock()
 	lend := request == nil && len(into) <= MaxLentBytes && e.Source|e.Tag >= 0
 	if request == nil {
-		request = p.store.request()
+		request = p.free.request()
 	}
-	op := p.store.operation()
+	op := p.free.operation()
 	op.Buffer, op.Context, op.Peer, op.Source, op.Tag = datatype.BytesOf(into), Context(e.Context), from, int(e.Source), int(e.Tag)
 	op.Mode, op.Combiner, op.rank, op.request, op.role, op.plain, op.lent = Standard, nil, r, request, receiving, true, false
 	request.op, op.Scope, op.Signature = op, s, sig
-	if r.unusual || r.unexpected.Len() > 0 {
+	if r.slowPath || r.unexpected.Len() > 0 {
 		op.stage = running
 		r.post(op)
 		p.unlock()
@@ -91,9 +91,9 @@ func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, sig sig
 // MaxLentBytes is the longest buffer of a receive on loan.
 const MaxLentBytes = 1<<16 - 1
 
-// An ambush is a blocking receive that is in no queue: its goroutine polls with
+// An inlineRecv is a blocking receive that is in no queue: its goroutine polls with
 // the lock held throughout, so it is the newest receive of its rank.
-type ambush struct {
+type inlineRecv struct {
 	rank      *Rank // nil when there is none
 	key       Envelope
 	into      []byte
@@ -103,12 +103,12 @@ type ambush struct {
 	got       int // bytes, once the key is that of the message
 }
 
-func (a *ambush) status() Status {
+func (a *inlineRecv) status() Status {
 	return Status{Source: int(a.key.Source), Tag: int(a.key.Tag), Bytes: a.got}
 }
 
 // take stores a message that matches, unless its length or signature may be an error.
-func (a *ambush) take(key Envelope, sent signature.Signature, data []byte) bool {
+func (a *inlineRecv) take(key Envelope, sent signature.Signature, data []byte) bool {
 	if len(data) != len(a.into) && (a.exact || len(data) > len(a.into)) || !sent.Fits(a.signature) {
 		return false
 	}
@@ -122,18 +122,18 @@ func (a *ambush) take(key Envelope, sent signature.Signature, data []byte) bool 
 }
 
 // set describes a receive, and reports whether it is plain.
-func (a *ambush) set(t *Transfer) (plain bool) {
+func (a *inlineRecv) set(t *Transfer) (plain bool) {
 	a.into, plain = t.Buffer.Bytes()
 	a.key, a.signature, a.combiner, a.exact = t.key(), t.Signature, t.Combiner, t.Mode >= Exact
 	return plain
 }
 
-// recvAtOnce does the receive that the process's ambush describes, with no
+// recvInline does the receive that the process's ambush describes, with no
 // request, if its message is here or comes soon. Otherwise it does nothing.
-func (r *Rank) recvAtOnce() bool {
+func (r *Rank) recvInline() bool {
 	p := r.process
-	a := &p.ambush
-	if r.unusual {
+	a := &p.inline
+	if r.slowPath {
 		return false
 	}
 	if r.unexpected.Len() > 0 {
@@ -149,23 +149,23 @@ func (r *Rank) recvAtOnce() bool {
 	if len(p.inUse) != 1 || len(p.ranks) > 1 || p.poller != nil || p.armed || !p.ticking {
 		return false
 	}
-	if !p.attended.Load() {
-		p.attended.Store(true)
+	if !p.polled.Load() {
+		p.polled.Store(true)
 	}
 	a.rank, a.got = r, -1
 	only := p.inUse[0]
-	for polls := min(p.pace.patience, ambushPolls); polls > 0 && a.rank != nil && p.mu.wanted.Load() == 0; polls-- {
+	for polls := min(p.pace.pollsPerYield, inlinePolls); polls > 0 && a.rank != nil && p.mu.wanted.Load() == 0; polls-- {
 		only.Poll()
 	}
 	a.rank = nil
-	if p.polls++; p.polls%rarely == 0 && len(p.config.Transports) > 1 {
+	if p.polls++; p.polls%idlePollInterval == 0 && len(p.config.Transports) > 1 {
 		p.pollAll()
 	}
 	return a.got >= 0
 }
 
-// ambushPolls covers a round trip.
-const ambushPolls = 256
+// inlinePolls covers a round trip.
+const inlinePolls = 256
 
 // Deliver is the lane's last step.
 func (from *peer) Deliver(header, body []byte) {
@@ -181,27 +181,27 @@ func (from *peer) Deliver(header, body []byte) {
 		return
 	}
 	var op *operation
-	if to.unusual {
+	if to.slowPath {
 		op = to.takePosted(key, len(body))
 	} else if to.posted.Len() > 0 {
 		op = to.posted.Take(key)
 	}
-	switch a := &p.ambush; {
-	case op != nil && op.plain && !to.unusual && len(body) <= op.Buffer.Count && op.done == nil && sent.Fits(op.Signature):
+	switch a := &p.inline; {
+	case op != nil && op.plain && !to.slowPath && len(body) <= op.Buffer.Count && op.done == nil && sent.Fits(op.Signature):
 		copy(unsafe.Slice((*byte)(op.Buffer.Base), len(body)), body)
 		request := op.request
-		request.op, request.mishap, request.bytes, request.source, request.tag = nil, nil, len(body), source-AnySource, tag-AnyTag
+		request.op, request.errorStatus, request.bytes, request.source, request.tag = nil, nil, len(body), source-AnySource, tag-AnyTag
 		if op.lent && len(body) == op.Buffer.Count {
-			p.store.takeBack(request)
+			p.free.takeBack(request)
 		}
 		for _, w := range op.watchers {
-			p.tell(w, op)
+			p.notify(w, op)
 		}
-		p.store.recycleOperation(op)
+		p.free.recycleOperation(op)
 	case op == nil && a.rank == to && a.key.Accepts(key) && a.take(key, sent, body):
 		a.rank = nil
 	default:
-		if !to.placeWhole(op, key, sent, body, from, credited) {
+		if !to.deliverEager(op, key, sent, body, from, credited) {
 			return
 		}
 	}

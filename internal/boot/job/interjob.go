@@ -16,9 +16,9 @@ import (
 	"github.com/navette-mpi/navette/internal/transport/shm"
 )
 
-// A border holds a process's transports to other jobs. Each is made when it is
+// An interJob holds a process's transports to other jobs. Each is made when it is
 // first needed, so jobs that meet within a host never listen on a network.
-type border struct {
+type interJob struct {
 	values settings.Values
 	home   func(context.Context, placement.Process, string) (transport.Transport, []byte, error)
 
@@ -28,8 +28,8 @@ type border struct {
 	transports map[string]transport.Transport
 }
 
-// Card implements engine.Border.
-func (b *border) Card(p *engine.Process) (*contact.Card, error) {
+// Card implements engine.InterJob.
+func (b *interJob) Card(p *engine.Process) (*contact.Card, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.card == nil {
@@ -45,7 +45,7 @@ func (b *border) Card(p *engine.Process) (*contact.Card, error) {
 	return b.card, err
 }
 
-func (b *border) open(p *engine.Process, n network) error {
+func (b *interJob) open(p *engine.Process, n network) error {
 	if b.transports[n.name] != nil {
 		return nil
 	}
@@ -68,8 +68,8 @@ func shareMemory(a, b *contact.Card) bool {
 	return ours != nil && theirs != nil && a.Machine == b.Machine && shm.Reaches(ours, theirs)
 }
 
-// Admit implements engine.Border.
-func (b *border) Admit(p *engine.Process, cards []*contact.Card) (reached bool, _ error) {
+// Admit implements engine.InterJob.
+func (b *interJob) Admit(p *engine.Process, cards []*contact.Card) (reached bool, _ error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, card := range cards {
@@ -90,7 +90,7 @@ func (b *border) Admit(p *engine.Process, cards []*contact.Card) (reached bool, 
 	return false, b.open(p, sockets)
 }
 
-func (b *border) route(ctx context.Context, peer placement.Process, name string) (transport.Transport, []byte, error) {
+func (b *interJob) route(ctx context.Context, peer placement.Process, name string) (transport.Transport, []byte, error) {
 	if peer.Job == b.id.Self.Job {
 		return b.home(ctx, peer, name)
 	}

@@ -99,7 +99,7 @@ func TestARequestInManyListsHasOneTap(t *testing.T) {
 	for address := range uintptr(50) {
 		d.second.process.Pick(List{address, len(d.requests), func(i int) *Request { return d.requests[i] }}, false, nil, true)
 	}
-	if taps, lists := len(d.requests[0].op.watchers), len(d.second.process.vigils); taps != 1 || lists > keptVigils+2 {
+	if taps, lists := len(d.requests[0].op.watchers), len(d.second.process.waitSets); taps != 1 || lists > keptWaitSets+2 {
 		t.Errorf("%d taps, and %d lists remembered", taps, lists)
 	}
 }

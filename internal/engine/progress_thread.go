@@ -11,43 +11,43 @@ import (
 // is woken by the transports, which costs their peers a system call a frame.
 // So while the program polls often, the listener stays unarmed and only checks
 // each tick that this is still so.
-type listener struct {
-	bell     clock.Signal
+type progressThread struct {
+	doorbell clock.Signal
 	ticker   clock.Timer
 	ticking  bool
 	armed    bool
-	attended atomic.Bool // the program has polled since the last tick
+	polled   atomic.Bool // the program has polled since the last tick
 	onIdle   func()
 	stopped  chan struct{}
 }
 
 const (
 	tick = 4 * time.Millisecond
-	// listenerSpin carries the listener over the gaps in a transfer.
-	listenerSpin = 20 * time.Microsecond
+	// progressSpin carries the listener over the gaps in a transfer.
+	progressSpin = 20 * time.Microsecond
 )
 
-func (p *Process) startListener() {
+func (p *Process) startProgressThread() {
 	p.lock()
 	defer p.unlock()
 	if len(p.config.Transports) > 0 {
-		p.runListener()
+		p.runProgressThread()
 		return
 	}
 	p.stopped = make(chan struct{})
 	close(p.stopped)
 }
 
-func (p *Process) runListener() {
+func (p *Process) runProgressThread() {
 	p.stopped = make(chan struct{})
 	p.ticker, p.ticking = p.config.Clock.AfterFunc(tick, p.onTick), true
-	go p.listen()
+	go p.progressLoop()
 }
 
-// attend says that the program drives the transports for now.
-func (p *Process) attend() {
-	if !p.attended.Load() {
-		p.attended.Store(true)
+// markPolled says that the program drives the transports for now.
+func (p *Process) markPolled() {
+	if !p.polled.Load() {
+		p.polled.Store(true)
 	}
 	if p.armed {
 		p.armed = false
@@ -69,7 +69,7 @@ func (p *Process) arm() {
 	p.armed = true
 	for _, t := range p.config.Transports {
 		if !t.Arm() {
-			p.bell.Wake()
+			p.doorbell.Wake()
 		}
 	}
 }
@@ -79,7 +79,7 @@ func (p *Process) onTick() {
 	if p.lifetime.Err() != nil {
 		return
 	}
-	if p.attended.Swap(false) {
+	if p.polled.Swap(false) {
 		p.ticker.Reset(tick)
 		return
 	}
@@ -96,7 +96,7 @@ func (p *Process) onTick() {
 	}
 	if !p.armed {
 		p.armed = true
-		p.bell.Wake()
+		p.doorbell.Wake()
 	}
 }
 
@@ -111,26 +111,26 @@ func (p *Process) WhenIdle(f func()) bool {
 	return p.ticking
 }
 
-func (p *Process) listen() {
+func (p *Process) progressLoop() {
 	defer close(p.stopped)
 	for {
-		p.bell.Park()
+		p.doorbell.Park()
 		if p.lifetime.Err() != nil {
 			return
 		}
 		p.lock()
-		p.serve()
+		p.pollUntilIdle()
 		p.unlock()
 	}
 }
 
-// serve polls until the transports are idle or the program is back, and arms again.
-func (p *Process) serve() {
+// pollUntilIdle polls until the transports are idle or the program is back, and arms again.
+func (p *Process) pollUntilIdle() {
 	p.woke = false
 	for lastMove := time.Duration(0); p.armed && p.lifetime.Err() == nil; {
 		moved := p.pollAll()
 		if !moved {
-			p.fetchOffers()
+			p.prefetch()
 		}
 		if p.due.first != nil {
 			p.runContinuations()
@@ -140,7 +140,7 @@ func (p *Process) serve() {
 			lastMove = now
 		}
 		inTransfer := len(p.transfers.free) < len(p.transfers.slots)
-		if p.woke || !moved && (!inTransfer || now-lastMove > listenerSpin) {
+		if p.woke || !moved && (!inTransfer || now-lastMove > progressSpin) {
 			break
 		}
 		if p.mu.wanted.Load() > 0 {

@@ -5,52 +5,52 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
-// A Warden is the line to a launcher that lets the job outlive its ranks. A
+// A FailureDetector is the line to a launcher that lets the job outlive its ranks. A
 // message that cannot be sent is dropped, since the process ends with its agent.
-type Warden struct {
+type FailureDetector struct {
 	session *launched
 
 	// The session's lock guards these.
-	heed  func(control.Message)
-	early []control.Message
+	handler func(control.Message)
+	early   []control.Message
 }
 
 // Listen passes on each control.Died and control.Released, in order, beginning with those that have come already.
-func (w *Warden) Listen(heed func(control.Message)) {
+func (w *FailureDetector) Listen(handler func(control.Message)) {
 	w.session.mu.Lock()
 	defer w.session.mu.Unlock()
 	for _, m := range w.early {
-		heed(m)
+		handler(m)
 	}
-	w.heed, w.early = heed, nil
+	w.handler, w.early = handler, nil
 }
 
-func (w *Warden) hear(m control.Message) {
+func (w *FailureDetector) deliver(m control.Message) {
 	w.session.mu.Lock()
 	defer w.session.mu.Unlock()
-	if w.heed == nil {
+	if w.handler == nil {
 		w.early = append(w.early, m)
 	} else {
-		w.heed(m)
+		w.handler(m)
 	}
 }
 
-// Accuse says that a peer cannot be reached.
-func (w *Warden) Accuse(peer placement.Process, cause error) {
+// Suspect says that a peer cannot be reached.
+func (w *FailureDetector) Suspect(peer placement.Process, cause error) {
 	if w.session.membership.Map.Has(peer) {
-		_ = w.session.send(control.Accused{By: w.session.index(), Process: int(peer.Index), Reason: cause.Error()})
+		_ = w.session.send(control.Suspected{By: w.session.index(), Process: int(peer.Index), Reason: cause.Error()})
 	}
 }
 
 // Crashed says that one of this process's ranks has died.
-func (w *Warden) Crashed(f Failure) {
+func (w *FailureDetector) Crashed(f Failure) {
 	_ = w.session.send(control.Crashed{Process: w.session.index(), Rank: f.Rank, Status: f.Status, Message: f.Message})
 }
 
 // Aborted asks for the end of some processes.
-func (w *Warden) Aborted(m control.Aborted) { _ = w.session.send(m) }
+func (w *FailureDetector) Aborted(m control.Aborted) { _ = w.session.send(m) }
 
 // Closing says that this process waits for control.Released.
-func (w *Warden) Closing(noticed []int) {
+func (w *FailureDetector) Closing(noticed []int) {
 	_ = w.session.send(control.Closing{Process: w.session.index(), Noticed: noticed})
 }

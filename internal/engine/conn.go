@@ -5,10 +5,10 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// A Way is a link to a peer, with the thresholds that follow from its path.
+// A Conn is a link to a peer, with the thresholds that follow from its path.
 // Sends take the peer's usual way unless their Transfer names another. Messages
 // that take different ways may overtake each other.
-type Way struct {
+type Conn struct {
 	link       transport.Link
 	path       transport.Path
 	eagerLimit int // negative once the peer is lost
@@ -18,38 +18,38 @@ type Way struct {
 // Beyond that, the round trip of a rendezvous costs less than the extra copy.
 const eagerLatencies = 8
 
-func (p *Process) newWay(link transport.Link) Way {
+func (p *Process) newConn(link transport.Link) Conn {
 	path := link.Path()
 	breakEven := int(min(eagerLatencies*path.Latency.Seconds()*path.Bandwidth, 1<<30))
-	return Way{link, path, min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
+	return Conn{link, path, min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
 }
 
 // Network returns the name of the way's transport.
-func (w *Way) Network() string { return w.path.Name }
+func (w *Conn) Network() string { return w.path.Name }
 
 // open returns the way to a peer over a transport, which is opened once.
-func (to *peer) open(via transport.Transport, address []byte) *Way {
-	if to.ways[via] == nil {
-		if to.ways == nil {
-			to.ways = map[transport.Transport]*Way{}
+func (to *peer) open(via transport.Transport, address []byte) *Conn {
+	if to.conns[via] == nil {
+		if to.conns == nil {
+			to.conns = map[transport.Transport]*Conn{}
 		}
-		to.ways[via] = new(to.process.newWay(via.Open(to.id, address)))
+		to.conns[via] = new(to.process.newConn(via.Open(to.id, address)))
 		to.process.markInUse(via)
 	}
-	return to.ways[via]
+	return to.conns[via]
 }
 
-func (to *peer) wayOf(t *Transfer) *Way {
-	if t.Way != nil {
-		return t.Way
+func (to *peer) connOf(t *Transfer) *Conn {
+	if t.Conn != nil {
+		return t.Conn
 	}
-	return &to.Way
+	return &to.Conn
 }
 
-// WayTo returns the way to an endpoint over the named transport, or over the
+// ConnTo returns the way to an endpoint over the named transport, or over the
 // usual one for "". It may wait for the peer's address. It returns nil for a
 // rank of this process, which needs no transport.
-func (p *Process) WayTo(e placement.Endpoint, network string) (*Way, error) {
+func (p *Process) ConnTo(e placement.Endpoint, network string) (*Conn, error) {
 	if p.local(e) != nil {
 		return nil, nil
 	}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/engine/wire"
+)
+
+// A send that cannot leave yet is delayed, with all behind it. There are two reasons.
+//
+// Its peer has too many unanswered offers already: see withhold.go.
+//
+// Or the sender is faster than a long link, and has run out of credit although its
+// receiver keeps up. An offer would then empty the link for two round trips. So the
+// sender asks for credit, behind the messages that have used it up. If none has come
+// by the time of the answer, the receiver is not taking them, and the delayed sends
+// are offered after all: matching waits one round trip at most.
+
+// farLatency is that from which a link is long.
+const farLatency = 500 * time.Microsecond
+
+type backlog struct {
+	sends     match.Unexpected[operation] // by addressed key
+	credit    int                         // of the peer, kept here so that no later send overtakes
+	asked     bool                        // and not answered yet
+	granted   bool                        // credit has come since
+	exhausted bool                        // none has come since the last question was asked and answered
+	throttle
+}
+
+// enqueue takes a send that is about to be offered, if it should rather wait. It may complete the send.
+func (to *peer) enqueue(op *operation) bool {
+	d, request := &to.backlog, op.request
+	if d.sends.Len() == 0 {
+		if !to.awaitsCredit(op) && to.maySendRTS(op) {
+			return false
+		}
+		d.credit, to.credit = to.credit, 0
+	}
+	op.stage, op.entry.Key = backlogged, addressed(op.key(), op.Peer.Rank())
+	d.sends.Add(&op.entry)
+	d.recheckRTRs(op.entry.Key)
+	if to.drainBacklog(); d.announced && request.op == op {
+		to.process.bufferThrottled(op)
+	}
+	return true
+}
+
+// removeBacklogged takes a send out of the queue.
+func (to *peer) removeBacklogged(op *operation) {
+	d := &to.backlog
+	if d.sends.Remove(&op.entry); d.speculative == op {
+		d.speculative = nil
+	}
+}
+
+// endBacklog lets later sends go straight, if none is delayed any more.
+func (to *peer) endBacklog() {
+	if d := &to.backlog; d.sends.Len() == 0 {
+		d.credit, to.credit = 0, d.credit+to.credit
+		to.endThrottling()
+	}
+}
+
+func (to *peer) isEager(op *operation) bool {
+	return op.Mode == Standard && op.size <= to.connOf(&op.Transfer).eagerLimit
+}
+
+func (to *peer) awaitsCredit(op *operation) bool {
+	return !to.backlog.exhausted && to.connOf(&op.Transfer).path.Latency >= farLatency && to.isEager(op) && to != to.process.loopback
+}
+
+func (to *peer) askForCredit() {
+	if d := &to.backlog; !d.asked {
+		d.asked, d.granted = true, false
+		to.sendCounted(&wire.Header{Kind: wire.Credit, Flags: wire.NoCredit})
+	}
+}
+
+// handleCredit takes a Credit frame: a grant, a question, or its answer.
+func (from *peer) handleCredit(h *wire.Header) {
+	p, d := from.process, &from.backlog
+	if h.Flags&wire.NoCredit != 0 {
+		p.growAllowance(from)
+		from.send(&wire.Header{Kind: wire.Credit, Flags: wire.CreditAck})
+		return
+	}
+	from.credit += int(h.Size)
+	if h.Size > 0 {
+		d.granted, d.exhausted = true, false
+	}
+	if h.Flags&wire.CreditAck != 0 && d.asked {
+		d.asked, d.exhausted = false, !d.granted
+		from.count(-1)
+	}
+	from.drainBacklog()
+}
+
+// drainBacklog passes on those of the delayed sends that may leave now.
+func (to *peer) drainBacklog() {
+	d := &to.backlog
+	if d.sends.Len() == 0 || to.lost != nil {
+		return
+	}
+	d.credit, to.credit = d.credit+to.credit, 0
+	for op := d.sends.Oldest(); op != nil && op != d.speculative; op = d.sends.Oldest() {
+		if !to.hasCreditFor(op) && !d.unbounded {
+			if to.awaitsCredit(op) {
+				to.askForCredit()
+				break
+			}
+			if !to.maySendRTS(op) {
+				to.startThrottling()
+				break
+			}
+		}
+		to.sendBacklogged(op)
+	}
+	to.endBacklog()
+	to.sendSpeculative()
+}
+
+func (to *peer) hasCreditFor(op *operation) bool {
+	return to.isEager(op) && to.backlog.credit >= cost(op.size)
+}
+
+// sendBacklogged sends a delayed send, whole if there is credit.
+func (to *peer) sendBacklogged(op *operation) {
+	p := to.process
+	if to.removeBacklogged(op); !to.hasCreditFor(op) {
+		p.sendRTS(op, to, 0)
+		return
+	}
+	to.backlog.credit -= cost(op.size)
+	to.connOf(&op.Transfer).link.Send(op.eagerHeader(&p.header), p.wireForm(&op.Transfer, op.size), false)
+	if p.observed() {
+		p.emitTransfer(op)
+	}
+	p.complete(op, EmptyStatus, nil)
+}
