@@ -37,8 +37,8 @@ func wrap(c *comm.Comm) *Comm {
 	return &Comm{c, c.Until().Done() != nil}
 }
 
-// heir wraps a communicator that was made from c, and gives it c's context.
-func (c *Comm) heir(made *comm.Comm) *Comm { return wrap(made.WithContext(c.comm.Until())) }
+// child wraps a communicator that was made from c, and gives it c's context.
+func (c *Comm) child(made *comm.Comm) *Comm { return wrap(made.WithContext(c.comm.Until())) }
 
 func (c *Comm) process() *engine.Process { return c.comm.Engine().Process() }
 

@@ -11,7 +11,7 @@ func (c *Comm) made(call string, made *comm.Comm, err error) (*Comm, error) {
 		return nil, c.failed(call, err)
 	}
 	made.SetMaker(call)
-	return c.heir(made), nil
+	return c.child(made), nil
 }
 
 // Dup returns a communicator with the same ranks and topology, whose messages

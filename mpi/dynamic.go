@@ -46,7 +46,7 @@ func (c *Comm) Spawn(root int, commands ...Command) (*Comm, error) {
 
 // Parent returns the intercommunicator to the ranks that spawned the caller's
 // job. It is nil if none did, and after it has been disconnected or freed.
-func (c *Comm) Parent() *Comm { return c.heir(dynamic.Parent(c.comm.Engine())) }
+func (c *Comm) Parent() *Comm { return c.child(dynamic.Parent(c.comm.Engine())) }
 
 // A Port is where other jobs connect. It closes at the latest when its process leaves the job.
 type Port struct {

@@ -85,7 +85,7 @@ func (f *File) do(call string, b datatype.Buffer, run func() error) (err error) 
 
 func (f *File) manage(call string, run func() error) error { return f.do(call, datatype.Buffer{}, run) }
 
-func (f *File) figure(call string, run func() (int, error)) (int64, error) {
+func (f *File) queryInt64(call string, run func() (int, error)) (int64, error) {
 	var figure int
 	err := f.manage(call, func() (err error) {
 		figure, err = run()
@@ -102,7 +102,7 @@ func (f *File) Close() error { return f.manage("File.Close", f.file.Close) }
 func (f *File) Sync() error { return f.manage("File.Sync", f.file.Sync) }
 
 // Size returns the bytes in the file.
-func (f *File) Size() (int64, error) { return f.figure("File.Size", f.file.Size) }
+func (f *File) Size() (int64, error) { return f.queryInt64("File.Size", f.file.Size) }
 
 // SetSize cuts or extends the file to so many bytes. All ranks call it, with the same size.
 func (f *File) SetSize(size int64) error {
@@ -126,20 +126,20 @@ func (f *File) SetAtomicity(atomic bool) error {
 
 // Seek moves this rank's pointer, as [io.Seeker] does, but counts the view's elements.
 func (f *File) Seek(offset int64, whence int) (int64, error) {
-	return f.figure("File.Seek", func() (int, error) { return f.file.SeekOwn(offset, mpiio.Whence(whence)) })
+	return f.queryInt64("File.Seek", func() (int, error) { return f.file.SeekOwn(offset, mpiio.Whence(whence)) })
 }
 
 // SeekShared is Seek for the shared pointer. All ranks call it, with the same arguments.
 func (f *File) SeekShared(offset int64, whence int) (int64, error) {
-	return f.figure("File.SeekShared", func() (int, error) { return f.file.SeekShared(offset, mpiio.Whence(whence)) })
+	return f.queryInt64("File.SeekShared", func() (int, error) { return f.file.SeekShared(offset, mpiio.Whence(whence)) })
 }
 
 // Position returns the offset of this rank's pointer.
-func (f *File) Position() (int64, error) { return f.figure("File.Position", f.file.Position) }
+func (f *File) Position() (int64, error) { return f.queryInt64("File.Position", f.file.Position) }
 
 // PositionShared returns the offset of the shared pointer.
 func (f *File) PositionShared() (int64, error) {
-	return f.figure("File.PositionShared", f.file.SharedPosition)
+	return f.queryInt64("File.PositionShared", f.file.SharedPosition)
 }
 
 // ByteOffset returns where in the file the view's element at an offset starts.

@@ -28,14 +28,14 @@ of its processes here.`,
 }
 
 func showStatus(chosen []string, all bool) (failures error) {
-	doors, err := monitor.Doors()
+	found, err := monitor.Sockets()
 	if err != nil {
 		return err
 	}
 	var jobs []string
-	for _, door := range doors {
-		if len(chosen) == 0 || chosen[0] == door.Job || chosen[0] == fmt.Sprint(door.PID) {
-			jobs = append(jobs, door.Job)
+	for _, socket := range found {
+		if len(chosen) == 0 || chosen[0] == socket.Job || chosen[0] == fmt.Sprint(socket.PID) {
+			jobs = append(jobs, socket.Job)
 		}
 	}
 	if len(jobs) == 0 && len(chosen) > 0 {
@@ -45,7 +45,7 @@ func showStatus(chosen []string, all bool) (failures error) {
 	}
 	separator := ""
 	for _, job := range slices.Compact(jobs) {
-		text, err := askJob(slices.DeleteFunc(slices.Clone(doors), func(d monitor.Door) bool { return d.Job != job }), all)
+		text, err := askJob(slices.DeleteFunc(slices.Clone(found), func(s monitor.Socket) bool { return s.Job != job }), all)
 		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("job %s: %w", job, err))
 			continue
@@ -57,9 +57,9 @@ func showStatus(chosen []string, all bool) (failures error) {
 }
 
 // askJob tries a few processes, since a debugger may have stopped one.
-func askJob(doors []monitor.Door, all bool) (text string, err error) {
-	for _, door := range doors[:min(len(doors), 3)] {
-		if text, err = door.Ask(all); err == nil {
+func askJob(found []monitor.Socket, all bool) (text string, err error) {
+	for _, socket := range found[:min(len(found), 3)] {
+		if text, err = socket.Ask(all); err == nil {
 			break
 		}
 	}

@@ -146,7 +146,7 @@ func (d *leader) admit() {
 	for _, g := range d.present() {
 		hosts := len(d.Layouts[g.site].Hosts)
 		g.Send(control.Admission{FirstHost: firstHost})
-		g.toTree = l.root.Adopt(g.Peer, firstHost, hosts)
+		g.toTree = l.root.AttachSite(g.Peer, firstHost, hosts)
 		firstHost += hosts
 	}
 	l.connect()

@@ -13,7 +13,7 @@ func TestCommandsRunAndPrintWhatIsShown(t *testing.T) {
 	for _, p := range readPages(t) {
 		t.Run(p.name(), func(t *testing.T) {
 			t.Parallel()
-			r := reader{desk: newDesk(t), page: p, exceptions: exceptions[p.name()]}
+			r := reader{workspace: newWorkspace(t), page: p, exceptions: exceptions[p.name()]}
 			r.follow()
 		})
 	}
@@ -38,7 +38,7 @@ func TestEveryExceptionIsStillNeeded(t *testing.T) {
 
 // A reader does what one page says.
 type reader struct {
-	*desk
+	*workspace
 	page       page
 	exceptions []exception
 }
@@ -50,7 +50,7 @@ var (
 
 func (r reader) follow() {
 	if r.page.name() != "tutorial" { // which starts from nothing
-		r.run("the desk", furniture, 0)
+		r.run("the workspace", fixtures, 0)
 	}
 	for _, b := range slices.Backward(r.page.blocks) { // a command may come before its file
 		if b.file() != "" {

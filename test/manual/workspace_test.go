@@ -66,8 +66,8 @@ func pythonJob() string {
 	return mpich + "mpiexec -hosts 127.0.0.1 -localhost 127.0.0.1 -launcher fork -n 4 " + mpich + "python"
 }
 
-// furniture makes what the pages take for granted: the examples, and programs and files of the reader's own.
-const furniture = `
+// fixtures makes what the pages take for granted: the examples, and programs and files of the reader's own.
+const fixtures = `
 go mod init example.com/reader && go work init . ~/src/navette
 cp -r ~/src/navette/examples ~/src/navette/test/manual/testdata/app.c .
 mkdir cmd && cp -r ~/src/navette/test/manual/testdata/solver cmd
@@ -77,40 +77,40 @@ echo 127.0.0.2:2 127.0.0.3:2 | tr ' ' '\n' >loopback-hosts
 cp examples/sites/sites.toml .
 (umask 077; head -c 32 /dev/urandom | base64 >job.secret)`
 
-// A desk is a directory in which one page is tried. Its ssh and srun are mocks.
-type desk struct {
+// A workspace is a directory in which one page is tried. Its ssh and srun are mocks.
+type workspace struct {
 	t           *testing.T
 	dir         string
 	environment []string
 }
 
-func newDesk(t *testing.T) *desk {
+func newWorkspace(t *testing.T) *workspace {
 	environment, err := install()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &desk{t, t.TempDir(), append([]string{"WORK=" + t.TempDir()}, environment...)} // the mocks' hosts are in WORK
+	return &workspace{t, t.TempDir(), append([]string{"WORK=" + t.TempDir()}, environment...)} // the mocks' hosts are in WORK
 }
 
-func (d *desk) save(b block) {
-	path := filepath.Join(d.dir, b.file())
+func (w *workspace) save(b block) {
+	path := filepath.Join(w.dir, b.file())
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(b.text), 0o600)); err != nil {
-		d.t.Fatal(err)
+		w.t.Fatal(err)
 	}
 }
 
 // run returns what a command printed on both streams, and fails the test unless it exits with status.
-func (d *desk) run(place, command string, status int) string {
-	ctx, cancel := context.WithTimeout(d.t.Context(), 5*time.Minute)
+func (w *workspace) run(place, command string, status int) string {
+	ctx, cancel := context.WithTimeout(w.t.Context(), 5*time.Minute)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", command)
-	shell.Dir, shell.Env, shell.SysProcAttr = d.dir, d.environment, &syscall.SysProcAttr{Setpgid: true}
+	shell.Dir, shell.Env, shell.SysProcAttr = w.dir, w.environment, &syscall.SysProcAttr{Setpgid: true}
 	shell.Cancel = func() error { return syscall.Kill(-shell.Process.Pid, syscall.SIGKILL) }
 	start := time.Now()
 	said, err := shell.CombinedOutput()
-	d.t.Logf("%4.1fs %s", time.Since(start).Seconds(), command)
+	w.t.Logf("%4.1fs %s", time.Since(start).Seconds(), command)
 	if shell.ProcessState.ExitCode() != status {
-		d.t.Errorf("%s: %s\nwant status %d, got %v\n%s", place, command, status, err, said)
+		w.t.Errorf("%s: %s\nwant status %d, got %v\n%s", place, command, status, err, said)
 	}
 	return string(said)
 }

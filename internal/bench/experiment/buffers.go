@@ -12,11 +12,11 @@ import (
 // A variant is one way to move a message of any size.
 type variant struct {
 	label string
-	of    func(size int) (shuttle, error)
+	of    func(size int) (transfer, error)
 }
 
 // latencies returns a series by size for each variant.
-func (c cast) latencies(o Options, sizes []int, variants ...variant) (all []Series, err error) {
+func (c subset) latencies(o Options, sizes []int, variants ...variant) (all []Series, err error) {
 	for _, v := range variants {
 		series := timesBy(bytesAxis, v.label)
 		for _, size := range sizes {
@@ -33,16 +33,16 @@ func (c cast) latencies(o Options, sizes []int, variants ...variant) (all []Seri
 	return all, nil
 }
 
-func (c cast) contiguous(size int) (shuttle, error) { return c.plain(make([]byte, size)), nil }
+func (c subset) contiguous(size int) (transfer, error) { return c.plain(make([]byte, size)), nil }
 
 func requestKinds(world *mpi.Comm, o Options) ([]Series, error) {
-	return withPair(world, func(c cast) ([]Series, error) {
+	return withPair(world, func(c subset) ([]Series, error) {
 		return c.latencies(o, o.sizes(0, 16, 256, 4<<10),
 			variant{"Send and Recv", c.contiguous}, variant{"Isend, Irecv and Wait", c.nonBlocking}, variant{"Start and Wait", c.persistent})
 	})
 }
 
-func (c cast) nonBlocking(size int) (shuttle, error) {
+func (c subset) nonBlocking(size int) (transfer, error) {
 	s := c.plain(make([]byte, size))
 	s.send = func(buffer []byte, peer int) error { return withoutStatus(c.Isend(buffer, peer, dataTag).Wait()) }
 	s.recv = func(buffer []byte, peer int) error { return withoutStatus(c.Irecv(buffer, peer, dataTag).Wait()) }
@@ -51,7 +51,7 @@ func (c cast) nonBlocking(size int) (shuttle, error) {
 
 func withoutStatus(_ mpi.Status, err error) error { return err }
 
-func (c cast) persistent(size int) (shuttle, error) {
+func (c subset) persistent(size int) (transfer, error) {
 	s := c.plain(make([]byte, size))
 	send, sendErr := c.SendInit(s.buffer(), c.other(), dataTag)
 	recv, recvErr := c.RecvInit(s.buffer(), c.other(), dataTag)
@@ -68,10 +68,10 @@ func (c cast) persistent(size int) (shuttle, error) {
 }
 
 func datatypes(world *mpi.Comm, o Options) ([]Series, error) {
-	return withPair(world, func(c cast) ([]Series, error) {
+	return withPair(world, func(c subset) ([]Series, error) {
 		variants := []variant{{"contiguous", c.contiguous}}
 		for _, block := range []int{1, 8, 64} {
-			variants = append(variants, variant{fmt.Sprintf("vector of %d-byte blocks", block), func(size int) (shuttle, error) {
+			variants = append(variants, variant{fmt.Sprintf("vector of %d-byte blocks", block), func(size int) (transfer, error) {
 				return c.strided(size, block), nil
 			}})
 		}
@@ -81,10 +81,10 @@ func datatypes(world *mpi.Comm, o Options) ([]Series, error) {
 }
 
 // strided moves every other block of a buffer. The size is rounded up to whole blocks.
-func (c cast) strided(size, block int) shuttle {
+func (c subset) strided(size, block int) transfer {
 	blocks := (size + block - 1) / block
 	buffer, layout := make([]byte, 2*block*blocks), mpi.Vector[byte](blocks, block, 2*block)
-	s := shuttle{want: slices.Clone(buffer), buffer: func() []byte { return buffer }}
+	s := transfer{want: slices.Clone(buffer), buffer: func() []byte { return buffer }}
 	for i := range blocks {
 		copy(s.want[2*block*i:], payload(block*i, block))
 	}
@@ -93,7 +93,7 @@ func (c cast) strided(size, block int) shuttle {
 	return s
 }
 
-func (c cast) packedByLoop(size int) (shuttle, error) {
+func (c subset) packedByLoop(size int) (transfer, error) {
 	type block = [8]byte
 	s := c.strided(size, len(block{}))
 	packed := make([]block, len(s.want)/16)
@@ -114,7 +114,7 @@ func (c cast) packedByLoop(size int) (shuttle, error) {
 }
 
 func alignment(world *mpi.Comm, o Options) ([]Series, error) {
-	return withPair(world, func(c cast) (all []Series, err error) {
+	return withPair(world, func(c subset) (all []Series, err error) {
 		for _, size := range o.sizes(256, 4<<10, 64<<10) {
 			series := timesBy("bytes past a page boundary", fmt.Sprintf("latency at %d bytes", size))
 			room := make([]byte, size+2*pageBytes)

@@ -116,7 +116,7 @@ func Find(name string) (Experiment, error) {
 func Describe(world *mpi.Comm) (*results.Run, error) {
 	r := &results.Run{Format: results.Format, Navette: version.Release, Ranks: world.Size(), Model: world.Model(), Experiments: []results.Experiment{}}
 	hosts := map[string]bool{}
-	for _, node := range surveyOf(world, 1).nodes {
+	for _, node := range nodeMapOf(world, 1).nodes {
 		where, _ := world.Location(node[0]) // in range
 		hosts[where.Host], r.Sites = true, max(r.Sites, where.Site+1)
 	}
@@ -141,10 +141,10 @@ func growing(first, factor, last int) (counts []int) {
 	return append(counts, last)
 }
 
-// An obstacle keeps an experiment from running in this job. All ranks meet it alike.
-type obstacle string
+// A skipReason keeps an experiment from running in this job. All ranks meet it alike.
+type skipReason string
 
-func (o obstacle) Error() string { return string(o) }
+func (o skipReason) Error() string { return string(o) }
 
 // Run is called by all ranks, with the same options. Only rank 0's series count.
 // The result says so if the job is not one that e can run in.
@@ -157,13 +157,13 @@ func (e Experiment) Run(world *mpi.Comm, o Options) (results.Experiment, error) 
 	switch {
 	case err != nil:
 	case world.Size() < e.minRanks:
-		err = obstacle(fmt.Sprintf("it needs %d ranks or more: navette run -n %[1]d navette bench %s", e.minRanks, e.Name))
+		err = skipReason(fmt.Sprintf("it needs %d ranks or more: navette run -n %[1]d navette bench %s", e.minRanks, e.Name))
 	case e.subject == software && modelled(world):
-		err = obstacle("it times the library's own work, which takes no modelled time")
+		err = skipReason("it times the library's own work, which takes no modelled time")
 	default:
 		result.Series, err = e.measure(world, o)
 	}
-	if skip, ok := errors.AsType[obstacle](err); ok {
+	if skip, ok := errors.AsType[skipReason](err); ok {
 		result.Series, result.Skipped = nil, string(skip)
 		return result, nil
 	}
@@ -180,7 +180,7 @@ func (e Experiment) Run(world *mpi.Comm, o Options) (results.Experiment, error) 
 func afford(bytes, ranks int) error {
 	const most = 4 << 30
 	if total := int64(bytes) * int64(ranks); total > most {
-		return obstacle(fmt.Sprintf("its buffers would take %d MiB in one process, and the limit is %d: give smaller --sizes", total>>20, int64(most>>20)))
+		return skipReason(fmt.Sprintf("its buffers would take %d MiB in one process, and the limit is %d: give smaller --sizes", total>>20, int64(most>>20)))
 	}
 	return nil
 }

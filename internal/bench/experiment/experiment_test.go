@@ -25,7 +25,7 @@ func TestEveryExperimentRunsOnGoroutineRanks(t *testing.T) {
 }
 
 func TestAWrongByteIsNoticed(t *testing.T) {
-	s := cast{}.plain(make([]byte, 100))
+	s := subset{}.plain(make([]byte, 100))
 	s.send = func([]byte, int) error { return nil }
 	s.recv = func(buffer []byte, _ int) error {
 		copy(buffer[1:], s.want[1:])

@@ -6,16 +6,16 @@ import (
 	"github.com/navette-mpi/navette/mpi"
 )
 
-// A survey is what rank 0 knows of the machine: its nodes and the hops between
+// A nodeMap is what rank 0 knows of the machine: its nodes and the hops between
 // them. Nodes are numbered from 0 in the order of their first ranks.
-type survey struct {
+type nodeMap struct {
 	world *mpi.Comm
 	nodes [][]int // the ranks on each
 }
 
-// surveyOf takes each rank for a node if there are fewer hosts than an experiment needs.
-func surveyOf(world *mpi.Comm, needed int) survey {
-	s, numbers := survey{world: world}, map[mpi.Location]int{}
+// nodeMapOf takes each rank for a node if there are fewer hosts than an experiment needs.
+func nodeMapOf(world *mpi.Comm, needed int) nodeMap {
+	s, numbers := nodeMap{world: world}, map[mpi.Location]int{}
 	for rank := range world.Size() {
 		where, _ := world.Location(rank) // in range
 		where.Program = 0
@@ -35,7 +35,7 @@ func surveyOf(world *mpi.Comm, needed int) survey {
 	return s
 }
 
-func (s survey) hops(a, b int) int {
+func (s nodeMap) hops(a, b int) int {
 	hops, _ := s.world.Hops(s.nodes[a][0], s.nodes[b][0]) // in range
 	return hops
 }
@@ -47,7 +47,7 @@ func sameSite(c *mpi.Comm, a, b int) bool {
 }
 
 // nearest returns the other nodes that are fewest hops from one.
-func (s survey) nearest(to int) (nodes []int) {
+func (s nodeMap) nearest(to int) (nodes []int) {
 	least := 0
 	for node := range s.nodes {
 		switch hops := s.hops(to, node); {
@@ -62,7 +62,7 @@ func (s survey) nearest(to int) (nodes []int) {
 }
 
 // line returns four nodes in a straight line from node 0, or else the first four.
-func (s survey) line() []int {
+func (s nodeMap) line() []int {
 	for _, second := range s.nearest(0) {
 		line := []int{0, second}
 		for next := s.ahead(0, second); next >= 0; next = s.ahead(line[len(line)-2], next) {
@@ -75,7 +75,7 @@ func (s survey) line() []int {
 }
 
 // ahead returns the neighbour of b whose only shortest way to a leads through b, or -1.
-func (s survey) ahead(a, b int) int {
+func (s nodeMap) ahead(a, b int) int {
 	around := s.nearest(a)
 	for _, c := range s.nearest(b) {
 		if s.hops(a, c) == 2*s.hops(a, b) && !slices.ContainsFunc(around, func(other int) bool { return other != b && s.hops(other, c) <= s.hops(b, c) }) {
@@ -86,7 +86,7 @@ func (s survey) ahead(a, b int) int {
 }
 
 // star returns a node with as many neighbours as can be found, and then up to so many of them.
-func (s survey) star(rays int) (star []int) {
+func (s nodeMap) star(rays int) (star []int) {
 	const candidates = 128
 	for centre := 0; centre < min(len(s.nodes), candidates) && len(star) <= rays; centre++ {
 		if around := s.nearest(centre); len(around) >= len(star) {
@@ -97,31 +97,31 @@ func (s survey) star(rays int) (star []int) {
 }
 
 // firstRanks returns a rank of each of some nodes.
-func (s survey) firstRanks(nodes ...int) (ranks []int) {
+func (s nodeMap) firstRanks(nodes ...int) (ranks []int) {
 	for _, node := range nodes {
 		ranks = append(ranks, s.nodes[node][0])
 	}
 	return ranks
 }
 
-// A cast is the few ranks that take part in an experiment, with rank 0 of the world.
-type cast struct {
+// A subset is the few ranks that take part in an experiment, with rank 0 of the world.
+type subset struct {
 	*mpi.Comm
-	roles []int // ranks of the cast, in the order chosen
+	roles []int // ranks of the subset, in the order chosen
 }
 
-// withCast has rank 0 choose the ranks that measure, on a machine of at least so
+// withSubset has rank 0 choose the ranks that measure, on a machine of at least so
 // many nodes. The others return at once.
-func withCast(world *mpi.Comm, nodes int, choose func(survey) []int, measure func(cast) ([]Series, error)) ([]Series, error) {
+func withSubset(world *mpi.Comm, nodes int, choose func(nodeMap) []int, measure func(subset) ([]Series, error)) ([]Series, error) {
 	const most = 32
 	chosen := make([]int, 1+most) // after their number
 	if world.Rank() == 0 {
-		chosen[0] = copy(chosen[1:], choose(surveyOf(world, nodes)))
+		chosen[0] = copy(chosen[1:], choose(nodeMapOf(world, nodes)))
 	}
 	if err := world.Bcast(chosen, 0); err != nil {
 		return nil, err
 	}
-	c, ranks := cast{}, chosen[1:][:chosen[0]]
+	c, ranks := subset{}, chosen[1:][:chosen[0]]
 	members := slices.Compact(slices.Sorted(slices.Values(append([]int{0}, ranks...))))
 	for _, rank := range ranks {
 		c.roles = append(c.roles, slices.Index(members, rank))
@@ -139,13 +139,13 @@ func withCast(world *mpi.Comm, nodes int, choose func(survey) []int, measure fun
 	return measure(c)
 }
 
-// withPair casts ranks 0 and 1, whose path is the shortest as jobs are usually placed.
-func withPair(world *mpi.Comm, measure func(cast) ([]Series, error)) ([]Series, error) {
-	return withCast(world, 1, func(survey) []int { return []int{0, 1} }, measure)
+// withPair chooses ranks 0 and 1, whose path is the shortest as jobs are usually placed.
+func withPair(world *mpi.Comm, measure func(subset) ([]Series, error)) ([]Series, error) {
+	return withSubset(world, 1, func(nodeMap) []int { return []int{0, 1} }, measure)
 }
 
 // other returns the rank of the caller's partner in a pair.
-func (c cast) other() int { return 1 - c.Rank() }
+func (c subset) other() int { return 1 - c.Rank() }
 
 // amongFirst calls work on a communicator of the first ranks. The others return at once.
 func amongFirst(c *mpi.Comm, ranks int, work func(*mpi.Comm) error) error {
@@ -163,7 +163,7 @@ func amongFirst(c *mpi.Comm, ranks int, work func(*mpi.Comm) error) error {
 }
 
 // hops returns how far apart two roles are.
-func (c cast) hops(a, b int) int {
+func (c subset) hops(a, b int) int {
 	hops, _ := c.Hops(c.roles[a], c.roles[b]) // in range
 	return hops
 }

@@ -44,7 +44,7 @@ func reorder(world *mpi.Comm, o Options) ([]Series, error) {
 func haloOn(world *mpi.Comm, o Options, label string, create func([]int, []bool) (*mpi.Comm, error)) (Series, error) {
 	series, sides := timesBy("points a side", label), o.sizes(2, 16, 128, 1024)
 	if most := maxSize / (2 * wordBytes); slices.Max(sides) > most {
-		return series, obstacle(fmt.Sprintf("a tile has at most %d points a side: give smaller --sizes", most))
+		return series, skipReason(fmt.Sprintf("a tile has at most %d points a side: give smaller --sizes", most))
 	}
 	dims, bytes := make([]int, 2), 3*wordBytes*slices.Max(sides)
 	if err := cmp.Or(afford(bytes, effort(world, 1, world.Size())), mpi.DimsCreate(world.Size(), dims)); err != nil {

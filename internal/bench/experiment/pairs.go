@@ -15,7 +15,7 @@ var messageSizes = []int{16, 256, 1 << 10, 4 << 10, 16 << 10, 64 << 10, 1 << 20}
 
 // pointToPoint pairs rank 0 with a rank of its own node, the next node and another site, where there are such.
 func pointToPoint(world *mpi.Comm, o Options) ([]Series, error) {
-	choose := func(s survey) []int {
+	choose := func(s nodeMap) []int {
 		ranks := slices.Clone(s.nodes[0][:min(2, len(s.nodes[0]))])
 		if around := s.nearest(0); around != nil {
 			ranks = append(ranks, s.nodes[around[0]][0])
@@ -26,7 +26,7 @@ func pointToPoint(world *mpi.Comm, o Options) ([]Series, error) {
 		}
 		return ranks
 	}
-	return withCast(world, 1, choose, func(c cast) (all []Series, err error) {
+	return withSubset(world, 1, choose, func(c subset) (all []Series, err error) {
 		for partner := 1; partner < len(c.roles); partner++ {
 			where := "between nodes"
 			if !sameSite(c.Comm, c.roles[0], c.roles[partner]) {
@@ -44,7 +44,7 @@ func pointToPoint(world *mpi.Comm, o Options) ([]Series, error) {
 	})
 }
 
-func (c cast) pairSeries(o Options, partner int, where string) ([]Series, error) {
+func (c subset) pairSeries(o Options, partner int, where string) ([]Series, error) {
 	reused, fresh := timesBy(bytesAxis, "latency "+where+", reused buffer"), timesBy(bytesAxis, "latency "+where+", fresh buffer")
 	for _, size := range o.sizes(append([]int{0}, messageSizes...)...) {
 		if err := c.addLatency(&reused, size, o, partner, c.plain(make([]byte, size))); err != nil {
@@ -65,7 +65,7 @@ func (c cast) pairSeries(o Options, partner int, where string) ([]Series, error)
 
 // hops pairs rank 0 with nodes at distances that about double, up to the farthest.
 func hops(world *mpi.Comm, o Options) ([]Series, error) {
-	choose := func(s survey) []int {
+	choose := func(s nodeMap) []int {
 		at := map[int]int{}
 		for node := len(s.nodes) - 1; node > 0; node-- {
 			at[s.hops(0, node)] = node
@@ -79,7 +79,7 @@ func hops(world *mpi.Comm, o Options) ([]Series, error) {
 		}
 		return s.firstRanks(nodes...)
 	}
-	return withCast(world, 2, choose, func(c cast) ([]Series, error) {
+	return withSubset(world, 2, choose, func(c subset) ([]Series, error) {
 		all := []Series{timesBy("hops", "latency of an empty message")}
 		for partner := 1; partner < len(c.roles); partner++ {
 			if err := c.addLatency(&all[0], c.hops(0, partner), o, partner, c.plain(nil)); err != nil {
@@ -99,10 +99,10 @@ func hops(world *mpi.Comm, o Options) ([]Series, error) {
 	})
 }
 
-// multiStream casts the two ends of each pair in turn.
+// multiStream chooses the two ends of each pair in turn.
 func multiStream(world *mpi.Comm, o Options) ([]Series, error) {
 	const most = 4
-	choose := func(s survey) (ranks []int) {
+	choose := func(s nodeMap) (ranks []int) {
 		here, there := s.nodes[0], []int(nil)
 		if around := s.nearest(0); around != nil {
 			there = s.nodes[around[0]]
@@ -114,7 +114,7 @@ func multiStream(world *mpi.Comm, o Options) ([]Series, error) {
 		}
 		return ranks
 	}
-	return withCast(world, 1, choose, func(c cast) (all []Series, err error) {
+	return withSubset(world, 1, choose, func(c subset) (all []Series, err error) {
 		var flows []flow
 		for pair := range len(c.roles) / 2 {
 			flows = append(flows, flow{2 * pair, 2*pair + 1})

@@ -15,13 +15,13 @@ const smallBytes = 8
 
 // A backlog is small messages that differ in tag, from one rank of a pair to the other.
 type backlog struct {
-	cast
+	subset
 	inbox    []byte
 	requests []mpi.Request
 }
 
-func (c cast) newBacklog(messages int) *backlog {
-	return &backlog{cast: c, inbox: make([]byte, messages*smallBytes)}
+func (c subset) newBacklog(messages int) *backlog {
+	return &backlog{subset: c, inbox: make([]byte, messages*smallBytes)}
 }
 
 func (b *backlog) length() int { return len(b.inbox) / smallBytes }
@@ -40,7 +40,7 @@ func (b *backlog) send() {
 
 // queueDepth times a ping-pong while both ranks have entries queued, and then matches those.
 func queueDepth(world *mpi.Comm, o Options) ([]Series, error) {
-	return withPair(world, func(c cast) (all []Series, err error) {
+	return withPair(world, func(c subset) (all []Series, err error) {
 		named, wild := func(b *backlog) { b.post(c.other()) }, func(b *backlog) { b.post(mpi.AnySource) }
 		for _, queue := range []struct {
 			label       string
@@ -70,7 +70,7 @@ func queueDepth(world *mpi.Comm, o Options) ([]Series, error) {
 
 // waitany has rank 0 post receives, ask for their messages, and complete them.
 func waitany(world *mpi.Comm, o Options) ([]Series, error) {
-	return withPair(world, func(c cast) (all []Series, err error) {
+	return withPair(world, func(c subset) (all []Series, err error) {
 		for _, way := range []struct {
 			label string
 			some  func([]mpi.Request) (completed int, err error)
@@ -125,7 +125,7 @@ func (b *backlog) complete(some func([]mpi.Request) (int, error), check bool) er
 // threads shares a number of messages among goroutines. Each streams from rank 0 to its twin on rank 1.
 func threads(world *mpi.Comm, o Options) ([]Series, error) {
 	const messages = 4096
-	return withPair(world, func(c cast) ([]Series, error) {
+	return withPair(world, func(c subset) ([]Series, error) {
 		series := Series{Label: fmt.Sprintf("messages of %d bytes", smallBytes), Axis: "goroutines", Unit: results.MessagesPerMicro}
 		for _, count := range growing(1, 2, 64) {
 			seconds, err := slowest(c.Comm, o, func(check bool) error {
@@ -146,7 +146,7 @@ func threads(world *mpi.Comm, o Options) ([]Series, error) {
 	})
 }
 
-func (c cast) streamOnTag(tag, messages int, check bool) (err error) {
+func (c subset) streamOnTag(tag, messages int, check bool) (err error) {
 	if c.Rank() == 0 {
 		for i := 0; i < messages && err == nil; i++ {
 			err = c.Send(payload(tag*messages+i, smallBytes), 1, tag)

@@ -11,14 +11,14 @@ import (
 // flowThrough streams from the middle of three nodes in a line to a node beside
 // them, without and then with a flow between the outer two.
 func flowThrough(world *mpi.Comm, o Options) ([]Series, error) {
-	choose := func(s survey) []int {
+	choose := func(s nodeMap) []int {
 		line := s.line()
 		if beside := slices.DeleteFunc(s.nearest(line[1]), func(node int) bool { return slices.Contains(line[:3], node) }); len(beside) > 0 {
 			line[3] = beside[0]
 		}
 		return s.firstRanks(line...)
 	}
-	return withCast(world, 4, choose, func(c cast) ([]Series, error) {
+	return withSubset(world, 4, choose, func(c subset) ([]Series, error) {
 		alone, err := c.eachFlow(o, []flow{{1, 3}}, "alone")
 		if err != nil {
 			return nil, err
@@ -29,8 +29,8 @@ func flowThrough(world *mpi.Comm, o Options) ([]Series, error) {
 }
 
 func congestion(world *mpi.Comm, o Options) ([]Series, error) {
-	choose := func(s survey) []int { return s.firstRanks(s.line()...) }
-	return withCast(world, 4, choose, func(c cast) ([]Series, error) {
+	choose := func(s nodeMap) []int { return s.firstRanks(s.line()...) }
+	return withSubset(world, 4, choose, func(c subset) ([]Series, error) {
 		nested, err := c.eachFlow(o, []flow{{0, 3}, {1, 2}}, "0→3, with 1→2", "1→2, with 0→3")
 		if err != nil {
 			return nil, err
@@ -41,7 +41,7 @@ func congestion(world *mpi.Comm, o Options) ([]Series, error) {
 }
 
 // eachFlow streams flows together, and returns the rate of each by size.
-func (c cast) eachFlow(o Options, flows []flow, labels ...string) (all []Series, err error) {
+func (c subset) eachFlow(o Options, flows []flow, labels ...string) (all []Series, err error) {
 	for _, label := range labels {
 		all = append(all, Series{Label: label, Axis: bytesAxis, Unit: results.GigabitsPerSecond})
 	}
@@ -59,8 +59,8 @@ func (c cast) eachFlow(o Options, flows []flow, labels ...string) (all []Series,
 
 func fan(world *mpi.Comm, o Options) ([]Series, error) {
 	const rays = 6
-	choose := func(s survey) []int { return s.firstRanks(s.star(rays)...) }
-	return withCast(world, 2, choose, func(c cast) (all []Series, err error) {
+	choose := func(s nodeMap) []int { return s.firstRanks(s.star(rays)...) }
+	return withSubset(world, 2, choose, func(c subset) (all []Series, err error) {
 		for _, size := range o.sizes(1 << 20) {
 			in := Series{Label: fmt.Sprintf("fan-in at %d bytes", size), Axis: "neighbours", Unit: results.GigabitsPerSecond}
 			out := Series{Label: fmt.Sprintf("fan-out at %d bytes", size), Axis: in.Axis, Unit: in.Unit}

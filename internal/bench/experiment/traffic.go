@@ -17,16 +17,16 @@ const pageBytes = 4096
 // freshBytes is cycled through for a fresh buffer. It exceeds a core's own caches.
 const freshBytes = 16 << 20
 
-// A shuttle is how a ping-pong moves its message.
-type shuttle struct {
+// A transfer is how a ping-pong moves its message.
+type transfer struct {
 	want       []byte // what the buffer holds when the message is in it
 	buffer     func() []byte
 	send, recv func(buffer []byte, peer int) error
 }
 
 // plain moves one buffer with blocking calls.
-func (c cast) plain(buffer []byte) shuttle {
-	return shuttle{
+func (c subset) plain(buffer []byte) transfer {
+	return transfer{
 		want:   payload(len(buffer), len(buffer)),
 		buffer: func() []byte { return buffer },
 		send:   func(buffer []byte, peer int) error { return c.Send(buffer, peer, dataTag) },
@@ -35,7 +35,7 @@ func (c cast) plain(buffer []byte) shuttle {
 }
 
 // fresh is plain with another buffer in each round.
-func (c cast) fresh(size int) shuttle {
+func (c subset) fresh(size int) transfer {
 	room, at := make([]byte, size+freshBytes), 0
 	clear(room) // so that its pages exist
 	s := c.plain(room[:size])
@@ -47,7 +47,7 @@ func (c cast) fresh(size int) shuttle {
 }
 
 // addLatency adds to a series the time that a message takes one way between role 0 and a partner.
-func (c cast) addLatency(series *Series, x int, o Options, partner int, s shuttle) error {
+func (c subset) addLatency(series *Series, x int, o Options, partner int, s transfer) error {
 	first, second := c.roles[0], c.roles[partner]
 	round := trial(idle)
 	switch c.Rank() {
@@ -65,7 +65,7 @@ func (c cast) addLatency(series *Series, x int, o Options, partner int, s shuttl
 
 func halfInMicroseconds(round float64) float64 { return microseconds(round) / 2 }
 
-func (s *shuttle) ping(peer int, check bool) error {
+func (s *transfer) ping(peer int, check bool) error {
 	buffer := s.buffer()
 	if check {
 		copy(buffer, s.want)
@@ -76,7 +76,7 @@ func (s *shuttle) ping(peer int, check bool) error {
 	return s.receive(buffer, peer, check)
 }
 
-func (s *shuttle) pong(peer int, check bool) error {
+func (s *transfer) pong(peer int, check bool) error {
 	buffer := s.buffer()
 	if err := s.receive(buffer, peer, check); err != nil {
 		return err
@@ -84,7 +84,7 @@ func (s *shuttle) pong(peer int, check bool) error {
 	return s.send(buffer, peer)
 }
 
-func (s *shuttle) receive(buffer []byte, peer int, check bool) error {
+func (s *transfer) receive(buffer []byte, peer int, check bool) error {
 	if !check {
 		return s.recv(buffer, peer)
 	}
@@ -100,7 +100,7 @@ const burst = 16
 
 // stream runs flows at the same time. For each it returns the seconds per message,
 // as its sender sees them.
-func (c cast) stream(o Options, size int, flows ...flow) ([][]float64, error) {
+func (c subset) stream(o Options, size int, flows ...flow) ([][]float64, error) {
 	inboxes := make([][]byte, len(flows))
 	for i, f := range flows {
 		if c.roles[f.to] == c.Rank() {
@@ -118,7 +118,7 @@ func (c cast) stream(o Options, size int, flows ...flow) ([][]float64, error) {
 	return seconds, err
 }
 
-func (c cast) burst(flows []flow, inboxes [][]byte, size int, check bool) error {
+func (c subset) burst(flows []flow, inboxes [][]byte, size int, check bool) error {
 	var requests []mpi.Request
 	for message := range burst {
 		for i, f := range flows {
@@ -154,7 +154,7 @@ func (c cast) burst(flows []flow, inboxes [][]byte, size int, check bool) error 
 }
 
 // addTotal streams some flows, and adds to a series their rate together.
-func (c cast) addTotal(s *Series, x int, o Options, size int, flows ...flow) error {
+func (c subset) addTotal(s *Series, x int, o Options, size int, flows ...flow) error {
 	seconds, err := c.stream(o, size, flows...)
 	if err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 // Join finds what started this process, from its environment, and joins that
 // job. A process that no launcher started, or that a rank did, is rank 0 of 1.
 func Join(getenv func(string) string) (Session, error) {
-	decoyed := getenv("PMI_ID") == control.DecoyID
-	if decoyed {
+	stubbed := getenv("PMI_ID") == control.StubID
+	if stubbed {
 		getenv = without(getenv, "PMI_PORT", "PMI_ID")
 	}
 	// An agent passes on no server's variables, so these come from a launcher that a rank has started.
@@ -25,7 +25,7 @@ func Join(getenv func(string) string) (Session, error) {
 		s, err = newNested()
 	}
 	if err == nil {
-		markMember(getenv, decoyed)
+		markMember(getenv, stubbed)
 	}
 	return s, err
 }
@@ -37,7 +37,7 @@ func join(getenv func(string) string) (Session, error) {
 	case startedByMember(getenv):
 		return nil, errApart
 	case getenv(control.AloneVariable) == "1":
-		return newLone()
+		return newSingleton()
 	case getenv(control.AddressVariable) != "":
 		return joinAgent(getenv, exitOrphaned)
 	case pmi.Offered(getenv) && getenv("PMI_SIZE") != "1":
@@ -46,7 +46,7 @@ func join(getenv func(string) string) (Session, error) {
 	if err := refuseForeign(getenv); err != nil {
 		return nil, err
 	}
-	return newLone()
+	return newSingleton()
 }
 
 func without(getenv func(string) string, hidden ...string) func(string) string {

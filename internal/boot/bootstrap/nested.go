@@ -31,11 +31,11 @@ func placeOf(getenv func(string) string) string {
 	return strconv.FormatUint(sum.Sum64(), 16)
 }
 
-// markMember also takes the decoy away, so that the programs that this one starts may use any MPI.
-func markMember(getenv func(string) string, decoyed bool) {
+// markMember also takes the stub server away, so that the programs that this one starts may use any MPI.
+func markMember(getenv func(string) string, stubbed bool) {
 	_ = os.Setenv(control.MemberVariable, fmt.Sprint(os.Getpid(), " ", placeOf(getenv))) // these fail only for a bad name
-	for _, pair := range control.DecoyEnvironment("") {
-		if name, _, _ := strings.Cut(pair, "="); decoyed {
+	for _, pair := range control.StubEnvironment("") {
+		if name, _, _ := strings.Cut(pair, "="); stubbed {
 			_ = os.Unsetenv(name)
 		}
 	}
@@ -48,9 +48,9 @@ func startedByMember(getenv func(string) string) bool {
 }
 
 func newNested() (Session, error) {
-	s, err := newLone()
+	s, err := newSingleton()
 	if err == nil {
-		s.(*lone).membership.Nested = true
+		s.(*singleton).membership.Nested = true
 	}
 	return s, err
 }

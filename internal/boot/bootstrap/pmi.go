@@ -22,10 +22,10 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/pmi"
 )
 
-// guest is the session of a process that another launcher started. It makes one
+// pmiSession is the session of a process that another launcher started. It makes one
 // barrier, in Publish. Before it every process puts its card, the first of each
 // host describes that host, and rank 0 puts the secret.
-type guest struct {
+type pmiSession struct {
 	client      *pmi.Client
 	membership  Membership
 	joinTimeout time.Duration
@@ -48,8 +48,8 @@ const (
 func cardKey(process int32) string { return fmt.Sprint("navette-card-", process) }
 func hostKey(host int) string      { return fmt.Sprint("navette-host-", host) }
 
-// charter is what rank 0 tells the job.
-type charter struct {
+// jobInfo is what rank 0 tells the job.
+type jobInfo struct {
 	Version string
 	Secret  []byte
 }
@@ -60,7 +60,7 @@ func joinPMI(getenv func(string) string, stderr io.Writer, orphaned func()) (Ses
 	if err != nil {
 		return nil, fault.New(fault.Arg, "%w", err)
 	}
-	s := &guest{joinTimeout: settings.JoinTimeout.Get(values), stderr: stderr, getenv: getenv, orphaned: orphaned}
+	s := &pmiSession{joinTimeout: settings.JoinTimeout.Get(values), stderr: stderr, getenv: getenv, orphaned: orphaned}
 	limit := settings.StartTimeout.Get(values)
 	ctx, cancel := limited(limit)
 	defer cancel()
@@ -87,7 +87,7 @@ func limited(limit time.Duration) (context.Context, context.CancelFunc) {
 }
 
 // place works out what every process can know without hearing from the others.
-func (s *guest) place(ctx context.Context) error {
+func (s *pmiSession) place(ctx context.Context) error {
 	runs, err := s.client.Mapping(ctx)
 	if err != nil {
 		return err
@@ -126,9 +126,9 @@ func hostOfRank(runs []pmi.Run, rank int) int {
 	return runs[0].Host
 }
 
-func (s *guest) Membership() Membership { return s.membership }
+func (s *pmiSession) Membership() Membership { return s.membership }
 
-func (s *guest) Publish(card []byte) error {
+func (s *pmiSession) Publish(card []byte) error {
 	ctx, cancel := limited(s.joinTimeout)
 	defer cancel()
 	err := s.tell(ctx, card)
@@ -148,7 +148,7 @@ func (s *guest) Publish(card []byte) error {
 	return nil
 }
 
-func (s *guest) awaitAll(ctx context.Context) error {
+func (s *pmiSession) awaitAll(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go s.watchSiblings(ctx, cancel)
@@ -159,21 +159,21 @@ func (s *guest) awaitAll(ctx context.Context) error {
 	return err
 }
 
-func (s *guest) watch() {
+func (s *pmiSession) watch() {
 	<-s.client.Ended()
 	if !s.leaving.Load() {
 		s.orphaned()
 	}
 }
 
-func (s *guest) tell(ctx context.Context, card []byte) error {
+func (s *pmiSession) tell(ctx context.Context, card []byte) error {
 	self, world := s.membership.Self, s.membership.Map
 	err := s.client.Put(ctx, cardKey(self.Index), card)
 	if host := world.BlockOf(self).Host; err == nil && host < describedHosts && firstOn(world, host) == int(self.Index) {
 		err = s.put(ctx, hostKey(host), placement.Host{Name: world.Hosts()[host].Name, Cores: hostCores(s.getenv)})
 	}
 	if err == nil && self.Index == 0 {
-		err = s.put(ctx, jobKey, charter{control.Version, s.membership.Secret})
+		err = s.put(ctx, jobKey, jobInfo{control.Version, s.membership.Secret})
 	}
 	return err
 }
@@ -189,8 +189,8 @@ func firstOn(world *placement.Map, host int) (index int) {
 	return index
 }
 
-func (s *guest) learnSecret(ctx context.Context) error {
-	var job charter
+func (s *pmiSession) learnSecret(ctx context.Context) error {
+	var job jobInfo
 	if err := s.get(ctx, jobKey, &job); err != nil {
 		return err
 	}
@@ -201,7 +201,7 @@ func (s *guest) learnSecret(ctx context.Context) error {
 	return nil
 }
 
-func (s *guest) learnHosts(ctx context.Context) error {
+func (s *pmiSession) learnHosts(ctx context.Context) error {
 	world := s.membership.Map
 	hosts := slices.Clone(world.Hosts())
 	for i := range hosts {
@@ -218,7 +218,7 @@ func (s *guest) learnHosts(ctx context.Context) error {
 	return err
 }
 
-func (s *guest) put(ctx context.Context, key string, value any) error {
+func (s *pmiSession) put(ctx context.Context, key string, value any) error {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -226,7 +226,7 @@ func (s *guest) put(ctx context.Context, key string, value any) error {
 	return s.client.Put(ctx, key, encoded)
 }
 
-func (s *guest) get(ctx context.Context, key string, value any) error {
+func (s *pmiSession) get(ctx context.Context, key string, value any) error {
 	encoded, err := s.client.Get(ctx, key)
 	if err != nil {
 		return explainMissing(err)
@@ -241,7 +241,7 @@ func explainMissing(err error) error {
 	return err
 }
 
-func (s *guest) Lookup(ctx context.Context, peer placement.Process) ([]byte, error) {
+func (s *pmiSession) Lookup(ctx context.Context, peer placement.Process) ([]byte, error) {
 	if !s.membership.Map.Has(peer) {
 		return nil, notInJob(peer)
 	}
@@ -263,7 +263,7 @@ const (
 	abortLimit  = time.Second
 )
 
-func (s *guest) Fail(f Failure) {
+func (s *pmiSession) Fail(f Failure) {
 	s.failed.Do(func() {
 		if f.Secondary {
 			select {
@@ -280,7 +280,7 @@ func (s *guest) Fail(f Failure) {
 	})
 }
 
-func (s *guest) Close() error {
+func (s *pmiSession) Close() error {
 	if s.leaving.Swap(true) {
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 // watchSiblings calls ended if Slurm runs fewer tasks on this host than the job
 // has here, until ctx ends. Unless it is given --kill-on-bad-exit, srun lets the
 // others wait for a task that died before it joined.
-func (s *guest) watchSiblings(ctx context.Context, ended context.CancelCauseFunc) {
+func (s *pmiSession) watchSiblings(ctx context.Context, ended context.CancelCauseFunc) {
 	if s.getenv("SLURM_STEP_ID") == "" || s.getenv("SLURM_HET_SIZE") != "" {
 		return
 	}

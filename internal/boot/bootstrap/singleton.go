@@ -13,14 +13,14 @@ import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
-// lone is the session of a process that is a whole job.
-type lone struct {
+// singleton is the session of a process that is a whole job.
+type singleton struct {
 	membership Membership
 	card       []byte
 	failed     sync.Once
 }
 
-func newLone() (Session, error) {
+func newSingleton() (Session, error) {
 	name, _ := os.Hostname() // only ever shown to people
 	world, err := placement.New(placement.Job(mathrand.Uint32()),
 		[]placement.Block{{Processes: 1, RanksPerProcess: 1}},
@@ -30,30 +30,30 @@ func newLone() (Session, error) {
 	}
 	secret := make([]byte, 32)
 	rand.Read(secret)
-	return &lone{membership: Membership{Self: world.Process(0), Map: world, Secret: secret}}, nil
+	return &singleton{membership: Membership{Self: world.Process(0), Map: world, Secret: secret}}, nil
 }
 
-func (s *lone) Membership() Membership { return s.membership }
+func (s *singleton) Membership() Membership { return s.membership }
 
-func (s *lone) Publish(card []byte) error {
+func (s *singleton) Publish(card []byte) error {
 	s.card = card
 	return nil
 }
 
-func (s *lone) Lookup(_ context.Context, peer placement.Process) ([]byte, error) {
+func (s *singleton) Lookup(_ context.Context, peer placement.Process) ([]byte, error) {
 	if peer != s.membership.Self {
 		return nil, notInJob(peer)
 	}
 	return s.card, nil
 }
 
-func (s *lone) Fail(f Failure) {
+func (s *singleton) Fail(f Failure) {
 	s.failed.Do(func() {
 		fmt.Fprint(os.Stderr, f.line(s.membership))
 	})
 }
 
-func (s *lone) Close() error { return nil }
+func (s *singleton) Close() error { return nil }
 
 func notInJob(peer placement.Process) error {
 	return fault.New(fault.Rank, "process %d of job %08x is not part of this job", peer.Index, peer.Job)

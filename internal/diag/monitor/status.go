@@ -26,20 +26,20 @@ const (
 	acceptPause = time.Second
 )
 
-// A Door is one process of a job, at which the job can be asked.
-type Door struct {
+// A Socket is that of one process of a job, at which the job can be asked.
+type Socket struct {
 	Job string
 	PID int
 }
 
-func (d Door) address() string { return fmt.Sprintf("%s%s/%d", prefix(), d.Job, d.PID) }
+func (s Socket) address() string { return fmt.Sprintf("%s%s/%d", prefix(), s.Job, s.PID) }
 
 // prefix is abstract, so that a killed job leaves no file.
 func prefix() string { return fmt.Sprintf("@navette-status/%d/", os.Geteuid()) }
 
 // ServeStatus answers for a job until stop is called. A job that cannot have the socket runs without.
 func ServeStatus(job uint32, describe func(all bool) string) (stop func()) {
-	listener, err := listen(Door{fmt.Sprintf("%08x", job), os.Getpid()}.address())
+	listener, err := listen(Socket{fmt.Sprintf("%08x", job), os.Getpid()}.address())
 	if err != nil {
 		return func() {}
 	}
@@ -74,19 +74,19 @@ func serveAsker(conn net.Conn, describe func(all bool) string) {
 }
 
 // Ask returns the job's description of itself.
-func (d Door) Ask(all bool) (string, error) {
+func (s Socket) Ask(all bool) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), greetingTime)
 	defer cancel()
-	silent := fmt.Errorf("process %d does not answer; it may be stopped", d.PID)
-	conn, err := resource.DialUnix(ctx, "unix", d.address())
+	silent := fmt.Errorf("process %d does not answer; it may be stopped", s.PID)
+	conn, err := resource.DialUnix(ctx, "unix", s.address())
 	if err != nil && ctx.Err() != nil {
 		return "", silent
 	} else if err != nil {
-		return "", fmt.Errorf("process %d has ended", d.PID)
+		return "", fmt.Errorf("process %d has ended", s.PID)
 	}
 	defer conn.Close()
 	if !isOwner(conn) {
-		return "", fmt.Errorf("the socket of process %d belongs to another user", d.PID)
+		return "", fmt.Errorf("the socket of process %d belongs to another user", s.PID)
 	}
 	request := "brief\n"
 	if all {
@@ -102,7 +102,7 @@ func (d Door) Ask(all bool) (string, error) {
 	_ = conn.SetDeadline(time.Time{})
 	var text strings.Builder
 	if _, err := io.Copy(&text, conn); err != nil || text.Len() == 0 {
-		return "", fmt.Errorf("process %d has ended", d.PID)
+		return "", fmt.Errorf("process %d has ended", s.PID)
 	}
 	return text.String(), nil
 }

@@ -24,17 +24,17 @@ func isOwner(conn *net.UnixConn) (same bool) {
 	}) == nil && same
 }
 
-// Doors returns those of this user's jobs on this host, job by job.
-func Doors() (doors []Door, err error) {
+// Sockets returns the status sockets of this user's jobs on this host, job by job.
+func Sockets() (found []Socket, err error) {
 	sockets, err := os.ReadFile("/proc/net/unix")
 	for line := range strings.Lines(string(sockets)) {
 		_, name, ours := strings.Cut(strings.TrimSpace(line), " "+prefix())
 		job, number, _ := strings.Cut(name, "/")
 		_, notJob := strconv.ParseUint(job, 16, 32)
 		if pid, notPID := strconv.Atoi(number); ours && notJob == nil && notPID == nil {
-			doors = append(doors, Door{job, pid})
+			found = append(found, Socket{job, pid})
 		}
 	}
-	slices.SortFunc(doors, func(a, b Door) int { return cmp.Or(strings.Compare(a.Job, b.Job), a.PID-b.PID) })
-	return slices.Compact(doors), err
+	slices.SortFunc(found, func(a, b Socket) int { return cmp.Or(strings.Compare(a.Job, b.Job), a.PID-b.PID) })
+	return slices.Compact(found), err
 }

@@ -13,5 +13,5 @@ func listen(string) (*net.UnixListener, error) { return nil, errLinuxOnly }
 
 func isOwner(*net.UnixConn) bool { return false }
 
-// Doors returns those of this user's jobs on this host, job by job.
-func Doors() ([]Door, error) { return nil, errLinuxOnly }
+// Sockets returns the status sockets of this user's jobs on this host, job by job.
+func Sockets() ([]Socket, error) { return nil, errLinuxOnly }

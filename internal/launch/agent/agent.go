@@ -22,11 +22,11 @@ type Agent struct {
 	env  []string // that processes start from
 	root bool
 
-	setup    control.Setup
-	topology cpus.Topology
-	children []*child
-	adopted  []*adoption
-	store    map[control.Key]*entry
+	setup     control.Setup
+	topology  cpus.Topology
+	children  []*child
+	siteTrees []*siteTree
+	store     map[control.Key]*entry
 
 	start      *control.Start
 	programs   map[int]string  // executables, by program
@@ -34,7 +34,7 @@ type Agent struct {
 	goPrograms map[string]bool // see usesPackageMPI
 	terminals  int             // that it may still open
 	listener   net.Listener
-	decoy      net.Listener // nil if there is none
+	stub       net.Listener // the stub PMI server; nil if there is none
 	token      string
 	processes  []*process // in order of index
 	localRanks int
@@ -70,7 +70,7 @@ func (a *Agent) Close() {
 		for _, c := range a.children {
 			c.hangUp()
 		}
-		for _, listener := range []net.Listener{a.listener, a.decoy} {
+		for _, listener := range []net.Listener{a.listener, a.stub} {
 			if listener != nil {
 				listener.Close()
 			}
@@ -159,7 +159,7 @@ func (a *Agent) broadcast(m control.Message) {
 	for _, c := range a.children {
 		c.send(m)
 	}
-	for _, tree := range a.adopted {
+	for _, tree := range a.siteTrees {
 		tree.send(m)
 	}
 }
@@ -173,7 +173,7 @@ func (a *Agent) route(m control.Routed) {
 			c.send(m)
 		}
 	}
-	for _, tree := range a.adopted {
+	for _, tree := range a.siteTrees {
 		if tree.reaches(m.Host) {
 			tree.send(m)
 		}
@@ -213,7 +213,7 @@ func (a *Agent) checkDone() {
 	busy := func(p *process) bool { return !p.finished() }
 	linked := func(c *child) bool { return !c.gone }
 	if a.done || a.start == nil && !a.killed || slices.ContainsFunc(a.processes, busy) || slices.ContainsFunc(a.children, linked) ||
-		slices.ContainsFunc(a.adopted, (*adoption).running) {
+		slices.ContainsFunc(a.siteTrees, (*siteTree).running) {
 		return
 	}
 	a.done = true

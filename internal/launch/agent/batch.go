@@ -72,9 +72,9 @@ func batchEnvironment(batch control.Batch, environ []string) (env, held []string
 	return env, held
 }
 
-// adoptEnvironment undoes what a batch system's command has done to the variables:
+// restoreEnvironment undoes what a batch system's command has done to the variables:
 // it copies the launcher's, whatever the flags say, and was not shown all.
-func (a *Agent) adoptEnvironment(remote control.Remote) {
+func (a *Agent) restoreEnvironment(remote control.Remote) {
 	withheld := map[string]bool{}
 	for _, name := range remote.Withheld {
 		withheld[name] = true

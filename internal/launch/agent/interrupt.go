@@ -19,9 +19,9 @@ const (
 // interrupt notes who ignores the signal before it sends it, since a handler may well ignore the next.
 func (a *Agent) interrupt() {
 	a.terminating = true
-	deaf, groups := map[taskID]bool{}, map[taskID]int{}
+	ignoring, groups := map[taskID]bool{}, map[taskID]int{}
 	for _, t := range readTasks() {
-		deaf[t.id], groups[t.id] = t.ignored&interruptBit != 0, t.group
+		ignoring[t.id], groups[t.id] = t.ignored&interruptBit != 0, t.group
 	}
 	for _, p := range a.processes {
 		p.signal("SIGINT")
@@ -29,28 +29,28 @@ func (a *Agent) interrupt() {
 			p.member.send(control.Signal{Name: "SIGINT"}) // its wrapper has moved it
 		}
 	}
-	a.watchInterrupted(slices.Clone(a.processes), deaf)
+	a.watchInterrupted(slices.Clone(a.processes), ignoring)
 }
 
-func (a *Agent) watchInterrupted(running []*process, deaf map[taskID]bool) {
+func (a *Agent) watchInterrupted(running []*process, ignoring map[taskID]bool) {
 	if len(running) == 0 {
 		return
 	}
 	a.after(interruptPoll, func() {
 		groups, heeding := map[int]bool{}, map[taskID]bool{}
 		for _, t := range readTasks() {
-			if !deaf[t.id] {
+			if !ignoring[t.id] {
 				groups[t.group], heeding[t.id] = true, true
 			}
 		}
 		a.watchInterrupted(slices.DeleteFunc(running, func(p *process) bool {
-			if known := len(deaf) > 0; known && p.group != nil && !groups[p.group.id()] && !heeding[p.lastMember] {
+			if known := len(ignoring) > 0; known && p.group != nil && !groups[p.group.id()] && !heeding[p.lastMember] {
 				p.kill()
 			}
 			if p.killed {
 				a.up(control.Stopped{})
 			}
 			return p.killed
-		}), deaf)
+		}), ignoring)
 	})
 }

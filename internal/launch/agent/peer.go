@@ -47,15 +47,15 @@ func (p *Peer) Send(m control.Message) { p.link.send(m) }
 // Limit changes the silence after which the link is lost.
 func (p *Peer) Limit(silence time.Duration) { p.link.limit.Store(int64(silence)) }
 
-// adoption is the tree of another site, which hangs under the root agent.
-type adoption struct {
+// siteTree is the tree of another site, which hangs under the root agent.
+type siteTree struct {
 	*link
 	firstHost, hosts int
 	done             bool
 }
 
 // send leaves out this site's programs, with their variables: the other has its own.
-func (t *adoption) send(m control.Message) {
+func (t *siteTree) send(m control.Message) {
 	if start, ok := m.(control.Start); ok {
 		start.Programs = nil
 		m = start
@@ -63,15 +63,15 @@ func (t *adoption) send(m control.Message) {
 	t.link.send(m)
 }
 
-func (t *adoption) running() bool { return !t.done }
+func (t *siteTree) running() bool { return !t.done }
 
-func (t *adoption) reaches(host int) bool { return t.firstHost <= host && host < t.firstHost+t.hosts }
+func (t *siteTree) reaches(host int) bool { return t.firstHost <= host && host < t.firstHost+t.hosts }
 
-// Adopt makes the tree behind a peer, which has some consecutive hosts, a child
+// AttachSite makes the tree behind a peer, which has some consecutive hosts, a child
 // of a. Its messages go to the function returned; a Done must be the last.
-func (a *Agent) Adopt(p *Peer, firstHost, hosts int) func(control.Message) {
-	tree := &adoption{link: p.link, firstHost: firstHost, hosts: hosts}
-	a.post(func() { a.adopted = append(a.adopted, tree) })
+func (a *Agent) AttachSite(p *Peer, firstHost, hosts int) func(control.Message) {
+	tree := &siteTree{link: p.link, firstHost: firstHost, hosts: hosts}
+	a.post(func() { a.siteTrees = append(a.siteTrees, tree) })
 	return func(m control.Message) {
 		a.post(func() {
 			if _, done := m.(control.Done); done {

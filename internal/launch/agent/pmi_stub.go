@@ -18,51 +18,51 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/pmi"
 )
 
-// openDecoy listens for other MPI libraries; see control.DecoyEnvironment. A
-// job of one rank cannot fall apart, and needs no decoy. Nor is there one where
+// openStub listens for other MPI libraries; see control.StubEnvironment. A
+// job of one rank cannot fall apart, and needs no stub server. Nor is there one where
 // the system does not say who calls, since any user could then end the job.
-func (a *Agent) openDecoy(ranks int) {
+func (a *Agent) openStub(ranks int) {
 	if _, err := fs.Stat(procfs, socketTable); err != nil || ranks == 1 {
 		return
 	}
-	decoy, err := net.Listen("tcp4", "127.0.0.1:0")
+	stub, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
 		return // a job needs no network
 	}
-	a.decoy = decoy
+	a.stub = stub
 	go func() {
 		for {
-			conn, err := decoy.Accept()
+			conn, err := stub.Accept()
 			switch {
 			case errors.Is(err, net.ErrClosed):
 				return
 			case err != nil:
 				time.Sleep(settleTime)
 			default:
-				a.hearOtherMPI(conn)
+				a.answerOtherMPI(conn)
 			}
 		}
 	}()
 }
 
-// withDecoy replaces what an outer launcher has left in a rank's environment.
-func (a *Agent) withDecoy(env []string) []string {
+// withStub replaces what an outer launcher has left in a rank's environment.
+func (a *Agent) withStub(env []string) []string {
 	env = slices.DeleteFunc(env, func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return pair == control.DecoySelection || name == "PMI_FD" || name == "PMI_PORT" || name == "PMIX_NAMESPACE"
+		return pair == control.StubSelection || name == "PMI_FD" || name == "PMI_PORT" || name == "PMIX_NAMESPACE"
 	})
-	if a.decoy == nil || lastValue(env, control.AloneVariable) == "1" {
+	if a.stub == nil || lastValue(env, control.AloneVariable) == "1" {
 		return env
 	}
-	return append(env, control.DecoyEnvironment(a.decoy.Addr().String())...)
+	return append(env, control.StubEnvironment(a.stub.Addr().String())...)
 }
 
 // The first bytes of each kind of client.
 const pmiOpening, pmixOpening = "cmd=", "\xff\xff\xff\xff"
 
-// hearOtherMPI leaves a library without an answer, so that it ends with the job and
+// answerOtherMPI leaves a library without an answer, so that it ends with the job and
 // says nothing of its own. One that is meant to be a job of its own is let go.
-func (a *Agent) hearOtherMPI(conn net.Conn) {
+func (a *Agent) answerOtherMPI(conn net.Conn) {
 	opening, pid, known := identify(conn)
 	if !known {
 		conn.Close()

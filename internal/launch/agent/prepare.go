@@ -58,7 +58,7 @@ func (a *Agent) prepare(start control.Start) {
 		a.fail(1, err)
 		return
 	}
-	a.openDecoy(world.Ranks())
+	a.openStub(world.Ranks())
 	a.fetchPrograms(func() { a.spawnFrom(0, world) })
 }
 

@@ -29,7 +29,7 @@ func Serve(in io.Reader, out io.WriteCloser) error {
 	defer OutliveSignals(func() { parent.Send(control.Signal{Name: "SIGTERM"}) })()
 	return <-parent.Obey(func(m control.Message) {
 		if setup, ok := m.(control.Setup); ok {
-			a.post(func() { a.adoptEnvironment(setup.Remote) })
+			a.post(func() { a.restoreEnvironment(setup.Remote) })
 		}
 		a.Deliver(m)
 	})

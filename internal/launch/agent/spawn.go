@@ -48,7 +48,7 @@ func (a *Agent) spawn(p *process, world *placement.Map) error {
 		}
 	}
 	cmd.Env = slices.Concat([]string{"GOMAXPROCS=" + strconv.Itoa(a.share(p, world))}, a.env, program.Env, a.identity(p, world))
-	cmd.Env = a.withDecoy(cmd.Env)
+	cmd.Env = a.withStub(cmd.Env)
 	if dir != "" {
 		cmd.Env = append(cmd.Env, "PWD="+dir)
 	}

@@ -21,7 +21,7 @@ func (p *parser) place(groups ...*group) (mapping.Placement, error) {
 	for _, g := range groups {
 		request, err := p.request(g)
 		if err == nil && g.layout.source != "" {
-			err = p.seatByFile(g, &request, firstRank)
+			err = p.placeByFile(g, &request, firstRank)
 			if slices.ContainsFunc(requests, func(r mapping.Request) bool { return r.Ranks == 0 || r.RanksPerProcess > 1 || r.Soft != nil }) {
 				err = errors.New("a file can place a program only after programs that have a plain -n")
 			}

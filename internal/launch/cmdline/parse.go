@@ -47,7 +47,7 @@ type parser struct {
 
 	defaultHostFile string // from the environment
 	hostFiles       map[string][]hostfile.Host
-	rankFiles       map[string]map[int]hostfile.Seat
+	rankFiles       map[string]map[int]hostfile.RankEntry
 	rmk             string // the batch system to heed: "user" for none, empty for any
 	allocation      hostfile.Allocation
 	allocationError error
@@ -85,7 +85,7 @@ type group struct {
 // Parse reads the arguments that follow the command's name. Variables in
 // environ, given as by os.Environ, stand in for flags that are absent.
 func Parse(args, environ []string) (Command, error) {
-	p := &parser{environ: environ, group: &group{}, hostFiles: map[string][]hostfile.Host{}, rankFiles: map[string]map[int]hostfile.Seat{}}
+	p := &parser{environ: environ, group: &group{}, hostFiles: map[string][]hostfile.Host{}, rankFiles: map[string]map[int]hostfile.RankEntry{}}
 	p.Job = &launch.Job{}
 	p.Job.Remote.Fanout = 32
 	if err := p.readEnvironment(); err != nil {

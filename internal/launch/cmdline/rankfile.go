@@ -42,9 +42,9 @@ func (l *layout) readRankMap(text string) error {
 	return nil
 }
 
-// seatByFile has a request follow a file that names the host of each rank. The
+// placeByFile has a request follow a file that names the host of each rank. The
 // request's hosts are those that the user or the allocation has named, if any.
-func (p *parser) seatByFile(g *group, request *mapping.Request, firstRank int) error {
+func (p *parser) placeByFile(g *group, request *mapping.Request, firstRank int) error {
 	if g.ranksPerProcess > 1 || p.siteFile != "" {
 		return fmt.Errorf("--map-by %s places single ranks, and goes with neither --ranks-per-process nor --sites", g.layout.source)
 	}
@@ -84,18 +84,18 @@ func (p *parser) readRankFile(g *group, known []hostfile.Host, firstRank int) (s
 			return nil, err
 		}
 	}
-	seats, find, slots := p.rankFiles[path], p.finder(g, known), map[int]string{}
-	for rank := firstRank; len(sequence) < cmp.Or(g.ranks, max(len(seats)-firstRank, 1)); rank++ {
-		seat, placed := seats[rank]
+	entries, find, slots := p.rankFiles[path], p.finder(g, known), map[int]string{}
+	for rank := firstRank; len(sequence) < cmp.Or(g.ranks, max(len(entries)-firstRank, 1)); rank++ {
+		entry, placed := entries[rank]
 		if !placed {
 			return nil, fmt.Errorf("%s does not place rank %d", path, rank)
 		}
-		h, err := find(seat)
-		if err == nil && seat.Slots != "" {
-			slots[rank], err = seat.Slots, cpus.CheckSlots(seat.Slots)
+		h, err := find(entry)
+		if err == nil && entry.Slots != "" {
+			slots[rank], err = entry.Slots, cpus.CheckSlots(entry.Slots)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, seat.Line, err)
+			return nil, fmt.Errorf("%s:%d: %w", path, entry.Line, err)
 		}
 		sequence = append(sequence, h)
 	}
@@ -105,8 +105,8 @@ func (p *parser) readRankFile(g *group, known []hostfile.Host, firstRank int) (s
 	return sequence, nil
 }
 
-// finder returns a function that looks a seat's host up among the job's.
-func (p *parser) finder(g *group, known []hostfile.Host) func(hostfile.Seat) (hostfile.Host, error) {
+// finder returns a function that looks an entry's host up among the job's.
+func (p *parser) finder(g *group, known []hostfile.Host) func(hostfile.RankEntry) (hostfile.Host, error) {
 	named := g.hostList != nil || cmp.Or(g.hostFile, p.defaultHostFile) != "" || p.allocation.Hosts != nil
 	byName := map[string]hostfile.Host{}
 	for _, h := range slices.Backward(known) {
@@ -116,21 +116,21 @@ func (p *parser) finder(g *group, known []hostfile.Host) func(hostfile.Seat) (ho
 	for _, h := range known {
 		byName[strings.ToLower(h.Name)] = h
 	}
-	return func(seat hostfile.Seat) (hostfile.Host, error) {
-		seat.Host = p.asAllocated(seat.Host)
-		h, listed := byName[strings.ToLower(seat.Host.Name)]
+	return func(entry hostfile.RankEntry) (hostfile.Host, error) {
+		entry.Host = p.asAllocated(entry.Host)
+		h, listed := byName[strings.ToLower(entry.Host.Name)]
 		switch {
-		case seat.Host.Name == "" && seat.Relative >= len(known):
-			return h, fmt.Errorf("there is no host +n%d: the job has %d", seat.Relative, len(known))
-		case seat.Host.Name == "":
-			return known[seat.Relative], nil
+		case entry.Host.Name == "" && entry.Relative >= len(known):
+			return h, fmt.Errorf("there is no host +n%d: the job has %d", entry.Relative, len(known))
+		case entry.Host.Name == "":
+			return known[entry.Relative], nil
 		case listed:
-			h.User = cmp.Or(seat.Host.User, h.User)
+			h.User = cmp.Or(entry.Host.User, h.User)
 			return h, nil
-		case named && !launch.IsLocal(seat.Host):
-			return h, fmt.Errorf("%s is not one of the job's hosts", seat.Host.Name)
+		case named && !launch.IsLocal(entry.Host):
+			return h, fmt.Errorf("%s is not one of the job's hosts", entry.Host.Name)
 		}
-		return seat.Host, nil
+		return entry.Host, nil
 	}
 }
 

@@ -151,13 +151,13 @@ func (t Topology) reorder(places []Set, b *control.Binding) []Set {
 		return places
 	}
 	units := t.Units(level)
-	hands := make([][]Set, len(units))
+	perUnit := make([][]Set, len(units))
 	for _, place := range places {
 		i := slices.IndexFunc(units, func(unit Set) bool { return unit.has(place[0]) })
-		hands[i] = append(hands[i], place)
+		perUnit[i] = append(perUnit[i], place)
 	}
 	if b.Order == "fill" {
-		return slices.Concat(hands...)
+		return slices.Concat(perUnit...)
 	}
-	return interleave(hands)
+	return interleave(perUnit)
 }

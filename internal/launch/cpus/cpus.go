@@ -125,17 +125,17 @@ func (t Topology) Places(to string, width int, spread string, stride int) ([]Set
 			return t.widen(groups, to), nil
 		}
 	}
-	var hands [][]Set
+	var perUnit [][]Set
 	for _, group := range groups {
-		var hand []Set
+		var inUnit []Set
 		for units := range slices.Chunk(t.within(group).Units(to), width) {
 			if len(units) == width {
-				hand = append(hand, Union(units...))
+				inUnit = append(inUnit, Union(units...))
 			}
 		}
-		hands = append(hands, hand)
+		perUnit = append(perUnit, inUnit)
 	}
-	places := interleave(hands)
+	places := interleave(perUnit)
 	if len(places) == 0 {
 		return nil, fmt.Errorf("processors %s do not hold %d of %s for one process", t.Allowed, width, to)
 	}
@@ -151,13 +151,13 @@ func (t Topology) widen(units []Set, level string) []Set {
 	return units
 }
 
-func interleave(hands [][]Set) []Set {
+func interleave(perUnit [][]Set) []Set {
 	var all []Set
 	for turn := 0; ; turn++ {
 		before := len(all)
-		for _, hand := range hands {
-			if turn < len(hand) {
-				all = append(all, hand[turn])
+		for _, inUnit := range perUnit {
+			if turn < len(inUnit) {
+				all = append(all, inUnit[turn])
 			}
 		}
 		if len(all) == before {

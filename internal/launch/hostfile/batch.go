@@ -60,7 +60,7 @@ func FromBatch(getenv func(string) string, system string) (Allocation, error) {
 
 // parsePairs reads "n1 4 n2 2".
 func parsePairs(text string) ([]Host, error) {
-	var all roster
+	var all hostList
 	for pair := range slices.Chunk(strings.Fields(text), 2) {
 		if err := all.addCounted(pair); err != nil {
 			return nil, err
@@ -74,8 +74,8 @@ func parsePairs(text string) ([]Host, error) {
 
 // readGridEngineFile reads lines of a host, its slots, a queue and processors. A host has a line for each queue.
 func readGridEngineFile(path string) ([]Host, error) {
-	all, err := readFile("host file", path, func(name string, r io.Reader) (*roster, error) {
-		return parseRoster(name, r, func(all *roster, line string) error { return all.addCounted(strings.Fields(line)) })
+	all, err := readFile("host file", path, func(name string, r io.Reader) (*hostList, error) {
+		return parseHostList(name, r, func(all *hostList, line string) error { return all.addCounted(strings.Fields(line)) })
 	})
 	if err != nil {
 		return nil, err
@@ -84,7 +84,7 @@ func readGridEngineFile(path string) ([]Host, error) {
 }
 
 // addCounted takes a name and a count of slots from the first two words.
-func (r *roster) addCounted(words []string) (err error) {
+func (r *hostList) addCounted(words []string) (err error) {
 	h := Host{Name: words[0]}
 	if len(words) < 2 {
 		return fmt.Errorf("%s has no count of slots", quote(h.Name))

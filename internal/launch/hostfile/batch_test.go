@@ -25,9 +25,9 @@ func FuzzParseRankFile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		hosts, _ := parsePairs(text)
-		if seats, err := ParseRankFile("ranks", strings.NewReader(text)); err == nil {
-			for _, seat := range seats {
-				hosts = append(hosts, seat.Host)
+		if entries, err := ParseRankFile("ranks", strings.NewReader(text)); err == nil {
+			for _, entry := range entries {
+				hosts = append(hosts, entry.Host)
 			}
 		}
 		for _, h := range hosts {

@@ -12,7 +12,7 @@ import (
 // ParseList reads a list such as "a,me@b:2,n[01-16]:4,[fe80::1]:2", as given
 // on a command line. A repeated name adds up, as in a file.
 func ParseList(list string) ([]Host, error) {
-	var all roster
+	var all hostList
 	for _, item := range splitList(list) {
 		entry, err := parseEntry(item)
 		if err == nil {
@@ -85,7 +85,7 @@ func isAddress(text string) bool {
 	return err == nil && (address.Zone() == "" || isWord(address.Zone(), ""))
 }
 
-func (r *roster) addEntry(entry Host) error {
+func (r *hostList) addEntry(entry Host) error {
 	if err := entry.checkBound(); err != nil {
 		return err
 	}

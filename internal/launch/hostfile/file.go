@@ -19,7 +19,7 @@ func ReadFile(path string) ([]Host, error) { return readFile("host file", path, 
 // ReadSequence returns the hosts of a host file as often as it names them, in its order.
 func ReadSequence(path string) ([]Host, error) {
 	return readFile("host file", path, func(name string, r io.Reader) (sequence []Host, _ error) {
-		all, err := parseRoster(name, r, (*roster).addLine)
+		all, err := parseHostList(name, r, (*hostList).addLine)
 		if err != nil {
 			return nil, err
 		}
@@ -48,15 +48,15 @@ func readFile[T any](kind, path string, parse func(string, io.Reader) (T, error)
 // If any bare name is repeated, the file is taken to list slots, one a line,
 // and every bare name counts one. Errors start with name and the line.
 func Parse(name string, r io.Reader) ([]Host, error) {
-	all, err := parseRoster(name, r, (*roster).addLine)
+	all, err := parseHostList(name, r, (*hostList).addLine)
 	if err != nil {
 		return nil, err
 	}
 	return all.result(), nil
 }
 
-func parseRoster(name string, r io.Reader, add func(*roster, string) error) (*roster, error) {
-	all := new(roster)
+func parseHostList(name string, r io.Reader, add func(*hostList, string) error) (*hostList, error) {
+	all := new(hostList)
 	err := eachLine("host file", name, r, func(_ int, line string) error { return add(all, line) })
 	if err == nil && len(all.hosts) == 0 {
 		err = fault.New(fault.Arg, "%s: the host file names no host", name)
@@ -91,7 +91,7 @@ func eachLine(kind, name string, r io.Reader, use func(number int, line string) 
 // Files joined by cat keep the byte-order mark of each part.
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "")
 
-func (r *roster) addLine(line string) error {
+func (r *hostList) addLine(line string) error {
 	words := splitWords(line)
 	entry, err := parseEntry(words[0])
 	if err != nil {

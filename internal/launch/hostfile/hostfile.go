@@ -29,8 +29,8 @@ type Host struct {
 	MaxSlots int    // bound even when oversubscribing; 0 for none
 }
 
-// roster merges the mentions of hosts.
-type roster struct {
+// hostList merges the mentions of hosts.
+type hostList struct {
 	hosts    []Host
 	index    map[string]int
 	mentions []int // positions in hosts
@@ -39,7 +39,7 @@ type roster struct {
 	listsSlots bool
 }
 
-func (r *roster) add(h Host) error {
+func (r *hostList) add(h Host) error {
 	if len(r.mentions) == MaxHosts {
 		return errTooManyHosts
 	}
@@ -59,7 +59,7 @@ func (r *roster) add(h Host) error {
 	return r.hosts[i].merge(h)
 }
 
-func (r *roster) result() []Host {
+func (r *hostList) result() []Host {
 	if r.listsSlots {
 		for i := range r.hosts {
 			r.hosts[i].Slots = max(r.hosts[i].Slots, 1)

@@ -10,8 +10,8 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 )
 
-// Seat is what a rank file says of one rank.
-type Seat struct {
+// RankEntry is what a rank file says of one rank.
+type RankEntry struct {
 	Host     Host   // without a name if Relative counts
 	Relative int    // position among the job's hosts, as in +n2
 	Slots    string // the processors, as written; empty for none
@@ -21,7 +21,7 @@ type Seat struct {
 var rankLine = regexp.MustCompile(`(?i)^rank\s*(\d{1,9})\s*=\s*(?:\+n(\d{1,9})|([^\s=]+))(?:\s+slots?\s*=\s*(\S+))?$`)
 
 // ReadRankFile reads the rank file at path. See ParseRankFile.
-func ReadRankFile(path string) (map[int]Seat, error) {
+func ReadRankFile(path string) (map[int]RankEntry, error) {
 	return readFile("rank file", path, ParseRankFile)
 }
 
@@ -29,29 +29,29 @@ func ReadRankFile(path string) (map[int]Seat, error) {
 //
 //	rank 0=n1 slot=0-3
 //	rank 1=+n1 slot=1:*
-func ParseRankFile(name string, r io.Reader) (map[int]Seat, error) {
-	seats := map[int]Seat{}
+func ParseRankFile(name string, r io.Reader) (map[int]RankEntry, error) {
+	entries := map[int]RankEntry{}
 	err := eachLine("rank file", name, r, func(number int, line string) error {
 		match := rankLine.FindStringSubmatch(line)
 		if match == nil {
 			return fmt.Errorf("%s is not an entry such as: rank 0=n1 slot=0-3", quote(line))
 		}
 		rank, _ := strconv.Atoi(match[1])
-		if before, repeated := seats[rank]; repeated {
+		if before, repeated := entries[rank]; repeated {
 			return fmt.Errorf("rank %d is already placed by line %d", rank, before.Line)
 		}
-		seat := Seat{Slots: match[4], Line: number}
-		seat.Relative, _ = strconv.Atoi(match[2])
+		entry := RankEntry{Slots: match[4], Line: number}
+		entry.Relative, _ = strconv.Atoi(match[2])
 		var err error
 		if match[3] != "" {
-			seat.Host, err = parseEntry(match[3])
-			err = errors.Join(err, checkName(seat.Host.Name))
+			entry.Host, err = parseEntry(match[3])
+			err = errors.Join(err, checkName(entry.Host.Name))
 		}
-		seats[rank] = seat
+		entries[rank] = entry
 		return err
 	})
-	if err == nil && len(seats) == 0 {
+	if err == nil && len(entries) == 0 {
 		err = fault.New(fault.Arg, "%s: the rank file places no rank", name)
 	}
-	return seats, err
+	return entries, err
 }

@@ -10,7 +10,7 @@ import (
 
 // fromSlurm joins the components of a heterogeneous job, each of which has variables of its own.
 func fromSlurm(getenv func(string) string) (a Allocation, err error) {
-	var all roster
+	var all hostList
 	for component := 0; ; component++ {
 		hosts, err := slurmHosts(func(name string) string {
 			if name == "SLURM_STEP_NODELIST" {

@@ -58,13 +58,13 @@ func (p Placement) Ranks() (ranks int) {
 // Place deals out the processes of the programs, in rank order. When the slots
 // are full it goes round again.
 func Place(requests []Request) (Placement, error) {
-	d := dealer{hosts: map[string]*host{}}
+	m := mapper{hosts: map[string]*host{}}
 	for program, request := range requests {
-		if err := d.place(program, request); err != nil {
+		if err := m.place(program, request); err != nil {
 			return Placement{}, err
 		}
 	}
-	return d.result, nil
+	return m.result, nil
 }
 
 type host struct {
@@ -73,65 +73,65 @@ type host struct {
 	load   int
 }
 
-// seat is a host as one program sees it.
-type seat struct {
+// hostSlots is a host as one program sees it.
+type hostSlots struct {
 	*host
 	slots, position int
 }
 
-func (s seat) limit() int {
+func (s hostSlots) limit() int {
 	return min(cmp.Or(s.MaxSlots, MaxProcessesPerHost), MaxProcessesPerHost)
 }
 
-type dealer struct {
+type mapper struct {
 	policy           Policy // of the program at hand
 	hosts            map[string]*host
 	processes, ranks int
 	result           Placement
 }
 
-func (d *dealer) place(program int, request Request) error {
-	d.policy = request.Policy
-	seats := d.seats(request)
+func (m *mapper) place(program int, request Request) error {
+	m.policy = request.Policy
+	targets := m.targets(request)
 	each := request.RanksPerProcess
 	if request.Soft != nil {
 		var err error
-		if request.Ranks, err = request.Soft(d.most(request, seats)); err != nil {
+		if request.Ranks, err = request.Soft(m.most(request, targets)); err != nil {
 			return err
 		}
 	}
-	count, err := d.count(request, seats)
+	count, err := m.count(request, targets)
 	if err != nil {
 		return err
 	}
-	dealt, err := d.deal(seats, count)
+	dealt, err := m.deal(targets, count)
 	if err != nil {
 		return err
 	}
-	renumber(dealt, d.policy.RankBy)
+	renumber(dealt, m.policy.RankBy)
 	ranks := cmp.Or(request.Ranks, count*each)
-	d.processes, d.ranks = d.processes+count, d.ranks+ranks
+	m.processes, m.ranks = m.processes+count, m.ranks+ranks
 	for _, s := range dealt {
-		d.record(s.host, program, min(each, ranks))
+		m.record(s.host, program, min(each, ranks))
 		ranks -= each
 	}
 	return nil
 }
 
-func (d *dealer) seats(request Request) []seat {
-	seats := make([]seat, len(request.Hosts))
+func (m *mapper) targets(request Request) []hostSlots {
+	targets := make([]hostSlots, len(request.Hosts))
 	for i, h := range request.Hosts {
-		if d.hosts[h.Name] == nil {
-			d.hosts[h.Name] = &host{Host: h, number: -1}
+		if m.hosts[h.Name] == nil {
+			m.hosts[h.Name] = &host{Host: h, number: -1}
 		}
-		seats[i] = seat{d.hosts[h.Name], cmp.Or(request.PerHost, h.Slots, 1), i}
+		targets[i] = hostSlots{m.hosts[h.Name], cmp.Or(request.PerHost, h.Slots, 1), i}
 	}
-	return seats
+	return targets
 }
 
-// vacancies returns how many more processes fit in the slots, and how many by oversubscribing.
-func vacancies(seats []seat) (free, room int64) {
-	for _, s := range seats {
+// freeSlots returns how many more processes fit in the slots, and how many by oversubscribing.
+func freeSlots(targets []hostSlots) (free, room int64) {
+	for _, s := range targets {
 		free += int64(max(0, min(s.slots, cmp.Or(s.MaxSlots, s.slots))-s.load))
 		room += int64(s.limit() - s.load)
 	}
@@ -139,49 +139,49 @@ func vacancies(seats []seat) (free, room int64) {
 }
 
 // most returns how many of a request's ranks can be placed.
-func (d *dealer) most(request Request, seats []seat) int {
-	free, room := vacancies(seats)
-	if d.policy.NoOversubscribe || request.Ranks == 0 {
+func (m *mapper) most(request Request, targets []hostSlots) int {
+	free, room := freeSlots(targets)
+	if m.policy.NoOversubscribe || request.Ranks == 0 {
 		room = min(room, free)
 	}
 	return int(min(min(room, MaxProcesses)*int64(request.RanksPerProcess), int64(cmp.Or(request.Ranks, placement.MaxRanks))))
 }
 
 // count returns how many processes a request needs, if they fit.
-func (d *dealer) count(request Request, seats []seat) (int, error) {
-	free, room := vacancies(seats)
+func (m *mapper) count(request Request, targets []hostSlots) (int, error) {
+	free, room := freeSlots(targets)
 	each := int64(request.RanksPerProcess)
 	count := cmp.Or((int64(request.Ranks)+each-1)/each, free)
 	switch {
 	case count == 0:
 		return 0, fmt.Errorf("no slot is left for a program that has no count: give it -n")
-	case count > free && d.policy.NoOversubscribe:
+	case count > free && m.policy.NoOversubscribe:
 		return 0, fmt.Errorf("%d processes do not fit in %d free slots, and oversubscribing was ruled out", count, free)
 	case count > room:
 		return 0, fmt.Errorf("%d processes do not fit on these hosts, which take %d more (each its max_slots, and never over %d): add hosts, or use --ranks-per-process",
 			count, room, MaxProcessesPerHost)
-	case count > int64(MaxProcesses-d.processes) || cmp.Or(int64(request.Ranks), count*each) > int64(placement.MaxRanks-d.ranks):
+	case count > int64(MaxProcesses-m.processes) || cmp.Or(int64(request.Ranks), count*each) > int64(placement.MaxRanks-m.ranks):
 		return 0, fmt.Errorf("a job holds at most %d processes and %d ranks", MaxProcesses, placement.MaxRanks)
 	}
 	return int(count), nil
 }
 
-// deal returns the seats of count processes.
-func (d *dealer) deal(seats []seat, count int) ([]seat, error) {
-	if len(d.policy.Runs) > 0 {
-		return d.dealRuns(seats, count)
+// deal returns the targets of count processes.
+func (m *mapper) deal(targets []hostSlots, count int) ([]hostSlots, error) {
+	if len(m.policy.Runs) > 0 {
+		return m.dealRuns(targets, count)
 	}
-	return d.dealLaps(seats, count), nil
+	return m.dealLaps(targets, count), nil
 }
 
-func (d *dealer) dealRuns(seats []seat, count int) ([]seat, error) {
-	var dealt []seat
-	for i, skip := 0, d.processes; ; i++ {
-		run := d.policy.Runs[i%len(d.policy.Runs)]
-		if run.Hosts > len(seats)-run.First {
-			return nil, fmt.Errorf("the rank map names %d hosts from number %d, but there are %d", run.Hosts, run.First, len(seats))
+func (m *mapper) dealRuns(targets []hostSlots, count int) ([]hostSlots, error) {
+	var dealt []hostSlots
+	for i, skip := 0, m.processes; ; i++ {
+		run := m.policy.Runs[i%len(m.policy.Runs)]
+		if run.Hosts > len(targets)-run.First {
+			return nil, fmt.Errorf("the rank map names %d hosts from number %d, but there are %d", run.Hosts, run.First, len(targets))
 		}
-		for _, s := range seats[run.First:][:run.Hosts] {
+		for _, s := range targets[run.First:][:run.Hosts] {
 			for range run.Each {
 				if skip--; skip >= 0 {
 					continue // it went to an earlier program
@@ -198,13 +198,13 @@ func (d *dealer) dealRuns(seats []seat, count int) ([]seat, error) {
 }
 
 // dealLaps fills each host, in lap n, up to n times its slots.
-func (d *dealer) dealLaps(seats []seat, count int) []seat {
-	dealt := make([]seat, 0, count)
+func (m *mapper) dealLaps(targets []hostSlots, count int) []hostSlots {
+	dealt := make([]hostSlots, 0, count)
 	for lap := 1; len(dealt) < count; {
 		before := len(dealt)
-		for _, s := range seats {
+		for _, s := range targets {
 			take := min(min(lap*min(s.slots, MaxProcessesPerHost), s.limit())-s.load, count-len(dealt))
-			if d.policy.ByNode {
+			if m.policy.ByNode {
 				take = min(take, 1)
 			}
 			for range take {
@@ -219,11 +219,11 @@ func (d *dealer) dealLaps(seats []seat, count int) []seat {
 	return dealt
 }
 
-func renumber(dealt []seat, rankBy string) {
+func renumber(dealt []hostSlots, rankBy string) {
 	if rankBy == "" {
 		return
 	}
-	slices.SortStableFunc(dealt, func(a, b seat) int { return a.position - b.position })
+	slices.SortStableFunc(dealt, func(a, b hostSlots) int { return a.position - b.position })
 	if rankBy == "node" {
 		for i, turn := 0, 0; i < len(dealt); i, turn = i+1, turn+1 {
 			if i > 0 && dealt[i].host != dealt[i-1].host {
@@ -235,16 +235,16 @@ func renumber(dealt []seat, rankBy string) {
 	}
 }
 
-func (d *dealer) record(h *host, program, ranks int) {
+func (m *mapper) record(h *host, program, ranks int) {
 	if h.number < 0 {
-		h.number = len(d.result.Hosts)
-		d.result.Hosts = append(d.result.Hosts, h.Host)
+		h.number = len(m.result.Hosts)
+		m.result.Hosts = append(m.result.Hosts, h.Host)
 	}
-	if n := len(d.result.Blocks); n > 0 {
-		if last := &d.result.Blocks[n-1]; last.Host == h.number && last.Program == program && last.RanksPerProcess == ranks {
+	if n := len(m.result.Blocks); n > 0 {
+		if last := &m.result.Blocks[n-1]; last.Host == h.number && last.Program == program && last.RanksPerProcess == ranks {
 			last.Processes++
 			return
 		}
 	}
-	d.result.Blocks = append(d.result.Blocks, placement.Block{Processes: 1, RanksPerProcess: ranks, Host: h.number, Program: program})
+	m.result.Blocks = append(m.result.Blocks, placement.Block{Processes: 1, RanksPerProcess: ranks, Host: h.number, Program: program})
 }

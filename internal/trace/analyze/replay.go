@@ -33,7 +33,7 @@ type rankState struct {
 	*Rank
 	number         int32
 	open           []int32 // calls, oldest first
-	calls, regions lanes
+	calls, regions tracks
 	depth          [Queues]int64
 	backlog        int32     // the program's own unexpected messages
 	noticed        []sideRef // by one of the open calls; the first to return is taken to be it
@@ -52,16 +52,16 @@ type rankContext struct {
 	rank    int32
 }
 
-// lanes says which lanes are taken.
-type lanes []bool
+// tracks says which tracks are taken.
+type tracks []bool
 
-func (l *lanes) take() int32 {
-	lane := slices.Index(*l, false)
-	if lane < 0 {
-		lane, *l = len(*l), append(*l, false)
+func (l *tracks) take() int32 {
+	track := slices.Index(*l, false)
+	if track < 0 {
+		track, *l = len(*l), append(*l, false)
 	}
-	(*l)[lane] = true
-	return int32(lane)
+	(*l)[track] = true
+	return int32(track)
 }
 
 func (l *loader) newReplay(reader *format.Reader) *replay {
@@ -137,10 +137,10 @@ func (p *replay) enter(record *format.Record) {
 	}
 	s := span{rank: r, region: class == format.Region}
 	if s.region {
-		call.Lane, call.Peer, call.Tag = r.regions.take(), None, None
+		call.Track, call.Peer, call.Tag = r.regions.take(), None, None
 		s.index, r.Regions = int32(len(r.Regions)), append(r.Regions, call)
 	} else {
-		call.Lane = r.calls.take()
+		call.Track = r.calls.take()
 		s.index, r.Calls = int32(len(r.Calls)), append(r.Calls, call)
 		r.open = append(r.open, s.index)
 	}
@@ -171,11 +171,11 @@ func (p *replay) leave(s span, now time.Duration) {
 	r := s.rank
 	if s.region {
 		region := &r.Regions[s.index]
-		region.End, region.Unfinished, r.regions[region.Lane] = r.advance(now), false, false
+		region.End, region.Unfinished, r.regions[region.Track] = r.advance(now), false, false
 		return
 	}
 	call := &r.Calls[s.index]
-	call.End, call.Unfinished, r.calls[call.Lane] = r.advance(now), false, false
+	call.End, call.Unfinished, r.calls[call.Track] = r.advance(now), false, false
 	at, _ := slices.BinarySearch(r.open, s.index)
 	r.open = slices.Delete(r.open, at, at+1)
 

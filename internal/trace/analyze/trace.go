@@ -76,7 +76,7 @@ type Call struct {
 	Start, End time.Duration
 	Bytes      int64
 	Site       int32
-	Lane       int32 // the lowest that was free: calls in one lane do not overlap, nor do regions
+	Track      int32 // the lowest that was free: calls in one track do not overlap, nor do regions
 	Peer, Tag  int32
 	Collective int32 // which operation it is part of, or None
 	Unfinished bool  // the rank's trace ends inside it

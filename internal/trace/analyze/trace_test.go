@@ -51,7 +51,7 @@ func TestSendsMeetTheirReceivesInOrder(t *testing.T) {
 	}
 }
 
-func TestOverlappingCallsTakeLanes(t *testing.T) {
+func TestOverlappingCallsTakeTracks(t *testing.T) {
 	job := tracetest.New(t, tracetest.Config{Ranks: 1})
 	r := job.Ranks[0]
 	first, second := r.Enter("Recv", format.Receive, 1, 0, 1), r.Enter("Recv", format.Receive, 2, 0, 2)
@@ -59,12 +59,12 @@ func TestOverlappingCallsTakeLanes(t *testing.T) {
 	r.Send(3, 0, 2, 8)
 	r.Leave(second)
 	loaded := job.Load()
-	var lanes []int32
+	var tracks []int32
 	for _, call := range loaded.Ranks[0].Calls {
-		lanes = append(lanes, call.Lane)
+		tracks = append(tracks, call.Track)
 	}
-	if !slices.Equal(lanes, []int32{0, 1, 0}) || loaded.Messages[0].Send.Starter != 2 {
-		t.Errorf("lanes %v; %+v", lanes, loaded.Messages[0])
+	if !slices.Equal(tracks, []int32{0, 1, 0}) || loaded.Messages[0].Send.Starter != 2 {
+		t.Errorf("tracks %v; %+v", tracks, loaded.Messages[0])
 	}
 }
 

@@ -74,9 +74,9 @@ func modelledNote(t *analyze.Trace) string {
 	return ""
 }
 
-func laneCount(calls []analyze.Call) (n int) {
+func trackCount(calls []analyze.Call) (n int) {
 	for i := range calls {
-		n = max(n, int(calls[i].Lane)+1)
+		n = max(n, int(calls[i].Track)+1)
 	}
 	return n
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/navette-mpi/navette/internal/trace/analyze"
 )
 
-// paraver writes the records of a .prv file. A rank is a task, and each lane of
+// paraver writes the records of a .prv file. A rank is a task, and each track of
 // its calls a thread; both count from 1.
 type paraver struct {
 	*analyze.Trace
@@ -70,7 +70,7 @@ func (p *paraver) add(length int, timeOf func(int) time.Duration, write func(int
 	}
 }
 
-func threadCount(r *analyze.Rank) int { return max(laneCount(r.Calls), 1) }
+func threadCount(r *analyze.Rank) int { return max(trackCount(r.Calls), 1) }
 
 func (p *paraver) header() {
 	processors := make([]int, len(p.Hosts))
@@ -100,22 +100,22 @@ func (p *paraver) header() {
 }
 
 // object writes a thread, on no processor in particular.
-func (p *paraver) object(prefix string, rank, lane int32) {
+func (p *paraver) object(prefix string, rank, track int32) {
 	p.text(prefix)
 	p.number(":0:1:", int64(rank)+1)
-	p.number(":", int64(lane)+1)
+	p.number(":", int64(track)+1)
 }
 
-func (p *paraver) state(rank, lane int32, start, end time.Duration, state int64) {
+func (p *paraver) state(rank, track int32, start, end time.Duration, state int64) {
 	if end > start {
-		p.object("1", rank, lane)
+		p.object("1", rank, track)
 		p.numbers(int64(start), int64(end), state)
 	}
 }
 
 // event takes pairs of type and value.
-func (p *paraver) event(rank, lane int32, at time.Duration, pairs ...int64) {
-	p.object("2", rank, lane)
+func (p *paraver) event(rank, track int32, at time.Duration, pairs ...int64) {
+	p.object("2", rank, track)
 	p.number(":", int64(at))
 	p.numbers(pairs...)
 }
@@ -135,23 +135,23 @@ func (p *paraver) addRank(rank int32) {
 		firstCall = r.Calls[0].Start
 	}
 	p.add(1, func(int) time.Duration { return r.Start }, func(int) { p.state(rank, 0, r.Start, firstCall, stateRunning) })
-	p.addLanes(r.Calls, func(call, following *analyze.Call, leaving bool) {
+	p.addTracks(r.Calls, func(call, following *analyze.Call, leaving bool) {
 		label := p.ofSite[call.Site]
 		if !leaving {
-			p.state(rank, call.Lane, call.Start, call.End, label.state)
-			p.event(rank, call.Lane, call.Start, label.kind, label.value, typeLine, int64(call.Site)+1)
+			p.state(rank, call.Track, call.Start, call.End, label.state)
+			p.event(rank, call.Track, call.Start, label.kind, label.value, typeLine, int64(call.Site)+1)
 			return
 		}
-		if until := r.End; call.Lane == 0 {
+		if until := r.End; call.Track == 0 {
 			if following != nil {
 				until = following.Start
 			}
 			p.state(rank, 0, call.End, until, stateRunning)
 		}
-		p.event(rank, call.Lane, call.End, label.kind, 0, typeLine, 0)
+		p.event(rank, call.Track, call.End, label.kind, 0, typeLine, 0)
 	})
-	p.addLanes(r.Regions, func(region, _ *analyze.Call, leaving bool) {
-		if kind := typeRegion + int64(region.Lane); leaving {
+	p.addTracks(r.Regions, func(region, _ *analyze.Call, leaving bool) {
+		if kind := typeRegion + int64(region.Track); leaving {
 			p.event(rank, 0, region.End, kind, 0)
 		} else {
 			p.event(rank, 0, region.Start, kind, p.ofSite[region.Site].value)
@@ -162,24 +162,24 @@ func (p *paraver) addRank(rank int32) {
 		func(i int) { p.message(&p.Messages[r.Sends[i]]) })
 }
 
-// addLanes makes a source of each lane, where starts and ends alternate.
-func (p *paraver) addLanes(calls []analyze.Call, write func(call, following *analyze.Call, leaving bool)) {
-	lanes := make([][]int32, laneCount(calls))
+// addTracks makes a source of each track, where starts and ends alternate.
+func (p *paraver) addTracks(calls []analyze.Call, write func(call, following *analyze.Call, leaving bool)) {
+	tracks := make([][]int32, trackCount(calls))
 	for i := range calls {
-		lanes[calls[i].Lane] = append(lanes[calls[i].Lane], int32(i))
+		tracks[calls[i].Track] = append(tracks[calls[i].Track], int32(i))
 	}
-	for _, lane := range lanes {
-		p.add(2*len(lane), func(i int) time.Duration {
+	for _, track := range tracks {
+		p.add(2*len(track), func(i int) time.Duration {
 			if i%2 == 0 {
-				return calls[lane[i/2]].Start
+				return calls[track[i/2]].Start
 			}
-			return calls[lane[i/2]].End
+			return calls[track[i/2]].End
 		}, func(i int) {
 			var following *analyze.Call
-			if i/2+1 < len(lane) {
-				following = &calls[lane[i/2+1]]
+			if i/2+1 < len(track) {
+				following = &calls[track[i/2+1]]
 			}
-			if write(&calls[lane[i/2]], following, i%2 == 1); i%2 == 1 {
+			if write(&calls[track[i/2]], following, i%2 == 1); i%2 == 1 {
 				p.advance()
 			}
 		})
@@ -202,18 +202,18 @@ func (p *paraver) step(rank int32, step analyze.Step) {
 // started, and as physical times those at which the data left and had all come.
 func (p *paraver) message(m *analyze.Message) {
 	if m.Whole() {
-		p.object("3", m.Send.Rank, p.laneOf(m.Send))
+		p.object("3", m.Send.Rank, p.trackOf(m.Send))
 		p.number(":", int64(m.Send.Start))
 		p.number(":", int64(m.Moved))
-		p.object("", m.Receive.Rank, p.laneOf(m.Receive))
+		p.object("", m.Receive.Rank, p.trackOf(m.Receive))
 		p.numbers(int64(m.Receive.Start), int64(m.Receive.Complete), m.Bytes, int64(m.Tag))
 	}
 	p.advance()
 }
 
-func (p *paraver) laneOf(side analyze.Side) int32 {
+func (p *paraver) trackOf(side analyze.Side) int32 {
 	if side.Starter == analyze.None {
 		return 0
 	}
-	return p.Ranks[side.Rank].Calls[side.Starter].Lane
+	return p.Ranks[side.Rank].Calls[side.Starter].Track
 }

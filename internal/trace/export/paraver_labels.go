@@ -28,7 +28,7 @@ const (
 	typeStep   = 90000001
 	typeBytes  = 90000002
 	typeQueue  = 90000003 // plus the queue
-	typeRegion = 90000100 // plus the lane
+	typeRegion = 90000100 // plus the track
 
 	firstOwnValue = 1000
 )
@@ -142,7 +142,7 @@ func (l *labels) writeLabels(out io.Writer, t *analyze.Trace) error {
 	}
 	levels := 0
 	for i := range t.Ranks {
-		levels = max(levels, laneCount(t.Ranks[i].Regions))
+		levels = max(levels, trackCount(t.Ranks[i].Regions))
 	}
 	for level := range levels {
 		eventType(typeRegion+int64(level), fmt.Sprint("Region at level ", level+1), l.names[typeRegion])

@@ -66,11 +66,11 @@ func (p *perfetto) rank(rank int) {
 
 	p.regions(rank)
 	p.threads[rank].calls = p.next
-	for lane := range laneCount(r.Calls) {
-		p.newThread(rank, "calls", lane)
+	for track := range trackCount(r.Calls) {
+		p.newThread(rank, "calls", track)
 	}
 	for i := range r.Calls {
-		p.slice(rank, p.threads[rank].calls+int64(r.Calls[i].Lane), &r.Calls[i])
+		p.slice(rank, p.threads[rank].calls+int64(r.Calls[i].Track), &r.Calls[i])
 	}
 	p.steps(rank)
 }
@@ -198,7 +198,7 @@ func (p *perfetto) anchor(rank, call int32, at, earliest time.Duration, name str
 	if call != analyze.None {
 		c := &p.Ranks[rank].Calls[call]
 		if inside := min(at, c.End-1); inside >= max(c.Start, earliest) {
-			return threads.calls + int64(c.Lane), inside
+			return threads.calls + int64(c.Track), inside
 		}
 	}
 	if threads.background == 0 {

@@ -68,8 +68,8 @@ type Origin struct {
 	Rank int32 `json:"rank"`
 }
 
-// A culprit is a call of a rank, or trace.None for the rank alone.
-type culprit struct{ rank, call int32 }
+// A callRef is a call of a rank, or analyze.None for the rank alone.
+type callRef struct{ rank, call int32 }
 
 type findingKey struct {
 	kind         Kind
@@ -83,21 +83,21 @@ type tally struct {
 	deepest         Instance // of a build-up: the stay of the message at its peak
 }
 
-// A ledger gathers losses into findings.
-type ledger struct {
+// A collector gathers losses into findings.
+type collector struct {
 	*analyze.Trace
 	index   map[findingKey]*tally
 	tallies []*tally
 }
 
-func (l *ledger) site(c culprit) int32 {
+func (l *collector) site(c callRef) int32 {
 	if c.call == analyze.None {
 		return analyze.None
 	}
 	return l.Ranks[c.rank].Calls[c.call].Site
 }
 
-func (l *ledger) add(kind Kind, where, cause culprit, start, lost time.Duration) *tally {
+func (l *collector) add(kind Kind, where, cause callRef, start, lost time.Duration) *tally {
 	key := findingKey{kind, l.site(where), l.site(cause)}
 	t := l.index[key]
 	if t == nil {
@@ -113,7 +113,7 @@ func (l *ledger) add(kind Kind, where, cause culprit, start, lost time.Duration)
 	return t
 }
 
-func (l *ledger) party(site int32, byRank map[int]time.Duration) Party {
+func (l *collector) party(site int32, byRank map[int]time.Duration) Party {
 	p := Party{Site: siteOf(l.Trace, site), Ranks: slices.Sorted(maps.Keys(byRank))}
 	p.Chief = slices.MaxFunc(p.Ranks, func(a, b int) int { return cmp.Compare(byRank[a], byRank[b]) })
 	p.ChiefLost = byRank[p.Chief]
@@ -121,7 +121,7 @@ func (l *ledger) party(site int32, byRank map[int]time.Duration) Party {
 }
 
 // findings returns those that matter, the costliest first.
-func (l *ledger) findings() []Finding {
+func (l *collector) findings() []Finding {
 	least := l.Duration / leastShare
 	if !l.Modelled {
 		least = max(least, leastLoss)

@@ -18,7 +18,7 @@ var assets embed.FS
 // The page holds at most this much, whatever the size of the trace.
 const (
 	mostRanks  = 2048
-	mostLanes  = 4 // of calls, and of regions, per rank
+	mostTracks = 4 // of calls, and of regions, per rank
 	mostSpans  = 250_000
 	mostArrows = 40_000
 	mostCells  = 70_000
@@ -57,11 +57,11 @@ type pageSite struct {
 	Family string `json:"family"`
 }
 
-// A row is a lane of the timeline.
+// A row is a track of the timeline.
 type row struct {
 	Rank   int              `json:"rank"`
 	Region bool             `json:"region"`
-	Lane   int              `json:"lane"`
+	Track  int              `json:"lane"`
 	Traced [2]time.Duration `json:"traced"` // the rank's start and end
 	Spans  []int64          `json:"spans"`  // gap since the last, length, site, calls, time in them, time waiting
 }
@@ -142,8 +142,8 @@ func (p *page) addRows(r *Report, shown []bool) {
 	if grain > 0 {
 		p.Omitted = append(p.Omitted, "Calls shorter than "+duration(grain)+" are merged; an export has every one.")
 	}
-	if slices.ContainsFunc(p.Rows, func(r row) bool { return r.Lane == mostLanes-1 }) {
-		p.Omitted = append(p.Omitted, "A rank shows at most "+count(mostLanes)+" calls and as many regions at a time.")
+	if slices.ContainsFunc(p.Rows, func(r row) bool { return r.Track == mostTracks-1 }) {
+		p.Omitted = append(p.Omitted, "A rank shows at most "+count(mostTracks)+" calls and as many regions at a time.")
 	}
 }
 
@@ -155,37 +155,37 @@ func (p *page) tryRows(r *Report, shown []bool, grain time.Duration) bool {
 			continue
 		}
 		traced := &r.trace.Ranks[rank]
-		calls, regions := lanesOf(traced.Calls, r.lost[rank], grain, &room), lanesOf(traced.Regions, nil, grain, &room)
+		calls, regions := tracksOf(traced.Calls, r.lost[rank], grain, &room), tracksOf(traced.Regions, nil, grain, &room)
 		if room < 0 {
 			return false
 		}
-		for i, lane := range append(calls, regions...) {
-			if i == 0 || len(lane.spans) > 0 {
-				p.Rows = append(p.Rows, row{rank, i >= mostLanes, i % mostLanes, [2]time.Duration{traced.Start, traced.End}, append([]int64{}, lane.spans...)})
+		for i, track := range append(calls, regions...) {
+			if i == 0 || len(track.spans) > 0 {
+				p.Rows = append(p.Rows, row{rank, i >= mostTracks, i % mostTracks, [2]time.Duration{traced.Start, traced.End}, append([]int64{}, track.spans...)})
 			}
 		}
 	}
 	return true
 }
 
-// A lane joins short calls that start in the same grain of time into one span, named after the longest.
-type lane struct {
+// A track joins short calls that start in the same grain of time into one span, named after the longest.
+type track struct {
 	spans      []int64
 	start, end time.Duration // of the last span
 	longest    time.Duration // call in it
 	joinable   bool          // it holds only short calls
 }
 
-// lanesOf stops early once it has used up the room for spans.
-func lanesOf(calls []analyze.Call, lost []time.Duration, grain time.Duration, room *int) []lane {
+// tracksOf stops early once it has used up the room for spans.
+func tracksOf(calls []analyze.Call, lost []time.Duration, grain time.Duration, room *int) []track {
 	const width, length, site, number, busy, waiting = 6, 1, 2, 3, 4, 5
-	lanes := make([]lane, mostLanes)
+	tracks := make([]track, mostTracks)
 	for i := 0; i < len(calls) && *room >= 0; i++ {
 		c := &calls[i]
-		if c.Lane >= mostLanes {
+		if c.Track >= mostTracks {
 			continue
 		}
-		l, took := &lanes[c.Lane], c.End-c.Start
+		l, took := &tracks[c.Track], c.End-c.Start
 		if short := took < grain; !short || !l.joinable || c.Start/grain != l.start/grain {
 			l.spans = append(l.spans, int64(c.Start-l.end), 0, 0, 0, 0, 0)
 			l.start, l.longest, l.joinable = c.Start, 0, short
@@ -202,7 +202,7 @@ func lanesOf(calls []analyze.Call, lost []time.Duration, grain time.Duration, ro
 			span[waiting] += int64(lost[i])
 		}
 	}
-	return lanes
+	return tracks
 }
 
 func (p *page) addArrows(t *analyze.Trace, shown []bool) {

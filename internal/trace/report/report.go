@@ -170,7 +170,7 @@ func (r *Report) sumSites() {
 	}
 }
 
-// A cover measures the union of stretches that come in order of their start.
+// A cover measures the union of intervals that come in order of their start.
 type cover struct{ total, until time.Duration }
 
 func (c *cover) add(start, end time.Duration) {

@@ -16,30 +16,30 @@ const shortestWait = time.Microsecond
 
 // A finder looks for losses. A call that waits for several ranks is charged to the latest alone.
 type finder struct {
-	ledger
+	collector
 	lost    [][]time.Duration // by rank and call, from the call's start
-	causes  [][]culprit       // likewise, where it was charged
-	awaited [][]stretch       // by rank: when others waited for it
+	causes  [][]callRef       // likewise, where it was charged
+	awaited [][]interval      // by rank: when others waited for it
 }
 
-var nobody = culprit{analyze.None, analyze.None}
+var nobody = callRef{analyze.None, analyze.None}
 
-type stretch struct {
+type interval struct {
 	start, end time.Duration
-	before     time.Duration // the length of the stretches before it, once merged
+	before     time.Duration // the length of the intervals before it, once merged
 }
 
 // find returns the findings, and how long each call of each rank waited for another.
 func find(t *analyze.Trace) ([]Finding, [][]time.Duration) {
-	f := &finder{ledger: ledger{Trace: t, index: map[findingKey]*tally{}}, awaited: make([][]stretch, len(t.Ranks))}
+	f := &finder{collector: collector{Trace: t, index: map[findingKey]*tally{}}, awaited: make([][]interval, len(t.Ranks))}
 	for i := range t.Ranks {
 		n := len(t.Ranks[i].Calls)
-		f.lost, f.causes = append(f.lost, make([]time.Duration, n)), append(f.causes, slices.Repeat([]culprit{nobody}, n))
+		f.lost, f.causes = append(f.lost, make([]time.Duration, n)), append(f.causes, slices.Repeat([]callRef{nobody}, n))
 	}
-	f.eachWait(func(_ Kind, where, _ culprit, length time.Duration) {
+	f.eachWait(func(_ Kind, where, _ callRef, length time.Duration) {
 		f.lost[where.rank][where.call] = max(f.lost[where.rank][where.call], length)
 	})
-	f.eachWait(func(kind Kind, where, cause culprit, length time.Duration) {
+	f.eachWait(func(kind Kind, where, cause callRef, length time.Duration) {
 		if length == f.lost[where.rank][where.call] && f.causes[where.rank][where.call] == nobody {
 			f.charge(kind, where, cause, length)
 		}
@@ -77,8 +77,8 @@ func (f *finder) followBack(finding *Finding) {
 	}
 }
 
-// mainCause returns whom a rank waited for during over half of a stretch, or nobody.
-func (f *finder) mainCause(rank int32, start, end time.Duration) culprit {
+// mainCause returns whom a rank waited for during over half of an interval, or nobody.
+func (f *finder) mainCause(rank int32, start, end time.Duration) callRef {
 	calls := f.Ranks[rank].Calls
 	for i := sort.Search(len(calls), func(i int) bool { return calls[i].Start >= end }) - 1; i >= 0 && calls[i].End > start; i-- {
 		if min(calls[i].Start+f.lost[rank][i], end)-max(calls[i].Start, start) > (end-start)/2 {
@@ -88,28 +88,28 @@ func (f *finder) mainCause(rank int32, start, end time.Duration) culprit {
 	return nobody
 }
 
-func (f *finder) call(c culprit) *analyze.Call { return &f.Ranks[c.rank].Calls[c.call] }
+func (f *finder) call(c callRef) *analyze.Call { return &f.Ranks[c.rank].Calls[c.call] }
 
-func (f *finder) class(c culprit) format.Class { return f.Sites[f.call(c).Site].Class }
+func (f *finder) class(c callRef) format.Class { return f.Sites[f.call(c).Site].Class }
 
-func (f *finder) charge(kind Kind, where, cause culprit, length time.Duration) {
+func (f *finder) charge(kind Kind, where, cause callRef, length time.Duration) {
 	start := f.call(where).Start
 	f.lost[where.rank][where.call], f.causes[where.rank][where.call] = length, cause
 	f.add(kind, where, cause, start, length)
 	if cause.rank != where.rank {
-		f.awaited[cause.rank] = append(f.awaited[cause.rank], stretch{start: start, end: start + length})
+		f.awaited[cause.rank] = append(f.awaited[cause.rank], interval{start: start, end: start + length})
 	}
 }
 
 // eachWait visits the calls that blocked until the other side of a message started.
-func (f *finder) eachWait(visit func(kind Kind, where, cause culprit, length time.Duration)) {
-	waited := func(kind Kind, where culprit, other *analyze.Side, until time.Duration) {
+func (f *finder) eachWait(visit func(kind Kind, where, cause callRef, length time.Duration)) {
+	waited := func(kind Kind, where callRef, other *analyze.Side, until time.Duration) {
 		if where.call == analyze.None || until == analyze.Never {
 			return
 		}
 		if class := f.class(where); class == format.Send || class == format.Receive || class == format.Wait {
 			if c := f.call(where); min(until, c.End)-c.Start >= shortestWait {
-				visit(kind, where, culprit{other.Rank, other.Starter}, min(until, c.End)-c.Start)
+				visit(kind, where, callRef{other.Rank, other.Starter}, min(until, c.End)-c.Start)
 			}
 		}
 	}
@@ -119,32 +119,32 @@ func (f *finder) eachWait(visit func(kind Kind, where, cause culprit, length tim
 			continue
 		}
 		send, receive := &m.Send, &m.Receive
-		waited(LateSender, culprit{receive.Rank, receive.Noticer}, send, send.Start)
+		waited(LateSender, callRef{receive.Rank, receive.Noticer}, send, send.Start)
 		// The data of a large message waits for the receive, or until an idle receiver fetches it.
 		fetched := m.Arrived != analyze.Never && m.Moved-m.Arrived >= shortestWait
 		if receive.Start > send.Start && (send.Complete >= receive.Start || fetched) {
-			waited(LateReceiver, culprit{send.Rank, send.Noticer}, receive, min(receive.Start, send.Complete))
+			waited(LateReceiver, callRef{send.Rank, send.Noticer}, receive, min(receive.Start, send.Complete))
 		}
 	}
 	for _, probe := range f.Probes {
 		m := &f.Messages[probe.Message]
-		waited(LateSender, culprit{m.Receive.Rank, probe.Call}, &m.Send, m.Send.Start)
+		waited(LateSender, callRef{m.Receive.Rank, probe.Call}, &m.Send, m.Send.Start)
 	}
 }
 
 // imbalance charges each member of a collective to the last that came before it
 // left. That also suits a broadcast or a reduction, which some leave early.
 func (f *finder) imbalance() {
-	operations := make([][]culprit, f.Collectives)
+	operations := make([][]callRef, f.Collectives)
 	for rank := range f.Ranks {
 		for i := range f.Ranks[rank].Calls {
 			if id := f.Ranks[rank].Calls[i].Collective; id != analyze.None {
-				operations[id] = append(operations[id], culprit{int32(rank), int32(i)})
+				operations[id] = append(operations[id], callRef{int32(rank), int32(i)})
 			}
 		}
 	}
 	for _, members := range operations {
-		slices.SortFunc(members, func(a, b culprit) int { return cmp.Compare(f.call(a).Start, f.call(b).Start) })
+		slices.SortFunc(members, func(a, b callRef) int { return cmp.Compare(f.call(a).Start, f.call(b).Start) })
 		for _, member := range members {
 			c := f.call(member)
 			last := members[sort.Search(len(members), func(i int) bool { return f.call(members[i]).Start > c.End })-1]
@@ -167,7 +167,7 @@ func (f *finder) buildUp() {
 		if m.Whole() {
 			cost = m.Receive.Complete - m.Receive.Start
 		}
-		t := f.add(BuildUp, culprit{m.Receive.Rank, m.Receive.Starter}, culprit{m.Send.Rank, m.Send.Starter}, m.Arrived, cost)
+		t := f.add(BuildUp, callRef{m.Receive.Rank, m.Receive.Starter}, callRef{m.Send.Rank, m.Send.Starter}, m.Arrived, cost)
 		if m.Depth > t.Depth {
 			t.Depth = m.Depth
 			t.deepest = Instance{m.Receive.Rank, m.Send.Rank, m.Arrived, max(m.Receive.Start, m.Arrived) - m.Arrived}
@@ -196,7 +196,7 @@ func (f *finder) slowNotice() {
 		if last[side.Rank][side.Noticer] != side {
 			return
 		}
-		where := culprit{side.Rank, side.Noticer}
+		where := callRef{side.Rank, side.Noticer}
 		waitingFrom := min(max(f.call(where).Start, side.Complete), side.Notice)
 		lost := side.Notice - waitingFrom
 		if n, _ := slices.BinarySearch(steps[side.Rank], side.Notice+1); n > 0 { // it may have waited for a collective too
@@ -208,7 +208,7 @@ func (f *finder) slowNotice() {
 			lost += covered(f.awaited[side.Rank], waitingFrom) - covered(f.awaited[side.Rank], side.Complete)
 		}
 		if lost >= shortestWait {
-			f.add(SlowNotice, where, culprit{side.Rank, side.Starter}, side.Complete, lost)
+			f.add(SlowNotice, where, callRef{side.Rank, side.Starter}, side.Complete, lost)
 		}
 	})
 }
@@ -240,29 +240,29 @@ func (f *finder) eachNotice(visit func(side *analyze.Side, received bool)) {
 }
 
 // polls reports whether a call is a test that repeats the rank's previous call.
-func (f *finder) polls(c culprit) bool {
-	return f.class(c) == format.Test && c.call > 0 && f.site(culprit{c.rank, c.call - 1}) == f.site(c)
+func (f *finder) polls(c callRef) bool {
+	return f.class(c) == format.Test && c.call > 0 && f.site(callRef{c.rank, c.call - 1}) == f.site(c)
 }
 
-// merge returns the union of stretches, in order.
-func merge(stretches []stretch) []stretch {
-	slices.SortFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.start, b.start) })
-	merged := stretches[:0]
+// merge returns the union of intervals, in order.
+func merge(intervals []interval) []interval {
+	slices.SortFunc(intervals, func(a, b interval) int { return cmp.Compare(a.start, b.start) })
+	merged := intervals[:0]
 	var union cover
-	for _, s := range stretches {
+	for _, s := range intervals {
 		if s.end > union.until {
-			merged = append(merged, stretch{max(s.start, union.until), s.end, union.total})
+			merged = append(merged, interval{max(s.start, union.until), s.end, union.total})
 			union.add(s.start, s.end)
 		}
 	}
 	return merged
 }
 
-// covered returns how much of the time up to t lies in merged stretches.
-func covered(stretches []stretch, t time.Duration) time.Duration {
-	i := sort.Search(len(stretches), func(i int) bool { return stretches[i].start > t }) - 1
+// covered returns how much of the time up to t lies in merged intervals.
+func covered(intervals []interval, t time.Duration) time.Duration {
+	i := sort.Search(len(intervals), func(i int) bool { return intervals[i].start > t }) - 1
 	if i < 0 {
 		return 0
 	}
-	return stretches[i].before + min(t, stretches[i].end) - stretches[i].start
+	return intervals[i].before + min(t, intervals[i].end) - intervals[i].start
 }
