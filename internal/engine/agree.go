@@ -164,7 +164,7 @@ func (c *circle) heardChildren() bool {
 	return true
 }
 
-// ensureLink makes a link to a rank of whose death no warden would tell.
+// ensureLink makes a link to a rank of whose death no failure detector would tell.
 func (p *Process) ensureLink(e placement.Endpoint) {
 	if p.local(e) != nil || p.config.FailureDetector != nil && e.Job() == p.config.Self.Job {
 		return

@@ -11,44 +11,44 @@ import (
 	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
-// A ActiveMessage is addressed to a Service of some rank, in any process. Calls from one
-// process are served in the order they were made. No credit bounds them, so a
-// caller that sends much must wait for an answer now and then.
+// An ActiveMessage is addressed to a Handler of some rank, in any process. Those from one
+// process are handled in the order they were sent. No credit bounds them, so a
+// origin that sends much must wait for a reply now and then.
 type ActiveMessage struct {
 	Handler Context
 	To      placement.Endpoint
-	Source  int // the caller's rank in the group of the object
+	Source  int // the origin's rank in the group of the object
 
 	Head   []byte          // says what is wanted
 	Data   datatype.Buffer // follows it
-	Result datatype.Buffer // takes the answer, whose size goes to the request's status
-	Skip   int             // bytes of Result's wire form that come before the answer
+	Result datatype.Buffer // takes the reply, whose size goes to the request's status
+	Skip   int             // bytes of Result's wire form that come before the reply
 
-	// Bulk lets Ask stream large Data, which the service must then Receive. It may
+	// Bulk lets RequestAM stream large Data, which the handler must then Receive. It may
 	// arrive after later calls, and is the engine's until the request is complete.
 	Bulk bool
-	// Contended says that the answer may wait for any other rank, whose loss then fails the call.
+	// Contended says that the reply may wait for any other rank, whose loss then fails the message.
 	Contended bool
-	// Scope, if not nil, bars Ask when it is broken.
+	// Scope, if not nil, bars RequestAM when it is broken.
 	Scope *Scope
 	// What names the wait in reports, as in "a window's lock".
 	What string
 }
 
-// amState is a process's state as a caller and a callee.
+// amState is a process's state as an origin and a target.
 type amState struct {
 	handlers map[handlerKey]*registration
 	pending  map[uint32]*amRequest
 	lastID   uint32
-	partial  map[*peer][]byte      // the body of a call that comes in several frames
+	partial  map[*peer][]byte      // the body of a message that comes in several frames
 	pairs    map[pairOfRanks]*peer // under a model
 	incoming Incoming
 	body     []byte // staging
 }
 
-// A amRequest is a call that awaits its answer, or a direct access to a peer's memory.
+// An amRequest is an active message that awaits its reply, or a direct access to a peer's memory.
 type amRequest struct {
-	op      *operation // whose Buffer takes the answer
+	op      *operation // whose Buffer takes the reply
 	id      uint32
 	to      *peer // nil within the process
 	skip    int
@@ -58,7 +58,7 @@ type amRequest struct {
 	err     error
 }
 
-// SendAM makes a call that has no answer. More says that others may follow soon.
+// SendAM sends an active message that has no reply. More says that others may follow soon.
 func (r *Rank) SendAM(c *ActiveMessage, more bool) error {
 	p := r.process
 	p.lock()
@@ -70,7 +70,7 @@ func (r *Rank) SendAM(c *ActiveMessage, more bool) error {
 	return err
 }
 
-// RequestAM makes a call, and returns the request that its answer completes.
+// RequestAM sends an active message, and returns the request that its reply completes.
 func (r *Rank) RequestAM(c *ActiveMessage) *Request {
 	p := r.process
 	p.lock()
@@ -95,7 +95,7 @@ func (r *Rank) targetOf(e placement.Endpoint) (*peer, error) {
 	return to, to.lost
 }
 
-// newAMRequest returns no question if the request has failed already.
+// newAMRequest returns no amRequest if the request has failed already.
 func (r *Rank) newAMRequest(c *ActiveMessage) (*Request, *amRequest) {
 	p := r.process
 	request := p.free.request()
@@ -123,10 +123,10 @@ func (r *Rank) newAMRequest(c *ActiveMessage) (*Request, *amRequest) {
 	return request, q
 }
 
-// contended reports whether op is a call that only another rank's program can end.
+// contended reports whether op is a message that only another rank's program can end.
 func (op *operation) contended() bool { return op.role == external && op.Source == AnySource }
 
-// issue sends a call to a peer, or serves it if to is nil.
+// issue sends a message to a peer, or serves it if to is nil.
 func (p *Process) issue(c *ActiveMessage, to *peer, q *amRequest, more bool) {
 	h := wire.AMHeader{Kind: wire.AMRequest, Source: int32(c.Source), Dest: int32(c.To.Rank()), Word: uint64(c.Handler)}
 	if q != nil {
@@ -155,7 +155,7 @@ func (p *Process) issue(c *ActiveMessage, to *peer, q *amRequest, more bool) {
 	}
 }
 
-// sendFragments cuts a call's body into frames, of which the last has the given kind.
+// sendFragments cuts a message's body into frames, of which the last has the given kind.
 func (to *peer) sendFragments(h wire.AMHeader, last wire.Kind, body []byte, more bool) {
 	for h.Kind = wire.AMPart; len(body) > to.path.MaxBody; body = body[to.path.MaxBody:] {
 		to.link.Send(h.Encode(&to.process.header), body[:to.path.MaxBody], true)
@@ -164,7 +164,7 @@ func (to *peer) sendFragments(h wire.AMHeader, last wire.Kind, body []byte, more
 	to.link.Send(h.Encode(&to.process.header), body, more)
 }
 
-// store takes bytes of the answer.
+// store takes bytes of the reply.
 func (q *amRequest) store(data []byte, offset int) {
 	q.size += len(data)
 	if err := q.op.Buffer.Unpack(data, q.skip+offset); err != nil && q.err == nil {
@@ -172,7 +172,7 @@ func (q *amRequest) store(data []byte, offset int) {
 	}
 }
 
-// end says that no more of the answer will come.
+// end says that no more of the reply will come.
 func (q *amRequest) end(err error) {
 	p := q.op.rank.process
 	if q.err == nil {
@@ -195,7 +195,7 @@ func (q *amRequest) returned(err error) {
 	}
 }
 
-// failAMRequests is failWaiting for calls.
+// failAMRequests is failWaiting for active messages.
 func (p *Process) failAMRequests(why func(*operation) error) {
 	for _, q := range p.am.pending {
 		if err := why(q.op); err != nil {
@@ -204,7 +204,7 @@ func (p *Process) failAMRequests(why func(*operation) error) {
 	}
 }
 
-// amRequestFor returns the one that an answer is for, or nil if it has failed meanwhile.
+// amRequestFor returns the one that a reply is for, or nil if it has failed meanwhile.
 func (from *peer) amRequestFor(h *wire.AMHeader) *amRequest {
 	if q := from.process.am.pending[h.ID]; q != nil && q.to == from {
 		return q
@@ -231,7 +231,7 @@ func (from *peer) handleReply(h *wire.AMHeader, body []byte) error {
 	return nil
 }
 
-// landReply returns where a streamed answer goes, or nil.
+// landReply returns where a streamed reply goes, or nil.
 func (from *peer) landReply(h *wire.AMHeader, size int) *stream {
 	from.count(-1)
 	q := from.amRequestFor(h)
@@ -274,7 +274,7 @@ func (f follower) Continue(error) {
 	f.rank.Complete(f.request, EmptyStatus, err)
 }
 
-// Pause is for a caller that may be polling memory in a loop. It makes progress,
+// Pause is for an origin that may be polling memory in a loop. It makes progress,
 // and lets those run who could change that memory.
 func (r *Rank) Pause() error {
 	p := r.process

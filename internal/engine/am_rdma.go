@@ -8,13 +8,13 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// Expose returns the key with which Access reaches the service's memory, or nil
+// Expose returns the key with which Access reaches the handler's memory, or nil
 // if no transport offers that. The memory is the same each time, and stays
 // exposed until Unregister.
 func (v *Incoming) Expose(memory []byte) (key []byte) {
 	for _, t := range v.token.process.config.Transports {
 		if exposer, ok := t.(transport.Exposer); ok && v.target.exposure == nil && len(memory) > 0 {
-			if exposure, err := exposer.Expose(memory); err == nil { // else calls will do
+			if exposure, err := exposer.Expose(memory); err == nil { // else active messages will do
 				v.target.exposure = exposure
 			}
 		}
@@ -37,7 +37,7 @@ func (p *Process) OffersAccess() bool {
 	return false
 }
 
-// CanAccess reports whether the link to an endpoint, which has answered a call, serves Access.
+// CanAccess reports whether the link to an endpoint, which has answered a message, serves Access.
 func (p *Process) CanAccess(e placement.Endpoint) bool {
 	p.lock()
 	defer p.unlock()
@@ -55,7 +55,7 @@ type Access struct {
 	Offset int64
 	Local  []byte // not empty, and the engine's until the request is complete
 	Write  bool
-	What   string // as in Call
+	What   string // as in ActiveMessage
 }
 
 // Access starts an access to an endpoint for which CanAccess holds.

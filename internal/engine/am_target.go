@@ -11,12 +11,12 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// A Handler handles the calls made to an object of a rank, such as a window.
+// A Handler handles the active messages to an object of a rank, such as a window.
 // Whoever makes progress runs it, so it needs nothing of the rank's program.
 type Handler interface {
-	// Handle runs under the engine's lock, and may call only the methods of visits
-	// and tickets. Unless it answers, receives or defers, the caller gets its error
-	// or else an empty answer. The error of a Tell is dropped.
+	// Handle runs under the engine's lock, and may call only the methods of Incoming
+	// and Token. Unless it replies, receives or defers, the origin gets its error
+	// or else an empty reply. The error of a SendAM is dropped.
 	Handle(v *Incoming) error
 }
 
@@ -27,12 +27,12 @@ type handlerKey struct {
 
 type registration struct {
 	handler  Handler
-	streams  int      // that read or write the service's memory
+	streams  int      // that read or write the handler's memory
 	leaving  *Request // of Unregister, which waits for them
 	exposure transport.Exposure
 }
 
-// Register makes s serve the calls to r that name a context. Calls that come
+// Register makes s handle the messages to r that name a context. Those that come
 // earlier, or after Unregister, are refused.
 func (r *Rank) Register(context Context, s Handler) {
 	p := r.process
@@ -44,7 +44,7 @@ func (r *Rank) Register(context Context, s Handler) {
 	p.am.handlers[handlerKey{context, r}] = &registration{handler: s}
 }
 
-// Unregister ends a service, and returns once no transport uses its memory.
+// Unregister ends a handler, and returns once no transport uses its memory.
 func (r *Rank) Unregister(context Context) {
 	p := r.process
 	p.lock()
@@ -65,7 +65,7 @@ func (r *Rank) Unregister(context Context) {
 	}
 }
 
-// LocalHandler returns the service of a rank that p hosts, or nil.
+// LocalHandler returns the handler of a rank that p hosts, or nil.
 func (p *Process) LocalHandler(context Context, e placement.Endpoint) Handler {
 	p.lock()
 	defer p.unlock()
@@ -75,9 +75,9 @@ func (p *Process) LocalHandler(context Context, e placement.Endpoint) Handler {
 	return nil
 }
 
-// A Incoming is a call as its service sees it. It and its slices are valid during Serve only.
+// An Incoming is an active message as its handler sees it. It and its slices are valid during Handle only.
 type Incoming struct {
-	Source int // as in Call, and unchecked
+	Source int // as in ActiveMessage, and unchecked
 	Head   []byte
 	Data   []byte // nil if it is streamed
 	Size   int    // of the data
@@ -88,14 +88,14 @@ type Incoming struct {
 	sink    *stream
 }
 
-// A Token is the right to answer a call once, from any Serve of the process.
+// A Token is the right to reply to a message once, from any Handle of the process.
 type Token struct {
 	process *Process
 	to      *peer // nil within the process
 	id      uint32
 }
 
-// Reply gives the caller a copy of data, or else err.
+// Reply gives the origin a copy of data, or else err.
 func (t Token) Reply(data []byte, err error) {
 	p, h := t.process, wire.AMHeader{Kind: wire.AMReplyPart, ID: t.id}
 	switch {
@@ -122,16 +122,16 @@ func (t Token) Reply(data []byte, err error) {
 	}
 }
 
-// WantsReply reports whether the caller awaits an answer.
+// WantsReply reports whether the origin awaits a reply.
 func (v *Incoming) WantsReply() bool { return v.token.id != 0 }
 
-// Reply gives the caller a copy of data.
+// Reply gives the origin a copy of data.
 func (v *Incoming) Reply(data []byte) {
 	v.settled = true
 	v.token.Reply(data, nil)
 }
 
-// Defer leaves the answer to a later Serve. It fails once a member of s has
+// Defer leaves the reply to a later Handle. It fails once a member of s has
 // died, since that may be the one who would have made the later call.
 func (v *Incoming) Defer(s *Scope) (Token, error) {
 	lost := v.token.process.missingSender(s)
@@ -139,7 +139,7 @@ func (v *Incoming) Defer(s *Scope) (Token, error) {
 	return v.token, lost
 }
 
-// ReplyFrom answers with the data of a buffer, which if large is read as it leaves.
+// ReplyFrom replies with the data of a buffer, which if large is read as it leaves.
 func (v *Incoming) ReplyFrom(b datatype.Buffer) {
 	p, to, size := v.token.process, v.token.to, b.Size()
 	switch {
@@ -154,7 +154,7 @@ func (v *Incoming) ReplyFrom(b datatype.Buffer) {
 	}
 }
 
-// Receive stores the call's data in b, which has room for it. Streamed data is
+// Receive stores the message's data in b, which has room for it. Streamed data is
 // answered for when it has all arrived.
 func (v *Incoming) Receive(b datatype.Buffer) error {
 	if len(v.Data) == v.Size {
@@ -176,7 +176,7 @@ func (v *Incoming) newStream(b datatype.Buffer, size int, ended func(error)) *st
 	}}
 }
 
-// A stream is the transport.Source or transport.Sink of a call or an answer.
+// A stream is the transport.Source or transport.Sink of a message or a reply.
 type stream struct {
 	datatype.Buffer
 	skip  int // of a sink
@@ -239,7 +239,7 @@ func (from *peer) deliverAM(header, body []byte) error {
 	return from.handleReply(&h, body)
 }
 
-// reassemble returns the body of a call that ends with last.
+// reassemble returns the body of a message that ends with last.
 func (from *peer) reassemble(last []byte) []byte {
 	partial := from.process.am.partial
 	if len(partial) == 0 || partial[from] == nil {
@@ -249,7 +249,7 @@ func (from *peer) reassemble(last []byte) []byte {
 	return append(partial[from], last...)
 }
 
-// landAM is Land for a call or an answer.
+// landAM is Land for a message or a reply.
 func (from *peer) landAM(header []byte, size int) transport.Sink {
 	var h wire.AMHeader
 	var sink *stream
@@ -272,7 +272,7 @@ func (from *peer) landAM(header []byte, size int) transport.Sink {
 	return sink
 }
 
-// runHandler hands a call to its service, and returns where its streamed bytes go, if any.
+// runHandler hands a message to its handler, and returns where its streamed bytes go, if any.
 func (p *Process) runHandler(from *peer, h *wire.AMHeader, body []byte, streamed int) (*stream, error) {
 	headSize, n := binary.Uvarint(body)
 	if n <= 0 || headSize > uint64(len(body)-n) {

@@ -7,9 +7,9 @@ import (
 // An Auditor follows the program's own operations, to find its mistakes. Its
 // methods and those of its receipts run under the engine's lock, and must not call it.
 //
-// A followed send is always offered, with a stamp that describes it. One that
+// A followed send always goes by rendezvous, with a stamp that describes it. One that
 // would have been buffered is held instead until its receive begins, so a program
-// that relies on buffering comes to a standstill. Releasing it then buffers it at the sender.
+// that relies on buffering becomes quiescent. Releasing it then buffers it at the sender.
 type Auditor interface {
 	// Begin runs on the caller's goroutine. It returns nil for an operation not to be followed.
 	Begin(r *Rank, t *Transfer, kind AuditKind) Receipt
@@ -44,11 +44,11 @@ type Receipt interface {
 type audit struct {
 	auditor Auditor
 	open    map[*Request]Receipt
-	stamps  map[*message][]byte          // of offers from peers
+	stamps  map[*message][]byte          // of RTS frames from peers
 	held    map[*operation]time.Duration // since when
 }
 
-// Observe does nothing: being observed is what keeps messages on the general path.
+// Observe does nothing: being observed is what keeps messages on the slow path.
 func (*audit) Observe(*Event) {}
 
 // Audit attaches a, for good, before any rank has begun.
@@ -96,7 +96,7 @@ func (p *Process) auditBegin(op *operation) {
 	}
 }
 
-// stamp is the body of a send's offer.
+// stamp is the body of a send's RTS.
 func (op *operation) stamp() []byte {
 	if op.receipt == nil {
 		return nil

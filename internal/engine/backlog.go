@@ -7,14 +7,14 @@ import (
 	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
-// A send that cannot leave yet is delayed, with all behind it. There are two reasons.
+// A send that cannot leave yet is backlogged, with all behind it. There are two reasons.
 //
-// Its peer has too many unanswered offers already: see withhold.go.
+// Its peer has too many open RTS frames already: see throttle.go.
 //
 // Or the sender is faster than a long link, and has run out of credit although its
-// receiver keeps up. An offer would then empty the link for two round trips. So the
+// receiver keeps up. An RTS would then empty the link for two round trips. So the
 // sender asks for credit, behind the messages that have used it up. If none has come
-// by the time of the answer, the receiver is not taking them, and the delayed sends
+// by the time of the answer, the receiver is not taking them, and the backlogged sends
 // are offered after all: matching waits one round trip at most.
 
 // farLatency is that from which a link is long.
@@ -55,7 +55,7 @@ func (to *peer) removeBacklogged(op *operation) {
 	}
 }
 
-// endBacklog lets later sends go straight, if none is delayed any more.
+// endBacklog lets later sends go straight, if none is backlogged any more.
 func (to *peer) endBacklog() {
 	if d := &to.backlog; d.sends.Len() == 0 {
 		d.credit, to.credit = 0, d.credit+to.credit
@@ -97,7 +97,7 @@ func (from *peer) handleCredit(h *wire.Header) {
 	from.drainBacklog()
 }
 
-// drainBacklog passes on those of the delayed sends that may leave now.
+// drainBacklog passes on those of the backlogged sends that may leave now.
 func (to *peer) drainBacklog() {
 	d := &to.backlog
 	if d.sends.Len() == 0 || to.lost != nil {
@@ -125,7 +125,7 @@ func (to *peer) hasCreditFor(op *operation) bool {
 	return to.isEager(op) && to.backlog.credit >= cost(op.size)
 }
 
-// sendBacklogged sends a delayed send, whole if there is credit.
+// sendBacklogged sends a backlogged send, whole if there is credit.
 func (to *peer) sendBacklogged(op *operation) {
 	p := to.process
 	if to.removeBacklogged(op); !to.hasCreditFor(op) {

@@ -4,7 +4,7 @@ import "github.com/navette-mpi/navette/internal/engine/wire"
 
 var cancelledStatus = Status{Source: AnySource, Tag: AnyTag, Cancelled: true}
 
-// Cancel withdraws a send or receive that has not matched. The request
+// Cancel takes back a send or receive that has not matched. The request
 // completes either way, and its status says which.
 func (p *Process) Cancel(request *Request) {
 	p.lock()
@@ -24,7 +24,7 @@ func (p *Process) cancel(op *operation) {
 	}
 }
 
-// requestCancel asks for an offer back. Unless err is nil, the send ends with it whatever the answer.
+// requestCancel asks for an RTS back. Unless err is nil, the send ends with it whatever the answer.
 func (op *operation) requestCancel(err error) {
 	if op.err == nil {
 		op.err = err
@@ -36,7 +36,7 @@ func (op *operation) requestCancel(err error) {
 	}
 }
 
-// cancelled ends a send that was recalled, and has not matched.
+// cancelled ends a send that was asked back, and has not matched.
 func (p *Process) cancelled(op *operation) {
 	if op.err != nil {
 		p.fail(op, op.err)
@@ -79,8 +79,8 @@ func (r *Rank) discard(m *message) {
 	p.free.recycleMessage(m)
 }
 
-// handleCancel answers a peer that wants an offer back. If the offer has matched,
-// its Accept is the answer.
+// handleCancel answers a peer that wants an RTS back. If the RTS has matched,
+// its CTS is the answer.
 func (from *peer) handleCancel(h *wire.Header) error {
 	to := from.process.destination(h.Dest)
 	if to == nil {

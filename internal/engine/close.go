@@ -105,7 +105,7 @@ func (p *Process) closeBarrier() error {
 	if p.config.FailureDetector != nil {
 		return p.barrierAtDetector()
 	}
-	for p.failure == nil && (p.seeksOrphans() || p.exemptions != nil && p.lost == nil && !p.troubled.Load()) && !p.delivered() { // so that no stray message or excuse arrives too late to be seen
+	for p.failure == nil && (p.seeksOrphans() || p.exemptions != nil && p.lost == nil && !p.troubled.Load()) && !p.delivered() { // so that no orphan or exemption arrives too late to be seen
 		p.pause()
 	}
 	m, self := p.config.Map, int(p.config.Self.Index)

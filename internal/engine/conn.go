@@ -6,8 +6,8 @@ import (
 )
 
 // A Conn is a link to a peer, with the thresholds that follow from its path.
-// Sends take the peer's usual way unless their Transfer names another. Messages
-// that take different ways may overtake each other.
+// Sends take the peer's usual connection unless their Transfer names another. Messages
+// that take different connections may overtake each other.
 type Conn struct {
 	link       transport.Link
 	path       transport.Path
@@ -24,10 +24,10 @@ func (p *Process) newConn(link transport.Link) Conn {
 	return Conn{link, path, min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
 }
 
-// Network returns the name of the way's transport.
+// Network returns the name of the connection's transport.
 func (w *Conn) Network() string { return w.path.Name }
 
-// open returns the way to a peer over a transport, which is opened once.
+// open returns the connection to a peer over a transport, which is opened once.
 func (to *peer) open(via transport.Transport, address []byte) *Conn {
 	if to.conns[via] == nil {
 		if to.conns == nil {
@@ -46,7 +46,7 @@ func (to *peer) connOf(t *Transfer) *Conn {
 	return &to.Conn
 }
 
-// ConnTo returns the way to an endpoint over the named transport, or over the
+// ConnTo returns the connection to an endpoint over the named transport, or over the
 // usual one for "". It may wait for the peer's address. It returns nil for a
 // rank of this process, which needs no transport.
 func (p *Process) ConnTo(e placement.Endpoint, network string) (*Conn, error) {

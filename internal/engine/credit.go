@@ -10,15 +10,15 @@ import (
 //
 // Each sender starts with a small allowance of credit. One that runs out sends
 // envelopes alone, so matching never stalls, and its allowance is doubled while
-// half the pool is free. The other half holds local messages, and offers that
+// half the pool is free. The other half holds local messages, and rendezvous messages that
 // are fetched early so that their senders need not wait for a receive.
-// A window bounds the envelopes too: see withhold.go.
+// A window bounds the envelopes too: see throttle.go.
 type pool struct {
 	size, free     int
 	eagerLimit     int
 	firstAllowance int
-	window         int // unanswered offers to one peer
-	copies         int // room for copies of withheld sends
+	window         int // open RTS frames to one peer
+	copies         int // room for copies of throttled sends
 	fetchable      struct{ oldest, newest *message }
 }
 
@@ -112,7 +112,7 @@ func (l *pool) canFetch() bool {
 	return l.fetchable.oldest != nil && cost(l.fetchable.oldest.size) <= l.free
 }
 
-// prefetch brings unmatched offers into the pool, the oldest first, as those are
+// prefetch brings unmatched rendezvous messages into the pool, the oldest first, as those are
 // mostly received first. It runs when the process is idle, since a receive that is
 // about to be posted saves the copy, or about to wait for a small message anyway.
 func (p *Process) prefetch() {

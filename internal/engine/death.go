@@ -10,7 +10,7 @@ import (
 )
 
 // A FailureDetector decides who is dead, in a job that outlives its ranks. It tells every
-// process of each death by Bury, and never of one that it has not made true.
+// process of each death by ReportDeath, and never of one that it has not made true.
 // Its methods run without the engine's lock.
 type FailureDetector interface {
 	// Suspect says that a peer cannot be reached. Its death follows, or the caller's.
@@ -40,7 +40,7 @@ type recovery struct {
 	deaths    []*Death    // in the order they became known
 	dead      map[placement.Endpoint]*Death
 	suspected int                // deaths that are not certain yet
-	claims    map[*message]*Rank // what matched probes hold; nil without a warden
+	claims    map[*message]*Rank // what matched probes hold; nil without a failure detector
 
 	lingering bool
 	restless  []*waiter // that any stall ends
@@ -72,7 +72,7 @@ func (r *Rank) Dead() bool { return r.dead.Load() }
 // lastPolls bounds the search for what a process sent before it died.
 const lastPolls = 64
 
-// ReportDeath takes the warden's word that consecutive ranks of one process have died.
+// ReportDeath takes the failure detector's word that consecutive ranks of one process have died.
 // With ended, that process is gone too.
 func (p *Process) ReportDeath(first placement.Endpoint, count int, ended bool, reason string) {
 	p.lock()
@@ -93,7 +93,7 @@ func (p *Process) ReportDeath(first placement.Endpoint, count int, ended bool, r
 	p.handleFailures()
 }
 
-// noteDeath reports whether it has learnt anything. If so, mourn must follow.
+// noteDeath reports whether it has learnt anything. If so, handleFailures must follow.
 func (p *Process) noteDeath(e placement.Endpoint, cause error, certain bool) (news bool) {
 	if d := p.dead[e]; d != nil {
 		if news = certain && !d.certain; news {
@@ -126,7 +126,7 @@ func (p *Process) certainlyDead(e placement.Endpoint) bool {
 	return d != nil && d.certain
 }
 
-// noteLoss makes the ranks of a lost peer dead, for certain unless the warden has the last word.
+// noteLoss makes the ranks of a lost peer dead, for certain unless the failure detector has the last word.
 func (p *Process) noteLoss(from *peer) {
 	if p.foreign(from.id.Job) {
 		from.noteForeignLoss()
@@ -147,7 +147,7 @@ func (p *Process) ranksOf(id placement.Process) (first placement.Endpoint, count
 	return id.Job.Endpoint(rank), count
 }
 
-// handleFailures ends the operations that the deaths so far have made hopeless, and mends the trees.
+// handleFailures ends the operations that the deaths so far have made unmatchable, and mends the trees.
 func (p *Process) handleFailures() {
 	p.failWaiting(p.lossOf)
 	p.spreadDeaths()
@@ -211,7 +211,7 @@ func (p *Process) markReported(deaths ...*Death) *Death {
 	return deaths[0]
 }
 
-// Release ends the wait in Close, on the warden's word.
+// Release ends the wait in Close, on the failure detector's word.
 func (p *Process) Release() {
 	p.lock()
 	defer p.unlock()

@@ -54,8 +54,8 @@ type Event struct {
 // Internal reports whether the event belongs to a step of a collective.
 func (e *Event) Internal() bool { return e.Context&collectiveBit != 0 }
 
-// Conn returns the way that a send takes, or nil within the process. A peer's usual
-// way keeps its address, and gets its network once the peer has been found.
+// Conn returns the connection that a send takes, or nil within the process. A peer's usual
+// connection keeps its address, and gets its network once the peer has been found.
 func (e *Event) Conn() *Conn {
 	p := e.Rank.process
 	if e.conn != nil || p.local(e.Peer) != nil {

@@ -154,7 +154,7 @@ func (p *Process) failWaiting(why func(*operation) error) {
 			p.interruptWaits(op)
 		case err == nil:
 		case op.id != 0 && op.stage != backlogged && op.peer.lost == nil && p.failure == nil:
-			op.requestCancel(err) // its receiver may yet answer the offer
+			op.requestCancel(err) // its receiver may yet answer the RTS
 		default:
 			p.dequeue(op)
 			p.fail(op, err)

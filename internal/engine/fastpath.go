@@ -12,8 +12,8 @@ import (
 
 // Plain data is in one piece and already in wire form. Small messages of it are
 // most of what programs send, and their cost is the number of instructions, so
-// they have a lane of their own. Whatever is unusual, an observer included,
-// leaves the lane before anything has changed and takes the general path.
+// they have a fast path of their own. Whatever is unusual, an observer included,
+// leaves the fast path before anything has changed and takes the slow path.
 
 // An Envelope is what a message is matched by.
 type Envelope = match.Key
@@ -128,7 +128,7 @@ func (a *inlineRecv) set(t *Transfer) (plain bool) {
 	return plain
 }
 
-// recvInline does the receive that the process's ambush describes, with no
+// recvInline does the receive that the process's inline describes, with no
 // request, if its message is here or comes soon. Otherwise it does nothing.
 func (r *Rank) recvInline() bool {
 	p := r.process
@@ -167,7 +167,7 @@ func (r *Rank) recvInline() bool {
 // inlinePolls covers a round trip.
 const inlinePolls = 256
 
-// Deliver is the lane's last step.
+// Deliver is the fast path's last step.
 func (from *peer) Deliver(header, body []byte) {
 	p := from.process
 	if len(header) != wire.EagerSize || from.lost != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// A InterJob is a process's way to the processes of other jobs. Its methods run without the lock.
+// An InterJob is a process's way to the processes of other jobs. Its methods run without the lock.
 type InterJob interface {
 	// Card returns the process's own card. The first call gives p its transports to other jobs.
 	Card(p *Process) (*contact.Card, error)
@@ -122,7 +122,7 @@ func (from *peer) hasFinalized(e placement.Endpoint) bool {
 	return finalized
 }
 
-// A warden tells only its own job of a death. So that no rank waits in a
+// A failure detector tells only its own job of a death. So that no rank waits in a
 // collective that others have given up, word also passes along the links.
 
 func (p *Process) spreadDeaths() {

@@ -11,7 +11,7 @@ import (
 // completes with the context's error, and gives its buffer back. One that has
 // matched goes on to its end instead.
 //
-// The program's own are withdrawn. Those of a collective cannot be, since their peers
+// The program's own are cancelled. Those of a collective cannot be, since their peers
 // count on them, so they stay in flight without the buffer and without a request.
 
 // During returns a view of s for operations that ctx interrupts, in place of any other context.

@@ -21,7 +21,7 @@ const (
 	topics
 )
 
-// A OOBHandler keeps the notes it is given. It runs under the engine's lock and must not call it.
+// An OOBHandler keeps the notes it is given. It runs under the engine's lock and must not call it.
 type OOBHandler func(from placement.Process, note []byte)
 
 type oobState struct {

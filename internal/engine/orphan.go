@@ -11,12 +11,12 @@ import (
 
 // Ranks that disagree on a collective may all only send, as when each takes itself
 // for the root of a broadcast. No receive then compares their signatures, and the
-// only trace is a stray message: one that its receiver's call has left behind.
+// only trace is an orphan message: one that its receiver's call has left behind.
 
-// sequenceMask covers the turns that a collective's tag can tell apart.
+// sequenceMask covers the sequence numbers that a collective's tag can tell apart.
 const sequenceMask = MaxTag >> hang.KindBits
 
-// CheckOrphans returns an error if r has a message of a collective before the given turn,
+// CheckOrphans returns an error if r has a message of a collective before the given sequence number,
 // in a context whose calls run one at a time.
 func (r *Rank) CheckOrphans(context Context, sequence uint64) error {
 	p := r.process
@@ -40,7 +40,7 @@ func (p *Process) seeksOrphans() bool {
 	return source.Foreign == nil && p.audit == nil && p.lost == nil && !p.troubled.Load()
 }
 
-// orphans is Stray for any turn, once all processes are closing. It passes over
+// orphans is CheckOrphans for any sequence number, once all processes are closing. It passes over
 // ranks that have had a collective refused, since the program knows of that.
 func (p *Process) orphans() error {
 	if !p.seeksOrphans() {

@@ -115,7 +115,7 @@ type Rank struct {
 	finalized  atomic.Bool
 	dead       atomic.Bool // and so finalized too
 	watched    atomic.Bool
-	slowPath   bool // it is finalized or observed, or the process has failed, is troubled, or tells peers what it wants
+	slowPath   bool // it is finalized or observed, or the process has failed, is troubled, or sends RTR frames
 }
 
 // Start makes a process and starts its transports, which it then owns.
@@ -190,7 +190,7 @@ func (r *Rank) Process() *Process { return r.process }
 // Endpoint returns r's identity.
 func (r *Rank) Endpoint() placement.Endpoint { return r.endpoint }
 
-// updateSlowPath follows a change to anything that makes ranks unusual.
+// updateSlowPath follows a change to anything that keeps ranks on the slow path.
 func (p *Process) updateSlowPath() {
 	p.inline.rank = nil
 	for i := range p.ranks {

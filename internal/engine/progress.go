@@ -12,7 +12,7 @@ import (
 
 // progress says who drives the transports. One waiting goroutine, the poller,
 // spins with the lock held; the others sleep. When there is no poller, the
-// listener takes over.
+// progress thread takes over.
 type progress struct {
 	poller     *waiter
 	nextPoller *waiter // a sleeper that was woken to become the poller
@@ -129,7 +129,7 @@ func (p *Process) spin(w *waiter) {
 	var idleSince, goYielded time.Duration
 	for polls, turns, moves := 0, 0, 0; ; polls++ {
 		if p.poll() {
-			polls, idleSince = -1, 0 // not even an impatient poller yields while data moves
+			polls, idleSince = -1, 0 // not even an oversubscribed poller yields while data moves
 			if moves++; moves >= streamMoves && w.pending > 0 {
 				p.lag(2)
 			}

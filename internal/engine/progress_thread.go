@@ -7,9 +7,9 @@ import (
 	"github.com/navette-mpi/navette/internal/base/clock"
 )
 
-// The listener makes progress while the program computes or sleeps. Armed, it
+// The progress thread makes progress while the program computes or sleeps. Armed, it
 // is woken by the transports, which costs their peers a system call a frame.
-// So while the program polls often, the listener stays unarmed and only checks
+// So while the program polls often, the progress thread stays unarmed and only checks
 // each tick that this is still so.
 type progressThread struct {
 	doorbell clock.Signal
@@ -23,7 +23,7 @@ type progressThread struct {
 
 const (
 	tick = 4 * time.Millisecond
-	// progressSpin carries the listener over the gaps in a transfer.
+	// progressSpin carries the progress thread over the gaps in a transfer.
 	progressSpin = 20 * time.Microsecond
 )
 
@@ -61,7 +61,7 @@ func (p *Process) markPolled() {
 	}
 }
 
-// arm leaves the transports to the listener.
+// arm leaves the transports to the progress thread.
 func (p *Process) arm() {
 	if p.lifetime.Err() != nil {
 		return

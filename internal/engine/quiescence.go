@@ -10,11 +10,11 @@ import (
 // A Quiescence is a process whose ranks all wait for messages or have finalized. A rank
 // with a Done channel of an incomplete request may be in a select, and counts as waiting.
 //
-// If every process of a job has been at a standstill since before the first was
+// If every process of a job has been quiescent since before the first was
 // asked, and their InFlight add up to zero, then only another goroutine of the
 // program, or a context, can end any wait.
 type Quiescence struct {
-	For   time.Duration // since a call of Standstill first saw it
+	For   time.Duration // since a call of Quiescence first saw it
 	Waits int
 
 	// InFlight is this process's share of the envelopes and credit that have left
@@ -23,14 +23,14 @@ type Quiescence struct {
 	InFlight int64
 }
 
-// quiescentState is what tells one standstill from the next.
+// quiescentState is what tells one quiescent period from the next.
 type quiescentState struct {
 	waits                       uint32
 	waiters, pending, finalized int
 	inFlight                    int64
 }
 
-// activity is what Standstill needs the rest of the engine to keep.
+// activity is what Quiescence needs the rest of the engine to keep.
 type activity struct {
 	waits         uint32 // begun so far, exchanges included
 	claimedCredit int    // of messages that matched probes hold
@@ -134,7 +134,7 @@ func (w *waiter) needsMessages() bool {
 	return true
 }
 
-// count notes an offer, call, answer or letter that was sent to a peer, or with -1 received from it.
+// count notes an RTS, active message, reply or ULFM message that was sent to a peer, or with -1 received from it.
 func (other *peer) count(sent int64) { other.counted += sent }
 
 func (p *Process) inFlight() int64 {

@@ -32,7 +32,7 @@ type form uint8
 const (
 	credited     form = iota // here, on its sender's credit
 	pooled                   // here, charged to the pool
-	remoteRTS                // in another process, which has offered it
+	remoteRTS                // in another process, which has sent its RTS
 	localSend                // in the buffer of a send of this process
 	beingFetched             // on its way into the pool
 	dataLost                 // gone, with its sender
@@ -56,7 +56,7 @@ func (r *Rank) Recv(t *Transfer) (Status, error) {
 	return r.recvLocked(t)
 }
 
-// recvLocked is the general path of a blocking receive. It releases the lock.
+// recvLocked is the slow path of a blocking receive. It releases the lock.
 func (r *Rank) recvLocked(t *Transfer) (Status, error) {
 	p := r.process
 	p.inline.into = nil // it may be large

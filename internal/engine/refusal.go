@@ -66,7 +66,7 @@ func (to *peer) sendFinalized(rank int32) {
 	if to.lost != nil || to.process.destination(rank).dead.Load() {
 		return
 	}
-	to.backlog.exhausted = true // so that what does not leave now is announced as withheld
+	to.backlog.exhausted = true // so that what does not leave now is announced as throttled
 	to.drainBacklog()
 	if p := to.process; len(p.finalized) == len(p.ranks) && p.finalized[len(p.ranks)-1] == rank {
 		to.sendExemptions()

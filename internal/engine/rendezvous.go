@@ -5,7 +5,7 @@ import (
 )
 
 // A message that is large, synchronous or out of credit goes in three steps:
-// the sender's Offer, the receiver's Accept once it has a buffer, and the Data,
+// the sender's RTS, the receiver's CTS once it has a buffer, and the Data,
 // which the transport streams from one user's buffer to the other's.
 
 func (p *Process) bufferable(send *operation) bool {
@@ -36,7 +36,7 @@ func (p *Process) sendRTS(op *operation, to *peer, flags wire.Flags) {
 			h.Flags |= wire.NoCredit
 		}
 	}
-	// Only a flood of sends that nobody waits for leaves so many offers unanswered, and it may share writes.
+	// Only a flood of sends that nobody waits for leaves so many RTS frames open, and it may share writes.
 	more := h.Flags&(wire.NoCredit|wire.Speculative) == wire.NoCredit && to.backlog.unanswered > minOpenRTS && !p.config.PromptSends
 	conn.link.Send(h.Encode(&p.header), op.stamp(), more)
 }
@@ -48,7 +48,7 @@ func (op *operation) envelope(kind wire.Kind) wire.Header {
 	}
 }
 
-// sendCTS asks for op.size bytes of an offer. More says that another frame to the peer follows at once.
+// sendCTS asks for op.size bytes of an RTS. More says that another frame to the peer follows at once.
 func (p *Process) sendCTS(op *operation, from *peer, sendID uint32, more bool) {
 	if from.openRTS--; from.lost != nil {
 		p.fail(op, op.attribute(from.lost))
@@ -63,7 +63,7 @@ func (p *Process) sendCTS(op *operation, from *peer, sendID uint32, more bool) {
 	}
 }
 
-// stream answers an Accept.
+// stream answers a CTS.
 func (p *Process) stream(op *operation, recvID uint32, size int) {
 	op.size, op.stage = size, streaming
 	if size == 0 {

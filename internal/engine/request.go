@@ -33,7 +33,7 @@ type Request struct {
 	loans       atomic.Uint64 // that have ended
 }
 
-// A errorStatus is whatever is unusual about a complete request.
+// An errorStatus is whatever is unusual about a complete request.
 type errorStatus struct {
 	err       error
 	cancelled bool
@@ -84,7 +84,7 @@ type stage uint8
 const (
 	running      stage = iota // in no queue
 	queued                    // in its rank's posted queue or probes
-	backlogged                // a send, which waits for credit or is withheld
+	backlogged                // a send, which waits for credit or is throttled
 	rtsSent                   // a send, in its receiver's unexpected queue
 	cancelling                // likewise, and asked back
 	unreceivable              // a send, whose receiver has dropped it
@@ -106,11 +106,11 @@ type operation struct {
 	task     bool // external, and may end without any message
 	tracked  bool
 	duty     Duty
-	listed   int32  // its index in the list of a vigil that watches it
+	listed   int32  // its index in the list of a waitSet that watches it
 	id       uint32 // in the transfer table, or 0
 	peer     *peer  // the remote side of a rendezvous
 	size     int    // of the data that moves
-	copied   int    // the room that the copy of a withheld send takes
+	copied   int    // the room that the copy of a throttled send takes
 	status   Status
 	err      error // known before completion, such as truncation
 

@@ -152,7 +152,7 @@ func (r *Rank) drop(m *message) {
 	p.free.recycleMessage(m)
 }
 
-// decline gives an offer back.
+// decline gives an RTS back.
 func (to *peer) decline(sendID uint32) {
 	to.openRTS--
 	to.sendCounted(&wire.Header{Kind: wire.CancelAck, SendID: sendID})

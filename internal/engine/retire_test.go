@@ -82,7 +82,7 @@ func TestMessagesOfARetiredContextAreDroppedAndTheirRoomComesBack(t *testing.T) 
 			if s, err := sender.process.Wait(sends[4]); err != nil || !s.Cancelled {
 				t.Errorf("a long send that is cancelled gives %+v and %v", s, err)
 			}
-			if late { // as it takes a sweep
+			if late { // as it takes the watchdog
 				if _, err := sender.process.Wait(sends[5]); err == nil || !strings.Contains(err.Error(), "has freed the communicator") {
 					t.Errorf("a long send gives %v", err)
 				}

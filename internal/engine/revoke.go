@@ -63,7 +63,7 @@ func (p *Process) spreadRevocation(context Context) {
 }
 
 // isRevoked reports whether m takes up room although nothing can ever receive it.
-// The senders of offers take those back themselves.
+// The senders of RTS frames take those back themselves.
 func (r *Rank) isRevoked(m *message) bool {
 	return m.form <= pooled && r.process.revoked[Context(m.entry.Key.Context)&^collectiveBit] != nil
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
-// rtrPeer is what a process knows of a peer that may withhold sends: see withhold.go.
+// rtrPeer is what a process knows of a peer that may throttle sends: see throttle.go.
 type rtrPeer struct {
 	openRTS   int  // of the peer, unanswered
 	throttled bool // it has said so
@@ -39,7 +39,7 @@ func (from *peer) handleThrottled(throttled bool) {
 	}
 }
 
-// considerRTRs waits while few offers are unanswered, as the peer then sends more unasked.
+// considerRTRs waits while few RTS frames are open, as the peer then sends more unasked.
 func (from *peer) considerRTRs() {
 	p := from.process
 	if !from.throttled || from.getsRTRs || from.openRTS < minOpenRTS {
@@ -109,7 +109,7 @@ func (r *Rank) advertiseProbe(t *Transfer) {
 	}
 }
 
-// matchSpeculative decides on a proposal, which is the oldest withheld send with its key. So
+// matchSpeculative decides on a proposal, which is the oldest throttled send with its key. So
 // it may overtake the others on its way to a receive that names its tag, and to no other.
 // A probe leaves its message in the queue, where it must stand in order.
 func (r *Rank) matchSpeculative(key match.Key) matchReply {
@@ -142,7 +142,7 @@ func (r *Rank) matchSpeculative(key match.Key) matchReply {
 }
 
 // hasSentAll is asked about a peer one of whose ranks has finalized, by a long
-// wait that would then be hopeless. If the peer withholds sends, they are called for.
+// wait that would then be unmatchable. If the peer throttles sends, they are called for.
 func (from *peer) hasSentAll() bool {
 	if from.throttled && from.lost == nil {
 		from.sendCounted(&wire.Header{Kind: wire.RTRAll})

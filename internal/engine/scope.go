@@ -78,7 +78,7 @@ func (p *Process) scopeError(t *Transfer) error {
 }
 
 // broken returns the revocation of s, or with whole the death of any member.
-// Without a warden other members might never hear of that death, so there a
+// Without a failure detector other members might never hear of that death, so there a
 // collective goes on, and passes the failure along itself.
 func (p *Process) broken(s *Scope, whole bool) error {
 	if p.revoked[s.Context] != nil {

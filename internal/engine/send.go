@@ -89,7 +89,7 @@ func (p *Process) wireForm(t *Transfer, size int) []byte {
 	return p.packed[:size]
 }
 
-// startSend is the general path of a send. It may release the lock meanwhile.
+// startSend is the slow path of a send. It may release the lock meanwhile.
 func (r *Rank) startSend(request *Request, t *Transfer, more bool) {
 	p := r.process
 	op := r.begin(request, sending, t)

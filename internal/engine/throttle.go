@@ -7,41 +7,41 @@ import (
 	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
-// Every unanswered offer is an envelope that its receiver holds. A sender that has
-// a window of them withholds further sends, whose requests are its own memory, and
+// Every open RTS is an envelope that its receiver holds. A sender that has
+// a window of them throttles further sends, whose requests are its own memory, and
 // says so. They leave in order as offers are answered and credit comes back.
 //
-// A receive must still find a message that is withheld, so then matching moves to
-// the sender. This file is its part, and want.go the receiver's:
+// A receive must still find a message that is throttled, so then matching moves to
+// the sender. This file is its part, and rtr.go the receiver's:
 //
 //	sender                          receiver
-//	Withheld                 ->
+//	Throttled                 ->
 //	                         <-     Want, with the key of each receive or probe
-//	Offer, marked Proposed   ->     the oldest withheld send that a want accepts
+//	RTS, marked Proposed   ->     the oldest throttled send that a want accepts
 //	                         <-     Verdict
 //
 // Wants are hints: the receiver decides, and keeps no proposal that it cannot match.
 // One proposal is open at a time, and its send keeps its place in the queue.
 type throttle struct {
 	unanswered int  // offers
-	announced  bool // by a Withheld frame
+	announced  bool // by a Throttled frame
 	unbounded  bool // the peer has asked for all
 
 	rtrs  map[match.Key]bool // addressed keys; true if in ready
-	ready []match.Key        // wants that may accept a withheld send
+	ready []match.Key        // wants that may accept a throttled send
 
 	awaitsReply bool       // a verdict is due
 	speculative *operation // unless it has failed meanwhile
 }
 
-// minOpenRTS is how many unanswered offers a receiver has at least, once sends are withheld and nothing moves.
+// minOpenRTS is how many open RTS frames a receiver has at least, once sends are throttled and nothing moves.
 const minOpenRTS = 64
 
 // A matchReply answers a proposal.
 type matchReply int64
 
 const (
-	matchTaken  matchReply = iota // it has matched, and is now an offer like any other
+	matchTaken  matchReply = iota // it has matched, and is now an RTS like any other
 	matchNone                     // nothing accepts it, so the wants that did are stale
 	sendFirst                     // the oldest send of its source and context must come first
 	sendThrough                   // all of its source and context must come, up to itself
@@ -53,7 +53,7 @@ func addressed(key match.Key, rank int) match.Key {
 	return key
 }
 
-// maySendRTS keeps small sends for credit once sends are withheld, as an offer costs them three frames.
+// maySendRTS keeps small sends for credit once sends are throttled, as an RTS costs them three frames.
 func (to *peer) maySendRTS(op *operation) bool {
 	p, d := to.process, &to.backlog
 	if d.unanswered < minOpenRTS || to == p.loopback || p.audit != nil { // an auditor must see every envelope

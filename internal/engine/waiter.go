@@ -9,14 +9,14 @@ type waiter struct {
 	requests []*Request // what it waits for, for those who ask why it is stuck
 	anyOne   bool       // one of the requests is enough
 	bounded  bool       // a context may end the wait
-	stuck    bool       // the last sweep found it waiting
+	stuck    bool       // the last check found it waiting
 	suspect  bool       // and that it cannot end
 	parked   bool
 	inquired
 
 	signal  clock.Signal
 	next    Continuation // in place of a goroutine
-	waitSet *waitSet     // if this is only its tap
+	waitSet *waitSet     // if this is only its watcher
 
 	own   Request   // of a blocking call
 	batch []Request // of an exchange

@@ -41,7 +41,7 @@ func (p *Process) Pick(l List, wait bool, indices []int, some bool) (found []int
 }
 
 // A waitSet lets successive calls on a long list cost as much as what completes,
-// whatever the length. It taps the operations in flight, which then leave their
+// whatever the length. It watches the operations in flight, which then leave their
 // indices with it. The program may change the list between calls, so those are
 // hints: each is checked, a cursor goes round to find what is new, and a wait
 // sleeps only after a whole round.
@@ -151,7 +151,7 @@ func (v *waitSet) scan(l *List, count int, w *waiter) {
 	}
 }
 
-// visit notes an entry that is complete, and taps one in flight, which it also lists in w, if any.
+// visit notes an entry that is complete, and watches one in flight, which it also lists in w, if any.
 func (v *waitSet) visit(l *List, i int, w *waiter) {
 	request := l.At(i)
 	if request == nil {
@@ -174,7 +174,7 @@ func (v *waitSet) visit(l *List, i int, w *waiter) {
 	}
 }
 
-// releaseIdleWatcher keeps a request that goes from list to list from collecting taps.
+// releaseIdleWatcher keeps a request that goes from list to list from collecting watchers.
 func releaseIdleWatcher(w *waiter) bool {
 	if w.waitSet == nil || w.waitSet.busy {
 		return false

@@ -42,7 +42,7 @@ func (p *Process) observed() bool { return Hooks && p.events.wanted != 0 }
 func (p *Process) wants(kind EventKind) bool { return p.events.wanted&(1<<kind) != 0 }
 
 // Observe shows o those kinds of event from now on, and no others. While any
-// are shown to anybody, messages take the general path.
+// are shown to anybody, messages take the slow path.
 func (p *Process) Observe(o Observer, kinds EventSet) {
 	p.Exclusively(func() { p.subscribe(subscriber{o, kinds, 0}) })
 }
@@ -164,7 +164,7 @@ func (p *Process) Watch() {
 // and refuse those that come from a callback.
 func (r *Rank) Watched() bool { return Hooks && r.watched.Load() }
 
-// ToolRank returns a rank that never finalizes, in whose name a tool may Ask until
+// ToolRank returns a rank that never finalizes, in whose name a tool may send active messages until
 // p closes. It can receive nothing.
 func (p *Process) ToolRank() *Rank { return &Rank{process: p, endpoint: p.first} }
 
@@ -197,7 +197,7 @@ func (p *Process) Counters() (counters []transport.Counter) {
 	return counters
 }
 
-// Conns yields the ways that p has opened to peers that are not lost. It must be used in Exclusively.
+// Conns yields the connections that p has opened to peers that are not lost. It must be used in Exclusively.
 func (p *Process) Conns() iter.Seq[*Conn] {
 	return func(yield func(*Conn) bool) {
 		for _, to := range p.peers {

@@ -62,7 +62,7 @@ func (p *Process) failUnmatchable(stuck []*Request) {
 	}
 }
 
-// appendUnmatchable appends w's hopeless requests, if it has been stuck on them since the last sweep.
+// appendUnmatchable appends w's unmatchable requests, if it has been stuck on them since the last check.
 func (p *Process) appendUnmatchable(stuck []*Request, w *waiter) []*Request {
 	if w.bounded {
 		return stuck

@@ -6,7 +6,7 @@
 //
 // An Eager header ends after the context, which leaves 32 bytes of payload in
 // the cache line of a shared-memory cell. It has the message's signature in bytes
-// 1 to 3. An Offer has that in place of the recvID.
+// 1 to 3. An RTS has that in place of the recvID.
 package wire
 
 import (
@@ -24,10 +24,10 @@ type Kind uint8
 const (
 	Eager      Kind = iota + 1 // a whole message, paid for with credit
 	RTS                        // the envelope of a message of Size bytes
-	CTS                        // asks for the first Size bytes of an offer
-	Data                       // the streamed answer to an Accept
-	Cancel                     // asks to cancel an offer
-	CancelAck                  // the offer was cancelled or dropped, unmatched
+	CTS                        // asks for the first Size bytes of an RTS
+	Data                       // the streamed answer to a CTS
+	Cancel                     // asks to cancel an RTS
+	CancelAck                  // the RTS was cancelled or dropped, unmatched
 	Credit                     // returns or grants Size bytes of credit
 	Hello                      // makes the sender known, so that it hears of Finished
 	Finalized                  // the world rank Source has finalized; the rest is its last refused collective
@@ -35,15 +35,15 @@ const (
 	BarrierOut                 // all processes of the job are closing
 	OOB                        // a piece of a note on the topic Tag, of which Size bytes follow
 	Died                       // the endpoint in Context, of a third job or the sender's, has died
-	Throttled                  // the sender withholds sends if Size is 1, and no more if it is 0
+	Throttled                  // the sender throttles sends if Size is 1, and no more if it is 0
 	RTR                        // the world rank Dest has a receive or probe for this envelope
 	RTRReset                   // cancels all wants
-	RTRAll                     // asks for all withheld sends
-	MatchReply                 // Size answers the Offer that was Proposed
+	RTRAll                     // asks for all throttled sends
+	MatchReply                 // Size answers the RTS that was Proposed
 	kinds
 )
 
-// Flags qualify an Offer, a Credit or a Want.
+// Flags qualify an RTS, a Credit or a Want.
 type Flags uint8
 
 // The flags.
@@ -51,7 +51,7 @@ const (
 	Bufferable  Flags = 1 << iota // the receiver may fetch it before it is matched
 	NoCredit                      // it would have been eager, given credit; on a Credit, it asks for more
 	CreditAck                     // answers that question, behind any credit that was due
-	Speculative                   // the offer overtakes withheld sends, and stands only if the Verdict says so
+	Speculative                   // the RTS overtakes throttled sends, and stands only if the Verdict says so
 	AnySource                     // in place of the Source of a Want
 	AnyTag                        // and of its Tag
 	allFlags    = AnyTag<<1 - 1
@@ -75,7 +75,7 @@ type Header struct {
 	RecvID  uint32 // and at its receiver
 	Size    int64
 
-	Signature uint32 // of an Offer; 24 bits
+	Signature uint32 // of an RTS; 24 bits
 }
 
 // ErrMalformed is the error of Parse.
