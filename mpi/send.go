@@ -102,3 +102,9 @@ func isend[T any](c *Comm, call callName, mode engine.Mode, buf []T, to, tag int
 	}
 	return c.settled(c.failedWith(call.String(), to, tag, err))
 }
+
+// BufferAttach sets how many bytes the copies of this rank's buffered sends may take
+// while they wait for their receivers, on all its communicators together. It is
+// 256 MiB at first, and a negative number lifts the bound. No memory is set aside.
+// Each waiting message counts 512 bytes more than its data.
+func (c *Comm) BufferAttach(bytes int) { c.comm.OwnSendBuffer().Resize(bytes) }

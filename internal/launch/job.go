@@ -6,14 +6,10 @@
 package launch
 
 import (
-	"cmp"
-	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
@@ -117,67 +113,4 @@ func IsLocal(host hostfile.Host) bool {
 		}
 	}
 	return false
-}
-
-// Describe prints where each rank would run. It contacts no host.
-func (j *Job) Describe(w io.Writer) error {
-	if j.Sites != nil {
-		return j.describeSites(w)
-	}
-	world, err := j.world(0)
-	if err != nil {
-		return err
-	}
-	root := j.tree().Self
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RANKS\tHOST\tPROCESSES\tTHROUGH\tBINDING\tPROGRAM")
-	first := 0
-	for _, b := range world.Blocks() {
-		through := "local"
-		if b.Host != root.Host {
-			through = j.Remote.Through()
-		}
-		count, program := b.Processes*b.RanksPerProcess, j.Programs[b.Program]
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\n", rankRange(first, count), world.Hosts()[b.Host].Name, b.Processes,
-			through, describeBinding(program.Binding, first, count), quoteWords(append([]string{program.Path}, program.Args...)))
-		first += count
-	}
-	return table.Flush()
-}
-
-func rankRange(first, count int) string {
-	if count == 1 {
-		return fmt.Sprint(first)
-	}
-	return fmt.Sprintf("%d-%d", first, first+count-1)
-}
-
-func describeBinding(b control.Binding, first, count int) string {
-	lists := b.Lists
-	for rank := first; len(b.ByRank) > 0 && rank < first+count; rank++ {
-		lists = append(lists, cmp.Or(b.ByRank[rank], "none"))
-	}
-	if len(lists) > 0 {
-		return cmp.Or(b.Logical, "processor") + " " + strings.Join(lists, " ")
-	}
-	if b.To == "" || b.To == "none" {
-		return "none"
-	}
-	text := b.To
-	if b.Width > 1 {
-		text += fmt.Sprintf(":%d", b.Width)
-	}
-	if b.Spread != "" {
-		text += "/" + b.Spread
-	}
-	return text
-}
-
-func quoteWords(words []string) string {
-	for i, word := range words {
-		if quoted := fmt.Sprintf("%q", word); word == "" || strings.Contains(word, " ") || len(quoted) > len(word)+2 {
-			words[i] = quoted
-		}
-	}
-	return strings.Join(words, " ")
 }

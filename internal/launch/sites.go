@@ -1,12 +1,8 @@
 package launch
 
 import (
-	"cmp"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/boot/control"
@@ -122,29 +118,4 @@ func (s *Sites) named(sites ...int) string {
 		return "site " + names[0]
 	}
 	return "sites " + strings.Join(names[:last], ", ") + " and " + names[last]
-}
-
-func (j *Job) describeSites(w io.Writer) error {
-	s, table := j.Sites, tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "RANKS\tSITE\tHOST\tPROCESSES\tPROGRAM")
-	first := 0
-	for site, layout := range s.Layouts {
-		p := j.Programs[site]
-		words := quoteWords(slices.Concat(p.Wrapper, []string{cmp.Or(p.Path, "-")}, p.Args))
-		if p.Architecture != "" {
-			words += " (" + p.Architecture + ")"
-		}
-		row := func(count int, host string, processes int) {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", rankRange(first, count), s.Plan.Sites[site], host, processes, words)
-			first += count
-		}
-		for _, b := range layout.Blocks {
-			row(b.Processes*b.RanksPerProcess, layout.Hosts[b.Host].Name, b.Processes)
-		}
-		if ranks := s.Sites[site].Ranks; len(layout.Blocks) == 0 {
-			row(ranks, "(its allocation)", (ranks-1)/max(s.Sites[site].RanksPerProcess, 1)+1)
-		}
-	}
-	j.wire().describe(table)
-	return table.Flush()
 }

@@ -161,3 +161,14 @@ func (l *launcher) checkRecovery() {
 		l.printer.Say(fmt.Sprintf("the job has finished without %d of its %d ranks", s.dead, l.world.Ranks()))
 	}
 }
+
+// aborted ends the processes of one communicator, and lets the others live.
+func (l *launcher) aborted(m control.Aborted) {
+	own := int(l.world.ProcessOf(m.Rank).Index)
+	l.lose(own, failure{m.Status, fmt.Sprintf("%s: %s", l.name(own), m.Message)})
+	for _, process := range m.Processes {
+		if p := &l.roll.processes[process]; !p.exited && !p.finalized && !l.survival.released {
+			l.lose(process, failure{m.Status, fmt.Sprintf("%s was aborted by rank %d", l.name(process), m.Rank)})
+		}
+	}
+}

@@ -2,8 +2,6 @@ package launch
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"slices"
@@ -137,37 +135,4 @@ func (w *wiring) shortName(gateway int) string {
 		name = strconv.Itoa(slices.Index(siblings, gateway) + 1)
 	}
 	return w.plan.Sites[site] + "/" + name
-}
-
-// describe prints the links and the routes, in cells that end with tabs.
-func (w *wiring) describe(table io.Writer) {
-	router, direct, names := w.plan.Router(nil), w.plan.DirectPairs(), make([]string, len(w.hosts))
-	for gateway := range names {
-		names[gateway] = w.shortName(gateway)
-	}
-	if len(w.plan.Links) > 0 {
-		fmt.Fprintln(table, "\nDIALER\tLISTENER\tCOST\tADDRESS")
-	}
-	for i, l := range w.plan.Links {
-		_, address := w.address(i)
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", names[l.Dialer], names[l.Listener], l.Cost, address)
-	}
-	if len(w.plan.Sites) > 1 {
-		fmt.Fprintln(table, "\nBETWEEN\tAND\tCOST\tROUTE")
-	}
-	for from, name := range w.plan.Sites {
-		for to := from + 1; to < len(w.plan.Sites); to++ {
-			if direct(from, to) {
-				fmt.Fprintf(table, "%s\t%s\t0\tdirect\n", name, w.plan.Sites[to])
-				continue
-			}
-			for _, path := range router.Paths(from, to) {
-				var stops []string
-				for _, gateway := range path.Gateways {
-					stops = append(stops, names[gateway])
-				}
-				fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", name, w.plan.Sites[to], path.Cost, strings.Join(stops, " - "))
-			}
-		}
-	}
 }

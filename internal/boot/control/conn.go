@@ -23,27 +23,6 @@ import (
 // with every change to a message.
 const Version = version.Release + "/4"
 
-// Variables by which a process finds its agent. They pass through any wrapper,
-// which a descriptor would not.
-const (
-	AddressVariable = "NAVETTE_AGENT"
-	TokenVariable   = "NAVETTE_AGENT_TOKEN"
-	ProcessVariable = "NAVETTE_PROCESS"
-)
-
-// AloneVariable, set to 1, makes a process a job of its own whatever started it.
-const AloneVariable = "NAVETTE_ALONE"
-
-// Variables and the argument by which a process spawns a job.
-const (
-	CommandVariable = "NAVETTE_COMMAND" // the path of the navette command
-	ParentVariable  = "NAVETTE_PARENT"  // the port at which a spawned job finds its parents
-
-	// SpawnFlag makes the command read the arguments of navette run from standard
-	// input, in gob, and run that job for as long as the input stays open.
-	SpawnFlag = "--serve-as-spawner"
-)
-
 // GreetingMark opens a greeting.
 const GreetingMark = "navette-control "
 

@@ -3,9 +3,6 @@ package control
 import (
 	"encoding/gob"
 	"fmt"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/wan/route"
@@ -136,70 +133,6 @@ type (
 	Printed struct{ Stream Stream }
 )
 
-// Target is a host on which an agent runs.
-type Target struct {
-	Host       int // -1 for a launcher's own host that runs no process
-	Name, User string
-	Port       int
-
-	Site    string // its name, if the job has a site file
-	Here    bool   // it is its parent's own host
-	Gateway string // describes the gateway that runs in place of an agent, if one does
-}
-
-// Place names the host for people.
-func (t Target) Place() string { return placement.Host{Name: t.Name, Site: t.Site}.String() }
-
-// Remote says how agents are started and watched.
-type Remote struct {
-	Batch        Batch    // whose command Command is; empty for a remote shell
-	Command      []string // with the user's options; empty to start every agent on this host
-	Navette      string   // where hosts are expected to have the navette command
-	Ship         bool     // send the command without looking for it
-	Fanout       int
-	StartTimeout time.Duration
-	HostTimeout  time.Duration
-	X11          bool // ssh forwards it
-
-	// Under a batch system.
-	OwnHost    bool              // it starts the agent of the launcher's host too
-	Components map[string]int    // of a heterogeneous job, by host
-	Network    map[string]string // settings for the port at which agents call
-	Withheld   []string          // names of variables that agents inherit, but ranks only from their program
-	Restored   []string          // variables that agents do not inherit, but ranks get
-}
-
-// Through names the way to other hosts, for people.
-func (r Remote) Through() string {
-	if len(r.Command) == 0 {
-		return "fork"
-	}
-	return filepath.Base(r.Command[0])
-}
-
-// Program is what some processes of the job run.
-type Program struct {
-	Path         string
-	Args         []string
-	Env          []string // laid over the agent's own
-	Search       []string // directories tried before PATH
-	Dir          string
-	DirOptional  bool     // a host that lacks Dir stays in the agent's directory
-	Ship         bool     // other hosts get the executable from the launcher
-	Wrapper      []string // a command that runs the program, such as an emulator
-	Architecture string   // for which a Go package is built; empty for each host's own
-	Binding      Binding
-}
-
-// Platform returns what p is built for on a host of the given platform.
-func (p Program) Platform(host string) string {
-	if p.Architecture == "" {
-		return host
-	}
-	system, _, _ := strings.Cut(host, "/")
-	return system + "/" + p.Architecture
-}
-
 // From agents up the tree.
 type (
 	// Ready answers Setup.
@@ -248,3 +181,16 @@ type Stream struct {
 	Process int
 	Stderr  bool
 }
+
+func init() { register(Stopped{}, Interrupted{}) }
+
+type (
+	// Stopped says that nothing of one interrupted process runs any more, though its output may be on its way.
+	Stopped struct{}
+
+	// Interrupted tells the leader that the launcher of another site got SIGINT.
+	Interrupted struct {
+		Message string
+		Again   bool
+	}
+)

@@ -36,3 +36,12 @@ type (
 	// Released says that all processes that live are closing.
 	Released struct{}
 )
+
+func init() { register(Aborted{}) }
+
+// Aborted says that a rank of a job that outlives its ranks has aborted some processes, its own among them.
+type Aborted struct {
+	Rank, Status int
+	Processes    []int
+	Message      string
+}

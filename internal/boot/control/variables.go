@@ -1,6 +1,32 @@
 package control
 
-import "strings"
+import (
+	"strings"
+)
+
+// Variables by which a process finds its agent. They pass through any wrapper,
+// which a descriptor would not.
+const (
+	AddressVariable = "NAVETTE_AGENT"
+	TokenVariable   = "NAVETTE_AGENT_TOKEN"
+	ProcessVariable = "NAVETTE_PROCESS"
+)
+
+// AloneVariable, set to 1, makes a process a job of its own whatever started it.
+const AloneVariable = "NAVETTE_ALONE"
+
+// Variables and the argument by which a process spawns a job.
+const (
+	CommandVariable = "NAVETTE_COMMAND" // the path of the navette command
+	ParentVariable  = "NAVETTE_PARENT"  // the port at which a spawned job finds its parents
+
+	// SpawnFlag makes the command read the arguments of navette run from standard
+	// input, in gob, and run that job for as long as the input stays open.
+	SpawnFlag = "--serve-as-spawner"
+)
+
+// MemberVariable is set by a process that has joined, for the programs that it starts.
+const MemberVariable = AddressVariable + "_MEMBER"
 
 // Another MPI library that finds no launcher of its own takes each process for a
 // job of one rank. So an agent names itself as the PMI and the PMIx server, and
@@ -21,3 +47,12 @@ func StubEnvironment(address string) []string {
 	}
 	return env
 }
+
+// KeyPrefix opens the variables that carry keys of MPI_INFO_ENV to a process.
+const KeyPrefix = "NAVETTE_INFO_"
+
+// ErrhandlerKey names the initial error handler, in MPI_INFO_ENV and among the hints of a spawn.
+const ErrhandlerKey = "mpi_initial_errhandler"
+
+// KeyVariable returns the variable that carries a key of MPI_INFO_ENV.
+func KeyVariable(key string) string { return KeyPrefix + strings.ToUpper(key) }

@@ -8,9 +8,6 @@ import "github.com/navette-mpi/navette/internal/base/placement"
 
 func init() { register(Apart{}, Rejoin{}, NextWorld{}) }
 
-// MemberVariable is set by a process that has joined, for the programs that it starts.
-const MemberVariable = AddressVariable + "_MEMBER"
-
 type (
 	// Apart answers the Join of a program that a rank has started: it is a job of its own.
 	Apart struct{}

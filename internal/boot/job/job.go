@@ -3,11 +3,8 @@
 package job
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"sync/atomic"
-	"time"
 
 	"github.com/navette-mpi/navette/internal/base/clock"
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -105,35 +102,3 @@ func (j *Job) Close() error {
 	}
 	return j.session.Close()
 }
-
-// echoDelay lets the rank that met an error report it before those that only heard of it.
-const echoDelay = 2 * time.Second
-
-// Fail ends the whole job because of a rank's error, and exits with status.
-func (j *Job) Fail(rank, status int, err error) {
-	j.yieldToAbort()
-	j.fail(rank, status, err)
-}
-
-func (j *Job) fail(rank, status int, err error) {
-	if j.Process != nil {
-		record.Of(j.Process).Flush()
-	}
-	if fault.IsEcho(err) {
-		time.Sleep(echoDelay)
-	} else if j.checker != nil {
-		time.Sleep(findingDelay)
-	}
-	j.saveTools()
-	j.session.Fail(bootstrap.Failure{
-		Rank: rank, Status: status, Message: err.Error(), Secondary: errors.Is(err, fault.ProcAborted) || fault.IsEcho(err),
-	})
-	os.Exit(status)
-}
-
-func (j *Job) abort(rank, code int) {
-	j.Fail(rank, ExitStatus(code), fmt.Errorf("called Abort with code %d", code))
-}
-
-// ExitStatus returns the exit status for an error code. It is never that of success.
-func ExitStatus(code int) int { return max(int(uint8(code)), 1) }

@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/boot/control"
@@ -123,5 +125,44 @@ func (p *process) fromMember(m control.Message) {
 	case control.Finalized:
 		p.finalized = true
 		p.memberLeft()
+	}
+}
+
+// awaitWorld keeps the next program of a rank's script until the launcher begins its world.
+func (p *process) awaitWorld(next *caller) {
+	p.next = next
+	p.agent.up(control.Rejoin{World: p.agent.start.Welcome.World + 1})
+}
+
+func (a *Agent) nextWorld(m control.NextWorld) {
+	a.broadcast(m)
+	welcome := &a.start.Welcome
+	welcome.World, welcome.Job, welcome.Secret = welcome.World+1, m.Job, m.Secret
+	maps.DeleteFunc(a.store, func(key control.Key, _ *entry) bool { return key.Kind == control.Card })
+	a.announced = slices.DeleteFunc(a.announced, func(m control.Message) bool {
+		died, _ := m.(control.Died)
+		return !died.Ended
+	})
+	for _, p := range a.processes {
+		next := p.next
+		if p.joined, p.finalized, p.next = false, false, nil; next != nil {
+			a.admit(p.index, next)
+		}
+	}
+}
+
+// announce passes the launcher's word to all processes, those that have yet to join too.
+func (a *Agent) announce(m control.Message) {
+	a.broadcast(m)
+	a.announced = append(a.announced, m)
+	if died, ok := m.(control.Died); ok && died.Ended {
+		if p := a.process(died.Process); p != nil && p.exit == nil {
+			p.kill()
+		}
+	}
+	for _, p := range a.processes {
+		if p.member != nil {
+			p.member.send(m)
+		}
 	}
 }

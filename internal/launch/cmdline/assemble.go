@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -115,34 +114,4 @@ func (p *parser) program(g *group) launch.Program {
 		program.Path = filepath.Join(here, program.Path) // as the user's shell completed it
 	}
 	return program
-}
-
-// countSources returns how many words name a Go package: some .go files, a
-// directory, or an import path.
-func countSources(words []string) int {
-	files := 0
-	for files < len(words) && strings.HasSuffix(words[files], ".go") {
-		files++
-	}
-	if files > 0 {
-		return files
-	}
-	name := words[0]
-	if _, err := exec.LookPath(name); err == nil {
-		return 0
-	}
-	info, err := os.Stat(name)
-	domain, _, nested := strings.Cut(name, "/")
-	switch {
-	case err == nil && info.IsDir() && !filepath.IsAbs(name) && !strings.HasPrefix(name, "."):
-		words[0] = "./" + name // go build would take it for an import path
-		return 1
-	case err == nil && info.IsDir():
-		return 1
-	case err != nil && nested && strings.Contains(strings.Trim(domain, "."), "."):
-		if _, err := os.Stat(domain); err != nil {
-			return 1
-		}
-	}
-	return 0
 }

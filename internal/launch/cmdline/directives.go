@@ -7,9 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // directives returns the setter of one of Open MPI's flags that take a list of
@@ -115,21 +113,4 @@ func outputFiles(stdout, stderr string) single {
 		p.Job.Files.Stdout, p.Job.Files.Stderr, p.Job.Files.Copy = names.Replace(stdout), names.Replace(stderr), true
 		return nil
 	}
-}
-
-// parseTime reads seconds, a time such as 5m, or [[[days:]hours:]minutes:]seconds.
-func parseTime(text string) (time.Duration, error) {
-	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
-		return d, nil
-	}
-	const longest = 1<<31 - 1
-	units, parts, seconds := []float64{1, 60, 3600, 86400}, strings.Split(text, ":"), 0.0
-	for i, part := range parts {
-		n, err := strconv.ParseFloat(part, 64)
-		if err != nil || len(parts) > len(units) || !(n >= 0 && seconds+n*units[len(parts)-1-i] <= longest) {
-			return 0, fmt.Errorf("%q is neither a number of seconds nor a time such as 5m or 1:30:00", text)
-		}
-		seconds += n * units[len(parts)-1-i]
-	}
-	return time.Duration(seconds * float64(time.Second)), nil
 }

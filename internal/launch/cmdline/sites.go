@@ -22,15 +22,6 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/sitefile"
 )
 
-func text(field func(*parser) *string) single {
-	return func(p *parser, value string) error {
-		if *field(p) = value; value == "" {
-			return errors.New("the value is empty")
-		}
-		return nil
-	}
-}
-
 func siteFlags() []flag {
 	return []flag{
 		{"sites", "FILE", "Couple the clusters that a site file describes into one job.", text(func(p *parser) *string { return &p.siteFile })},

@@ -1,10 +1,12 @@
 package cmdline
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/navette-mpi/navette/internal/launch"
 )
@@ -51,4 +53,71 @@ func oneOf(word string, choices ...string) error {
 		return fmt.Errorf("%q is not one of %s", word, strings.Join(choices, ", "))
 	}
 	return nil
+}
+
+func when(do func(*parser)) toggle {
+	return func(p *parser, on bool) {
+		if on {
+			do(p)
+		}
+	}
+}
+
+func boolean(field func(*parser) *bool) toggle {
+	return func(p *parser, on bool) { *field(p) = on }
+}
+
+func count(field func(*parser) *int) single {
+	return func(p *parser, text string) (err error) {
+		*field(p), err = parseCount(text)
+		return err
+	}
+}
+
+func parseCount(text string) (int, error) {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || n < 1 {
+		return 0, fmt.Errorf("%q is not a count from 1 to 2147483647", text)
+	}
+	return int(n), nil
+}
+
+func words(field func(*parser) *[]string) single {
+	return func(p *parser, text string) (err error) {
+		*field(p), err = splitWords(text)
+		return err
+	}
+}
+
+func ignore(name string) single {
+	return func(p *parser, _ string) error {
+		p.ignored = append(p.ignored, name)
+		return nil
+	}
+}
+
+func text(field func(*parser) *string) single {
+	return func(p *parser, value string) error {
+		if *field(p) = value; value == "" {
+			return errors.New("the value is empty")
+		}
+		return nil
+	}
+}
+
+// parseTime reads seconds, a time such as 5m, or [[[days:]hours:]minutes:]seconds.
+func parseTime(text string) (time.Duration, error) {
+	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
+		return d, nil
+	}
+	const longest = 1<<31 - 1
+	units, parts, seconds := []float64{1, 60, 3600, 86400}, strings.Split(text, ":"), 0.0
+	for i, part := range parts {
+		n, err := strconv.ParseFloat(part, 64)
+		if err != nil || len(parts) > len(units) || !(n >= 0 && seconds+n*units[len(parts)-1-i] <= longest) {
+			return 0, fmt.Errorf("%q is neither a number of seconds nor a time such as 5m or 1:30:00", text)
+		}
+		seconds += n * units[len(parts)-1-i]
+	}
+	return time.Duration(seconds * float64(time.Second)), nil
 }

@@ -1,5 +1,9 @@
 package control
 
+import (
+	"strings"
+)
+
 // Binding says which processors and GPUs each process of a program may use.
 type Binding struct {
 	To     string // a level or a device of package cpus, or "none"; empty if the user has not chosen
@@ -31,3 +35,26 @@ const NoGPUs = -1
 
 // Chosen reports whether flags have said where processes run.
 func (b *Binding) Chosen() bool { return b.To != "" || len(b.Lists)+len(b.ByRank) > 0 }
+
+// Program is what some processes of the job run.
+type Program struct {
+	Path         string
+	Args         []string
+	Env          []string // laid over the agent's own
+	Search       []string // directories tried before PATH
+	Dir          string
+	DirOptional  bool     // a host that lacks Dir stays in the agent's directory
+	Ship         bool     // other hosts get the executable from the launcher
+	Wrapper      []string // a command that runs the program, such as an emulator
+	Architecture string   // for which a Go package is built; empty for each host's own
+	Binding      Binding
+}
+
+// Platform returns what p is built for on a host of the given platform.
+func (p Program) Platform(host string) string {
+	if p.Architecture == "" {
+		return host
+	}
+	system, _, _ := strings.Cut(host, "/")
+	return system + "/" + p.Architecture
+}
