@@ -48,8 +48,8 @@ var irecvCall, irecvAllocCall, isendrecvCall = callNamed("Irecv"), callNamed("Ir
 // Irecv starts a Recv. Leave buf alone until the request is complete.
 func (c *Comm) Irecv[T any](buf []T, from, tag int, layout ...Datatype[T]) Request {
 	if sig := signature.OfPlain[T](); sig != signature.NotPlain && len(layout) == 0 && !c.bounded && !c.watched() {
-		if record, loan := c.comm.StartRecvPlain(nil, datatype.Memory(buf), from, tag, sig); record != nil {
-			return Request{c, record, foreseen{int32(from), int32(tag)}, detail{unit(sizeOf[T]()), uint16(len(buf)), irecvCall, loan}}
+		if record, generation := c.comm.StartRecvPlain(nil, datatype.Memory(buf), from, tag, sig); record != nil {
+			return Request{c, record, expected{int32(from), int32(tag)}, detail{unit(sizeOf[T]()), uint16(len(buf)), irecvCall, generation}}
 		}
 	}
 	return irecv(c, buf, from, tag, layout)

@@ -21,18 +21,18 @@ type Request struct {
 	// Four fields of a word each, so that it stays in registers.
 	comm     *Comm
 	record   *engine.Request // nil if it was complete from the start
-	foreseen foreseen
+	expected expected
 	detail
 }
 
-// foreseen is, with detail.count, the outcome once a loan is over.
-type foreseen struct{ source, tag int32 }
+// expected is, with detail.count, the outcome once the record is recycled.
+type expected struct{ source, tag int32 }
 
 type detail struct {
-	unit  unit
-	count uint16
-	call  callName
-	loan  engine.Loan
+	unit       unit
+	count      uint16
+	call       callName
+	generation engine.Generation
 }
 
 func (c *Comm) request(call callName, record *engine.Request, u unit) Request {
@@ -42,7 +42,7 @@ func (c *Comm) request(call callName, record *engine.Request, u unit) Request {
 // live returns r's record, or nil if r is complete and needs none. Unless r has
 // been seen complete, the answer holds only under the engine's lock.
 func (r *Request) live() *engine.Request {
-	if r.loan.Over(r.record) {
+	if r.generation.Recycled(r.record) {
 		return nil
 	}
 	return r.record
@@ -50,7 +50,7 @@ func (r *Request) live() *engine.Request {
 
 // kept is live, for good.
 func (r *Request) kept() *engine.Request {
-	if r.record == nil || !r.comm.process().Keep(r.record, r.loan) {
+	if r.record == nil || !r.comm.process().Pin(r.record, r.generation) {
 		return nil
 	}
 	return r.record
@@ -89,8 +89,8 @@ func (r Request) outcome() (Status, error) {
 	if r.record == nil {
 		return Status{Source: AnySource, Tag: AnyTag}, nil
 	}
-	if r.loan.Over(r.record) {
-		return Status{Source: int(r.foreseen.source), Tag: int(r.foreseen.tag), Count: int(r.count)}, nil
+	if r.generation.Recycled(r.record) {
+		return Status{Source: int(r.expected.source), Tag: int(r.expected.tag), Count: int(r.count)}, nil
 	}
 	s, err := r.unit.status(r.record.Result())
 	switch {

@@ -34,7 +34,7 @@ func TestCopiesOfARequestAgreeForEver(t *testing.T) {
 
 func TestOldRequestsKeepTheirOutcomeWhileRecordsAreReused(t *testing.T) {
 	onEveryPath(t, 2, func(t testing.TB, world *mpi.Comm) error {
-		const rounds = 600 // enough for a record to use up its loans
+		const rounds = 600 // enough for a record to use up its generations
 		sent := func(round int) int { return 3 - round/500*(round%2) }
 		var old []mpi.Request
 		for round := range rounds {

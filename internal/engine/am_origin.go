@@ -12,7 +12,7 @@ import (
 )
 
 // An ActiveMessage is addressed to a Handler of some rank, in any process. Those from one
-// process are handled in the order they were sent. No credit bounds them, so a
+// process are handled in the order they were sent. No credit bounds them, so an
 // origin that sends much must wait for a reply now and then.
 type ActiveMessage struct {
 	Handler Context
@@ -25,7 +25,7 @@ type ActiveMessage struct {
 	Skip   int             // bytes of Result's wire form that come before the reply
 
 	// Bulk lets RequestAM stream large Data, which the handler must then Receive. It may
-	// arrive after later calls, and is the engine's until the request is complete.
+	// arrive after later messages, and is the engine's until the request is complete.
 	Bulk bool
 	// Contended says that the reply may wait for any other rank, whose loss then fails the message.
 	Contended bool
@@ -59,25 +59,25 @@ type amRequest struct {
 }
 
 // SendAM sends an active message that has no reply. More says that others may follow soon.
-func (r *Rank) SendAM(c *ActiveMessage, more bool) error {
+func (r *Rank) SendAM(m *ActiveMessage, more bool) error {
 	p := r.process
 	p.lock()
 	defer p.unlock()
-	to, err := r.targetOf(c.To)
+	to, err := r.targetOf(m.To)
 	if err == nil {
-		p.issue(c, to, nil, more)
+		p.issue(m, to, nil, more)
 	}
 	return err
 }
 
 // RequestAM sends an active message, and returns the request that its reply completes.
-func (r *Rank) RequestAM(c *ActiveMessage) *Request {
+func (r *Rank) RequestAM(m *ActiveMessage) *Request {
 	p := r.process
 	p.lock()
 	defer p.unlock()
-	request, q := r.newAMRequest(c)
+	request, q := r.newAMRequest(m)
 	if q != nil {
-		p.issue(c, q.to, q, true)
+		p.issue(m, q.to, q, true)
 	}
 	return request
 }
@@ -96,11 +96,11 @@ func (r *Rank) targetOf(e placement.Endpoint) (*peer, error) {
 }
 
 // newAMRequest returns no amRequest if the request has failed already.
-func (r *Rank) newAMRequest(c *ActiveMessage) (*Request, *amRequest) {
+func (r *Rank) newAMRequest(m *ActiveMessage) (*Request, *amRequest) {
 	p := r.process
 	request := p.free.request()
-	to, err := r.targetOf(c.To)
-	t := Transfer{Buffer: c.Result, Context: c.Handler, Peer: c.To, Scope: c.Scope}
+	to, err := r.targetOf(m.To)
+	t := Transfer{Buffer: m.Result, Context: m.Handler, Peer: m.To, Scope: m.Scope}
 	if err == nil && r.slowPath {
 		err = p.scopeError(&t)
 	}
@@ -108,14 +108,14 @@ func (r *Rank) newAMRequest(c *ActiveMessage) (*Request, *amRequest) {
 		request.Resolve(EmptyStatus, err)
 		return request, nil
 	}
-	if c.Contended {
+	if m.Contended {
 		t.Source = AnySource
 	}
 	for p.am.lastID++; p.am.lastID == 0 || p.am.pending[p.am.lastID] != nil; {
 		p.am.lastID++
 	}
-	q := &amRequest{op: r.begin(request, external, &t), id: p.am.lastID, to: to, skip: c.Skip}
-	q.op.what = c.What
+	q := &amRequest{op: r.begin(request, external, &t), id: p.am.lastID, to: to, skip: m.Skip}
+	q.op.what = m.What
 	if p.am.pending == nil {
 		p.am.pending = map[uint32]*amRequest{}
 	}
@@ -127,23 +127,23 @@ func (r *Rank) newAMRequest(c *ActiveMessage) (*Request, *amRequest) {
 func (op *operation) contended() bool { return op.role == external && op.Source == AnySource }
 
 // issue sends a message to a peer, or serves it if to is nil.
-func (p *Process) issue(c *ActiveMessage, to *peer, q *amRequest, more bool) {
-	h := wire.AMHeader{Kind: wire.AMRequest, Source: int32(c.Source), Dest: int32(c.To.Rank()), Word: uint64(c.Handler)}
+func (p *Process) issue(m *ActiveMessage, to *peer, q *amRequest, more bool) {
+	h := wire.AMHeader{Kind: wire.AMRequest, Source: int32(m.Source), Dest: int32(m.To.Rank()), Word: uint64(m.Handler)}
 	if q != nil {
 		h.ID = q.id
 	}
 	if to != nil {
 		to.count(+1)
 	}
-	body, size := append(binary.AppendUvarint(p.am.body[:0], uint64(len(c.Head))), c.Head...), c.Data.Size()
-	if to != nil && q != nil && c.Bulk && size > to.eagerLimit {
+	body, size := append(binary.AppendUvarint(p.am.body[:0], uint64(len(m.Head))), m.Head...), m.Data.Size()
+	if to != nil && q != nil && m.Bulk && size > to.eagerLimit {
 		to.sendFragments(h, wire.AMPart, body, true)
 		q.pinned++
-		to.link.Stream(h.Encode(&p.header), &stream{Buffer: c.Data, size: size, peer: to, ended: q.returned})
+		to.link.Stream(h.Encode(&p.header), &stream{Buffer: m.Data, size: size, peer: to, ended: q.returned})
 		return
 	}
 	body = slices.Grow(body, size)[:len(body)+size]
-	c.Data.Pack(body[len(body)-size:], 0)
+	m.Data.Pack(body[len(body)-size:], 0)
 	p.am.body = body
 	if to == nil {
 		_, _ = p.runHandler(nil, &h, body, 0) // well formed, having been made here

@@ -11,18 +11,18 @@ import (
 // Expose returns the key with which Access reaches the handler's memory, or nil
 // if no transport offers that. The memory is the same each time, and stays
 // exposed until Unregister.
-func (v *Incoming) Expose(memory []byte) (key []byte) {
-	for _, t := range v.token.process.config.Transports {
-		if exposer, ok := t.(transport.Exposer); ok && v.target.exposure == nil && len(memory) > 0 {
+func (in *Incoming) Expose(memory []byte) (key []byte) {
+	for _, t := range in.token.process.config.Transports {
+		if exposer, ok := t.(transport.Exposer); ok && in.target.exposure == nil && len(memory) > 0 {
 			if exposure, err := exposer.Expose(memory); err == nil { // else active messages will do
-				v.target.exposure = exposure
+				in.target.exposure = exposure
 			}
 		}
 	}
-	if v.target.exposure == nil {
+	if in.target.exposure == nil {
 		return nil
 	}
-	return v.target.exposure.Key()
+	return in.target.exposure.Key()
 }
 
 // OffersAccess reports whether any transport of p can read and write peers' memory.

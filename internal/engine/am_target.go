@@ -17,7 +17,7 @@ type Handler interface {
 	// Handle runs under the engine's lock, and may call only the methods of Incoming
 	// and Token. Unless it replies, receives or defers, the origin gets its error
 	// or else an empty reply. The error of a SendAM is dropped.
-	Handle(v *Incoming) error
+	Handle(in *Incoming) error
 }
 
 type handlerKey struct {
@@ -123,55 +123,55 @@ func (t Token) Reply(data []byte, err error) {
 }
 
 // WantsReply reports whether the origin awaits a reply.
-func (v *Incoming) WantsReply() bool { return v.token.id != 0 }
+func (in *Incoming) WantsReply() bool { return in.token.id != 0 }
 
 // Reply gives the origin a copy of data.
-func (v *Incoming) Reply(data []byte) {
-	v.settled = true
-	v.token.Reply(data, nil)
+func (in *Incoming) Reply(data []byte) {
+	in.settled = true
+	in.token.Reply(data, nil)
 }
 
 // Defer leaves the reply to a later Handle. It fails once a member of s has
 // died, since that may be the one who would have made the later call.
-func (v *Incoming) Defer(s *Scope) (Token, error) {
-	lost := v.token.process.missingSender(s)
-	v.settled = lost == nil
-	return v.token, lost
+func (in *Incoming) Defer(s *Scope) (Token, error) {
+	lost := in.token.process.missingSender(s)
+	in.settled = lost == nil
+	return in.token, lost
 }
 
 // ReplyFrom replies with the data of a buffer, which if large is read as it leaves.
-func (v *Incoming) ReplyFrom(b datatype.Buffer) {
-	p, to, size := v.token.process, v.token.to, b.Size()
+func (in *Incoming) ReplyFrom(b datatype.Buffer) {
+	p, to, size := in.token.process, in.token.to, b.Size()
 	switch {
-	case !v.WantsReply():
+	case !in.WantsReply():
 	case to == nil || size <= to.eagerLimit:
-		v.Reply(p.wireForm(&Transfer{Buffer: b}, size))
+		in.Reply(p.wireForm(&Transfer{Buffer: b}, size))
 	default:
-		v.settled = true
+		in.settled = true
 		to.count(+1)
-		h := wire.AMHeader{Kind: wire.AMReply, ID: v.token.id}
-		to.link.Stream(h.Encode(&p.header), v.newStream(b, size, func(error) {}))
+		h := wire.AMHeader{Kind: wire.AMReply, ID: in.token.id}
+		to.link.Stream(h.Encode(&p.header), in.newStream(b, size, func(error) {}))
 	}
 }
 
 // Receive stores the message's data in b, which has room for it. Streamed data is
 // answered for when it has all arrived.
-func (v *Incoming) Receive(b datatype.Buffer) error {
-	if len(v.Data) == v.Size {
-		return b.Unpack(v.Data, 0)
+func (in *Incoming) Receive(b datatype.Buffer) error {
+	if len(in.Data) == in.Size {
+		return b.Unpack(in.Data, 0)
 	}
-	token := v.token
-	v.settled, v.sink = true, v.newStream(b, v.Size, func(err error) { token.Reply(nil, err) })
+	token := in.token
+	in.settled, in.sink = true, in.newStream(b, in.Size, func(err error) { token.Reply(nil, err) })
 	return nil
 }
 
-func (v *Incoming) newStream(b datatype.Buffer, size int, ended func(error)) *stream {
-	p, callee := v.token.process, v.target
-	callee.streams++
-	return &stream{Buffer: b, size: size, peer: v.token.to, ended: func(err error) {
+func (in *Incoming) newStream(b datatype.Buffer, size int, ended func(error)) *stream {
+	p, target := in.token.process, in.target
+	target.streams++
+	return &stream{Buffer: b, size: size, peer: in.token.to, ended: func(err error) {
 		ended(err)
-		if callee.streams--; callee.streams == 0 && callee.leaving != nil {
-			p.complete(callee.leaving.op, EmptyStatus, nil)
+		if target.streams--; target.streams == 0 && target.leaving != nil {
+			p.complete(target.leaving.op, EmptyStatus, nil)
 		}
 	}}
 }
@@ -281,19 +281,19 @@ func (p *Process) runHandler(from *peer, h *wire.AMHeader, body []byte, streamed
 	if from != nil {
 		from.count(-1)
 	}
-	v, end := &p.am.incoming, n+int(headSize)
-	*v = Incoming{Source: int(h.Source), Head: body[n:end], Data: body[end:], Size: len(body) - end, token: Token{p, from, h.ID}}
+	in, end := &p.am.incoming, n+int(headSize)
+	*in = Incoming{Source: int(h.Source), Head: body[n:end], Data: body[end:], Size: len(body) - end, token: Token{p, from, h.ID}}
 	if streamed > 0 {
-		v.Data, v.Size = nil, streamed
+		in.Data, in.Size = nil, streamed
 	}
 	var err error
-	if v.target = p.am.handlers[handlerKey{Context(h.Word), p.destination(h.Dest)}]; v.target != nil {
-		err = v.target.handler.Handle(v)
+	if in.target = p.am.handlers[handlerKey{Context(h.Word), p.destination(h.Dest)}]; in.target != nil {
+		err = in.target.handler.Handle(in)
 	} else {
 		err = fault.New(fault.Other, "world rank %d has freed the object, or has not made it yet", h.Dest)
 	}
-	if !v.settled {
-		v.token.Reply(nil, err)
+	if !in.settled {
+		in.token.Reply(nil, err)
 	}
-	return v.sink, nil
+	return in.sink, nil
 }

@@ -144,7 +144,7 @@ func (p *Process) releaseSend(op *operation) {
 
 // continueFromCopy completes the request of a send that has not matched.
 func (p *Process) continueFromCopy(op *operation) {
-	p.complete(op.disown(op.copyOfData()), EmptyStatus, nil)
+	p.complete(op.detach(op.copyOfData()), EmptyStatus, nil)
 }
 
 // releaseHeld is releaseSend for one that has been waited for in vain.

@@ -15,7 +15,7 @@ import (
 // receiver keeps up. An RTS would then empty the link for two round trips. So the
 // sender asks for credit, behind the messages that have used it up. If none has come
 // by the time of the answer, the receiver is not taking them, and the backlogged sends
-// are offered after all: matching waits one round trip at most.
+// go by rendezvous after all: matching waits one round trip at most.
 
 // farLatency is that from which a link is long.
 const farLatency = 500 * time.Microsecond
@@ -25,23 +25,23 @@ type backlog struct {
 	credit    int                         // of the peer, kept here so that no later send overtakes
 	asked     bool                        // and not answered yet
 	granted   bool                        // credit has come since
-	exhausted bool                        // none has come since the last question was asked and answered
+	exhausted bool                        // none has come since the last request for it was answered
 	throttle
 }
 
-// enqueue takes a send that is about to be offered, if it should rather wait. It may complete the send.
+// enqueue takes a send that is about to go by rendezvous, if it should rather wait. It may complete the send.
 func (to *peer) enqueue(op *operation) bool {
-	d, request := &to.backlog, op.request
-	if d.sends.Len() == 0 {
+	b, request := &to.backlog, op.request
+	if b.sends.Len() == 0 {
 		if !to.awaitsCredit(op) && to.maySendRTS(op) {
 			return false
 		}
-		d.credit, to.credit = to.credit, 0
+		b.credit, to.credit = to.credit, 0
 	}
 	op.stage, op.entry.Key = backlogged, addressed(op.key(), op.Peer.Rank())
-	d.sends.Add(&op.entry)
-	d.recheckRTRs(op.entry.Key)
-	if to.drainBacklog(); d.announced && request.op == op {
+	b.sends.Add(&op.entry)
+	b.recheckRTRs(op.entry.Key)
+	if to.drainBacklog(); b.announced && request.op == op {
 		to.process.bufferThrottled(op)
 	}
 	return true
@@ -49,16 +49,16 @@ func (to *peer) enqueue(op *operation) bool {
 
 // removeBacklogged takes a send out of the queue.
 func (to *peer) removeBacklogged(op *operation) {
-	d := &to.backlog
-	if d.sends.Remove(&op.entry); d.speculative == op {
-		d.speculative = nil
+	b := &to.backlog
+	if b.sends.Remove(&op.entry); b.speculative == op {
+		b.speculative = nil
 	}
 }
 
 // endBacklog lets later sends go straight, if none is backlogged any more.
 func (to *peer) endBacklog() {
-	if d := &to.backlog; d.sends.Len() == 0 {
-		d.credit, to.credit = 0, d.credit+to.credit
+	if b := &to.backlog; b.sends.Len() == 0 {
+		b.credit, to.credit = 0, b.credit+to.credit
 		to.endThrottling()
 	}
 }
@@ -72,15 +72,15 @@ func (to *peer) awaitsCredit(op *operation) bool {
 }
 
 func (to *peer) askForCredit() {
-	if d := &to.backlog; !d.asked {
-		d.asked, d.granted = true, false
+	if b := &to.backlog; !b.asked {
+		b.asked, b.granted = true, false
 		to.sendCounted(&wire.Header{Kind: wire.Credit, Flags: wire.NoCredit})
 	}
 }
 
-// handleCredit takes a Credit frame: a grant, a question, or its answer.
+// handleCredit takes a Credit frame: a grant, a request, or its acknowledgement.
 func (from *peer) handleCredit(h *wire.Header) {
-	p, d := from.process, &from.backlog
+	p, b := from.process, &from.backlog
 	if h.Flags&wire.NoCredit != 0 {
 		p.growAllowance(from)
 		from.send(&wire.Header{Kind: wire.Credit, Flags: wire.CreditAck})
@@ -88,10 +88,10 @@ func (from *peer) handleCredit(h *wire.Header) {
 	}
 	from.credit += int(h.Size)
 	if h.Size > 0 {
-		d.granted, d.exhausted = true, false
+		b.granted, b.exhausted = true, false
 	}
-	if h.Flags&wire.CreditAck != 0 && d.asked {
-		d.asked, d.exhausted = false, !d.granted
+	if h.Flags&wire.CreditAck != 0 && b.asked {
+		b.asked, b.exhausted = false, !b.granted
 		from.count(-1)
 	}
 	from.drainBacklog()
@@ -99,13 +99,13 @@ func (from *peer) handleCredit(h *wire.Header) {
 
 // drainBacklog passes on those of the backlogged sends that may leave now.
 func (to *peer) drainBacklog() {
-	d := &to.backlog
-	if d.sends.Len() == 0 || to.lost != nil {
+	b := &to.backlog
+	if b.sends.Len() == 0 || to.lost != nil {
 		return
 	}
-	d.credit, to.credit = d.credit+to.credit, 0
-	for op := d.sends.Oldest(); op != nil && op != d.speculative; op = d.sends.Oldest() {
-		if !to.hasCreditFor(op) && !d.unbounded {
+	b.credit, to.credit = b.credit+to.credit, 0
+	for op := b.sends.Oldest(); op != nil && op != b.speculative; op = b.sends.Oldest() {
+		if !to.hasCreditFor(op) && !b.unbounded {
 			if to.awaitsCredit(op) {
 				to.askForCredit()
 				break

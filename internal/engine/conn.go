@@ -25,7 +25,7 @@ func (p *Process) newConn(link transport.Link) Conn {
 }
 
 // Network returns the name of the connection's transport.
-func (w *Conn) Network() string { return w.path.Name }
+func (c *Conn) Network() string { return c.path.Name }
 
 // open returns the connection to a peer over a transport, which is opened once.
 func (to *peer) open(via transport.Transport, address []byte) *Conn {

@@ -68,9 +68,9 @@ func (p *Process) growAllowance(from *peer) {
 	}
 }
 
-func (to *peer) grant(extra int, unhurried bool) {
+func (to *peer) grant(extra int, more bool) {
 	if h := (wire.Header{Kind: wire.Credit, Size: int64(to.owed + extra)}); to.lost == nil {
-		to.link.Send(h.Encode(&to.process.header), nil, unhurried)
+		to.link.Send(h.Encode(&to.process.header), nil, more)
 	}
 	to.owed = 0
 }

@@ -42,8 +42,8 @@ type recovery struct {
 	suspected int                // deaths that are not certain yet
 	claims    map[*message]*Rank // what matched probes hold; nil without a failure detector
 
-	lingering bool
-	restless  []*waiter // that any stall ends
+	wildcardsPend bool
+	waitAlls      []*waiter // in waitAmong, which any stalled receive ends
 
 	revoked map[Context]*memberTree
 	circles map[circleKey]*circle

@@ -13,15 +13,15 @@ type silentDetector struct{}
 func (silentDetector) Suspect(placement.Process, error) {}
 func (silentDetector) Closing([]int)                    {}
 
-func TestACallThatItsTransportFailsNamesTheDeath(t *testing.T) {
+func TestAnActiveMessageThatItsTransportFailsNamesTheDeath(t *testing.T) {
 	lost := fault.New(fault.ProcAborted, "the peer is gone")
 	for name, c := range map[string]struct {
 		end   func(*amRequest)
 		death bool
 	}{
-		"a streamed call":   {func(q *amRequest) { (&stream{peer: q.to, ended: q.returned}).Release(lost) }, true},
-		"an access":         {func(q *amRequest) { q.Completed(lost) }, true},
-		"an access refused": {func(q *amRequest) { q.Completed(errors.New("no such key")) }, false},
+		"a streamed message": {func(q *amRequest) { (&stream{peer: q.to, ended: q.returned}).Release(lost) }, true},
+		"an access":          {func(q *amRequest) { q.Completed(lost) }, true},
+		"an access refused":  {func(q *amRequest) { q.Completed(errors.New("no such key")) }, false},
 	} {
 		r, other := startPair(t, 2)
 		p := r.process

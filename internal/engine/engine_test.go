@@ -66,7 +66,7 @@ func (l *log) Observe(e *Event) {
 func TestEventsComeInPeruseOrder(t *testing.T) {
 	for _, processes := range []int{1, 2} {
 		for _, size := range []int{8, 100_000} {
-			for postedFirst, rtr := range map[bool][]EventKind{
+			for postedFirst, want := range map[bool][]EventKind{
 				true:  {0, 15, 16, 2, 9, 13, 3, 12, 14, 4, 6, 7, 8},
 				false: {9, 13, 10, 14, 0, 15, 1, 11, 16, 4, 6, 7, 8},
 			} {
@@ -89,7 +89,7 @@ func TestEventsComeInPeruseOrder(t *testing.T) {
 				}
 				_, recvErr := receiver.process.Wait(&received)
 				_, sendErr := sender.process.Wait(&sent)
-				if recvErr != nil || sendErr != nil || !slices.Equal(l.kinds[receiver], rtr) || !slices.Equal(l.kinds[sender], []EventKind{0, 4, 6, 7, 8}) {
+				if recvErr != nil || sendErr != nil || !slices.Equal(l.kinds[receiver], want) || !slices.Equal(l.kinds[sender], []EventKind{0, 4, 6, 7, 8}) {
 					t.Errorf("%d processes, %d bytes, posted first %v: receiver %v, %v; sender %v, %v",
 						processes, size, postedFirst, l.kinds[receiver], recvErr, l.kinds[sender], sendErr)
 				}

@@ -49,13 +49,13 @@ func (e exemptions) has(c Context) bool {
 }
 
 func (to *peer) sendExemptions() {
-	var note []byte
+	var data []byte
 	for c := range to.process.exemptions {
 		if to.process.exemptions.has(c) {
-			note = binary.LittleEndian.AppendUint64(note, uint64(c))
+			data = binary.LittleEndian.AppendUint64(data, uint64(c))
 		}
 	}
-	to.process.sendOOB(to, exemptTopic, note)
+	to.process.sendOOB(to, exemptTopic, data)
 }
 
 // Exempt reports, after Close, whether ranks may have stopped at different collectives of c.
@@ -66,9 +66,9 @@ func (p *Process) Exempt(c Context) bool {
 }
 
 func (p *Process) isExempt(c Context) bool {
-	for _, note := range p.oob.early[exemptTopic] {
-		for text := note.text; len(text) >= 8; text = text[8:] {
-			p.exempt(nil, Context(binary.LittleEndian.Uint64(text)))
+	for _, early := range p.oob.early[exemptTopic] {
+		for data := early.data; len(data) >= 8; data = data[8:] {
+			p.exempt(nil, Context(binary.LittleEndian.Uint64(data)))
 		}
 	}
 	p.oob.early[exemptTopic] = nil

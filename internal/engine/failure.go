@@ -33,7 +33,7 @@ func (r *Rank) startError(t *Transfer) error {
 	return r.process.scopeError(t)
 }
 
-// sendError is refuses for a transfer that only its peer can take.
+// sendError is startError for a transfer that only its peer can take.
 func (r *Rank) sendError(t *Transfer) error {
 	if r.finalized.Load() && !r.dead.Load() && r.process.sendsLate(t) {
 		return nil
@@ -129,7 +129,7 @@ func (p *Process) lossOf(op *operation) error {
 	switch {
 	case op.role == sending || op.Source != AnySource:
 		return p.deathAt(op.Peer)
-	case op.lingers():
+	case op.staysPending():
 		return nil
 	}
 	return p.missingSender(op.Scope)

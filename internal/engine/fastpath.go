@@ -59,37 +59,34 @@ func plainTransfer(into []byte, e Envelope, sig signature.Signature, from placem
 	}
 }
 
-// StartRecvPlain is StartRecv. Given no request, it returns a new one, which is
-// on loan if the buffer is short and the envelope has no wildcard.
-func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, sig signature.Signature, from placement.Endpoint, s *Scope) (*Request, Loan) {
+// StartRecvPlain is StartRecv. Given no request, it returns a new one, which may
+// be recycled if the buffer is short and the envelope has no wildcard.
+func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, sig signature.Signature, from placement.Endpoint, s *Scope) (*Request, Generation) {
 	p := r.process
 	p.lock()
-	lend := request == nil && len(into) <= MaxLentBytes && e.Source|e.Tag >= 0
+	recyclable := request == nil && len(into) <= MaxRecycledBytes && e.Source|e.Tag >= 0
 	if request == nil {
 		request = p.free.request()
 	}
 	op := p.free.operation()
 	op.Buffer, op.Context, op.Peer, op.Source, op.Tag = datatype.BytesOf(into), Context(e.Context), from, int(e.Source), int(e.Tag)
-	op.Mode, op.Combiner, op.rank, op.request, op.role, op.plain, op.lent = Standard, nil, r, request, receiving, true, false
+	op.Mode, op.Combiner, op.rank, op.request, op.role, op.plain, op.recyclable = Standard, nil, r, request, receiving, true, false
 	request.op, op.Scope, op.Signature = op, s, sig
 	if r.slowPath || r.unexpected.Len() > 0 {
 		op.stage = running
 		r.post(op)
 		p.unlock()
-		return request, NoLoan
+		return request, Pinned
 	}
 	op.entry.Key, op.stage = e, queued
 	r.posted.Add(&op.entry)
-	loan := NoLoan
-	if lend {
-		loan = op.lend()
+	generation := Pinned
+	if recyclable {
+		generation = op.nextGeneration()
 	}
 	p.mu.Unlock()
-	return request, loan
+	return request, generation
 }
-
-// MaxLentBytes is the longest buffer of a receive on loan.
-const MaxLentBytes = 1<<16 - 1
 
 // An inlineRecv is a blocking receive that is in no queue: its goroutine polls with
 // the lock held throughout, so it is the newest receive of its rank.
@@ -191,8 +188,8 @@ func (from *peer) Deliver(header, body []byte) {
 		copy(unsafe.Slice((*byte)(op.Buffer.Base), len(body)), body)
 		request := op.request
 		request.op, request.errorStatus, request.bytes, request.source, request.tag = nil, nil, len(body), source-AnySource, tag-AnyTag
-		if op.lent && len(body) == op.Buffer.Count {
-			p.free.takeBack(request)
+		if op.recyclable && len(body) == op.Buffer.Count {
+			p.free.recycleRequest(request)
 		}
 		for _, w := range op.watchers {
 			p.notify(w, op)

@@ -83,8 +83,8 @@ func (from *peer) handleRTS(h *wire.Header, stamp []byte) error {
 		return errNoSuchRank
 	}
 	if from.count(-1); h.Flags&wire.Speculative != 0 {
-		v := to.matchSpeculative(keyOf(h))
-		if from.sendCounted(&wire.Header{Kind: wire.MatchReply, Size: int64(v)}); v != matchTaken {
+		reply := to.matchSpeculative(keyOf(h))
+		if from.sendCounted(&wire.Header{Kind: wire.MatchReply, Size: int64(reply)}); reply != matchTaken {
 			return nil
 		}
 	}

@@ -7,7 +7,7 @@ import "math/bits"
 type freeLists struct {
 	operations  []*operation
 	messages    []*message
-	requests    []*Request // back from loans
+	requests    []*Request
 	freeWaiters []*waiter
 	slab        *[slabRequests]Request
 	slabLeft    int

@@ -2,45 +2,48 @@ package engine
 
 import "github.com/navette-mpi/navette/internal/base/release"
 
-// A Loan lets the engine take a request back and use it again, though copies of
-// its pointer remain. That happens only if the receive ends as foreseen: with the
-// source and tag that it named, and a full buffer. So whoever finds a loan over
-// knows the outcome without the request. Fresh memory for every request would
-// cost a quarter of a small receive.
-type Loan uint8
+// A Generation numbers one use of a Request, so that the engine can recycle it though
+// copies of its pointer remain. It does so only if the receive ends as expected: with the
+// source and tag that it named, and a full buffer. So whoever finds a request recycled
+// knows the outcome without it, and a loop of such receives leaves no garbage. Fresh
+// memory for every request would cost a quarter of a small receive.
+type Generation uint8
 
-// NoLoan is for a request that stays its holder's.
-const NoLoan Loan = 0
+// Pinned is for a request that is never recycled.
+const Pinned Generation = 0
 
-// Over reports whether the engine has taken r back. It needs no lock.
-func (l Loan) Over(r *Request) bool { return l != NoLoan && r.loans.Load() >= uint64(l) }
+// MaxRecycledBytes is the longest buffer of a receive whose request is recycled.
+const MaxRecycledBytes = 1<<16 - 1
 
-// lend returns NoLoan once the request has used up its numbers.
-func (op *operation) lend() Loan {
-	l := Loan(op.request.loans.Load() + 1)
-	op.lent = l != NoLoan
-	return l
+// Recycled reports whether that use of r is over. It needs no lock.
+func (g Generation) Recycled(r *Request) bool { return g != Pinned && r.recycled.Load() >= uint64(g) }
+
+// nextGeneration returns Pinned once the request has used up its numbers.
+func (op *operation) nextGeneration() Generation {
+	g := Generation(op.request.recycled.Load() + 1)
+	op.recyclable = g != Pinned
+	return g
 }
 
-func (s *freeLists) takeBack(r *Request) {
-	release.Store(&r.loans, r.loans.Load()+1)
+func (s *freeLists) recycleRequest(r *Request) {
+	release.Store(&r.recycled, r.recycled.Load()+1)
 	if len(s.requests) < keptRecords {
 		s.requests = append(s.requests, r)
 	}
 }
 
-// Keep makes a request its holder's for good, unless the loan is over, and reports whether it did.
-func (p *Process) Keep(r *Request, l Loan) bool {
-	if l == NoLoan {
+// Pin keeps a request from being recycled, and returns false if it is too late for that.
+func (p *Process) Pin(r *Request, g Generation) bool {
+	if g == Pinned {
 		return true
 	}
 	p.lock()
 	defer p.unlock()
-	if l.Over(r) {
+	if g.Recycled(r) {
 		return false
 	}
 	if r.op != nil {
-		r.op.lent = false
+		r.op.recyclable = false
 	}
 	return true
 }

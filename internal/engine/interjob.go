@@ -11,7 +11,7 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// An InterJob is a process's way to the processes of other jobs. Its methods run without the lock.
+// An InterJob is a process's means to reach the processes of other jobs. Its methods run without the lock.
 type InterJob interface {
 	// Card returns the process's own card. The first call gives p its transports to other jobs.
 	Card(p *Process) (*contact.Card, error)
@@ -24,7 +24,7 @@ type InterJob interface {
 // foreignAllowance is the first credit between jobs, which do not know each other's size.
 const foreignAllowance = 64 << 10
 
-// InterJob returns p's way to other jobs.
+// InterJob returns p's means to reach other jobs.
 func (p *Process) InterJob() (InterJob, error) {
 	if p.config.InterJob == nil {
 		return nil, fault.New(fault.UnsupportedOperation, "a modelled job cannot meet another")

@@ -45,7 +45,7 @@ type interruption struct {
 	err  error // once the context has ended
 }
 
-func (op *operation) heedContext() {
+func (op *operation) watchContext() {
 	p, ctx, request, own := op.rank.process, op.Scope.Until, op.request, new(interruption)
 	op.interruption = own
 	own.stop = context.AfterFunc(ctx, func() {
@@ -74,11 +74,11 @@ func (p *Process) interrupt(op *operation) {
 		p.cancel(op)
 	case op.stage == running || op.stage == streaming:
 	case op.role == sending:
-		p.fail(op.disown(op.copyOfData()), op.interruption.err)
+		p.fail(op.detach(op.copyOfData()), op.interruption.err)
 	case op.stage == ctsSent:
-		p.fail(op.disown(make([]byte, op.size)), op.interruption.err)
+		p.fail(op.detach(make([]byte, op.size)), op.interruption.err)
 	default:
-		p.fail(op.disown(nil), op.interruption.err)
+		p.fail(op.detach(nil), op.interruption.err)
 	}
 }
 
@@ -88,16 +88,16 @@ func (op *operation) copyOfData() []byte {
 	return data
 }
 
-// disown lets op go on with other memory, and returns a double that has its request.
-func (op *operation) disown(memory []byte) *operation {
+// detach lets op go on with other memory, and returns a proxy that has its request.
+func (op *operation) detach(memory []byte) *operation {
 	t := op.Transfer
 	t.Scope = nil
-	double := op.rank.begin(op.request, op.role, &t)
-	double.size, double.eventID, double.done, double.listed = op.size, op.eventID, op.done, op.listed
-	double.watchers, op.watchers = op.watchers, double.watchers
+	proxy := op.rank.begin(op.request, op.role, &t)
+	proxy.size, proxy.eventID, proxy.done, proxy.listed = op.size, op.eventID, op.done, op.listed
+	proxy.watchers, op.watchers = op.watchers, proxy.watchers
 	op.Buffer, op.Combiner, op.allocate = datatype.BytesOf(memory), nil, nil
 	op.request, op.eventID, op.done = &Request{op: op}, 0, nil
-	return double
+	return proxy
 }
 
 // StartAndForget starts transfers that nobody will wait for.

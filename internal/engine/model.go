@@ -16,7 +16,7 @@ import (
 // single peer, the loopback, whose frames cross the modelled network.
 
 // A Model carries frames between world ranks in virtual time, and runs one rank
-// at a time. Its methods are those of a simulation in package transport/model.
+// at a time. Its methods are those of a simulation in package sim/model.
 type Model interface {
 	Machine() *machine.Machine
 	Path() transport.Path
@@ -135,7 +135,7 @@ func (l *modelledLink) Stream(header []byte, body transport.Source) {
 	l.config.Model.Stream(send.rank.endpoint.Rank(), send.Peer.Rank(), header, body)
 }
 
-// The frames of calls do not say which rank they come from, so for those each
+// The frames of active messages do not say which rank they come from, so for those each
 // pair of ranks has a peer of its own.
 
 type pairOfRanks struct{ from, to int }

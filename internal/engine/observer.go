@@ -51,7 +51,7 @@ func (p *Process) Observe(o Observer, kinds EventSet) {
 // functions of the program, which may panic or call MPI.
 func (p *Process) CallBack(o Observer, kinds EventSet) { p.subscribe(subscriber{o, kinds, 1}) }
 
-// subscribe makes a new list, since an announcement may be going through the old one.
+// subscribe makes a new list, since dispatch may be going through the old one.
 func (p *Process) subscribe(a subscriber) {
 	all := slices.DeleteFunc(slices.Clone(p.events.subscribers), func(b subscriber) bool { return b.observer == a.observer })
 	if a.kinds != 0 {
@@ -115,7 +115,7 @@ func (p *Process) failInCallback(cause any) {
 	})
 }
 
-// callbackFrame is set in init, since announce leads to its use.
+// callbackFrame is set in init, since dispatch leads to its use.
 var callbackFrame uintptr
 
 func init() { callbackFrame = reflect.ValueOf((*Process).dispatch).Pointer() }

@@ -55,7 +55,7 @@ func (c *pace) yielded(now, took time.Duration) {
 
 func (c *pace) busyCore(now time.Duration) bool { return now < c.busyCoreUntil }
 
-// hadEnough reports whether a poller has taken so many sequence numbers on a shared core in
+// hadEnough reports whether a poller has taken so many turns on a shared core in
 // vain that it should leave the core to those who have work.
 func (c *pace) hadEnough(turns int) bool { return c.sharers > 1 && turns > 200 }
 

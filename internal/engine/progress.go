@@ -174,7 +174,7 @@ func (p *Process) lag(latencies int) {
 	if p.pace.pollsPerYield < maxPollsPerYield || len(p.transfers.free) < len(p.transfers.slots) {
 		return
 	}
-	for sequence := 0; sequence < latencies*turnsPerLatency && p.mu.wanted.Load() == 0; sequence++ {
+	for turn := 0; turn < latencies*turnsPerLatency && p.mu.wanted.Load() == 0; turn++ {
 		continue
 	}
 }

@@ -23,14 +23,14 @@ var EmptyStatus = Status{Source: AnySource, Tag: AnyTag}
 // complete, with the empty status. A complete Request may be started again; an
 // incomplete one must not be copied.
 //
-// It is small, since the Go API leaves it to the collector unless a Loan frees it.
+// It is small, since the Go API leaves it to the collector unless it has a Generation.
 // The bulky state lives in an operation, which is recycled at completion.
 type Request struct {
 	op          *operation // nil once complete
 	errorStatus *errorStatus
 	bytes       int
 	source, tag int32         // less those of the empty status
-	loans       atomic.Uint64 // that have ended
+	recycled    atomic.Uint64 // how often
 }
 
 // An errorStatus is whatever is unusual about a complete request.
@@ -95,24 +95,24 @@ const (
 // An operation is a request in flight.
 type operation struct {
 	Transfer
-	entry    match.Entry[operation]
-	rank     *Rank
-	request  *Request
-	watchers []*waiter
-	role     role
-	stage    stage
-	lent     bool // its request is on loan
-	plain    bool // a receive whose Buffer is bytes, and that has nothing else of note
-	task     bool // external, and may end without any message
-	tracked  bool
-	duty     Duty
-	listed   int32  // its index in the list of a waitSet that watches it
-	id       uint32 // in the transfer table, or 0
-	peer     *peer  // the remote side of a rendezvous
-	size     int    // of the data that moves
-	copied   int    // the room that the copy of a throttled send takes
-	status   Status
-	err      error // known before completion, such as truncation
+	entry      match.Entry[operation]
+	rank       *Rank
+	request    *Request
+	watchers   []*waiter
+	role       role
+	stage      stage
+	recyclable bool // its request is: see Generation
+	plain      bool // a receive whose Buffer is bytes, and that has nothing else of note
+	task       bool // external, and may end without any message
+	tracked    bool
+	duty       Duty
+	listed     int32  // its index in the list of a waitSet that watches it
+	id         uint32 // in the transfer table, or 0
+	peer       *peer  // the remote side of a rendezvous
+	size       int    // of the data that moves
+	copied     int    // the room that the copy of a throttled send takes
+	status     Status
+	err        error // known before completion, such as truncation
 
 	message   *message // fetching: what is fetched; local send: its envelope
 	claim     *Message
@@ -142,7 +142,7 @@ func (r *Rank) begin(request *Request, role role, t *Transfer) *operation {
 	op.Mode, op.Signature, op.Conn, op.Scope, op.Combiner = t.Mode, t.Signature, t.Conn, t.Scope, t.Combiner
 	op.rank, op.request, op.role, op.stage, op.plain = r, request, role, running, false
 	if request.op = op; t.Scope != nil && t.Scope.Until != nil && role != external {
-		op.heedContext()
+		op.watchContext()
 	}
 	return op
 }

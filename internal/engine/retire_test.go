@@ -88,11 +88,11 @@ func TestMessagesOfARetiredContextAreDroppedAndTheirRoomComesBack(t *testing.T) 
 				}
 			}
 			until(t, receiver, "all room is back", func() bool {
-				lent := 0
+				recyclable := 0
 				for _, from := range p.peers {
-					lent += from.allowance - p.pool.firstAllowance + from.openRTS
+					recyclable += from.allowance - p.pool.firstAllowance + from.openRTS
 				}
-				return receiver.unexpected.Len() == 0 && p.pool.free+lent == p.pool.size
+				return receiver.unexpected.Len() == 0 && p.pool.free+recyclable == p.pool.size
 			})
 		}
 	}

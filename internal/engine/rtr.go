@@ -109,7 +109,7 @@ func (r *Rank) advertiseProbe(t *Transfer) {
 	}
 }
 
-// matchSpeculative decides on a proposal, which is the oldest throttled send with its key. So
+// matchSpeculative decides on a speculative RTS, which is the oldest throttled send with its key. So
 // it may overtake the others on its way to a receive that names its tag, and to no other.
 // A probe leaves its message in the queue, where it must stand in order.
 func (r *Rank) matchSpeculative(key match.Key) matchReply {
@@ -118,27 +118,27 @@ func (r *Rank) matchSpeculative(key match.Key) matchReply {
 	} else if op != nil {
 		return sendFirst
 	}
-	v := matchNone
-	heed := func(probe match.Key) {
+	reply := matchNone
+	consider := func(probe match.Key) {
 		if probe.Tag == AnyTag {
-			v = max(v, sendFirst)
+			reply = max(reply, sendFirst)
 		} else {
-			v = sendThrough
+			reply = sendThrough
 		}
 	}
 	if r.probes != nil {
 		if op := r.probes.Find(key); op != nil {
-			heed(op.entry.Key)
+			consider(op.entry.Key)
 		}
 	}
 	for _, probe := range key.Acceptors() {
 		if missed := (missedKey{r, probe}); r.process.missedProbes[missed] != nil {
 			if delete(r.process.missedProbes, missed); r.unexpected.Find(probe) == nil {
-				heed(probe)
+				consider(probe)
 			}
 		}
 	}
-	return v
+	return reply
 }
 
 // hasSentAll is asked about a peer one of whose ranks has finalized, by a long

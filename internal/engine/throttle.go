@@ -9,40 +9,41 @@ import (
 
 // Every open RTS is an envelope that its receiver holds. A sender that has
 // a window of them throttles further sends, whose requests are its own memory, and
-// says so. They leave in order as offers are answered and credit comes back.
+// says so. They leave in order as RTS frames are answered and credit comes back.
 //
 // A receive must still find a message that is throttled, so then matching moves to
-// the sender. This file is its part, and rtr.go the receiver's:
+// the sender, as in a receiver-initiated rendezvous. This file is its part, and
+// rtr.go the receiver's:
 //
-//	sender                          receiver
-//	Throttled                 ->
-//	                         <-     Want, with the key of each receive or probe
-//	RTS, marked Proposed   ->     the oldest throttled send that a want accepts
-//	                         <-     Verdict
+//	sender                         receiver
+//	Throttled                ->
+//	                         <-    RTR (ready to receive), with the key of each receive or probe
+//	RTS, marked Speculative  ->    the oldest throttled send that an RTR accepts
+//	                         <-    MatchReply
 //
-// Wants are hints: the receiver decides, and keeps no proposal that it cannot match.
-// One proposal is open at a time, and its send keeps its place in the queue.
+// RTRs are hints: the receiver decides, and keeps no speculative RTS that it cannot match.
+// One is open at a time, and its send keeps its place in the queue.
 type throttle struct {
-	unanswered int  // offers
+	unanswered int  // RTS frames
 	announced  bool // by a Throttled frame
 	unbounded  bool // the peer has asked for all
 
 	rtrs  map[match.Key]bool // addressed keys; true if in ready
-	ready []match.Key        // wants that may accept a throttled send
+	ready []match.Key        // RTRs that may accept a throttled send
 
-	awaitsReply bool       // a verdict is due
+	awaitsReply bool       // a MatchReply is due
 	speculative *operation // unless it has failed meanwhile
 }
 
 // minOpenRTS is how many open RTS frames a receiver has at least, once sends are throttled and nothing moves.
 const minOpenRTS = 64
 
-// A matchReply answers a proposal.
+// A matchReply answers a speculative RTS.
 type matchReply int64
 
 const (
 	matchTaken  matchReply = iota // it has matched, and is now an RTS like any other
-	matchNone                     // nothing accepts it, so the wants that did are stale
+	matchNone                     // nothing accepts it, so the RTRs that did are stale
 	sendFirst                     // the oldest send of its source and context must come first
 	sendThrough                   // all of its source and context must come, up to itself
 )
@@ -55,23 +56,23 @@ func addressed(key match.Key, rank int) match.Key {
 
 // maySendRTS keeps small sends for credit once sends are throttled, as an RTS costs them three frames.
 func (to *peer) maySendRTS(op *operation) bool {
-	p, d := to.process, &to.backlog
-	if d.unanswered < minOpenRTS || to == p.loopback || p.audit != nil { // an auditor must see every envelope
+	p, b := to.process, &to.backlog
+	if b.unanswered < minOpenRTS || to == p.loopback || p.audit != nil { // an auditor must see every envelope
 		return true
 	}
-	return d.unanswered < p.pool.window && (!d.announced || !to.isEager(op))
+	return b.unanswered < p.pool.window && (!b.announced || !to.isEager(op))
 }
 
 func (to *peer) startThrottling() {
-	if d := &to.backlog; !d.announced {
-		d.announced = true
+	if b := &to.backlog; !b.announced {
+		b.announced = true
 		to.sendCounted(&wire.Header{Kind: wire.Throttled, Size: 1})
 	}
 }
 
 func (to *peer) endThrottling() {
-	if d := &to.backlog; d.announced {
-		d.announced, d.unbounded, d.rtrs, d.ready = false, false, nil, nil
+	if b := &to.backlog; b.announced {
+		b.announced, b.unbounded, b.rtrs, b.ready = false, false, nil, nil
 		to.sendCounted(&wire.Header{Kind: wire.Throttled})
 	}
 }
@@ -85,15 +86,15 @@ func (p *Process) bufferThrottled(op *operation) {
 	}
 }
 
-// handleRTR takes a Want, RTRReset or RTRAll.
+// handleRTR takes an RTR, RTRReset or RTRAll.
 func (from *peer) handleRTR(h *wire.Header) {
-	d := &from.backlog
+	b := &from.backlog
 	switch {
-	case !d.announced: // the peer will hear of that
+	case !b.announced: // the peer will hear of that
 	case h.Kind == wire.RTRReset:
-		d.rtrs, d.ready = nil, nil
+		b.rtrs, b.ready = nil, nil
 	case h.Kind == wire.RTRAll:
-		d.unbounded = true
+		b.unbounded = true
 	default:
 		key := keyOf(h)
 		if h.Flags&wire.AnySource != 0 {
@@ -102,69 +103,69 @@ func (from *peer) handleRTR(h *wire.Header) {
 		if h.Flags&wire.AnyTag != 0 {
 			key.Tag = AnyTag
 		}
-		if d.rtrs == nil {
-			d.rtrs = map[match.Key]bool{}
+		if b.rtrs == nil {
+			b.rtrs = map[match.Key]bool{}
 		}
-		d.makeReady(addressed(key, int(h.Dest)))
+		b.makeReady(addressed(key, int(h.Dest)))
 	}
 	from.drainBacklog()
 }
 
-func (w *throttle) makeReady(rtr match.Key) {
-	if !w.rtrs[rtr] {
-		w.rtrs[rtr], w.ready = true, append(w.ready, rtr)
+func (t *throttle) makeReady(rtr match.Key) {
+	if !t.rtrs[rtr] {
+		t.rtrs[rtr], t.ready = true, append(t.ready, rtr)
 	}
 }
 
-// recheckRTRs follows the delay of a send.
-func (w *throttle) recheckRTRs(send match.Key) {
+// recheckRTRs follows the queueing of a send.
+func (t *throttle) recheckRTRs(send match.Key) {
 	for _, rtr := range send.Acceptors() {
-		if _, wanted := w.rtrs[rtr]; wanted {
-			w.makeReady(rtr)
+		if _, wanted := t.rtrs[rtr]; wanted {
+			t.makeReady(rtr)
 		}
 	}
 }
 
-// sendSpeculative serves the wants in turn.
+// sendSpeculative serves the RTRs in turn.
 func (to *peer) sendSpeculative() {
-	for d := &to.backlog; !d.awaitsReply && len(d.ready) > 0; {
-		rtr := d.ready[0]
-		if d.ready = d.ready[1:]; !d.rtrs[rtr] {
+	for b := &to.backlog; !b.awaitsReply && len(b.ready) > 0; {
+		rtr := b.ready[0]
+		if b.ready = b.ready[1:]; !b.rtrs[rtr] {
 			continue
 		}
-		d.rtrs[rtr] = false
-		if op := d.sends.Find(rtr); op != nil {
-			d.makeReady(rtr)
-			d.awaitsReply, d.speculative = true, op
+		b.rtrs[rtr] = false
+		if op := b.sends.Find(rtr); op != nil {
+			b.makeReady(rtr)
+			b.awaitsReply, b.speculative = true, op
 			to.process.sendRTS(op, to, wire.Speculative)
 		}
 	}
 }
 
-func (from *peer) handleMatchReply(v matchReply) error {
-	d, op := &from.backlog, from.backlog.speculative
-	if !d.awaitsReply || v > sendThrough {
-		return fmt.Errorf("verdict %d is unknown, or on no proposal", v)
+func (from *peer) handleMatchReply(reply matchReply) error {
+	b, op := &from.backlog, from.backlog.speculative
+	if !b.awaitsReply || reply > sendThrough {
+		return fmt.Errorf("match reply %b is unknown, or answers no speculative RTS", reply)
 	}
-	d.awaitsReply, d.speculative = false, nil
-	if v == matchTaken {
-		d.unanswered++
+	b.awaitsReply, b.speculative = false, nil
+	if reply == matchTaken {
+		b.unanswered++
 	}
 	switch {
 	case op == nil:
-	case v == matchTaken:
+	case reply == matchTaken:
 		from.removeBacklogged(op)
 	case op.stage == cancelling:
 		from.removeBacklogged(op)
 		from.process.cancelled(op)
-	case v == matchNone:
+	case reply == matchNone:
 		op.stage = backlogged
 		for _, rtr := range op.entry.Key.Acceptors() {
-			delete(d.rtrs, rtr)
+			delete(b.rtrs, rtr)
 		}
 	default:
 		op.stage = backlogged
-		from.sendAhead(op, v == sendThrough)
+		from.sendAhead(op, reply == sendThrough)
 	}
 	from.endBacklog()
 	from.drainBacklog()

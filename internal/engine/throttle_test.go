@@ -62,14 +62,14 @@ func waitAll(r *Rank, requests []*Request) (err error) {
 	return err
 }
 
-// flood starts synchronous sends with tags from 0, and returns once the receiver is asked to tell what it wants.
+// flood starts synchronous sends with tags from 0, and returns once the receiver sends RTRs.
 func flood(t *testing.T, sender, receiver *Rank, count int) (sends []*Request) {
 	for tag := range count {
 		send := numbered(receiver, match.Key{Tag: int32(tag)}, tag)
 		send.Mode = Synchronous
 		sends = append(sends, sender.Isend(send))
 	}
-	until(t, receiver, "sends are withheld", func() bool { return len(receiver.process.throttledPeers) == 1 })
+	until(t, receiver, "sends are throttled", func() bool { return len(receiver.process.throttledPeers) == 1 })
 	return sends
 }
 
@@ -78,7 +78,7 @@ type queueWatch struct{ peak int }
 func (w *queueWatch) Observe(e *Event) { w.peak = max(w.peak, e.Rank.unexpected.Len()+1) }
 
 // With one sender the standard fixes which message each receive gets, however the two sides race.
-func TestWithheldSendsMatchAsIfAllHadArrived(t *testing.T) {
+func TestThrottledSendsMatchAsIfAllHadArrived(t *testing.T) {
 	const messages = 500
 	for seed := range uint64(24) {
 		random, probing := rand.New(rand.NewPCG(seed, 0)), seed%2 == 1
@@ -109,9 +109,9 @@ func TestWithheldSendsMatchAsIfAllHadArrived(t *testing.T) {
 		got := map[int]*Transfer{}
 		for _, i := range random.Perm(messages) {
 			for left[i] != nil {
-				rtr := left[i].Acceptors()[random.IntN(10)%7%4]
-				oldest := slices.IndexFunc(left, func(k *match.Key) bool { return k != nil && rtr.Accepts(*k) })
-				left[oldest], got[oldest] = nil, numbered(sender, rtr, -1)
+				key := left[i].Acceptors()[random.IntN(10)%7%4]
+				oldest := slices.IndexFunc(left, func(k *match.Key) bool { return k != nil && key.Accepts(*k) })
+				left[oldest], got[oldest] = nil, numbered(sender, key, -1)
 				request, err := receiveSomehow(receiver, got[oldest], int(keys[oldest].Tag), random, probing)
 				if receives = append(receives, request); err != nil {
 					t.Fatalf("seed %d: %v", seed, err)
@@ -138,20 +138,20 @@ func TestWithheldSendsMatchAsIfAllHadArrived(t *testing.T) {
 }
 
 func receiveSomehow(r *Rank, receive *Transfer, tag int, random *rand.Rand, probing bool) (request *Request, err error) {
-	s, found, conn := Status{Tag: tag}, false, random.IntN(40)
+	s, found, choice := Status{Tag: tag}, false, random.IntN(40)
 	switch {
-	case conn == 0 && probing:
+	case choice == 0 && probing:
 		s, err = r.Probe(receive, nil)
-	case conn == 1 && probing:
+	case choice == 1 && probing:
 		for !found && err == nil {
 			s, found, err = r.Iprobe(receive, nil)
 		}
-	case conn < 6:
+	case choice < 6:
 		claim, request := new(Message), new(Request)
 		_, err = r.Probe(receive, claim)
 		r.StartRecvMessage(request, receive, claim)
 		return request, err
-	case conn < 16:
+	case choice < 16:
 		_, err = r.Recv(receive)
 		return nil, err
 	}
@@ -161,7 +161,7 @@ func receiveSomehow(r *Rank, receive *Transfer, tag int, random *rand.Rand, prob
 	return r.Irecv(receive, nil), err
 }
 
-func TestStaleWantsDoNotPileUpAtTheSender(t *testing.T) {
+func TestStaleRTRsDoNotPileUpAtTheSender(t *testing.T) {
 	const count = 2500
 	sender, receiver := startNarrowPair(t)
 	sends := flood(t, sender, receiver, count)
@@ -171,8 +171,8 @@ func TestStaleWantsDoNotPileUpAtTheSender(t *testing.T) {
 			t.Fatalf("tag %d gave message %d and %v", tag, numberIn(receive), err)
 		}
 		sender.process.Exclusively(func() {
-			if wants := len(sender.process.peerAt(receiver.endpoint).backlog.rtrs); wants > count/2 {
-				t.Fatalf("the sender keeps %d wants", wants)
+			if rtrs := len(sender.process.peerAt(receiver.endpoint).backlog.rtrs); rtrs > count/2 {
+				t.Fatalf("the sender keeps %d RTRs", rtrs)
 			}
 		})
 	}
@@ -181,7 +181,7 @@ func TestStaleWantsDoNotPileUpAtTheSender(t *testing.T) {
 	}
 }
 
-func TestSmallSendBehindWithheldOnesIsStillBuffered(t *testing.T) {
+func TestSmallSendBehindThrottledOnesIsStillBuffered(t *testing.T) {
 	sender, receiver := startNarrowPair(t)
 	flood(t, sender, receiver, 100)
 	send, receive := numbered(receiver, match.Key{Context: 2}, 7), numbered(sender, match.Key{Context: 2}, -1)
@@ -195,8 +195,8 @@ func TestSmallSendBehindWithheldOnesIsStillBuffered(t *testing.T) {
 	}
 }
 
-// A cancellation may meet its send in the queue, proposed, or matched.
-func TestWithheldSendIsEitherCancelledOrReceived(t *testing.T) {
+// A cancellation may meet its send in the queue, sent speculatively, or matched.
+func TestThrottledSendIsEitherCancelledOrReceived(t *testing.T) {
 	const count = 600
 	sender, receiver := startNarrowPair(t)
 	sends := flood(t, sender, receiver, count)
@@ -219,7 +219,7 @@ func TestWithheldSendIsEitherCancelledOrReceived(t *testing.T) {
 	}
 }
 
-func TestWaitsAmongWithheldSendsEndOrShowAsAStandstill(t *testing.T) {
+func TestWaitsAmongThrottledSendsEndOrShowAsQuiescence(t *testing.T) {
 	const count = 200
 	missing := match.Key{Tag: count}
 	t.Run("the receiver is lost", func(t *testing.T) {
@@ -261,21 +261,21 @@ func TestWaitsAmongWithheldSendsEndOrShowAsAStandstill(t *testing.T) {
 			if other, too := receiver.process.Quiescence(); quiet && too && one.InFlight+other.InFlight == 0 {
 				return
 			} else if time.Now().After(deadline) {
-				t.Fatalf("no standstill: %+v, %v; %+v, %v", one, quiet, other, too)
+				t.Fatalf("not quiescent: %+v, %v; %+v, %v", one, quiet, other, too)
 			}
 		}
 	})
 }
 
 // Else each receive in order waits a round trip, once the pool is full of the newest.
-func TestOffersAreFetchedInTheOrderTheyCame(t *testing.T) {
+func TestRendezvousMessagesAreFetchedInTheOrderTheyCame(t *testing.T) {
 	sender, receiver := startNarrowPair(t)
 	p := receiver.process
 	sender.process.Exclusively(func() { sender.process.peerAt(receiver.endpoint).credit = 0 })
 	for tag := range 40 {
 		sender.Isend(numbered(receiver, match.Key{Tag: int32(tag)}, tag))
 	}
-	until(t, receiver, "all are offered", func() bool { return receiver.unexpected.Len() == 40 })
+	until(t, receiver, "every RTS has come", func() bool { return receiver.unexpected.Len() == 40 })
 	p.Exclusively(func() { p.pool.free = 10 * cost(4) })
 	for tag := range 30 {
 		until(t, receiver, "the next message is here", func() bool { return receiver.unexpected.Oldest().form == pooled })

@@ -22,9 +22,9 @@ type Duty uint8
 
 // The duties. An error is reported whatever they are.
 const (
-	Finish  Duty = 1 << iota // its rank finalizes only once it is complete
-	Collect                  // its message is lost unless somebody takes the outcome
-	givenUp                  // a wait for it has ended by a context, so it may never end, or take a message unseen
+	Finish    Duty = 1 << iota // its rank finalizes only once it is complete
+	Collect                    // its message is lost unless somebody takes the outcome
+	abandoned                  // a wait for it has ended by a context, so it may never end, or take a message unseen
 )
 
 // tracking is an operation's part in its rank's list of those that are tracked.
@@ -88,7 +88,7 @@ func (op *operation) track(duty Duty) {
 		op.tracking = new(tracking)
 	}
 	first := op.rank.process.listOf(op.rank)
-	if op.tracked, op.plain, op.lent, op.next = true, false, false, *first; op.next != nil {
+	if op.tracked, op.plain, op.recyclable, op.next = true, false, false, *first; op.next != nil {
 		op.next.previous = op
 	}
 	*first = op
@@ -121,10 +121,10 @@ func (r *Rank) trackedOperations(yield func(*operation) bool) {
 	}
 }
 
-// giveUp follows a wait for op that a context has ended.
-func (op *operation) giveUp() {
+// abandonWait follows a wait for op that a context has ended.
+func (op *operation) abandonWait() {
 	if op.rank.process.reporting {
-		op.trackFromCaller(givenUp)
+		op.trackFromCaller(abandoned)
 	}
 	if op.exchanges == nil {
 		return
@@ -158,15 +158,15 @@ func (p *Process) ended(op *operation, err error) {
 		return
 	case op.mayBeInterrupted(duty) && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)):
 		return
-	case op.role == external && duty == givenUp:
+	case op.role == external && duty == abandoned:
 		return
 	case p.failure != nil: // the process is closing
-		if op.role != sending || op.stage == cancelling || duty&givenUp != 0 || len(op.watchers) > 0 || p.troubled.Load() || p.audit != nil {
+		if op.role != sending || op.stage == cancelling || duty&abandoned != 0 || len(op.watchers) > 0 || p.troubled.Load() || p.audit != nil {
 			return
 		}
 	}
 	if op.role != receiving || op.done != nil {
-		duty &^= givenUp // so no message is lost by that
+		duty &^= abandoned // so no message is lost by that
 	}
 	if call.Name == "" {
 		call.Name = op.name()
@@ -199,7 +199,7 @@ func (op *operation) name() string {
 // after which a program that recovers drops its requests.
 func (p *Process) keepOutcome(r *Rank, request *Request, call source.Call, duty Duty) *outcome {
 	s, err := request.Result()
-	if err == nil && (duty&(Collect|givenUp) == 0 || s.Cancelled || s.Source == ProcNull) || errors.Is(err, fault.ProcAborted) || errors.Is(err, fault.Revoked) {
+	if err == nil && (duty&(Collect|abandoned) == 0 || s.Cancelled || s.Source == ProcNull) || errors.Is(err, fault.ProcAborted) || errors.Is(err, fault.Revoked) {
 		return nil
 	}
 	if request.errorStatus == nil {
@@ -219,7 +219,7 @@ func (r *Rank) finishRequests() {
 	p := r.process
 	w := p.newWaiter(r)
 	for op := range r.trackedOperations {
-		if op.duty&Finish != 0 || op.exchanges != nil && op.duty&givenUp == 0 && !p.troubled.Load() {
+		if op.duty&Finish != 0 || op.exchanges != nil && op.duty&abandoned == 0 && !p.troubled.Load() {
 			w.watch(op.request)
 		}
 	}

@@ -29,7 +29,7 @@ func (p *Process) WaitAll(n int, at Requests) {
 	waited := false
 	for i := n - 1; i >= 0; i-- { // the last is likely to complete last, and then one wait is enough
 		if request := at(i); request != nil && (request.op != nil || p.observed()) {
-			if p.lingering && !p.waitAmong(request, n, at) {
+			if p.wildcardsPend && !p.waitAmong(request, n, at) {
 				break
 			}
 			if waited && i >= lagBefore {
@@ -127,7 +127,7 @@ func (p *Process) WaitContext(ctx context.Context, request *Request) error {
 	p.lock()
 	defer p.unlock()
 	if request.op != nil {
-		request.op.giveUp()
+		request.op.abandonWait()
 		return err
 	}
 	if p.observed() { // it has ended meanwhile
@@ -146,15 +146,15 @@ func (p *Process) TestAll(n int, at Requests) bool {
 	p.lock()
 	defer p.unlock()
 	p.flush()
-	glanced := false
+	polled := false
 	for i := range n {
 		request := at(i)
 		if request == nil || request.op == nil {
 			continue
 		}
-		if !glanced {
+		if !polled {
 			p.pollOnce()
-			glanced = true
+			polled = true
 		}
 		if request.op != nil {
 			p.backOff()

@@ -58,32 +58,32 @@ type waitSet struct {
 }
 
 func (p *Process) waitSetFor(l *List) *waitSet {
-	v := p.waitSets[l.Address]
-	if v == nil || v.busy {
+	set := p.waitSets[l.Address]
+	if set == nil || set.busy {
 		if p.waitSets == nil || len(p.waitSets) >= keptWaitSets+len(p.ranks) {
 			p.waitSets = map[uintptr]*waitSet{}
 		}
-		v = new(waitSet)
-		v.watcher.waitSet, p.waitSets[l.Address] = v, v
+		set = new(waitSet)
+		set.watcher.waitSet, p.waitSets[l.Address] = set, set
 	}
-	return v
+	return set
 }
 
 func (p *Process) findInWaitSet(l *List, wait bool, indices []int, some bool) (found []int, active bool) {
 	p.lock()
 	defer p.unlock()
-	v := p.waitSetFor(l)
-	v.busy = true
+	set := p.waitSetFor(l)
+	set.busy = true
 	if p.flush(); !wait || some {
 		p.pollOnce()
 	}
-	v.catchUp(l)
-	if found, active = v.take(l, indices, some), true; len(found) == len(indices) {
-		found, active = p.search(v, l, wait, indices, some)
+	set.catchUp(l)
+	if found, active = set.take(l, indices, some), true; len(found) == len(indices) {
+		found, active = p.search(set, l, wait, indices, some)
 	}
-	v.returned, v.busy = append(v.returned[:0], found[len(indices):]...), false
-	for i := 0; p.observed() && i < len(v.returned); i++ {
-		p.emitNotify(l.At(v.returned[i]))
+	set.returned, set.busy = append(set.returned[:0], found[len(indices):]...), false
+	for i := 0; p.observed() && i < len(set.returned); i++ {
+		p.emitNotify(l.At(set.returned[i]))
 	}
 	if !active {
 		delete(p.waitSets, l.Address)
@@ -94,80 +94,80 @@ func (p *Process) findInWaitSet(l *List, wait bool, indices []int, some bool) (f
 }
 
 // catchUp looks where the program is likely to have changed the list.
-func (v *waitSet) catchUp(l *List) {
-	if v.watched == 0 && v.used == len(v.hints) { // it is new, or has been filled again
-		v.cursor = 0
-		v.scan(l, l.Len, nil)
+func (set *waitSet) catchUp(l *List) {
+	if set.watched == 0 && set.used == len(set.hints) { // it is new, or has been filled again
+		set.cursor = 0
+		set.scan(l, l.Len, nil)
 		return
 	}
-	for _, i := range v.returned {
+	for _, i := range set.returned {
 		if i < l.Len {
-			v.visit(l, i, nil)
+			set.visit(l, i, nil)
 		}
 	}
-	v.scan(l, 1, nil) // so that a stream of hints starves no request
+	set.scan(l, 1, nil) // so that a stream of hints starves no request
 }
 
 // search goes round the list until there is a good hint. A test stops as soon as it knows that the list is active.
-func (p *Process) search(v *waitSet, l *List, wait bool, indices []int, some bool) (found []int, active bool) {
+func (p *Process) search(set *waitSet, l *List, wait bool, indices []int, some bool) (found []int, active bool) {
 	w := p.newWaiter(nil)
 	defer p.recycleWaiter(w)
 	for left := l.Len; ; {
 		count := min(left, scanBatch)
-		v.scan(l, count, w)
-		if left -= count; wait && v.used == len(v.hints) {
-			p.letComplete(v, w, left == 0)
+		set.scan(l, count, w)
+		if left -= count; wait && set.used == len(set.hints) {
+			p.letComplete(set, w, left == 0)
 		}
-		if v.used < len(v.hints) {
-			if found = v.take(l, indices, some); len(found) > len(indices) {
+		if set.used < len(set.hints) {
+			if found = set.take(l, indices, some); len(found) > len(indices) {
 				return found, true
 			}
 			left, w.requests = l.Len, w.requests[:0] // what has completed may lie elsewhere by now
-		} else if active = v.lastActive < l.Len && l.At(v.lastActive) != nil; left == 0 || active && !wait {
+		} else if active = set.lastActive < l.Len && l.At(set.lastActive) != nil; left == 0 || active && !wait {
 			return indices, active
 		}
 	}
 }
 
 // letComplete is a pause: between two stretches of a wait, or after the last, for as long as that takes.
-func (p *Process) letComplete(v *waitSet, w *waiter, last bool) {
+func (p *Process) letComplete(set *waitSet, w *waiter, last bool) {
 	if !last {
 		if p.pollOnce(); p.woke || p.mu.wanted.Load() > 0 {
 			p.yieldThread()
 		}
 	} else if len(w.requests) > 0 {
-		w.pending, w.anyOne, v.sleeper = 1, true, w
+		w.pending, w.anyOne, set.sleeper = 1, true, w
 		p.await(w)
 	}
 }
 
-func (v *waitSet) scan(l *List, count int, w *waiter) {
+func (set *waitSet) scan(l *List, count int, w *waiter) {
 	for range count {
-		if v.cursor >= l.Len {
-			v.cursor = 0
+		if set.cursor >= l.Len {
+			set.cursor = 0
 		}
-		v.visit(l, v.cursor, w)
-		v.cursor++
+		set.visit(l, set.cursor, w)
+		set.cursor++
 	}
 }
 
 // visit notes an entry that is complete, and watches one in flight, which it also lists in w, if any.
-func (v *waitSet) visit(l *List, i int, w *waiter) {
+func (set *waitSet) visit(l *List, i int, w *waiter) {
 	request := l.At(i)
 	if request == nil {
 		return
 	}
 	op := request.op
 	if op == nil || op.rank.process.stalled(op) {
-		if len(v.hints)-v.used < l.Len { // or calls that only look would pile them up
-			v.hints = append(v.hints, i)
+		if len(set.hints)-set.used < l.Len { // or calls that only look would pile them up
+			set.hints = append(set.hints, i)
 		}
 		return
 	}
-	op.listed, v.lastActive = int32(i), i
-	if !slices.Contains(op.watchers, &v.watcher) {
-		op.watchers = append(slices.DeleteFunc(op.watchers, releaseIdleWatcher), &v.watcher)
-		v.watched++
+	op.listed, set.lastActive = int32(i), i
+	if !slices.Contains(op.watchers, &set.watcher) {
+		op.watchers = append(slices.DeleteFunc(op.watchers, releaseIdleWatcher), &set.watcher)
+		set.watched++
 	}
 	if w != nil {
 		w.rank, w.requests = op.rank, append(w.requests, request)
@@ -184,17 +184,17 @@ func releaseIdleWatcher(w *waiter) bool {
 }
 
 // take appends the first good hint, or with some all.
-func (v *waitSet) take(l *List, indices []int, some bool) []int {
+func (set *waitSet) take(l *List, indices []int, some bool) []int {
 	first := len(indices)
-	for ; v.used < len(v.hints) && (len(indices) == first || some); v.used++ {
-		if i := v.hints[v.used]; i < l.Len {
+	for ; set.used < len(set.hints) && (len(indices) == first || some); set.used++ {
+		if i := set.hints[set.used]; i < l.Len {
 			if request := l.At(i); request != nil && (request.op == nil || request.op.rank.process.stalled(request.op)) {
 				indices = append(indices, i)
 			}
 		}
 	}
-	if v.used > len(v.hints)/2 {
-		v.hints, v.used = slices.Delete(v.hints, 0, v.used), 0
+	if set.used > len(set.hints)/2 {
+		set.hints, set.used = slices.Delete(set.hints, 0, set.used), 0
 	}
 	slices.Sort(indices[first:])
 	return indices[:first+len(slices.Compact(indices[first:]))]
@@ -202,9 +202,9 @@ func (v *waitSet) take(l *List, indices []int, some bool) []int {
 
 // notify follows the completion of an operation that w watches.
 func (p *Process) notify(w *waiter, op *operation) {
-	if v := w.waitSet; v != nil {
-		v.hints, v.watched = append(v.hints, int(op.listed)), v.watched-1
-		if w, v.sleeper = v.sleeper, nil; w == nil {
+	if set := w.waitSet; set != nil {
+		set.hints, set.watched = append(set.hints, int(op.listed)), set.watched-1
+		if w, set.sleeper = set.sleeper, nil; w == nil {
 			return
 		}
 	}

@@ -6,27 +6,27 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 )
 
-// In C a non-blocking wildcard receive lingers: the death of a possible sender
-// leaves it posted. Until that death is acknowledged it is stalled, and every wait
-// or test that names it returns as if it were over.
+// In C the death of a possible sender leaves a non-blocking wildcard receive posted, as
+// MPI_ERR_PROC_FAILED_PENDING says. Until that death is acknowledged the receive is
+// stalled, and every wait or test that names it returns as if it were over.
 
-// Linger chooses that behaviour for the process. Its callers must then ask Stalled.
-func (p *Process) Linger() {
+// KeepWildcardsPending chooses that behaviour for the process. Its callers must then ask Stalled.
+func (p *Process) KeepWildcardsPending() {
 	p.lock()
 	defer p.unlock()
-	p.lingering = true
+	p.wildcardsPend = true
 }
 
-func (op *operation) lingers() bool {
-	return op.rank.process.lingering && op.Source == AnySource && op.role == receiving && (op.plain || op.Mode == Immediate)
+func (op *operation) staysPending() bool {
+	return op.rank.process.wildcardsPend && op.Source == AnySource && op.role == receiving && (op.plain || op.Mode == Immediate)
 }
 
 func (p *Process) stalled(op *operation) bool {
-	return p.lost != nil && op.stage == queued && op.lingers() && p.missingSender(op.Scope) != nil
+	return p.lost != nil && op.stage == queued && op.staysPending() && p.missingSender(op.Scope) != nil
 }
 
 func (p *Process) anyStalled(n int, at Requests) bool {
-	for i := 0; p.lost != nil && p.lingering && i < n; i++ {
+	for i := 0; p.lost != nil && p.wildcardsPend && i < n; i++ {
 		if request := at(i); request != nil && request.op != nil && p.stalled(request.op) {
 			return true
 		}
@@ -42,9 +42,9 @@ func (p *Process) waitAmong(request *Request, n int, at Requests) (complete bool
 		}
 		w := p.newWaiter(nil)
 		w.watch(request)
-		p.restless = append(p.restless, w)
+		p.waitAlls = append(p.waitAlls, w)
 		p.await(w)
-		p.restless = slices.DeleteFunc(p.restless, func(other *waiter) bool { return other == w })
+		p.waitAlls = slices.DeleteFunc(p.waitAlls, func(other *waiter) bool { return other == w })
 		w.unwatchAll()
 		p.recycleWaiter(w)
 	}
@@ -53,7 +53,7 @@ func (p *Process) waitAmong(request *Request, n int, at Requests) (complete bool
 
 // interruptWaits ends those that a receive which has just stalled may be part of.
 func (p *Process) interruptWaits(op *operation) {
-	for _, w := range slices.Concat(op.watchers, p.restless) {
+	for _, w := range slices.Concat(op.watchers, p.waitAlls) {
 		p.notify(w, op)
 	}
 	op.watchers = op.watchers[:0]

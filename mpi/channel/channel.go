@@ -60,7 +60,7 @@ type Channel struct {
 	heads   engine.Context // the first part of each message
 	parts   engine.Context // and the others
 	network string
-	conns   sync.Map // rank to *engine.Way, when tied to a network
+	conns   sync.Map // rank to *engine.Conn, when tied to a network
 
 	numbered                       atomic.Uint32
 	merged, direct, staged, bundle atomic.Int64

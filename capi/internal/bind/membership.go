@@ -56,7 +56,7 @@ func joinFirst() error {
 	}
 	ownJob, process, ownRank = joined, joined.Process, joined.Process.Rank(0)
 	if process.Survives() {
-		process.Linger()
+		process.KeepWildcardsPending()
 	}
 	alone = comm.Self(ownRank)
 	joined.SetActivity(threadActivity)

@@ -65,8 +65,8 @@ func ownVariables() []performanceVariable {
 	for _, path := range paths[1:] {
 		all = append(all, performanceVariable{"links_" + path, "Links to other processes by this path.", transportsCategory, level, false, false,
 			func(*communicator) (links uint64) {
-				for way := range process.Ways() {
-					if strings.HasPrefix(way.Network(), path) {
+				for conn := range process.Conns() {
+					if strings.HasPrefix(conn.Network(), path) {
 						links++
 					}
 				}
@@ -98,7 +98,7 @@ type traffic struct{ messages, bytes uint64 }
 type tally struct {
 	started  []*reading
 	received traffic
-	sent     map[*engine.Way]*traffic // a way has no name until its peer has been found
+	sent     map[*engine.Conn]*traffic // a connection has no name until its peer has been found
 }
 
 func (t *tally) wanted() engine.EventSet {
@@ -122,25 +122,25 @@ func (t *tally) Observe(e *engine.Event) {
 	case e.Kind == engine.TransferEnd && !e.Send:
 		t.received.bytes += uint64(e.Bytes)
 	case e.Kind == engine.TransferEnd:
-		t.on(e.Way()).bytes += uint64(e.Bytes)
+		t.on(e.Conn()).bytes += uint64(e.Bytes)
 	case e.Send:
-		t.on(e.Way()).messages++
+		t.on(e.Conn()).messages++
 	}
 }
 
-func (t *tally) on(way *engine.Way) *traffic {
-	if t.sent[way] == nil {
+func (t *tally) on(conn *engine.Conn) *traffic {
+	if t.sent[conn] == nil {
 		if t.sent == nil {
-			t.sent = map[*engine.Way]*traffic{}
+			t.sent = map[*engine.Conn]*traffic{}
 		}
-		t.sent[way] = new(traffic)
+		t.sent[conn] = new(traffic)
 	}
-	return t.sent[way]
+	return t.sent[conn]
 }
 
 func (t *tally) sentBy(path string) (total traffic) {
-	for way, sent := range t.sent {
-		if way == nil && path == withinProcess || way != nil && strings.HasPrefix(way.Network(), path) {
+	for conn, sent := range t.sent {
+		if conn == nil && path == withinProcess || conn != nil && strings.HasPrefix(conn.Network(), path) {
 			total.messages += sent.messages
 			total.bytes += sent.bytes
 		}

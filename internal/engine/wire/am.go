@@ -1,32 +1,32 @@
 package wire
 
-// Calls to services, and their answers, have a header of their own.
+// Active messages and their replies have a header of their own.
 //
 //	0      1   4        8      12   16
 //	kind | 0 | source | dest | id | word
 //
-// The body of a call is the length of its head as a varint, the head, and the data.
+// The body of a request is the length of its head as a varint, the head, and the data.
 const (
-	AMPart      Kind = 0x40 + iota // the start of a call's body, which the next frames go on with
+	AMPart      Kind = 0x40 + iota // the start of a request's body, which the next frames go on with
 	AMRequest                      // the end of that body; if streamed, the data alone
-	AMReplyPart                    // bytes of an answer, and more will follow
-	AMReply                        // the last bytes of an answer; if streamed, all of it
-	AMError                        // in place of an answer: the text of an error
+	AMReplyPart                    // bytes of a reply, and more will follow
+	AMReply                        // the last bytes of a reply; if streamed, all of it
+	AMError                        // in place of a reply: the text of an error
 )
 
-// AMSize is the size of a AMHeader, which leaves as much of a cell as an Eager header does.
+// AMSize is the size of an AMHeader, which leaves as much of a cell as an Eager header does.
 const AMSize = EagerSize
 
 // AMHeader is a decoded header of those kinds.
 type AMHeader struct {
 	Kind   Kind
-	Source int32  // the caller's rank in the group of the object
-	Dest   int32  // the callee's rank in its world
-	ID     uint32 // names the call at the caller; 0 if it wants no answer
-	Word   uint64 // the service's context, an answer's offset, or a refusal's class
+	Source int32  // the origin's rank in the group of the object
+	Dest   int32  // the target's rank in its world
+	ID     uint32 // names the request at the origin; 0 if it wants no reply
+	Word   uint64 // the handler's context, a reply's offset, or an error's class
 }
 
-// IsAM reports whether a header is meant as a AMHeader.
+// IsAM reports whether a header is meant as an AMHeader.
 func IsAM(b []byte) bool { return len(b) > 0 && AMPart <= Kind(b[0]) && Kind(b[0]) <= AMError }
 
 // Encode writes h into space and returns the part used.

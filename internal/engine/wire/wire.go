@@ -23,36 +23,36 @@ type Kind uint8
 // The kinds of frame.
 const (
 	Eager      Kind = iota + 1 // a whole message, paid for with credit
-	RTS                        // the envelope of a message of Size bytes
-	CTS                        // asks for the first Size bytes of an RTS
+	RTS                        // request to send: the envelope of a message of Size bytes
+	CTS                        // clear to send: asks for the first Size bytes of an RTS
 	Data                       // the streamed answer to a CTS
 	Cancel                     // asks to cancel an RTS
 	CancelAck                  // the RTS was cancelled or dropped, unmatched
 	Credit                     // returns or grants Size bytes of credit
-	Hello                      // makes the sender known, so that it hears of Finished
+	Hello                      // makes the sender known, so that it hears of Finalized
 	Finalized                  // the world rank Source has finalized; the rest is its last refused collective
 	BarrierIn                  // all processes of a subtree are closing
 	BarrierOut                 // all processes of the job are closing
-	OOB                        // a piece of a note on the topic Tag, of which Size bytes follow
+	OOB                        // a piece of an out-of-band message on the topic Tag, of which Size bytes follow
 	Died                       // the endpoint in Context, of a third job or the sender's, has died
 	Throttled                  // the sender throttles sends if Size is 1, and no more if it is 0
-	RTR                        // the world rank Dest has a receive or probe for this envelope
-	RTRReset                   // cancels all wants
+	RTR                        // ready to receive: the world rank Dest has a receive or probe for this envelope
+	RTRReset                   // cancels all RTRs
 	RTRAll                     // asks for all throttled sends
-	MatchReply                 // Size answers the RTS that was Proposed
+	MatchReply                 // Size answers the RTS that was Speculative
 	kinds
 )
 
-// Flags qualify an RTS, a Credit or a Want.
+// Flags qualify an RTS, a Credit or an RTR.
 type Flags uint8
 
 // The flags.
 const (
 	Bufferable  Flags = 1 << iota // the receiver may fetch it before it is matched
 	NoCredit                      // it would have been eager, given credit; on a Credit, it asks for more
-	CreditAck                     // answers that question, behind any credit that was due
-	Speculative                   // the RTS overtakes throttled sends, and stands only if the Verdict says so
-	AnySource                     // in place of the Source of a Want
+	CreditAck                     // answers that request, behind any credit that was due
+	Speculative                   // the RTS overtakes throttled sends, and stands only if the MatchReply says so
+	AnySource                     // in place of the Source of an RTR
 	AnyTag                        // and of its Tag
 	allFlags    = AnyTag<<1 - 1
 )

@@ -5,7 +5,7 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// These calls lead to the engine's lane for plain data. They do nothing, and say
+// These calls lead to the engine's fast path for plain data. They do nothing, and say
 // so, unless the arguments are good; the general calls then deal with them.
 // Only RecvPlain heeds a context.
 
@@ -34,12 +34,12 @@ func (c *Comm) RecvPlain(into []byte, from, tag int, sig signature.Signature) (d
 
 // StartRecvPlain returns the request in which it has started a receive, a new
 // one if given nil, or else nil.
-func (c *Comm) StartRecvPlain(request *engine.Request, into []byte, from, tag int, sig signature.Signature) (*engine.Request, engine.Loan) {
+func (c *Comm) StartRecvPlain(request *engine.Request, into []byte, from, tag int, sig signature.Signature) (*engine.Request, engine.Generation) {
 	if c.names(from, tag) {
 		return c.engine.StartRecvPlain(request, into, c.envelope(from, tag), sig, c.peers.Endpoint(from), &c.scope)
 	}
 	if from == engine.AnySource && c.names(0, tag) {
 		return c.engine.StartRecvPlain(request, into, c.envelope(from, tag), sig, 0, &c.scope)
 	}
-	return nil, engine.NoLoan
+	return nil, engine.Pinned
 }

@@ -14,17 +14,17 @@ const (
 	linkFrees
 )
 
-// An event holds no pointer, so the collector ignores the agenda.
+// An event holds no pointer, so the collector ignores the queue.
 type event struct {
 	at      machine.Time
 	subject int32 // a rank, a segment or a link
 	kind    eventKind
 }
 
-// An agenda gives events in order of time, and those of one time in the order
+// An eventQueue gives events in order of time, and those of one time in the order
 // they were added. It is a radix heap: bucket i holds the events whose time
 // first differs from now in bit i-1, so all access is sequential.
-type agenda struct {
+type eventQueue struct {
 	now     machine.Time
 	buckets [64][]event
 	filled  uint64 // a bit for each bucket that has events
@@ -32,36 +32,36 @@ type agenda struct {
 }
 
 // add takes an event that is not in the past.
-func (a *agenda) add(e event) {
-	i := bits.Len64(uint64(e.at ^ a.now))
-	a.buckets[i] = append(a.buckets[i], e)
-	a.filled |= 1 << i
+func (q *eventQueue) add(e event) {
+	i := bits.Len64(uint64(e.at ^ q.now))
+	q.buckets[i] = append(q.buckets[i], e)
+	q.filled |= 1 << i
 }
 
 // take returns the next event of the present instant.
-func (a *agenda) take() (e event, ok bool) {
-	if a.taken == len(a.buckets[0]) {
-		a.buckets[0], a.taken = a.buckets[0][:0], 0
+func (q *eventQueue) take() (e event, ok bool) {
+	if q.taken == len(q.buckets[0]) {
+		q.buckets[0], q.taken = q.buckets[0][:0], 0
 		return e, false
 	}
-	a.taken++
-	return a.buckets[0][a.taken-1], true
+	q.taken++
+	return q.buckets[0][q.taken-1], true
 }
 
 // advance moves on to the next instant that has events, if there is one. The
 // present one must have none left.
-func (a *agenda) advance() bool {
-	if a.filled &^= 1; a.filled == 0 {
+func (q *eventQueue) advance() bool {
+	if q.filled &^= 1; q.filled == 0 {
 		return false
 	}
-	i := bits.TrailingZeros64(a.filled)
-	nearest := a.buckets[i]
-	a.buckets[i], a.filled, a.now = nearest[:0], a.filled&^(1<<i), nearest[0].at
+	i := bits.TrailingZeros64(q.filled)
+	nearest := q.buckets[i]
+	q.buckets[i], q.filled, q.now = nearest[:0], q.filled&^(1<<i), nearest[0].at
 	for _, e := range nearest {
-		a.now = min(a.now, e.at)
+		q.now = min(q.now, e.at)
 	}
 	for _, e := range nearest {
-		a.add(e)
+		q.add(e)
 	}
 	return true
 }

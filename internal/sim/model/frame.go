@@ -56,7 +56,7 @@ func (s *Simulation) newFrame(from, to int, header []byte) (f *frame) {
 		f.route, f.data = f.shortRoute[:], f.shortData[:]
 	}
 	f.from, f.to, f.data, f.header = &s.ranks[from], &s.ranks[to], append(f.data[:0], header...), len(header)
-	f.from.clock = max(f.from.clock, s.agenda.now) + s.machine.SendOverhead
+	f.from.clock = max(f.from.clock, s.events.now) + s.machine.SendOverhead
 	s.route(f)
 	s.steps++
 	return f
@@ -91,7 +91,7 @@ func (s *Simulation) arrivePart(f *frame, bytes int) (whole bool) {
 		f.sink = s.receiver(f).Land(f.data, source.Len())
 	}
 	if f.launched < source.Len() {
-		s.launchMore(f, s.agenda.now)
+		s.launchMore(f, s.events.now)
 	}
 	if f.arrived += bytes; f.arrived < source.Len() {
 		return false

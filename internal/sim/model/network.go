@@ -111,7 +111,7 @@ func (s *Simulation) launch(f *frame, bytes int, at machine.Time) {
 	}
 	n.freeSegment = n.segments[id].next
 	n.segments[id] = segment{frame: f, bytes: int32(bytes)}
-	s.agenda.add(event{at, id, segmentMoves})
+	s.events.add(event{at, id, segmentMoves})
 }
 
 // move takes a segment whose head has reached a link, or whose tail has arrived.
@@ -130,9 +130,9 @@ func (s *Simulation) move(id int32) {
 	switch {
 	case entering && l.first != 0:
 		n.segments[l.last].next, l.last = id, id
-	case entering && l.busyUntil > s.agenda.now:
+	case entering && l.busyUntil > s.events.now:
 		l.first, l.last = id, id
-		s.agenda.add(event{l.busyUntil, at, linkFrees})
+		s.events.add(event{l.busyUntil, at, linkFrees})
 	default:
 		s.cross(id, l)
 	}
@@ -141,13 +141,13 @@ func (s *Simulation) move(id int32) {
 // admit lets a segment enter by a link, unless traffic in transit has booked it again.
 func (s *Simulation) admit(at int32) {
 	l := &s.network.links[at]
-	if l.busyUntil <= s.agenda.now {
+	if l.busyUntil <= s.events.now {
 		id := l.first
 		l.first, s.network.segments[id].next = s.network.segments[id].next, 0
 		s.cross(id, l)
 	}
 	if l.first != 0 {
-		s.agenda.add(event{l.busyUntil, at, linkFrees})
+		s.events.add(event{l.busyUntil, at, linkFrees})
 	}
 }
 
@@ -155,12 +155,12 @@ func (s *Simulation) admit(at int32) {
 func (s *Simulation) cross(id int32, l *link) {
 	g := &s.network.segments[id]
 	w := s.wireOf(g.frame, g.hop)
-	start := max(s.agenda.now, l.busyUntil)
+	start := max(s.events.now, l.busyUntil)
 	l.busyUntil = min(start+s.network.occupancy(w, g.bytes), endOfTime+1)
 	g.tail = max(g.tail, l.busyUntil) + w.latency
 	next := start + w.latency
 	if g.hop++; int(g.hop) == len(g.frame.route) {
 		next = g.tail
 	}
-	s.agenda.add(event{next, id, segmentMoves})
+	s.events.add(event{next, id, segmentMoves})
 }

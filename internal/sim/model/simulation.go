@@ -3,7 +3,7 @@
 //
 // Ranks are coroutines. One runs at a time, in order of (time, rank), after the
 // network's events of that time. Each has a clock, which runs ahead of the
-// agenda by what its core has spent on frames since it was resumed.
+// event queue by what its core has spent on frames since it was resumed.
 //
 // The host's lock guards everything. Methods expect it held, except for Run and
 // those of clock.Clock and of a signal's Park.
@@ -32,7 +32,7 @@ type Host interface {
 	// Settle does the work that a delivery has made due, on the acting rank's clock.
 	Settle()
 
-	// Stalled is called when ranks wait and nothing is on the agenda. Unless it
+	// Stalled is called when ranks wait and no event is queued. Unless it
 	// returns an error, it has changed something, or an external event may wake a rank.
 	Stalled() (external bool, err error)
 }
@@ -43,7 +43,7 @@ type Simulation struct {
 
 	machine *machine.Machine
 	host    Host
-	agenda  agenda
+	events  eventQueue
 	network network
 
 	ranks    []rank
@@ -56,7 +56,7 @@ type Simulation struct {
 	goroutines int // before any rank has started
 
 	idle    bool
-	roused  chan struct{}
+	wakeUp  chan struct{}
 	outcome chan error
 	watchdog
 }
@@ -79,7 +79,7 @@ var (
 
 // New returns a simulation at time zero.
 func New(m *machine.Machine) *Simulation {
-	s := &Simulation{machine: m, ranks: make([]rank, m.Ranks()), roused: make(chan struct{}, 1), outcome: make(chan error, 1)}
+	s := &Simulation{machine: m, ranks: make([]rank, m.Ranks()), wakeUp: make(chan struct{}, 1), outcome: make(chan error, 1)}
 	s.network.init(m)
 	for i := range s.ranks {
 		s.ranks[i].number = int32(i)
@@ -129,7 +129,7 @@ func (s *Simulation) Refuse(err error) {
 
 func (s *Simulation) play(body func(rank int)) error {
 	for s.finished < len(s.ranks) {
-		switch e, due := s.agenda.take(); {
+		switch e, due := s.events.take(); {
 		case due && e.kind == segmentMoves:
 			s.move(e.subject)
 		case due && e.kind == linkFrees:
@@ -138,11 +138,11 @@ func (s *Simulation) play(body func(rank int)) error {
 			s.ready.push(e.subject)
 		case len(s.ready) > 0:
 			s.turn(&s.ranks[s.ready.pop()], body)
-		case !s.agenda.advance():
+		case !s.events.advance():
 			if err := s.stall(); err != nil {
 				return err
 			}
-		case s.agenda.now > endOfTime:
+		case s.events.now > endOfTime:
 			return errEndOfTime
 		}
 	}
@@ -160,7 +160,7 @@ func (s *Simulation) stall() error {
 	}
 	s.idle = true
 	s.host.Unlock()
-	<-s.roused
+	<-s.wakeUp
 	s.host.Lock()
 	return nil
 }
@@ -170,7 +170,7 @@ func (s *Simulation) explain(deadlock error) error {
 	if runtime.NumGoroutine() > s.goroutines+len(s.ranks)-s.finished {
 		hint = "\n  A model does not wait for goroutines that ranks have started, and those must not call MPI."
 	}
-	return fmt.Errorf("%w\n  It stands still at the modelled time %v.%s", deadlock, duration(s.agenda.now), hint)
+	return fmt.Errorf("%w\n  It stands still at the modelled time %v.%s", deadlock, duration(s.events.now), hint)
 }
 
 // turn runs a rank until it waits or returns.
@@ -191,7 +191,7 @@ func (s *Simulation) turn(r *rank, body func(rank int)) {
 }
 
 func (s *Simulation) act(r *rank) {
-	s.acting, r.clock = r, max(r.clock, s.agenda.now)
+	s.acting, r.clock = r, max(r.clock, s.events.now)
 }
 
 func (s *Simulation) finish(r *rank) {
@@ -234,7 +234,7 @@ func (s *Simulation) Yield() {
 	r := s.lockInTurn()
 	r.clock += s.machine.ReceiveOverhead
 	s.polls++
-	s.agenda.add(event{r.clock, r.number, rankResumes})
+	s.events.add(event{r.clock, r.number, rankResumes})
 	s.endTurn()
 }
 
@@ -245,7 +245,7 @@ func (s *Simulation) Charge(rank int, d time.Duration) {
 	if d > duration(endOfTime-r.clock) {
 		s.Refuse(errEndOfTime)
 	}
-	s.agenda.add(event{r.clock + machine.Time(max(d, 0))*machine.Nanosecond, r.number, rankResumes})
+	s.events.add(event{r.clock + machine.Time(max(d, 0))*machine.Nanosecond, r.number, rankResumes})
 	s.steps++
 	s.endTurn()
 	s.host.Lock()
@@ -256,7 +256,7 @@ const maxLead = 64
 
 // Ahead reports whether a rank should let the others catch up, with a Charge of nothing.
 func (s *Simulation) Ahead(rank int) bool {
-	return s.ranks[rank].clock-s.agenda.now > maxLead*s.machine.SendOverhead
+	return s.ranks[rank].clock-s.events.now > maxLead*s.machine.SendOverhead
 }
 
 // NewSignal returns a signal that suspends whichever rank parks on it.
@@ -285,9 +285,9 @@ func (g *signal) Wake() {
 	if g.parked, g.woken = nil, r == nil; r == nil {
 		return
 	}
-	s.agenda.add(event{max(r.clock, s.agenda.now), r.number, rankResumes})
+	s.events.add(event{max(r.clock, s.events.now), r.number, rankResumes})
 	if s.idle {
 		s.idle = false
-		s.roused <- struct{}{}
+		s.wakeUp <- struct{}{}
 	}
 }
