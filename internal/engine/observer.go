@@ -37,7 +37,7 @@ type subscriber struct {
 	foreign  uint64 // 1 if it runs functions of the program
 }
 
-func (p *Process) observed() bool { return Hooks && p.events.wanted != 0 }
+func (p *Process) observed() bool { return p.events.wanted != 0 }
 
 func (p *Process) wants(kind EventKind) bool { return p.events.wanted&(1<<kind) != 0 }
 
@@ -162,7 +162,7 @@ func (p *Process) Watch() {
 
 // Watched reports whether the faces must announce r's calls to package hook,
 // and refuse those that come from a callback.
-func (r *Rank) Watched() bool { return Hooks && r.watched.Load() }
+func (r *Rank) Watched() bool { return r.watched.Load() }
 
 // ToolRank returns a rank that never finalizes, in whose name a tool may send active messages until
 // p closes. It can receive nothing.

@@ -40,7 +40,7 @@ func TestEventsAllocateNothing(t *testing.T) {
 	})
 }
 
-// BenchmarkSendToSelf is to be compared with itself under -tags navette_nohooks.
+// BenchmarkSendToSelf has no tool attached.
 func BenchmarkSendToSelf(b *testing.B) {
 	mpitest.Run(b, 1, func(_ testing.TB, world *mpi.Comm) error {
 		buf := make([]byte, 8)

@@ -45,7 +45,7 @@ type key struct{}
 // Arrange has the process that config describes traced from its start, if its settings ask for that.
 func Arrange(config *engine.Config) {
 	dir, c, prepare := settings.Trace.Get(config.Settings), config.Clock, config.Prepare
-	if dir == "" || !engine.Hooks {
+	if dir == "" {
 		return
 	}
 	config.Prepare = func(p *engine.Process) {

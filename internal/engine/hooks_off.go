@@ -1,6 +1,0 @@
-//go:build navette_nohooks
-
-package engine
-
-// Hooks is false, so no tool sees anything.
-const Hooks = false
