@@ -9,10 +9,10 @@ import (
 	"github.com/navette-mpi/navette/internal/transport/ofi/registry"
 )
 
-// An exposure's key is a note of its size and its name.
+// An exposure's key is a descriptor of its size and its name.
 type exposure struct {
 	registration *registry.Registration
-	key          [noteSize]byte
+	key          [descriptorSize]byte
 }
 
 // Expose implements transport.Exposer.
@@ -24,7 +24,7 @@ func (t *Transport) Expose(memory []byte) (transport.Exposure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &exposure{registration, note{size: len(memory), remote: registration.Remote(memory)}.encode()}, nil
+	return &exposure{registration, descriptor{size: len(memory), remote: registration.Remote(memory)}.encode()}, nil
 }
 
 func (e *exposure) Key() []byte { return e.key[:] }
@@ -42,9 +42,9 @@ func (l *link) Get(key []byte, offset int64, dst []byte, done transport.Completi
 	l.access(fabric.Read, key, offset, dst, done)
 }
 
-// access checks the range itself, since a provider answers a breach by breaking the connection.
+// access checks the range itself, since a provider answers an access outside it by breaking the connection.
 func (l *link) access(kind fabric.Kind, key []byte, offset int64, memory []byte, done transport.Completion) {
-	exposed, err := parseNote(key)
+	exposed, err := parseDescriptor(key)
 	if err != nil {
 		err = fmt.Errorf("%x is not the key of exposed memory", key)
 	} else if offset < 0 || offset > int64(exposed.size-len(memory)) {
@@ -54,5 +54,5 @@ func (l *link) access(kind fabric.Kind, key []byte, offset int64, memory []byte,
 		l.transport.inPoll(func() { done.Completed(err) })
 		return
 	}
-	l.start(&move{kind: kind, remote: exposed.remote.Plus(offset), memory: memory, size: len(memory), done: done})
+	l.start(&transfer{kind: kind, remote: exposed.remote.Plus(offset), memory: memory, size: len(memory), done: done})
 }

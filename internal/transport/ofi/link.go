@@ -24,14 +24,14 @@ type link struct {
 	agreed address // the peer's, with the lesser of both ends' limits
 
 	cause error // of the peer's loss
-	ended bool  // that was reported, unless the link was on trial
+	ended bool  // that was reported, unless the link was being probed
 
 	outbox
 	arrivals
 	streams
-	moves
+	transfers
 	health
-	trial
+	probe
 }
 
 func (t *Transport) link(peer placement.Process) *link {
@@ -53,7 +53,7 @@ func (t *Transport) link(peer placement.Process) *link {
 func (l *link) learn(text []byte) {
 	t := l.transport
 	if t.closed {
-		l.doom(errClosed)
+		l.markLost(errClosed)
 	}
 	if l.known || l.cause != nil {
 		return
@@ -66,7 +66,7 @@ func (l *link) learn(text []byte) {
 		l.target, err = t.fabric.Insert(a.Name)
 	}
 	if err != nil {
-		l.doom(fmt.Errorf("cannot be reached: %w", err))
+		l.markLost(fmt.Errorf("cannot be reached: %w", err))
 		return
 	}
 	a.Mailbox, a.Pool, a.Credits = min(a.Mailbox, t.own.Mailbox), min(a.Pool, t.own.Pool), min(a.Credits, t.own.Credits)
@@ -81,8 +81,8 @@ func (l *link) Path() transport.Path {
 	return path
 }
 
-// enlist has Poll attend to the link.
-func (l *link) enlist() {
+// markPending has Poll advance the link.
+func (l *link) markPending() {
 	l.list()
 	l.transport.announceWork()
 }
@@ -93,13 +93,13 @@ func (l *link) list() {
 	}
 }
 
-// attend reports whether it has called the host.
-func (l *link) attend() bool {
+// progress reports whether it has called the host.
+func (l *link) progress() bool {
 	if l.cause != nil {
-		return l.windDown()
+		return l.tearDown()
 	}
 	l.grant()
-	l.issueMoves()
+	l.issueTransfers()
 	l.flush()
 	return false
 }
@@ -114,25 +114,25 @@ func (l *link) busy() bool {
 
 var errGoodbye = errors.New("has closed its libfabric endpoint")
 
-// doom gives the peer up. The cause continues a sentence that begins with the peer's name.
-func (l *link) doom(cause error) {
+// markLost gives the peer up. The cause continues a sentence that begins with the peer's name.
+func (l *link) markLost(cause error) {
 	if l.cause != nil {
 		return
 	}
 	l.decide()
 	if l.cause = cause; !l.transport.closed {
 		l.cause = fault.New(fault.ProcAborted, "%s %w", l.transport.identity.Map.Describe(l.peer), cause)
-		l.enlist()
+		l.markPending()
 	}
 }
 
-// windDown ends a doomed link, once the provider has let go of users' memory or has had its time.
-func (l *link) windDown() bool {
+// tearDown ends a lost link, once the provider has let go of users' memory or has had its time.
+func (l *link) tearDown() bool {
 	l.dropUnsent()
 	if l.ended || l.accesses > 0 && l.lingered < lingerTicks {
 		return false
 	}
-	if l.onTrial() {
+	if l.probing() {
 		l.end()
 		return false
 	}
@@ -147,6 +147,6 @@ func (l *link) windDown() bool {
 // end fails all that the host has given to the link.
 func (l *link) end() {
 	l.ended, l.early = true, nil
-	l.failMoves()
+	l.failTransfers()
 	l.failStreams()
 }

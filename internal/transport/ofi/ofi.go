@@ -147,7 +147,7 @@ func (t *Transport) configure(values settings.Values, peers int) {
 		Pool:    min(max(pool, transport.MinBody), t.info.MaxMessage-packetOverhead),
 		Credits: settings.OFICredits.Get(values),
 	}
-	t.own.Mailbox = min(max(t.own.Mailbox, noteSize), t.own.Pool)
+	t.own.Mailbox = min(max(t.own.Mailbox, descriptorSize), t.own.Pool)
 }
 
 // mailboxFor returns the size of mailboxes in a job, which halves as the job doubles.
@@ -164,7 +164,7 @@ func (t *Transport) Start(host transport.Host) error {
 	t.host = host
 	t.startTimers()
 	t.listener.Serve()
-	t.workers.Go(t.answerInquiries)
+	t.workers.Go(t.answerLivenessChecks)
 	t.workers.Go(func() { t.fabric.Watch(host.Wake) })
 	return nil
 }
@@ -175,9 +175,9 @@ func (t *Transport) Address() []byte { return t.own.encode() }
 // Open implements transport.Transport. A peer that has sent a frame needs no address.
 func (t *Transport) Open(peer placement.Process, address []byte) transport.Link {
 	l := t.link(peer)
-	if l.ended && l.onTrial() { // which the host has yet to hear
+	if l.ended && l.probing() { // which the host has yet to hear
 		l.ended = false
-		l.enlist()
+		l.markPending()
 	}
 	l.used = true
 	l.learn(address)
@@ -194,7 +194,7 @@ func (t *Transport) Poll() bool {
 	}
 	t.polling = true
 	t.endHolding()
-	moved := t.attend()
+	moved := t.progress()
 	t.postReceives()
 	moved = t.reap() || moved
 	moved = t.deliver() || moved
@@ -202,14 +202,14 @@ func (t *Transport) Poll() bool {
 		t.inspect()
 	}
 	if t.due {
-		moved = t.attend() || moved
+		moved = t.progress() || moved
 	}
 	t.polling = false
 	return moved
 }
 
-// attend does what each pending link can, and what was left for Poll.
-func (t *Transport) attend() (moved bool) {
+// progress does what each pending link can, and what was left for Poll.
+func (t *Transport) progress() (moved bool) {
 	t.due = false
 	if len(t.later) > 0 {
 		jobs := t.later
@@ -224,7 +224,7 @@ func (t *Transport) attend() (moved bool) {
 	links, posts := t.pending, t.posts
 	t.pending, t.spare = t.spare[:0], links
 	for _, l := range links {
-		moved = l.attend() || moved
+		moved = l.progress() || moved
 		if l.pending = l.busy(); l.pending {
 			t.pending = append(t.pending, l)
 		}
@@ -262,7 +262,7 @@ func (t *Transport) Arm() bool {
 	}
 	t.armed.Store(true)
 	t.postReceives()
-	if t.due || len(t.ended)+len(t.resting) > 0 || t.tickDue.Load() || !t.fabric.Arm() || !t.info.Wakes && t.reapInEarnest() {
+	if t.due || len(t.ended)+len(t.holding) > 0 || t.tickDue.Load() || !t.fabric.Arm() || !t.info.Wakes && t.reapRepeatedly() {
 		return false
 	}
 	if !t.info.Wakes || t.refused() {
@@ -282,7 +282,7 @@ func (t *Transport) Disarm() {
 func (t *Transport) Drained() bool {
 	drained := len(t.later) == 0
 	for _, l := range t.links {
-		if l.cause == nil && !l.onTrial() && (!l.settled() || len(l.outgoing) > 0 || l.moving()) {
+		if l.cause == nil && !l.probing() && (!l.settled() || len(l.outgoing) > 0 || l.transferring()) {
 			drained = false
 			l.askOnce()
 		}
@@ -307,7 +307,7 @@ func (t *Transport) Close() error {
 		job()
 	}
 	for _, l := range t.links {
-		l.doom(errClosed)
+		l.markLost(errClosed)
 		l.end()
 	}
 	t.later, t.pending, t.ended = nil, nil, nil

@@ -15,8 +15,8 @@ type operation struct {
 	buffer       *buffer
 	registration *registry.Registration // of the user's memory
 
-	move     *move // of a read or write
-	offset   int   // in the move's body
+	transfer *transfer // of a read or write
+	offset   int       // in the transfer's body
 	replayed bool
 }
 
@@ -108,14 +108,14 @@ func (t *Transport) failed(o *operation, err error) {
 		o.replayed = true
 		t.counts.replays++
 		l.ready.push(o)
-		l.enlist()
+		l.markPending()
 		return
 	}
-	l.doom(fmt.Errorf("is lost: a %v over libfabric's provider %s failed twice: %w", o.Kind, t.info.Provider, err))
+	l.markLost(fmt.Errorf("is lost: a %v over libfabric's provider %s failed twice: %w", o.Kind, t.info.Provider, err))
 	t.drop(o)
 }
 
-// drop ends an operation of a doomed link.
+// drop ends an operation of a lost link.
 func (t *Transport) drop(o *operation) {
 	if o.Kind == fabric.Send {
 		t.sent(o)

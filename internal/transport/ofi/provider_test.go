@@ -65,7 +65,7 @@ func try(t *testing.T, job *transporttest.Job, from, to *host) error {
 	return <-outcome
 }
 
-func TestLinkThatPassesItsTrialCarriesFrames(t *testing.T) {
+func TestLinkThatPassesItsProbeCarriesFrames(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		job, a, b := newPair(t, provider, nil)
 		for _, pair := range [][2]*host{{a, b}, {b, a}, {a, b}} {
@@ -77,7 +77,7 @@ func TestLinkThatPassesItsTrialCarriesFrames(t *testing.T) {
 	})
 }
 
-func TestLinkThatFailsItsTrialLosesNoPeer(t *testing.T) {
+func TestLinkThatFailsItsProbeLosesNoPeer(t *testing.T) {
 	for name, c := range map[string]struct {
 		fault   fabrictest.Fault
 		answers bool // are lost, and not the calls

@@ -57,7 +57,7 @@ func (l *link) takePacket(packet []byte) {
 	}
 	switch h, records := parseHead(packet), packet[headSize:]; {
 	case h.flags&goodbye != 0:
-		l.doom(errGoodbye)
+		l.markLost(errGoodbye)
 	case h.flags&wantsAck != 0:
 		l.ackOwed, l.ackAt = true, h.sequence
 	case h.flags&numbered == 0:
@@ -66,7 +66,7 @@ func (l *link) takePacket(packet []byte) {
 	case int32(h.sequence-l.received) < 0 || l.early[h.sequence] != nil:
 		l.transport.counts.duplicates++
 	case h.sequence-l.received >= uint32(l.transport.own.Credits):
-		l.breach(errMalformed)
+		l.protocolError(errMalformed)
 	default:
 		if l.early == nil {
 			l.early = map[uint32][]byte{}
@@ -77,7 +77,7 @@ func (l *link) takePacket(packet []byte) {
 		l.ackOwed, l.ackDue = false, true
 	}
 	if l.ackDue = l.ackDue || int(l.received-l.told) > l.agreed.Credits/2; l.ackDue {
-		l.enlist()
+		l.markPending()
 	}
 }
 
@@ -89,7 +89,7 @@ func (l *link) takeInOrder(records []byte) {
 				err = l.takeRecord(r)
 			}
 			if records = rest; err != nil {
-				l.breach(err)
+				l.protocolError(err)
 				return
 			}
 		}
@@ -102,13 +102,13 @@ func (l *link) takeInOrder(records []byte) {
 	}
 }
 
-func (l *link) breach(err error) { l.doom(fmt.Errorf("is given up: %w", err)) }
+func (l *link) protocolError(err error) { l.markLost(fmt.Errorf("is given up: %w", err)) }
 
 func (l *link) takeRecord(r record) error {
 	switch {
 	case r.kind == hello:
 		l.learn(r.body)
-		l.enlist()
+		l.markPending()
 		return nil
 	case !l.known || len(r.header) == 0:
 		return errMalformed
@@ -120,7 +120,7 @@ func (l *link) takeRecord(r record) error {
 		l.used = true
 		return l.takeAnnouncement(r)
 	}
-	n, err := parseNote(r.header)
+	n, err := parseDescriptor(r.header)
 	switch {
 	case err != nil:
 		return err

@@ -54,7 +54,7 @@ func (l *link) add(r record) {
 
 func (l *link) makeRoom(c class) {
 	old := l.open
-	if old.bytes != nil && c == poolClass && len(old.bytes) <= headSize+riderSize {
+	if old.bytes != nil && c == poolClass && len(old.bytes) <= headSize+piggybackSize {
 		l.openPacket(c)
 		l.open.bytes = append(l.open.bytes, old.bytes[headSize:]...)
 		old.buffer.release()
@@ -82,10 +82,10 @@ func (l *link) openPacket(c class) {
 }
 
 // tell adds a record of the protocol, from inside Poll.
-func (l *link) tell(kind recordKind, n note, body []byte) {
+func (l *link) tell(kind recordKind, n descriptor, body []byte) {
 	header := n.encode()
 	l.add(record{kind, header[:], body})
-	l.enlist()
+	l.markPending()
 }
 
 // leave sees to it that the records added so far are sent. Those of one Poll share
@@ -97,7 +97,7 @@ func (l *link) leave(more bool) {
 	case l.cause != nil:
 		return
 	case more && t.polling && l.open.class == mailboxClass:
-		t.resting = append(t.resting, l)
+		t.holding = append(t.holding, l)
 		t.pushSoon()
 		return
 	case l.open.class == poolClass || !t.polling && (!more || l.burst != t.burst):
@@ -107,7 +107,7 @@ func (l *link) leave(more bool) {
 		}
 	}
 	if l.unsent() {
-		l.enlist()
+		l.markPending()
 	}
 	if !t.polling && t.needsPush() {
 		t.pushSoon()

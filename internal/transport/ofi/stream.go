@@ -49,7 +49,7 @@ func (l *link) Stream(header []byte, source transport.Source) {
 		return
 	}
 	l.lastID++
-	kind, n := announceCopy, note{id: l.lastID, size: source.Len()}
+	kind, n := announceCopy, descriptor{id: l.lastID, size: source.Len()}
 	if n.size <= l.agreed.Pool {
 		t.counts.frames[l.classOf(n.size)]++
 		t.inPoll(func() { l.sendCopy(n.id, source) })
@@ -86,20 +86,20 @@ func (l *link) sendCopy(id uint64, source transport.Source) {
 			body = make([]byte, source.Len())
 			source.Pack(body, 0)
 		}
-		l.tell(copied, note{id: id}, body)
+		l.tell(copied, descriptor{id: id}, body)
 	}
 	source.Release(l.cause)
 }
 
 func (l *link) takeAnnouncement(r record) error {
-	n, err := parseNote(r.body)
+	n, err := parseDescriptor(r.body)
 	if err != nil || n.size == 0 || l.incoming[n.id] != nil {
 		return errMalformed
 	}
 	in := &incoming{id: n.id, kind: r.kind, sink: l.receiver.Land(r.header, n.size), size: n.size}
 	if in.sink == nil {
 		if r.kind != announceCopy {
-			l.tell(done, note{id: n.id}, nil)
+			l.tell(done, descriptor{id: n.id}, nil)
 		}
 		return nil
 	}
@@ -109,14 +109,14 @@ func (l *link) takeAnnouncement(r record) error {
 	l.incoming[n.id] = in
 	switch r.kind {
 	case announceGet:
-		l.start(&move{kind: fabric.Read, remote: n.remote, memory: in.sink.Bytes(), sink: in.sink, size: n.size, done: completion(func(err error) {
+		l.start(&transfer{kind: fabric.Read, remote: n.remote, memory: in.sink.Bytes(), sink: in.sink, size: n.size, done: completion(func(err error) {
 			if err == nil {
 				l.finish(in)
 			}
 		})})
 	case announcePut:
 		l.ungranted.push(in)
-		l.enlist()
+		l.markPending()
 	}
 	return nil
 }
@@ -129,7 +129,7 @@ func (f completion) Completed(err error) { f(err) }
 func (l *link) finish(in *incoming) {
 	delete(l.incoming, in.id)
 	if in.kind != announceCopy {
-		l.tell(done, note{id: in.id}, nil)
+		l.tell(done, descriptor{id: in.id}, nil)
 	}
 	in.sink.Landed(nil)
 }
@@ -142,7 +142,7 @@ func store(sink transport.Sink, src []byte, offset int) {
 	}
 }
 
-func (l *link) takeCopy(n note, body []byte) error {
+func (l *link) takeCopy(n descriptor, body []byte) error {
 	in := l.incoming[n.id]
 	if in == nil {
 		return nil // it is discarded
@@ -161,7 +161,7 @@ func (l *link) grant() {
 	for l.ungranted.len() > 0 && len(l.grants) < maxGrants {
 		in := *l.ungranted.first()
 		g := grant{stream: in, offset: in.granted, size: min(t.chunk, in.size-in.granted)}
-		n := note{id: in.id, offset: g.offset, size: g.size}
+		n := descriptor{id: in.id, offset: g.offset, size: g.size}
 		if memory := in.sink.Bytes(); memory != nil {
 			memory = memory[g.offset:][:g.size]
 			if g.registration, _ = t.registry.Acquire(memory, fabric.RemoteWrite); g.registration != nil {
@@ -182,24 +182,24 @@ func (l *link) grant() {
 	}
 }
 
-func (l *link) takeGrant(n note) error {
+func (l *link) takeGrant(n descriptor) error {
 	out := l.outgoing[n.id]
 	if out == nil || n.size == 0 || n.offset > out.source.Len()-n.size {
 		return errMalformed
 	}
 	out.writes++
-	l.start(&move{
+	l.start(&transfer{
 		kind: fabric.Write, remote: n.remote, memory: out.source.Bytes(), source: out.source, offset: n.offset, size: n.size,
 		done: completion(func(err error) {
 			if out.writes--; err == nil {
-				l.tell(written, note{id: n.id, offset: n.offset}, nil)
+				l.tell(written, descriptor{id: n.id, offset: n.offset}, nil)
 			}
 		}),
 	})
 	return nil
 }
 
-func (l *link) takeWritten(n note) error {
+func (l *link) takeWritten(n descriptor) error {
 	i := slices.IndexFunc(l.grants, func(g grant) bool { return g.stream.id == n.id && g.offset == n.offset })
 	if i < 0 {
 		return errMalformed
@@ -214,11 +214,11 @@ func (l *link) takeWritten(n note) error {
 	if in.landed += g.size; in.landed == in.size {
 		l.finish(in)
 	}
-	l.enlist()
+	l.markPending()
 	return nil
 }
 
-func (l *link) takeDone(n note) error {
+func (l *link) takeDone(n descriptor) error {
 	out := l.outgoing[n.id]
 	if out == nil || out.writes > 0 {
 		return errMalformed

@@ -12,7 +12,7 @@ import (
 // computes after a send, and a wake-up that the provider cannot give.
 type timers struct {
 	burst   int     // counts polls
-	resting []*link // that hold records until the next Poll
+	holding []*link // that hold records until the next Poll
 
 	pushDue  atomic.Bool // something was left to a Poll that has not come
 	pushSet  atomic.Bool
@@ -47,14 +47,14 @@ func (t *Transport) endHolding() {
 	if t.burst++; t.pushDue.Load() {
 		t.pushDue.Store(false)
 	}
-	t.rouse()
+	t.releaseHeld()
 }
 
-func (t *Transport) rouse() {
-	for _, l := range t.resting {
+func (t *Transport) releaseHeld() {
+	for _, l := range t.holding {
 		l.list()
 	}
-	t.resting = t.resting[:0]
+	t.holding = t.holding[:0]
 }
 
 // needsPush reports whether packets wait here, or large ones in the provider, which may need calls to send them.
@@ -85,7 +85,7 @@ func (t *Transport) pushUnpolled() {
 	}
 	t.postReceives()
 	t.reap()
-	t.rouse()
+	t.releaseHeld()
 	for _, l := range t.pending {
 		l.flush()
 	}
@@ -100,9 +100,9 @@ func (t *Transport) refused() bool {
 		slices.ContainsFunc(t.receiving[:], func(in inbox) bool { return in.active < in.wanted })
 }
 
-// reapInEarnest is for a provider that gives no wake-up. Such a one expects a spinning
+// reapRepeatedly is for a provider that gives no wake-up. Such a one expects a spinning
 // caller, and may look at the network only now and then: psm3 on every 21st call.
-func (t *Transport) reapInEarnest() bool {
+func (t *Transport) reapRepeatedly() bool {
 	const calls = 24
 	for range calls {
 		if t.reap() {

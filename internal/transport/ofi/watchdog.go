@@ -28,17 +28,17 @@ type watchdog struct {
 type health struct {
 	idle, stalled int // ticks in which the peer owed nothing, or paid nothing
 	answered      int // calls that it has answered while stalled
-	inquiring     bool
+	checking      bool
 	proved        bool // the peer has acknowledged a packet
-	lingered      int  // ticks since it was doomed
+	lingered      int  // ticks since it was lost
 }
 
 const (
-	tick           = 250 * time.Millisecond
-	heartbeatTicks = 4  // between packets to an idle peer
-	heartbeatPeers = 64 // each so many peers add that interval again
-	inquiryTicks   = 3
-	lingerTicks    = 4
+	tick               = 250 * time.Millisecond
+	heartbeatTicks     = 4  // between packets to an idle peer
+	heartbeatPeers     = 64 // each so many peers add that interval again
+	livenessCheckTicks = 3
+	lingerTicks        = 4
 )
 
 func nameOf(p placement.Process) peernet.Name {
@@ -52,7 +52,7 @@ func (t *Transport) bind(values settings.Values) (err error) {
 	return err
 }
 
-func (t *Transport) answerInquiries() {
+func (t *Transport) answerLivenessChecks() {
 	for {
 		conn, err := t.listener.Accept()
 		if err != nil {
@@ -94,30 +94,30 @@ func (l *link) inspect() {
 	case l.ended || !l.known:
 	case l.cause != nil:
 		l.lingered++
-		l.enlist()
+		l.markPending()
 	case l.settled():
 		if l.idle++; l.idle >= heartbeatTicks*(1+len(l.transport.links)/heartbeatPeers) {
 			l.idle = 0
 			l.openPacket(mailboxClass)
-			l.enlist()
+			l.markPending()
 		}
 	default:
 		l.idle, l.askDue = 0, true
-		l.enlist()
-		if l.stalled++; l.stalled%inquiryTicks == 0 && !l.inquiring {
-			l.inquire()
+		l.markPending()
+		if l.stalled++; l.stalled%livenessCheckTicks == 0 && !l.checking {
+			l.checkLiveness()
 		}
 	}
 }
 
-func (l *link) inquire() {
+func (l *link) checkLiveness() {
 	t := l.transport
 	listener, err := peernet.ParseAddress(l.agreed.Listener)
 	if err != nil {
-		l.breach(err)
+		l.protocolError(err)
 		return
 	}
-	l.inquiring = true
+	l.checking = true
 	acked := l.acked
 	t.workers.Go(func() {
 		conn, err := t.network.Dial(t.running, peernet.Target{Peer: nameOf(l.peer), Address: listener, Patience: peernet.Forever})
@@ -126,20 +126,20 @@ func (l *link) inquire() {
 		}
 		t.host.Lock()
 		defer t.host.Unlock()
-		l.inquiring = false
+		l.checking = false
 		if t.running.Err() == nil && l.acked == acked && l.stalled > 0 && !peernet.LacksDescriptors(err) {
-			l.judge(err)
+			l.concludeCheck(err)
 		}
 	})
 }
 
-// judge takes the outcome of a call to a peer that is still silent on the fabric.
-func (l *link) judge(err error) {
+// concludeCheck takes the outcome of a call to a peer that is still silent on the fabric.
+func (l *link) concludeCheck(err error) {
 	t := l.transport
 	if err != nil {
-		l.doom(fmt.Errorf("is lost: it is silent on libfabric's provider %s, and does not answer over TCP: %w", t.info.Provider, err))
-	} else if l.answered++; l.patience() > 0 && time.Duration(l.answered)*inquiryTicks*tick > l.patience() {
-		l.doom(fmt.Errorf("runs, but nothing has reached it over libfabric's provider %s for %v; "+
+		l.markLost(fmt.Errorf("is lost: it is silent on libfabric's provider %s, and does not answer over TCP: %w", t.info.Provider, err))
+	} else if l.answered++; l.patience() > 0 && time.Duration(l.answered)*livenessCheckTicks*tick > l.patience() {
+		l.markLost(fmt.Errorf("runs, but nothing has reached it over libfabric's provider %s for %v; "+
 			"check the network and the setting ofi-domain, or use the transport tcp", t.info.Provider, l.patience()))
 	}
 }

@@ -40,7 +40,7 @@ func parseAddress(text []byte) (a address, _ error) {
 		return a, fmt.Errorf("its address is unreadable: %w", err)
 	case a.Version != version:
 		return a, fmt.Errorf("it speaks version %d over libfabric, and this process version %d", a.Version, version)
-	case len(a.Name) == 0 || a.Mailbox < noteSize || a.Pool < max(a.Mailbox, transport.MinBody) || a.Credits < 1:
+	case len(a.Name) == 0 || a.Mailbox < descriptorSize || a.Pool < max(a.Mailbox, transport.MinBody) || a.Credits < 1:
 		return a, errors.New("its address is incomplete")
 	}
 	return a, nil
@@ -102,12 +102,12 @@ const (
 	hello recordKind = iota + 1 // the body is the sender's address
 	frame                       // as given to Send
 
-	// A streamed frame's header, and a note of its id and size as the body.
+	// A streamed frame's header, and a descriptor of its id and size as the body.
 	announceCopy // a copied record follows
-	announceGet  // the note names the memory to read
+	announceGet  // the descriptor names the memory to read
 	announcePut  // the sender waits for grants
 
-	// The header is a note with a stream's id.
+	// The header is a descriptor with a stream's id.
 	copied  // the body is the stream's
 	granted // the memory to which the range is to be written
 	written // that range is there
@@ -116,15 +116,15 @@ const (
 
 const (
 	recordHeadSize = 6
-	riderSize      = 128 // the room in a large packet for small records before its own
-	packetOverhead = headSize + riderSize + recordHeadSize + transport.MaxHeader
+	piggybackSize  = 128 // the room in a large packet for small records before its own
+	packetOverhead = headSize + piggybackSize + recordHeadSize + transport.MaxHeader
 )
 
 func (a address) packetSize(c class) int {
 	if c == poolClass {
 		return a.Pool + packetOverhead
 	}
-	return a.Mailbox + packetOverhead - riderSize
+	return a.Mailbox + packetOverhead - piggybackSize
 }
 
 func (r record) size() int { return recordHeadSize + len(r.header) + len(r.body) }
@@ -148,28 +148,28 @@ func parseRecord(records []byte) (r record, rest []byte, _ error) {
 	return record{recordKind(records[0]), rest[:header:header], rest[header:end:end]}, rest[end:], nil
 }
 
-// A note speaks of a range of a stream.
-type note struct {
+// A descriptor speaks of a range of a stream.
+type descriptor struct {
 	id           uint64
 	offset, size int
 	remote       fabric.Remote
 }
 
-const noteSize = 40
+const descriptorSize = 40
 
-func (n note) encode() (encoded [noteSize]byte) {
+func (n descriptor) encode() (encoded [descriptorSize]byte) {
 	for i, word := range [...]uint64{n.id, uint64(n.offset), uint64(n.size), n.remote.Address, n.remote.Key} {
 		le.PutUint64(encoded[8*i:], word)
 	}
 	return encoded
 }
 
-func parseNote(encoded []byte) (note, error) {
+func parseDescriptor(encoded []byte) (descriptor, error) {
 	const maxInt = uint64(^uint(0) >> 1)
-	if len(encoded) != noteSize || le.Uint64(encoded[8:]) > maxInt || le.Uint64(encoded[16:]) > maxInt {
-		return note{}, errMalformed
+	if len(encoded) != descriptorSize || le.Uint64(encoded[8:]) > maxInt || le.Uint64(encoded[16:]) > maxInt {
+		return descriptor{}, errMalformed
 	}
-	return note{
+	return descriptor{
 		le.Uint64(encoded), int(le.Uint64(encoded[8:])), int(le.Uint64(encoded[16:])),
 		fabric.Remote{Address: le.Uint64(encoded[24:]), Key: le.Uint64(encoded[32:])},
 	}, nil

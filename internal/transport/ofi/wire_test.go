@@ -15,14 +15,14 @@ func TestWireFormOfVersion1(t *testing.T) {
 	const sample = "01000000" + "02000000" + "0300000000000000" + "04000000" + "05000000" + // head
 		"07" + "28" + "01000000" + // record
 		"0600000000000000" + "0700000000000000" + "0800000000000000" + "0900000000000000" + "0a00000000000000" + "ff"
-	h, n := head{numbered, 2, 3, 4, 5}, note{6, 7, 8, fabric.Remote{Address: 9, Key: 10}}
+	h, n := head{numbered, 2, 3, 4, 5}, descriptor{6, 7, 8, fabric.Remote{Address: 9, Key: 10}}
 	packet, header := make([]byte, headSize), n.encode()
 	h.encode(packet)
 	if packet = (record{granted, header[:], []byte{255}}).appendTo(packet); hex.EncodeToString(packet) != sample {
 		t.Errorf("the packet is %x", packet)
 	}
 	r, _, _ := parseRecord(packet[headSize:])
-	if got, err := parseNote(r.header); got != n || parseHead(packet) != h {
+	if got, err := parseDescriptor(r.header); got != n || parseHead(packet) != h {
 		t.Errorf("it reads as %+v and %+v, %v", parseHead(packet), got, err)
 	}
 	got, err := parseAddress([]byte(`{"Version":1,"Provider":"tcp","Name":"AQI=","Listener":"1,127.0.0.1","Mailbox":256,"Pool":4096,"Credits":3}`))
@@ -44,7 +44,7 @@ func (d *discarding) Land(_ []byte, size int) transport.Sink {
 // FuzzRecords gives a link that is streaming whatever a peer might send.
 func FuzzRecords(f *testing.F) {
 	for kind := hello; kind <= done+1; kind++ {
-		n := note{id: 1, size: 5000}.encode()
+		n := descriptor{id: 1, size: 5000}.encode()
 		f.Add(record{kind, n[:], n[:]}.appendTo(nil))
 	}
 	f.Add([]byte{byte(frame), 1, 255, 255, 255, 255, 0})

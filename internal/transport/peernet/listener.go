@@ -17,7 +17,7 @@ import (
 const (
 	maxCallers     = 128
 	handshakeLimit = 10 * time.Second
-	crowdedLimit   = time.Second // while others wait for a place
+	busyLimit      = time.Second // while others wait for a place
 	acceptPause    = 10 * time.Millisecond
 )
 
@@ -161,7 +161,7 @@ func (l *Listener) turnAway(listener *net.TCPListener) {
 func (l *Listener) admit(socket *net.TCPConn) {
 	l.mu.Lock()
 	if len(l.callers) == maxCallers {
-		_ = l.callers[0].socket.SetDeadline(l.callers[0].since.Add(crowdedLimit))
+		_ = l.callers[0].socket.SetDeadline(l.callers[0].since.Add(busyLimit))
 	}
 	l.mu.Unlock()
 	l.places <- struct{}{}

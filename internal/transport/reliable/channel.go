@@ -1,13 +1,13 @@
-// Package reliable carries the frames of one pair of processes over lanes:
+// Package reliable carries the frames of one pair of processes over rails:
 // byte streams that may come, go and break at any point. It does no I/O.
 //
 // Frames are gathered into batches and streamed bodies are cut into pieces.
 // Both are packets, numbered in one sequence and kept until the peer has
-// acknowledged them. When a lane is removed its packets are sent again, and
+// acknowledged them. When a rail is removed its packets are sent again, and
 // the peer drops what it already has, so resuming needs no negotiation.
 //
-// Batches stay in order by all taking the oldest lane, the primary. Pieces take
-// any lane, once the peer is known to expect their body.
+// Batches stay in order by all taking the oldest rail, the primary. Pieces take
+// any rail, once the peer is known to expect their body.
 package reliable
 
 import (
@@ -17,18 +17,18 @@ import (
 )
 
 // A Channel is one end of a pair. It is not safe for concurrent use. Only
-// Lane.Filled, Lane.Output with pieces, Collect and Fail call receivers, sources
-// and sinks, which may then call Send, Stream and Lane.Output without pieces.
+// Rail.Filled, Rail.Output with pieces, Collect and Fail call receivers, sources
+// and sinks, which may then call Send, Stream and Rail.Output without pieces.
 type Channel struct {
 	pool     *Pool
 	find     func() transport.Receiver
 	receiver transport.Receiver // nil until it is needed
-	lanes    []*Lane
+	rails    []*Rail
 	outbox
 	inbox
 }
 
-// NewChannel returns a channel without lanes. It takes frames at once. It calls find
+// NewChannel returns a channel without rails. It takes frames at once. It calls find
 // only when there is something to receive, so that opening a link never calls back into the host.
 func NewChannel(pool *Pool, find func() transport.Receiver) *Channel {
 	return &Channel{pool: pool, find: find}
@@ -45,29 +45,29 @@ func (c *Channel) Receiver() transport.Receiver {
 // HasReceiver reports whether the receiver has been needed yet.
 func (c *Channel) HasReceiver() bool { return c.receiver != nil }
 
-// AddLane returns a new lane, whose other end the peer must add too.
-func (c *Channel) AddLane() *Lane {
+// AddRail returns a new rail, whose other end the peer must add too.
+func (c *Channel) AddRail() *Rail {
 	// After a break, an early acknowledgement spares the peer most of its replay.
-	lane := &Lane{channel: c, owesAck: c.received > 0}
-	c.lanes = append(c.lanes, lane)
-	return lane
+	rail := &Rail{channel: c, owesAck: c.received > 0}
+	c.rails = append(c.rails, rail)
+	return rail
 }
 
-// RemoveLane gives up a lane, and makes its packets wait for another.
-func (c *Channel) RemoveLane(lane *Lane) {
-	c.lanes = slices.DeleteFunc(c.lanes, func(l *Lane) bool { return l == lane })
-	lane.dropInput()
-	c.recall(lane)
-	if len(c.lanes) > 0 {
-		c.lanes[0].owesAck = true // the last one may have been lost with the lane
+// RemoveRail gives up a rail, and makes its packets wait for another.
+func (c *Channel) RemoveRail(rail *Rail) {
+	c.rails = slices.DeleteFunc(c.rails, func(l *Rail) bool { return l == rail })
+	rail.dropInput()
+	c.recall(rail)
+	if len(c.rails) > 0 {
+		c.rails[0].owesAck = true // the last one may have been lost with the rail
 	}
 }
 
-// Fail ends all sinks and sources with the cause. The channel and its lanes
+// Fail ends all sinks and sources with the cause. The channel and its rails
 // must not be used again, but for Receiver.
 func (c *Channel) Fail(cause error) {
 	sinks, sources := c.unfinishedSinks(), c.unreleasedSources()
-	c.lanes, c.outbox, c.inbox = nil, outbox{}, inbox{}
+	c.rails, c.outbox, c.inbox = nil, outbox{}, inbox{}
 	for _, sink := range sinks {
 		sink.Landed(cause)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-func TestBreakingLanesLoseRepeatAndReorderNothing(t *testing.T) {
+func TestBreakingRailsLoseRepeatAndReorderNothing(t *testing.T) {
 	for seed := range uint64(100) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			n, random := newNetwork(t), rand.New(rand.NewPCG(seed, 0))
@@ -22,8 +22,8 @@ func TestBreakingLanesLoseRepeatAndReorderNothing(t *testing.T) {
 			}
 			for _, w := range slices.Clone(n.wires) {
 				if w.cut {
-					n.notice(w, 0)
-					n.notice(w, 1)
+					n.control(w, 0)
+					n.control(w, 1)
 				}
 			}
 			if len(n.wires) == 0 {
@@ -52,7 +52,7 @@ func (n *network) randomStep(random *rand.Rand) {
 	w := n.wires[random.IntN(len(n.wires))]
 	switch {
 	case choice < 6:
-		n.notice(w, side)
+		n.control(w, side)
 	case choice < 11:
 		e.stream(amount, random.IntN(2) == 0)
 	case choice < 20:
@@ -60,7 +60,7 @@ func (n *network) randomStep(random *rand.Rand) {
 	case choice < 23:
 		header, body := e.next(min(amount, MaxBody))
 		e.Borrow(header, body)
-		if lane := w.lanes[side]; lane != nil && len(lane.Output(nil, false)) > 0 {
+		if rail := w.rails[side]; rail != nil && len(rail.Output(nil, false)) > 0 {
 			n.write(w, side, random.IntN(2*amount))
 		}
 		e.Return()
@@ -72,7 +72,7 @@ func (n *network) randomStep(random *rand.Rand) {
 	}
 }
 
-func TestBodiesAreStripedByTheSpeedOfEachLane(t *testing.T) {
+func TestBodiesAreStripedByTheSpeedOfEachRail(t *testing.T) {
 	const (
 		size         = 16 << 20
 		socketBuffer = 2 << 20
@@ -101,7 +101,7 @@ func TestBodiesAreStripedByTheSpeedOfEachLane(t *testing.T) {
 		}
 		n.check()
 		if steps, ideal := int((n.now-start)/step), size/total; steps*95 > ideal*100 {
-			t.Errorf("lanes of %v bytes a step took %d steps; %d would fill them all", bytesPerStep, steps, ideal)
+			t.Errorf("rails of %v bytes a step took %d steps; %d would fill them all", bytesPerStep, steps, ideal)
 		}
 	}
 }
@@ -152,18 +152,18 @@ func (c *counter) Deliver(_, _ []byte)             { c.frames++ }
 func (c *counter) Land([]byte, int) transport.Sink { c.frames++; return nil }
 func (c *counter) Lost(error)                      {}
 
-func newLane(receiver transport.Receiver) *Lane {
-	return NewChannel(NewPool(func() time.Duration { return 0 }), func() transport.Receiver { return receiver }).AddLane()
+func newRail(receiver transport.Receiver) *Rail {
+	return NewChannel(NewPool(func() time.Duration { return 0 }), func() transport.Receiver { return receiver }).AddRail()
 }
 
-func feed(lane *Lane, data []byte, step int) error {
+func feed(rail *Rail, data []byte, step int) error {
 	for len(data) > 0 {
-		space := lane.Space()
+		space := rail.Space()
 		if len(space) == 0 {
 			panic("no room to read")
 		}
 		n := copy(space[:min(step, len(space))], data)
-		if err := lane.Filled(n); err != nil {
+		if err := rail.Filled(n); err != nil {
 			return err
 		}
 		data = data[n:]
@@ -173,9 +173,9 @@ func feed(lane *Lane, data []byte, step int) error {
 
 func TestSmallFramesAllocateNothing(t *testing.T) {
 	var got counter
-	a, b := newLane(&got), newLane(&got)
+	a, b := newRail(&got), newRail(&got)
 	frame, vector := make([]byte, 32), make([][]byte, 0, MaxVector)
-	pass := func(from, to *Lane) {
+	pass := func(from, to *Rail) {
 		from.channel.Send(frame, frame)
 		for _, part := range from.Output(vector, true) {
 			if err := feed(to, part, len(part)); err != nil {
@@ -225,7 +225,7 @@ var malformedInputs = map[string][]byte{
 
 func TestMalformedInputIsAnError(t *testing.T) {
 	for name, data := range malformedInputs {
-		if err := feed(newLane(new(counter)), data, 7); err == nil || !strings.Contains(err.Error(), "malformed") {
+		if err := feed(newRail(new(counter)), data, 7); err == nil || !strings.Contains(err.Error(), "malformed") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -239,12 +239,12 @@ func FuzzInput(f *testing.F) {
 	f.Add(slices.Concat(announcement(100), pieceOfFirst(0, 100), encode(head{kind: kindGoodbye})), uint8(50))
 	f.Fuzz(func(t *testing.T, data []byte, step uint8) {
 		var whole, cut counter
-		lane := newLane(&whole)
-		wholeErr, cutErr := feed(lane, data, len(data)), feed(newLane(&cut), data, 1+int(step))
+		rail := newRail(&whole)
+		wholeErr, cutErr := feed(rail, data, len(data)), feed(newRail(&cut), data, 1+int(step))
 		if whole != cut || fmt.Sprint(wholeErr) != fmt.Sprint(cutErr) {
 			t.Errorf("at once: %d frames, %v; in steps: %d frames, %v", whole.frames, wholeErr, cut.frames, cutErr)
 		}
-		lane.Output(nil, true)
-		lane.channel.Fail(errors.New("the end"))
+		rail.Output(nil, true)
+		rail.channel.Fail(errors.New("the end"))
 	})
 }

@@ -20,12 +20,12 @@ type inbox struct {
 	unacknowledged int             // bytes
 
 	expected uint64 // bodies announced
-	bodies   map[uint64]*arrival
+	bodies   map[uint64]*inStream
 	partial  map[uint64]*piece // by sequence number
 }
 
-// An arrival is a streamed body on its way in.
-type arrival struct {
+// An inStream is a streamed body on its way in.
+type inStream struct {
 	number    uint64
 	sink      transport.Sink // nil to discard
 	memory    []byte         // nil if the sink unpacks
@@ -34,11 +34,11 @@ type arrival struct {
 	missing   int
 }
 
-// A piece is shared by all lanes that bring it: a lane that the peer has given
+// A piece is shared by all rails that bring it: a rail that the peer has given
 // up may still deliver while the replay arrives.
 type piece struct {
 	sequence           uint64
-	body               *arrival
+	body               *inStream
 	start, stored, end int // offsets in the body
 }
 
@@ -47,7 +47,7 @@ func (c *Channel) has(sequence uint64) bool {
 }
 
 // mark records a new packet.
-func (c *Channel) mark(sequence uint64, lane *Lane) {
+func (c *Channel) mark(sequence uint64, rail *Rail) {
 	if sequence != c.received+1 {
 		if c.early == nil {
 			c.early = map[uint64]bool{}
@@ -57,17 +57,17 @@ func (c *Channel) mark(sequence uint64, lane *Lane) {
 	}
 	for c.received++; len(c.early) > 0 && c.early[c.received+1]; c.received++ {
 		delete(c.early, c.received+1)
-		lane.owesAck = true // the gap held back the one that was asked for
+		rail.owesAck = true // the gap held back the one that was asked for
 	}
 }
 
-func (c *Channel) takeBatch(h *head, batch []byte, lane *Lane) error {
+func (c *Channel) takeBatch(h *head, batch []byte, rail *Rail) error {
 	if c.has(h.sequence) {
 		return nil
 	}
-	c.mark(h.sequence, lane)
+	c.mark(h.sequence, rail)
 	if c.unacknowledged += headSize + len(batch); c.unacknowledged >= ackAfter {
-		lane.owesAck = true
+		rail.owesAck = true
 	}
 	for len(batch) > 0 {
 		header, body, rest, streamed, err := cutFrame(batch)
@@ -89,12 +89,12 @@ func (c *Channel) expect(header []byte, size uint64) error {
 		return malformed("a body of %d bytes", size)
 	}
 	c.expected++
-	body := &arrival{number: c.expected, size: int(size), unclaimed: int(size), missing: int(size)}
+	body := &inStream{number: c.expected, size: int(size), unclaimed: int(size), missing: int(size)}
 	if body.sink = c.Receiver().Land(header, body.size); body.sink != nil {
 		body.memory = body.sink.Bytes()
 	}
 	if c.bodies == nil {
-		c.bodies, c.partial = map[uint64]*arrival{}, map[uint64]*piece{}
+		c.bodies, c.partial = map[uint64]*inStream{}, map[uint64]*piece{}
 	}
 	c.bodies[body.number] = body
 	return nil
@@ -150,13 +150,13 @@ func (p *piece) store(data []byte, offset int) int {
 	return len(data)
 }
 
-// finish records a piece whose last byte is stored, unless another lane did.
-func (c *Channel) finish(p *piece, lane *Lane) {
+// finish records a piece whose last byte is stored, unless another rail did.
+func (c *Channel) finish(p *piece, rail *Rail) {
 	if c.partial[p.sequence] != p {
 		return
 	}
 	delete(c.partial, p.sequence)
-	c.mark(p.sequence, lane)
+	c.mark(p.sequence, rail)
 	body := p.body
 	if body.missing -= p.end - p.start; body.missing > 0 {
 		return

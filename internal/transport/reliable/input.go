@@ -4,7 +4,7 @@ package reliable
 // what follows may be a piece, whose bytes should go straight to their sink.
 const lookAhead = 1 << 10
 
-// reader is the receiving half of a lane.
+// reader is the receiving half of a rail.
 type reader struct {
 	buffer *chunk // held only while it has bytes
 	wanted int    // of the batch that the buffer begins with
@@ -15,9 +15,9 @@ type reader struct {
 	timedIn  uint64 // bytes
 }
 
-// Space returns where the lane's next bytes should be read to. Filled must
+// Space returns where the rail's next bytes should be read to. Filled must
 // follow, before any other use of the channel.
-func (l *Lane) Space() []byte {
+func (l *Rail) Space() []byte {
 	if l.direct() {
 		return l.piece.body.memory[l.position:l.piece.end]
 	}
@@ -31,14 +31,14 @@ func (l *Lane) Space() []byte {
 	return space
 }
 
-func (l *Lane) direct() bool {
+func (l *Rail) direct() bool {
 	p := l.piece
 	return p != nil && l.buffer == nil && l.position == p.stored && p.body.memory != nil
 }
 
 // Filled takes n bytes that were read into Space, and delivers what they
 // complete. After an error the channel can only fail.
-func (l *Lane) Filled(n int) error {
+func (l *Rail) Filled(n int) error {
 	if l.direct() {
 		l.piece.stored += n
 		l.advance(n)
@@ -62,12 +62,12 @@ func (l *Lane) Filled(n int) error {
 }
 
 // OwesOutput reports whether input may have left the channel with more to send.
-func (l *Lane) OwesOutput() bool {
+func (l *Rail) OwesOutput() bool {
 	c := l.channel
 	return l.owesAck || c.open != nil || c.batches.front() != nil || c.pieces.front() != nil || c.uncut.front() != nil
 }
 
-func (l *Lane) dropInput() {
+func (l *Rail) dropInput() {
 	if l.buffer != nil {
 		l.channel.pool.putChunk(l.buffer)
 		l.buffer = nil
@@ -75,7 +75,7 @@ func (l *Lane) dropInput() {
 }
 
 // consume returns the end of data that cannot be used yet.
-func (l *Lane) consume(data []byte) (rest []byte, err error) {
+func (l *Rail) consume(data []byte) (rest []byte, err error) {
 	l.wanted = 0
 	for len(data) > 0 {
 		var n int
@@ -94,7 +94,7 @@ func (l *Lane) consume(data []byte) (rest []byte, err error) {
 }
 
 // begin takes a whole packet, or just the head of a piece, or nothing.
-func (l *Lane) begin(data []byte) (int, error) {
+func (l *Rail) begin(data []byte) (int, error) {
 	var h head
 	if whole, err := h.parse(data); !whole {
 		return 0, err
@@ -130,7 +130,7 @@ func (l *Lane) begin(data []byte) (int, error) {
 }
 
 // advance moves past n bytes of the piece.
-func (l *Lane) advance(n int) {
+func (l *Rail) advance(n int) {
 	p := l.piece
 	if l.position += n; l.position < p.end {
 		return

@@ -82,9 +82,9 @@ func (e *end) stream(size int, scattered bool) {
 	e.Stream(header, source)
 }
 
-// A wire is a lane at each end, and the bytes on their way from each.
+// A wire is a rail at each end, and the bytes on their way from each.
 type wire struct {
-	lanes  [2]*Lane // nil once that end has seen the wire break
+	rails  [2]*Rail // nil once that end has seen the wire break
 	flying [2][]byte
 	cut    bool
 }
@@ -107,35 +107,35 @@ func newNetwork(t testing.TB) *network {
 }
 
 func (n *network) connect() *wire {
-	w := &wire{lanes: [2]*Lane{n.ends[0].AddLane(), n.ends[1].AddLane()}}
+	w := &wire{rails: [2]*Rail{n.ends[0].AddRail(), n.ends[1].AddRail()}}
 	n.wires = append(n.wires, w)
 	return w
 }
 
 // write moves up to limit bytes from one end onto a wire. A cut wire swallows them.
 func (n *network) write(w *wire, from, limit int) (count int) {
-	lane := w.lanes[from]
-	if lane == nil {
+	rail := w.rails[from]
+	if rail == nil {
 		return 0
 	}
-	for _, part := range lane.Output(nil, true) {
+	for _, part := range rail.Output(nil, true) {
 		part = part[:min(len(part), limit-count)]
 		if count += len(part); !w.cut {
 			w.flying[from] = append(w.flying[from], part...)
 		}
 	}
-	lane.Wrote(count)
+	rail.Wrote(count)
 	n.ends[from].Collect()
 	return count
 }
 
 // read moves up to limit bytes off a wire to the far end.
 func (n *network) read(w *wire, from, limit int) (count int) {
-	lane := w.lanes[1-from]
-	for lane != nil && count < limit && len(w.flying[from]) > 0 {
-		space := lane.Space()
+	rail := w.rails[1-from]
+	for rail != nil && count < limit && len(w.flying[from]) > 0 {
+		space := rail.Space()
 		got := copy(space[:min(len(space), limit-count)], w.flying[from])
-		if err := lane.Filled(got); err != nil || got == 0 {
+		if err := rail.Filled(got); err != nil || got == 0 {
 			n.t.Fatalf("read %d bytes: %v", got, err)
 		}
 		w.flying[from] = w.flying[from][got:]
@@ -146,12 +146,12 @@ func (n *network) read(w *wire, from, limit int) (count int) {
 }
 
 // notice makes one end give up a wire. The other still reads what was on its way.
-func (n *network) notice(w *wire, side int) {
-	if lane := w.lanes[side]; lane != nil {
-		w.cut, w.lanes[side] = true, nil
-		n.ends[side].RemoveLane(lane)
+func (n *network) control(w *wire, side int) {
+	if rail := w.rails[side]; rail != nil {
+		w.cut, w.rails[side] = true, nil
+		n.ends[side].RemoveRail(rail)
 	}
-	n.wires = slices.DeleteFunc(n.wires, func(w *wire) bool { return w.lanes == [2]*Lane{} })
+	n.wires = slices.DeleteFunc(n.wires, func(w *wire) bool { return w.rails == [2]*Rail{} })
 }
 
 // settle runs until nothing moves.

@@ -18,25 +18,25 @@ type outbox struct {
 	announced    uint64 // bodies
 
 	kept            queue[packet] // all that are not yet collected, in order
-	batches, pieces queue[packet] // those that wait for a lane
-	uncut           queue[departure]
+	batches, pieces queue[packet] // those that wait for a rail
+	uncut           queue[outStream]
 }
 
 type packet struct {
 	head
-	lane    *Lane // that took it last
-	written bool  // so no lane or queue refers to it
+	rail    *Rail // that took it last
+	written bool  // so no rail or queue refers to it
 
 	chunk    *chunk
 	data     []byte // a batch with its head
 	borrowed []byte // what the end of data is yet to be filled with
-	body     *departure
-	payload  []byte // of a piece, while a lane writes it
+	body     *outStream
+	payload  []byte // of a piece, while a rail writes it
 	ownHead  [pieceHeadSize]byte
 }
 
-// A departure is a streamed body on its way out.
-type departure struct {
+// An outStream is a streamed body on its way out.
+type outStream struct {
 	source       transport.Source
 	number       uint64
 	announcement uint64 // the batch
@@ -66,11 +66,11 @@ func (c *Channel) Return() {
 func (c *Channel) Stream(header []byte, source transport.Source) {
 	size := source.Len()
 	binary.LittleEndian.PutUint64(c.addFrame(streamedBit, header, 8), uint64(size))
-	if len(c.lanes) > 1 {
+	if len(c.rails) > 1 {
 		c.open.flags = wantsAck // striping starts with that acknowledgement
 	}
 	c.announced++
-	c.uncut.push(&departure{source: source, number: c.announced, announcement: c.open.sequence, size: size})
+	c.uncut.push(&outStream{source: source, number: c.announced, announcement: c.open.sequence, size: size})
 }
 
 // Full reports whether a batch is waiting that can take no more frames.
@@ -162,17 +162,17 @@ func (c *Channel) waiting(q *queue[packet]) *packet {
 	return nil
 }
 
-// recall puts the packets of a removed lane back among the waiting, in order.
-func (c *Channel) recall(lane *Lane) {
+// recall puts the packets of a removed rail back among the waiting, in order.
+func (c *Channel) recall(rail *Rail) {
 	c.seal()
 	c.batches, c.pieces = queue[packet]{}, queue[packet]{}
 	for _, p := range c.kept.all() {
-		if p.lane == lane {
+		if p.rail == rail {
 			c.endWrite(p)
-			p.lane, p.written = nil, false
+			p.rail, p.written = nil, false
 		}
 		switch {
-		case p.lane != nil || p.written:
+		case p.rail != nil || p.written:
 		case p.sequence <= c.acknowledged:
 			p.written = true
 		case p.kind == kindBatch:
@@ -183,7 +183,7 @@ func (c *Channel) recall(lane *Lane) {
 	}
 }
 
-// endWrite frees what a piece needed only while a lane was writing it.
+// endWrite frees what a piece needed only while a rail was writing it.
 func (c *Channel) endWrite(p *packet) {
 	p.written = true
 	if p.kind == kindPiece && p.chunk != nil {

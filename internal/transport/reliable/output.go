@@ -9,14 +9,14 @@ const (
 	MaxVector = 2 * (maxGathered + 1)
 )
 
-// A Lane is one end of a byte stream to the peer.
-type Lane struct {
+// A Rail is one end of a byte stream to the peer.
+type Rail struct {
 	channel *Channel
 
 	writing  queue[packet]
 	progress int // within the first packet
 	owesAck  bool
-	notice   packet // unnumbered
+	control  packet // unnumbered
 	speed
 
 	reader
@@ -25,7 +25,7 @@ type Lane struct {
 // Output appends to vector the bytes to write next; none if there are none.
 // It gives the same bytes again until Wrote is called. Without pieces it starts
 // on no piece, and so calls no source.
-func (l *Lane) Output(vector [][]byte, pieces bool) [][]byte {
+func (l *Rail) Output(vector [][]byte, pieces bool) [][]byte {
 	if l.writing.front() == nil {
 		l.gather(pieces)
 	}
@@ -44,7 +44,7 @@ func (l *Lane) Output(vector [][]byte, pieces bool) [][]byte {
 }
 
 // Wrote says that n bytes of the output have left.
-func (l *Lane) Wrote(n int) {
+func (l *Rail) Wrote(n int) {
 	l.progress += n
 	for p := l.writing.front(); p != nil && l.progress >= p.size()+p.length; p = l.writing.front() {
 		l.progress -= p.size() + p.length
@@ -54,14 +54,14 @@ func (l *Lane) Wrote(n int) {
 }
 
 // Goodbye makes the next output tell the peer that the channel is closed,
-// unless the lane is in the middle of a write.
-func (l *Lane) Goodbye() {
+// unless the rail is in the middle of a write.
+func (l *Rail) Goodbye() {
 	if l.writing.front() == nil && l.primary() {
 		l.notify(kindGoodbye)
 	}
 }
 
-func (l *Lane) primary() bool { return l == l.channel.lanes[0] }
+func (l *Rail) primary() bool { return l == l.channel.rails[0] }
 
 func (p *packet) parts() (first, second []byte) {
 	if p.kind == kindBatch {
@@ -70,7 +70,7 @@ func (p *packet) parts() (first, second []byte) {
 	return p.ownHead[:p.size()], p.payload
 }
 
-func (l *Lane) gather(pieces bool) {
+func (l *Rail) gather(pieces bool) {
 	c := l.channel
 	if l.owesAck {
 		l.owesAck = false
@@ -96,20 +96,20 @@ func (l *Lane) gather(pieces bool) {
 	}
 }
 
-func (l *Lane) notify(kind kind) {
-	l.notice.head = head{kind: kind, sequence: l.timedIn}
-	l.take(&l.notice, l.notice.ownHead[:])
+func (l *Rail) notify(kind kind) {
+	l.control.head = head{kind: kind, sequence: l.timedIn}
+	l.take(&l.control, l.control.ownHead[:])
 }
 
 // take queues p, with the newest acknowledgement in its head.
-func (l *Lane) take(p *packet, room []byte) {
-	p.lane, p.acknowledged = l, l.channel.received
+func (l *Rail) take(p *packet, room []byte) {
+	p.rail, p.acknowledged = l, l.channel.received
 	l.channel.unacknowledged = 0
 	p.put(room)
 	l.writing.push(p)
 }
 
-func (l *Lane) takePiece(p *packet) {
+func (l *Rail) takePiece(p *packet) {
 	source, start := p.body.source, int(p.offset)
 	if whole := source.Bytes(); whole != nil {
 		p.payload = whole[start : start+p.length]
@@ -119,7 +119,7 @@ func (l *Lane) takePiece(p *packet) {
 		source.Pack(p.payload, start)
 	}
 	p.flags = 0
-	if len(l.channel.lanes) > 1 {
+	if len(l.channel.rails) > 1 {
 		p.flags = wantsAck
 		l.load(p.length, l.channel.pool.now())
 	}
@@ -127,7 +127,7 @@ func (l *Lane) takePiece(p *packet) {
 }
 
 // nextPiece returns the next piece, a replayed one first, if l should carry it.
-func (l *Lane) nextPiece() *packet {
+func (l *Rail) nextPiece() *packet {
 	c := l.channel
 	p, body := c.waiting(&c.pieces), c.uncut.front()
 	if p != nil {
@@ -141,7 +141,7 @@ func (l *Lane) nextPiece() *packet {
 		if body.source.Bytes() == nil {
 			size = MaxBody // to be packed into a chunk
 		}
-		if len(c.lanes) > 1 {
+		if len(c.rails) > 1 {
 			size = min(size, l.pieceSize())
 		}
 		c.cut(size)
@@ -151,13 +151,13 @@ func (l *Lane) nextPiece() *packet {
 	return p
 }
 
-func (l *Lane) suits(body *departure) bool {
+func (l *Rail) suits(body *outStream) bool {
 	c := l.channel
 	if body.announcement > c.acknowledged {
 		// Only the primary may start, behind the announcement, and it must
-		// leave the other lanes their share.
+		// leave the other rails their share.
 		behind := l.primary() && c.open == nil && c.batches.front() == nil
-		return behind && (len(c.lanes) == 1 || l.timedOut == l.confirmed)
+		return behind && (len(c.rails) == 1 || l.timedOut == l.confirmed)
 	}
-	return len(c.lanes) == 1 || l.isSoonest(c.lanes, c.pool.now())
+	return len(c.rails) == 1 || l.isSoonest(c.rails, c.pool.now())
 }

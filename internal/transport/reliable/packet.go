@@ -34,11 +34,11 @@ type kind uint8
 const (
 	kindBatch kind = 1 + iota
 	kindPiece
-	kindAck     // unnumbered; sequence holds the lane's count of timed bytes
+	kindAck     // unnumbered; sequence holds the rail's count of timed bytes
 	kindGoodbye // unnumbered; the sender has closed
 )
 
-// wantsAck asks for an acknowledgement at once, on the same lane. It makes a
+// wantsAck asks for an acknowledgement at once, on the same rail. It makes a
 // piece a timed one.
 const wantsAck = 1
 
@@ -51,7 +51,7 @@ type head struct {
 	body, offset uint64
 }
 
-// ErrGoodbye is returned by Lane.Filled when the peer has closed the channel.
+// ErrGoodbye is returned by Rail.Filled when the peer has closed the channel.
 var ErrGoodbye = errors.New("it has closed its connections")
 
 func malformed(format string, args ...any) error {

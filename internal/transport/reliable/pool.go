@@ -17,7 +17,7 @@ type Pool struct {
 	packets      []*packet
 }
 
-// NewPool returns a pool that times lanes by the given monotonic clock.
+// NewPool returns a pool that times rails by the given monotonic clock.
 func NewPool(now func() time.Duration) *Pool { return &Pool{now: now} }
 
 // A chunk is a buffer that returns to the pool with its last user.
@@ -27,7 +27,7 @@ type chunk struct {
 	users int
 }
 
-func (p *Pool) shelf(size int) *[]*chunk {
+func (p *Pool) freeList(size int) *[]*chunk {
 	if size == smallChunkSize {
 		return &p.small
 	}
@@ -36,7 +36,7 @@ func (p *Pool) shelf(size int) *[]*chunk {
 
 // chunk returns the most recently used chunk of that size, which is still in cache.
 func (p *Pool) chunk(size int) *chunk {
-	if c := popLast(p.shelf(size)); c != nil {
+	if c := popLast(p.freeList(size)); c != nil {
 		return c
 	}
 	return &chunk{data: make([]byte, size)}
@@ -44,8 +44,8 @@ func (p *Pool) chunk(size int) *chunk {
 
 func (p *Pool) putChunk(c *chunk) {
 	c.used = 0
-	if shelf := p.shelf(len(c.data)); len(*shelf) < maxIdleChunks {
-		*shelf = append(*shelf, c)
+	if freeList := p.freeList(len(c.data)); len(*freeList) < maxIdleChunks {
+		*freeList = append(*freeList, c)
 	}
 }
 

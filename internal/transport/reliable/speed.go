@@ -9,12 +9,12 @@ import (
 const (
 	minPiece    = 32 << 10
 	pieceTime   = time.Millisecond
-	assumedRate = 32e6                   // bytes per second, until a lane is measured
+	assumedRate = 32e6                   // bytes per second, until a rail is measured
 	memory      = 200 * time.Millisecond // of busy time over which a rate is averaged
 	staleAfter  = 100 * time.Millisecond // of idleness
 )
 
-// speed measures a lane while it has timed pieces under way.
+// speed measures a rail while it has timed pieces under way.
 type speed struct {
 	timedOut, confirmed uint64 // bytes
 	since               time.Duration
@@ -29,7 +29,7 @@ func (s *speed) load(size int, now time.Duration) {
 	s.timedOut += uint64(size)
 }
 
-// confirm takes the peer's count of the timed bytes that this lane brought.
+// confirm takes the peer's count of the timed bytes that this rail brought.
 func (s *speed) confirm(total uint64, now time.Duration) error {
 	if total < s.confirmed || total > s.timedOut {
 		return malformed("a receipt for %d bytes of %d", total, s.timedOut)
@@ -57,14 +57,14 @@ func (s *speed) pieceSize() int {
 // finish estimates the seconds after which a small piece would have arrived.
 func (s *speed) finish() float64 { return float64(s.timedOut-s.confirmed+minPiece) / s.rate() }
 
-// isSoonest reports whether no lane would deliver a piece before l. A lane
+// isSoonest reports whether no rail would deliver a piece before l. A rail
 // that has long been passed over gets one anyway, in case it has become faster.
-func (l *Lane) isSoonest(lanes []*Lane, now time.Duration) bool {
+func (l *Rail) isSoonest(rails []*Rail, now time.Duration) bool {
 	if l.timedOut == l.confirmed && (l.timedOut == 0 || now-l.since > staleAfter) {
 		return true
 	}
 	own := l.finish()
-	for _, other := range lanes {
+	for _, other := range rails {
 		if other != l && other.finish() < own {
 			return false
 		}

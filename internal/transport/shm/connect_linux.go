@@ -58,7 +58,7 @@ type end struct {
 	open    bool
 }
 
-var bell = []byte{0}
+var doorbell = []byte{0}
 
 // wake rings the other end if it has asked for that.
 func (e *end) wake(asleep *atomic.Uint32) {
@@ -70,7 +70,7 @@ func (e *end) wake(asleep *atomic.Uint32) {
 func (e *end) ring(asleep *atomic.Uint32) {
 	if asleep.Swap(0) != 0 && e.open {
 		// A full socket rings already, and a broken one is seen by watch.
-		_ = unix.Sendto(e.socket, bell, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, nil)
+		_ = unix.Sendto(e.socket, doorbell, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, nil)
 	}
 }
 
@@ -164,12 +164,12 @@ func (t *Transport) sendSegment(socket *net.UnixConn, to placement.Process, g gr
 	if g.file != nil {
 		rights = unix.UnixRights(int(g.file.Fd()))
 	}
-	crowded := func(err error) bool { return errors.Is(err, unix.ETOOMANYREFS) }
-	_, err := resource.Retry(t.running, passingPatience, crowded, func() (int, error) {
+	tooMany := func(err error) bool { return errors.Is(err, unix.ETOOMANYREFS) }
+	_, err := resource.Retry(t.running, passingPatience, tooMany, func() (int, error) {
 		n, _, err := socket.WriteMsgUnix(hello(t.id.SecretWith(to), t.id.Self, to, g.handle), rights, nil)
 		return n, err
 	})
-	if crowded(err) {
+	if tooMany(err) {
 		return resource.Exhausted(errors.New("too many of this user's descriptors are on their way between processes; raise ulimit -n"))
 	}
 	return err

@@ -21,7 +21,7 @@ var (
 // directFrom returns the least size that is copied directly. Through the ring
 // both sides work at once, which gains nothing where they share cores.
 func (t *Transport) directFrom() int {
-	if t.crowded {
+	if t.oversubscribed {
 		return t.dataSize / 2
 	}
 	return directThreshold
@@ -29,7 +29,7 @@ func (t *Transport) directFrom() int {
 
 // pulls reports whether a reader had better do all of a copy. The ring would have the
 // writer do half, but it has no core to spare, or likely a body of ours to read.
-func (t *Transport) pulls() bool { return t.crowded || len(t.busy) > 0 }
+func (t *Transport) pulls() bool { return t.oversubscribed || len(t.busy) > 0 }
 
 // directCopy is the shared state of the copy of the oldest stream. Streams are
 // numbered from 0 on both sides.

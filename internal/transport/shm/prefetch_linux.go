@@ -2,6 +2,6 @@
 
 package shm
 
-func claimLines(*byte, int) {}
+func prefetchForWrite(*byte, int) {}
 
 func fetchCell(*cell) {}

@@ -1,9 +1,9 @@
 package shm
 
-// claimLines starts to bring cache lines to this core for writing, and does not wait.
+// prefetchForWrite starts to bring cache lines to this core for writing, and does not wait.
 //
 //go:noescape
-func claimLines(first *byte, bytes int)
+func prefetchForWrite(first *byte, bytes int)
 
 // fetchCell does the same for reading.
 //

@@ -1,7 +1,7 @@
 #include "textflag.h"
 
-// func claimLines(first *byte, bytes int)
-TEXT ·claimLines(SB), NOSPLIT, $0-16
+// func prefetchForWrite(first *byte, bytes int)
+TEXT ·prefetchForWrite(SB), NOSPLIT, $0-16
 	MOVQ first+0(FP), AX
 	MOVQ bytes+8(FP), CX
 next:

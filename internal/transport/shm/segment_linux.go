@@ -67,10 +67,10 @@ type control struct {
 // Where processes share cores, their rings also share caches. Otherwise a ring
 // should exceed a core's own cache: writing a line that the reader still holds
 // takes twice as long.
-func dataSizeFor(processes int, crowded bool) int {
+func dataSizeFor(processes int, oversubscribed bool) int {
 	const least, most = 16 << 10, 2 << 20
 	budget := 16 << 20
-	if crowded {
+	if oversubscribed {
 		budget = 512 << 10
 	}
 	return min(max(1<<bits.Len(uint(budget/processes))/2, least), most)

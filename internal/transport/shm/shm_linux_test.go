@@ -29,7 +29,7 @@ func TestConformanceWithSmallestRingsAndNoSingleCopy(t *testing.T) {
 func TestConformanceOnSharedCores(t *testing.T) {
 	transporttest.Run(t, func(id transport.Identity) (transport.Transport, error) {
 		made, err := withDefaults(id)
-		made.(*Transport).dataSize, made.(*Transport).crowded = dataSizeFor(16, true), true
+		made.(*Transport).dataSize, made.(*Transport).oversubscribed = dataSizeFor(16, true), true
 		return made, err
 	})
 }

@@ -20,17 +20,17 @@ const Available = true
 
 // Transport is a process's shared-memory transport.
 type Transport struct {
-	id         transport.Identity
-	address    address
-	dataSize   int
-	singleCopy bool
-	crowded    bool
-	host       transport.Host
-	listener   *net.UnixListener
-	running    context.Context
-	stop       context.CancelFunc
-	goroutines sync.WaitGroup
-	secondLook *time.Timer
+	id             transport.Identity
+	address        address
+	dataSize       int
+	singleCopy     bool
+	oversubscribed bool
+	host           transport.Host
+	listener       *net.UnixListener
+	running        context.Context
+	stop           context.CancelFunc
+	goroutines     sync.WaitGroup
+	secondLook     *time.Timer
 
 	readers []*reader
 	busy    []*writer
@@ -56,19 +56,19 @@ func New(id transport.Identity, values settings.Values) (transport.Transport, er
 	if err != nil {
 		return nil, resource.Explain(err)
 	}
-	sharers, crowded := id.Map.ProcessesOn(id.Map.BlockOf(id.Self).Host), id.Map.Crowded()
+	sharers, oversubscribed := id.Map.ProcessesOn(id.Map.BlockOf(id.Self).Host), id.Map.Oversubscribed()
 	if id.Contacts != nil { // both ends must agree, and have different maps
-		sharers, crowded = 64, false
+		sharers, oversubscribed = 64, false
 	}
 	return &Transport{
-		id:         id,
-		address:    own,
-		listener:   listener,
-		dataSize:   dataSizeFor(sharers, crowded),
-		crowded:    crowded,
-		singleCopy: settings.SingleCopy.Get(values),
-		peers:      map[placement.Process]*peer{},
-		sockets:    map[*net.UnixConn]bool{},
+		id:             id,
+		address:        own,
+		listener:       listener,
+		dataSize:       dataSizeFor(sharers, oversubscribed),
+		oversubscribed: oversubscribed,
+		singleCopy:     settings.SingleCopy.Get(values),
+		peers:          map[placement.Process]*peer{},
+		sockets:        map[*net.UnixConn]bool{},
 	}, nil
 }
 
@@ -113,8 +113,8 @@ func (t *Transport) end(p *peer, cause error) {
 	t.host.Wake()
 }
 
-// nudge is for work that appears while the host may be asleep.
-func (t *Transport) nudge() {
+// wakeIfArmed is for work that appears while the host may be asleep.
+func (t *Transport) wakeIfArmed() {
 	if t.armed {
 		t.host.Wake()
 	}

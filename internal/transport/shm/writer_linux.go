@@ -55,7 +55,7 @@ func (w *writer) Send(header, body []byte, _ bool) {
 	order.PutUint64(c.room[16:], order.Uint64(header[16:]))
 	copy(c.room[shortHeader:], body)
 	release.Store(&c.stamp, stamp(w.cellsWritten, frameCell, shortHeader, len(body)))
-	claimLines(&w.cell(w.cellsWritten + cellsClaimed).room[0], 1)
+	prefetchForWrite(&w.cell(w.cellsWritten + cellsPrefetched).room[0], 1)
 	w.cellsWritten++
 	w.wake(&w.control.readerAsleep)
 }
@@ -81,7 +81,7 @@ func (w *writer) becomeBusy() {
 	if !w.busy {
 		w.busy = true
 		w.transport.busy = append(w.transport.busy, w)
-		w.transport.nudge()
+		w.transport.wakeIfArmed()
 	}
 }
 
@@ -104,21 +104,21 @@ func (w *writer) oldestFrame() (kind cellKind, header, body []byte) {
 }
 
 // Taking a line back from the reader costs more than writing it, and the writer's
-// next atomic operation waits for that. So it claims lines beforehand.
+// next atomic operation waits for that. So it prefetches lines beforehand.
 const (
-	cellsClaimed = 4
-	briefClaim   = 2 << 10
-	longestClaim = 64 << 10
+	cellsPrefetched = 4
+	briefPrefetch   = 2 << 10
+	longestPrefetch = 64 << 10
 )
 
-// claim is for a body of the given size, which is likely to come next. Mostly
+// prefetch is for a body of the given size, which is likely to come next. Mostly
 // the writer has nothing to do but wait for an answer meanwhile.
-func (w *writer) claim(size int) {
-	if size = min(size, longestClaim, len(w.data)/4); w.transport.crowded {
-		size = min(size, briefClaim)
+func (w *writer) prefetch(size int) {
+	if size = min(size, longestPrefetch, len(w.data)/4); w.transport.oversubscribed {
+		size = min(size, briefPrefetch)
 	}
 	offset, _ := w.place(w.dataWritten, size)
-	claimLines(&w.data[offset], size)
+	prefetchForWrite(&w.data[offset], size)
 }
 
 func (w *writer) write(kind cellKind, header, body []byte) bool {
@@ -130,7 +130,7 @@ func (w *writer) write(kind cellKind, header, body []byte) bool {
 	copy(c.room[:], header)
 	w.publish(c, kind, len(header), len(body))
 	if len(header)+len(body) > cellRoom {
-		w.claim(len(body))
+		w.prefetch(len(body))
 	}
 	return true
 }
@@ -217,11 +217,11 @@ func (w *writer) pumpChunks(s *outStream) {
 		}
 		w.publish(c, chunkCell, 0, size)
 		if s.written += size; s.written == s.source.Len() {
-			w.claim(s.written)
+			w.prefetch(s.written)
 			w.releaseOldest(nil)
 			return
 		}
-		w.claim(briefClaim)
+		w.prefetch(briefPrefetch)
 	}
 }
 

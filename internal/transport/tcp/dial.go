@@ -17,20 +17,20 @@ const (
 	// as it must from behind a firewall that lets connections out only.
 	callBackGrace = time.Second
 
-	// strangerPatience, in host timeouts, is how long a listener on another host
+	// unprovenTimeouts, in host timeouts, is how long a listener on another host
 	// may stay silent before it has ever proved to be the peer.
-	strangerPatience = 15
+	unprovenTimeouts = 15
 
-	widenTimeout  = 3 * time.Second
-	widenInterval = 10 * time.Second // between searches for routes not in use
-	rejoinPause   = 20 * time.Millisecond
+	extraRailTimeout  = 3 * time.Second
+	extraRailInterval = 10 * time.Second // between searches for routes not in use
+	rejoinPause       = 20 * time.Millisecond
 )
 
-// reconnect starts to dial if the link needs a lane. Both ends do, since only
+// reconnect starts to dial if the link needs a rail. Both ends do, since only
 // one may be able to, and since that is how each learns that the other is gone.
 func (l *link) reconnect() {
 	t := l.transport
-	if len(l.lanes) > 0 || l.stopDial != nil || l.cause != nil || t.running.Err() != nil {
+	if len(l.rails) > 0 || l.stopDial != nil || l.cause != nil || t.running.Err() != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(t.running)
@@ -65,17 +65,17 @@ func (l *link) target() peernet.Target {
 	target := peernet.Target{Peer: nameOf(l.peer), Address: l.address, Known: l.known, Local: l.local, Patience: peernet.Forever}
 	if !l.local {
 		target.Host, _ = t.identity.HostOf(l.peer)
-		if l.lastLane == 0 && t.timeout < peernet.Forever/strangerPatience {
-			target.Patience = strangerPatience * t.timeout
+		if l.lastRail == 0 && t.timeout < peernet.Forever/unprovenTimeouts {
+			target.Patience = unprovenTimeouts * t.timeout
 		}
 	}
 	if failure, ok := errors.AsType[net.Error](l.lastBreak); ok && failure.Timeout() {
-		target.Timeout = t.timeout / 2 // the lane has waited the other half
+		target.Timeout = t.timeout / 2 // the rail has waited the other half
 	}
 	return target
 }
 
-// connect dials until ctx ends, as it does once the link has a lane.
+// connect dials until ctx ends, as it does once the link has a rail.
 func (t *Transport) connect(ctx context.Context, target peernet.Target) error {
 	var wasted time.Duration
 	for {
@@ -96,7 +96,7 @@ func (t *Transport) connect(ctx context.Context, target peernet.Target) error {
 
 func (l *link) giveUp(err error) {
 	if resource.LacksDescriptors(err) {
-		l.doomWith(resource.Explain(err))
+		l.markLostBy(resource.Explain(err))
 		return
 	}
 	if peernet.LacksDescriptors(err) {
@@ -104,30 +104,30 @@ func (l *link) giveUp(err error) {
 			err, 2*l.transport.identity.Map.Processes())
 	}
 	if l.lastBreak == nil {
-		l.doom("cannot be reached", err)
+		l.markLost("cannot be reached", err)
 		return
 	}
-	l.doom("is lost", fmt.Errorf("its connection broke (%w) and cannot be reopened: %w", l.lastBreak, err))
+	l.markLost("is lost", fmt.Errorf("its connection broke (%w) and cannot be reopened: %w", l.lastBreak, err))
 }
 
-// widen dials each interface of the peer that no lane uses. A failure only
+// addRails dials each interface of the peer that no rail uses. A failure only
 // means that there is no such route.
-func (l *link) widen() {
+func (l *link) addRails() {
 	t := l.transport
-	if !l.wantsWidth || len(l.lanes) == 0 || len(l.address.IPs) <= len(l.lanes) || time.Now().Before(l.nextWiden) {
+	if !l.wantsRails || len(l.rails) == 0 || len(l.address.IPs) <= len(l.rails) || time.Now().Before(l.nextSearch) {
 		return
 	}
-	l.nextWiden = time.Now().Add(widenInterval)
+	l.nextSearch = time.Now().Add(extraRailInterval)
 	unused := map[uint16][]peernet.IP{}
 	for _, ip := range l.address.IPs {
-		inUse := slices.ContainsFunc(l.lanes, func(n *lane) bool { return n.route.peers == ip.Interface })
+		inUse := slices.ContainsFunc(l.rails, func(r *rail) bool { return r.route.peers == ip.Interface })
 		ours := slices.ContainsFunc(t.listener.Address().IPs, func(own peernet.IP) bool { return own.Addr == ip.Addr })
 		if ip.Interface != 0 && !inUse && !ours {
 			unused[ip.Interface] = append(unused[ip.Interface], ip)
 		}
 	}
 	for _, ips := range unused {
-		target := peernet.Target{Peer: nameOf(l.peer), Address: peernet.Address{Port: l.address.Port, IPs: ips}, Timeout: widenTimeout}
+		target := peernet.Target{Peer: nameOf(l.peer), Address: peernet.Address{Port: l.address.Port, IPs: ips}, Timeout: extraRailTimeout}
 		t.workers.Go(func() {
 			if conn, err := t.network.Dial(t.running, target); err == nil {
 				_ = t.join(conn, dialedExtra)

@@ -20,12 +20,12 @@ import (
 
 func transportOf(h *transporttest.Host) *Transport { return h.Transport.(*Transport) }
 
-// lanes returns the numbers of the lanes from h to peer.
-func lanes(h, peer *transporttest.Host) (numbers []uint64) {
+// rails returns the numbers of the rails from h to peer.
+func rails(h, peer *transporttest.Host) (numbers []uint64) {
 	h.Lock()
 	defer h.Unlock()
 	if l := transportOf(h).links[peer.Self]; l != nil {
-		for _, n := range l.lanes {
+		for _, n := range l.rails {
 			numbers = append(numbers, n.number)
 		}
 	}
@@ -37,8 +37,8 @@ func cut(h *transporttest.Host) (count int) {
 	h.Lock()
 	defer h.Unlock()
 	for _, l := range transportOf(h).links {
-		for ; len(l.lanes) > 0; count++ {
-			l.lose(l.lanes[0], io.ErrClosedPipe)
+		for ; len(l.rails) > 0; count++ {
+			l.lose(l.rails[0], io.ErrClosedPipe)
 		}
 	}
 	return count
@@ -68,8 +68,8 @@ func TestPairsThatDialAtOnceKeepOneConnection(t *testing.T) {
 	transporttest.Exchange(job, 1, 0, nil)
 	for i, a := range job.Hosts {
 		for _, b := range job.Hosts[:i] {
-			if there, back := lanes(a, b), lanes(b, a); len(there) != 1 || len(back) != 1 || there[0] != back[0] {
-				t.Errorf("%v has lanes %v, and %v has %v", a.Self, there, b.Self, back)
+			if there, back := rails(a, b), rails(b, a); len(there) != 1 || len(back) != 1 || there[0] != back[0] {
+				t.Errorf("%v has rails %v, and %v has %v", a.Self, there, b.Self, back)
 			}
 		}
 	}
@@ -81,7 +81,7 @@ func TestCutConnectionsLoseNothing(t *testing.T) {
 		transporttest.Exchange(job, 2, 500, func() {
 			if random.IntN(20) == 0 {
 				victim, peer := job.Hosts[cuts%3], job.Hosts[(cuts+1)%3]
-				job.Spin("there is a connection to cut", func() bool { return len(lanes(victim, peer)) > 0 })
+				job.Spin("there is a connection to cut", func() bool { return len(rails(victim, peer)) > 0 })
 				cuts += min(cut(victim), 1)
 			}
 		})
@@ -96,7 +96,7 @@ func TestBodyResumesWhereItWasCut(t *testing.T) {
 	flow.Stream(20<<20, transporttest.Contiguous)
 	polls, cuts := 0, 0
 	job.Spin("the body lands", func() bool {
-		if len(lanes(a, b)) > 0 && len(lanes(b, a)) > 0 {
+		if len(rails(a, b)) > 0 && len(rails(b, a)) > 0 {
 			if polls++; polls%3 == 0 {
 				cuts += cut(job.Hosts[cuts%2])
 			}
@@ -163,8 +163,8 @@ func TestBreakThatOnlyOneEndSeesIsRepaired(t *testing.T) {
 			r.hangUpOnDialers()
 		}
 		flow.Send(1, false)
-		if flow.Check(); len(lanes(to, from)) != 1 {
-			t.Errorf("dead lanes are kept: %v", lanes(to, from))
+		if flow.Check(); len(rails(to, from)) != 1 {
+			t.Errorf("dead rails are kept: %v", rails(to, from))
 		}
 	}
 }
@@ -267,7 +267,7 @@ func TestBurstIsNotHeldAfterAComputation(t *testing.T) {
 	job.Until("the frames arrive", func() bool { return b.From(a).Has(2 + promptFrames) }, b)
 }
 
-// countingSocket counts the writes of a lane.
+// countingSocket counts the writes of a rail.
 type countingSocket struct {
 	polled.Socket
 	writes int
@@ -281,7 +281,7 @@ func (s *countingSocket) Write(vector [][]byte) (int, error) {
 func TestHeldFramesShareOneWrite(t *testing.T) {
 	job, a, b, _ := connected(t, factory(t, false, nil))
 	a.Lock()
-	n := transportOf(a).links[b.Self].lanes[0]
+	n := transportOf(a).links[b.Self].rails[0]
 	counted := &countingSocket{Socket: n.socket}
 	n.socket = counted
 	transportOf(a).waits = true

@@ -20,8 +20,8 @@ const (
 	// stripeFrom is the size of body that makes a link look for more routes.
 	stripeFrom = 256 << 10
 
-	// roundsPerPoll bounds the reads or writes of one lane in one Poll, so
-	// that a long body keeps neither the lock nor the other lanes waiting.
+	// roundsPerPoll bounds the reads or writes of one rail in one Poll, so
+	// that a long body keeps neither the lock nor the other rails waiting.
 	roundsPerPoll = 8
 )
 
@@ -31,7 +31,7 @@ type link struct {
 	peer      placement.Process
 	local     bool // on this host
 	channel   *reliable.Channel
-	lanes     []*lane
+	rails     []*rail
 	vector    [][]byte
 
 	pending, flushing bool
@@ -42,13 +42,13 @@ type link struct {
 	orphans  []transport.Source // streamed since
 
 	address    peernet.Address
-	known      netip.Addr // the peer's end of the last lane
-	dialed     bool       // this end made that lane
-	lastLane   uint64     // the highest lane number seen
+	known      netip.Addr // the peer's end of the last rail
+	dialed     bool       // this end made that rail
+	lastRail   uint64     // the highest rail number seen
 	lastBreak  error
 	stopDial   context.CancelFunc // nil unless dialing
-	wantsWidth bool
-	nextWiden  time.Time
+	wantsRails bool
+	nextSearch time.Time
 }
 
 // link returns the link to a peer, made on first use by either end.
@@ -100,14 +100,14 @@ func (l *link) Stream(header []byte, body transport.Source) {
 	} else {
 		l.channel.Stream(header, body)
 		if !l.local && body.Len() >= stripeFrom {
-			l.wantsWidth = true
-			l.widen()
+			l.wantsRails = true
+			l.addRails()
 		}
 	}
 	l.needPoll()
 }
 
-func (l *link) enlist() {
+func (l *link) markPending() {
 	if !l.pending {
 		l.pending = true
 		l.transport.pending = append(l.transport.pending, l)
@@ -115,22 +115,22 @@ func (l *link) enlist() {
 }
 
 func (l *link) needPoll() {
-	l.enlist()
+	l.markPending()
 	l.transport.sockets.Wake()
 }
 
-// flushFrames writes the batches that the primary lane will take now.
+// flushFrames writes the batches that the primary rail will take now.
 func (l *link) flushFrames() {
 	if l.flushing {
 		l.needPoll()
-	} else if l.cause == nil && len(l.lanes) > 0 {
-		for l.lanes[0].write(false) {
+	} else if l.cause == nil && len(l.rails) > 0 {
+		for l.rails[0].write(false) {
 		}
 	}
 }
 
-// attend is the link's part of Poll.
-func (l *link) attend() {
+// progress is the link's part of Poll.
+func (l *link) progress() {
 	if l.cause != nil {
 		l.report()
 		return
@@ -139,8 +139,8 @@ func (l *link) attend() {
 	wrote := true
 	for round := 0; wrote && round < roundsPerPoll; round++ {
 		wrote = false
-		for _, n := range l.lanes {
-			wrote = n.write(true) || wrote
+		for _, r := range l.rails {
+			wrote = r.write(true) || wrote
 		}
 	}
 	l.flushing = false
@@ -150,12 +150,12 @@ func (l *link) attend() {
 	l.channel.Collect()
 }
 
-// doom declares the peer lost. The next Poll tells the host.
-func (l *link) doom(what string, err error) {
-	l.doomWith(fault.New(fault.ProcAborted, "%s %s: %w", l.transport.identity.Describe(l.peer), what, err))
+// markLost declares the peer lost. The next Poll tells the host.
+func (l *link) markLost(what string, err error) {
+	l.markLostBy(fault.New(fault.ProcAborted, "%s %s: %w", l.transport.identity.Describe(l.peer), what, err))
 }
 
-func (l *link) doomWith(cause error) {
+func (l *link) markLostBy(cause error) {
 	if l.cause != nil {
 		return
 	}
@@ -172,12 +172,12 @@ func (l *link) report() {
 	}
 }
 
-// fail closes the lanes and ends all sinks and sources.
+// fail closes the rails and ends all sinks and sources.
 func (l *link) fail() {
-	for _, n := range l.lanes {
-		n.close()
+	for _, r := range l.rails {
+		r.close()
 	}
-	l.lanes = nil
+	l.rails = nil
 	l.channel.Collect()
 	l.channel.Fail(l.cause)
 	for len(l.orphans) > 0 {
@@ -190,8 +190,8 @@ func (l *link) fail() {
 func (l *link) close() {
 	if l.cause == nil {
 		l.flushFrames()
-		if len(l.lanes) > 0 {
-			l.lanes[0].stream.Goodbye()
+		if len(l.rails) > 0 {
+			l.rails[0].stream.Goodbye()
 			l.flushFrames()
 		}
 		l.cause = errClosed

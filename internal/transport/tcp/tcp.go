@@ -1,7 +1,7 @@
 // Package tcp moves frames between processes over TCP.
 //
-// A link is the channel of package reliable with one connection, a lane, for
-// each route between the two hosts. Goroutines make lanes and hand them over;
+// A link is the channel of package reliable with one connection, a rail, for
+// each route between the two hosts. Goroutines make rails and hand them over;
 // from then on the host's calls do all reading and writing.
 package tcp
 
@@ -29,7 +29,7 @@ type Transport struct {
 	timeout  time.Duration // after which an unreachable host is dead; 0 for never
 	born     time.Time
 	listener *peernet.Listener
-	sockets  *polled.Set[*lane]
+	sockets  *polled.Set[*rail]
 	host     transport.Host
 	pumped   bool // use the portable sockets even where there are faster ones
 
@@ -39,7 +39,7 @@ type Transport struct {
 
 	pool    *reliable.Pool
 	links   map[placement.Process]*link
-	pending []*link // that Poll must attend to
+	pending []*link // that Poll must advance
 	spare   []*link
 	polling bool
 
@@ -63,7 +63,7 @@ func New(identity transport.Identity, values settings.Values) (transport.Transpo
 	if t.listener, err = t.network.Bind(identity.Contacts == nil && len(identity.Map.Hosts()) == 1); err != nil {
 		return nil, fault.New(fault.Other, "%w", err)
 	}
-	if t.sockets, err = polled.NewSet[*lane](); err != nil {
+	if t.sockets, err = polled.NewSet[*rail](); err != nil {
 		t.listener.Close()
 		return nil, fault.New(fault.Other, "cannot watch sockets: %w", err)
 	}
@@ -95,7 +95,7 @@ func (t *Transport) Open(peer placement.Process, address []byte) transport.Link 
 	l := t.link(peer)
 	var err error
 	if l.address, err = peernet.ParseAddress(string(address)); err != nil {
-		l.doom("cannot be reached", err)
+		l.markLost("cannot be reached", err)
 	}
 	l.reconnect()
 	return l
@@ -104,19 +104,19 @@ func (t *Transport) Open(peer placement.Process, address []byte) transport.Link 
 // Poll implements transport.Transport.
 func (t *Transport) Poll() bool {
 	t.polling = true
-	moved := t.attend()
+	moved := t.progress()
 	for _, event := range t.sockets.Ready() {
 		moved = event.Owner.serve(event.Woken) || moved
 	}
-	moved = t.attend() || moved
+	moved = t.progress() || moved
 	if t.polling = false; t.deferred {
 		t.setTimer()
 	}
 	return moved
 }
 
-// attend does what is pending for each link.
-func (t *Transport) attend() bool {
+// progress does what is pending for each link.
+func (t *Transport) progress() bool {
 	if len(t.pending) == 0 {
 		return false
 	}
@@ -125,7 +125,7 @@ func (t *Transport) attend() bool {
 	t.endBurst()
 	for _, l := range links {
 		l.pending, l.burst = false, 0
-		l.attend()
+		l.progress()
 	}
 	return true
 }

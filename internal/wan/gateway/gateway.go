@@ -54,11 +54,11 @@ type Gateway struct {
 	listener *peernet.Listener // nil if no link leads here
 	entrance route.Entrance
 
-	running context.Context
-	stop    context.CancelFunc
-	workers sync.WaitGroup
-	closing sync.Once
-	bell    chan struct{}
+	running  context.Context
+	stop     context.CancelFunc
+	workers  sync.WaitGroup
+	closing  sync.Once
+	doorbell chan struct{}
 
 	mu       sync.Mutex // guards the rest; it is the lock of the hop's host
 	identity transport.Identity
@@ -85,7 +85,7 @@ func Start(config Config, network string, hop circuit.Hop) (*Gateway, error) {
 
 func startUnpolled(config Config, network string, hop circuit.Hop) (*Gateway, error) {
 	g := &Gateway{
-		config: config, plan: &config.Plan, bell: make(chan struct{}, 1),
+		config: config, plan: &config.Plan, doorbell: make(chan struct{}, 1),
 		members: map[circuit.Member]*member{}, links: map[int]*link{},
 		budget: circuit.NewBudget(settings.GatewayMemory.Get(config.Settings)),
 	}

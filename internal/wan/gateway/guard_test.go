@@ -37,15 +37,15 @@ func (o *outcome) Closed(reason circuit.Reason) { o.reason = &reason }
 // A client is a member that speaks for itself, over a hop that is not TCP.
 type client struct {
 	sync.Mutex
-	port *circuit.Port
-	bell clock.Signal
+	port     *circuit.Port
+	doorbell clock.Signal
 }
 
 func (c *client) Receiver(placement.Process) transport.Receiver { return c }
 func (c *client) Deliver(header, body []byte)                   { _ = c.port.Handle(header, body) }
 func (c *client) Land([]byte, int) transport.Sink               { return nil }
 func (c *client) Lost(error)                                    {}
-func (c *client) Wake()                                         { c.bell.Wake() }
+func (c *client) Wake()                                         { c.doorbell.Wake() }
 
 func TestOnlyPathsOfThePlanAreForwarded(t *testing.T) {
 	config, fabric := row(), new(inproc.Network)
@@ -65,7 +65,7 @@ func TestOnlyPathsOfThePlanAreForwarded(t *testing.T) {
 	self := circuit.FirstProcess(&config.Plan)
 	identity, _ := circuit.HopIdentity(&config.Plan, self, config.Secret)
 	hop, err := fabric.New(identity)
-	c := &client{bell: clock.Real{}.NewSignal()}
+	c := &client{doorbell: clock.Real{}.NewSignal()}
 	if err != nil || hop.Start(c) != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +94,7 @@ func TestOnlyPathsOfThePlanAreForwarded(t *testing.T) {
 		for got.reason == nil {
 			if !hop.Poll() && hop.Arm() {
 				c.Unlock()
-				c.bell.Park()
+				c.doorbell.Park()
 				c.Lock()
 			}
 		}

@@ -217,9 +217,9 @@ func (l *link) reason(code circuit.Code) circuit.Reason {
 	return circuit.Reason{Code: code, Link: l.index, Text: text}
 }
 
-func (l *link) beat() {
+func (l *link) heartbeat() {
 	if t := l.trunk; t != nil && len(t.out) == 0 {
-		t.begin(beatRecord)
+		t.begin(heartbeatRecord)
 	}
 }
 

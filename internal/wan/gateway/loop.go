@@ -67,7 +67,7 @@ func (g *Gateway) sleep() {
 	if len(g.unsent) == 0 && g.hop.Arm() && g.sockets.Arm() {
 		g.mu.Unlock()
 		select {
-		case <-g.bell:
+		case <-g.doorbell:
 		case <-g.running.Done():
 		}
 		g.mu.Lock()
@@ -79,13 +79,13 @@ func (g *Gateway) sleep() {
 // wake needs no lock.
 func (g *Gateway) wake() {
 	select {
-	case g.bell <- struct{}{}:
+	case g.doorbell <- struct{}{}:
 	default:
 	}
 }
 
 // Time is counted in ticks, so that a gateway that was suspended blames nobody.
-// Each tick sends a beat over every link, which keeps a NAT's entry alive.
+// Each tick sends a heartbeat over every link, which keeps a NAT's entry alive.
 const (
 	ticksToBreak  = 3 // of silence, after which a link's connection is replaced
 	ticksToGiveUp = 5 // which make up the setting host-timeout
@@ -107,7 +107,7 @@ func (g *Gateway) keepTime() {
 		}
 		g.mu.Lock()
 		for _, l := range g.links {
-			l.beat()
+			l.heartbeat()
 		}
 		if timeout > 0 && tick%max(ticksPerStep, 1) == 0 {
 			g.age()

@@ -18,9 +18,9 @@ const (
 	lengthSize = 4
 	maxRecord  = lengthSize + circuit.HeaderSize + circuit.MaxBody
 
-	beatRecord    = 0
-	echoRecord    = 1 // answers a beat
-	goodbyeRecord = 2
+	heartbeatRecord = 0
+	echoRecord      = 1 // answers a heartbeat
+	goodbyeRecord   = 2
 )
 
 const (
@@ -185,7 +185,7 @@ func (t *trunk) consume(data []byte) (err error) {
 	for len(data) >= lengthSize && err == nil {
 		length := binary.LittleEndian.Uint32(data)
 		switch {
-		case length == beatRecord:
+		case length == heartbeatRecord:
 			t.begin(echoRecord)
 			fallthrough
 		case length == echoRecord:

@@ -18,14 +18,14 @@ import (
 	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
-// pair returns a flow from site a to site b, once it has so many lanes.
-func pair(g *grid, lanes int) (job *transporttest.Job, a, b *transporttest.Host, flow *transporttest.Flow) {
+// pair returns a flow from site a to site b, once it has so many rails.
+func pair(g *grid, rails int) (job *transporttest.Job, a, b *transporttest.Host, flow *transporttest.Flow) {
 	job = g.job(0, 1)
 	a, b = job.Hosts[0], job.Hosts[1]
 	flow = a.FlowTo(b)
 	flow.Send(1, false)
 	flow.Check()
-	job.Spin("all lanes are open", func() bool { return openLanes(a, b) == lanes && openLanes(b, a) == lanes })
+	job.Spin("all rails are open", func() bool { return openRails(a, b) == rails && openRails(b, a) == rails })
 	return job, a, b, flow
 }
 
@@ -52,7 +52,7 @@ func TestLargeBodiesAreStriped(t *testing.T) {
 			const size = 4 << 20
 			flow.Stream(size, transporttest.Contiguous)
 			flow.Check()
-			// An idle lane gets a piece whatever the timing.
+			// An idle rail gets a piece whatever the timing.
 			if first, second := g.carried(0), g.carried(1); min(first, second) < 32<<10 || first+second > size+size/20 {
 				t.Errorf("the links carried %d and %d bytes of %d", first, second, size)
 			}
@@ -120,16 +120,16 @@ func TestTheLastGatewayIsNamed(t *testing.T) {
 	g.kill(0)
 	flow.Stream(100_000, transporttest.Contiguous)
 	flow.Check()
-	job.Spin("both ends have given the first up", func() bool { return hasOneLane(a, b) && hasOneLane(b, a) })
+	job.Spin("both ends have given the first up", func() bool { return hasOneRail(a, b) && hasOneRail(b, a) })
 	g.kill(1)
 	wantLoss(t, job, a, b, `rank 1 on localhost of site "b" cannot be reached`, `gateway gw1 of site "a" `)
 	wantLoss(t, job, b, a, `gateway gw1 of site "a" is lost`)
 }
 
-func hasOneLane(from, to *transporttest.Host) bool {
+func hasOneRail(from, to *transporttest.Host) bool {
 	from.Lock()
 	defer from.Unlock()
-	return len(from.Transport.(*Transport).links[to.Self].lanes) == 1
+	return len(from.Transport.(*Transport).links[to.Self].rails) == 1
 }
 
 func TestAGatewayThatStopsDialingIsNamed(t *testing.T) {
@@ -151,7 +151,7 @@ func TestTrafficGoesRoundABrokenLinkAndReturns(t *testing.T) {
 	}
 	g.cut(0, false)
 	job.Spin("the detour is given up", func() bool {
-		return hasOneLane(a, b) && hasOneLane(b, a) && openLanes(a, b) == 1 && openLanes(b, a) == 1
+		return hasOneRail(a, b) && hasOneRail(b, a) && openRails(a, b) == 1 && openRails(b, a) == 1
 	})
 	before := g.carried(0)
 	flow.Stream(1<<20, transporttest.Contiguous)

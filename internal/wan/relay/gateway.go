@@ -81,6 +81,6 @@ func (g *gateway) Lost(cause error) {
 	g.lost = circuit.Rename(cause, t.hopIdentity, circuit.Member(g.index), t.plan.Describe(g.index))
 	clear(t.cheapest)
 	g.port.Abandon(func(h circuit.Handler) circuit.Reason {
-		return circuit.Reason{Code: circuit.Dead, Link: h.(*lane).path.Links[0], Text: g.lost.Error()}
+		return circuit.Reason{Code: circuit.Dead, Link: h.(*rail).path.Links[0], Text: g.lost.Error()}
 	})
 }

@@ -174,12 +174,12 @@ func (g *grid) job(sites ...int) *transporttest.Job {
 	return transporttest.NewJob(g.t, len(sites), g.factory(sites...))
 }
 
-// openLanes returns how many circuits from has open to a peer.
-func openLanes(from, to *transporttest.Host) (open int) {
+// openRails returns how many circuits from has open to a peer.
+func openRails(from, to *transporttest.Host) (open int) {
 	from.Lock()
 	defer from.Unlock()
 	if l := from.Transport.(*Transport).links[to.Self]; l != nil {
-		for _, n := range l.lanes {
+		for _, n := range l.rails {
 			if n.stream != nil {
 				open++
 			}

@@ -22,11 +22,11 @@ type link struct {
 	transport *Transport
 	peer      placement.Process
 	channel   *reliable.Channel
-	lanes     []*lane // open or opening
+	rails     []*rail // open or opening
 	pending   bool
 
-	troubles  map[int]circuit.Reason // by link of the plan
-	troubled  time.Time              // when the last was heard of
+	failures  map[int]circuit.Reason // by link of the plan
+	failedAt  time.Time              // when the last was heard of
 	lastError string
 
 	cause    error // once the peer is lost
@@ -59,7 +59,7 @@ func (l *link) Send(header, body []byte, more bool) {
 	case l.cause != nil:
 	case t.polling:
 		l.channel.Send(header, body)
-		l.enlist()
+		l.markPending()
 	default:
 		l.channel.Borrow(header, body)
 		t.more = more
@@ -77,11 +77,11 @@ func (l *link) Stream(header []byte, body transport.Source) {
 		l.channel.Stream(header, body)
 		l.retryLinks()
 	}
-	l.enlist()
+	l.markPending()
 }
 
-// enlist has the next Poll attend to the link.
-func (l *link) enlist() {
+// markPending has the next Poll advance the link.
+func (l *link) markPending() {
 	t := l.transport
 	if !l.pending && !t.closed {
 		l.pending, t.pending = true, append(t.pending, l)
@@ -94,17 +94,17 @@ func (l *link) enlist() {
 // flushFrames writes the batches for which there is credit.
 func (l *link) flushFrames() {
 	if l.transport.polling {
-		l.enlist()
+		l.markPending()
 		return
 	}
-	for _, n := range l.lanes {
-		for n.write(false) {
+	for _, r := range l.rails {
+		for r.write(false) {
 		}
 	}
 }
 
-// attend is the link's part of Poll.
-func (l *link) attend() {
+// progress is the link's part of Poll.
+func (l *link) progress() {
 	if l.cause != nil {
 		l.fail(givenUp)
 		if !l.reported {
@@ -115,15 +115,15 @@ func (l *link) attend() {
 	}
 	for wrote := true; wrote; {
 		wrote = false
-		for _, n := range l.lanes {
-			wrote = n.write(true) || wrote
+		for _, r := range l.rails {
+			wrote = r.write(true) || wrote
 		}
 	}
 	l.channel.Collect()
 }
 
-// doom declares the peer lost. Poll tells the host.
-func (l *link) doom(what, why string) {
+// markLost declares the peer lost. Poll tells the host.
+func (l *link) markLost(what, why string) {
 	if l.cause != nil {
 		return
 	}
@@ -133,15 +133,15 @@ func (l *link) doom(what, why string) {
 		name = ""
 	}
 	l.cause = fault.New(fault.ProcAborted, "%s %s: %w", fmt.Sprintf("%ssite %q", name, t.plan.Sites[l.site()]), what, errors.New(why))
-	l.enlist()
+	l.markPending()
 }
 
-// fail closes the lanes and ends all sinks and sources.
+// fail closes the rails and ends all sinks and sources.
 func (l *link) fail(reason circuit.Reason) {
-	for _, n := range l.lanes {
-		n.segment.Close(reason)
+	for _, r := range l.rails {
+		r.segment.Close(reason)
 	}
-	l.lanes = nil
+	l.rails = nil
 	l.channel.Collect()
 	l.channel.Fail(l.cause)
 	for len(l.orphans) > 0 {

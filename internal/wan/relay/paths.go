@@ -11,7 +11,7 @@ import (
 	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
-// A link keeps a lane on each of the cheapest paths that are left. While a link
+// A link keeps a rail on each of the cheapest paths that are left. While a link
 // of the plan is only broken, a circuit waits for it at its gateway, and a
 // detour is used meanwhile. Both ends open circuits; where they meet on one
 // path, that of the lower process stays.
@@ -28,29 +28,29 @@ func (l *link) connect() {
 	}
 	t := l.transport
 	paths := l.paths(func(code circuit.Code) bool { return code != circuit.Dead })
-	if len(l.troubles) > 0 {
+	if len(l.failures) > 0 {
 		paths = append(paths, l.paths(func(circuit.Code) bool { return false })...)
 	}
-	// The first lane carries the small frames, so pairs begin at different paths.
+	// The first rail carries the small frames, so pairs begin at different paths.
 	first := int(t.identity.Self.Index) + int(l.peer.Index)
 	for i := range paths {
-		if path := paths[(first+i)%len(paths)]; l.laneOn(path) == nil && !l.hasCheaperLane(path) {
-			n := &lane{link: l, path: path}
+		if path := paths[(first+i)%len(paths)]; l.railOn(path) == nil && !l.hasCheaperRail(path) {
+			r := &rail{link: l, path: path}
 			request := circuit.Request{From: t.member(t.identity.Self), To: t.member(l.peer), Gateway: path.Gateways[0], Links: path.Links}
-			n.segment = t.gateways[request.Gateway].port.Open(request.Encode(), n)
-			l.lanes = append(l.lanes, n)
+			r.segment = t.gateways[request.Gateway].port.Open(request.Encode(), r)
+			l.rails = append(l.rails, r)
 		}
 	}
-	if len(l.lanes) == 0 {
-		l.doom("cannot be reached", l.explain())
+	if len(l.rails) == 0 {
+		l.markLost("cannot be reached", l.explain())
 	}
 }
 
 // paths returns the cheapest that avoid the lost gateways of this site, and
-// the links whose trouble is not bearable.
-func (l *link) paths(bearable func(circuit.Code) bool) []route.Path {
+// the links whose failure is not tolerable.
+func (l *link) paths(tolerable func(circuit.Code) bool) []route.Path {
 	t, site := l.transport, l.site()
-	if known := t.cheapest[site]; known != nil && len(l.troubles) == 0 {
+	if known := t.cheapest[site]; known != nil && len(l.failures) == 0 {
 		return known
 	}
 	paths := t.plan.Paths(t.site, site, func(index int) bool {
@@ -59,10 +59,10 @@ func (l *link) paths(bearable func(circuit.Code) bool) []route.Path {
 				return false
 			}
 		}
-		trouble, troubled := l.troubles[index]
-		return !troubled || bearable(trouble.Code)
+		failure, failedAt := l.failures[index]
+		return !failedAt || tolerable(failure.Code)
 	})
-	if len(l.troubles) == 0 {
+	if len(l.failures) == 0 {
 		t.cheapest[site] = paths
 	}
 	return paths
@@ -72,8 +72,8 @@ func (l *link) paths(bearable func(circuit.Code) bool) []route.Path {
 func (l *link) explain() string {
 	const shown = 4
 	causes := []string{l.lastError}
-	for _, index := range slices.Sorted(maps.Keys(l.troubles)) {
-		causes = append(causes, l.troubles[index].Text)
+	for _, index := range slices.Sorted(maps.Keys(l.failures)) {
+		causes = append(causes, l.failures[index].Text)
 	}
 	for _, index := range slices.Sorted(maps.Keys(l.transport.gateways)) {
 		if lost := l.transport.gateways[index].lost; lost != nil {
@@ -89,20 +89,20 @@ func (l *link) explain() string {
 	return cmp.Or(strings.Join(distinct, "; "), "no link leads there")
 }
 
-func (l *link) laneOn(path route.Path) *lane {
-	if i := slices.IndexFunc(l.lanes, func(n *lane) bool { return slices.Equal(n.path.Links, path.Links) }); i >= 0 {
-		return l.lanes[i]
+func (l *link) railOn(path route.Path) *rail {
+	if i := slices.IndexFunc(l.rails, func(r *rail) bool { return slices.Equal(r.path.Links, path.Links) }); i >= 0 {
+		return l.rails[i]
 	}
 	return nil
 }
 
-func (l *link) hasCheaperLane(path route.Path) bool {
-	return slices.ContainsFunc(l.lanes, func(n *lane) bool { return n.stream != nil && n.path.Cost < path.Cost })
+func (l *link) hasCheaperRail(path route.Path) bool {
+	return slices.ContainsFunc(l.rails, func(r *rail) bool { return r.stream != nil && r.path.Cost < path.Cost })
 }
 
 // accept takes a circuit that the peer has opened.
 func (l *link) accept(segment *circuit.Segment, path route.Path) {
-	own := l.laneOn(path)
+	own := l.railOn(path)
 	switch {
 	case l.cause != nil:
 		segment.Close(givenUp)
@@ -113,45 +113,45 @@ func (l *link) accept(segment *circuit.Segment, path route.Path) {
 			own.segment.Close(spare)
 			l.drop(own)
 		}
-		n := &lane{link: l, path: path, segment: segment}
-		segment.Handler, l.lanes = n, append(l.lanes, n)
+		r := &rail{link: l, path: path, segment: segment}
+		segment.Handler, l.rails = r, append(l.rails, r)
 		segment.Confirm()
-		l.establish(n)
+		l.establish(r)
 	}
 }
 
 // establish puts an open circuit to use, in place of any detour.
-func (l *link) establish(n *lane) {
-	n.stream = l.channel.AddLane()
-	for _, index := range n.path.Links {
-		delete(l.troubles, index)
+func (l *link) establish(r *rail) {
+	r.stream = l.channel.AddRail()
+	for _, index := range r.path.Links {
+		delete(l.failures, index)
 	}
-	for _, other := range slices.Clone(l.lanes) {
-		if other.stream != nil && l.hasCheaperLane(other.path) {
+	for _, other := range slices.Clone(l.rails) {
+		if other.stream != nil && l.hasCheaperRail(other.path) {
 			other.segment.Close(spare)
 			l.drop(other)
 		}
 	}
-	l.enlist()
+	l.markPending()
 }
 
-func (l *link) drop(n *lane) {
-	l.lanes = slices.DeleteFunc(l.lanes, func(other *lane) bool { return other == n })
-	if n.stream != nil {
-		l.channel.RemoveLane(n.stream)
-		l.enlist()
+func (l *link) drop(r *rail) {
+	l.rails = slices.DeleteFunc(l.rails, func(other *rail) bool { return other == r })
+	if r.stream != nil {
+		l.channel.RemoveRail(r.stream)
+		l.markPending()
 	}
 }
 
-// heed acts on the reason why a lane has closed.
-func (l *link) heed(reason circuit.Reason) {
+// handleClose acts on the reason why a rail has closed.
+func (l *link) handleClose(reason circuit.Reason) {
 	switch reason.Code {
 	case circuit.Left:
-		l.doom("has left", reason.Text)
+		l.markLost("has left", reason.Text)
 	case circuit.Refused:
-		l.doom("cannot be reached", reason.Text)
+		l.markLost("cannot be reached", reason.Text)
 	case circuit.Spare:
-		if len(l.lanes) == 0 {
+		if len(l.rails) == 0 {
 			l.connect()
 		}
 	case circuit.Broken, circuit.Absent, circuit.Dead:
@@ -159,18 +159,18 @@ func (l *link) heed(reason circuit.Reason) {
 		if reason.Code == circuit.Absent && !l.transport.services {
 			reason.Code = circuit.Dead
 		}
-		if l.troubles == nil {
-			l.troubles = map[int]circuit.Reason{}
+		if l.failures == nil {
+			l.failures = map[int]circuit.Reason{}
 		}
-		l.troubles[reason.Link], l.troubled, l.lastError = reason, time.Now(), reason.Text
+		l.failures[reason.Link], l.failedAt, l.lastError = reason, time.Now(), reason.Text
 		l.connect()
 	}
 }
 
 // retryLinks tries again the links that were given up some time ago.
 func (l *link) retryLinks() {
-	if len(l.troubles) > 0 && time.Since(l.troubled) > retryAfter {
-		clear(l.troubles)
+	if len(l.failures) > 0 && time.Since(l.failedAt) > retryAfter {
+		clear(l.failures)
 		l.connect()
 	}
 }

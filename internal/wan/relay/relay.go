@@ -2,7 +2,7 @@
 //
 // It wraps another transport, the hop, which joins a process to the gateways of
 // its own site. A link is the channel of package reliable with one circuit, a
-// lane, on each path between the two sites. So numbering and acknowledgements
+// rail, on each path between the two sites. So numbering and acknowledgements
 // run from end to end, and what a gateway held when it died is sent again.
 package relay
 
@@ -25,7 +25,7 @@ import (
 const Name = "relay"
 
 const (
-	// budget is for the windows of all lanes. They cost a process nothing,
+	// budget is for the windows of all rails. They cost a process nothing,
 	// but a gateway's hop keeps what it has sent until the process has read it.
 	budget = 8 * circuit.HopWindow
 
@@ -56,7 +56,7 @@ type Transport struct {
 
 	pool    *reliable.Pool
 	links   map[placement.Process]*link
-	pending []*link // that Poll must attend to
+	pending []*link // that Poll must advance
 	spare   []*link
 	vector  [][]byte
 	scratch []byte
@@ -127,7 +127,7 @@ func (t *Transport) Address() []byte { return []byte{} }
 // Open implements transport.Transport.
 func (t *Transport) Open(peer placement.Process, _ []byte) transport.Link {
 	l := t.link(peer)
-	if len(l.lanes) == 0 {
+	if len(l.rails) == 0 {
 		l.connect()
 	}
 	return l
@@ -140,23 +140,23 @@ func (t *Transport) Poll() bool {
 		return false
 	}
 	t.polling = true
-	moved := t.attend()
+	moved := t.progress()
 	moved = t.hop.Poll() || moved
-	moved = t.attend() || moved
+	moved = t.progress() || moved
 	if t.polling, t.skips = false, lazyPolls; moved {
 		t.skips = 0
 	}
 	return moved
 }
 
-// attend does what is pending for each link. It ends, since no credit comes meanwhile.
-func (t *Transport) attend() (moved bool) {
+// progress does what is pending for each link. It ends, since no credit comes meanwhile.
+func (t *Transport) progress() (moved bool) {
 	for len(t.pending) > 0 {
 		links := t.pending
 		t.pending, t.spare = t.spare[:0], links
 		for _, l := range links {
 			l.pending = false
-			l.attend()
+			l.progress()
 		}
 		moved = true
 	}

@@ -18,7 +18,7 @@ import (
 // transport in a job of one process per site, so a stream outlives a gateway.
 type Services struct {
 	transport *Transport
-	bell      chan struct{}
+	doorbell  chan struct{}
 	done      chan struct{}
 	workers   sync.WaitGroup
 	closing   sync.Once
@@ -50,7 +50,7 @@ func NewServices(access route.Access, own int, hop circuit.Hop) (*Services, erro
 		return nil, err
 	}
 	s := &Services{
-		transport: t, bell: make(chan struct{}, 1), done: make(chan struct{}),
+		transport: t, doorbell: make(chan struct{}, 1), done: make(chan struct{}),
 		budget: circuit.NewBudget(budget), sites: map[int]*site{}, streams: map[*stream]bool{},
 	}
 	s.changed.L, t.services = &s.mu, true
@@ -73,7 +73,7 @@ func (h servicesHost) Receiver(peer placement.Process) transport.Receiver {
 
 func (h servicesHost) Wake() {
 	select {
-	case h.services.bell <- struct{}{}:
+	case h.services.doorbell <- struct{}{}:
 	default:
 	}
 }
@@ -88,7 +88,7 @@ func (s *Services) run() {
 			servicesHost{services: s}.Wake()
 		}
 		select {
-		case <-s.bell:
+		case <-s.doorbell:
 		case <-s.done:
 			return
 		}
@@ -252,7 +252,7 @@ func (s *Services) Close() (err error) {
 func (s *Services) isDrained() bool {
 	for _, l := range s.transport.links {
 		if !l.channel.HasReceiver() {
-			l.doom("has not answered", errClosed.Error())
+			l.markLost("has not answered", errClosed.Error())
 		}
 	}
 	return len(s.streams) == 0 && s.transport.Drained()

@@ -22,7 +22,7 @@ type endpoint struct {
 	info     fabric.Info
 	demanded fabric.Modes // by the provider; the rest of info.Modes is forced
 	gate     *gate
-	turn     turn
+	slice    timeSlice
 
 	posted  []*fabric.Op // by slot; this keeps their memory reachable
 	free    []C.int
@@ -118,7 +118,7 @@ func (e *endpoint) Post(op *fabric.Op) error {
 
 // Reap takes a queue that cannot be read for an empty one. Its peers then fall silent, which is noticed.
 func (e *endpoint) Reap(ended []fabric.Completion) []fabric.Completion {
-	e.turn.yieldIfLong()
+	e.slice.yieldIfLong()
 	for _, c := range e.c.ended[:max(C.shim_reap(e.handle()), 0)] {
 		if c.slot < 0 || int(c.slot) >= len(e.posted) || e.posted[c.slot] == nil {
 			continue

@@ -9,26 +9,26 @@ import (
 // directFrom is the length from which a slice is a frame of its own rather than copied into one.
 const directFrom = 8 << 10
 
-// A lane is one circuit of a link.
-type lane struct {
+// A rail is one circuit of a link.
+type rail struct {
 	link    *link
 	path    route.Path // from this site
 	segment *circuit.Segment
-	stream  *reliable.Lane // nil until the circuit is open
+	stream  *reliable.Rail // nil until the circuit is open
 }
 
 // write sends one frame, and reports whether it did.
-func (n *lane) write(pieces bool) bool {
-	if n.stream == nil {
+func (r *rail) write(pieces bool) bool {
+	if r.stream == nil {
 		return false
 	}
-	t := n.link.transport
-	t.vector = n.stream.Output(t.vector[:0], pieces)
+	t := r.link.transport
+	t.vector = r.stream.Output(t.vector[:0], pieces)
 	if len(t.vector) == 0 {
 		return false
 	}
 	data, rest := t.vector[0], t.vector[1:]
-	if len(data) < directFrom && n.segment.Credit() > len(data) {
+	if len(data) < directFrom && r.segment.Credit() > len(data) {
 		data = append(t.scratch[:0], data...)
 		for ; len(rest) > 0 && len(rest[0]) < directFrom && len(data) < circuit.MaxBody; rest = rest[1:] {
 			data = append(data, rest[0]...)
@@ -37,44 +37,44 @@ func (n *lane) write(pieces bool) bool {
 	}
 	more := t.more
 	t.more = more || len(rest) > 0
-	written := n.segment.Write(data)
+	written := r.segment.Write(data)
 	t.more = more
 	clear(t.vector)
-	n.stream.Wrote(written)
+	r.stream.Wrote(written)
 	return written > 0
 }
 
 // Opened implements circuit.Handler.
-func (n *lane) Opened() {
-	if n.stream == nil && n.link.cause == nil {
-		n.link.establish(n)
+func (r *rail) Opened() {
+	if r.stream == nil && r.link.cause == nil {
+		r.link.establish(r)
 	}
 }
 
 // Data implements circuit.Handler.
-func (n *lane) Data(data []byte) {
-	l := n.link
-	defer n.segment.Consumed(len(data))
-	if n.stream == nil {
-		l.doom("cannot be understood", "it wrote to a circuit before opening it")
+func (r *rail) Data(data []byte) {
+	l := r.link
+	defer r.segment.Consumed(len(data))
+	if r.stream == nil {
+		l.markLost("cannot be understood", "it wrote to a circuit before opening it")
 	}
 	for len(data) > 0 && l.cause == nil {
-		count := copy(n.stream.Space(), data)
-		if err := n.stream.Filled(count); err != nil {
-			l.doom("cannot be understood", err.Error())
+		count := copy(r.stream.Space(), data)
+		if err := r.stream.Filled(count); err != nil {
+			l.markLost("cannot be understood", err.Error())
 		}
 		data = data[count:]
 	}
-	l.enlist()
+	l.markPending()
 }
 
 // Writable implements circuit.Handler.
-func (n *lane) Writable() { n.link.enlist() }
+func (r *rail) Writable() { r.link.markPending() }
 
 // Closed implements circuit.Handler.
-func (n *lane) Closed(reason circuit.Reason) {
-	if l := n.link; l.cause == nil {
-		l.drop(n)
-		l.heed(reason)
+func (r *rail) Closed(reason circuit.Reason) {
+	if l := r.link; l.cause == nil {
+		l.drop(r)
+		l.handleClose(reason)
 	}
 }

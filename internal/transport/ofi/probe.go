@@ -11,12 +11,12 @@ import (
 // An endpoint may open and yet reach nobody, as on a fabric that is cut in two, or
 // whose keys or firewall are wrong. So a link can be tried before any frame depends
 // on it. One that fails then has lost nothing, and the host is not told.
-type trial struct {
+type probe struct {
 	used    bool          // the host has opened the link, or has had a frame from it
 	decided chan struct{} // while somebody waits for the outcome
 }
 
-// defaultTimeout bounds a trial where host-timeout is 0.
+// defaultTimeout bounds a probe where host-timeout is 0.
 const defaultTimeout = 20 * time.Second
 
 // Try implements transport.Fallible.
@@ -31,7 +31,7 @@ func (t *Transport) Try(ctx context.Context, peer placement.Process, address []b
 		if l.decided == nil {
 			l.decided, l.askDue = make(chan struct{}), true
 			l.flush()
-			l.enlist()
+			l.markPending()
 		}
 		decided := l.decided
 		t.host.Unlock()
@@ -47,7 +47,7 @@ func (t *Transport) Try(ctx context.Context, peer placement.Process, address []b
 	return cmp.Or(l.cause, ctx.Err())
 }
 
-func (l *link) onTrial() bool { return !l.used && !l.proved }
+func (l *link) probing() bool { return !l.used && !l.proved }
 
 func (l *link) decide() {
 	if l.decided != nil {
@@ -56,11 +56,11 @@ func (l *link) decide() {
 	}
 }
 
-// patience returns how long a peer that runs may be out of reach; 0 for ever. A trial is
+// patience returns how long a peer that runs may be out of reach; 0 for ever. A probe is
 // short until the fabric has reached anybody. After that, many may be connecting at once.
 func (l *link) patience() time.Duration {
 	switch t := l.transport; {
-	case !l.onTrial():
+	case !l.probing():
 		return t.timeout
 	case t.reaches:
 		return cmp.Or(t.timeout, defaultTimeout)

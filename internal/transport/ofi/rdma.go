@@ -7,9 +7,9 @@ import (
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
 )
 
-// A move is RDMA that this process starts, between a range of a local body and
+// A transfer is RDMA that this process starts, between a range of a local body and
 // the peer's memory. It is cut into accesses.
-type move struct {
+type transfer struct {
 	kind   fabric.Kind
 	remote fabric.Remote // of the byte at offset
 
@@ -23,45 +23,45 @@ type move struct {
 	done          transport.Completion
 }
 
-type moves struct {
-	waiting    queue[*move] // not wholly issued
-	unfinished map[*move]bool
+type transfers struct {
+	waiting    queue[*transfer] // not wholly issued
+	unfinished map[*transfer]bool
 	accesses   int // issued and not ended
 }
 
 // maxAccesses bounds what one peer has in the provider.
 const maxAccesses = 64
 
-func (l *link) moving() bool { return len(l.unfinished) > 0 }
+func (l *link) transferring() bool { return len(l.unfinished) > 0 }
 
-func (l *link) start(m *move) {
+func (l *link) start(m *transfer) {
 	t := l.transport
 	if l.cause != nil {
 		t.inPoll(func() { m.done.Completed(l.cause) })
 		return
 	}
 	if l.unfinished == nil {
-		l.unfinished = map[*move]bool{}
+		l.unfinished = map[*transfer]bool{}
 	}
 	l.unfinished[m] = true
 	l.waiting.push(m)
 	// Outside Poll, m's body is memory. Those before it might have to be packed.
 	if !t.polling && l.waiting.len() == 1 {
-		l.issueMoves()
+		l.issueTransfers()
 	}
 	if l.busy() {
-		l.enlist()
+		l.markPending()
 	}
 }
 
-func (l *link) issueMoves() {
+func (l *link) issueTransfers() {
 	for l.waiting.len() > 0 && l.accesses < maxAccesses && l.postReady() {
 		m := *l.waiting.first()
 		o := l.nextAccess(m)
 		if o == nil {
 			return
 		}
-		o.move, o.offset, o.Remote = m, m.offset+m.issued, m.remote.Plus(int64(m.issued))
+		o.transfer, o.offset, o.Remote = m, m.offset+m.issued, m.remote.Plus(int64(m.issued))
 		if m.issued += len(o.Memory); m.issued == m.size {
 			l.waiting.pop()
 		}
@@ -72,7 +72,7 @@ func (l *link) issueMoves() {
 }
 
 // nextAccess returns nil if it must wait for a buffer.
-func (l *link) nextAccess(m *move) *operation {
+func (l *link) nextAccess(m *transfer) *operation {
 	t := l.transport
 	at, left := m.offset+m.issued, m.size-m.issued
 	// Copying a few bytes costs less than registering them.
@@ -112,7 +112,7 @@ func (l *link) nextAccess(m *move) *operation {
 func (l *link) stage(from *pool) *buffer {
 	b, err := from.take()
 	if err != nil {
-		l.doom(fmt.Errorf("cannot be served: %w", err))
+		l.markLost(fmt.Errorf("cannot be served: %w", err))
 	}
 	if b != nil {
 		l.transport.counts.staged++
@@ -121,7 +121,7 @@ func (l *link) stage(from *pool) *buffer {
 }
 
 func (l *link) accessEnded(o *operation) {
-	m, size := o.move, len(o.Memory)
+	m, size := o.transfer, len(o.Memory)
 	switch {
 	case l.ended || o.Kind == fabric.Write || o.buffer == nil:
 	case m.memory != nil:
@@ -138,9 +138,9 @@ func (l *link) accessEnded(o *operation) {
 	}
 }
 
-func (l *link) failMoves() {
+func (l *link) failTransfers() {
 	unfinished := l.unfinished
-	l.waiting, l.unfinished = queue[*move]{}, nil
+	l.waiting, l.unfinished = queue[*transfer]{}, nil
 	for m := range unfinished {
 		m.done.Completed(l.cause)
 	}

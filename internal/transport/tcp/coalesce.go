@@ -28,7 +28,7 @@ type holding struct {
 // hold leaves the link's open batch to the next Poll or the timer, if it may.
 func (l *link) hold() {
 	t := l.transport
-	l.enlist()
+	l.markPending()
 	if t.polling {
 		t.deferred = true
 		return
