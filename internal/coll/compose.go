@@ -193,12 +193,6 @@ func (s *schedule) reduceScatter(send datatype.Buffer, recv *Blocks) {
 	s.apply(reduceScatterFamily, t.send.Size(), t)
 }
 
-// rootedReduceScatter reduces to rank 0, which scatters. It keeps operands in order.
-func (s *schedule) rootedReduceScatter(t task) {
-	t.sendBlocks.Base = s.reduceTo(t.send, datatype.Buffer{}, 0).Base
-	s.scatter(t.sendBlocks, t.recv, 0)
-}
-
 // exscan shifts the operands one rank to the right, where they are scanned.
 func (s *schedule) exscan(send, recv datatype.Buffer) {
 	t := task{team: s.member.everyone, send: recv, recv: recv}

@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"

@@ -219,3 +219,6 @@ func (c *Persistent) Start(request *engine.Request) error {
 	p.start(request)
 	return nil
 }
+
+// MayRunHere makes a plan an engine.Confined: its rounds run where its operator may.
+func (p *plan) MayRunHere() bool { return p.op.MayRunHere() }

@@ -3,26 +3,6 @@ package coll
 // Pairwise exchange: n-1 rounds of one message each way, which keeps links
 // from competing when blocks are large. Cost: (n-1)α + mβ.
 
-func (s *schedule) pairwiseAlltoall(t task) { s.swapBlocks(t, 1) }
-
-// pairwiseReduceScatter needs a commutative operator.
-func (s *schedule) pairwiseReduceScatter(t task) {
-	result := t.recv
-	if s.inPlace {
-		t.recv = s.scratch.like(result)
-	}
-	s.repeat(t.size-1, t, func(s *schedule, t task, turn int) {
-		sum := t.recv
-		if turn == 0 {
-			sum = t.sendBlocks.Block(t.me)
-		}
-		to := t.around(turn + 1)
-		s.send(&t, to, t.sendBlocks.Block(to))
-		s.recvReduce(&t, t.around(-turn-1), t.recv, sum)
-	})
-	s.copy(result, t.recv)
-}
-
 // pairwiseAllreduce sums each piece on one member, where the running sum stays
 // in the cache, and then sends it to all at once. It needs a commutative
 // operator. Cost: (n+1)α + 2mβ.
@@ -49,13 +29,4 @@ func (s *schedule) pairwiseAllreduce(t task) {
 			}
 		}
 	})
-}
-
-// partner returns step-me modulo n. The pairing is mutual, so that it also works
-// in place and between two groups.
-func (t *team) partner(step, n int) int {
-	if step < t.me {
-		return step - t.me + n
-	}
-	return step - t.me
 }

@@ -40,26 +40,3 @@ func (s *schedule) pipelineBcast(t task) {
 		})
 	})
 }
-
-// pipelineScan adds strictly from left to right.
-func (s *schedule) pipelineScan(t task) {
-	if t.me == 0 {
-		s.copy(t.recv, t.send)
-	}
-	t.unit = max(1, pipelineSegment/max(1, t.recv.Type.Size()))
-	s.repeat(t.segments()+1, t, func(s *schedule, t task, turn int) {
-		if turn > 0 && t.me+1 < t.size {
-			s.send(&t, t.me+1, t.segmentOf(t.recv, turn-1))
-		}
-		if turn < t.segments() && t.me > 0 {
-			s.recvReduce(&t, t.me-1, t.segmentOf(t.recv, turn), t.segmentOf(t.send, turn))
-		}
-	})
-}
-
-// segments returns into how many runs of t.unit elements t.recv falls: at least one.
-func (t *task) segments() int { return max(1, ceilDiv(t.recv.Count, t.unit)) }
-
-func (t *task) segmentOf(b datatype.Buffer, i int) datatype.Buffer {
-	return b.Sub(i*t.unit, min(t.unit, b.Count-i*t.unit))
-}

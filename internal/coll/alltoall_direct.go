@@ -6,52 +6,6 @@ import "github.com/navette-mpi/navette/internal/data/datatype"
 // window of peers at a time. They take blocks of any length and type, and
 // stage nothing, except that an alltoall in place stages what a round sends. Cost: (n-1)α + mβ.
 
-const directWindow = 32
-
-// window returns the turn's share of n peers.
-func window(n, width, turn int) span {
-	return span{turn * width, turn*width + min(width, n-turn*width)}
-}
-
-// self reports whether peer i is this rank.
-func (t *task) self(i int) bool { return i == t.me && !t.remote }
-
-func (s *schedule) directGather(t task) {
-	if t.recvBlocks == nil {
-		s.send(&t, t.root, t.send)
-		s.wait()
-		return
-	}
-	s.repeat(ceilDiv(t.size, directWindow), t, func(s *schedule, t task, turn int) {
-		peers := window(t.size, directWindow, turn)
-		for i := peers.from; i < peers.to; i++ {
-			if t.self(i) {
-				s.copy(t.recvBlocks.Block(i), t.send)
-			} else {
-				s.recv(&t, i, t.recvBlocks.Block(i))
-			}
-		}
-	})
-}
-
-func (s *schedule) directScatter(t task) {
-	if t.sendBlocks == nil {
-		s.recv(&t, t.root, t.recv)
-		s.wait()
-		return
-	}
-	s.repeat(ceilDiv(t.size, directWindow), t, func(s *schedule, t task, turn int) {
-		peers := window(t.size, directWindow, turn)
-		for i := peers.from; i < peers.to; i++ {
-			if t.self(i) {
-				s.copy(t.recv, t.sendBlocks.Block(i))
-			} else {
-				s.send(&t, i, t.sendBlocks.Block(i))
-			}
-		}
-	})
-}
-
 func (s *schedule) directAlltoall(t task) { s.swapBlocks(t, directWindow) }
 
 // stagedPerRound bounds what an exchange in place copies at a time, unless one block is larger.

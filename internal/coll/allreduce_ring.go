@@ -8,14 +8,6 @@ package coll
 // round in segments, so that a sum is still in the cache when it is passed on.
 const ringPiece = 1 << 20
 
-// ringAllgather costs (n-1)α + mβ.
-func (s *schedule) ringAllgather(t task) { s.repeat(t.size-1, t, (*schedule).passPiece) }
-
-func (s *schedule) passPiece(t task, turn int) {
-	s.send(&t, t.around(1), t.piece(t.recv, t.around(-turn)))
-	s.recv(&t, t.around(-1), t.piece(t.recv, t.around(-turn-1)))
-}
-
 // passSum leaves each member, after n-1 turns, with its own piece of the result.
 func (s *schedule) passSum(t task, turn int) {
 	sums := t.recv
@@ -54,38 +46,3 @@ func (s *schedule) ringAllreduce(t task) {
 		s.ringAllgather(t)
 	})
 }
-
-// ringReduce is a reduce-scatter and a gather. Cost: (n-1)α + 2mβ.
-func (s *schedule) ringReduce(t task) {
-	s.inSegments(t, func(s *schedule, t task, i int) {
-		if t.segment(i); absent(t.recv) {
-			t.recv = s.scratch.like(t.send)
-		}
-		s.repeat(t.size-1, t, (*schedule).passSum)
-		t.send = t.piece(t.recv, t.me)
-		s.treeGather(t, wideRadix)
-	})
-}
-
-// ringBcast is van de Geijn's scatter and allgather. Cost: (log n + n-1)α + 2mβ.
-func (s *schedule) ringBcast(t task) {
-	s.bcastBytes(t, func(s *schedule, t task) {
-		t.evenly(t.recv.Count)
-		scatter := t
-		scatter.send, scatter.recv = t.recv, t.piece(t.recv, t.me)
-		s.treeScatter(scatter, 2)
-		s.repeat(t.size-1, t, (*schedule).passPieceBesideRoot)
-	})
-}
-
-// passPieceBesideRoot never writes to the root's buffer, which may be read-only.
-func (s *schedule) passPieceBesideRoot(t task, turn int) {
-	if t.around(1) != t.root {
-		s.send(&t, t.around(1), t.piece(t.recv, t.around(-turn)))
-	}
-	if t.me != t.root {
-		s.recv(&t, t.around(-1), t.piece(t.recv, t.around(-turn-1)))
-	}
-}
-
-func ceilDiv(a, b int) int { return a/b + min(1, a%b) }

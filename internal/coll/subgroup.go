@@ -1,10 +1,6 @@
 package coll
 
-import (
-	"slices"
-
-	"github.com/navette-mpi/navette/internal/data/datatype"
-)
+import "slices"
 
 // A team is the ranks that run one algorithm together. Each member stands for a
 // cluster of ranks (itself, its process, its host or its site), and the
@@ -78,52 +74,11 @@ func clusterOf(starts []int32, position int) int {
 	return i - 1
 }
 
-// A task is what an algorithm is asked to do. In place, send is recv or the
-// member's own piece of it.
-type task struct {
-	team
-	send, recv datatype.Buffer
-	division
-	sendBlocks, recvBlocks *Blocks // for the algorithms that address ranks directly
-}
-
-// A division cuts a buffer into one piece per member, in elements.
-type division struct {
-	unit     int // per rank, or per member if byMember
-	byMember bool
-	longer   int   // how many of the first members have one element more
-	table    []int // offset by position, in place of unit
-}
-
-// evenly divides count elements among the members.
-func (t *task) evenly(count int) {
-	t.division = division{unit: count / t.size, longer: count % t.size, byMember: true}
-}
-
-// cut returns where the piece of member i starts; i may be t.size.
-func (t *task) cut(i int) int {
-	switch {
-	case t.byMember:
-		return i*t.unit + min(i, t.longer)
-	case t.table != nil:
-		return t.table[t.position(i)] - t.table[t.position(0)]
+// partner returns step-me modulo n. The pairing is mutual, so that it also works
+// in place and between two groups.
+func (t *team) partner(step, n int) int {
+	if step < t.me {
+		return step - t.me + n
 	}
-	return (t.position(i) - t.position(0)) * t.unit
+	return step - t.me
 }
-
-// pieces returns the pieces of members [from, to) in a buffer of the whole team.
-func (t *task) pieces(whole datatype.Buffer, from, to int) datatype.Buffer {
-	return t.piecesIn(whole, 0, from, to)
-}
-
-// piece returns the piece of member i in a buffer of the whole team.
-func (t *task) piece(whole datatype.Buffer, i int) datatype.Buffer { return t.pieces(whole, i, i+1) }
-
-// piecesIn is like pieces, for a buffer that begins with the piece of member first.
-func (t *task) piecesIn(held datatype.Buffer, first, from, to int) datatype.Buffer {
-	start := t.cut(from)
-	return held.Sub(start-t.cut(first), t.cut(to)-start)
-}
-
-// absent reports whether a task leaves the buffer out, as on ranks other than the root.
-func absent(b datatype.Buffer) bool { return b.Type == nil }

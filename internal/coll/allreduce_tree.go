@@ -1,0 +1,6 @@
+package coll
+
+func (s *schedule) treeAllreduce(t task, radix int) {
+	s.treeReduce(t, radix)
+	s.treeBcast(t, radix)
+}

@@ -1,0 +1,19 @@
+package coll
+
+func (s *schedule) directScatter(t task) {
+	if t.sendBlocks == nil {
+		s.recv(&t, t.root, t.recv)
+		s.wait()
+		return
+	}
+	s.repeat(ceilDiv(t.size, directWindow), t, func(s *schedule, t task, turn int) {
+		peers := window(t.size, directWindow, turn)
+		for i := peers.from; i < peers.to; i++ {
+			if t.self(i) {
+				s.copy(t.recv, t.sendBlocks.Block(i))
+			} else {
+				s.send(&t, i, t.sendBlocks.Block(i))
+			}
+		}
+	})
+}
