@@ -128,13 +128,13 @@ func (c *Comm) sparseExchange[T any](name string, out map[int][]T) (map[int][]T,
 	if c.watched() {
 		defer c.enter(name, hook.Collective, datatype.Buffer{}, hook.None, hook.None, new(error)).Leave()
 	}
-	parcels := make([]coll.Parcel, 0, len(out))
+	messages := make([]coll.SparseMessage, 0, len(out))
 	for _, rank := range slices.Sorted(maps.Keys(out)) {
 		data, _ := datatype.Slice(out[rank]) // T is accepted
-		parcels = append(parcels, coll.Parcel{Rank: rank, Data: data})
+		messages = append(messages, coll.SparseMessage{Rank: rank, Data: data})
 	}
 	arrived := map[datatype.Buffer][]T{}
-	parcels, err = c.comm.ExchangeParcels(parcels, func(bytes int) datatype.Buffer {
+	messages, err = c.comm.SparseExchange(messages, func(bytes int) datatype.Buffer {
 		data := make([]T, bytes/max(1, element.Size()))
 		b, _ := datatype.Slice(data)
 		arrived[b] = data
@@ -143,9 +143,9 @@ func (c *Comm) sparseExchange[T any](name string, out map[int][]T) (map[int][]T,
 	if err != nil {
 		return nil, c.failed(name, err)
 	}
-	in := make(map[int][]T, len(parcels))
-	for _, parcel := range parcels {
-		in[parcel.Rank] = arrived[parcel.Data]
+	in := make(map[int][]T, len(messages))
+	for _, message := range messages {
+		in[message.Rank] = arrived[message.Data]
 	}
 	return in, nil
 }

@@ -16,7 +16,7 @@ import (
 
 func init() { subcommands = append(subcommands, infoCommand) }
 
-var tiersByName = map[string]coll.Tier{
+var levelsByName = map[string]coll.Level{
 	"process": coll.InProcess, "host": coll.InHost, "site": coll.InSite, "world": coll.AcrossSites,
 }
 
@@ -37,7 +37,7 @@ process, the processes of a host, the hosts of a site, or the sites of the world
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			var known bool
-			if situation.Tier, known = tiersByName[level]; !known {
+			if situation.Level, known = levelsByName[level]; !known {
 				return fmt.Errorf("--level %q is not one of process, host, site, world", level)
 			}
 			if situation.Members < 1 || situation.Members > placement.MaxRanks {
@@ -49,7 +49,7 @@ process, the processes of a host, the hosts of a site, or the sites of the world
 	flags := command.Flags()
 	flags.IntVarP(&situation.Members, "members", "n", 4, "members of the level")
 	flags.StringVar(&level, "level", "host", "process, host, site or world")
-	flags.BoolVar(&situation.Crowded, "crowded", false, "as if processes outnumbered cores")
+	flags.BoolVar(&situation.Oversubscribed, "crowded", false, "as if processes outnumbered cores")
 	flags.BoolVar(&situation.Ordered, "non-commutative", false, "for an operator that is not commutative")
 	return command
 }
@@ -69,7 +69,7 @@ func printInfo(out io.Writer, getenv func(string) string, situation coll.Situati
 		fmt.Fprintf(table, "%s\t%s\t%s\n", entry.Variable(), value, entry.Kind)
 	}
 	fmt.Fprintf(table, "\nAlgorithms for %d members %v. A size is of one block in gather, scatter and\n"+
-		"alltoall, and otherwise of the whole buffer.\n\n", situation.Members, situation.Tier)
+		"alltoall, and otherwise of the whole buffer.\n\n", situation.Members, situation.Level)
 	printAlgorithms(table, values, situation)
 	return table.Flush()
 }

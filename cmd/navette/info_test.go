@@ -12,7 +12,7 @@ func TestInfoShowsChosenAndForcedAlgorithms(t *testing.T) {
 	environment := map[string]string{"NAVETTE_BCAST_ALGORITHM": "pipeline"}
 	getenv := func(name string) string { return environment[name] }
 	var out strings.Builder
-	if err := printInfo(&out, getenv, coll.Situation{Members: 8, Tier: coll.InHost}); err != nil {
+	if err := printInfo(&out, getenv, coll.Situation{Members: 8, Level: coll.InHost}); err != nil {
 		t.Fatal(err)
 	}
 	for _, line := range []string{`NAVETTE_BCAST_ALGORITHM +pipeline \(set\).*`, `bcast( +pipeline){5}`, `allreduce +doubling .* ring`} {

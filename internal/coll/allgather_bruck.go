@@ -2,9 +2,10 @@ package coll
 
 import "github.com/navette-mpi/navette/internal/data/datatype"
 
-// bruckAllgather doubles the run of pieces that each member holds. A run that
-// wraps travels as two messages, which spares the usual rotation. With empty
-// pieces it is the dissemination barrier. Cost: ⌈log n⌉α + mβ.
+// bruckAllgather (Bruck et al., 1997) doubles the run of pieces that each member holds: in
+// round k it talks to those at distance 2^k. A run that wraps travels as two messages, which
+// spares the usual rotation. With empty pieces it is the dissemination barrier.
+// Cost: ⌈log n⌉α + mβ.
 func (s *schedule) bruckAllgather(t task) {
 	for held := 1; held < t.size; {
 		count := min(held, t.size-held)

@@ -2,11 +2,7 @@ package coll
 
 import "math/bits"
 
-// Recursive doubling: in round k, members whose numbers differ in bit k swap
-// all they have. Operands keep their order, and both partners compute the same
-// expression, so all members get the same bits.
-
-// A fold brings a team down to a power of two: the first members pair up, and
+// A fold brings a subgroup down to a power of two: the first members pair up, and
 // the odd one of each pair sits out.
 type fold struct{ size, pairs, me int }
 
@@ -41,7 +37,10 @@ func (s *schedule) unfold(t *task, f fold) {
 	}
 }
 
-// doublingAllreduce costs ⌊log n⌋(α + mβ), and two rounds more if it must fold.
+// doublingAllreduce is recursive doubling: in round k, members whose numbers differ in bit k
+// exchange all they have. Operands keep their order, and both partners compute the same
+// expression, so all members get the same bits.
+// Cost: ⌊log n⌋(α + mβ), and two rounds more if it must fold.
 func (s *schedule) doublingAllreduce(t task) {
 	f, active := s.fold(&t)
 	if !active {

@@ -1,6 +1,6 @@
 package coll
 
-// Rabenseifner's allreduce: a reduce-scatter by recursive halving, then an
+// halvingAllreduce is Rabenseifner's: a reduce-scatter by recursive halving, then an
 // allgather that retraces it. Near partners come first, so operands keep their
 // order. Each element is reduced on one member only.
 //

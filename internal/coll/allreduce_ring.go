@@ -1,21 +1,17 @@
 package coll
 
-// Rings: the buffer is cut into one piece per member, and in each of n-1 rounds
-// every member passes a piece to its right. They move the least data, for any
-// member count. Those that reduce need a commutative operator.
-
 // ringPiece is the most bytes of a piece in an allreduce. A longer buffer goes
 // round in segments, so that a sum is still in the cache when it is passed on.
 const ringPiece = 1 << 20
 
-// passSum leaves each member, after n-1 turns, with its own piece of the result.
-func (s *schedule) passSum(t task, turn int) {
+// passSum leaves each member, after n-1 iterations, with its own piece of the result.
+func (s *schedule) passSum(t task, iteration int) {
 	sums := t.recv
-	if turn == 0 {
+	if iteration == 0 {
 		sums = t.send
 	}
-	s.send(&t, t.around(1), t.piece(sums, t.around(-turn-1)))
-	next := t.around(-turn - 2)
+	s.send(&t, t.around(1), t.piece(sums, t.around(-iteration-1)))
+	next := t.around(-iteration - 2)
 	s.recvReduce(&t, t.around(-1), t.piece(t.recv, next), t.piece(t.send, next))
 }
 
@@ -38,7 +34,8 @@ func (s *schedule) inSegments(t task, body func(*schedule, task, int)) {
 	s.repeat(max(1, ceilDiv(t.send.Count, t.unit)), t, body)
 }
 
-// ringAllreduce is a reduce-scatter and an allgather. Cost: 2(n-1)α + 2mβ.
+// ringAllreduce is a reduce-scatter and an allgather, both round a ring. It moves the least
+// data, for any member count, and needs a commutative operator. Cost: 2(n-1)α + 2mβ.
 func (s *schedule) ringAllreduce(t task) {
 	s.inSegments(t, func(s *schedule, t task, i int) {
 		t.segment(i)

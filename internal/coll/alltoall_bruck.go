@@ -1,9 +1,6 @@
 package coll
 
-// Bruck's algorithms: in round k a member talks to those at distance 2^k on a
-// ring. Any member count.
-
-// bruckAlltoall files each block under the distance it has to travel, and in
+// bruckAlltoall (Bruck et al., 1997) files each block under the distance it has to travel, and in
 // round k forwards those whose distance has bit k set. For small blocks.
 // Cost: ⌈log n⌉(α + mβ/2).
 func (s *schedule) bruckAlltoall(t task) {

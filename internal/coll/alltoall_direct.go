@@ -2,22 +2,20 @@ package coll
 
 import "github.com/navette-mpi/navette/internal/data/datatype"
 
-// Direct algorithms send every block straight to the rank that wants it, a
-// window of peers at a time. They take blocks of any length and type, and
-// stage nothing, except that an alltoall in place stages what a round sends. Cost: (n-1)α + mβ.
-
-func (s *schedule) directAlltoall(t task) { s.swapBlocks(t, directWindow) }
+// directAlltoall sends every block straight to its rank, a window of peers at a time. Blocks
+// may have any length and type. In place it stages what a round sends. Cost: (n-1)α + mβ.
+func (s *schedule) directAlltoall(t task) { s.exchangeBlocks(t, directWindow) }
 
 // stagedPerRound bounds what an exchange in place copies at a time, unless one block is larger.
 const stagedPerRound = 1 << 20
 
-// swapBlocks exchanges blocks with so many partners in each round.
-func (s *schedule) swapBlocks(t task, width int) {
+// exchangeBlocks exchanges blocks with so many partners in each round.
+func (s *schedule) exchangeBlocks(t task, width int) {
 	t.unit = width
 	if t.sendBlocks == t.recvBlocks {
 		t.send = s.scratch.bytes(t.stagingSize())
 	}
-	s.repeat(ceilDiv(s.pairings(&t), width), t, (*schedule).swapWindow)
+	s.repeat(ceilDiv(s.pairings(&t), width), t, (*schedule).exchangeWindow)
 }
 
 // stagingSize returns the room for the blocks that a round sends in place.
@@ -39,18 +37,18 @@ func (t *task) stagingSize() int {
 
 func (s *schedule) pairings(t *task) int { return max(t.size, s.member.local.Size()) }
 
-// A swap is the exchange with one partner.
-type swap struct {
+// An exchange is the block for one partner.
+type exchange struct {
 	peer     int
 	outgoing datatype.Buffer
 }
 
-// swapWindow begins a new round whenever the staging memory, t.send, is full.
+// exchangeWindow begins a new round whenever the staging memory, t.send, is full.
 // Partners need not agree on that, since all take the pairings in the same order.
-func (s *schedule) swapWindow(t task, turn int) {
+func (s *schedule) exchangeWindow(t task, iteration int) {
 	n := s.pairings(&t)
-	steps := window(n, t.unit, turn)
-	swaps, staged := make([]swap, 0, directWindow), 0
+	steps := window(n, t.unit, iteration)
+	exchanges, staged := make([]exchange, 0, directWindow), 0
 	for k := steps.from; k < steps.to; k++ {
 		peer := t.partner(k, n)
 		if peer >= t.size {
@@ -63,22 +61,22 @@ func (s *schedule) swapWindow(t task, turn int) {
 		}
 		if size := out.Size(); t.sendBlocks == t.recvBlocks && size > 0 {
 			if staged+size > t.send.Count {
-				s.swapAll(&t, swaps)
+				s.exchangeAll(&t, exchanges)
 				s.wait()
-				swaps, staged = swaps[:0], 0
+				exchanges, staged = exchanges[:0], 0
 			}
 			s.copy(t.send.Sub(staged, size), out)
 			out, staged = t.send.Sub(staged, size), staged+size
 		}
-		swaps = append(swaps, swap{peer, out})
+		exchanges = append(exchanges, exchange{peer, out})
 	}
-	s.swapAll(&t, swaps)
+	s.exchangeAll(&t, exchanges)
 }
 
-func (s *schedule) swapAll(t *task, swaps []swap) {
+func (s *schedule) exchangeAll(t *task, exchanges []exchange) {
 	// The v form is often sparse, and both ends know which blocks are empty.
 	dense := s.kind != Alltoallv
-	for _, w := range swaps {
+	for _, w := range exchanges {
 		if dense || w.outgoing.Size() > 0 {
 			s.send(t, w.peer, w.outgoing)
 		}

@@ -2,9 +2,6 @@ package coll
 
 import "github.com/navette-mpi/navette/internal/data/datatype"
 
-// Pipelines: the members form a chain, and each passes one segment on while it
-// receives the next. Cost, with k segments: (n + k - 2)(α + mβ/k).
-
 const pipelineSegment = 256 << 10
 
 // bcastBytes runs an algorithm that cuts the buffer. Members may describe the
@@ -26,16 +23,17 @@ func (s *schedule) bcastBytes(t task, build func(*schedule, task)) {
 	}
 }
 
-// pipelineBcast sends each byte to each member once.
+// pipelineBcast has the members form a chain, in which each passes one segment on while it
+// receives the next. Cost, with k segments: (n + k - 2)(α + mβ/k).
 func (s *schedule) pipelineBcast(t task) {
 	s.bcastBytes(t, func(s *schedule, t task) {
 		t.unit = pipelineSegment
-		s.repeat(t.segments()+1, t, func(s *schedule, t task, turn int) {
-			if turn > 0 && t.around(1) != t.root {
-				s.send(&t, t.around(1), t.segmentOf(t.recv, turn-1))
+		s.repeat(t.segments()+1, t, func(s *schedule, t task, iteration int) {
+			if iteration > 0 && t.around(1) != t.root {
+				s.send(&t, t.around(1), t.segmentOf(t.recv, iteration-1))
 			}
-			if turn < t.segments() && t.me != t.root {
-				s.recv(&t, t.around(-1), t.segmentOf(t.recv, turn))
+			if iteration < t.segments() && t.me != t.root {
+				s.recv(&t, t.around(-1), t.segmentOf(t.recv, iteration))
 			}
 		})
 	})

@@ -12,11 +12,11 @@ func (s *schedule) ringBcast(t task) {
 }
 
 // passPieceBesideRoot never writes to the root's buffer, which may be read-only.
-func (s *schedule) passPieceBesideRoot(t task, turn int) {
+func (s *schedule) passPieceBesideRoot(t task, iteration int) {
 	if t.around(1) != t.root {
-		s.send(&t, t.around(1), t.piece(t.recv, t.around(-turn)))
+		s.send(&t, t.around(1), t.piece(t.recv, t.around(-iteration)))
 	}
 	if t.me != t.root {
-		s.recv(&t, t.around(-1), t.piece(t.recv, t.around(-turn-1)))
+		s.recv(&t, t.around(-1), t.piece(t.recv, t.around(-iteration-1)))
 	}
 }

@@ -1,13 +1,13 @@
 // Package coll runs collective operations.
 //
 // A Call is compiled to a schedule: rounds of messages, with copies and
-// reductions between them. One executor runs a schedule in the blocking,
-// non-blocking and persistent forms. An algorithm, each in a file of its own,
-// adds the steps of one rank in one team; compose.go applies algorithms level
-// by level, and table.go chooses them.
+// reductions between them. A plan runs a schedule in the blocking, non-blocking
+// and persistent forms. An algorithm, in a file named OPERATION_ALGORITHM.go, adds
+// the steps of one rank in one subgroup; compose.go applies algorithms level by
+// level (process, host, site), and selection.go chooses them.
 //
-// In cost formulas n is the number of members, m the bytes of the whole
-// buffer, α the latency of a message and β the time per byte.
+// In cost formulas n is the number of members, m the bytes of the whole buffer,
+// d the depth of a tree, α the latency of a message and β the time per byte.
 //
 // Arguments are trusted here: package comm checks them.
 package coll

@@ -10,9 +10,9 @@ import (
 
 // declare has the checker compare a call with the next member's, which makes a
 // ring of them all, and each block of a v form with its other end.
-func (p *plan) declare(turn uint64) {
+func (p *plan) declare(sequence uint64) {
 	m := p.member
-	call, self := check.Collective{Context: m.contexts[0], Turn: turn}, m.rank.Endpoint()
+	call, self := check.Collective{Context: m.contexts[0], Turn: sequence}, m.rank.Endpoint()
 	s := check.Statement{Side: check.Caller(m.rank, m.scope), Kind: p.kind.String()}
 	if m.remote != nil { // whose ranks have unlike arguments, and so agree only on the call
 		if m.me == 0 {

@@ -2,8 +2,8 @@ package coll
 
 import "github.com/navette-mpi/navette/internal/data/datatype"
 
-// Composition by level. Data moves towards a root through the teams of a
-// process, a host, a site and all sites, each run by the roots of the teams
+// Composition by level. Data moves towards a root through the subgroups of a
+// process, a host, a site and all sites, each run by the roots of the subgroups
 // below, and away from it in the reverse order. So a broadcast enters each
 // process, host and site once.
 
@@ -40,7 +40,7 @@ func (s *schedule) build() {
 	case ReduceScatter:
 		s.reduceScatter(send.Buffer, recv)
 	case Scan:
-		s.apply(scanFamily, recv.Size(), task{team: s.member.everyone, send: send.Buffer, recv: recv.Buffer})
+		s.apply(scanFamily, recv.Size(), task{subgroup: s.member.everyone, send: send.Buffer, recv: recv.Buffer})
 	case Exscan:
 		s.exscan(send.Buffer, recv.Buffer)
 	case NeighborAllgather, NeighborAlltoall:
@@ -64,78 +64,78 @@ func (s *schedule) apply(f family, bytes int, t task) {
 
 func (s *schedule) choose(f family, bytes int, t *task, flat bool) *algorithm {
 	return s.member.forced.choose(f, Situation{
-		Members: t.size, Bytes: bytes, Tier: t.tier, Crowded: s.member.layout.crowded,
+		Members: t.size, Bytes: bytes, Level: t.level, Oversubscribed: s.member.layout.oversubscribed,
 		Ordered: s.op != nil && !s.op.Commutative(), nested: !flat,
 	})
 }
 
-// A path is the teams that one rank works in, from near to far. It is the root
+// A path is the subgroups that one rank works in, from near to far. It is the root
 // of all but the last.
 type path struct {
-	teams [tiers]team
-	count int
-	top   bool // the last team stands for all ranks
+	subgroups [levels]subgroup
+	count     int
+	top       bool // the last subgroup stands for all ranks
 }
 
 func (s *schedule) pathTo(root int) (p path) {
 	position := root
-	if s.levels[0].order != nil {
+	if s.subgroups[0].order != nil {
 		position = s.member.layout.positionOf(root)
 	}
-	for _, t := range s.levels {
+	for _, t := range s.subgroups {
 		t.rootAt(root, position)
-		p.teams[p.count] = t
+		p.subgroups[p.count] = t
 		p.count++
 		if t.me != t.root {
 			break
 		}
 	}
-	p.top = p.teams[p.count-1].ranks() == s.member.everyone.size
+	p.top = p.subgroups[p.count-1].ranks() == s.member.everyone.size
 	return p
 }
 
-// below returns the teams under the top one. Rank 0 has position 0, so on a path
-// to it every team is led by its first member.
-func (p *path) below() []team {
+// below returns the subgroups under the top one. Rank 0 has position 0, so on a path
+// to it every subgroup is led by its first member.
+func (p *path) below() []subgroup {
 	if p.top {
-		return p.teams[:p.count-1]
+		return p.subgroups[:p.count-1]
 	}
-	return p.teams[:p.count]
+	return p.subgroups[:p.count]
 }
 
-func (s *schedule) descend(teams []team, b datatype.Buffer) {
-	for i := len(teams) - 1; i >= 0; i-- {
-		s.apply(bcastFamily, b.Size(), task{team: teams[i], recv: b})
+func (s *schedule) descend(subgroups []subgroup, b datatype.Buffer) {
+	for i := len(subgroups) - 1; i >= 0; i-- {
+		s.apply(bcastFamily, b.Size(), task{subgroup: subgroups[i], recv: b})
 	}
 }
 
 func (s *schedule) bcast(b datatype.Buffer, root int) {
 	p := s.pathTo(root)
-	s.descend(p.teams[:p.count], b)
+	s.descend(p.subgroups[:p.count], b)
 }
 
 // barrier can extend to another group: the leaders meet when all have arrived.
 func (s *schedule) barrier(remote *task) {
 	p := s.pathTo(0)
-	teams := p.below()
+	subgroups := p.below()
 	if remote != nil {
-		teams = p.teams[:p.count]
+		subgroups = p.subgroups[:p.count]
 	}
-	for _, t := range teams {
-		s.apply(gatherFamily, 0, task{team: t, send: nothing, recv: nothing})
+	for _, t := range subgroups {
+		s.apply(gatherFamily, 0, task{subgroup: t, send: nothing, recv: nothing})
 	}
 	if remote != nil {
-		s.swapLeaders(remote, nothing, nothing)
+		s.exchangeLeaders(remote, nothing, nothing)
 	} else if p.top {
-		s.apply(barrierFamily, 0, task{team: p.teams[p.count-1], send: nothing, recv: nothing})
+		s.apply(barrierFamily, 0, task{subgroup: p.subgroups[p.count-1], send: nothing, recv: nothing})
 	}
-	s.descend(teams, nothing)
+	s.descend(subgroups, nothing)
 }
 
-// ascend reduces through the given teams and returns this rank's latest sum.
+// ascend reduces through the given subgroups and returns this rank's latest sum.
 // Without a recv it takes scratch memory where it needs any.
-func (s *schedule) ascend(teams []team, send, recv datatype.Buffer) datatype.Buffer {
-	for _, t := range teams {
+func (s *schedule) ascend(subgroups []subgroup, send, recv datatype.Buffer) datatype.Buffer {
+	for _, t := range subgroups {
 		if absent(recv) && t.me == t.root {
 			recv = s.scratch.like(send)
 		}
@@ -143,7 +143,7 @@ func (s *schedule) ascend(teams []team, send, recv datatype.Buffer) datatype.Buf
 			s.copy(recv, send)
 			s.wait()
 		} else {
-			s.apply(reduceFamily, send.Size(), task{team: t, send: send, recv: recv})
+			s.apply(reduceFamily, send.Size(), task{subgroup: t, send: send, recv: recv})
 		}
 		send = recv
 	}
@@ -152,22 +152,22 @@ func (s *schedule) ascend(teams []team, send, recv datatype.Buffer) datatype.Buf
 
 func (s *schedule) reduceTo(send, recv datatype.Buffer, root int) datatype.Buffer {
 	p := s.pathTo(root)
-	return s.ascend(p.teams[:p.count], send, recv)
+	return s.ascend(p.subgroups[:p.count], send, recv)
 }
 
 func (s *schedule) allreduce(send, recv datatype.Buffer) {
 	p := s.pathTo(0)
 	send = s.ascend(p.below(), send, recv)
-	if t := p.teams[p.count-1]; p.top && t.size == 1 {
+	if t := p.subgroups[p.count-1]; p.top && t.size == 1 {
 		s.copy(recv, send)
 	} else if p.top {
-		s.apply(allreduceFamily, recv.Size(), task{team: t, send: send, recv: recv})
+		s.apply(allreduceFamily, recv.Size(), task{subgroup: t, send: send, recv: recv})
 	}
 	s.descend(p.below(), recv)
 }
 
 func (s *schedule) alltoall(send, recv *Blocks) {
-	t := task{team: s.member.everyone, sendBlocks: send, recvBlocks: recv}
+	t := task{subgroup: s.member.everyone, sendBlocks: send, recvBlocks: recv}
 	if s.kind == Alltoallv {
 		s.apply(alltoallvFamily, 0, t)
 		return
@@ -181,7 +181,7 @@ func (s *schedule) divide(send datatype.Buffer, recv *Blocks) task {
 	s.divided.Base = send.Base
 	send.Count = recv.Total(s.member.everyone.size)
 	own := recv.Sub(0, s.divided.Block(s.member.me).Count)
-	return task{team: s.member.everyone, send: send, recv: own, sendBlocks: &s.divided}
+	return task{subgroup: s.member.everyone, send: send, recv: own, sendBlocks: &s.divided}
 }
 
 func (s *schedule) reduceScatter(send datatype.Buffer, recv *Blocks) {
@@ -195,7 +195,7 @@ func (s *schedule) reduceScatter(send datatype.Buffer, recv *Blocks) {
 
 // exscan shifts the operands one rank to the right, where they are scanned.
 func (s *schedule) exscan(send, recv datatype.Buffer) {
-	t := task{team: s.member.everyone, send: recv, recv: recv}
+	t := task{subgroup: s.member.everyone, send: recv, recv: recv}
 	if t.me+1 < t.size {
 		if s.inPlace && t.me > 0 {
 			send = s.scratch.like(recv)

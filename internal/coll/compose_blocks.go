@@ -9,15 +9,15 @@ import (
 // Gathers and scatters by level. Blocks travel in runs, in the order of their
 // ranks' positions.
 
-// A lineup is all the blocks of a call in that order. It is the caller's own
+// A blockArray is all the blocks of a call in that order. It is the caller's own
 // buffer where that has the order, and otherwise a staged copy in wire form.
-type lineup struct {
+type blockArray struct {
 	task   // over all ranks; recv holds the blocks
 	staged bool
 }
 
-func (s *schedule) lineUp(blocks *Blocks, ranks int, order []int32) lineup {
-	l := lineup{task: task{team: team{size: ranks, order: order}, recvBlocks: blocks}, staged: order != nil}
+func (s *schedule) orderBlocks(blocks *Blocks, ranks int, order []int32) blockArray {
+	l := blockArray{task: task{subgroup: subgroup{size: ranks, order: order}, recvBlocks: blocks}, staged: order != nil}
 	if blocks.Counts != nil {
 		s.table = Pack(s.table[:0], blocks.Counts)
 		l.staged = l.staged || !slices.Equal(s.table, blocks.Offsets)
@@ -40,7 +40,7 @@ func (s *schedule) lineUp(blocks *Blocks, ranks int, order []int32) lineup {
 	return l
 }
 
-func (s *schedule) stage(l *lineup) {
+func (s *schedule) stage(l *blockArray) {
 	if l.staged {
 		s.repeat(l.size, l.task, func(s *schedule, t task, position int) {
 			s.copy(t.piece(t.recv, position), t.recvBlocks.Block(rankAt(t.order, position)))
@@ -48,7 +48,7 @@ func (s *schedule) stage(l *lineup) {
 	}
 }
 
-func (s *schedule) unstage(l *lineup) {
+func (s *schedule) unstage(l *blockArray) {
 	if l.staged {
 		s.repeat(l.size, l.task, func(s *schedule, t task, position int) {
 			s.copy(t.recvBlocks.Block(rankAt(t.order, position)), t.piece(t.recv, position))
@@ -56,24 +56,24 @@ func (s *schedule) unstage(l *lineup) {
 	}
 }
 
-// within returns the task of a team that works in place in the lineup.
-func (l *lineup) within(t team) task {
-	part := task{team: t, recv: l.pieces(l.recv, t.position(0), t.position(t.size)), division: l.division}
+// within returns the task of a subgroup that works in place in the blockArray.
+func (l *blockArray) within(t subgroup) task {
+	part := task{subgroup: t, recv: l.pieces(l.recv, t.position(0), t.position(t.size)), division: l.division}
 	part.send = part.piece(part.recv, t.me)
 	return part
 }
 
 // flatTask returns the task of a rooted operation that ignores the levels.
 func (s *schedule) flatTask(root int) task {
-	t := task{team: s.member.everyone}
+	t := task{subgroup: s.member.everyone}
 	t.rootAt(root, root)
 	return t
 }
 
-// share returns the task of a team that moves blocks of the given bytes, and
-// the buffer for all of them if this rank is the team's root.
-func (s *schedule) share(t team, bytes int, all *lineup) (part task, whole datatype.Buffer) {
-	part = task{team: t, division: division{unit: bytes}}
+// blockTask returns the task of a subgroup that moves blocks of the given bytes, and
+// the buffer for all of them if this rank is the subgroup's root.
+func (s *schedule) blockTask(t subgroup, bytes int, all *blockArray) (part task, whole datatype.Buffer) {
+	part = task{subgroup: t, division: division{unit: bytes}}
 	switch {
 	case t.me != t.root:
 	case t.ranks() == all.size:
@@ -94,13 +94,13 @@ func (s *schedule) gather(own datatype.Buffer, blocks *Blocks) {
 		s.directGather(flat)
 		return
 	}
-	var all lineup
+	var all blockArray
 	if atRoot {
-		all = s.lineUp(blocks, flat.size, s.levels[0].order)
+		all = s.orderBlocks(blocks, flat.size, s.subgroups[0].order)
 	}
 	p := s.pathTo(s.root)
-	for _, level := range p.teams[:p.count] {
-		t, whole := s.share(level, bytes, &all)
+	for _, g := range p.subgroups[:p.count] {
+		t, whole := s.blockTask(g, bytes, &all)
 		t.send, t.recv, own = own, whole, whole
 		s.apply(gatherFamily, bytes, t)
 	}
@@ -117,15 +117,15 @@ func (s *schedule) scatter(blocks *Blocks, own datatype.Buffer, root int) {
 		s.directScatter(flat)
 		return
 	}
-	var all lineup
+	var all blockArray
 	if atRoot {
-		all = s.lineUp(blocks, flat.size, s.levels[0].order)
+		all = s.orderBlocks(blocks, flat.size, s.subgroups[0].order)
 		s.stage(&all)
 	}
-	var tasks [tiers]task
+	var tasks [levels]task
 	p := s.pathTo(root)
-	for i, level := range p.teams[:p.count] {
-		t, whole := s.share(level, bytes, &all)
+	for i, g := range p.subgroups[:p.count] {
+		t, whole := s.blockTask(g, bytes, &all)
 		t.recv, t.send, own = own, whole, whole
 		tasks[i] = t
 	}
@@ -139,14 +139,14 @@ func (s *schedule) scatter(blocks *Blocks, own datatype.Buffer, root int) {
 }
 
 func (s *schedule) allgather(own datatype.Buffer, blocks *Blocks) {
-	all := s.lineUp(blocks, s.member.everyone.size, s.levels[0].order)
+	all := s.orderBlocks(blocks, s.member.everyone.size, s.subgroups[0].order)
 	s.copy(all.piece(all.recv, s.member.layout.positionOf(s.member.me)), own)
 	p, bytes := s.pathTo(0), all.recv.Size()
 	for _, t := range p.below() {
 		s.apply(gatherFamily, bytes/all.size, all.within(t))
 	}
 	if p.top {
-		s.apply(allgatherFamily, bytes, all.within(p.teams[p.count-1]))
+		s.apply(allgatherFamily, bytes, all.within(p.subgroups[p.count-1]))
 	}
 	s.descend(p.below(), all.recv)
 	s.unstage(&all)

@@ -1,14 +1,15 @@
 package coll
 
+// treeGather has each member pass on the pieces of its subtree as one message. Cost: dα + mβ.
 func (s *schedule) treeGather(t task, radix int) {
 	var b subtree
-	b.locate(&t.team, radix)
-	held := s.holding(&t, &b, t.recv, t.send)
+	b.locate(&t.subgroup, radix)
+	held := s.subtreeBuffer(&t, &b, t.recv, t.send)
 	first := b.from
 	t.recv = held
-	for _, f := range b.forks[:b.depth] {
-		if s.takesTurns(&t, f) {
-			s.repeat(f.turns(), t, func(s *schedule, t task, turn int) { s.gatherParts(&t, f, first, f.window(turn)) })
+	for _, f := range b.partitions[:b.depth] {
+		if s.inWindows(&t, f) {
+			s.repeat(f.iterations(), t, func(s *schedule, t task, iteration int) { s.gatherParts(&t, f, first, f.window(iteration)) })
 		} else {
 			s.gatherParts(&t, f, first, span{0, f.parts})
 		}
@@ -24,7 +25,7 @@ func (s *schedule) treeGather(t task, radix int) {
 }
 
 // gatherParts fills t.recv, which begins with the piece of member first.
-func (s *schedule) gatherParts(t *task, f fork, first int, parts span) {
+func (s *schedule) gatherParts(t *task, f partition, first int, parts span) {
 	mine := f.partOf(t.me)
 	for i := parts.from; i < parts.to; i++ {
 		if i != mine {

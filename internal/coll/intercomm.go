@@ -8,12 +8,12 @@ import (
 // buildBetweenGroups adds the steps of a call on an intercommunicator. Data that
 // a whole group shares or combines passes through its leader, rank 0.
 func (s *schedule) buildBetweenGroups(send, recv *Blocks) {
-	remote := task{team: team{size: s.member.remote.Size(), me: s.member.me, remote: true}}
+	remote := task{subgroup: subgroup{size: s.member.remote.Size(), me: s.member.me, remote: true}}
 	switch s.kind {
 	case Barrier:
 		s.barrier(&remote)
 	case Allreduce:
-		s.swapLeaders(&remote, s.reduceTo(send.Buffer, datatype.Buffer{}, 0), recv.Buffer)
+		s.exchangeLeaders(&remote, s.reduceTo(send.Buffer, datatype.Buffer{}, 0), recv.Buffer)
 		s.bcast(recv.Buffer, 0)
 	case Allgather, Allgatherv:
 		s.allgatherRemote(remote, send.Buffer, recv)
@@ -25,21 +25,21 @@ func (s *schedule) buildBetweenGroups(send, recv *Blocks) {
 		ours := s.reduceTo(t.send, datatype.Buffer{}, 0)
 		if t.me == 0 {
 			theirs := s.scratch.like(t.send)
-			s.swapLeaders(&remote, ours, theirs)
+			s.exchangeLeaders(&remote, ours, theirs)
 			t.sendBlocks.Base = theirs.Base
 		}
 		s.scatter(t.sendBlocks, t.recv, 0)
 	default:
 		if s.root == Root {
-			s.asRoot(remote, send, recv)
+			s.inRootGroup(remote, send, recv)
 		} else if s.root != engine.ProcNull {
 			remote.rootAt(s.root, s.root)
-			s.facingRoot(remote, send.Buffer, recv.Buffer)
+			s.oppositeRoot(remote, send.Buffer, recv.Buffer)
 		}
 	}
 }
 
-func (s *schedule) swapLeaders(remote *task, out, in datatype.Buffer) {
+func (s *schedule) exchangeLeaders(remote *task, out, in datatype.Buffer) {
 	if remote.me == 0 {
 		s.send(remote, 0, out)
 		s.recv(remote, 0, in)
@@ -47,7 +47,7 @@ func (s *schedule) swapLeaders(remote *task, out, in datatype.Buffer) {
 	}
 }
 
-func (s *schedule) asRoot(remote task, send, recv *Blocks) {
+func (s *schedule) inRootGroup(remote task, send, recv *Blocks) {
 	remote.sendBlocks, remote.recvBlocks = send, recv
 	switch s.kind {
 	case Bcast:
@@ -61,7 +61,7 @@ func (s *schedule) asRoot(remote task, send, recv *Blocks) {
 	}
 }
 
-func (s *schedule) facingRoot(remote task, send, recv datatype.Buffer) {
+func (s *schedule) oppositeRoot(remote task, send, recv datatype.Buffer) {
 	switch s.kind {
 	case Bcast:
 		if remote.me == 0 {
@@ -83,12 +83,12 @@ func (s *schedule) facingRoot(remote task, send, recv datatype.Buffer) {
 // allgatherRemote has each leader gather the other group's blocks, whose lengths
 // its own group knows, and broadcast them.
 func (s *schedule) allgatherRemote(remote task, own datatype.Buffer, blocks *Blocks) {
-	all := s.lineUp(blocks, remote.size, nil)
+	all := s.orderBlocks(blocks, remote.size, nil)
 	if remote.me == 0 {
-		s.swapLeaders(&remote, own, all.piece(all.recv, 0))
+		s.exchangeLeaders(&remote, own, all.piece(all.recv, 0))
 		remote.recv, remote.division = all.recv, all.division
-		s.repeat(ceilDiv(remote.size, directWindow), remote, func(s *schedule, t task, turn int) {
-			peers := window(t.size, directWindow, turn)
+		s.repeat(ceilDiv(remote.size, directWindow), remote, func(s *schedule, t task, iteration int) {
+			peers := window(t.size, directWindow, iteration)
 			for i := max(1, peers.from); i < peers.to; i++ {
 				s.recv(&t, i, t.piece(t.recv, i))
 			}

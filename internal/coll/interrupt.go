@@ -28,8 +28,8 @@ func (m *Member) Interrupted() error {
 	return nil
 }
 
-// reasonToLeave returns nil if the run goes on, or has just ended well.
-func (p *plan) reasonToLeave(more bool) error {
+// reasonToAbandon returns nil if the run goes on, or has just ended well.
+func (p *plan) reasonToAbandon(more bool) error {
 	follows := errors.Is(p.err, errInterrupted) || errors.Is(p.err, signature.ErrGivenUp)
 	switch ended := p.scope.Err(); {
 	case ended != nil && (follows || p.err == nil && more):
@@ -40,8 +40,8 @@ func (p *plan) reasonToLeave(more bool) error {
 	return nil
 }
 
-// leave ends a run, given its next round. No transfer keeps any of the caller's memory.
-func (p *plan) leave(cause error, recvs, sends []engine.Transfer, more bool) {
+// abandon ends a run, given its next round. No transfer keeps any of the caller's memory.
+func (p *plan) abandon(cause error, recvs, sends []engine.Transfer, more bool) {
 	m := p.member
 	if !m.interrupted.Swap(true) {
 		m.refused(uint64(hang.TurnOf(p.tag)), cause)
@@ -56,7 +56,7 @@ func (p *plan) leave(cause error, recvs, sends []engine.Transfer, more bool) {
 		}
 		for i := range sends {
 			t := &sends[i]
-			t.Buffer, t.Signature, t.Tag, t.Scope = spoil(t.Buffer), signature.GivenUp(cause), p.tag, nil
+			t.Buffer, t.Signature, t.Tag, t.Scope = poison(t.Buffer), signature.GivenUp(cause), p.tag, nil
 		}
 		m.rank.StartAndForget(recvs, sends)
 	}

@@ -14,17 +14,17 @@ import (
 // communicator. Its ranks borrow plans from one pool for the length of a call,
 // and the leaves of a tree, who are nearly all, do without.
 
-// manyRanks is the least number of ranks that makes a process a crowd.
+// manyRanks is the least number of ranks at which a process pools its plans.
 const manyRanks = 512
 
-// A crowd is what the members of a communicator in such a process share.
-type crowd struct {
+// A planPool is what the members of a communicator in such a process share.
+type planPool struct {
 	plans  *sync.Pool // of the whole process
-	widest Tier       // what separates the communicator's farthest ranks
+	widest Level      // what separates the communicator's farthest ranks
 }
 
 // borrow returns a plan for m, which is still built if m was the last to use it.
-func (c *crowd) borrow(m *Member) *plan {
+func (c *planPool) borrow(m *Member) *plan {
 	p, ok := c.plans.Get().(*plan)
 	if !ok {
 		return newPlan(m)
@@ -46,8 +46,8 @@ func (l *leaf) locate(m *Member, c *Call) bool {
 	if m.remote != nil || m.checker != nil || c.Bounded != nil || m.interrupted.Load() || c.Op != nil && !c.Op.Commutative() {
 		return false
 	}
-	var t team
-	if !m.layout.nearestTeam(&t, m.me) {
+	var t subgroup
+	if !m.layout.nearestSubgroup(&t, m.me) {
 		return false
 	}
 	root, top := c.Root, t.ranks() == m.layout.size
@@ -81,7 +81,7 @@ func (l *leaf) locate(m *Member, c *Call) bool {
 }
 
 // findParent reports whether the two families choose one tree, in which t's own member has no children.
-func (l *leaf) findParent(m *Member, c *Call, t *team, up, down family) bool {
+func (l *leaf) findParent(m *Member, c *Call, t *subgroup, up, down family) bool {
 	data := l.up
 	if absent(data) {
 		data = l.down
@@ -94,11 +94,11 @@ func (l *leaf) findParent(m *Member, c *Call, t *team, up, down family) bool {
 			return false // a plan refuses it
 		}
 	}
-	s := Situation{Members: m.layout.size, Bytes: data.Size(), Tier: m.crowd.widest, Crowded: m.layout.crowded}
+	s := Situation{Members: m.layout.size, Bytes: data.Size(), Level: m.pool.widest, Oversubscribed: m.layout.oversubscribed}
 	if c.Kind == Gather && m.forced.choose(gatherFamily, s).flat {
 		return false
 	}
-	s.Members, s.Tier, s.nested = t.size, t.tier, true
+	s.Members, s.Level, s.nested = t.size, t.level, true
 	radix := m.forced.choose(up, s).radix
 	if radix == 0 || down != up && m.forced.choose(down, s).radix != radix {
 		return false

@@ -1,7 +1,6 @@
 package coll
 
 import (
-	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -26,39 +25,39 @@ type Member struct {
 	contexts      [2]engine.Context // within the local group, and between the groups
 
 	*common
-	*teams     // nil until the first plan
-	findsTeams sync.Once
-	typed      bool // it is of a Go program, which is held to the standard where C is not
+	*hierarchy     // nil until the first plan
+	findsHierarchy sync.Once
+	typed          bool // it is of a Go program, which is held to the standard where C is not
 
-	turns       atomic.Uint64 // turnStep for each turn taken, plus the flags of blocking calls
-	lastRefused atomic.Uint64 // a turn
-	*caches                   // nil in a crowd
+	counter     atomic.Uint64 // sequenceStep for each sequence number taken, plus the flags of blocking calls
+	lastRefused atomic.Uint64 // a sequence number
+	*caches                   // nil if plans are pooled
 }
 
 // caches are a member's own plans.
 type caches struct {
 	blocking planCache
 
-	mu    sync.Mutex
-	spare planCache // for the calls that do not hold it
+	mu   sync.Mutex
+	idle planCache // for the calls that do not hold it
 }
 
-// teams are those that a member works in.
-type teams struct {
-	everyone team
-	levels   []team
+// A hierarchy is the subgroups that a member works in, from near to far.
+type hierarchy struct {
+	everyone  subgroup
+	subgroups []subgroup
 }
 
-func (m *Member) findTeams() {
-	levels := m.layout.teamsOf(m.me)
-	m.teams = &teams{team{size: m.local.Size(), me: m.me, tier: levels[len(levels)-1].tier}, levels}
+func (m *Member) findHierarchy() {
+	own := m.layout.subgroupsOf(m.me)
+	m.hierarchy = &hierarchy{subgroup{size: m.local.Size(), me: m.me, level: own[len(own)-1].level}, own}
 }
 
 // common is what the members in one process share.
 type common struct {
 	layout *layout
 	forced *forced
-	crowd  *crowd // nil unless the process has very many ranks
+	pool   *planPool // nil unless the process has very many ranks
 }
 
 // Words that derive the contexts of collectives from a communicator's own.
@@ -83,7 +82,7 @@ func NewMember(rank *engine.Rank, context engine.Context, scope *engine.Scope, l
 		contexts: [2]engine.Context{context, derive(context, betweenGroups)},
 		common:   commonOf(rank.Process(), context, local),
 	}
-	if m.crowd == nil {
+	if m.pool == nil {
 		m.caches = new(caches)
 	}
 	return m
@@ -97,7 +96,7 @@ func newCommon(process *engine.Process, g *group.Group) *common {
 	c := &common{layout: l, forced: forcedBy(process.Settings())}
 	if process.Ranks() >= manyRanks {
 		type slot struct{}
-		c.crowd = &crowd{process.Shared(slot{}, func() any { return new(sync.Pool) }).(*sync.Pool), l.widest()}
+		c.pool = &planPool{process.Shared(slot{}, func() any { return new(sync.Pool) }).(*sync.Pool), l.widest()}
 	}
 	return c
 }

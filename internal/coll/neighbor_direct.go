@@ -5,7 +5,7 @@ import "github.com/navette-mpi/navette/internal/engine"
 // neighborExchange is one round with every neighbour. Messages between two
 // ranks match in order, which pairs up repeated edges as the standard asks.
 func (s *schedule) neighborExchange() {
-	t := task{team: s.member.everyone}
+	t := task{subgroup: s.member.everyone}
 	for i, source := range s.neighbors.Sources {
 		if source != engine.ProcNull {
 			s.recv(&t, source, s.recvBlocks.Block(i))

@@ -24,15 +24,15 @@ type plan struct {
 	bounded, scope         *engine.Scope // the call's, if any, and that or the member's
 	sendBlocks, recvBlocks keptBlocks
 
-	staged  signature.Signature // of messages whose buffer is bytes
-	kernel  reduce.Kernel
-	fusable bool
-	levels  []team
-	divided Blocks // the input of a reduce-scatter
-	table   []int  // of a lineup
-	main    schedule
-	built   bool // main is the call's schedule
-	light   bool // and may stay so while the plan is idle
+	staged    signature.Signature // of messages whose buffer is bytes
+	kernel    reduce.Kernel
+	fusable   bool
+	subgroups []subgroup
+	divided   Blocks // the input of a reduce-scatter
+	table     []int  // of a blockArray
+	main      schedule
+	built     bool // main is the call's schedule
+	light     bool // and may stay so while the plan is idle
 
 	tag        int
 	err        error
@@ -55,7 +55,7 @@ func newPlan(m *Member) *plan {
 }
 
 func (p *plan) assign(m *Member) {
-	m.findsTeams.Do(m.findTeams)
+	m.findsHierarchy.Do(m.findHierarchy)
 	p.member, p.contexts, p.built = m, m.contexts, false
 }
 
@@ -67,15 +67,15 @@ func (p *plan) side(remote bool) (*group.Group, engine.Context) {
 	return p.member.local, p.contexts[0]
 }
 
-// serves reports whether the plan was built for the same call.
-func (p *plan) serves(c *Call) bool {
+// matches reports whether the plan was built for the same call.
+func (p *plan) matches(c *Call) bool {
 	return p.built && p.kind == c.Kind && p.sendBlocks.Buffer == c.Send.Buffer && p.recvBlocks.Buffer == c.Recv.Buffer &&
 		p.root == c.Root && p.op == c.Op && p.inPlace == c.InPlace && p.bounded == c.Bounded && c.Send.Counts == nil && c.Recv.Counts == nil
 }
 
-// adopt makes c the plan's call.
-func (p *plan) adopt(c *Call) error {
-	if p.serves(c) {
+// prepare makes c the plan's call.
+func (p *plan) prepare(c *Call) error {
+	if p.matches(c) {
 		return nil
 	}
 	p.built = false
@@ -86,7 +86,7 @@ func (p *plan) adopt(c *Call) error {
 	}
 	p.sendBlocks.keep(&c.Send)
 	p.recvBlocks.keep(&c.Recv)
-	p.levels, p.kernel, p.fusable, p.staged = p.member.levels, nil, false, p.member.signatureOf(c)
+	p.subgroups, p.kernel, p.fusable, p.staged = p.member.subgroups, nil, false, p.member.signatureOf(c)
 	operands := c.Send.Buffer
 	if absent(operands) {
 		operands = c.Recv.Buffer
@@ -98,7 +98,7 @@ func (p *plan) adopt(c *Call) error {
 		}
 		p.kernel, p.fusable = kernel, fusable(c.Op, operands.Type)
 		if !c.Op.Commutative() && p.member.layout.order != nil {
-			p.levels = []team{p.member.everyone}
+			p.subgroups = []subgroup{p.member.everyone}
 		}
 	}
 	p.build()
@@ -118,9 +118,9 @@ func (p *plan) build() {
 		!p.main.scratch.large && p.sendBlocks.Size() <= maxKept && p.recvBlocks.Size() <= maxKept
 }
 
-// rest follows a run. A plan that stays built keeps the caller's buffers alive,
+// trim follows a run. A plan that stays built keeps the caller's buffers alive,
 // so only those of small calls do.
-func (p *plan) rest() {
+func (p *plan) trim() {
 	if p.light {
 		return
 	}
@@ -140,8 +140,8 @@ func (p *plan) next(outcome error) (recvs, sends []engine.Transfer, more bool) {
 	}
 	recvs, sends, more = p.main.next()
 	if p.bounded != nil || p.err != nil {
-		if cause := p.reasonToLeave(more); cause != nil {
-			p.leave(cause, recvs, sends, more)
+		if cause := p.reasonToAbandon(more); cause != nil {
+			p.abandon(cause, recvs, sends, more)
 			return nil, nil, false
 		}
 	}
@@ -151,13 +151,13 @@ func (p *plan) next(outcome error) (recvs, sends []engine.Transfer, more bool) {
 	for i := range sends {
 		sends[i].Tag = p.tag
 		if p.err != nil {
-			sends[i].Buffer, p.built = spoil(sends[i].Buffer), false
+			sends[i].Buffer, p.built = poison(sends[i].Buffer), false
 		}
 	}
 	return recvs, sends, more
 }
 
-func spoil(b datatype.Buffer) datatype.Buffer {
+func poison(b datatype.Buffer) datatype.Buffer {
 	if b.Size() == 0 {
 		return datatype.BytesOf([]byte{0})
 	}
@@ -198,7 +198,7 @@ func (p *plan) Continue(outcome error) {
 	if state.persistent {
 		state.active.Store(false)
 	} else {
-		p.member.shelve(p)
+		p.member.release(p)
 	}
 	rank.Complete(request, engine.Status{}, err)
 }

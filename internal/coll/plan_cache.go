@@ -13,7 +13,7 @@ func (cache *planCache) slotFor(c *Call) **plan {
 		switch {
 		case p == nil && (cache[victim] == nil || cache[victim].built), p != nil && !p.built:
 			victim = i
-		case p != nil && p.serves(c):
+		case p != nil && p.matches(c):
 			return &cache[i]
 		}
 	}
@@ -23,13 +23,13 @@ func (cache *planCache) slotFor(c *Call) **plan {
 	return &cache[0]
 }
 
-// takeSpare returns a plan that no call is using.
-func (m *Member) takeSpare(c *Call) *plan {
-	if m.crowd != nil {
-		return m.crowd.borrow(m)
+// takeIdle returns a plan that no call is using.
+func (m *Member) takeIdle(c *Call) *plan {
+	if m.pool != nil {
+		return m.pool.borrow(m)
 	}
 	m.mu.Lock()
-	slot := m.spare.slotFor(c)
+	slot := m.idle.slotFor(c)
 	p := *slot
 	*slot = nil
 	m.mu.Unlock()
@@ -39,30 +39,30 @@ func (m *Member) takeSpare(c *Call) *plan {
 	return p
 }
 
-// borrow returns a call's plan, which is the caller's until shelve.
-func (m *Member) borrow(turn uint64, c *Call) (*plan, error) {
-	p := m.takeSpare(c)
-	p.tag = tagOf(turn, c.Kind)
-	err := p.adopt(c)
+// borrow returns a call's plan, which is the caller's until release.
+func (m *Member) borrow(sequence uint64, c *Call) (*plan, error) {
+	p := m.takeIdle(c)
+	p.tag = tagOf(sequence, c.Kind)
+	err := p.prepare(c)
 	if err != nil {
-		m.refused(turn, err)
+		m.refused(sequence, err)
 	} else if m.checker != nil {
-		p.declare(turn)
+		p.declare(sequence)
 	}
 	return p, err
 }
 
-func (m *Member) shelve(p *plan) {
-	p.rest()
-	if m.crowd != nil {
-		m.crowd.plans.Put(p)
+func (m *Member) release(p *plan) {
+	p.trim()
+	if m.pool != nil {
+		m.pool.plans.Put(p)
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for i := range m.spare {
-		if m.spare[i] == nil {
-			m.spare[i] = p
+	for i := range m.idle {
+		if m.idle[i] == nil {
+			m.idle[i] = p
 			return
 		}
 	}

@@ -1,6 +1,7 @@
 package coll
 
-// ringReduce is a reduce-scatter and a gather. Cost: (n-1)α + 2mβ.
+// ringReduce is a reduce-scatter round a ring, and a gather. It needs a commutative
+// operator. Cost: (n-1)α + 2mβ.
 func (s *schedule) ringReduce(t task) {
 	s.inSegments(t, func(s *schedule, t task, i int) {
 		if t.segment(i); absent(t.recv) {

@@ -1,19 +1,20 @@
 package coll
 
-// pairwiseReduceScatter needs a commutative operator.
+// pairwiseReduceScatter sends each block straight to the rank that sums it, one in a round.
+// It needs a commutative operator. Cost: (n-1)α + mβ.
 func (s *schedule) pairwiseReduceScatter(t task) {
 	result := t.recv
 	if s.inPlace {
 		t.recv = s.scratch.like(result)
 	}
-	s.repeat(t.size-1, t, func(s *schedule, t task, turn int) {
+	s.repeat(t.size-1, t, func(s *schedule, t task, iteration int) {
 		sum := t.recv
-		if turn == 0 {
+		if iteration == 0 {
 			sum = t.sendBlocks.Block(t.me)
 		}
-		to := t.around(turn + 1)
+		to := t.around(iteration + 1)
 		s.send(&t, to, t.sendBlocks.Block(to))
-		s.recvReduce(&t, t.around(-turn-1), t.recv, sum)
+		s.recvReduce(&t, t.around(-iteration-1), t.recv, sum)
 	})
 	s.copy(result, t.recv)
 }

@@ -1,6 +1,7 @@
 package coll
 
-// doublingScan passes each prefix 2^k members to the right. Cost: ⌈log n⌉(α + mβ).
+// doublingScan (Hillis and Steele) passes each prefix 2^k members to the right in round k.
+// Cost: ⌈log n⌉(α + mβ).
 func (s *schedule) doublingScan(t task) {
 	for distance := 1; distance < t.size && distance > 0; distance *= 2 {
 		if distance < t.size-t.me {

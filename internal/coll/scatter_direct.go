@@ -1,13 +1,14 @@
 package coll
 
+// directScatter is directGather backwards. Cost: (n-1)α + mβ.
 func (s *schedule) directScatter(t task) {
 	if t.sendBlocks == nil {
 		s.recv(&t, t.root, t.recv)
 		s.wait()
 		return
 	}
-	s.repeat(ceilDiv(t.size, directWindow), t, func(s *schedule, t task, turn int) {
-		peers := window(t.size, directWindow, turn)
+	s.repeat(ceilDiv(t.size, directWindow), t, func(s *schedule, t task, iteration int) {
+		peers := window(t.size, directWindow, iteration)
 		for i := peers.from; i < peers.to; i++ {
 			if t.self(i) {
 				s.copy(t.recv, t.sendBlocks.Block(i))

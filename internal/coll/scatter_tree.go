@@ -1,14 +1,15 @@
 package coll
 
+// treeScatter is treeGather backwards. Cost: dα + mβ.
 func (s *schedule) treeScatter(t task, radix int) {
 	var b subtree
-	b.locate(&t.team, radix)
-	held := s.holding(&t, &b, t.send, t.recv)
+	b.locate(&t.subgroup, radix)
+	held := s.subtreeBuffer(&t, &b, t.send, t.recv)
 	if b.parent >= 0 {
 		s.recv(&t, b.parent, held)
 		s.wait()
 	}
-	for _, f := range b.forks[:b.depth] {
+	for _, f := range b.partitions[:b.depth] {
 		mine := f.partOf(t.me)
 		for i := range f.parts {
 			if i != mine {

@@ -15,17 +15,17 @@ import (
 // the messages of the open round, in the order they were added.
 type schedule struct {
 	*plan
-	steps        []step
-	recvs, sends []engine.Transfer
-	combiners    []combiner
-	loops        []loop
-	open         int // 1 + the index of the step that holds the open round, or 0
-	scratch      arena
-	landings     []datatype.Buffer // where operands wait for their reduction; reused by every round
-	landed       int
+	steps           []step
+	recvs, sends    []engine.Transfer
+	combiners       []combiner
+	loops           []loop
+	open            int // 1 + the index of the step that holds the open round, or 0
+	scratch         arena
+	temporaries     []datatype.Buffer // where operands wait for their reduction; reused by every round
+	temporariesUsed int
 
-	at, turn int       // the next step, and the next turn if that is a loop
-	inner    *schedule // the current turn
+	at, iteration int       // the next step, and the next iteration if that is a loop
+	inner         *schedule // the current iteration
 }
 
 // A step is local work, a loop, or else a round of messages.
@@ -41,21 +41,21 @@ type span struct{ from, to int }
 
 func (s span) of(b datatype.Buffer) datatype.Buffer { return b.Sub(s.from, s.to-s.from) }
 
-// A loop stands for many similar rounds, which are built one turn at a time.
+// A loop stands for many similar rounds, which are built one iteration at a time.
 // That keeps a schedule small however many ranks or segments there are.
 type loop struct {
-	body  func(s *schedule, t task, turn int)
-	task  task
-	turns int
+	body       func(s *schedule, t task, iteration int)
+	task       task
+	iterations int
 }
 
-// unrolled is the most turns that are built in advance.
+// unrolled is the most iterations that are built in advance.
 const unrolled = 3
 
 func (s *schedule) reset() {
 	s.steps, s.recvs, s.sends = s.steps[:0], s.recvs[:0], s.sends[:0]
-	s.combiners, s.loops, s.landings = s.combiners[:0], s.loops[:0], s.landings[:0]
-	s.open, s.landed, s.at, s.turn = 0, 0, 0, 0
+	s.combiners, s.loops, s.temporaries = s.combiners[:0], s.loops[:0], s.temporaries[:0]
+	s.open, s.temporariesUsed, s.at, s.iteration = 0, 0, 0, 0
 	s.scratch.reset()
 }
 
@@ -67,7 +67,7 @@ func (s *schedule) forget() {
 	clear(s.sends[:cap(s.sends)])
 	clear(s.combiners[:cap(s.combiners)])
 	clear(s.loops[:cap(s.loops)])
-	clear(s.landings[:cap(s.landings)])
+	clear(s.temporaries[:cap(s.temporaries)])
 	if s.inner != nil {
 		s.inner.forget()
 	}
@@ -82,7 +82,7 @@ func (s *schedule) round() *step {
 }
 
 // wait closes the open round: later messages start once its own are complete.
-func (s *schedule) wait() { s.open, s.landed = 0, 0 }
+func (s *schedule) wait() { s.open, s.temporariesUsed = 0, 0 }
 
 func (s *schedule) send(t *task, to int, b datatype.Buffer) {
 	s.round().sends.to++
@@ -116,7 +116,7 @@ func (s *schedule) recvReduce(t *task, from int, dst, own datatype.Buffer) {
 		s.recvs[len(s.recvs)-1].Combiner = &s.combiners[len(s.combiners)-1]
 		return
 	}
-	theirs := s.landing(dst)
+	theirs := s.temporary(dst)
 	s.recv(t, from, theirs)
 	if from < t.me {
 		s.reduce(dst, theirs, own)
@@ -139,17 +139,17 @@ func (s *schedule) busy(b datatype.Buffer) bool {
 	return round.recvs.to > round.recvs.from || s.open < len(s.steps)
 }
 
-// landing returns memory like b that is free again after the open round.
-func (s *schedule) landing(b datatype.Buffer) datatype.Buffer {
-	if s.landed == len(s.landings) {
-		s.landings = append(s.landings, datatype.Buffer{})
+// temporary returns memory like b that is free again after the open round.
+func (s *schedule) temporary(b datatype.Buffer) datatype.Buffer {
+	if s.temporariesUsed == len(s.temporaries) {
+		s.temporaries = append(s.temporaries, datatype.Buffer{})
 	}
-	spare := &s.landings[s.landed]
-	s.landed++
-	if spare.Type != b.Type || spare.Count < b.Count {
-		*spare = s.scratch.like(b)
+	idle := &s.temporaries[s.temporariesUsed]
+	s.temporariesUsed++
+	if idle.Type != b.Type || idle.Count < b.Count {
+		*idle = s.scratch.like(b)
 	}
-	return spare.Sub(0, b.Count)
+	return idle.Sub(0, b.Count)
 }
 
 func (s *schedule) copy(dst, src datatype.Buffer) {
@@ -174,17 +174,17 @@ func reduceStep(p *plan, s *step) error {
 	return nil
 }
 
-// repeat adds the turns of a loop. Each turn begins and ends with a wait.
-func (s *schedule) repeat(turns int, t task, body func(s *schedule, t task, turn int)) {
+// repeat adds the iterations of a loop. Each iteration begins and ends with a wait.
+func (s *schedule) repeat(iterations int, t task, body func(s *schedule, t task, iteration int)) {
 	s.wait()
-	if turns <= unrolled {
-		for turn := range turns {
-			body(s, t, turn)
+	if iterations <= unrolled {
+		for iteration := range iterations {
+			body(s, t, iteration)
 			s.wait()
 		}
 		return
 	}
-	s.loops = append(s.loops, loop{body, t, turns})
+	s.loops = append(s.loops, loop{body, t, iterations})
 	s.steps = append(s.steps, step{loop: len(s.loops)})
 }
 
@@ -215,17 +215,17 @@ func (s *schedule) nextInLoop(l *loop) (recvs, sends []engine.Transfer, more boo
 		s.inner = &schedule{plan: s.plan}
 	}
 	for {
-		if s.turn > 0 {
+		if s.iteration > 0 {
 			if recvs, sends, more = s.inner.next(); more {
 				return recvs, sends, true
 			}
 		}
 		s.inner.reset()
-		if s.turn == l.turns {
-			s.turn = 0
+		if s.iteration == l.iterations {
+			s.iteration = 0
 			return nil, nil, false
 		}
-		l.body(s.inner, l.task, s.turn)
-		s.turn++
+		l.body(s.inner, l.task, s.iteration)
+		s.iteration++
 	}
 }

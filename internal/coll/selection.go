@@ -34,14 +34,14 @@ const (
 )
 
 // A Situation is what selection may depend on: values on which all the members
-// of a team agree.
+// of a subgroup agree.
 type Situation struct {
-	Members int
-	Bytes   int // of one block in a gather, scatter or alltoall; else of the whole buffer
-	Tier    Tier
-	Crowded bool // processes outnumber cores
-	Ordered bool // the operator is not commutative
-	nested  bool // the team is a level
+	Members        int
+	Bytes          int // of one block in a gather, scatter or alltoall; else of the whole buffer
+	Level          Level
+	Oversubscribed bool // processes outnumber cores
+	Ordered        bool // the operator is not commutative
+	nested         bool // the subgroup is one level of several
 }
 
 // A rule takes an algorithm when all its conditions hold. Zero values set none.
@@ -49,9 +49,9 @@ type rule struct {
 	take                   *algorithm
 	minMembers, maxMembers int
 	maxBytes               int
-	tiers                  []Tier
+	levels                 []Level
 
-	// The members take turns on the cores, as crowded processes or the goroutines
+	// The members share the cores, as oversubscribed processes or the goroutines
 	// of one process do. Each dependent round then costs a pass over all of them.
 	sharingCores bool
 }
@@ -69,7 +69,7 @@ var table [families]choices
 
 func init() {
 	const kib = 1 << 10
-	far := []Tier{AcrossSites}
+	far := []Level{AcrossSites}
 	define := func(f family, name string, setting settings.Setting[string], rules []rule, others ...*algorithm) {
 		for _, r := range rules {
 			if !slices.Contains(others, r.take) {
@@ -82,14 +82,14 @@ func init() {
 	binomial, wide := trees((*schedule).treeAllgather)
 	bruck := &algorithm{name: "bruck", build: (*schedule).bruckAllgather}
 	define(barrierFamily, "barrier", settings.BarrierAlgorithm, []rule{
-		{take: bruck, maxMembers: 4, tiers: []Tier{InHost}},
+		{take: bruck, maxMembers: 4, levels: []Level{InHost}},
 		{take: wide, minMembers: 3, sharingCores: true},
 		{take: bruck},
 	}, binomial)
 	define(allgatherFamily, "allgather", settings.AllgatherAlgorithm, []rule{
 		{take: wide, minMembers: 3, maxBytes: 64 * kib, sharingCores: true},
 		{take: bruck, maxBytes: 512 * kib},
-		{take: bruck, tiers: far},
+		{take: bruck, levels: far},
 		{take: &algorithm{name: "ring", build: (*schedule).ringAllgather}},
 	}, binomial)
 
@@ -97,10 +97,10 @@ func init() {
 	pipeline := &algorithm{name: "pipeline", build: (*schedule).pipelineBcast}
 	define(bcastFamily, "bcast", settings.BcastAlgorithm, []rule{
 		{take: binomial, maxMembers: 2},
-		{take: &algorithm{name: "hub", build: (*schedule).hubBcast}, maxMembers: directWindow, sharingCores: true, tiers: []Tier{InHost}},
+		{take: &algorithm{name: "hub", build: (*schedule).hubBcast}, maxMembers: directWindow, sharingCores: true, levels: []Level{InHost}},
 		{take: wide, sharingCores: true},
-		{take: wide, maxBytes: 256 * kib, tiers: far},
-		{take: pipeline, tiers: far},
+		{take: wide, maxBytes: 256 * kib, levels: far},
+		{take: pipeline, levels: far},
 		{take: wide, maxBytes: kib / 4, maxMembers: 8},
 		{take: binomial, maxBytes: 512 * kib},
 		{take: pipeline, maxMembers: 8},
@@ -111,7 +111,7 @@ func init() {
 	binomial, wide = trees((*schedule).treeReduce)
 	define(reduceFamily, "reduce", settings.ReduceAlgorithm, []rule{
 		{take: wide, maxBytes: 8 * kib, sharingCores: true},
-		{take: wide, maxBytes: 8 * kib, tiers: far},
+		{take: wide, maxBytes: 8 * kib, levels: far},
 		{take: binomial, sharingCores: true},
 		{take: binomial, maxBytes: 512 * kib},
 		{take: &algorithm{name: "ring", build: (*schedule).ringReduce, reorders: true}, minMembers: 3, maxMembers: 128},
@@ -122,16 +122,16 @@ func init() {
 	doubling := &algorithm{name: "doubling", build: (*schedule).doublingAllreduce}
 	halving := &algorithm{name: "halving", build: (*schedule).halvingAllreduce}
 	define(allreduceFamily, "allreduce", settings.AllreduceAlgorithm, []rule{
-		{take: doubling, maxMembers: 4, maxBytes: kib, tiers: []Tier{InHost}},
+		{take: doubling, maxMembers: 4, maxBytes: kib, levels: []Level{InHost}},
 		{take: wide, minMembers: 3, maxBytes: 8 * kib, sharingCores: true},
 		{take: binomial, minMembers: 3, maxBytes: 64 * kib, sharingCores: true},
 		{take: halving, minMembers: 3, maxBytes: 1024 * kib, sharingCores: true},
 		{take: &algorithm{name: "pairwise", build: (*schedule).pairwiseAllreduce, reorders: true}, minMembers: 3, maxMembers: 8, sharingCores: true},
 		{take: halving, minMembers: 3, sharingCores: true},
 		{take: doubling, maxBytes: 16 * kib},
-		{take: doubling, maxBytes: 256 * kib, tiers: far},
+		{take: doubling, maxBytes: 256 * kib, levels: far},
 		{take: halving, maxBytes: 512 * kib},
-		{take: &algorithm{name: "ring", build: (*schedule).ringAllreduce, reorders: true}, maxMembers: 64, tiers: []Tier{InProcess, InHost, InSite}},
+		{take: &algorithm{name: "ring", build: (*schedule).ringAllreduce, reorders: true}, maxMembers: 64, levels: []Level{InProcess, InHost, InSite}},
 		{take: halving},
 	})
 
@@ -179,8 +179,8 @@ func (a *algorithm) serves(s Situation) bool {
 
 func (r *rule) holds(s Situation) bool {
 	return s.Members >= r.minMembers && (r.maxMembers == 0 || s.Members <= r.maxMembers) &&
-		(r.maxBytes == 0 || s.Bytes <= r.maxBytes) && (r.tiers == nil || slices.Contains(r.tiers, s.Tier)) &&
-		(!r.sharingCores || s.Tier == InProcess || s.Tier == InHost && s.Crowded) && r.take.serves(s)
+		(r.maxBytes == 0 || s.Bytes <= r.maxBytes) && (r.levels == nil || slices.Contains(r.levels, s.Level)) &&
+		(!r.sharingCores || s.Level == InProcess || s.Level == InHost && s.Oversubscribed) && r.take.serves(s)
 }
 
 // forced holds the algorithms that settings name, or nil.

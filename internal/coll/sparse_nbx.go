@@ -10,45 +10,45 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// A Parcel is data for a rank, or from one.
-type Parcel struct {
+// A SparseMessage is data for a rank, or from one.
+type SparseMessage struct {
 	Rank int
 	Data datatype.Buffer
 }
 
 // A sparseExchange is the non-blocking consensus of Hoefler, Siebert and
-// Lumsdaine. A rank enters a barrier once all its parcels have been matched, so
-// when the barrier ends none is left in flight. Cost: the parcels, and a barrier.
+// Lumsdaine. A rank enters a barrier once all its messages have been matched, so
+// when the barrier ends none is left in flight. Cost: the messages, and a barrier.
 type sparseExchange struct {
 	*Member
-	accept   engine.Transfer
-	allocate engine.Allocator
-	incoming *engine.Request
-	landing  datatype.Buffer // of incoming
-	received []Parcel
-	err      error
+	accept    engine.Transfer
+	allocate  engine.Allocator
+	incoming  *engine.Request
+	temporary datatype.Buffer // of incoming
+	received  []SparseMessage
+	err       error
 }
 
-// SparseExchange delivers parcels whose receivers do not expect them, and returns
+// SparseExchange delivers messages whose receivers do not expect them, and returns
 // those for this rank by sender, and then in the order they were sent. Their
 // memory comes from allocate, which runs under the engine's lock. It is first
 // asked for no bytes, to learn their type.
-func (m *Member) SparseExchange(out []Parcel, allocate engine.Allocator, bounded *engine.Scope) ([]Parcel, error) {
-	turn := m.Begin()
-	if err := turn.objection(); err != nil {
-		return nil, turn.Refuse(err)
+func (m *Member) SparseExchange(out []SparseMessage, allocate engine.Allocator, bounded *engine.Scope) ([]SparseMessage, error) {
+	call := m.Begin()
+	if err := call.precheck(); err != nil {
+		return nil, call.Refuse(err)
 	}
-	in, err := m.exchangeSparsely(turn.number, out, allocate, bounded)
-	return in, turn.end(err)
+	in, err := m.exchangeSparsely(call.sequence, out, allocate, bounded)
+	return in, call.end(err)
 }
 
-func (m *Member) exchangeSparsely(turn uint64, out []Parcel, allocate engine.Allocator, bounded *engine.Scope) ([]Parcel, error) {
-	barrier, err := m.borrow(turn, &Call{Kind: Barrier, Bounded: bounded})
+func (m *Member) exchangeSparsely(sequence uint64, out []SparseMessage, allocate engine.Allocator, bounded *engine.Scope) ([]SparseMessage, error) {
+	barrier, err := m.borrow(sequence, &Call{Kind: Barrier, Bounded: bounded})
 	if err != nil {
 		return nil, err
 	}
 	if m.Interrupted() != nil || barrier.scope.Err() != nil {
-		defer m.shelve(barrier)
+		defer m.release(barrier)
 		return nil, barrier.run() // which only tells the others
 	}
 	peers, context := barrier.side(m.remote != nil)
@@ -58,14 +58,14 @@ func (m *Member) exchangeSparsely(turn uint64, out []Parcel, allocate engine.All
 		x.accept.Signature = signature.Of(allocate(0).Type)
 	}
 	x.allocate = func(bytes int) datatype.Buffer {
-		x.landing = allocate(bytes)
-		return x.landing
+		x.temporary = allocate(bytes)
+		return x.temporary
 	}
 	x.incoming = m.rank.Irecv(&x.accept, x.allocate)
 	sends := make([]engine.Request, len(out))
-	for i, parcel := range out {
+	for i, message := range out {
 		m.rank.StartSend(&sends[i], &engine.Transfer{
-			Buffer: parcel.Data, Context: context, Scope: barrier.scope, Peer: peers.Endpoint(parcel.Rank),
+			Buffer: message.Data, Context: context, Scope: barrier.scope, Peer: peers.Endpoint(message.Rank),
 			Source: m.me, Tag: x.accept.Tag, Mode: engine.Synchronous, Signature: x.accept.Signature,
 		})
 	}
@@ -79,11 +79,11 @@ func (m *Member) exchangeSparsely(turn uint64, out []Parcel, allocate engine.All
 		m.rank.Process().Cancel(x.incoming)
 		x.collect()
 	}
-	slices.SortStableFunc(x.received, func(a, b Parcel) int { return a.Rank - b.Rank })
+	slices.SortStableFunc(x.received, func(a, b SparseMessage) int { return a.Rank - b.Rank })
 	return x.received, x.err
 }
 
-// receiveUntil takes parcels until a request completes.
+// receiveUntil takes messages until a request completes.
 func (x *sparseExchange) receiveUntil(request *engine.Request) {
 	process := x.rank.Process()
 	for {
@@ -100,13 +100,13 @@ func (x *sparseExchange) receiveUntil(request *engine.Request) {
 	}
 }
 
-// collect ends the pending receive, and reports whether it matched a parcel.
+// collect ends the pending receive, and reports whether it matched a message.
 func (x *sparseExchange) collect() bool {
 	status, err := x.rank.Process().Wait(x.incoming)
-	matched := !absent(x.landing)
+	matched := !absent(x.temporary)
 	if x.err = cmp.Or(x.err, err); matched {
-		x.received = append(x.received, Parcel{status.Source, x.landing})
+		x.received = append(x.received, SparseMessage{status.Source, x.temporary})
 	}
-	x.incoming, x.landing = nil, datatype.Buffer{}
+	x.incoming, x.temporary = nil, datatype.Buffer{}
 	return matched
 }

@@ -2,12 +2,12 @@ package coll
 
 import "slices"
 
-// A team is the ranks that run one algorithm together. Each member stands for a
+// A subgroup is the ranks that run one algorithm together. Each member stands for a
 // cluster of ranks (itself, its process, its host or its site), and the
 // clusters are consecutive runs of positions. See layout for positions.
-type team struct {
+type subgroup struct {
 	size, me int
-	tier     Tier
+	level    Level
 	first    int     // position of member 0, if starts is nil
 	starts   []int32 // where each member's cluster starts, and the last ends; nil for single ranks
 	order    []int32 // rank by position; nil if they are equal
@@ -17,7 +17,7 @@ type team struct {
 }
 
 // position returns where the cluster of member i starts; i may be t.size.
-func (t *team) position(i int) int {
+func (t *subgroup) position(i int) int {
 	if t.starts == nil {
 		return t.first + i
 	}
@@ -25,15 +25,15 @@ func (t *team) position(i int) int {
 }
 
 // rank returns member i's rank in the communicator.
-func (t *team) rank(i int) int {
+func (t *subgroup) rank(i int) int {
 	if i == t.root {
 		return t.rootRank
 	}
 	return rankAt(t.order, t.position(i))
 }
 
-// rootAt makes a rank the root if it lies in one of the team's clusters.
-func (t *team) rootAt(rank, position int) {
+// rootAt makes a rank the root if it lies in one of the subgroup's clusters.
+func (t *subgroup) rootAt(rank, position int) {
 	if position < t.position(0) || position >= t.position(t.size) {
 		return
 	}
@@ -43,12 +43,12 @@ func (t *team) rootAt(rank, position int) {
 	}
 }
 
-// ranks returns how many ranks the team stands for.
-func (t *team) ranks() int { return t.position(t.size) - t.position(0) }
+// ranks returns how many ranks the subgroup stands for.
+func (t *subgroup) ranks() int { return t.position(t.size) - t.position(0) }
 
 // around returns the member at a distance from this one, on a ring.
 // The distance lies between -t.size and t.size.
-func (t *team) around(distance int) int {
+func (t *subgroup) around(distance int) int {
 	if distance < 0 {
 		distance += t.size
 	}
@@ -76,7 +76,7 @@ func clusterOf(starts []int32, position int) int {
 
 // partner returns step-me modulo n. The pairing is mutual, so that it also works
 // in place and between two groups.
-func (t *team) partner(step, n int) int {
+func (t *subgroup) partner(step, n int) int {
 	if step < t.me {
 		return step - t.me + n
 	}

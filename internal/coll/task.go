@@ -5,7 +5,7 @@ import "github.com/navette-mpi/navette/internal/data/datatype"
 // A task is what an algorithm is asked to do. In place, send is recv or the
 // member's own piece of it.
 type task struct {
-	team
+	subgroup
 	send, recv datatype.Buffer
 	division
 	sendBlocks, recvBlocks *Blocks // for the algorithms that address ranks directly
@@ -35,12 +35,12 @@ func (t *task) cut(i int) int {
 	return (t.position(i) - t.position(0)) * t.unit
 }
 
-// pieces returns the pieces of members [from, to) in a buffer of the whole team.
+// pieces returns the pieces of members [from, to) in a buffer of the whole subgroup.
 func (t *task) pieces(whole datatype.Buffer, from, to int) datatype.Buffer {
 	return t.piecesIn(whole, 0, from, to)
 }
 
-// piece returns the piece of member i in a buffer of the whole team.
+// piece returns the piece of member i in a buffer of the whole subgroup.
 func (t *task) piece(whole datatype.Buffer, i int) datatype.Buffer { return t.pieces(whole, i, i+1) }
 
 // piecesIn is like pieces, for a buffer that begins with the piece of member first.
@@ -62,11 +62,12 @@ func (t *task) segmentOf(b datatype.Buffer, i int) datatype.Buffer {
 // self reports whether peer i is this rank.
 func (t *task) self(i int) bool { return i == t.me && !t.remote }
 
+// directWindow is how many peers the direct algorithms serve in a round.
 const directWindow = 32
 
-// window returns the turn's share of n peers.
-func window(n, width, turn int) span {
-	return span{turn * width, turn*width + min(width, n-turn*width)}
+// window returns the iteration's share of n peers.
+func window(n, width, iteration int) span {
+	return span{iteration * width, iteration*width + min(width, n-iteration*width)}
 }
 
 func ceilDiv(a, b int) int { return a/b + min(1, a%b) }

@@ -8,16 +8,16 @@ import "github.com/navette-mpi/navette/internal/data/datatype"
 // lies in, and hands each other part to that part's first member. Every subtree
 // is thus a range, so that data needs no rotation and operands keep their order.
 //
-// Cost: ⌈log n / log radix⌉ rounds. With radix 2 the tree has the shape of a
+// The depth is ⌈log n / log radix⌉. With radix 2 the tree has the shape of a
 // binomial one; the wide tree is a star for up to wideRadix members.
 const wideRadix = 32
 
-// A fork is a range of members, cut into parts.
-type fork struct{ from, to, parts int }
+// A partition is a range of members, cut into parts.
+type partition struct{ from, to, parts int }
 
-// forkOf makes as few parts as add no round, so that the lowest forks are full
+// partitionOf makes as few parts as add no round, so that the lowest partitions are full
 // and nearly all members of a wide tree are leaves.
-func forkOf(from, to, radix int) fork {
+func partitionOf(from, to, radix int) partition {
 	parts := to - from
 	if radix == 2 {
 		parts = 2
@@ -25,16 +25,16 @@ func forkOf(from, to, radix int) fork {
 	for parts > radix {
 		parts = ceilDiv(parts, radix)
 	}
-	return fork{from, to, parts}
+	return partition{from, to, parts}
 }
 
 // start returns the first member of part i; i may be f.parts.
-func (f fork) start(i int) int {
+func (f partition) start(i int) int {
 	n := f.to - f.from
 	return f.from + i*(n/f.parts) + min(i, n%f.parts)
 }
 
-func (f fork) partOf(member int) int {
+func (f partition) partOf(member int) int {
 	n, at := f.to-f.from, member-f.from
 	length, longer := n/f.parts, n%f.parts
 	if at < longer*(length+1) {
@@ -45,22 +45,22 @@ func (f fork) partOf(member int) int {
 
 // A subtree is one member's view of a tree.
 type subtree struct {
-	parent   int // -1 at the root
-	from, to int // the members below this one, and itself
-	depth    int
-	forks    [31]fork // where it has children, from the top down
+	parent     int // -1 at the root
+	from, to   int // the members below this one, and itself
+	depth      int
+	partitions [31]partition // where it has children, from the top down
 }
 
-func (b *subtree) locate(t *team, radix int) {
+func (b *subtree) locate(t *subgroup, radix int) {
 	b.parent, b.from, b.to = -1, 0, t.size
 	holder := t.root
 	for from, to := 0, t.size; to-from > 1; {
-		f := forkOf(from, to, radix)
+		f := partitionOf(from, to, radix)
 		mine := f.partOf(t.me)
 		from, to = f.start(mine), f.start(mine+1)
 		switch {
 		case holder == t.me:
-			b.forks[b.depth] = f
+			b.partitions[b.depth] = f
 			b.depth++
 		case holder < from || holder >= to:
 			b.parent, b.from, b.to, holder = holder, from, to, from
@@ -69,13 +69,13 @@ func (b *subtree) locate(t *team, radix int) {
 }
 
 // parentOfLeaf is locate for a member that has no children, and gives up on any other.
-func parentOfLeaf(t *team, radix int) (parent int, childless bool) {
+func parentOfLeaf(t *subgroup, radix int) (parent int, childless bool) {
 	holder := t.root
 	for from, to := 0, t.size; to-from > 1; {
 		if holder == t.me {
 			return 0, false
 		}
-		f := forkOf(from, to, radix)
+		f := partitionOf(from, to, radix)
 		mine := f.partOf(t.me)
 		if from, to = f.start(mine), f.start(mine+1); holder < from || holder >= to {
 			parent, holder = holder, from
@@ -84,20 +84,20 @@ func parentOfLeaf(t *team, radix int) (parent int, childless bool) {
 	return parent, true
 }
 
-// crowdWindow is how many children a rank of a crowd deals with in one round.
+// childWindow is how many children a rank with a pooled plan deals with in one round.
 // A plan for all of them at once would be a third of the process's state.
-const crowdWindow = 6
+const childWindow = 6
 
-func (s *schedule) takesTurns(t *task, f fork) bool {
-	return s.member.crowd != nil && t.tier == InProcess && f.turns() > unrolled
+func (s *schedule) inWindows(t *task, f partition) bool {
+	return s.member.pool != nil && t.level == InProcess && f.iterations() > unrolled
 }
 
-func (f fork) turns() int           { return ceilDiv(f.parts, crowdWindow) }
-func (f fork) window(turn int) span { return window(f.parts, crowdWindow, turn) }
+func (f partition) iterations() int           { return ceilDiv(f.parts, childWindow) }
+func (f partition) window(iteration int) span { return window(f.parts, childWindow, iteration) }
 
-// holding returns where a member keeps the pieces of its subtree: in the team's
+// subtreeBuffer returns where a member keeps the pieces of its subtree: in the subgroup's
 // whole buffer if it has one, and else in its own piece or in scratch bytes.
-func (s *schedule) holding(t *task, b *subtree, whole, own datatype.Buffer) datatype.Buffer {
+func (s *schedule) subtreeBuffer(t *task, b *subtree, whole, own datatype.Buffer) datatype.Buffer {
 	switch {
 	case !absent(whole):
 		return t.pieces(whole, b.from, b.to)

@@ -43,7 +43,7 @@ const goYieldInterval = 500 * time.Microsecond
 func (p *Process) initProgress() {
 	p.spinLimit = settings.Spin.Get(p.config.Settings)
 	m := p.config.Map
-	p.pace = newPace(m.Crowded() || p.spinLimit == 0, m.ProcessesPerCore(m.BlockOf(p.config.Self).Host))
+	p.pace = newPace(m.Oversubscribed() || p.spinLimit == 0, m.ProcessesPerCore(m.BlockOf(p.config.Self).Host))
 	p.doorbell = p.config.Clock.NewSignal()
 }
 

@@ -73,7 +73,7 @@ func TestFormsForWholeValues(t *testing.T) {
 }
 
 func TestSparseExchangeDeliversEachRoundApart(t *testing.T) {
-	parcel := func(round, from, to int) ([]uint64, bool) {
+	message := func(round, from, to int) ([]uint64, bool) {
 		return data(from, to, (from+round)%4*(from+round)%4*1500), (from*7+to*3+round)%5 == 0
 	}
 	for _, s := range []setup{{blocks: oneProcess(1)}, {blocks: oneProcess(9)}, {blocks: interleaved, maxDelay: 50 * time.Microsecond}} {
@@ -81,10 +81,10 @@ func TestSparseExchangeDeliversEachRoundApart(t *testing.T) {
 			for round := 0; round < 6 && err == nil; round++ {
 				out, want := map[int][]uint64{}, map[int][]uint64{}
 				for peer := range c.Size() {
-					if values, sent := parcel(round, c.Rank(), peer); sent {
+					if values, sent := message(round, c.Rank(), peer); sent {
 						out[peer] = values
 					}
-					if values, sent := parcel(round, peer, c.Rank()); sent {
+					if values, sent := message(round, peer, c.Rank()); sent {
 						want[peer] = values
 					}
 				}

@@ -59,13 +59,13 @@ func (h Host) String() string {
 // Map places every rank of a job. It is immutable, equal on all processes, and
 // its size follows the number of blocks rather than the number of ranks.
 type Map struct {
-	job          Job
-	blocks       []Block
-	hosts        []Host
-	firstRank    []int // per block, then the total
-	firstProcess []int // likewise
-	onHost       []int // processes per host
-	crowded      bool
+	job            Job
+	blocks         []Block
+	hosts          []Host
+	firstRank      []int // per block, then the total
+	firstProcess   []int // likewise
+	onHost         []int // processes per host
+	oversubscribed bool
 }
 
 // MaxRanks is the largest world: ranks travel as 32-bit integers.
@@ -90,7 +90,7 @@ func New(job Job, blocks []Block, hosts []Host) (*Map, error) {
 		processes += b.Processes
 		m.onHost[b.Host] += b.Processes
 		if cores := hosts[b.Host].Cores; cores > 0 && m.onHost[b.Host] > cores {
-			m.crowded = true
+			m.oversubscribed = true
 		}
 	}
 	m.firstRank, m.firstProcess = append(m.firstRank, ranks), append(m.firstProcess, processes)
@@ -136,8 +136,8 @@ func (m *Map) ProcessesPerCore(host int) int {
 	return 1
 }
 
-// Crowded reports whether any host has more processes than cores.
-func (m *Map) Crowded() bool { return m.crowded }
+// Oversubscribed reports whether any host has more processes than cores.
+func (m *Map) Oversubscribed() bool { return m.oversubscribed }
 
 // Process returns the identity of the process with the given index.
 func (m *Map) Process(index int) Process { return Process{m.job, int32(index)} }

@@ -33,7 +33,7 @@ func (c *Comm) BorrowCell() *Cell {
 	return cell
 }
 
-// ReturnCell ends a loan.
+// ReturnCell gives a cell back.
 func (c *Comm) ReturnCell(cell *Cell) { c.collectives.cell.Store(cell) }
 
 func (c *Comm) member() *coll.Member {
@@ -79,14 +79,14 @@ func (c *Comm) Collective(call *coll.Call) error {
 	if c.scope.Until != nil { // so that other calls store nothing
 		call.Bounded = &c.scope
 	}
-	turn := c.member().Begin()
-	if repeated, err := turn.Repeat(call); repeated {
+	blocking := c.member().Begin()
+	if repeated, err := blocking.Repeat(call); repeated {
 		return err
 	}
 	if err := c.checkToRun(call); err != nil {
-		return turn.Refuse(err)
+		return blocking.Refuse(err)
 	}
-	return turn.Run(call)
+	return blocking.Run(call)
 }
 
 // StartCollective starts a call. After an error the request is untouched.
@@ -107,8 +107,8 @@ func (c *Comm) InitCollective(call *coll.Call) (*coll.Persistent, error) {
 	return c.member().Init(call)
 }
 
-// RefuseCollective returns err, and gives the call that it refuses a turn in the
-// order of collectives, since other ranks may have gone ahead with theirs.
+// RefuseCollective returns err, and gives the call that it refuses a sequence
+// number, since other ranks may have gone ahead with theirs.
 func (c *Comm) RefuseCollective(err error) error { return refuse(c.member(), err) }
 
 // RefuseStart is RefuseCollective for a non-blocking call.
@@ -156,36 +156,36 @@ func (c *Comm) Allgather(send, recv datatype.Buffer) error {
 	})
 }
 
-// ExchangeParcels is the sparse exchange: see coll.Member.SparseExchange.
-func (c *Comm) ExchangeParcels(out []coll.Parcel, allocate engine.Allocator) ([]coll.Parcel, error) {
+// SparseExchange is the sparse exchange: see coll.Member.SparseExchange.
+func (c *Comm) SparseExchange(out []coll.SparseMessage, allocate engine.Allocator) ([]coll.SparseMessage, error) {
 	if err := c.usable(); err != nil {
 		return nil, err
 	}
-	for _, parcel := range out {
-		if peers := c.peers.Size(); uint(parcel.Rank) >= uint(peers) {
-			return nil, c.RefuseCollective(fault.New(fault.Rank, "destination %d is not one of the %d ranks", parcel.Rank, peers))
+	for _, message := range out {
+		if peers := c.peers.Size(); uint(message.Rank) >= uint(peers) {
+			return nil, c.RefuseCollective(fault.New(fault.Rank, "destination %d is not one of the %d ranks", message.Rank, peers))
 		}
 	}
 	return c.member().SparseExchange(out, allocate, c.bounded())
 }
 
-// A Parcel is bytes for a rank, or from one.
-type Parcel struct {
+// A SparseMessage is bytes for a rank, or from one.
+type SparseMessage struct {
 	Rank int
 	Data []byte
 }
 
-// SparseExchange is ExchangeParcels for bytes.
-func (c *Comm) SparseExchange(out []Parcel) ([]Parcel, error) {
-	parcels := make([]coll.Parcel, len(out))
-	for i, parcel := range out {
-		parcels[i] = coll.Parcel{Rank: parcel.Rank, Data: datatype.BytesOf(parcel.Data)}
+// SparseExchangeBytes is SparseExchange for bytes.
+func (c *Comm) SparseExchangeBytes(out []SparseMessage) ([]SparseMessage, error) {
+	messages := make([]coll.SparseMessage, len(out))
+	for i, message := range out {
+		messages[i] = coll.SparseMessage{Rank: message.Rank, Data: datatype.BytesOf(message.Data)}
 	}
-	parcels, err := c.ExchangeParcels(parcels, func(bytes int) datatype.Buffer { return datatype.BytesOf(make([]byte, bytes)) })
-	in := make([]Parcel, len(parcels))
-	for i, parcel := range parcels {
-		in[i].Rank = parcel.Rank
-		in[i].Data, _ = parcel.Data.Bytes()
+	messages, err := c.SparseExchange(messages, func(bytes int) datatype.Buffer { return datatype.BytesOf(make([]byte, bytes)) })
+	in := make([]SparseMessage, len(messages))
+	for i, message := range messages {
+		in[i].Rank = message.Rank
+		in[i].Data, _ = message.Data.Bytes()
 	}
 	return in, err
 }

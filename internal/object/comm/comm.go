@@ -40,8 +40,8 @@ type state struct {
 	freed       atomic.Bool
 	interrupted atomic.Bool // a context has ended one of its collectives
 	collectives collectives
-	notes       atomic.Pointer[notes]
-	lineage
+	metadata    atomic.Pointer[metadata]
+	creation
 }
 
 // Words from which the first contexts are derived.

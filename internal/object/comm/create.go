@@ -12,29 +12,29 @@ import (
 	"github.com/navette-mpi/navette/internal/object/info"
 )
 
-// lineage is what a communicator needs to make others. Their contexts are
+// creation is what a communicator needs to make others. Their contexts are
 // hashes of its own and of a count, so there is no pool to run out or agree on.
 // Constructors return a nil *Comm to a rank that is not a member.
-type lineage struct {
-	children atomic.Uint64 // constructors called by all ranks, which agree on it
-	tickets  atomic.Uint64 // contexts that this rank has chosen by itself
+type creation struct {
+	children  atomic.Uint64 // constructors called by all ranks, which agree on it
+	uniqueIDs atomic.Uint64 // contexts that this rank has chosen by itself
 
-	// talking is held by a constructor that runs a collective, so that concurrent
-	// ones take their numbers and their turns in the same order.
-	talking sync.Mutex
-	choices *[]choice // kept between small splits, which then reuse one plan
+	// creating is held by a constructor that runs a collective, so that concurrent
+	// ones take their contexts and their sequence numbers in the same order.
+	creating  sync.Mutex
+	colorKeys *[]colorKey // kept between small splits, which then reuse one plan
 }
 
 // Words that keep apart the contexts derived for different ends.
 const (
 	childWord uint64 = 0xc033<<32 + iota
-	ticketWord
-	noticeWord
+	uniqueWord
+	creationWord
 	groupWord
 	bridgeWord
 	unionWord
 	partitionedWord
-	meetingWord
+	cardsWord
 )
 
 // nextID takes the next place in the order of c's constructors. A call that goes
@@ -54,9 +54,9 @@ func (c *Comm) nextIntraID() (engine.Context, error) {
 	return c.nextID()
 }
 
-// ticket returns a context that no other call on any rank returns.
-func (c *Comm) ticket() engine.Context {
-	return c.context.Derive(ticketWord, uint64(c.engine.Endpoint())).Sibling(c.tickets.Add(1))
+// uniqueID returns a context that no other call on any rank returns.
+func (c *Comm) uniqueID() engine.Context {
+	return c.context.Derive(uniqueWord, uint64(c.engine.Endpoint())).Sibling(c.uniqueIDs.Add(1))
 }
 
 // over returns the communicator of some members, or nil if c's rank is not one.
@@ -81,8 +81,8 @@ func (c *Comm) DupWithInfo(hints *info.Info) (*Comm, error) {
 	}
 	twin := newComm(c.engine, id, c.group, c.rank)
 	twin.peers, twin.scope.Peers, twin.neighborhood = c.peers, c.peers, c.neighborhood
-	if n := c.notes.Load(); n != nil {
-		if err := n.attributes.CopyTo(&twin.ownNotes().attributes, c); err != nil {
+	if n := c.metadata.Load(); n != nil {
+		if err := n.attributes.CopyTo(&twin.ownMetadata().attributes, c); err != nil {
 			return nil, errors.Join(err, twin.Free())
 		}
 	}
@@ -135,7 +135,7 @@ func (c *Comm) CreateGroup(members *group.Group, tag int) (*Comm, error) {
 	if err := firstError(c.usableAsIntra(), c.checkSubgroup(members), checkTag(tag)); err != nil {
 		return nil, err
 	}
-	return c.convene(members, c.context.Derive(groupWord, uint64(tag)))
+	return c.createAmong(members, c.context.Derive(groupWord, uint64(tag)))
 }
 
 // Alone returns a new communicator of the caller alone.
@@ -143,7 +143,7 @@ func (c *Comm) Alone() (*Comm, error) {
 	if err := firstError(c.usable(), c.engine.Err()); err != nil {
 		return nil, err
 	}
-	return c.over(group.Single(c.engine.Endpoint()), c.ticket()), nil
+	return c.over(group.Single(c.engine.Endpoint()), c.uniqueID()), nil
 }
 
 // MaxStringTag is the longest tag of CreateFromGroup, in bytes.
@@ -157,7 +157,7 @@ func (c *Comm) CreateFromGroup(members *group.Group, tag string, hints *info.Inf
 	if len(tag) > MaxStringTag {
 		return nil, fault.New(fault.Arg, "the tag has %d bytes, and may have %d", len(tag), MaxStringTag)
 	}
-	made, err := c.convene(members, contextNamed(tag).Derive(groupWord))
+	made, err := c.createAmong(members, contextNamed(tag).Derive(groupWord))
 	return made.withHints(hints), err
 }
 
@@ -167,15 +167,15 @@ func contextNamed(tag string) engine.Context {
 	return engine.Context(hash.Sum64())
 }
 
-// convene makes a communicator among ranks that share no count of calls. The
-// first member chooses the context and tells the others at the meeting place.
-func (c *Comm) convene(members *group.Group, place engine.Context) (*Comm, error) {
+// createAmong makes a communicator among ranks that share no count of calls. The
+// first member chooses the context and tells the others in the context place.
+func (c *Comm) createAmong(members *group.Group, place engine.Context) (*Comm, error) {
 	rank, ok := members.RankOf(c.engine.Endpoint())
 	if err := c.engine.Err(); err != nil || !ok {
 		return nil, err
 	}
-	n, err := c.courier(place.Derive(members.Digest())).among(members).broadcast(members, rank, 0, func() *notice {
-		return &notice{id: c.ticket()}
+	n, err := c.creationChannel(place.Derive(members.Digest())).among(members).broadcast(members, rank, 0, func() *creationMessage {
+		return &creationMessage{id: c.uniqueID()}
 	})
 	if err != nil {
 		return nil, err

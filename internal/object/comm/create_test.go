@@ -73,29 +73,29 @@ func checkMembers(c *comm.Comm, want []int) error {
 	return nil
 }
 
-type choice struct{ color, key int64 }
+type colorKey struct{ color, key int64 }
 
-func randomChoices(size int, seed uint64) []choice {
+func randomChoices(size int, seed uint64) []colorKey {
 	random := rand.New(rand.NewPCG(seed, 1))
 	colors, keys := []int64{1, 3, int64(size)}[seed%3], []int64{math.MaxInt, 3}[seed/3%2]
-	choices := make([]choice, size)
-	for i := range choices {
-		choices[i] = choice{random.Int64N(colors), random.Int64N(keys) - keys/2}
+	colorKeys := make([]colorKey, size)
+	for i := range colorKeys {
+		colorKeys[i] = colorKey{random.Int64N(colors), random.Int64N(keys) - keys/2}
 		if random.IntN(10) == 0 {
-			choices[i].color = group.Undefined
+			colorKeys[i].color = group.Undefined
 		}
 	}
-	return choices
+	return colorKeys
 }
 
 // chosen returns the ranks from first up to end that have a color, in order of key.
-func chosen(choices []choice, color int64, first, end int) (ranks []int) {
+func chosen(colorKeys []colorKey, color int64, first, end int) (ranks []int) {
 	for rank := first; rank < end; rank++ {
-		if choices[rank].color == color && color != group.Undefined {
+		if colorKeys[rank].color == color && color != group.Undefined {
 			ranks = append(ranks, rank)
 		}
 	}
-	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(choices[a].key, choices[b].key) })
+	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(colorKeys[a].key, colorKeys[b].key) })
 	return ranks
 }
 
@@ -117,10 +117,10 @@ func onSplitPlacements(t *testing.T, body func(world *comm.Comm) error) {
 func TestSplitAgreesWithASequentialModel(t *testing.T) {
 	onSplitPlacements(t, func(world *comm.Comm) error {
 		for seed := range uint64(6) {
-			choices := randomChoices(world.Size(), seed)
-			mine := choices[world.Rank()]
+			colorKeys := randomChoices(world.Size(), seed)
+			mine := colorKeys[world.Rank()]
 			part, err := world.Split(int(mine.color), int(mine.key))
-			if err := cmp.Or(err, checkMembers(part, chosen(choices, mine.color, 0, len(choices)))); err != nil {
+			if err := cmp.Or(err, checkMembers(part, chosen(colorKeys, mine.color, 0, len(colorKeys)))); err != nil {
 				return fmt.Errorf("seed %d: %w", seed, err)
 			}
 		}
@@ -144,10 +144,10 @@ func TestSplitOfAnIntercommunicatorPairsColors(t *testing.T) {
 			return err
 		}
 		for seed := uint64(3); seed < 6; seed++ {
-			choices := randomChoices(world.Size(), seed)
-			mine := choices[world.Rank()]
+			colorKeys := randomChoices(world.Size(), seed)
+			mine := colorKeys[world.Rank()]
 			part, err := inter.Split(int(mine.color), int(mine.key))
-			if err := cmp.Or(err, checkMembers(part, chosen(choices, mine.color, first, end))); err != nil {
+			if err := cmp.Or(err, checkMembers(part, chosen(colorKeys, mine.color, first, end))); err != nil {
 				return fmt.Errorf("seed %d: %w", seed, err)
 			}
 		}
@@ -237,8 +237,8 @@ func reshape(world *comm.Comm) error {
 	reversed, reverse := world.Split(0, -rank)
 	shuffled, shuffle := world.Split(0, int(uint32(rank)*uint32(rank)*2654435761>>1))
 	_, create := world.Create(lessOne)
-	_, convene := world.CreateGroup(lessOne, 0)
-	if err := errors.Join(dup, rows, reverse, shuffle, create, convene); err != nil {
+	_, createAmong := world.CreateGroup(lessOne, 0)
+	if err := errors.Join(dup, rows, reverse, shuffle, create, createAmong); err != nil {
 		return err
 	}
 	if reversed.Rank() != size-1-rank || shuffled.Group().Endpoint(shuffled.Rank()) != world.Engine().Endpoint() {

@@ -15,7 +15,7 @@ type Follower interface {
 
 // Follow adds a follower to c, unless c can no longer be used.
 func (c *Comm) Follow(f Follower) error {
-	n := c.ownNotes()
+	n := c.ownMetadata()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if c.freed.Load() {
@@ -26,7 +26,7 @@ func (c *Comm) Follow(f Follower) error {
 }
 
 func (c *Comm) followers() []Follower {
-	n := c.notes.Load()
+	n := c.metadata.Load()
 	if n == nil {
 		return nil
 	}

@@ -56,16 +56,16 @@ func (c *Comm) Bridge(leader int, locate func() (placement.Endpoint, engine.Cont
 		return nil, err
 	}
 	var other placement.Endpoint
-	n, err := c.courier(id).broadcast(c.group, c.rank, leader, func() *notice {
+	n, err := c.creationChannel(id).broadcast(c.group, c.rank, leader, func() *creationMessage {
 		var place engine.Context
 		var err error
 		if other, place, err = locate(); err != nil {
-			return &notice{failure: err}
+			return &creationMessage{failure: err}
 		}
-		return c.meet(other, place, id)
+		return c.exchangeGroups(other, place, id)
 	})
-	if err == nil && (c.abroad(c.group) || c.abroad(n.members)) {
-		err = (&meeting{comm: c, leader: leader, other: other, remote: n.members, place: n.id}).hold()
+	if err == nil && (c.hasOtherJob(c.group) || c.hasOtherJob(n.members)) {
+		err = (&cardExchange{comm: c, leader: leader, other: other, remote: n.members, place: n.id}).run()
 	}
 	if err != nil {
 		return nil, err
@@ -73,27 +73,27 @@ func (c *Comm) Bridge(leader int, locate func() (placement.Endpoint, engine.Cont
 	return c.between(c.group, n.members, n.id), nil
 }
 
-// meet swaps groups with the other leader, and returns the remote group and the joint id.
-func (c *Comm) meet(other placement.Endpoint, place, id engine.Context) *notice {
+// exchangeGroups swaps groups with the other leader, and returns the remote group and the joint id.
+func (c *Comm) exchangeGroups(other placement.Endpoint, place, id engine.Context) *creationMessage {
 	if rank, ours := c.group.RankOf(other); ours {
-		return &notice{failure: fault.New(fault.Rank, "the remote leader is rank %d of the local group: the groups must be disjoint", rank)}
+		return &creationMessage{failure: fault.New(fault.Rank, "the remote leader is rank %d of the local group: the groups must be disjoint", rank)}
 	}
 	self := c.engine.Endpoint()
-	k := c.courier(place.Derive(uint64(min(self, other)), uint64(max(self, other)))).among(nil)
-	theirs, err := k.swap(&notice{id: id, members: c.group}, other)
+	k := c.creationChannel(place.Derive(uint64(min(self, other)), uint64(max(self, other)))).among(nil)
+	theirs, err := k.swap(&creationMessage{id: id, members: c.group}, other)
 	if err != nil {
-		if c.scope.Err() != nil { // the other leader would take this notice for that of a second try
+		if c.scope.Err() != nil { // the other leader would take this message for that of a second try
 			c.interrupted.Store(true)
 		}
-		return &notice{failure: err}
+		return &creationMessage{failure: err}
 	}
 	if theirs.failure != nil {
 		return theirs
 	}
 	if shared := c.group.Common(theirs.members); shared > 0 {
-		return &notice{failure: fault.New(fault.Comm, "the two groups share %d ranks, and must be disjoint", shared)}
+		return &creationMessage{failure: fault.New(fault.Comm, "the two groups share %d ranks, and must be disjoint", shared)}
 	}
-	return &notice{id: min(id, theirs.id).Derive(uint64(max(id, theirs.id))), members: theirs.members}
+	return &creationMessage{id: min(id, theirs.id).Derive(uint64(max(id, theirs.id))), members: theirs.members}
 }
 
 // between returns the intercommunicator of two groups, of which local has c's rank.
@@ -143,11 +143,11 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 	if ours == saysBoth || theirs == saysBoth {
 		return nil, fault.New(fault.NotSame, "the ranks of one group disagree on whether it is the high one")
 	}
-	return c.joined(ours < theirs || ours == theirs && c.comesFirst(), id).Tie(), nil
+	return c.joined(ours < theirs || ours == theirs && c.comesFirst(), id).TrackConnection(), nil
 }
 
 // splitInter splits the union of the two groups, and takes the result apart again.
-func (c *Comm) splitInter(mine choice, id engine.Context) (*Comm, error) {
+func (c *Comm) splitInter(mine colorKey, id engine.Context) (*Comm, error) {
 	both := c.joined(c.comesFirst(), id.Derive(unionWord)).Serving(c)
 	members, err := both.divide(mine, id)
 	if err = firstError(err, both.Free()); err != nil {

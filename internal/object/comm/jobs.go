@@ -12,11 +12,11 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// abroad reports whether a group has a member of another job than c's rank.
-func (c *Comm) abroad(g *group.Group) bool { return !g.AllOf(c.engine.Endpoint().Job()) }
+// hasOtherJob reports whether a group has a member of another job than c's rank.
+func (c *Comm) hasOtherJob(g *group.Group) bool { return !g.AllOf(c.engine.Endpoint().Job()) }
 
 // SpansJobs reports whether c's ranks belong to several jobs. All agree on it.
-func (c *Comm) SpansJobs() bool { return c.abroad(c.group) || c.abroad(c.peers) }
+func (c *Comm) SpansJobs() bool { return c.hasOtherJob(c.group) || c.hasOtherJob(c.peers) }
 
 // Disconnect is Free that first waits for all ranks of c, and for the messages
 // under way. It frees c even if a peer has failed.
@@ -39,24 +39,24 @@ func (c *Comm) Disconnect() error {
 // Freed reports whether c has been freed or disconnected.
 func (c *Comm) Freed() bool { return c.freed.Load() }
 
-// Family returns a communicator of a rank's whole job that is apart from World. Call it once per rank.
-func Family(r *engine.Rank) *Comm {
+// JobComm returns a communicator of a rank's whole job that is apart from World. Call it once per rank.
+func JobComm(r *engine.Rank) *Comm {
 	world := World(r)
-	return newComm(r, world.context.Derive(meetingWord), world.group, world.rank)
+	return newComm(r, world.context.Derive(cardsWord), world.group, world.rank)
 }
 
 // Jobs number their hosts and sites apart, so across jobs these are known by name.
-type whereabouts struct{ site, machine string }
+type hostNames struct{ site, machine string }
 
-func (c *Comm) whereaboutsOf(e placement.Endpoint) whereabouts {
+func (c *Comm) hostNamesOf(e placement.Endpoint) hostNames {
 	if card := c.engine.Process().CardOf(e); card != nil {
-		return whereabouts{card.Host.Site, card.Machine}
+		return hostNames{card.Host.Site, card.Machine}
 	}
-	return whereabouts{}
+	return hostNames{}
 }
 
-func (c *Comm) hopsAbroad(a, b placement.Endpoint) int {
-	switch here, there := c.whereaboutsOf(a), c.whereaboutsOf(b); {
+func (c *Comm) hopsAcrossJobs(a, b placement.Endpoint) int {
+	switch here, there := c.hostNamesOf(a), c.hostNamesOf(b); {
 	case here.machine == there.machine:
 		return 0
 	case here.site == there.site:
@@ -65,7 +65,7 @@ func (c *Comm) hopsAbroad(a, b placement.Endpoint) int {
 	return 2
 }
 
-func (c *Comm) colorAbroad(resource string) int {
+func (c *Comm) colorAcrossJobs(resource string) int {
 	p := c.engine.Process()
 	switch m := p.Map(); resource {
 	case ResourceProcess:

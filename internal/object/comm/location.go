@@ -69,7 +69,7 @@ func (c *Comm) Hops(a, b int) (int, error) {
 		return 0, err
 	}
 	if c.SpansJobs() {
-		return c.hopsAbroad(first, second), nil
+		return c.hopsAcrossJobs(first, second), nil
 	}
 	return hops(c.engine.Process(), first.Rank(), second.Rank()), nil
 }

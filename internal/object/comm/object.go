@@ -14,8 +14,8 @@ import (
 // MaxName is the longest name in bytes. With a terminator it fits a C program's buffer.
 const MaxName = 127
 
-// notes are what a program attaches to a communicator. Most have none.
-type notes struct {
+// metadata is what a program attaches to a communicator. Most have none.
+type metadata struct {
 	attributes attribute.Set
 	receives   atomic.Int64 // persistent ones that are reachable
 
@@ -29,11 +29,11 @@ type notes struct {
 	followers []Follower
 }
 
-func (c *Comm) ownNotes() *notes {
-	if c.notes.Load() == nil {
-		c.notes.CompareAndSwap(nil, new(notes))
+func (c *Comm) ownMetadata() *metadata {
+	if c.metadata.Load() == nil {
+		c.metadata.CompareAndSwap(nil, new(metadata))
 	}
-	return c.notes.Load()
+	return c.metadata.Load()
 }
 
 // Group returns the local group.
@@ -101,7 +101,7 @@ func (c *Comm) Free() error {
 
 // retireIfUnused has the engine drop c's messages, once nothing can post a receive for them.
 func (c *Comm) retireIfUnused() {
-	if n := c.notes.Load(); c.freed.Load() && (n == nil || n.receives.Load() == 0) {
+	if n := c.metadata.Load(); c.freed.Load() && (n == nil || n.receives.Load() == 0) {
 		c.engine.Retire(c.context)
 	}
 }
@@ -110,7 +110,7 @@ var predefinedNames = [...]string{worldWord: "MPI_COMM_WORLD", selfWord: "MPI_CO
 
 // Name returns the name that this rank has given c.
 func (c *Comm) Name() string {
-	if n := c.notes.Load(); n != nil {
+	if n := c.metadata.Load(); n != nil {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		if n.named {
@@ -129,7 +129,7 @@ func (c *Comm) SetName(name string) error {
 	if len(name) > MaxName {
 		name = strings.ToValidUTF8(name[:MaxName], "")
 	}
-	n := c.ownNotes()
+	n := c.ownMetadata()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.name, n.named = strings.TrimRight(name, " "), true
@@ -138,7 +138,7 @@ func (c *Comm) SetName(name string) error {
 
 // Info returns a copy of the hints.
 func (c *Comm) Info() *info.Info {
-	n := c.ownNotes()
+	n := c.ownMetadata()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.hints.Clone()
@@ -156,7 +156,7 @@ func (c *Comm) SetInfo(hints *info.Info) error {
 // withHints returns c, which may be nil.
 func (c *Comm) withHints(hints *info.Info) *Comm {
 	if c != nil && hints.Len() > 0 {
-		n := c.ownNotes()
+		n := c.ownMetadata()
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		n.hints = n.hints.With(hints.Standard())
@@ -168,7 +168,7 @@ func (c *Comm) attributesFor(key *attribute.Key) (*attribute.Set, error) {
 	if err := c.usable(); err != nil {
 		return nil, err
 	}
-	return &c.ownNotes().attributes, key.Check(attribute.Comm)
+	return &c.ownMetadata().attributes, key.Check(attribute.Comm)
 }
 
 // Attr returns the value cached under a key, if there is one.
@@ -200,7 +200,7 @@ func (c *Comm) DeleteAttr(key *attribute.Key) error {
 
 // ClearAttrs deletes all attributes, newest first.
 func (c *Comm) ClearAttrs() error {
-	if n := c.notes.Load(); n != nil {
+	if n := c.metadata.Load(); n != nil {
 		return n.attributes.Clear(c)
 	}
 	return nil

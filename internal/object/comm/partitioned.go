@@ -103,7 +103,7 @@ func (c *Comm) partitioned(s *Side, partitions int, receives bool, describe func
 }
 
 func (c *Comm) nextOf(kind pairing) uint64 {
-	n := c.ownNotes()
+	n := c.ownMetadata()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.pairings == nil {

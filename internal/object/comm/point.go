@@ -73,7 +73,7 @@ func (c *Comm) Send(s *Side, mode engine.Mode) error {
 	return c.engine.Send(&t)
 }
 
-// mayForget reports whether a receive can do without its datatype, as on the lane for plain data.
+// mayForget reports whether a receive can do without its datatype, as on the fast path for plain data.
 func (c *Comm) mayForget(t *datatype.Type) bool {
 	return !c.engine.Watched() && (!c.typed || t == nil || t.Predefined())
 }

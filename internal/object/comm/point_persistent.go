@@ -31,9 +31,9 @@ func (c *Comm) BsendInit(s *Side, buffer func() *SendBuffer) (*Persistent, error
 // RecvInit prepares a receive.
 func (c *Comm) RecvInit(s *Side) (*Persistent, error) {
 	p := &Persistent{rank: c.engine, receives: true, transfer: engine.Transfer{Mode: engine.Immediate}}
-	c.ownNotes().receives.Add(1)
+	c.ownMetadata().receives.Add(1)
 	runtime.AddCleanup(p, func(c *Comm) {
-		c.ownNotes().receives.Add(-1)
+		c.ownMetadata().receives.Add(-1)
 		c.retireIfUnused()
 	}, c)
 	return p.checked(c.incoming(&p.transfer, s))

@@ -12,15 +12,15 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// smallSplit is the largest communicator in which every rank sees every choice.
+// smallSplit is the largest communicator in which every rank sees every color and key.
 // That takes one collective, but time and memory quadratic in the size.
 const smallSplit = 64
 
-// A choice is one rank's arguments to Split.
-type choice struct{ color, key int64 }
+// A colorKey is one rank's arguments to Split.
+type colorKey struct{ color, key int64 }
 
-func bufferOfChoices(choices []choice) datatype.Buffer {
-	b, err := datatype.Slice(choices)
+func bufferOfColorKeys(colorKeys []colorKey) datatype.Buffer {
+	b, err := datatype.Slice(colorKeys)
 	if err != nil {
 		panic(err)
 	}
@@ -33,13 +33,13 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 	if color < 0 && color != group.Undefined {
 		return nil, c.abstain(fault.New(fault.Arg, "the color %d is negative: use 0 or more, or Undefined to stay out", color))
 	}
-	c.talking.Lock()
-	defer c.talking.Unlock()
+	c.creating.Lock()
+	defer c.creating.Unlock()
 	id, err := c.nextID()
 	if err != nil {
 		return nil, err
 	}
-	mine := choice{int64(color), int64(key)}
+	mine := colorKey{int64(color), int64(key)}
 	if c.IsInter() {
 		return c.splitInter(mine, id)
 	}
@@ -57,43 +57,43 @@ func (c *Comm) abstain(refusal error) error {
 }
 
 // divide returns the group of the ranks that chose this rank's color.
-func (c *Comm) divide(mine choice, id engine.Context) (*group.Group, error) {
+func (c *Comm) divide(mine colorKey, id engine.Context) (*group.Group, error) {
 	if c.Size() > smallSplit {
 		return c.divideAtRoot(mine, id)
 	}
 	return c.divideEverywhere(mine)
 }
 
-func (c *Comm) divideEverywhere(mine choice) (*group.Group, error) {
-	if c.choices == nil {
-		c.choices = new(make([]choice, c.Size()))
+func (c *Comm) divideEverywhere(mine colorKey) (*group.Group, error) {
+	if c.colorKeys == nil {
+		c.colorKeys = new(make([]colorKey, c.Size()))
 	}
-	choices := *c.choices
-	choices[c.rank] = mine
-	err := c.Allgather(bufferOfChoices(choices[c.rank:c.rank+1]), bufferOfChoices(choices))
+	colorKeys := *c.colorKeys
+	colorKeys[c.rank] = mine
+	err := c.Allgather(bufferOfColorKeys(colorKeys[c.rank:c.rank+1]), bufferOfColorKeys(colorKeys))
 	if err != nil || mine.color == group.Undefined {
 		return group.Empty, err
 	}
 	var room [smallSplit]int32
 	ranks := room[:0]
-	for rank, theirs := range choices {
+	for rank, theirs := range colorKeys {
 		if theirs.color == mine.color {
 			ranks = append(ranks, int32(rank))
 		}
 	}
-	sortByChoice(ranks, choices)
+	sortByColorKey(ranks, colorKeys)
 	return c.groupOf(ranks), nil
 }
 
-// divideAtRoot has rank 0 sort the choices and tell each new group, down a tree
+// divideAtRoot has rank 0 sort the colors and keys and tell each new group, down a tree
 // in order of endpoint. The work is N log N in all, a regular group travels as a
 // few words, and an irregular one is held once per process.
-func (c *Comm) divideAtRoot(mine choice, id engine.Context) (*group.Group, error) {
-	all, err := c.gatherChoices(mine)
+func (c *Comm) divideAtRoot(mine colorKey, id engine.Context) (*group.Group, error) {
+	all, err := c.gatherColorKeys(mine)
 	if err != nil {
 		return nil, err
 	}
-	k := c.courier(id)
+	k := c.creationChannel(id)
 	n, err := c.announce(all, k)
 	if err != nil || mine.color == group.Undefined {
 		return group.Empty, err
@@ -108,39 +108,39 @@ func (c *Comm) divideAtRoot(mine choice, id engine.Context) (*group.Group, error
 	}
 	position, ok := n.route.RankOf(c.engine.Endpoint())
 	if !ok {
-		return nil, errBadNotice
+		return nil, errBadCreation
 	}
 	return n.members, k.passOn(n, tree{members: n.route}, position)
 }
 
-// gatherChoices returns nil but to rank 0.
-func (c *Comm) gatherChoices(mine choice) (all []choice, err error) {
+// gatherColorKeys returns nil but to rank 0.
+func (c *Comm) gatherColorKeys(mine colorKey) (all []colorKey, err error) {
 	var call coll.Call
-	call.Kind, call.Send.Buffer = coll.Gather, bufferOfChoices([]choice{mine})
+	call.Kind, call.Send.Buffer = coll.Gather, bufferOfColorKeys([]colorKey{mine})
 	if c.rank == 0 {
-		all = make([]choice, c.Size())
-		call.Recv.Buffer = bufferOfChoices(all[:1])
+		all = make([]colorKey, c.Size())
+		call.Recv.Buffer = bufferOfColorKeys(all[:1])
 	}
 	return all, c.Collective(&call)
 }
 
 // announce sends each color's group to the top of its tree. It returns the
-// notice whose tree starts at this rank, if there is one.
-func (c *Comm) announce(all []choice, k courier) (own *notice, err error) {
+// message whose tree starts at this rank, if there is one.
+func (c *Comm) announce(all []colorKey, k creationChannel) (own *creationMessage, err error) {
 	var ranks []int32
 	for rank, theirs := range all {
 		if theirs.color != group.Undefined {
 			ranks = append(ranks, int32(rank))
 		}
 	}
-	sortByChoice(ranks, all)
+	sortByColorKey(ranks, all)
 	for len(ranks) > 0 {
 		count := 1
 		for count < len(ranks) && all[ranks[count]].color == all[ranks[0]].color {
 			count++
 		}
 		members := c.groupOf(ranks[:count])
-		n := &notice{members: members, route: inEndpointOrder(members)}
+		n := &creationMessage{members: members, route: inEndpointOrder(members)}
 		if top := n.route.Endpoint(0); top == c.engine.Endpoint() {
 			own = n
 		} else {
@@ -151,9 +151,9 @@ func (c *Comm) announce(all []choice, k courier) (own *notice, err error) {
 	return own, err
 }
 
-func sortByChoice(ranks []int32, choices []choice) {
+func sortByColorKey(ranks []int32, colorKeys []colorKey) {
 	slices.SortFunc(ranks, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(choices[a].color, choices[b].color), cmp.Compare(choices[a].key, choices[b].key), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(colorKeys[a].color, colorKeys[b].color), cmp.Compare(colorKeys[a].key, colorKeys[b].key), cmp.Compare(a, b))
 	})
 }
 

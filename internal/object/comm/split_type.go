@@ -71,7 +71,7 @@ func (c *Comm) SplitResource(resource string, key int) (*Comm, error) {
 
 func (c *Comm) colorOf(resource string) int {
 	if c.SpansJobs() {
-		return c.colorAbroad(resource)
+		return c.colorAcrossJobs(resource)
 	}
 	places := c.engine.Process().Places()
 	self := places.ProcessOf(c.engine.Endpoint().Rank())

@@ -155,18 +155,18 @@ func (c *Comm) DistGraphCreateAdjacent(own topology.Distributed, hints *info.Inf
 // DistGraphCreate returns the graph of the edges that all ranks give, wherever
 // they lie. Neighbours are in order of the rank that gave the edge, then as given.
 func (c *Comm) DistGraphCreate(edges []topology.Edge, weighted bool, hints *info.Info) (*Comm, error) {
-	c.talking.Lock()
-	defer c.talking.Unlock()
+	c.creating.Lock()
+	defer c.creating.Unlock()
 	id, err := c.nextIntraID()
 	if err != nil {
 		return nil, err
 	}
-	out, refusal := parcelsOfEdges(edges, c.Size())
-	in, err := c.SparseExchange(out) // also after a refusal, so that the others do not hang
+	out, refusal := messagesOfEdges(edges, c.Size())
+	in, err := c.SparseExchangeBytes(out) // also after a refusal, so that the others do not hang
 	if err = firstError(refusal, err); err != nil {
 		return nil, err
 	}
-	own, err := edgesOfParcels(in, c.Size())
+	own, err := edgesOfMessages(in, c.Size())
 	if err != nil {
 		return nil, err
 	}
@@ -176,19 +176,19 @@ func (c *Comm) DistGraphCreate(edges []topology.Edge, weighted bool, hints *info
 // edgeBytes is the size of an edge on the wire: both ends and the weight.
 const edgeBytes = 4 + 4 + 8
 
-// parcelsOfEdges addresses each edge to both its ends.
-func parcelsOfEdges(edges []topology.Edge, ranks int) ([]Parcel, error) {
-	var parcels []Parcel
+// messagesOfEdges addresses each edge to both its ends.
+func messagesOfEdges(edges []topology.Edge, ranks int) ([]SparseMessage, error) {
+	var messages []SparseMessage
 	places := map[int]int{}
 	add := func(rank int, e topology.Edge) {
 		place, known := places[rank]
 		if !known {
-			place, places[rank] = len(parcels), len(parcels)
-			parcels = append(parcels, Parcel{Rank: rank})
+			place, places[rank] = len(messages), len(messages)
+			messages = append(messages, SparseMessage{Rank: rank})
 		}
-		data := binary.LittleEndian.AppendUint32(parcels[place].Data, uint32(e.From))
+		data := binary.LittleEndian.AppendUint32(messages[place].Data, uint32(e.From))
 		data = binary.LittleEndian.AppendUint32(data, uint32(e.To))
-		parcels[place].Data = binary.LittleEndian.AppendUint64(data, uint64(e.Weight))
+		messages[place].Data = binary.LittleEndian.AppendUint64(data, uint64(e.Weight))
 	}
 	for _, e := range edges {
 		if err := e.Check(ranks); err != nil {
@@ -199,12 +199,12 @@ func parcelsOfEdges(edges []topology.Edge, ranks int) ([]Parcel, error) {
 			add(e.To, e)
 		}
 	}
-	return parcels, nil
+	return messages, nil
 }
 
-func edgesOfParcels(parcels []Parcel, ranks int) ([]topology.Edge, error) {
+func edgesOfMessages(messages []SparseMessage, ranks int) ([]topology.Edge, error) {
 	var edges []topology.Edge
-	for _, p := range parcels {
+	for _, p := range messages {
 		if len(p.Data)%edgeBytes != 0 {
 			return nil, fault.New(fault.NotSame, "rank %d sent something other than edges: it is in another collective", p.Rank)
 		}

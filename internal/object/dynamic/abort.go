@@ -73,7 +73,7 @@ func (aborted abortService) Handle(v *engine.Incoming) error {
 // AwaitOutput lets a job that has aborted print its last lines, which the end of p's job could cut off.
 func AwaitOutput(p *engine.Process, job placement.Job) {
 	var ended <-chan struct{}
-	patience, h := outputDelay, holdingsOf(p)
+	patience, h := outputDelay, resourcesOf(p)
 	h.mu.Lock()
 	for _, l := range h.launchers {
 		if l.job == job {

@@ -1,7 +1,7 @@
 // Package dynamic joins jobs that were started apart, and spawns new ones.
 //
 // However two groups find each other, through a port, a socket or a spawn, their
-// leaders end up with a stream. They introduce themselves over it, and from then
+// leaders end up with a stream. They shake hands over it, and from then
 // on the engine carries everything: comm.Bridge acquaints the other ranks.
 package dynamic
 
@@ -14,8 +14,8 @@ import (
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
-// holdings are what a process must give up when it leaves its job.
-type holdings struct {
+// resources are what a process must give up when it leaves its job.
+type resources struct {
 	mu        sync.Mutex
 	ports     map[string]*port  // by name
 	published map[string]*entry // by service
@@ -23,18 +23,18 @@ type holdings struct {
 	parents   []*comm.Comm // by rank of the process; nil unless the job was spawned
 }
 
-func holdingsOf(p *engine.Process) *holdings {
+func resourcesOf(p *engine.Process) *resources {
 	type key struct{}
 	return p.Shared(key{}, func() any {
-		return &holdings{ports: map[string]*port{}, published: map[string]*entry{}}
-	}).(*holdings)
+		return &resources{ports: map[string]*port{}, published: map[string]*entry{}}
+	}).(*resources)
 }
 
 // Close is engine.Process.Close that first withdraws p's names and ports, and
 // afterwards waits for the jobs that p has spawned, which cannot outlive it.
 // The failure of one that is still connected is an error.
 func Close(p *engine.Process) error {
-	h := holdingsOf(p)
+	h := resourcesOf(p)
 	h.mu.Lock()
 	for _, e := range h.published {
 		e.withdraw()

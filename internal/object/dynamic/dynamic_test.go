@@ -68,19 +68,19 @@ func FuzzParsePort(f *testing.F) {
 	})
 }
 
-func FuzzReadRemark(f *testing.F) {
+func FuzzReadHandshake(f *testing.F) {
 	var seed bytes.Buffer
-	_ = remark{Version: "1", Endpoint: 1 << 63, Nonce: 2, Card: []byte("{}\n")}.writeTo(&seed)
+	_ = handshakeMessage{Version: "1", Endpoint: 1 << 63, Nonce: 2, Card: []byte("{}\n")}.writeTo(&seed)
 	f.Add(seed.Bytes())
-	f.Add([]byte(remarkMark + "\xff\xff\xff\xff"))
+	f.Add([]byte(handshakeMagic + "\xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		said, err := readRemark(bytes.NewReader(data))
+		said, err := readHandshake(bytes.NewReader(data))
 		if err != nil || len(data) > 1000 || said.Card != nil && len(said.Card) == 0 {
 			return
 		}
 		var stream bytes.Buffer
 		_ = said.writeTo(&stream)
-		if again, err := readRemark(&stream); err != nil || !reflect.DeepEqual(again, said) || stream.Len() > 0 {
+		if again, err := readHandshake(&stream); err != nil || !reflect.DeepEqual(again, said) || stream.Len() > 0 {
 			t.Errorf("%+v comes back as %+v, %v", said, again, err)
 		}
 	})

@@ -62,7 +62,7 @@ func startLauncher(order Order, args []string) (*launcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	stderr := new(verdictReader)
+	stderr := new(lastErrorReader)
 	cmd := exec.Command(path, control.SpawnFlag)
 	cmd.Env, cmd.Stdout, cmd.Stderr = inherited(order.Environ), os.Stdout, stderr
 	lifeline, err := cmd.StdinPipe()
@@ -79,7 +79,7 @@ func startLauncher(order Order, args []string) (*launcher, error) {
 		_ = gob.NewEncoder(lifeline).Encode(args) // it fails only if the launcher has, which says why
 		// A C program may reap its children itself, and then the status is unknown.
 		if exit, failed := errors.AsType[*exec.ExitError](cmd.Wait()); failed {
-			l.failure = cmp.Or(stderr.verdict, exit.Error())
+			l.failure = cmp.Or(stderr.lastError, exit.Error())
 		}
 	}()
 	return l, nil
@@ -99,13 +99,13 @@ func (l *launcher) kill() {
 	<-l.running.Done()
 }
 
-// A verdictReader passes on a launcher's standard error, and keeps the last line that is the launcher's own.
-type verdictReader struct{ verdict string }
+// A lastErrorReader passes on a launcher's standard error, and keeps the last line that is the launcher's own.
+type lastErrorReader struct{ lastError string }
 
-func (v *verdictReader) Write(text []byte) (int, error) {
+func (v *lastErrorReader) Write(text []byte) (int, error) {
 	for line := range bytes.Lines(text) {
 		if said, ours := bytes.CutPrefix(line, []byte("navette: ")); ours {
-			v.verdict = string(bytes.TrimSpace(said))
+			v.lastError = string(bytes.TrimSpace(said))
 		}
 	}
 	_, _ = os.Stderr.Write(text) // a closed stream is no reason to end the job

@@ -115,7 +115,7 @@ func Publish(r *engine.Rank, service, port string) error {
 	} else if err != nil {
 		return fault.New(fault.Service, "cannot publish %q (see --%s): %w", service, settings.NameDirectory.Name, err)
 	}
-	h := holdingsOf(r.Process())
+	h := resourcesOf(r.Process())
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if old := h.published[service]; old != nil { // another process has unpublished it
@@ -149,7 +149,7 @@ func Unpublish(r *engine.Rank, service, port string) error {
 	if published, err := readEntry(path); err != nil || published != port {
 		return fault.New(fault.Service, "the port %s is not published as %q", shown(port), service)
 	}
-	h := holdingsOf(r.Process())
+	h := resourcesOf(r.Process())
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if e := h.published[service]; e != nil {

@@ -76,7 +76,7 @@ func OpenPort(r *engine.Rank) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	h := holdingsOf(r.Process())
+	h := resourcesOf(r.Process())
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.ports[opened.name] = opened
@@ -89,7 +89,7 @@ func errNotOurs(name string) error {
 
 // ClosePort fails the calls that wait at a port, on both sides.
 func ClosePort(r *engine.Rank, name string) error {
-	h, name := holdingsOf(r.Process()), tidy(name)
+	h, name := resourcesOf(r.Process()), tidy(name)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.ports[name] == nil {
@@ -108,7 +108,7 @@ func Accept(ctx context.Context, c *comm.Comm, root int, named func() (string, e
 		if err != nil {
 			return contact{}, err
 		}
-		h, name := holdingsOf(c.Engine().Process()), tidy(name)
+		h, name := resourcesOf(c.Engine().Process()), tidy(name)
 		h.mu.Lock()
 		open := h.ports[name]
 		h.mu.Unlock()
@@ -148,7 +148,7 @@ func welcome(r *engine.Rank, conn *peernet.Conn) (contact, error) {
 	if err != nil {
 		return contact{}, err
 	}
-	return introduce(r, conn, own, theirs)
+	return handshake(r, conn, own, theirs)
 }
 
 // Connect is the other side of Accept. The hint timeout is in seconds.
@@ -186,7 +186,7 @@ func call(ctx context.Context, r *engine.Rank, name string, limit time.Duration)
 		}
 		defer conn.Close()
 		stop := context.AfterFunc(ctx, func() { conn.Close() })
-		theirs, err := readRemark(conn)
+		theirs, err := readHandshake(conn)
 		if !stop() {
 			return context.Cause(ctx)
 		} else if err != nil {
@@ -194,7 +194,7 @@ func call(ctx context.Context, r *engine.Rank, name string, limit time.Duration)
 		}
 		own := openingOf(r)
 		if err = own.writeTo(conn); err == nil {
-			met, err = introduce(r, conn, own, theirs)
+			met, err = handshake(r, conn, own, theirs)
 		}
 		return err
 	})

@@ -48,8 +48,8 @@ func Spawn(ctx context.Context, c *comm.Comm, root int, ordered func() (Order, e
 	case err != nil:
 		started.kill()
 	default:
-		children.Tie()
-		h := holdingsOf(c.Engine().Process())
+		children.TrackConnection()
+		h := resourcesOf(c.Engine().Process())
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.launchers = append(slices.DeleteFunc(h.launchers, (*launcher).succeeded), started)
@@ -100,7 +100,7 @@ func MeetParent(p *engine.Process, getenv func(string) string) error {
 	for i := range parents {
 		meeting.Go(func() (err error) {
 			r := p.Rank(i)
-			parents[i], err = bridge(comm.Family(r), 0, func() (contact, error) { return call(context.Background(), r, name, 0) })
+			parents[i], err = bridge(comm.JobComm(r), 0, func() (contact, error) { return call(context.Background(), r, name, 0) })
 			if err == nil {
 				err = parents[i].SetName("MPI_COMM_PARENT")
 			}
@@ -110,14 +110,14 @@ func MeetParent(p *engine.Process, getenv func(string) string) error {
 	if err := meeting.Wait(); err != nil {
 		return fmt.Errorf("cannot reach the job that spawned this one: %w", err)
 	}
-	holdingsOf(p).parents = parents
+	resourcesOf(p).parents = parents
 	return nil
 }
 
 // Parent returns the intercommunicator to those who spawned r's job, or nil if there are none or it has been freed.
 func Parent(r *engine.Rank) *comm.Comm {
 	p := r.Process()
-	if parents := holdingsOf(p).parents; parents != nil {
+	if parents := resourcesOf(p).parents; parents != nil {
 		if parent := parents[r.Endpoint()-p.Rank(0).Endpoint()]; !parent.Freed() {
 			return parent
 		}

@@ -113,10 +113,10 @@ func (v *view) checkElements(b datatype.Buffer) error {
 
 func (f *File) run(t *transfer) (status engine.Status, err error) {
 	if status = engine.EmptyStatus; t.kind&All != 0 {
-		status.Bytes, err = f.moveTogether(t)
+		status.Bytes, err = f.moveCollectively(t)
 		return status, err
 	}
-	moved, err := f.moveAlone(t)
+	moved, err := f.moveIndependently(t)
 	if status.Bytes, err = t.finish(moved, err); err == nil && f.strict && moved < t.to-t.from {
 		err = f.errEnded(moved, t.to-t.from)
 	}
@@ -131,9 +131,9 @@ func (f *File) Do(a *Access) (engine.Status, error) {
 		return engine.EmptyStatus, err
 	}
 	if a.Kind&All != 0 {
-		turn := f.together.join()
-		defer turn.end()
-		turn.await()
+		slot := f.collective.join()
+		defer slot.end()
+		slot.await()
 	}
 	return f.run(t)
 }
@@ -165,18 +165,18 @@ func (f *File) Start(request *engine.Request, a *Access) error {
 	}
 	var early int
 	if decodesHere && t.refusal == nil { // this rank reads now, and has no data in the collective
-		early, t.refusal = t.finish(f.moveAlone(t))
+		early, t.refusal = t.finish(f.moveIndependently(t))
 		t.payload, t.to = payload{}, t.from
 	}
-	lane, what := &f.alone, "an access to "
+	queue, what := &f.independent, "an access to "
 	if a.Kind&All != 0 {
-		lane, what = &f.together, "a collective access to "
+		queue, what = &f.collective, "a collective access to "
 	}
-	turn := lane.join()
+	slot := queue.join()
 	rank.Begin(request, what+f.name)
 	go func() {
-		defer turn.end()
-		turn.await()
+		defer slot.end()
+		slot.await()
 		status, err := f.run(t)
 		status.Bytes += early
 		rank.Complete(request, status, err)

@@ -10,16 +10,16 @@ import (
 	"github.com/navette-mpi/navette/internal/data/reduce"
 )
 
-const maxTerms = 6
+const maxArguments = 6
 
-// A ballot is figures that all ranks combine in one reduction.
-type ballot struct {
+// A contribution is figures that all ranks combine in one reduction.
+type contribution struct {
 	failed      int64 // the greatest of the failed ranks' distances from the end, and a class
-	most, least [maxTerms]int64
+	most, least [maxArguments]int64
 	sum         [3]int64
 }
 
-var count = reduce.New(func(a, b ballot) ballot {
+var count = reduce.New(func(a, b contribution) contribution {
 	a.failed = max(a.failed, b.failed)
 	for i := range a.most {
 		a.most[i], a.least[i] = max(a.most[i], b.most[i]), min(a.least[i], b.least[i])
@@ -46,9 +46,9 @@ func number(set bool) int64 {
 	return 0
 }
 
-// poll combines the ballots of all ranks. If any has failed, all return an error:
+// combine reduces the contributions of all ranks. If any has failed, all return an error:
 // their own, or else that of the lowest.
-func (f *File) poll(failure error, b ballot) (ballot, error) {
+func (f *File) combine(failure error, b contribution) (contribution, error) {
 	if failure != nil {
 		b.failed = int64(f.comm.Size()-f.comm.Rank())<<8 | int64(uint8(fault.ClassOf(failure)))
 	}
@@ -65,14 +65,14 @@ func (f *File) poll(failure error, b ballot) (ballot, error) {
 	return b, fault.Echo(fault.New(fault.Class(uint8(b.failed)), "on rank %d: %s", culprit, bytes.TrimRight(text, "\x00")))
 }
 
-// onAnyRank is poll for a condition.
+// onAnyRank is combine for a condition.
 func (f *File) onAnyRank(holds bool, failure error) (bool, error) {
-	b, err := f.poll(failure, ballot{most: [maxTerms]int64{number(holds)}})
+	b, err := f.combine(failure, contribution{most: [maxArguments]int64{number(holds)}})
 	return b.most[0] != 0, err
 }
 
-// A term is an argument that must be the same on all ranks.
-type term struct {
+// An argument is one that must be the same on all ranks.
+type argument struct {
 	name  string
 	value int64
 	// settle is nil unless a difference is a harmless breach. It gets the least value.
@@ -80,13 +80,13 @@ type term struct {
 }
 
 // agree returns once all ranks have called it, with an error if any has failed or they differ.
-func (f *File) agree(failure error, terms ...term) error {
-	var b ballot
-	for i, t := range terms {
+func (f *File) agree(failure error, arguments ...argument) error {
+	var b contribution
+	for i, t := range arguments {
 		b.most[i], b.least[i] = t.value, t.value
 	}
-	b, err := f.poll(failure, b)
-	for i, t := range terms {
+	b, err := f.combine(failure, b)
+	for i, t := range arguments {
 		if err != nil || b.most[i] == b.least[i] {
 			continue
 		}
@@ -99,13 +99,13 @@ func (f *File) agree(failure error, terms ...term) error {
 	return err
 }
 
-// lead has rank 0 do something for all, and gives all the outcome, which is not negative.
-func (f *File) lead(do func() (int, error)) (int, error) {
+// onRankZero has rank 0 do something for all, and gives all the outcome, which is not negative.
+func (f *File) onRankZero(do func() (int, error)) (int, error) {
 	var result int
 	var failure error
 	if f.comm.Rank() == 0 {
 		result, failure = do()
 	}
-	b, err := f.poll(failure, ballot{most: [maxTerms]int64{int64(result)}})
+	b, err := f.combine(failure, contribution{most: [maxArguments]int64{int64(result)}})
 	return int(b.most[0]), err
 }

@@ -23,7 +23,7 @@ import (
 // A File is one rank's handle. Its methods are safe from any goroutine.
 type File struct {
 	comm    *comm.Comm // private
-	keeper  engine.Context
+	server  engine.Context
 	name    string
 	path    string // absolute, for deletion
 	mode    Mode
@@ -36,7 +36,7 @@ type File struct {
 	strictRanks int
 
 	// Collective calls run one at a time, and so do the others that do not block.
-	together, alone lane
+	collective, independent sequencer
 
 	unsynced atomic.Bool
 	lost     atomic.Pointer[error] // the first failure to store data
@@ -69,11 +69,11 @@ func (f *File) state() (*view, error) {
 	return f.view, f.comm.Engine().Err()
 }
 
-// collectively runs a blocking collective call in its turn.
+// collectively runs a blocking collective call after those before it.
 func (f *File) collectively(call func() error) error {
-	turn := f.together.join()
-	defer turn.end()
-	turn.await()
+	slot := f.collective.join()
+	defer slot.end()
+	slot.await()
 	if _, err := f.state(); err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (f *File) resize(size int64, change func(int64) error) error {
 		if refusal == nil && f.storage.stale() { // or a cached write could land after the change
 			refusal = f.flush()
 		}
-		if err := f.agree(refusal, term{name: "size", value: size}); err != nil {
+		if err := f.agree(refusal, argument{name: "size", value: size}); err != nil {
 			return err
 		}
 		return f.changeSize(size, change)
@@ -134,7 +134,7 @@ func (f *File) resize(size int64, change func(int64) error) error {
 }
 
 func (f *File) changeSize(size int64, change func(int64) error) error {
-	_, err := f.lead(func() (int, error) {
+	_, err := f.onRankZero(func() (int, error) {
 		f.unsynced.Store(true)
 		if err := change(size); err != nil || !f.storage.stale() {
 			return 0, classified(err)
@@ -155,7 +155,7 @@ func (f *File) Atomic() bool {
 // SetAtomic turns atomic mode on or off. It is collective.
 func (f *File) SetAtomic(on bool) error {
 	return f.collectively(func() error {
-		if err := f.agree(nil, term{name: "atomicity", value: number(on)}); err != nil {
+		if err := f.agree(nil, argument{name: "atomicity", value: number(on)}); err != nil {
 			return err
 		}
 		f.mu.Lock()
@@ -168,7 +168,7 @@ func (f *File) SetAtomic(on bool) error {
 // Sync puts what all ranks have written on the disk, and lets this rank see it. It is collective.
 func (f *File) Sync() error {
 	return f.collectively(func() error {
-		f.alone.drain()
+		f.independent.drain()
 		defer f.storage.forget()
 		return f.agree(f.flush())
 	})
@@ -193,10 +193,10 @@ func (f *File) noteLoss(err error) error {
 // Close syncs and closes the file. It is collective, and fails on every rank if any
 // write has failed on any. Whatever the outcome, the file is closed afterwards.
 func (f *File) Close() error {
-	turn := f.together.join()
-	defer turn.end()
-	turn.await()
-	f.alone.drain()
+	slot := f.collective.join()
+	defer slot.end()
+	slot.await()
+	f.independent.drain()
 	f.mu.Lock()
 	closed := f.closed
 	f.closed = true
@@ -213,9 +213,9 @@ func (f *File) Close() error {
 		failure = fault.New(fault.ClassOf(*lost), "the file is incomplete: %w", *lost)
 	}
 	failure = f.agree(failure)
-	f.comm.Engine().Unregister(f.keeper)
+	f.comm.Engine().Unregister(f.server)
 	if f.mode&DeleteOnClose != 0 {
-		_, err := f.lead(func() (int, error) { return 0, Delete(f.path) })
+		_, err := f.onRankZero(func() (int, error) { return 0, Delete(f.path) })
 		failure = cmp.Or(failure, err)
 	}
 	return failure

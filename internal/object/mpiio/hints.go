@@ -79,16 +79,16 @@ func keepIf[T any](valid bool, to *T, value T) bool {
 	return valid
 }
 
-// terms are settled in h.
-func (h *hints) terms() []term {
-	return []term{
-		hintTerm("collective_buffering", &h.buffering), hintTerm("cb_buffer_size", &h.window),
-		hintTerm("cb_nodes", &h.aggregators), hintTerm("striping_unit", &h.stripe),
+// arguments are settled in h.
+func (h *hints) arguments() []argument {
+	return []argument{
+		hintArgument("collective_buffering", &h.buffering), hintArgument("cb_buffer_size", &h.window),
+		hintArgument("cb_nodes", &h.aggregators), hintArgument("striping_unit", &h.stripe),
 	}
 }
 
-func hintTerm[T ~int](key string, value *T) term {
-	return term{"hint " + key, int64(*value), func(least int64) { *value = T(least) }}
+func hintArgument[T ~int](key string, value *T) argument {
+	return argument{"hint " + key, int64(*value), func(least int64) { *value = T(least) }}
 }
 
 // on returns h with no figure left open, for a file with some stripe.
@@ -124,7 +124,7 @@ func (f *File) Info() map[string]string {
 func (f *File) SetInfo(given *info.Info, refusal error) error {
 	return f.collectively(func() error {
 		changed, err := f.hintsInForce().with(given, f.comm.Size())
-		if err := f.agree(cmp.Or(refusal, err), changed.terms()...); err != nil {
+		if err := f.agree(cmp.Or(refusal, err), changed.arguments()...); err != nil {
 			return err
 		}
 		f.mu.Lock()

@@ -13,7 +13,7 @@ type identity struct {
 	device, inode  int64
 	size, modified int64
 	stripe         int64
-	witness        int64 // names an empty file beside it, or is 0
+	marker         int64 // names an empty file beside it, or is 0
 }
 
 func identityOf(facts fs.FileInfo) identity {
@@ -21,21 +21,21 @@ func identityOf(facts fs.FileInfo) identity {
 	return identity{device: device, inode: inode, size: facts.Size(), modified: facts.ModTime().UnixNano()}
 }
 
-func witnessPath(name string, witness int64) string {
+func markerPath(name string, marker int64) string {
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		name = resolved
 	}
-	return fmt.Sprintf("%s.navette-%x", name, witness)
+	return fmt.Sprintf("%s.navette-%x", name, marker)
 }
 
-// leaveWitness returns 0 if the directory takes no new file. Inodes prove
+// leaveMarker returns 0 if the directory takes no new file. Inodes prove
 // nothing across hosts: local disks that were set up alike have the same ones.
-func leaveWitness(name string) int64 {
-	witness := rand.Int64() | 1
-	if os.WriteFile(witnessPath(name, witness), nil, 0o600) != nil {
+func leaveMarker(name string) int64 {
+	marker := rand.Int64() | 1
+	if os.WriteFile(markerPath(name, marker), nil, 0o600) != nil {
 		return 0
 	}
-	return witness
+	return marker
 }
 
 // matches reports whether the file that a rank has opened by a name is rank 0's.
@@ -44,8 +44,8 @@ func (first identity) matches(own identity, name string, sameHost bool) bool {
 	switch {
 	case sameHost && own.inode != 0:
 		return sameInode && own.device == first.device
-	case first.witness != 0:
-		_, err := os.Lstat(witnessPath(name, first.witness))
+	case first.marker != 0:
+		_, err := os.Lstat(markerPath(name, first.marker))
 		return err == nil
 	}
 	return sameInode || own.size == first.size && own.modified == first.modified

@@ -39,14 +39,14 @@ func Open(c *comm.Comm, spec Spec) (*File, error) {
 		return nil, err
 	}
 	f := &File{comm: private.Serving(c), name: spec.Name, mode: spec.Mode, strict: spec.Strict}
-	if f.keeper, _, err = private.Private(); err != nil {
+	if f.server, _, err = private.Private(); err != nil {
 		return nil, err
 	}
 	host, err := private.SplitType(comm.SplitShared, 0, nil)
 	if err != nil {
 		return nil, err
 	}
-	all, err := f.poll(nil, ballot{sum: [3]int64{number(host.Rank() == 0), number(spec.Strict)}})
+	all, err := f.combine(nil, contribution{sum: [3]int64{number(host.Rank() == 0), number(spec.Strict)}})
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (f *File) accept(spec Spec) error {
 	f.hints, badHint = f.defaultHints().with(spec.Hints, f.comm.Size())
 	f.view, badView = newView(View{Element: datatype.Byte, Tile: datatype.Byte, Representation: spec.Representation}, f.mode)
 	refusal := cmp.Or(spec.Refusal, f.mode.check(), classified(badName), badHint, badView)
-	return f.agree(refusal, append(f.hints.terms(), term{name: "mode", value: int64(f.mode)})...)
+	return f.agree(refusal, append(f.hints.arguments(), argument{name: "mode", value: int64(f.mode)})...)
 }
 
 // openEverywhere lets rank 0 go first, so that it alone creates the file.
@@ -83,8 +83,8 @@ func (f *File) openEverywhere(besideFirst bool) error {
 			first.stripe = int64(f.storage.stripe())
 		}
 		if failure == nil && f.hosts > 1 && f.mode&ReadOnly == 0 {
-			if first.witness = leaveWitness(f.name); first.witness != 0 {
-				defer os.Remove(witnessPath(f.name, first.witness))
+			if first.marker = leaveMarker(f.name); first.marker != 0 {
+				defer os.Remove(markerPath(f.name, first.marker))
 			}
 		}
 	}
@@ -99,7 +99,7 @@ func (f *File) openEverywhere(besideFirst bool) error {
 		err = f.changeSize(0, f.truncateIfRegular)
 	}
 	if err != nil {
-		f.comm.Engine().Unregister(f.keeper)
+		f.comm.Engine().Unregister(f.server)
 		if f.storage != nil {
 			_ = f.storage.Close() // the failure to open is the news
 		}
@@ -127,7 +127,7 @@ func (f *File) follow(first identity, besideFirst bool) error {
 		f.pointer = int(first.size)
 	}
 	if f.comm.Rank() == 0 {
-		f.comm.Engine().Register(f.keeper, &keeper{scope: f.comm.Scope(), pointer: f.pointer})
+		f.comm.Engine().Register(f.server, &server{scope: f.comm.Scope(), pointer: f.pointer})
 		return nil
 	}
 	own, _, err := f.openHere(false)

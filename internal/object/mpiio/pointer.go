@@ -65,20 +65,20 @@ func (f *File) SharedPosition() (int, error) {
 	if _, err := f.state(); err != nil {
 		return 0, err
 	}
-	return f.ask(order{verb: addToPointer})
+	return f.ask(command{opcode: addToPointer})
 }
 
 // SeekShared moves the shared pointer, and returns its index. It is collective.
 func (f *File) SeekShared(distance int64, whence Whence) (index int, err error) {
 	err = f.collectively(func() error {
-		err := f.agree(f.seekable(), term{name: "offset", value: distance}, term{name: "place to seek from", value: int64(whence)})
+		err := f.agree(f.seekable(), argument{name: "offset", value: distance}, argument{name: "place to seek from", value: int64(whence)})
 		if err == nil {
-			index, err = f.lead(func() (int, error) {
+			index, err = f.onRankZero(func() (int, error) {
 				index, err := f.destination(distance, whence, f.SharedPosition)
 				if err != nil {
 					return 0, err
 				}
-				return index, second(f.ask(order{verb: setPointer, low: int64(index)}))
+				return index, second(f.ask(command{opcode: setPointer, low: int64(index)}))
 			})
 		}
 		return err
@@ -99,7 +99,7 @@ func (f *File) advance(v *view, size int) (int, error) {
 
 // advanceShared is advance for the shared pointer.
 func (f *File) advanceShared(v *view, size int) (int, error) {
-	index, err := f.ask(order{verb: addToPointer, low: int64(size / v.elementSize)})
+	index, err := f.ask(command{opcode: addToPointer, low: int64(size / v.elementSize)})
 	if err != nil {
 		return 0, err
 	}
@@ -109,7 +109,7 @@ func (f *File) advanceShared(v *view, size int) (int, error) {
 // advanceInOrder is advanceShared by all ranks, as if each went after the one before.
 func (f *File) advanceInOrder(v *view, size int, refusal error) (int, error) {
 	own := int64(size / v.elementSize)
-	all, err := f.poll(refusal, ballot{sum: [3]int64{own}})
+	all, err := f.combine(refusal, contribution{sum: [3]int64{own}})
 	if err != nil {
 		return 0, err
 	}
@@ -117,7 +117,7 @@ func (f *File) advanceInOrder(v *view, size int, refusal error) (int, error) {
 	if err := f.comm.Collective(&coll.Call{Kind: coll.Scan, InPlace: true, Op: reduce.Sum, Recv: coll.Blocks{Buffer: bufferOf(through)}}); err != nil {
 		return 0, err
 	}
-	first, err := f.lead(func() (int, error) { return f.ask(order{verb: addToPointer, low: all.sum[0]}) })
+	first, err := f.onRankZero(func() (int, error) { return f.ask(command{opcode: addToPointer, low: all.sum[0]}) })
 	if err != nil {
 		return 0, err
 	}

@@ -28,7 +28,7 @@ type exchange struct {
 	packed, staged, window, mask *scratch
 }
 
-func (f *File) moveInTwoPhases(t *transfer, d division) error {
+func (f *File) moveInTwoPhases(t *transfer, d domains) error {
 	own := d.shares(t)
 	served, err := f.announce(t, own, d)
 	if err != nil {
@@ -51,12 +51,12 @@ func (f *File) moveInTwoPhases(t *transfer, d division) error {
 }
 
 // announce tells the aggregators this rank's shares, and returns those that it serves.
-func (f *File) announce(t *transfer, own []share, d division) ([]share, error) {
-	out := make([]comm.Parcel, len(own))
+func (f *File) announce(t *transfer, own []share, d domains) ([]share, error) {
+	out := make([]comm.SparseMessage, len(own))
 	for i, s := range own {
-		out[i] = comm.Parcel{Rank: s.peer, Data: s.encode(t.view.description())}
+		out[i] = comm.SparseMessage{Rank: s.peer, Data: s.encode(t.view.description())}
 	}
-	in, err := f.comm.SparseExchange(out)
+	in, err := f.comm.SparseExchangeBytes(out)
 	served := make([]share, len(in))
 	for i := 0; i < len(in) && err == nil; i++ {
 		served[i], err = d.parseShare(in[i].Data, in[i].Rank, f.comm.Rank())
@@ -159,8 +159,8 @@ func (x *exchange) write(own, served []share) {
 		piece.tiling.Scatter(window, start, servedRooms[i], piece.from)
 	}
 	mask := x.cover(served, start, len(window))
-	if x.file.mayClash(x.transfer) && bytes.Count(mask, ones[:1]) < sizeOf(served) {
-		x.note(x.findClash(window, start, served, servedRooms))
+	if x.file.mayConflict(x.transfer) && bytes.Count(mask, ones[:1]) < sizeOf(served) {
+		x.note(x.findConflict(window, start, served, servedRooms))
 	}
 	if x.failure == nil {
 		x.note(x.file.storeRuns(window, compact(window, start, mask)))

@@ -79,19 +79,19 @@ func (f *File) View() View {
 func (f *File) SetView(given View, hints *info.Info, refusal error) error {
 	return f.collectively(func() error {
 		changed, badHint := f.hintsInForce().with(hints, f.comm.Size())
-		terms := changed.terms()
+		arguments := changed.arguments()
 		var next *view
 		if refusal = cmp.Or(refusal, badHint, f.checkDisplacement(given.Displacement)); refusal == nil {
 			next, refusal = newView(given, f.mode)
 		}
 		if refusal == nil {
-			terms = append(terms, term{"extent of the view's element", int64(next.elementExtent), func(int64) {}},
-				term{name: "data representation", value: int64(crc32.ChecksumIEEE([]byte(given.Representation.Name)))})
+			arguments = append(arguments, argument{"extent of the view's element", int64(next.elementExtent), func(int64) {}},
+				argument{name: "data representation", value: int64(crc32.ChecksumIEEE([]byte(given.Representation.Name)))})
 		}
-		if err := f.agree(refusal, terms...); err != nil {
+		if err := f.agree(refusal, arguments...); err != nil {
 			return err
 		}
-		shared, err := f.lead(func() (int, error) { return f.ask(order{verb: setPointer}) })
+		shared, err := f.onRankZero(func() (int, error) { return f.ask(command{opcode: setPointer}) })
 		if err == nil && next.Displacement == Current {
 			next.Displacement, err = f.ByteOffset(int64(shared))
 		}

@@ -153,17 +153,17 @@ func (w *Window) accumulate(a *accumulation, operator operator, p *Place, watche
 
 // accumulateByRuns is for a target that names an element twice, which then gets both operands.
 func (w *Window) accumulateByRuns(a *accumulation, p *Place) error {
-	if _, basic := a.grain.Basic(); a.fetch || !basic || a.grain.Size() != a.grain.Extent() {
+	if _, basic := a.basicType.Basic(); a.fetch || !basic || a.basicType.Size() != a.basicType.Extent() {
 		return fault.New(fault.Type, "the target's datatype names some element twice: use one call for each")
 	}
-	left := datatype.Scratch(a.grain, a.size/a.grain.Size())
+	left := datatype.Scratch(a.basicType, a.size/a.basicType.Size())
 	err := datatype.Copy(left, a.origin)
 	for offset, length := range p.shape().Runs() {
 		if err != nil || left.Count == 0 {
 			break
 		}
-		count := min(length/a.grain.Size(), left.Count)
-		run, _ := datatype.HindexedBlock(count, []int{offset}, a.grain) // within a span that has been checked
+		count := min(length/a.basicType.Size(), left.Count)
+		run, _ := datatype.HindexedBlock(count, []int{offset}, a.basicType) // within a span that has been checked
 		_, err = w.accumulate(&accumulation{origin: left.Sub(0, count)}, a.operator, &Place{p.Rank, p.Disp, 1, run.Commit()}, false)
 		left = left.Sub(count, left.Count-count)
 	}
@@ -182,18 +182,18 @@ func (w *Window) checkAccumulation(a *accumulation, operator operator, target da
 	if err = cmp.Or(err, w.checkFits("origin", a.origin, "target", target)); err != nil || a.size == 0 {
 		return err
 	}
-	if a.update, err = newUpdate(operator, grainOf(target.Type, w.element)); err != nil {
+	if a.update, err = newUpdate(operator, basicTypeOf(target.Type, w.element)); err != nil {
 		return err
 	}
 	for _, b := range [...]*datatype.Buffer{&a.origin, &a.result} {
-		if b.Size() > 0 && b.Type != target.Type && !alike(grainOf(b.Type, w.element), a.grain) {
+		if b.Size() > 0 && b.Type != target.Type && !alike(basicTypeOf(b.Type, w.element), a.basicType) {
 			err = fault.New(fault.Type, "%v cannot be accumulated with %v: both sides must consist of the same predefined type", b.Type, target.Type)
 			if b == &a.origin || fault.Breach(err) != nil { // a result only gets the bytes
 				return err
 			}
 		}
 	}
-	if operator == compareAndSwap && a.size != a.grain.Size() {
+	if operator == compareAndSwap && a.size != a.basicType.Size() {
 		return fault.New(fault.Count, "a compare-and-swap takes one element")
 	}
 	return nil

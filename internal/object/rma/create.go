@@ -44,13 +44,13 @@ func New(c *comm.Comm, spec Spec) (*Window, error) {
 	}
 	w := &Window{comm: private, engine: c.Engine(), context: context, flavor: spec.Flavor, element: spec.Element}
 	w.server.window, w.offersAccess = w, w.process().OffersAccess()
-	arrangement, refusal := arrangementOf(spec.Hints)
-	w.keepArrangement(spec.Hints)
+	allocHints, refusal := allocHintsOf(spec.Hints)
+	w.keepAllocHints(spec.Hints)
 	if refusal = cmp.Or(spec.check(), refusal, w.SetInfo(spec.Hints)); refusal != nil {
 		spec.Size, spec.Unit = 0, 1
 	}
 	w.own = memory{base: spec.Base, size: spec.Size, unit: spec.Unit}
-	unprovided := w.provide(arrangement)
+	unprovided := w.provide(allocHints)
 	if w.own.control == nil {
 		w.own.control = new(control)
 	}
@@ -87,7 +87,7 @@ func errNoMemory(size int64) error {
 }
 
 // provide finds the memory of the flavors that do not bring their own. It is collective.
-func (w *Window) provide(p arrangement) error {
+func (w *Window) provide(p allocHints) error {
 	switch w.flavor {
 	case Dynamic:
 		w.own.regions = &regions{typed: w.element != nil}
@@ -105,7 +105,7 @@ func (w *Window) provide(p arrangement) error {
 	return nil
 }
 
-// mayShare reports whether the job's processes may meet in memory. All ranks agree on it.
+// mayShare reports whether the job's processes may share memory. All ranks agree on it.
 func (w *Window) mayShare() bool {
 	p := w.process()
 	if w.comm.SpansJobs() { // whose settings and systems may differ

@@ -40,11 +40,11 @@ const (
 
 // accessEpoch is what an origin may do now.
 type accessEpoch struct {
-	kind    epochKind
-	targets []*target    // that it has admitted, or is about to
-	members *group.Group // if started
-	ground  ground       // if lockedAll
-	whole   bool         // and it holds wholeLock
+	kind        epochKind
+	targets     []*target    // that it has admitted, or is about to
+	members     *group.Group // if started
+	accessRight accessRight  // if lockedAll
+	whole       bool         // and it holds wholeLock
 }
 
 var stillOpen = [...]string{
@@ -105,7 +105,7 @@ func (e *accessEpoch) suspend() []*target {
 	targets := e.targets
 	for _, t := range targets {
 		t.listed = 0
-		t.ground.Store(0)
+		t.accessRight.Store(0)
 	}
 	e.kind, e.targets = changing, targets[:0]
 	return targets
@@ -119,7 +119,7 @@ func (w *Window) resume(kind epochKind) {
 
 // admit returns the target of an access, if an epoch allows it.
 func (w *Window) admit(rank int) (*target, error) {
-	if t := w.targets.find(rank); t != nil && t.ground.Load() != 0 {
+	if t := w.targets.find(rank); t != nil && t.accessRight.Load() != 0 {
 		return t, nil
 	}
 	if err := w.checkRank(rank); err != nil {
@@ -136,7 +136,7 @@ func (w *Window) admit(rank int) (*target, error) {
 func (w *Window) enlist(rank int) (t *target, lazy bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var g ground
+	var g accessRight
 	switch w.access.kind {
 	case fenced:
 		g = byFence
@@ -146,7 +146,7 @@ func (w *Window) enlist(rank int) (t *target, lazy bool, err error) {
 		}
 		g = byPost
 	case lockedAll:
-		g = w.access.ground
+		g = w.access.accessRight
 	case locked:
 		return nil, false, w.outside("rank %d is not locked", rank)
 	default:
@@ -154,7 +154,7 @@ func (w *Window) enlist(rank int) (t *target, lazy bool, err error) {
 	}
 	t = w.target(rank)
 	if w.access.list(t); g != byLock {
-		t.ground.Store(g)
+		t.accessRight.Store(g)
 	}
 	return t, g == byLock, nil
 }
@@ -162,7 +162,7 @@ func (w *Window) enlist(rank int) (t *target, lazy bool, err error) {
 // remoteTargets returns a copy of the epoch's remote targets. The caller holds w.mu.
 func (e *accessEpoch) remoteTargets() (targets []*target) {
 	for _, t := range e.targets {
-		if t.remote != nil && t.ground.Load() != 0 {
+		if t.remote != nil && t.accessRight.Load() != 0 {
 			targets = append(targets, t)
 		}
 	}

@@ -83,8 +83,8 @@ func (w *Window) keepHints(newer *info.Info) {
 	w.noLocks = valueOf(w.hints, noLocksHint) == "true"
 }
 
-// arrangement is what hints say about allocated memory.
-type arrangement struct {
+// allocHints is what hints say about allocated memory.
+type allocHints struct {
 	apart     bool // the ranks' parts need not touch
 	alignment int
 }
@@ -103,8 +103,8 @@ func alignmentOf(given *info.Info) int {
 	return wanted
 }
 
-func arrangementOf(given *info.Info) (arrangement, error) {
-	p := arrangement{valueOf(given, apartHint) == "true", cacheLine}
+func allocHintsOf(given *info.Info) (allocHints, error) {
+	p := allocHints{valueOf(given, apartHint) == "true", cacheLine}
 	if text := valueOf(given, alignmentHint); text != "" {
 		wanted := alignmentOf(given)
 		if wanted == 0 {
@@ -115,8 +115,8 @@ func arrangementOf(given *info.Info) (arrangement, error) {
 	return p, nil
 }
 
-// keepArrangement records those hints for Info. They cannot change later.
-func (w *Window) keepArrangement(given *info.Info) {
+// keepAllocHints records those hints for Info. They cannot change later.
+func (w *Window) keepAllocHints(given *info.Info) {
 	if w.flavor != Allocated && w.flavor != Shared || given.Len() == 0 {
 		return
 	}

@@ -33,11 +33,11 @@ const (
 	lockModes
 )
 
-// A claim is a wish for a lock.
-type claim struct {
+// A lockRequest names a lock and a mode.
+type lockRequest struct {
 	name lockName
 	mode lockMode
-	// A claim waits its turn, so that readers cannot starve a writer. An urgent one
+	// A lockRequest waits its turn, so that readers cannot starve a writer. An urgent one
 	// does not: it belongs to an epoch that is open already, and others may wait for that.
 	urgent bool
 }
@@ -68,17 +68,17 @@ func (l *lockWord) drop() (wake bool) {
 	return l.state.Add(^uint64(0))&(queuedBit|holdersMask) == queuedBit
 }
 
-// lockQueue is the claims that wait at a server. The word's queuedBit is set while there are any.
-type lockQueue struct{ urgent, inTurn []waitingClaim }
+// lockQueue is the requests that wait at a server. The word's queuedBit is set while there are any.
+type lockQueue struct{ urgent, inTurn []waitingRequest }
 
-type waitingClaim struct {
+type waitingRequest struct {
 	mode   lockMode
 	ticket engine.Token
-	guest  *guest // nil for a direct origin, which drops the lock itself
+	origin *originState // nil for a direct origin, which drops the lock itself
 }
 
-// claim grants a lock now, or defers the visit.
-func (q *lockQueue) claim(l *lockWord, c claim, g *guest, v *engine.Incoming, members *engine.Scope) error {
+// request grants a lock now, or defers the visit.
+func (q *lockQueue) request(l *lockWord, c lockRequest, g *originState, v *engine.Incoming, members *engine.Scope) error {
 	l.state.Or(queuedBit) // first, so that whoever drops the lock from now on says so
 	defer q.settle(l)
 	if (c.urgent || len(q.urgent)+len(q.inTurn) == 0) && l.try(c.mode, true) {
@@ -86,7 +86,7 @@ func (q *lockQueue) claim(l *lockWord, c claim, g *guest, v *engine.Incoming, me
 		return nil
 	}
 	ticket, err := v.Defer(members)
-	switch waiting := (waitingClaim{c.mode, ticket, g}); {
+	switch waiting := (waitingRequest{c.mode, ticket, g}); {
 	case err != nil:
 	case c.urgent:
 		q.urgent = append(q.urgent, waiting)
@@ -96,13 +96,13 @@ func (q *lockQueue) claim(l *lockWord, c claim, g *guest, v *engine.Incoming, me
 	return err
 }
 
-// advance grants the waiting claims that the lock's state allows.
+// advance grants the waiting requests that the lock's state allows.
 func (q *lockQueue) advance(l *lockWord) {
-	granted := func(c waitingClaim) bool {
+	granted := func(c waitingRequest) bool {
 		if !l.try(c.mode, true) {
 			return false
 		}
-		c.guest.grant()
+		c.origin.grant()
 		c.ticket.Reply(nil, nil)
 		return true
 	}

@@ -47,7 +47,7 @@ func (w *Window) Lock(kind LockKind, rank int, assert Assert) error {
 		return err
 	}
 	if assert&NoCheck != 0 {
-		t.ground.Store(byPromise)
+		t.accessRight.Store(byPromise)
 		return nil
 	}
 	t.mu.Lock()
@@ -57,7 +57,7 @@ func (w *Window) Lock(kind LockKind, rank int, assert Assert) error {
 		w.dismiss(t)
 		return err
 	}
-	t.ground.Store(byLock)
+	t.accessRight.Store(byLock)
 	return nil
 }
 
@@ -95,11 +95,11 @@ func (w *Window) dismiss(t *target) {
 func (w *Window) take(t *target, mode lockMode) error {
 	writer := w.flavor == Shared && mode == exclusiveMode
 	if writer {
-		if err := w.acquire(w.first(), claim{wholeLock, writersMode, true}); err != nil {
+		if err := w.acquire(w.first(), lockRequest{wholeLock, writersMode, true}); err != nil {
 			return err
 		}
 	}
-	err := w.acquire(t, claim{memoryLock, mode, false})
+	err := w.acquire(t, lockRequest{memoryLock, mode, false})
 	if err == nil {
 		t.held = mode
 	} else if writer {
@@ -118,13 +118,13 @@ func (w *Window) first() *target {
 	return w.target(0)
 }
 
-func (w *Window) acquire(t *target, c claim) error {
+func (w *Window) acquire(t *target, c lockRequest) error {
 	if t.memory != nil && t.memory.control.locks[c.name].try(c.mode, c.urgent) {
 		return nil
 	}
-	o := order{verb: lockVerb, claim: c}
+	o := command{opcode: opLock, lockRequest: c}
 	if t.memory != nil {
-		o.verb = queueVerb
+		o.opcode = opQueue
 	}
 	call := w.callTo(t, o.append(nil))
 	call.Contended, call.What = true, "a window's lock, which another rank holds"
@@ -142,7 +142,7 @@ func (w *Window) acquire(t *target, c claim) error {
 }
 
 // forgo gives back a lock that is no longer wanted, once it has been granted.
-func (w *Window) forgo(t *target, c claim, request *engine.Request) {
+func (w *Window) forgo(t *target, c lockRequest, request *engine.Request) {
 	if _, err := w.process().Wait(request); err != nil {
 		return
 	}
@@ -151,7 +151,7 @@ func (w *Window) forgo(t *target, c claim, request *engine.Request) {
 		_ = w.dropDirect(t, c.name)
 		return
 	}
-	call := w.callTo(t, (&order{verb: unlockVerb}).append(nil))
+	call := w.callTo(t, (&command{opcode: opUnlock}).append(nil))
 	_ = w.engine.SendAM(&call, false)
 }
 
@@ -159,7 +159,7 @@ func (w *Window) dropDirect(t *target, name lockName) error {
 	if !t.memory.control.locks[name].drop() {
 		return nil
 	}
-	call := w.callTo(t, (&order{verb: wakeVerb, claim: claim{name: name}}).append(nil))
+	call := w.callTo(t, (&command{opcode: opWake, lockRequest: lockRequest{name: name}}).append(nil))
 	return w.engine.SendAM(&call, false)
 }
 
@@ -168,12 +168,12 @@ func (w *Window) lockLazily(t *target) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.held == unlocked {
-		if err := w.acquire(t, claim{memoryLock, sharedMode, true}); err != nil {
+		if err := w.acquire(t, lockRequest{memoryLock, sharedMode, true}); err != nil {
 			return err
 		}
 		t.held = sharedMode
 	}
-	t.ground.Store(byLock)
+	t.accessRight.Store(byLock)
 	return nil
 }
 
@@ -187,7 +187,7 @@ func (w *Window) Unlock(rank int) error {
 	}
 	w.mu.Lock()
 	t := w.targets.find(rank)
-	if w.access.kind != locked || t == nil || t.ground.Swap(0) == 0 {
+	if w.access.kind != locked || t == nil || t.accessRight.Swap(0) == 0 {
 		defer w.mu.Unlock()
 		return w.outside("rank %d was not locked by Lock", rank)
 	}
@@ -225,10 +225,10 @@ func (w *Window) LockAll(assert Assert) error {
 		return err
 	}
 	e := &w.access
-	e.kind, e.ground, e.whole = changing, byPromise, assert&NoCheck == 0 && w.flavor == Shared
+	e.kind, e.accessRight, e.whole = changing, byPromise, assert&NoCheck == 0 && w.flavor == Shared
 	var own *target
 	if assert&NoCheck == 0 && !e.whole {
-		own, e.ground = w.target(w.comm.Rank()), byLock
+		own, e.accessRight = w.target(w.comm.Rank()), byLock
 		e.list(own)
 	}
 	whole := e.whole
@@ -236,7 +236,7 @@ func (w *Window) LockAll(assert Assert) error {
 
 	var err error
 	if whole {
-		err = w.acquire(w.first(), claim{wholeLock, sharedMode, true})
+		err = w.acquire(w.first(), lockRequest{wholeLock, sharedMode, true})
 	} else if own != nil {
 		err = w.lockLazily(own)
 	}
@@ -273,7 +273,7 @@ func (w *Window) UnlockAll() (err error) {
 
 // Flush completes the accesses to a rank, at the target unless local is set, and else at the origin.
 func (w *Window) Flush(rank int, local bool) error {
-	if t := w.targets.find(rank); t != nil && t.ground.Load() >= byLock {
+	if t := w.targets.find(rank); t != nil && t.accessRight.Load() >= byLock {
 		switch {
 		case t.remote != nil:
 			return w.flushTarget(t, local)
@@ -320,7 +320,7 @@ func (w *Window) Sync() error {
 	if err := w.usable(); err != nil {
 		return err
 	}
-	if w.server.visited.Load() {
+	if w.server.hasOrigins.Load() {
 		return w.pause()
 	}
 	return w.tick()

@@ -8,7 +8,7 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// remote is an origin's state for a target that takes orders. Orders are served
+// remote is an origin's state for a target that takes commands. Commands are served
 // in turn, so small writes need no answer of their own: one confirms all before it.
 type remote struct {
 	description
@@ -18,7 +18,7 @@ type remote struct {
 	portable  []byte
 
 	pending     []awaited // since the last flush
-	unconfirmed bool      // an order without an answer has gone since the last confirmation
+	unconfirmed bool      // a command without an answer has gone since the last confirmation
 	failure     error     // the first, for the next flush to report
 	load, paced int       // see pace
 }
@@ -31,9 +31,9 @@ type awaited struct {
 const (
 	// streamFrom is the size from which a put is not copied but streamed, if its link would.
 	streamFrom = 8 << 10
-	// batchLoad bounds the bytes that orders take up in queues, at twice this for each target.
-	batchLoad = 256 << 10
-	orderLoad = 128
+	// batchLoad bounds the bytes that commands take up in queues, at twice this for each target.
+	batchLoad   = 256 << 10
+	commandLoad = 128
 )
 
 func (w *Window) callTo(t *target, head []byte) engine.ActiveMessage {
@@ -62,7 +62,7 @@ func (w *Window) describe(t *target) error {
 	r := t.remote
 	r.bounds = bounds{int64(w.own.size), int64(w.own.unit)}
 	if !w.uniform || w.offersAccess {
-		answer, call := make([]byte, maxDescription), w.callTo(t, (&order{verb: describeVerb}).append(nil))
+		answer, call := make([]byte, maxDescription), w.callTo(t, (&command{opcode: opDescribe}).append(nil))
 		call.Result = datatype.BytesOf(answer)
 		status, err := w.process().Wait(w.engine.RequestAM(&call))
 		if err != nil {
@@ -82,10 +82,10 @@ func (w *Window) describe(t *target) error {
 	return nil
 }
 
-// orderFor returns the call that carries an order on a place.
-func (w *Window) orderFor(t *target, o order, p *Place) engine.ActiveMessage {
+// commandFor returns the call that carries a command on a place.
+func (w *Window) commandFor(t *target, o command, p *Place) engine.ActiveMessage {
 	r := t.remote
-	o.ground, o.disp, o.count = t.ground.Load(), p.Disp, p.Count
+	o.accessRight, o.disp, o.count = t.accessRight.Load(), p.Disp, p.Count
 	if r.layout != p.Type {
 		r.layout, r.portable = p.Type, p.Type.AppendPortable(r.portable[:0], w.element)
 		o.layout = r.portable
@@ -109,26 +109,26 @@ func (w *Window) track(t *target, request *engine.Request, watched bool, load in
 }
 
 // pace keeps an origin from running far ahead of a target: it ends each batch of
-// orders by waiting for the one before.
+// commands by waiting for the one before.
 func (w *Window) pace(t *target, load int) {
 	r := t.remote
-	if r.load += load + orderLoad; r.load >= batchLoad {
+	if r.load += load + commandLoad; r.load >= batchLoad {
 		w.confirm(t)
 		w.reap(r, r.paced)
 		r.load, r.paced = 0, len(r.pending)
 	}
 }
 
-// confirm asks for an answer that follows all orders so far, if any had none.
+// confirm asks for an answer that follows all commands so far, if any had none.
 func (w *Window) confirm(t *target) {
 	if t.remote.unconfirmed {
-		w.askConfirmation(t, confirmVerb)
+		w.askConfirmation(t, opConfirm)
 	}
 }
 
-func (w *Window) askConfirmation(t *target, v verb) {
+func (w *Window) askConfirmation(t *target, v opcode) {
 	r := t.remote
-	r.head = (&order{verb: v}).append(r.head[:0])
+	r.head = (&command{opcode: v}).append(r.head[:0])
 	call := w.callTo(t, r.head)
 	r.pending, r.unconfirmed = append(r.pending, awaited{request: w.engine.RequestAM(&call)}), false
 }
@@ -147,14 +147,14 @@ func (w *Window) reap(r *remote, n int) {
 	r.pending, r.paced = slices.Delete(r.pending, 0, n), 0
 }
 
-// dropRemote gives a lock back, after the accesses that later orders could overtake.
+// dropRemote gives a lock back, after the accesses that later commands could overtake.
 func (w *Window) dropRemote(t *target) error {
 	r := t.remote
 	if w.reap(r, len(r.pending)); r.unconfirmed {
-		w.askConfirmation(t, unlockVerb)
+		w.askConfirmation(t, opUnlock)
 		return nil
 	}
-	call := w.callTo(t, (&order{verb: unlockVerb}).append(r.head[:0]))
+	call := w.callTo(t, (&command{opcode: opUnlock}).append(r.head[:0]))
 	return w.engine.SendAM(&call, false)
 }
 
@@ -212,11 +212,11 @@ func (w *Window) moveRemote(t *target, write bool, local datatype.Buffer, p *Pla
 		}), watched, 0), nil
 	}
 	if !write {
-		call := w.orderFor(t, order{verb: getVerb}, p)
+		call := w.commandFor(t, command{opcode: opGet}, p)
 		call.Result = local
 		return w.track(t, w.engine.RequestAM(&call), watched, min(size, streamFrom)), nil
 	}
-	call := w.orderFor(t, order{verb: putVerb}, p)
+	call := w.commandFor(t, command{opcode: opPut}, p)
 	if call.Data, call.Bulk = local, true; size < streamFrom {
 		return nil, w.tell(t, &call)
 	}
@@ -237,7 +237,7 @@ func (w *Window) accumulateRemote(t *target, a *accumulation, p *Place, watched 
 	}
 	for offset := 0; offset < a.size && err == nil; offset += a.pieceSize() {
 		size := min(a.pieceSize(), a.size-offset)
-		call := w.orderFor(t, order{verb: accumulateVerb, operator: a.operator, offset: offset, size: size}, p)
+		call := w.commandFor(t, command{opcode: opAccumulate, operator: a.operator, offset: offset, size: size}, p)
 		if call.Data = datatype.BytesOf(a.operand(stage, offset, size)); a.fetch {
 			call.Result, call.Skip = a.result, offset
 			last = w.track(t, w.engine.RequestAM(&call), watched && offset+size == a.size, size)

@@ -9,48 +9,48 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// A server is a window as a target: the engine.Service that carries out orders.
+// A server is a window as a target: the engine.Service that carries out commands.
 // It trusts none of them, and checks each before it touches memory.
 type server struct {
 	window *Window
 
-	fenced  atomic.Bool
-	posted  atomic.Pointer[group.Group]
-	visited atomic.Bool // there are guests
+	fenced     atomic.Bool
+	posted     atomic.Pointer[group.Group]
+	hasOrigins atomic.Bool // there are origins
 
 	// The engine's lock guards the rest.
-	guests map[int]*guest
-	recent *guest
-	queues *[lockNames]lockQueue
+	origins map[int]*originState
+	recent  *originState
+	queues  *[lockNames]lockQueue
 }
 
-// A guest is a server's state for a remote origin. It is made on first use.
-type guest struct {
-	rank    int
-	layout  *datatype.Type // of its last access
-	grain   *datatype.Type // of that layout, or nil
-	unknown error          // why there is no layout
-	locked  bool
-	refusal error // of an order that had no answer
+// An originState is a server's state for a remote origin. It is made on first use.
+type originState struct {
+	rank      int
+	layout    *datatype.Type // of its last access
+	basicType *datatype.Type // of that layout, or nil
+	unknown   error          // why there is no layout
+	locked    bool
+	refusal   error // of a command that had no answer
 }
 
-func (g *guest) grant() {
+func (g *originState) grant() {
 	if g != nil {
 		g.locked = true
 	}
 }
 
-func (s *server) guest(rank int) *guest {
+func (s *server) originState(rank int) *originState {
 	if s.recent != nil && s.recent.rank == rank {
 		return s.recent
 	}
-	if s.recent = s.guests[rank]; s.recent == nil {
-		if s.guests == nil {
-			s.guests = map[int]*guest{}
-			s.visited.Store(true)
+	if s.recent = s.origins[rank]; s.recent == nil {
+		if s.origins == nil {
+			s.origins = map[int]*originState{}
+			s.hasOrigins.Store(true)
 		}
-		s.recent = &guest{rank: rank, unknown: errBadOrder}
-		s.guests[rank] = s.recent
+		s.recent = &originState{rank: rank, unknown: errBadCommand}
+		s.origins[rank] = s.recent
 	}
 	return s.recent
 }
@@ -61,50 +61,50 @@ func (s *server) Handle(v *engine.Incoming) error {
 	if err := w.checkRank(v.Source); err != nil {
 		return err
 	}
-	var o order
+	var o command
 	err := o.parse(v.Head)
 	switch {
 	case err != nil:
-	case o.verb.isAccess():
-		err = s.access(s.guest(v.Source), &o, v)
-	case o.verb == describeVerb:
+	case o.opcode.isAccess():
+		err = s.access(s.originState(v.Source), &o, v)
+	case o.opcode == opDescribe:
 		d := description{bounds{int64(w.own.size), int64(w.own.unit)}, v.Expose(w.own.bytes())}
 		v.Reply(d.encode())
-	case o.verb == confirmVerb:
-		return s.guest(v.Source).confirm()
+	case o.opcode == opConfirm:
+		return s.originState(v.Source).confirm()
 	default:
 		err = s.serveLock(&o, v)
 	}
 	if err != nil && !v.WantsReply() {
-		if g := s.guest(v.Source); g.refusal == nil {
+		if g := s.originState(v.Source); g.refusal == nil {
 			g.refusal = err
 		}
 	}
 	return err
 }
 
-func (g *guest) confirm() (refusal error) {
+func (g *originState) confirm() (refusal error) {
 	refusal, g.refusal = g.refusal, nil
 	return refusal
 }
 
-func (s *server) serveLock(o *order, v *engine.Incoming) error {
+func (s *server) serveLock(o *command, v *engine.Incoming) error {
 	if s.queues == nil {
 		s.queues = new([lockNames]lockQueue)
 	}
-	word, queue := &s.window.own.control.locks[o.claim.name], &s.queues[o.claim.name]
+	word, queue := &s.window.own.control.locks[o.lockRequest.name], &s.queues[o.lockRequest.name]
 	switch {
-	case o.verb == wakeVerb:
+	case o.opcode == opWake:
 		queue.advance(word)
 		return nil
-	case o.verb == queueVerb && o.claim.mode != unlocked:
-		return queue.claim(word, o.claim, nil, v, s.window.comm.Scope())
+	case o.opcode == opQueue && o.lockRequest.mode != unlocked:
+		return queue.request(word, o.lockRequest, nil, v, s.window.comm.Scope())
 	}
-	switch g := s.guest(v.Source); {
-	case o.claim.name != memoryLock:
-	case o.verb == lockVerb && o.claim.mode != unlocked && !g.locked:
-		return queue.claim(word, o.claim, g, v, s.window.comm.Scope())
-	case o.verb == unlockVerb && g.locked:
+	switch g := s.originState(v.Source); {
+	case o.lockRequest.name != memoryLock:
+	case o.opcode == opLock && o.lockRequest.mode != unlocked && !g.locked:
+		return queue.request(word, o.lockRequest, g, v, s.window.comm.Scope())
+	case o.opcode == opUnlock && g.locked:
 		if g.locked = false; word.drop() {
 			queue.advance(word)
 		}
@@ -113,9 +113,9 @@ func (s *server) serveLock(o *order, v *engine.Incoming) error {
 	return fault.New(fault.RMASync, "rank %d locks twice, or unlocks what it has not locked", v.Source)
 }
 
-// allows reports whether this side of the epoch that an order counts on is open.
-func (s *server) allows(g *guest, claimed ground) bool {
-	switch claimed {
+// allows reports whether this side of the epoch that a command counts on is open.
+func (s *server) allows(g *originState, requested accessRight) bool {
+	switch requested {
 	case byFence:
 		return s.fenced.Load()
 	case byPost:
@@ -128,48 +128,48 @@ func (s *server) allows(g *guest, claimed ground) bool {
 	case byLock:
 		return g.locked
 	}
-	return claimed == byPromise
+	return requested == byPromise
 }
 
-func (s *server) access(g *guest, o *order, v *engine.Incoming) error {
+func (s *server) access(g *originState, o *command, v *engine.Incoming) error {
 	w := s.window
 	if len(o.layout) > 0 {
 		if g.layout, g.unknown = datatype.ParsePortable(o.layout, w.element); g.unknown == nil {
-			g.grain = grainOf(g.layout, w.element)
+			g.basicType = basicTypeOf(g.layout, w.element)
 		}
 	}
 	switch {
 	case g.unknown != nil:
 		return g.unknown
-	case !s.allows(g, o.ground):
+	case !s.allows(g, o.accessRight):
 		return fault.New(fault.RMASync, "rank %d has not opened its window to rank %d: the two disagree on the epoch", w.comm.Rank(), g.rank)
 	case o.count <= 0 || g.layout.Size() == 0:
-		return errBadOrder
+		return errBadCommand
 	}
 	at, err := w.own.locate(&Place{w.comm.Rank(), o.disp, o.count, g.layout})
 	switch {
 	case err != nil:
 		return err
-	case o.verb == getVerb:
+	case o.opcode == opGet:
 		v.ReplyFrom(at)
 		return nil
-	case o.verb == accumulateVerb:
-		return s.accumulate(at, g.grain, o, v)
+	case o.opcode == opAccumulate:
+		return s.accumulate(at, g.basicType, o, v)
 	case v.Size > at.Size():
-		return errBadOrder
+		return errBadCommand
 	}
 	return v.Receive(at)
 }
 
-func (s *server) accumulate(at datatype.Buffer, grain *datatype.Type, o *order, v *engine.Incoming) error {
-	u, err := newUpdate(o.operator, grain)
+func (s *server) accumulate(at datatype.Buffer, basicType *datatype.Type, o *command, v *engine.Incoming) error {
+	u, err := newUpdate(o.operator, basicType)
 	if err != nil {
 		return err
 	}
-	step := grain.Size()
+	step := basicType.Size()
 	if o.offset < 0 || o.size <= 0 || o.size > u.pieceSize() || o.size > at.Size()-o.offset || o.offset%step != 0 || o.size%step != 0 ||
 		len(v.Data) != o.operator.operands()*o.size {
-		return errBadOrder
+		return errBadCommand
 	}
 	var old []byte
 	if v.WantsReply() {

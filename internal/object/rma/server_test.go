@@ -20,7 +20,7 @@ const (
 	exposed = 64
 )
 
-// A bench is a window on two processes. Rank 0 sends orders that no call would let through.
+// A bench is a window on two processes. Rank 0 sends commands that no call would let through.
 type bench struct {
 	origin *Window
 	memory []byte // of rank 1, with its margins
@@ -61,7 +61,7 @@ func newBench(t testing.TB) *bench {
 	return &bench{windows[0], memories[1][:]}
 }
 
-// send returns the target's verdict on an order, which has an answer of its own or leaves that to a confirmation.
+// send returns the target's verdict on a command, which has an answer of its own or leaves that to a confirmation.
 func (b *bench) send(head, data []byte, asked bool) error {
 	w := b.origin
 	w.mu.Lock()
@@ -72,7 +72,7 @@ func (b *bench) send(head, data []byte, asked bool) error {
 		if err := w.engine.SendAM(&call, false); err != nil {
 			return err
 		}
-		call = w.callTo(t, (&order{verb: confirmVerb}).append(nil))
+		call = w.callTo(t, (&command{opcode: opConfirm}).append(nil))
 	}
 	call.Result = datatype.BytesOf(make([]byte, len(b.memory)))
 	_, err := w.process().Wait(w.engine.RequestAM(&call))
@@ -84,8 +84,8 @@ func isZero(data []byte) bool { return bytes.Count(data, []byte{0}) == len(data)
 func ones(size int) []byte { return bytes.Repeat([]byte{1}, size) }
 
 // validPut writes the window's last word.
-func validPut() order {
-	return order{verb: putVerb, ground: byPromise, disp: exposed/8 - 1, count: 1, layout: datatype.Int64.Type().AppendPortable(nil, nil)}
+func validPut() command {
+	return command{opcode: opPut, accessRight: byPromise, disp: exposed/8 - 1, count: 1, layout: datatype.Int64.Type().AppendPortable(nil, nil)}
 }
 
 func strided(t testing.TB, stride int) []byte {
@@ -96,41 +96,41 @@ func strided(t testing.TB, stride int) []byte {
 	return layout.AppendPortable(nil, nil)
 }
 
-type badOrder struct {
-	change func(o *order)
+type badCommand struct {
+	change func(o *command)
 	data   int
 	want   fault.Class
 }
 
-func badOrders(t testing.TB) map[string]badOrder {
-	return map[string]badOrder{
-		"put past the end":        {func(o *order) { o.disp++ }, 8, fault.RMARange},
-		"put across the end":      {func(o *order) { o.count = 2 }, 16, fault.RMARange},
-		"put before the start":    {func(o *order) { o.disp = -1 }, 8, fault.Disp},
-		"displacement that wraps": {func(o *order) { o.disp = math.MaxInt/4 + 1 }, 8, fault.RMARange},
-		"stride past the end":     {func(o *order) { o.disp, o.layout = 0, strided(t, exposed/8) }, 16, fault.RMARange},
-		"stride before the start": {func(o *order) { o.disp, o.layout = 0, strided(t, -1) }, 16, fault.RMARange},
-		"get past the end":        {func(o *order) { o.verb, o.count = getVerb, 2 }, 0, fault.RMARange},
-		"sum past the end":        {func(o *order) { o.verb, o.count, o.size = accumulateVerb, 2, 8 }, 8, fault.RMARange},
-		"more data than place":    {func(*order) {}, 9, fault.Intern},
-		"negative count":          {func(o *order) { o.count = -1 }, 8, fault.Intern},
-		"piece after the place":   {func(o *order) { o.verb, o.offset, o.size = accumulateVerb, 8, 8 }, 8, fault.Intern},
-		"piece before the place":  {func(o *order) { o.verb, o.offset, o.size = accumulateVerb, -8, 8 }, 8, fault.Intern},
-		"half an element":         {func(o *order) { o.verb, o.size = accumulateVerb, 4 }, 4, fault.Intern},
-		"missing operand":         {func(o *order) { o.verb, o.operator, o.size = accumulateVerb, compareAndSwap, 8 }, 8, fault.Intern},
-		"unknown operator":        {func(o *order) { o.verb, o.operator, o.size = accumulateVerb, operators, 8 }, 8, fault.Intern},
-		"unknown verb":            {func(o *order) { o.verb = verbs }, 8, fault.Intern},
-		"no epoch":                {func(o *order) { o.ground = 0 }, 8, fault.RMASync},
-		"no fence":                {func(o *order) { o.ground = byFence }, 8, fault.RMASync},
-		"no post":                 {func(o *order) { o.ground = byPost }, 8, fault.RMASync},
-		"no lock":                 {func(o *order) { o.ground = byLock }, 8, fault.RMASync},
-		"unlock without a lock":   {func(o *order) { o.verb = unlockVerb }, 0, fault.RMASync},
+func badCommands(t testing.TB) map[string]badCommand {
+	return map[string]badCommand{
+		"put past the end":        {func(o *command) { o.disp++ }, 8, fault.RMARange},
+		"put across the end":      {func(o *command) { o.count = 2 }, 16, fault.RMARange},
+		"put before the start":    {func(o *command) { o.disp = -1 }, 8, fault.Disp},
+		"displacement that wraps": {func(o *command) { o.disp = math.MaxInt/4 + 1 }, 8, fault.RMARange},
+		"stride past the end":     {func(o *command) { o.disp, o.layout = 0, strided(t, exposed/8) }, 16, fault.RMARange},
+		"stride before the start": {func(o *command) { o.disp, o.layout = 0, strided(t, -1) }, 16, fault.RMARange},
+		"get past the end":        {func(o *command) { o.opcode, o.count = opGet, 2 }, 0, fault.RMARange},
+		"sum past the end":        {func(o *command) { o.opcode, o.count, o.size = opAccumulate, 2, 8 }, 8, fault.RMARange},
+		"more data than place":    {func(*command) {}, 9, fault.Intern},
+		"negative count":          {func(o *command) { o.count = -1 }, 8, fault.Intern},
+		"piece after the place":   {func(o *command) { o.opcode, o.offset, o.size = opAccumulate, 8, 8 }, 8, fault.Intern},
+		"piece before the place":  {func(o *command) { o.opcode, o.offset, o.size = opAccumulate, -8, 8 }, 8, fault.Intern},
+		"half an element":         {func(o *command) { o.opcode, o.size = opAccumulate, 4 }, 4, fault.Intern},
+		"missing operand":         {func(o *command) { o.opcode, o.operator, o.size = opAccumulate, compareAndSwap, 8 }, 8, fault.Intern},
+		"unknown operator":        {func(o *command) { o.opcode, o.operator, o.size = opAccumulate, operators, 8 }, 8, fault.Intern},
+		"unknown opcode":          {func(o *command) { o.opcode = opcodes }, 8, fault.Intern},
+		"no epoch":                {func(o *command) { o.accessRight = 0 }, 8, fault.RMASync},
+		"no fence":                {func(o *command) { o.accessRight = byFence }, 8, fault.RMASync},
+		"no post":                 {func(o *command) { o.accessRight = byPost }, 8, fault.RMASync},
+		"no lock":                 {func(o *command) { o.accessRight = byLock }, 8, fault.RMASync},
+		"unlock without a lock":   {func(o *command) { o.opcode = opUnlock }, 0, fault.RMASync},
 	}
 }
 
-func TestTargetRefusesABadOrderAndTouchesNothing(t *testing.T) {
+func TestTargetRefusesABadCommandAndTouchesNothing(t *testing.T) {
 	b := newBench(t)
-	for name, bad := range badOrders(t) {
+	for name, bad := range badCommands(t) {
 		o := validPut()
 		bad.change(&o)
 		for _, asked := range []bool{true, false} {
@@ -144,27 +144,27 @@ func TestTargetRefusesABadOrderAndTouchesNothing(t *testing.T) {
 	}
 	o := validPut()
 	if err := b.send(o.append(nil), ones(8), true); err != nil || !bytes.Equal(b.memory[margin+exposed-8:][:8], ones(8)) {
-		t.Errorf("a valid order after them gave %v, and left %x", err, b.memory)
+		t.Errorf("a valid command after them gave %v, and left %x", err, b.memory)
 	}
 }
 
-func FuzzOrdersStayInsideTheWindow(f *testing.F) {
+func FuzzCommandsStayInsideTheWindow(f *testing.F) {
 	valid := validPut()
 	f.Add(valid.append(nil), ones(8))
-	for _, bad := range badOrders(f) {
+	for _, bad := range badCommands(f) {
 		o := validPut()
 		bad.change(&o)
 		f.Add(o.append(nil), ones(bad.data))
 	}
 	b := newBench(f)
 	f.Fuzz(func(t *testing.T, head, data []byte) {
-		if len(head) > 0 && (verb(head[0]) == lockVerb || verb(head[0]) == queueVerb) {
-			return // the second claim would rightly wait for ever
+		if len(head) > 0 && (opcode(head[0]) == opLock || opcode(head[0]) == opQueue) {
+			return // the second request would rightly wait for ever
 		}
 		clear(b.memory)
 		err := b.send(head, data, false)
 		if !isZero(b.memory[:margin]) || !isZero(b.memory[margin+exposed:]) || err != nil && !isZero(b.memory) {
-			t.Fatalf("the order gave %v, and left %x", err, b.memory)
+			t.Fatalf("the command gave %v, and left %x", err, b.memory)
 		}
 	})
 }

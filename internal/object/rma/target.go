@@ -10,10 +10,10 @@ import (
 
 // A target is an origin's state for one rank. It is made on first use.
 type target struct {
-	rank   int
-	ground atomic.Uint32 // on which accesses are allowed now; 0 if there is none yet
-	memory *memory       // if direct
-	remote *remote       // otherwise
+	rank        int
+	accessRight atomic.Uint32 // on which accesses are allowed now; 0 if there is none yet
+	memory      *memory       // if direct
+	remote      *remote       // otherwise
 
 	listed int // 1 more than its index among the epoch's targets, or 0; under Window.mu
 
@@ -23,14 +23,14 @@ type target struct {
 	held     lockMode
 }
 
-// ground is the reason why an origin may access a target.
-type ground = uint32
+// accessRight is the reason why an origin may access a target.
+type accessRight = uint32
 
 const (
-	byFence   ground = iota + 1
-	byPost           // the target has named the origin in Post
-	byLock           // the origin holds the target's lock
-	byPromise        // NoCheck: nobody holds a lock that conflicts
+	byFence   accessRight = iota + 1
+	byPost                // the target has named the origin in Post
+	byLock                // the origin holds the target's lock
+	byPromise             // NoCheck: nobody holds a lock that conflicts
 )
 
 // targetTable finds targets by rank without a lock, in memory that follows their number.

@@ -13,7 +13,7 @@ import (
 	"github.com/navette-mpi/navette/internal/data/reduce"
 )
 
-// operator is a predefined operator as orders name it.
+// operator is a predefined operator as commands name it.
 type operator uint8
 
 const (
@@ -64,8 +64,8 @@ func (o operator) operands() int {
 	return 1
 }
 
-// grainOf returns the type whose instances an accumulation on t changes atomically, or nil if there is none.
-func grainOf(t, element *datatype.Type) *datatype.Type {
+// basicTypeOf returns the type whose instances an accumulation on t changes atomically, or nil if there is none.
+func basicTypeOf(t, element *datatype.Type) *datatype.Type {
 	if element != nil && t.BuiltFrom(element) {
 		return element
 	}
@@ -78,7 +78,7 @@ func grainOf(t, element *datatype.Type) *datatype.Type {
 	return nil
 }
 
-// alike reports whether two grains have the same values. A may be nil.
+// alike reports whether two basic types have the same values. A may be nil.
 func alike(a, b *datatype.Type) bool {
 	if a == nil || a == b {
 		return a != nil
@@ -90,34 +90,34 @@ func alike(a, b *datatype.Type) bool {
 
 // An update is an operator on one type.
 type update struct {
-	operator operator
-	grain    *datatype.Type
-	kernel   reduce.Kernel // nil for the operators that compute nothing
+	operator  operator
+	basicType *datatype.Type
+	kernel    reduce.Kernel // nil for the operators that compute nothing
 }
 
-func newUpdate(o operator, grain *datatype.Type) (u update, err error) {
-	u = update{operator: o, grain: grain}
+func newUpdate(o operator, basicType *datatype.Type) (u update, err error) {
+	u = update{operator: o, basicType: basicType}
 	switch op := reductions[o]; {
-	case grain == nil:
+	case basicType == nil:
 		err = fault.New(fault.Type, "the target's datatype mixes several predefined types, and an accumulation takes one")
 	case o == replace || o == noOp || o == compareAndSwap:
 	case o == minLoc || o == maxLoc:
-		u.kernel, err = locating(op, grain).WindowKernel(grain)
+		u.kernel, err = locating(op, basicType).WindowKernel(basicType)
 	default:
-		u.kernel, err = op.WindowKernel(grain)
+		u.kernel, err = op.WindowKernel(basicType)
 	}
 	return u, err
 }
 
 // locating returns op's twin for a Go struct of a number and an int, and otherwise op.
-func locating(op *reduce.Op, grain *datatype.Type) *reduce.Op {
-	if grain.Predefined() {
+func locating(op *reduce.Op, basicType *datatype.Type) *reduce.Op {
+	if basicType.Predefined() {
 		return op
 	}
-	if fields := grain.Contents().Types; len(fields) == 2 && fields[1] == datatype.Int.Type() {
-		if pair := datatype.ValueIndex(fields[0], fields[1]); pair != nil && pair.Extent() == grain.Extent() {
+	if fields := basicType.Contents().Types; len(fields) == 2 && fields[1] == datatype.Int.Type() {
+		if pair := datatype.ValueIndex(fields[0], fields[1]); pair != nil && pair.Extent() == basicType.Extent() {
 			kind, _ := fields[0].Basic()
-			return reduce.Locating(op, grain, kind)
+			return reduce.Locating(op, basicType, kind)
 		}
 	}
 	return op
@@ -126,16 +126,16 @@ func locating(op *reduce.Op, grain *datatype.Type) *reduce.Op {
 // usualPiece keeps a piece in the cache, and the gate shut for only microseconds.
 const usualPiece = 32 << 10
 
-// pieceSize returns the most bytes that are applied at once: whole grains.
+// pieceSize returns the most bytes that are applied at once: whole elements.
 func (u *update) pieceSize() int {
-	size := u.grain.Size()
+	size := u.basicType.Size()
 	if size&(size-1) == 0 {
 		return max(usualPiece, size)
 	}
 	return max(usualPiece/size, 1) * size
 }
 
-// A piece is some whole grains of a buffer's wire form.
+// A piece is some whole elements of a buffer's wire form.
 type piece struct {
 	datatype.Buffer
 	offset, size int
@@ -175,7 +175,7 @@ func (m *memory) apply(u *update, p piece, operand, old []byte) error {
 
 // applyToWord is apply for one number that the processor can change atomically, and reports whether it was one.
 func (m *memory) applyToWord(u *update, p piece, operand, old []byte) bool {
-	n := numberOf(u.grain)
+	n := numberOf(u.basicType)
 	if p.size != int(n.width) || !n.takes(u.operator) {
 		return false
 	}
@@ -198,14 +198,14 @@ func (m *memory) applyToWord(u *update, p piece, operand, old []byte) bool {
 	return true
 }
 
-// combine sets left = left op right, on grains in wire form.
+// combine sets left = left op right, on elements in wire form.
 func (u *update) combine(left, right []byte) error {
-	count := len(left) / u.grain.Size()
-	if (datatype.Buffer{Count: count, Type: u.grain}).IsWireForm() && u.grain.Size() == u.grain.Extent() {
+	count := len(left) / u.basicType.Size()
+	if (datatype.Buffer{Count: count, Type: u.basicType}).IsWireForm() && u.basicType.Size() == u.basicType.Extent() {
 		u.kernel(unsafe.Pointer(&left[0]), unsafe.Pointer(&left[0]), unsafe.Pointer(&right[0]), count)
 		return nil
 	}
-	l, r := datatype.Scratch(u.grain, count), datatype.Scratch(u.grain, count)
+	l, r := datatype.Scratch(u.basicType, count), datatype.Scratch(u.basicType, count)
 	if err := cmp.Or(l.Unpack(left, 0), r.Unpack(right, 0)); err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@
 // memory it names. A target is direct if the origin can address that memory: the
 // two share a process, or the window was allocated in memory that their host
 // shares. The origin then does all the work. Any other target is remote: the
-// origin sends it orders, which its engine serves whatever its program is doing.
+// origin sends it commands, which its engine serves whatever its program is doing.
 package rma
 
 import (
@@ -45,7 +45,7 @@ type Window struct {
 
 	host         *group.Group // the ranks of own.segment, if there is one
 	uniform      bool         // every rank's memory has the bounds of own
-	offersAccess bool         // some transport reaches memory without orders
+	offersAccess bool         // some transport reaches memory without commands
 
 	targets targetTable
 	calls   atomic.Uint64 // see tick
@@ -109,7 +109,7 @@ func (w *Window) firstWithMemory() *memory {
 // addressable returns a rank's memory if this process can address it, or else nil.
 func (w *Window) addressable(rank int) *memory {
 	if w.process().Model() != nil && w.flavor != Shared && rank != w.comm.Rank() {
-		return nil // orders cross the modelled network
+		return nil // commands cross the modelled network
 	}
 	endpoint := w.comm.Group().Endpoint(rank)
 	if other, ok := w.process().LocalHandler(w.context, endpoint).(*server); ok {

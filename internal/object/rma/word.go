@@ -10,8 +10,8 @@ import (
 )
 
 // One number on a direct target is most of what programs accumulate, and its cost
-// is the number of instructions, so it has a lane of its own. Values are the
-// number's bits. Whatever is unusual leaves the lane with nothing done.
+// is the number of instructions, so it has a fast path. Values are the
+// number's bits. Whatever is unusual leaves it with nothing done.
 
 // FetchAndOpWord is GetAccumulate on one instance of t.
 func (w *Window) FetchAndOpWord(t *datatype.Type, op *reduce.Op, operand uint64, rank, disp int) (old uint64, done bool, err error) {
@@ -30,7 +30,7 @@ func (w *Window) CompareAndSwapWord(t *datatype.Type, operand, expected uint64, 
 
 func (w *Window) changeWord(n number, o operator, operand, expected uint64, rank, disp int) (old uint64, done bool, err error) {
 	t := w.targets.find(rank)
-	if t == nil || t.memory == nil || t.ground.Load() == 0 || !n.takes(o) {
+	if t == nil || t.memory == nil || t.accessRight.Load() == 0 || !n.takes(o) {
 		return 0, false, nil
 	}
 	at, gate := t.memory.word(disp, int(n.width)), &t.memory.control.gate

@@ -199,7 +199,7 @@ func TestListenerOutlastsJunkAndSilence(t *testing.T) {
 	for range maxCallers + 10 {
 		call(t, l)
 	}
-	converse(t, member(t, 1), l, target, "past a crowd of silent callers")
+	converse(t, member(t, 1), l, target, "past many silent callers")
 	expectDropped(t, first)
 }
 

@@ -39,7 +39,7 @@ type endpoint struct {
 	pins     int
 	reaps    int
 	armed    bool
-	bell     chan struct{}
+	doorbell chan struct{}
 	closed   bool
 }
 
@@ -54,7 +54,7 @@ func (n *Network) Open() fabric.Fabric {
 	index := len(n.endpoints)
 	e := &endpoint{
 		network: n, index: index, random: rand.New(rand.NewPCG(n.Seed, uint64(index))),
-		regions: map[uint64][]byte{}, bell: make(chan struct{}, 1),
+		regions: map[uint64][]byte{}, doorbell: make(chan struct{}, 1),
 	}
 	n.endpoints = append(n.endpoints, e)
 	return e
@@ -175,7 +175,7 @@ func (e *endpoint) end(c fabric.Completion) {
 	if e.armed && !e.closed && !e.network.Silent {
 		e.armed = false
 		select {
-		case e.bell <- struct{}{}:
+		case e.doorbell <- struct{}{}:
 		default:
 		}
 	}
@@ -192,7 +192,7 @@ func (e *endpoint) Reap(ended []fabric.Completion) []fabric.Completion {
 }
 
 func (e *endpoint) Watch(wake func()) {
-	for range e.bell {
+	for range e.doorbell {
 		wake()
 	}
 }
@@ -211,6 +211,6 @@ func (e *endpoint) Disarm() {
 func (e *endpoint) Close() error {
 	defer e.network.lock()()
 	e.closed = true
-	close(e.bell)
+	close(e.doorbell)
 	return nil
 }

@@ -10,16 +10,16 @@ import (
 	"github.com/navette-mpi/navette/internal/data/reduce"
 )
 
-// Two ranks clash if one collective write gives a byte two values. The standard leaves the
+// Two ranks conflict if one collective write gives a byte two values. The standard leaves the
 // result open, and a strict file refuses. Ranks may overlap with equal data, as halos do.
 
-// mayClash reports whether a collective transfer is to be checked.
-func (f *File) mayClash(t *transfer) bool {
+// mayConflict reports whether a collective transfer is to be checked.
+func (f *File) mayConflict(t *transfer) bool {
 	return f.strictRanks == f.comm.Size() && f.comm.Size() > 1 && t.writes() && t.kind&Shared == 0
 }
 
 // overlap reports whether any two ranks' transfers share a byte. It is collective, and moves no data.
-func (f *File) overlap(t *transfer, d division) (bool, error) {
+func (f *File) overlap(t *transfer, d domains) (bool, error) {
 	if ordered, err := f.inRankOrder(t); ordered || err != nil {
 		return false, err
 	}
@@ -53,8 +53,8 @@ func (f *File) inRankOrder(t *transfer) (bool, error) {
 	return !behind, err
 }
 
-// findClash checks a window into which all pieces have been scattered, and whose mask shows that they overlap.
-func (x *exchange) findClash(window []byte, start int, pieces []share, rooms [][]byte) error {
+// findConflict checks a window into which all pieces have been scattered, and whose mask shows that they overlap.
+func (x *exchange) findConflict(window []byte, start int, pieces []share, rooms [][]byte) error {
 	for i, piece := range pieces {
 		data := rooms[i]
 		for offset, length := range piece.tiling.Runs(piece.from, piece.to) {
@@ -62,7 +62,7 @@ func (x *exchange) findClash(window []byte, start int, pieces []share, rooms [][
 				for ; stored[0] == data[0]; offset++ {
 					stored, data = stored[1:], data[1:]
 				}
-				return x.errClash(piece.peer, lastWriter(pieces, offset), offset)
+				return x.errConflict(piece.peer, lastWriter(pieces, offset), offset)
 			}
 			data = data[length:]
 		}
@@ -79,7 +79,7 @@ func lastWriter(pieces []share, offset int) (rank int) {
 	return rank
 }
 
-func (x *exchange) errClash(one, other, offset int) error {
+func (x *exchange) errConflict(one, other, offset int) error {
 	remedy := "offsets count bytes until SetView is called, so multiply them by the size of an element, or set a view"
 	if x.view.Typed {
 		remedy = "check their offsets and the layouts of their views"

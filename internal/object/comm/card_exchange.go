@@ -11,13 +11,13 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// An Exchange gives each of those who meet the cards of all, or anyone's failure.
-type Exchange func(own []byte, failure error) (all []byte, err error)
+// An Allgatherer gives each participant the business cards of all, or anyone's failure.
+type Allgatherer func(own []byte, failure error) (all []byte, err error)
 
-// Acquaint makes processes of several jobs able to reach each other. Cards go
+// ExchangeCards makes processes of several jobs able to reach each other. Cards go
 // round once, and again if they had too few addresses. A last, empty round
 // keeps anybody from calling a process that does not know the caller yet.
-func Acquaint(p *engine.Process, exchange Exchange) error {
+func ExchangeCards(p *engine.Process, exchange Allgatherer) error {
 	const rounds = 3
 	interJob, failure := p.InterJob()
 	reached := false
@@ -41,8 +41,8 @@ func Acquaint(p *engine.Process, exchange Exchange) error {
 	return fault.New(fault.Intern, "the jobs agree on no network")
 }
 
-// A meeting acquaints all ranks of two groups whose leaders reach each other.
-type meeting struct {
+// A cardExchange connects all ranks of two groups whose leaders reach each other.
+type cardExchange struct {
 	comm   *Comm
 	leader int
 	other  placement.Endpoint // the remote leader, known to the local one
@@ -51,34 +51,34 @@ type meeting struct {
 	step   uint64
 }
 
-func (m *meeting) next() engine.Context {
+func (m *cardExchange) next() engine.Context {
 	m.step++
-	return m.place.Derive(meetingWord, m.step)
+	return m.place.Derive(cardsWord, m.step)
 }
 
-func (m *meeting) hold() error {
-	if err := Acquaint(m.comm.engine.Process(), m.exchange); err != nil {
+func (m *cardExchange) run() error {
+	if err := ExchangeCards(m.comm.engine.Process(), m.exchange); err != nil {
 		return err
 	}
-	return m.greet()
+	return m.connectPairs()
 }
 
-func (m *meeting) exchange(own []byte, failure error) ([]byte, error) {
+func (m *cardExchange) exchange(own []byte, failure error) ([]byte, error) {
 	c := m.comm
-	ours := m.gather(&notice{cards: own, failure: failure})
-	across := c.courier(m.next()).among(nil)
-	all, err := c.courier(m.next()).broadcast(c.group, c.rank, m.leader, func() *notice {
+	ours := m.gather(&creationMessage{cards: own, failure: failure})
+	across := c.creationChannel(m.next()).among(nil)
+	all, err := c.creationChannel(m.next()).broadcast(c.group, c.rank, m.leader, func() *creationMessage {
 		return ours.with(across.swap(ours, m.other))
 	})
 	return all.cards, err
 }
 
 // gather returns the cards of this rank's subtree, which it has passed towards the leader.
-func (m *meeting) gather(n *notice) *notice {
+func (m *cardExchange) gather(n *creationMessage) *creationMessage {
 	c, t, place := m.comm, tree{m.comm.group, m.leader}, m.next()
 	position := t.position(c.rank)
 	// Ranks of different jobs may have the same number, so each sender has a context.
-	from := func(position int) courier { return c.courier(place.Derive(uint64(position))) }
+	from := func(position int) creationChannel { return c.creationChannel(place.Derive(uint64(position))) }
 	for level := range min(bits.TrailingZeros(uint(position)), bits.Len(uint(c.Size()-1-position))) {
 		child := position + 1<<level
 		n = n.with(from(child).receiveFrom(t.at(child)))
@@ -89,22 +89,22 @@ func (m *meeting) gather(n *notice) *notice {
 	return n
 }
 
-func (n *notice) with(other *notice, err error) *notice {
+func (n *creationMessage) with(other *creationMessage, err error) *creationMessage {
 	if err == nil {
 		err = other.failure
 	}
 	if err = firstError(n.failure, err); err != nil {
-		return &notice{failure: err}
+		return &creationMessage{failure: err}
 	}
-	return &notice{cards: append(slices.Clip(n.cards), other.cards...)}
+	return &creationMessage{cards: append(slices.Clip(n.cards), other.cards...)}
 }
 
-// greet links every rank to one of the other group, so that it sees that job
+// connectPairs links every rank to one of the other group, so that it sees that job
 // die even if it only ever waits for a wildcard.
-func (m *meeting) greet() error {
+func (m *cardExchange) connectPairs() error {
 	c := m.comm
-	k := c.courier(m.next())
-	t, sending := k.addressed(new(notice), m.remote.Endpoint(c.rank%m.remote.Size())), new(engine.Request)
+	k := c.creationChannel(m.next())
+	t, sending := k.addressed(new(creationMessage), m.remote.Endpoint(c.rank%m.remote.Size())), new(engine.Request)
 	c.engine.StartSend(sending, &t)
 	var err error
 	for rank := c.rank; rank < m.remote.Size() && err == nil; rank += c.Size() {

@@ -7,9 +7,9 @@ import (
 	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
-// A division cuts a range of the file into one domain for each aggregator, and each
+// domains cuts a range of the file into one domain for each aggregator, and each
 // domain into windows. In round r, every aggregator handles its r-th window.
-type division struct {
+type domains struct {
 	low, domain, window int
 	aggregators, ranks  int
 }
@@ -18,8 +18,8 @@ const pageSize = 4096
 
 // divide keeps to the stripes: a window is whole stripes or lies in one, and no two
 // aggregators write one stripe. Only a small window that does not divide the stripe cannot.
-func divide(low, high int, h hints, ranks int) division {
-	d := division{window: h.window, ranks: ranks}
+func divide(low, high int, h hints, ranks int) domains {
+	d := domains{window: h.window, ranks: ranks}
 	if d.window > h.stripe {
 		d.window -= d.window % h.stripe
 	}
@@ -35,11 +35,11 @@ func divide(low, high int, h hints, ranks int) division {
 }
 
 // rankOf spreads the aggregators evenly, and so over the hosts.
-func (d division) rankOf(domain int) int {
+func (d domains) rankOf(domain int) int {
 	return int(int64(domain) * int64(d.ranks) / int64(d.aggregators))
 }
 
-func (d division) domainOf(offset int) int { return (offset - d.low) / d.domain }
+func (d domains) domainOf(offset int) int { return (offset - d.low) / d.domain }
 
 // A share is what remains of one rank's data in one domain. Both ends hold it, and
 // cut it into the same pieces without another word.
@@ -50,7 +50,7 @@ type share struct {
 }
 
 // shares cuts a transfer at the borders of the domains.
-func (d division) shares(t *transfer) (shares []share) {
+func (d domains) shares(t *transfer) (shares []share) {
 	for from := t.from; from < t.to; {
 		domain := d.domainOf(t.view.Offset(from))
 		to := t.view.Reach(from, t.to, d.low+(domain+1)*d.domain)
@@ -60,14 +60,14 @@ func (d division) shares(t *transfer) (shares []share) {
 }
 
 // round returns the next round in which s, which is not finished, has data.
-func (d division) round(s *share) int {
+func (d domains) round(s *share) int {
 	return (s.tiling.Offset(s.from) - d.low) % d.domain / d.window
 }
 
 const noRound = math.MaxInt
 
 // nextRound returns the first round in which any of some shares has data, or noRound.
-func (d division) nextRound(shares []share) int {
+func (d domains) nextRound(shares []share) int {
 	round := noRound
 	for i := range shares {
 		if shares[i].size() > 0 {
@@ -78,7 +78,7 @@ func (d division) nextRound(shares []share) int {
 }
 
 // take removes from each share its piece of a round, and returns those pieces.
-func (d division) take(shares []share, round int) (pieces []share) {
+func (d domains) take(shares []share, round int) (pieces []share) {
 	for i := range shares {
 		if s := &shares[i]; s.from < s.to && d.round(s) == round {
 			start := s.tiling.Offset(s.from)
@@ -142,7 +142,7 @@ func decodeShare(data []byte) (s share, ok bool) {
 }
 
 // parseShare accepts only a share that lies in one domain of the given rank.
-func (d division) parseShare(data []byte, peer, rank int) (share, error) {
+func (d domains) parseShare(data []byte, peer, rank int) (share, error) {
 	s, ok := decodeShare(data)
 	if s.peer = peer; !ok {
 		return share{}, errMalformed

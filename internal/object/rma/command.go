@@ -8,75 +8,75 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 )
 
-// An order is the head of a call to a target's server: three bytes and, for an
+// A command is the head of a call to a target's server: three bytes and, for an
 // access, four varints and perhaps a datatype. An access carries its data in wire form.
 //
-//	verb | ground | operator | disp | count | offset | size | layout
-//	verb | lock and urgency | mode
-type order struct {
-	verb  verb
-	claim claim // of the verbs on locks
+//	opcode | accessRight | operator | disp | count | offset | size | layout
+//	opcode | lock and urgency | mode
+type command struct {
+	opcode      opcode
+	lockRequest lockRequest // of the opcodes on locks
 
-	ground       ground
+	accessRight  accessRight
 	operator     operator
 	disp, count  int
 	offset, size int    // of the piece, within the wire form of the whole access
-	layout       []byte // describes the datatype; empty for that of the origin's last order
+	layout       []byte // describes the datatype; empty for that of the origin's last command
 }
 
-type verb uint8
+type opcode uint8
 
 const (
-	putVerb        verb = iota
-	getVerb             // the answer is the data
-	accumulateVerb      // likewise, if one is asked for
-	describeVerb        // the answer is a description
-	confirmVerb         // the answer says that earlier orders are done, or why one was not
-	unlockVerb          // confirms too
-	lockVerb            // answered once it is granted
-	queueVerb           // lockVerb from a direct origin
-	wakeVerb            // a direct origin has dropped a lock that others wait for
-	verbs
+	opPut        opcode = iota
+	opGet               // the answer is the data
+	opAccumulate        // likewise, if one is asked for
+	opDescribe          // the answer is a description
+	opConfirm           // the answer says that earlier commands are done, or why one was not
+	opUnlock            // confirms too
+	opLock              // answered once it is granted
+	opQueue             // opLock from a direct origin
+	opWake              // a direct origin has dropped a lock that others wait for
+	opcodes
 )
 
-func (v verb) isAccess() bool { return v <= accumulateVerb }
+func (v opcode) isAccess() bool { return v <= opAccumulate }
 
 const urgentBit = 0x80
 
-func (o *order) append(to []byte) []byte {
-	if !o.verb.isAccess() {
-		name := byte(o.claim.name)
-		if o.claim.urgent {
+func (o *command) append(to []byte) []byte {
+	if !o.opcode.isAccess() {
+		name := byte(o.lockRequest.name)
+		if o.lockRequest.urgent {
 			name |= urgentBit
 		}
-		return append(to, byte(o.verb), name, byte(o.claim.mode))
+		return append(to, byte(o.opcode), name, byte(o.lockRequest.mode))
 	}
-	to = append(to, byte(o.verb), byte(o.ground), byte(o.operator))
+	to = append(to, byte(o.opcode), byte(o.accessRight), byte(o.operator))
 	for _, value := range [...]int{o.disp, o.count, o.offset, o.size} {
 		to = binary.AppendVarint(to, int64(value))
 	}
 	return append(to, o.layout...)
 }
 
-var errBadOrder = fault.New(fault.Intern, "a peer sent a malformed one-sided operation")
+var errBadCommand = fault.New(fault.Intern, "a peer sent a malformed one-sided operation")
 
-func (o *order) parse(head []byte) error {
-	if len(head) < 3 || verb(head[0]) >= verbs {
-		return errBadOrder
+func (o *command) parse(head []byte) error {
+	if len(head) < 3 || opcode(head[0]) >= opcodes {
+		return errBadCommand
 	}
-	if o.verb = verb(head[0]); !o.verb.isAccess() {
-		o.claim = claim{lockName(head[1] &^ urgentBit), lockMode(head[2]), head[1]&urgentBit != 0}
-		if o.claim.name >= lockNames || o.claim.mode >= lockModes {
-			return errBadOrder
+	if o.opcode = opcode(head[0]); !o.opcode.isAccess() {
+		o.lockRequest = lockRequest{lockName(head[1] &^ urgentBit), lockMode(head[2]), head[1]&urgentBit != 0}
+		if o.lockRequest.name >= lockNames || o.lockRequest.mode >= lockModes {
+			return errBadCommand
 		}
 		return nil
 	}
-	o.ground, o.operator, head = ground(head[1]), operator(head[2]), head[3:]
+	o.accessRight, o.operator, head = accessRight(head[1]), operator(head[2]), head[3:]
 	var values [4]int
 	for i := range values {
 		value, n := binary.Varint(head)
 		if n <= 0 || o.operator >= operators {
-			return errBadOrder
+			return errBadCommand
 		}
 		if values[i], head = int(value), head[n:]; int64(values[i]) != value {
 			return fault.New(fault.RMARange, "a displacement or count of %d is beyond what the target can address", value)
@@ -110,12 +110,12 @@ func (d *description) parse(data []byte) error {
 	for _, figure := range []*int64{&d.size, &d.unit} {
 		n := 0
 		if *figure, n = binary.Varint(data); n <= 0 || *figure < 0 {
-			return errBadOrder
+			return errBadCommand
 		}
 		data = data[n:]
 	}
 	if d.unit == 0 {
-		return errBadOrder
+		return errBadCommand
 	}
 	if key, alike := bytes.CutPrefix(data, []byte(architecture)); alike {
 		d.key = key

@@ -16,9 +16,9 @@ import (
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
-// A remark is what each end says in one step of an introduction. On the stream
+// A handshakeMessage is what each end says in one step of a handshake. On the stream
 // it follows a mark and its length, so that nothing beyond it is ever read.
-type remark struct {
+type handshakeMessage struct {
 	Version  string             `json:",omitempty"`
 	Endpoint placement.Endpoint `json:",omitempty"`
 	Nonce    uint64             `json:",omitempty"`
@@ -27,25 +27,25 @@ type remark struct {
 }
 
 const (
-	remarkMark    = "navette\n"
-	longestRemark = 64 << 10
+	handshakeMagic   = "navette\n"
+	longestHandshake = 64 << 10
 )
 
 var errStranger = errors.New("the other end is not a Navette program that makes the same call")
 
-func (r remark) writeTo(w io.Writer) error {
+func (r handshakeMessage) writeTo(w io.Writer) error {
 	text, _ := json.Marshal(r) // every field has a form
-	_, err := w.Write(append(binary.LittleEndian.AppendUint32([]byte(remarkMark), uint32(len(text))), text...))
+	_, err := w.Write(append(binary.LittleEndian.AppendUint32([]byte(handshakeMagic), uint32(len(text))), text...))
 	return err
 }
 
-func readRemark(r io.Reader) (said remark, _ error) {
-	var head [len(remarkMark) + 4]byte
+func readHandshake(r io.Reader) (said handshakeMessage, _ error) {
+	var head [len(handshakeMagic) + 4]byte
 	if _, err := io.ReadFull(r, head[:]); err != nil {
 		return said, err
 	}
-	size := binary.LittleEndian.Uint32(head[len(remarkMark):])
-	if string(head[:len(remarkMark)]) != remarkMark || size > longestRemark {
+	size := binary.LittleEndian.Uint32(head[len(handshakeMagic):])
+	if string(head[:len(handshakeMagic)]) != handshakeMagic || size > longestHandshake {
 		return said, errStranger
 	}
 	text := make([]byte, size)
@@ -59,10 +59,10 @@ func readRemark(r io.Reader) (said remark, _ error) {
 }
 
 // swap writes and reads at once, since a stream may have no buffer.
-func swap(stream io.ReadWriter, own remark) (remark, error) {
+func swap(stream io.ReadWriter, own handshakeMessage) (handshakeMessage, error) {
 	written := make(chan error, 1)
 	go func() { written <- own.writeTo(stream) }()
-	theirs, err := readRemark(stream)
+	theirs, err := readHandshake(stream)
 	if err != nil {
 		return theirs, err
 	}
@@ -70,7 +70,7 @@ func swap(stream io.ReadWriter, own remark) (remark, error) {
 }
 
 // swapUntil is swap that ctx can end, if the stream has deadlines. It then stays past its deadline.
-func swapUntil(ctx context.Context, stream io.ReadWriter, own remark) (remark, error) {
+func swapUntil(ctx context.Context, stream io.ReadWriter, own handshakeMessage) (handshakeMessage, error) {
 	timed, ok := stream.(interface{ SetDeadline(time.Time) error })
 	if !ok {
 		return swap(stream, own)
@@ -83,8 +83,8 @@ func swapUntil(ctx context.Context, stream io.ReadWriter, own remark) (remark, e
 	return theirs, err
 }
 
-func openingOf(r *engine.Rank) remark {
-	return remark{Version: version.Release, Endpoint: r.Endpoint(), Nonce: rand.Uint64()}
+func openingOf(r *engine.Rank) handshakeMessage {
+	return handshakeMessage{Version: version.Release, Endpoint: r.Endpoint(), Nonce: rand.Uint64()}
 }
 
 // A contact is the other leader, and the context in which to meet it.
@@ -93,8 +93,8 @@ type contact struct {
 	place    engine.Context
 }
 
-// introduce follows the swap of openings. Afterwards the engine reaches the other end.
-func introduce(r *engine.Rank, stream io.ReadWriter, own, theirs remark) (contact, error) {
+// handshake follows the swap of openings. Afterwards the engine reaches the other end.
+func handshake(r *engine.Rank, stream io.ReadWriter, own, theirs handshakeMessage) (contact, error) {
 	if theirs.Version != own.Version {
 		return contact{}, fault.New(fault.Other, "the other job is Navette %.20q, which cannot work with this Navette %q", theirs.Version, own.Version)
 	}
@@ -105,8 +105,8 @@ func introduce(r *engine.Rank, stream io.ReadWriter, own, theirs remark) (contac
 		}
 		return met, nil
 	}
-	return met, comm.Acquaint(r.Process(), func(card []byte, failure error) ([]byte, error) {
-		said := remark{Card: card}
+	return met, comm.ExchangeCards(r.Process(), func(card []byte, failure error) ([]byte, error) {
+		said := handshakeMessage{Card: card}
 		if failure != nil {
 			said.Failure = failure.Error()
 		}
@@ -149,7 +149,7 @@ func Join(c *comm.Comm, stream io.ReadWriter) (*comm.Comm, error) {
 			own := openingOf(r)
 			theirs, err := swapUntil(ctx, stream, own)
 			if err == nil {
-				met, err = introduce(r, stream, own, theirs)
+				met, err = handshake(r, stream, own, theirs)
 			}
 			return err
 		})

@@ -7,7 +7,7 @@ import (
 	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
-var twoDomains = division{low: 0, domain: 4096, window: 512, aggregators: 2, ranks: 2}
+var twoDomains = domains{low: 0, domain: 4096, window: 512, aggregators: 2, ranks: 2}
 
 // irregularShare is a few runs of a long list.
 func irregularShare() (s share, description []byte) {

@@ -15,9 +15,9 @@ import (
 )
 
 // In a process of 512 ranks or more, plans are pooled and the leaves of trees have none.
-var crowds = []placement.Block{{Processes: 1, RanksPerProcess: 512}, {Processes: 2, RanksPerProcess: 3}}
+var pooling = []placement.Block{{Processes: 1, RanksPerProcess: 512}, {Processes: 2, RanksPerProcess: 3}}
 
-// inParts runs body on three communicators: 70 ranks of the crowd; 40 of them
+// inParts runs body on three communicators: 70 ranks of the large process; 40 of them
 // shuffled among the other processes' ranks; and one of them with one other.
 func inParts(body func(*mpi.Comm) error) func(*mpi.Comm) error {
 	return func(world *mpi.Comm) error {
@@ -38,8 +38,8 @@ func inParts(body func(*mpi.Comm) error) func(*mpi.Comm) error {
 	}
 }
 
-func TestCrowdsGiveTheSameResults(t *testing.T) {
-	setup{blocks: crowds}.run(t, inParts(func(c *mpi.Comm) (err error) {
+func TestPooledPlansGiveTheSameResults(t *testing.T) {
+	setup{blocks: pooling}.run(t, inParts(func(c *mpi.Comm) (err error) {
 		for _, operation := range []string{"barrier", "bcast", "reduce", "allreduce", "gather"} {
 			for i := 0; i < variants && err == nil; i += stride {
 				err = variant(c, i, min(i%5, 2), i*5%c.Size()).try(operation)
@@ -74,7 +74,7 @@ func TestLeavesSendWhatTheirPlansWould(t *testing.T) {
 	} {
 		messages := func(body func(c *mpi.Comm, one, all []int, root int) error) map[envelope]int {
 			seen := &census{sent: map[envelope]int{}}
-			setup{blocks: crowds, settings: forcing, observer: seen}.run(t, inParts(func(c *mpi.Comm) error {
+			setup{blocks: pooling, settings: forcing, observer: seen}.run(t, inParts(func(c *mpi.Comm) error {
 				return body(c, []int{1}, make([]int, c.Size()), c.Size()*2/3)
 			}))
 			return seen.sent

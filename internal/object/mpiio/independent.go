@@ -32,8 +32,8 @@ func (s *scratch) sized(size int) []byte {
 	return s.memory[:size]
 }
 
-// moveAlone does a transfer with no help from other ranks, and returns the bytes moved.
-func (f *File) moveAlone(t *transfer) (int, error) {
+// moveIndependently does a transfer with no help from other ranks, and returns the bytes moved.
+func (f *File) moveIndependently(t *transfer) (int, error) {
 	if t.from == t.to {
 		return 0, nil
 	}
@@ -41,9 +41,9 @@ func (f *File) moveAlone(t *transfer) (int, error) {
 		return f.moveChunks(t)
 	}
 	low, high := t.span()
-	lock := order{lockToRead, int64(low), int64(high)}
+	lock := command{lockToRead, int64(low), int64(high)}
 	if t.writes() {
-		lock.verb = lockToWrite
+		lock.opcode = lockToWrite
 	}
 	if _, err := f.ask(lock); err != nil {
 		return 0, err
@@ -55,7 +55,7 @@ func (f *File) moveAlone(t *transfer) (int, error) {
 	if err == nil && t.writes() && f.hosts > 1 && f.storage.stale() {
 		err = f.noteLoss(f.storage.Sync())
 	}
-	lock.verb += unlock
+	lock.opcode += unlock
 	return moved, cmp.Or(err, second(f.ask(lock)))
 }
 

@@ -22,29 +22,29 @@ type segment struct {
 	file     *os.File     // open in its maker until all have joined
 	release  func() error // of a mapping
 
-	shelf *shelf
-	users int
+	segmentTable *segmentTable
+	users        int
 }
 
 // A segmentName is how a process finds a segment. A negative descriptor stands for a sharedmem.Handle.
 type segmentName struct{ process, descriptor, nonce int64 }
 
-// A shelf holds the segments that a process uses.
-type shelf struct {
+// A segmentTable holds the segments that a process uses.
+type segmentTable struct {
 	mu       sync.Mutex
 	segments map[segmentName]*segment
 }
 
-func (w *Window) shelf() *shelf {
+func (w *Window) segmentTable() *segmentTable {
 	type key struct{}
-	return w.process().Shared(key{}, func() any { return &shelf{segments: map[segmentName]*segment{}} }).(*shelf)
+	return w.process().Shared(key{}, func() any { return &segmentTable{segments: map[segmentName]*segment{}} }).(*segmentTable)
 }
 
 const pageSize = 4096
 
 // share places this rank's memory in a segment of its host. It is collective.
 // An error of class RMAShared says that the memory could be had, but not shared.
-func (w *Window) share(p arrangement) error {
+func (w *Window) share(p allocHints) error {
 	host, err := w.hostComm()
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (w *Window) share(p arrangement) error {
 	if err != nil {
 		return err
 	}
-	s, unshared := w.meet(host, plan)
+	s, unshared := w.createOrJoin(host, plan)
 	offset, err := allot(host, s, plan, room)
 	if err != nil && s != nil {
 		s.settle()
@@ -133,11 +133,11 @@ func (w *Window) planSegment(host *comm.Comm, room int64) (segmentPlan, error) {
 	return plan, nil
 }
 
-// meet has the host's first rank make the segment, and the others join it.
-func (w *Window) meet(host *comm.Comm, plan segmentPlan) (s *segment, err error) {
+// createOrJoin has the host's first rank make the segment, and the others join it.
+func (w *Window) createOrJoin(host *comm.Comm, plan segmentPlan) (s *segment, err error) {
 	name := make([]int64, 3)
 	if host.Rank() == 0 {
-		if s, err = w.shelf().make(plan); err == nil {
+		if s, err = w.segmentTable().make(plan); err == nil {
 			name = []int64{s.name.process, s.name.descriptor, s.name.nonce}
 		}
 	}
@@ -150,10 +150,10 @@ func (w *Window) meet(host *comm.Comm, plan segmentPlan) (s *segment, err error)
 	case name[0] == 0:
 		return nil, fault.Echo(fault.New(fault.RMAShared, "the first rank of this host could not make shared memory"))
 	}
-	return w.shelf().join(segmentName{name[0], name[1], name[2]}, plan)
+	return w.segmentTable().join(segmentName{name[0], name[1], name[2]}, plan)
 }
 
-func (sh *shelf) make(plan segmentPlan) (*segment, error) {
+func (sh *segmentTable) make(plan segmentPlan) (*segment, error) {
 	s := &segment{name: segmentName{process: int64(os.Getpid()), nonce: rand.Int64()}}
 	if plan.oneProcess {
 		s.bytes = unsafe.Slice((*byte)(allocate(int(plan.size), pageSize)), plan.size)
@@ -167,7 +167,7 @@ func (sh *shelf) make(plan segmentPlan) (*segment, error) {
 	return s, nil
 }
 
-func (sh *shelf) join(name segmentName, plan segmentPlan) (*segment, error) {
+func (sh *segmentTable) join(name segmentName, plan segmentPlan) (*segment, error) {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	s := sh.segments[name]
@@ -183,15 +183,15 @@ func (sh *shelf) join(name segmentName, plan segmentPlan) (*segment, error) {
 	return s, nil
 }
 
-func (sh *shelf) add(s *segment, plan segmentPlan) {
-	s.shelf, s.controls = sh, unsafe.Slice((*control)(unsafe.Pointer(&s.bytes[0])), plan.ranks)
+func (sh *segmentTable) add(s *segment, plan segmentPlan) {
+	s.segmentTable, s.controls = sh, unsafe.Slice((*control)(unsafe.Pointer(&s.bytes[0])), plan.ranks)
 	sh.segments[s.name] = s
 }
 
 // settle says that all ranks have joined.
 func (s *segment) settle() {
-	s.shelf.mu.Lock()
-	defer s.shelf.mu.Unlock()
+	s.segmentTable.mu.Lock()
+	defer s.segmentTable.mu.Unlock()
 	if s.file != nil {
 		_ = s.file.Close() // it was only mapped
 		s.file = nil
@@ -200,12 +200,12 @@ func (s *segment) settle() {
 
 // leave ends one rank's use of s.
 func (s *segment) leave() error {
-	s.shelf.mu.Lock()
-	defer s.shelf.mu.Unlock()
+	s.segmentTable.mu.Lock()
+	defer s.segmentTable.mu.Unlock()
 	if s.users--; s.users > 0 {
 		return nil
 	}
-	if delete(s.shelf.segments, s.name); s.mapped {
+	if delete(s.segmentTable.segments, s.name); s.mapped {
 		return s.release()
 	}
 	return nil

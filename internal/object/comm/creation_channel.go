@@ -11,91 +11,91 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// A courier carries notices in a context of its own. Within a process it passes
+// A creationChannel carries messages in a context of its own. Within a process it passes
 // a pointer, so a large group is neither copied nor parsed once per rank.
-type courier struct {
+type creationChannel struct {
 	rank    *engine.Rank
 	context engine.Context
 	scope   *engine.Scope
 }
 
-func (c *Comm) courier(id engine.Context) courier {
-	_, private := id.Derive(noticeWord).Pair()
-	return courier{c.engine, private, &c.scope}
+func (c *Comm) creationChannel(id engine.Context) creationChannel {
+	_, private := id.Derive(creationWord).Pair()
+	return creationChannel{c.engine, private, &c.scope}
 }
 
 // among makes k depend on these ranks alone, or with nil on none but those it names.
-func (k courier) among(members *group.Group) courier {
+func (k creationChannel) among(members *group.Group) creationChannel {
 	k.scope = &engine.Scope{Context: k.scope.Context, Local: members, Peers: members, Until: k.scope.Until, Owner: k.scope.Owner}
 	return k
 }
 
-// A shelf holds the notices on their way between the ranks of one process.
-type shelf struct {
-	mu      sync.Mutex
-	last    uint64
-	notices map[uint64]*notice
+// localMessages holds the messages on their way between the ranks of one process.
+type localMessages struct {
+	mu       sync.Mutex
+	last     uint64
+	messages map[uint64]*creationMessage
 }
 
-// put keeps a notice for one more reader, and returns its number.
-func (s *shelf) put(n *notice) uint64 {
+// put keeps a message for one more reader, and returns its number.
+func (s *localMessages) put(n *creationMessage) uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if n.readers++; n.readers == 1 {
 		s.last++
-		n.number, s.notices[s.last] = s.last, n
+		n.number, s.messages[s.last] = s.last, n
 	}
 	return n.number
 }
 
 // take returns nil for a number that is not there.
-func (s *shelf) take(number uint64) *notice {
+func (s *localMessages) take(number uint64) *creationMessage {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := s.notices[number]
+	n := s.messages[number]
 	if n == nil {
 		return nil
 	}
 	if n.readers--; n.readers == 0 {
-		delete(s.notices, number)
+		delete(s.messages, number)
 	}
 	return n
 }
 
-func (k courier) shelf() *shelf {
+func (k creationChannel) localMessages() *localMessages {
 	type key struct{}
-	return k.rank.Process().Shared(key{}, func() any { return &shelf{notices: map[uint64]*notice{}} }).(*shelf)
+	return k.rank.Process().Shared(key{}, func() any { return &localMessages{messages: map[uint64]*creationMessage{}} }).(*localMessages)
 }
 
-func (k courier) sharesProcessWith(e placement.Endpoint) bool {
+func (k creationChannel) sharesProcessWith(e placement.Endpoint) bool {
 	p := k.rank.Process()
 	return uint64(e-p.Rank(0).Endpoint()) < uint64(p.Ranks())
 }
 
-func (k courier) addressed(n *notice, to placement.Endpoint) engine.Transfer {
+func (k creationChannel) addressed(n *creationMessage, to placement.Endpoint) engine.Transfer {
 	var data []byte
 	if k.sharesProcessWith(to) {
-		data = appendNoticeHead(noticeShared, k.shelf().put(n))
+		data = appendCreationHead(formShared, k.localMessages().put(n))
 	} else {
 		data = n.encode()
 	}
 	return engine.Transfer{Buffer: datatype.BytesOf(data), Context: k.context, Scope: k.scope, Peer: to, Source: k.rank.Endpoint().Rank()}
 }
 
-func (k courier) send(n *notice, to placement.Endpoint) error {
+func (k creationChannel) send(n *creationMessage, to placement.Endpoint) error {
 	t := k.addressed(n, to)
 	return k.rank.Send(&t)
 }
 
-func (k courier) receiveFrom(sender placement.Endpoint) (*notice, error) {
+func (k creationChannel) receiveFrom(sender placement.Endpoint) (*creationMessage, error) {
 	return k.receive(&engine.Transfer{Context: k.context, Scope: k.scope, Peer: sender, Source: sender.Rank()})
 }
 
-func (k courier) receiveFromAnyone() (*notice, error) {
+func (k creationChannel) receiveFromAnyone() (*creationMessage, error) {
 	return k.receive(&engine.Transfer{Context: k.context, Scope: k.scope, Source: engine.AnySource})
 }
 
-func (k courier) receive(t *engine.Transfer) (*notice, error) {
+func (k creationChannel) receive(t *engine.Transfer) (*creationMessage, error) {
 	var message engine.Message
 	status, err := k.rank.Probe(t, &message)
 	if err != nil {
@@ -107,16 +107,16 @@ func (k courier) receive(t *engine.Transfer) (*notice, error) {
 	if _, err := k.rank.Process().Wait(request); err != nil {
 		return nil, err
 	}
-	if len(data) == noticeHead && data[0] == noticeShared {
-		if n := k.shelf().take(binary.LittleEndian.Uint64(data[1:])); n != nil {
+	if len(data) == creationHead && data[0] == formShared {
+		if n := k.localMessages().take(binary.LittleEndian.Uint64(data[1:])); n != nil {
 			return n, nil
 		}
 	}
-	return parseNotice(data)
+	return parseCreation(data)
 }
 
-// swap sends a notice to a peer and returns the peer's.
-func (k courier) swap(n *notice, peer placement.Endpoint) (*notice, error) {
+// swap sends a message to a peer and returns the peer's.
+func (k creationChannel) swap(n *creationMessage, peer placement.Endpoint) (*creationMessage, error) {
 	t, sending := k.addressed(n, peer), new(engine.Request)
 	k.rank.StartSend(sending, &t)
 	theirs, err := k.receiveFrom(peer)
@@ -124,20 +124,20 @@ func (k courier) swap(n *notice, peer placement.Endpoint) (*notice, error) {
 	return theirs, firstError(err, unsent)
 }
 
-// broadcast gives every member the notice that compose makes on the root, and
-// returns the notice's failure as an error.
-func (k courier) broadcast(members *group.Group, rank, root int, compose func() *notice) (n *notice, err error) {
+// broadcast gives every member the message that compose makes on the root, and
+// returns the message's failure as an error.
+func (k creationChannel) broadcast(members *group.Group, rank, root int, compose func() *creationMessage) (n *creationMessage, err error) {
 	t := tree{members, root}
 	if position := t.position(rank); position == 0 {
 		n = compose()
 	} else if n, err = k.receiveFrom(t.at(position & (position - 1))); err != nil {
-		n = &notice{failure: err} // those further down must not wait for ever
+		n = &creationMessage{failure: err} // those further down must not wait for ever
 	}
 	return n, firstError(n.failure, k.passOn(n, t, rank))
 }
 
-// passOn sends a notice to a member's children, the largest subtree first.
-func (k courier) passOn(n *notice, t tree, rank int) (err error) {
+// passOn sends a message to a member's children, the largest subtree first.
+func (k creationChannel) passOn(n *creationMessage, t tree, rank int) (err error) {
 	position := t.position(rank)
 	beyond := t.members.Size() - 1 - position
 	for level := min(bits.TrailingZeros(uint(position)), bits.Len(uint(beyond))) - 1; level >= 0; level-- {
