@@ -12,26 +12,22 @@ CAPI_GODEBUG := invalidptr=0,asyncpreemptoff=1,gcshrinkstackoff=1
 # Messages then have the names of C.
 CAPI_LANGUAGE := github.com/navette-mpi/navette/internal/base/fault.language=C
 
+include capi/abi/abi.mk
+
 .PHONY: capi install-capi test-capi
 
 # Go's debugging information is left out, since Valgrind and gdb both warn of it.
-capi: $(CAPI_LIB)/libmpi_abi.so.1
+capi: $(ABI_LIBRARIES)
 	CGO_ENABLED=1 $(GO) build -trimpath -tags "$(OFI)" -buildmode=c-shared -ldflags="-w -X=runtime.godebugDefault=$(CAPI_GODEBUG) -X=$(CAPI_LANGUAGE)" \
 		-o $(CAPI_LIB)/navette/libnavette-core.so ./capi/core
 
-$(CAPI_LIB)/libmpi_abi.so.1: $(wildcard capi/shim/*) capi/core/link.h capi/core/valgrind.h $(wildcard capi/include/*.h) internal/base/version/version.go
-	mkdir -p $(CAPI_LIB)
-	$(CC) -std=c11 -Wall -Wextra $(CPPFLAGS) $(CFLAGS) -DNAVETTE_RELEASE='"$(RELEASE)"' -fPIC -fno-omit-frame-pointer -fvisibility=hidden \
-		-shared -Wl,-soname,libmpi_abi.so.1 -Wl,-z,nodelete $(LDFLAGS) -o $@ capi/shim/*.c capi/shim/*.S -static-libgcc -pthread -ldl
-
-install-capi: capi
+install-capi: capi install-abis
 	mkdir -p $(foreach part,bin include lib/navette lib/pkgconfig,"$(DESTDIR)$(PREFIX)/$(part)")
 	install -m 755 capi/wrappers/mpicc "$(DESTDIR)$(PREFIX)/bin"
 	ln -sf mpicc "$(DESTDIR)$(PREFIX)/bin/mpicxx"
 	install -m 644 capi/include/*.h "$(DESTDIR)$(PREFIX)/include"
 	install -m 644 capi/wrappers/navette.pc "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
 	install -m 755 $(CAPI_LIB)/navette/libnavette-core.so "$(DESTDIR)$(PREFIX)/lib/navette"
-	install -m 755 $(CAPI_LIB)/libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib"
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
 
 # Needs a C++ compiler, CMake, pkg-config, Python, gdb, Valgrind and MPICH 5: see docs/programming/c-and-python.md.

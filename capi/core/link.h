@@ -15,6 +15,8 @@ enum {
     NAVETTE_FIRST_ADDRESS = 4096,
     NAVETTE_MONITOR_SLACK_NS = 4000000,
     NAVETTE_CALLBACK_WORDS = 6,
+    /* The block size 19 for MPI_Type_create_darray, to which 19 itself is MPI_DISTRIBUTE_DFLT_DARG. */
+    NAVETTE_DARG_19 = INT32_MIN + 19,
 
     /* The call that turns words[0], an integer, back into its handle. */
     NAVETTE_CALL_FROMINT = -1,
@@ -26,6 +28,11 @@ enum {
      * another thread is in the call words[2], from words[3]. */
     NAVETTE_CALL_OVERLAP = -4,
     NAVETTE_CALL_AT_EXIT = -5,
+    /* Of the communicator words[0], stores in words[1] to words[4] the own rank, the number of peers,
+     * and the in- and outdegree of its topology. For a bad handle they are -1, 0, 0, 0. It never fails. */
+    NAVETTE_CALL_SHAPE = -6,
+    /* Raises MPI_ERR_UNSUPPORTED_OPERATION for the function whose name is the string words[0]. */
+    NAVETTE_CALL_UNSUPPORTED = -7,
     /* A function of peruse.h, which words[0] picks. */
     NAVETTE_CALL_PERUSE = -10,
     /* The functions of mpi-ext.h count down from here. */
@@ -78,6 +85,10 @@ struct navette_state {
     int32_t joined_as;
     /* The program has promised that calls will not overlap. */
     int32_t serial;
+    /* C writes this: the code of a process that a spawn could not start, or 0 for MPI_ERR_SPAWN. */
+    int32_t spawn_failure;
+    /* The job outlives a rank that dies. */
+    int32_t survives;
     pthread_t main_thread;
     struct navette_services services; /* C writes these */
     struct navette_run run;

@@ -1839,6 +1839,68 @@ int PMPI_T_source_get_num(int *num_sources);
 int MPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp);
 int PMPI_T_source_get_timestamp(int source_index, MPI_Count *timestamp);
 
+/* Fortran's handles and statuses */
+typedef int MPI_Fint;
+typedef MPI_Status MPI_F08_status;
+extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
+extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
+int MPI_Comm_c2f(MPI_Comm comm);
+int PMPI_Comm_c2f(MPI_Comm comm);
+MPI_Comm MPI_Comm_f2c(int comm);
+MPI_Comm PMPI_Comm_f2c(int comm);
+int MPI_Errhandler_c2f(MPI_Errhandler errhandler);
+int PMPI_Errhandler_c2f(MPI_Errhandler errhandler);
+MPI_Errhandler MPI_Errhandler_f2c(int errhandler);
+MPI_Errhandler PMPI_Errhandler_f2c(int errhandler);
+int MPI_File_c2f(MPI_File file);
+int PMPI_File_c2f(MPI_File file);
+MPI_File MPI_File_f2c(int file);
+MPI_File PMPI_File_f2c(int file);
+int MPI_Group_c2f(MPI_Group group);
+int PMPI_Group_c2f(MPI_Group group);
+MPI_Group MPI_Group_f2c(int group);
+MPI_Group PMPI_Group_f2c(int group);
+int MPI_Info_c2f(MPI_Info info);
+int PMPI_Info_c2f(MPI_Info info);
+MPI_Info MPI_Info_f2c(int info);
+MPI_Info PMPI_Info_f2c(int info);
+int MPI_Message_c2f(MPI_Message message);
+int PMPI_Message_c2f(MPI_Message message);
+MPI_Message MPI_Message_f2c(int message);
+MPI_Message PMPI_Message_f2c(int message);
+int MPI_Op_c2f(MPI_Op op);
+int PMPI_Op_c2f(MPI_Op op);
+MPI_Op MPI_Op_f2c(int op);
+MPI_Op PMPI_Op_f2c(int op);
+int MPI_Request_c2f(MPI_Request request);
+int PMPI_Request_c2f(MPI_Request request);
+MPI_Request MPI_Request_f2c(int request);
+MPI_Request PMPI_Request_f2c(int request);
+int MPI_Session_c2f(MPI_Session session);
+int PMPI_Session_c2f(MPI_Session session);
+MPI_Session MPI_Session_f2c(int session);
+MPI_Session PMPI_Session_f2c(int session);
+int MPI_Type_c2f(MPI_Datatype datatype);
+int PMPI_Type_c2f(MPI_Datatype datatype);
+MPI_Datatype MPI_Type_f2c(int datatype);
+MPI_Datatype PMPI_Type_f2c(int datatype);
+int MPI_Win_c2f(MPI_Win win);
+int PMPI_Win_c2f(MPI_Win win);
+MPI_Win MPI_Win_f2c(int win);
+MPI_Win PMPI_Win_f2c(int win);
+int MPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status);
+int PMPI_Status_c2f(const MPI_Status *c_status, MPI_Fint *f_status);
+int MPI_Status_c2f08(const MPI_Status *c_status, MPI_F08_status *f08_status);
+int PMPI_Status_c2f08(const MPI_Status *c_status, MPI_F08_status *f08_status);
+int MPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status);
+int PMPI_Status_f2c(const MPI_Fint *f_status, MPI_Status *c_status);
+int MPI_Status_f2f08(const MPI_Fint *f_status, MPI_F08_status *f08_status);
+int PMPI_Status_f2f08(const MPI_Fint *f_status, MPI_F08_status *f08_status);
+int MPI_Status_f082c(const MPI_F08_status *f08_status, MPI_Status *c_status);
+int PMPI_Status_f082c(const MPI_F08_status *f08_status, MPI_Status *c_status);
+int MPI_Status_f082f(const MPI_F08_status *f08_status, MPI_Fint *f_status);
+int PMPI_Status_f082f(const MPI_F08_status *f08_status, MPI_Fint *f_status);
+
 #ifdef __cplusplus
 }
 #endif

@@ -7,11 +7,32 @@
 __thread struct thread navette_thread;
 bool navette_careful;
 
+/* The top byte of a callback's address, which no address uses, picks its adapter. */
+enum { ADAPTER_SHIFT = 56, ADAPTERS = 128 };
+static adapter *adapters[ADAPTERS];
+
+uintptr_t navette_adapt(adapter *through, uintptr_t function) {
+    for (uintptr_t tag = 1; function && tag < ADAPTERS; tag++) {
+        adapter *held = NULL;
+        if (__atomic_compare_exchange_n(&adapters[tag], &held, through, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) || held == through)
+            return function | tag << ADAPTER_SHIFT;
+    }
+    if (function) navette_refuse("internal error: ", "too many adapters of callbacks");
+    return 0;
+}
+
+/* A function ignores the arguments that it does not have. */
+static int invoke(uintptr_t function, const uintptr_t *w) {
+    uintptr_t tag = function >> ADAPTER_SHIFT;
+    if (tag) return LOAD(adapters[tag])(function ^ tag << ADAPTER_SHIFT, w);
+    return ((int (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t))function)(w[0], w[1], w[2], w[3], w[4], w[5]);
+}
+
 /* A handler runs after Go has returned, so it may throw an exception or longjmp. */
 static int call_error_handler(const word *words) {
     MPI_Comm object = (MPI_Comm)words[1];
     int code = (int)words[2];
-    ((MPI_Comm_errhandler_function *)words[0])(&object, &code);
+    invoke(words[0], (uintptr_t[NAVETTE_CALLBACK_WORDS]){(uintptr_t)&object, (uintptr_t)&code});
     return words[3] == MPI_SUCCESS ? MPI_SUCCESS : code; /* the handler may have changed it, as in MPICH */
 }
 
@@ -86,11 +107,9 @@ struct callback {
     const uintptr_t *words;
 };
 
-/* A function ignores the arguments that it does not have. */
 static int run_callback(void *argument) {
     const struct callback *callback = argument;
-    const uintptr_t *w = callback->words;
-    return ((int (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t))callback->function)(w[0], w[1], w[2], w[3], w[4], w[5]);
+    return invoke(callback->function, callback->words);
 }
 
 int navette_call_back(uintptr_t function, const uintptr_t *words) {

@@ -30,8 +30,8 @@ __attribute__((constructor)) static void locate(void) {
 
 void navette_path(char *path, const char *relative) {
     const char *slash = strrchr(own_path, '/');
-    if (!slash) navette_refuse("cannot tell where libmpi_abi is installed", "");
-    if (snprintf(path, PATH_MAX, "%.*s/%s", (int)(slash - own_path), own_path, relative) >= PATH_MAX)
+    if (!slash) navette_refuse("cannot tell where the MPI library is installed", "");
+    if (snprintf(path, PATH_MAX, "%.*s/%s%s", (int)(slash - own_path), own_path, navette_to_lib, relative) >= PATH_MAX)
         navette_refuse("the path is too long: ", own_path);
 }
 
@@ -82,7 +82,7 @@ static void *open_core(void) {
     pthread_sigmask(SIG_SETMASK, &most, &before);
     void *core = start_runtime(path);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!core) navette_refuse("cannot load the other half of libmpi_abi: ", dlerror());
+    if (!core) navette_refuse("cannot load the other half of the MPI library: ", dlerror());
     return core;
 }
 
@@ -98,6 +98,7 @@ static void load(void) {
     navette_state.services = (struct navette_services){
         .in_call = in_call, .last_entry = last_entry, .stack = navette_program_stack, .sleep = navette_sleep,
         .call_back = navette_call_back, .call_at_exit = navette_call_at_exit};
+    navette_state.spawn_failure = navette_spawn_failure;
     navette_find_memory_checker();
     void *core = open_core();
     int (*attach)(struct navette_state *, uint32_t) = dlsym(core, "navette_attach");

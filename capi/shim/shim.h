@@ -1,4 +1,4 @@
-/* libmpi_abi is thin: it holds the entry points and loads the Go library at the
+/* The library of each ABI is thin: it holds the entry points and loads the Go library at the
  * first call that needs it. Until then the process has no Go runtime, no extra
  * thread and no extra signal handler, and may fork freely. */
 #ifndef NAVETTE_SHIM_H
@@ -17,8 +17,21 @@
 typedef intptr_t word;
 _Static_assert(sizeof(word) == sizeof(MPI_Count), "the C interface needs a 64-bit machine");
 
-/* MPI_name is a weak alias of PMPI_name, which a profiling tool may replace. */
-#define ENTRY(name) extern __typeof__(PMPI_##name) MPI_##name __attribute__((weak, alias("PMPI_" #name)));
+#define EXPORTED __attribute__((visibility("default")))
+
+/* Inlined into an entry point, so that the return address is that of the entry point. */
+#define INLINE __attribute__((always_inline)) static inline
+
+/* Begins the definition of Pname, and makes name a weak alias that a profiling tool may replace.
+ * Only the assembler sees these names, since mpi.h may have declared them with other types. */
+#define ENTRY(name, returns, parameters)                                                              \
+    EXPORTED returns entry_##name parameters __asm__("P" #name);                                      \
+    EXPORTED returns weak_##name parameters __asm__(#name) __attribute__((weak, alias("P" #name))); \
+    returns entry_##name parameters
+
+#define SYNONYM(name, of)                                                                                   \
+    EXPORTED extern __typeof__(entry_##of) entry_##name __asm__("P" #name) __attribute__((alias("P" #of))); \
+    EXPORTED extern __typeof__(entry_##of) weak_##name __asm__(#name) __attribute__((weak, alias("P" #of)));
 
 #define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
@@ -42,6 +55,9 @@ enum { STACK_DEPTH = 64 };
 #pragma GCC visibility push(hidden)
 extern const uint32_t navette_fingerprint;
 extern const char *const navette_call_names[];
+/* Of each ABI: the way from its library to the directory lib, and its code for a process that was not spawned. */
+extern const char navette_to_lib[];
+extern const int navette_spawn_failure;
 extern struct navette_state navette_state;
 extern __thread struct thread navette_thread __attribute__((tls_model("initial-exec")));
 
@@ -54,7 +70,7 @@ extern void (*navette_end_library_threads)(void);
 extern bool navette_one_caller;
 extern bool navette_forked;
 void navette_load(void);
-/* The path of an installed file, given from the directory of this library. The size is PATH_MAX. */
+/* The path of an installed file, given from the directory lib. The size is PATH_MAX. */
 void navette_path(char *path, const char *relative);
 _Noreturn void navette_refuse(const char *cause, const char *detail);
 
@@ -64,6 +80,10 @@ extern bool navette_careful;
 int navette_cross(int call, word *words, uintptr_t caller);
 int navette_call_back(uintptr_t function, const uintptr_t *words);
 void navette_call_at_exit(void);
+/* Calls function, which is of another ABI or language, with the arguments that the standard ABI's would get. */
+typedef int adapter(uintptr_t function, const uintptr_t *words);
+/* Returns what to give the core in place of function, so that it is called through the adapter. Null stays null. */
+uintptr_t navette_adapt(adapter *through, uintptr_t function);
 
 /* threads.c */
 void navette_adopt_thread(void);
@@ -96,8 +116,7 @@ void navette_find_memory_checker(void);
 void navette_mute_valgrind(int change);
 #pragma GCC visibility pop
 
-/* Inlined, so that the return address is that of the entry point. */
-__attribute__((always_inline)) static inline int cross(int call, word *words) {
+INLINE int cross(int call, word *words) {
     return navette_cross(call, words, (uintptr_t)__builtin_return_address(0));
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/navette-mpi/navette/capi/internal/table"
@@ -36,8 +37,31 @@ func header(abi *table.ABI) []byte {
 			p.line("%s;\n%s;", f.Declaration("MPI_"), f.Declaration("PMPI_"))
 		}
 	}
+	declareFortranView(&p, abi)
 	p.line("\n#ifdef __cplusplus\n}\n#endif\n\n#endif")
 	return p.Bytes()
+}
+
+// declareFortranView declares what C knows of Fortran's handles and statuses. The standard
+// has these in its API and not in its ABI, so a program that uses them needs Navette to run.
+func declareFortranView(p *page, abi *table.ABI) {
+	p.line("\n/* Fortran's handles and statuses */\ntypedef int MPI_Fint;\ntypedef MPI_Status MPI_F08_status;")
+	p.line("extern MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;")
+	p.line("extern MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;")
+	for _, synonym := range abi.Synonyms {
+		f, _ := abi.Function(synonym.Value)
+		f.Name = synonym.Name
+		p.line("%s;\n%s;", f.Declaration("MPI_"), f.Declaration("PMPI_"))
+	}
+	languages := []table.Definition{{Name: "c", Value: "MPI_Status"}, {Name: "f", Value: "MPI_Fint"}, {Name: "f08", Value: "MPI_F08_status"}}
+	for _, from := range languages {
+		for _, to := range languages {
+			if from != to {
+				declaration := fmt.Sprintf("MPI_Status_%s2%s(const %s *%[1]s_status, %[4]s *%[2]s_status);", from.Name, to.Name, from.Value, to.Value)
+				p.line("int %s\nint P%[1]s", declaration)
+			}
+		}
+	}
 }
 
 func declareConstants(p *page, constants table.Constants) {

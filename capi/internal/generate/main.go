@@ -49,11 +49,13 @@ func generate(root string) (map[string][]byte, error) {
 	}
 	files := map[string][]byte{
 		"capi/include/mpi.h":                  header(abi),
-		"capi/shim/entries_gen.c":             entries(abi, written),
 		"capi/internal/bind/calls_gen.go":     calls,
 		"capi/internal/bind/watch_gen.go":     goOutlines(abi),
 		"capi/internal/bind/constants_gen.go": goConstants(abi),
 		"docs/reference/c-coverage.md":        coverage(abi),
+	}
+	if err := addFrontEnds(files, root, abi, written); err != nil {
+		return nil, err
 	}
 	for name, content := range files {
 		if filepath.Ext(name) == ".go" {

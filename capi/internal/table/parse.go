@@ -17,21 +17,39 @@ var (
 // Parse reads a table in the form that standard.txt explains.
 func Parse(text string) (*ABI, error) {
 	abi := new(ABI)
+	if err := readSections(text, abi.begin, abi.add); err != nil {
+		return nil, err
+	}
+	return abi, abi.annotate()
+}
+
+// readSections calls begin for each heading, and add for each line under it.
+func readSections(text string, begin func(section, argument string), add func(section, argument, line string) error) error {
 	var section, argument string
 	for number, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		if header := sectionSyntax.FindStringSubmatch(line); header != nil {
-			if section, argument = header[1], header[2]; section == "constants" {
-				abi.Constants = append(abi.Constants, Constants{Type: argument})
-			}
-		} else if err := abi.add(section, argument, line); err != nil {
-			return nil, fmt.Errorf("line %d: %w", number+1, err)
+		if heading := sectionSyntax.FindStringSubmatch(line); heading != nil {
+			section, argument = heading[1], heading[2]
+			begin(section, argument)
+		} else if err := add(section, argument, line); err != nil {
+			return fmt.Errorf("line %d: %w", number+1, err)
 		}
 	}
-	return abi, nil
+	return nil
+}
+
+func (abi *ABI) begin(section, argument string) {
+	switch section {
+	case "constants":
+		abi.Constants = append(abi.Constants, Constants{Type: argument})
+	case "extras":
+		abi.Extras = append(abi.Extras, Constants{Type: argument})
+	case "kind":
+		abi.Kinds = append(abi.Kinds, Kind{Name: argument})
+	}
 }
 
 func (abi *ABI) add(section, argument, line string) error {
@@ -49,6 +67,20 @@ func (abi *ABI) add(section, argument, line string) error {
 		return addFunctions(&abi.Callbacks, argument, line)
 	case "functions":
 		return addFunctions(&abi.Functions, argument, line)
+	case "extensions":
+		return addFunctions(&abi.Extensions, argument, line)
+	case "extras":
+		return addDefinitions(&abi.Extras[len(abi.Extras)-1].Values, line)
+	case "synonyms":
+		return addDefinitions(&abi.Synonyms, line)
+	case "peers":
+		return addDefinitions(&abi.PeerSynonyms, line)
+	case "lengths":
+		return addDefinitions(&abi.lengths, line)
+	case "kind":
+		kind := &abi.Kinds[len(abi.Kinds)-1]
+		kind.patterns = append(kind.patterns, strings.Fields(line)...)
+		return nil
 	}
 	return fmt.Errorf("unknown section %q", section)
 }

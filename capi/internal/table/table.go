@@ -22,6 +22,21 @@ type ABI struct {
 	Aliases   []Definition
 	Constants []Constants
 	Functions []Function // every form and twin on its own
+
+	Extensions   []Function   // named MPIX_
+	Extras       []Constants  // known to the core, and not in mpi.h
+	Synonyms     []Definition // other names of functions
+	PeerSynonyms []Definition // those that only the peers' ABIs have
+	Kinds        []Kind
+	lengths      []Definition
+}
+
+// A Kind is what an integer or address stands for, where that decides how
+// another ABI or language spells it.
+type Kind struct {
+	Name      string
+	Constants []Definition // that it may hold
+	patterns  []string
 }
 
 // A Definition gives a name a value or another name.
@@ -64,6 +79,11 @@ type Param struct {
 	Stars  int
 	Array  string // what follows the name, such as "[]"
 	Result bool   // points to one value, which the function only writes
+	Kind   string // the name of a Kind, if it has one
+	// Length is that of an array or the capacity of a string, where a conversion needs it.
+	// It names a parameter or a constant, or is @peers, @peers_unless_in_place, @indegree
+	// or @outdegree of the communicator, or @count_at_root.
+	Length string
 }
 
 // Ellipsis is the Type of the parameter that makes a function variadic.
@@ -91,21 +111,26 @@ func (f Function) Passed() []Param {
 
 // Declaration returns the C declaration of f, with prefix before its name.
 func (f Function) Declaration(prefix string) string {
+	return CName(f.Returns) + " " + prefix + f.Name + f.Signature(Param.Declaration)
+}
+
+// Signature returns the parameter list of f, in its parentheses.
+func (f Function) Signature(declare func(Param) string) string {
 	var params []string
 	for _, p := range f.Params {
 		if p.Type != "" {
-			params = append(params, p.Declaration())
+			params = append(params, declare(p))
 		}
 	}
 	if params == nil {
 		params = []string{"void"}
 	}
-	return CName(f.Returns) + " " + prefix + f.Name + "(" + strings.Join(params, ", ") + ")"
+	return "(" + strings.Join(params, ", ") + ")"
 }
 
 // CName returns the C spelling of a name in the table. C's own types are in lower case.
 func CName(name string) string {
-	if name[0] >= 'a' && name[0] <= 'z' || strings.HasPrefix(name, "MPIX_") {
+	if name[0] >= 'a' && name[0] <= 'z' || name == Ellipsis || strings.HasPrefix(name, "MPIX_") || strings.HasPrefix(name, "OMPI_") {
 		return name
 	}
 	return "MPI_" + name

@@ -1,8 +1,8 @@
 /* The entry points of peruse.h. Each crosses into Go, whose table peruseCalls has this order. */
-#include "shim.h"
+#include "../../shim/shim.h"
 
 #pragma GCC visibility push(default)
-#include "../include/peruse.h"
+#include "../../include/peruse.h"
 #pragma GCC visibility pop
 
 enum { INIT, EVENTS, EVENT, NAME, ENVIRONMENT, REGISTER, SET_ACTIVE, RELEASE, SET_CALLBACK, GET_CALLBACK, GET_EVENT, GET_OBJECT, PROPAGATE };

@@ -1,0 +1,73 @@
+/* The entry points of the peers' ABIs that follow no rule of the generator, which leaves out those that it finds here. */
+#include "convert.h"
+
+#include "callbacks.h"
+
+typedef MPI_T_pvar_handle abi_T_pvar_handle;
+
+static inline MPI_T_pvar_handle in_T_pvar_handle(abi_T_pvar_handle handle) {
+    return handle == (abi_T_pvar_handle)ABI_T_PVAR_ALL_HANDLES ? MPI_T_PVAR_ALL_HANDLES : handle;
+}
+
+static inline abi_T_pvar_handle out_T_pvar_handle(MPI_T_pvar_handle handle) { return handle; }
+
+static inline void *in_bound_object(const void *variable, word *standard) {
+    if (variable) *standard = in_any_handle(variable);
+    return variable ? standard : NULL;
+}
+
+/* This is how programs tell that a library does not have the standard ABI. */
+ENTRY(MPI_Abi_get_version, int, (int *major, int *minor)) {
+    int code = call_Abi_get_version(major, minor);
+    if (code == MPI_SUCCESS) *major = *minor = -1;
+    return out_error(code);
+}
+
+ENTRY(MPI_Abi_get_info, int, (abi_Info * info)) {
+    if (!info) return out_error(call_Abi_get_info(NULL));
+    *info = out_Info(MPI_INFO_NULL);
+    return MPI_SUCCESS;
+}
+
+/* A predefined code is its own class, even where the core takes two for one. */
+ENTRY(MPI_Error_class, int, (int errorcode, int *errorclass)) {
+    int code = call_Error_class(in_error(errorcode), errorclass);
+    if (code == MPI_SUCCESS) *errorclass = errorcode <= ABI_ERR_LASTCODE ? errorcode : out_error(*errorclass);
+    return out_error(code);
+}
+
+ENTRY(MPI_Comm_get_attr, int, (abi_Comm comm, int keyval, void *value, int *flag)) {
+#ifdef ABI_MPIX_FT
+    if (keyval == ABI_MPIX_FT && value && answer(flag, true)) {
+        *(const int32_t **)value = &navette_state.survives;
+        return MPI_SUCCESS;
+    }
+#endif
+    int code = call_Comm_get_attr(in_Comm(comm), in_keyval(keyval), value, flag);
+    if (code == MPI_SUCCESS && *flag) revise_attribute(value, in_keyval(keyval));
+    return out_error(code);
+}
+
+ENTRY(MPI_Comm_split_type, int, (abi_Comm comm, int split_type, int key, abi_Info info, abi_Comm *newcomm)) {
+    RESULT(MPI_Comm, newcomm);
+    int code = split_by_type(in_Comm(comm), split_type, key, in_Info(info), newcomm ? &newcomm_ : NULL);
+    STORE_VARIABLE(Comm, newcomm);
+    return out_error(code);
+}
+
+/* Removed in MPI 3.0. */
+
+ENTRY(MPI_Type_extent, int, (abi_Datatype datatype, MPI_Aint *extent)) {
+    return out_error(call_Type_get_extent(in_Datatype(datatype), &(MPI_Aint){0}, extent));
+}
+
+ENTRY(MPI_Type_lb, int, (abi_Datatype datatype, MPI_Aint *lb)) {
+    return out_error(call_Type_get_extent(in_Datatype(datatype), lb, &(MPI_Aint){0}));
+}
+
+ENTRY(MPI_Type_ub, int, (abi_Datatype datatype, MPI_Aint *ub)) {
+    MPI_Aint lb;
+    int code = call_Type_get_extent(in_Datatype(datatype), &lb, ub);
+    if (code == MPI_SUCCESS) *ub += lb;
+    return out_error(code);
+}

@@ -1,0 +1,3 @@
+#include "convert.h"
+
+const char navette_to_lib[] = "";
