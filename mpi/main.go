@@ -38,10 +38,10 @@ func Main(run func(world *Comm) error) {
 }
 
 // The collector leaves as much room for garbage as is in use, stacks included,
-// which doubles the cost of a rank. A crowd of ranks gets by with less.
+// which doubles the cost of a rank. Many ranks get by with less.
 func spareMemory(ranks int) {
-	const crowd, usual, sparing = 4096, 100, 50
-	if ranks < crowd || os.Getenv("GOGC") != "" {
+	const many, usual, sparing = 4096, 100, 50
+	if ranks < many || os.Getenv("GOGC") != "" {
 		return
 	}
 	if chosen := debug.SetGCPercent(sparing); chosen != usual {

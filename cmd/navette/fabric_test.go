@@ -66,15 +66,15 @@ func TestJobsRunOnPSM3(t *testing.T) {
 	if output := run(environment, "--transport", "ofi", pathOf(t, "program"), "sleeper-first"); output != "got 7\n" {
 		t.Errorf("a rank that sleeps from the start says: %s", output)
 	}
-	if output := run(environment, pathOf(t, "rank"), "tour"); !strings.Contains(output, "paths: [process ofi]") {
-		t.Errorf("the tour says: %s", output)
+	if output := run(environment, pathOf(t, "rank"), "paths"); !strings.Contains(output, "paths: [process ofi]") {
+		t.Errorf("the job says: %s", output)
 	}
 }
 
 // An endpoint on loopback opens, and reaches no other host.
 func TestFabricThatReachesNobodyYieldsToTCP(t *testing.T) {
-	output := twoHosts(t)(nil, "--ofi-provider", "tcp", "--ofi-domain", "lo", "--host-timeout", "8s", pathOf(t, "rank"), "tour")
+	output := twoHosts(t)(nil, "--ofi-provider", "tcp", "--ofi-domain", "lo", "--host-timeout", "8s", pathOf(t, "rank"), "paths")
 	if !strings.Contains(output, "paths: [process tcp]") || strings.Count(output, "uses the transport tcp where libfabric fails") != 2 {
-		t.Errorf("the tour says: %s", output)
+		t.Errorf("the job says: %s", output)
 	}
 }

@@ -32,7 +32,7 @@ func gatewayCommand() *cobra.Command {
 				return errNoLauncher
 			}
 			err := agent.ServeGateway(os.Stdin, os.Stdout)
-			if errors.Is(err, io.EOF) || errors.Is(err, control.ErrStranger) {
+			if errors.Is(err, io.EOF) || errors.Is(err, control.ErrNotInJob) {
 				return errNoLauncher
 			}
 			return err

@@ -89,8 +89,8 @@ func (r *scriptedRank) do(step, value string) (err error) {
 		return r.flood(number)
 	case "mpi":
 		mpi.Main(func(world *mpi.Comm) error { return r.compute(world, value) })
-	case "tour":
-		mpi.Main(tour)
+	case "paths":
+		mpi.Main(visitRing)
 	case "run", "run-old": // the second with the environment that the process began with
 		cmd := exec.Command("sh", "-c", value)
 		if cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr; step == "run-old" {

@@ -11,9 +11,9 @@ import (
 	"github.com/navette-mpi/navette/mpi/channel"
 )
 
-// tour passes data of many sizes to the next rank, as messages, on a channel and
+// visitRing passes data of many sizes to the next rank, as messages, on a channel and
 // through a window. Then rank 0 prints its path to each rank.
-func tour(world *mpi.Comm) error {
+func visitRing(world *mpi.Comm) error {
 	const most = 1<<20 + 1
 	next, previous := (world.Rank()+1)%world.Size(), (world.Rank()+world.Size()-1)%world.Size()
 	dataOf := func(rank, count int) []int32 {

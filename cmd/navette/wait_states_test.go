@@ -18,7 +18,7 @@ import (
 )
 
 func init() {
-	programs["planted"] = planted
+	programs["wait-states"] = planted
 	programs["balanced"] = balanced
 }
 
@@ -112,7 +112,7 @@ func TestPlantedLossesAreNamedWithTheirLines(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := reportOf(t, append(flags, "-n", "2", "program", "planted")...)
+			r := reportOf(t, append(flags, "-n", "2", "program", "wait-states")...)
 			var found []string
 			for _, f := range r.Findings {
 				found = append(found, fmt.Sprint(f.Kind, " ", f.Where.Ranks, " ", f.Where.Place, " ", f.Cause.Ranks, " ", f.Cause.Place))

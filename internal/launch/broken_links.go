@@ -7,9 +7,9 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
-// suspicionWait is how long a process that cannot be reached has to end by
+// brokenLinkWait is how long a process that cannot be reached has to end by
 // itself, which would say more about why. Other broken links show meanwhile.
-const suspicionWait = time.Second
+const brokenLinkWait = time.Second
 
 // brokenLinks holds, for each process, those to which its link is broken.
 type brokenLinks map[int]map[int]bool
@@ -28,26 +28,26 @@ func (s *survival) noteBrokenLink(x, y int) {
 
 // suspected settles a broken link by the death of one of its ends.
 func (l *launcher) suspected(m control.Suspected) {
-	world := l.roll.world
+	world := l.procs.world
 	if !l.lives(m.By) || !l.lives(m.Process) {
 		return
 	}
 	l.survival.noteBrokenLink(m.By, m.Process)
-	l.loop.After(suspicionWait, func() {
-		if world == l.roll.world && !l.survival.released && l.lives(m.By) && l.lives(m.Process) {
-			l.judge(m)
+	l.loop.After(brokenLinkWait, func() {
+		if world == l.procs.world && !l.survival.released && l.lives(m.By) && l.lives(m.Process) {
+			l.killOneEnd(m)
 		}
 	})
 }
 
 func (l *launcher) lives(process int) bool {
-	p := l.roll.processes[process]
+	p := l.procs.processes[process]
 	return !p.dead && !p.failed && !p.exited
 }
 
-// judge kills the end that has more broken links, so that a process which has
+// killOneEnd kills the end that has more broken links, so that a process which has
 // lost its network does not take the others with it. In a tie that is the suspect.
-func (l *launcher) judge(m control.Suspected) {
+func (l *launcher) killOneEnd(m control.Suspected) {
 	cutOff := func(process int) (count int) {
 		for other := range l.survival.broken[process] {
 			if l.lives(other) {
@@ -57,8 +57,8 @@ func (l *launcher) judge(m control.Suspected) {
 		return count
 	}
 	if count := cutOff(m.By); count > cutOff(m.Process) {
-		l.lose(m.By, failure{1, fmt.Sprintf("%s was killed because it had lost its links to %d processes: %s", l.name(m.By), count, m.Reason)})
+		l.processLost(m.By, failure{1, fmt.Sprintf("%s was killed because it had lost its links to %d processes: %s", l.name(m.By), count, m.Reason)})
 	} else {
-		l.lose(m.Process, failure{1, fmt.Sprintf("%s was killed because %s could not reach it: %s", l.name(m.Process), l.name(m.By), m.Reason)})
+		l.processLost(m.Process, failure{1, fmt.Sprintf("%s was killed because %s could not reach it: %s", l.name(m.Process), l.name(m.By), m.Reason)})
 	}
 }

@@ -19,16 +19,16 @@ const (
 
 	launcherService = "launcher"
 
-	// partingWait is how long a job that is ending waits for a site that says nothing.
-	partingWait = 5 * time.Second
+	// disconnectWait is how long a job that is ending waits for a site that says nothing.
+	disconnectWait = 5 * time.Second
 )
 
-// meeting joins the launcher of a site that was started by itself to the others.
-type meeting struct {
+// A coupling joins the launcher of a site that was started by itself to the others.
+type coupling struct {
 	*Sites
-	l    *launcher
-	role role
-	met  bool // all sites have arrived
+	l          *launcher
+	role       role
+	allArrived bool // all sites have arrived
 
 	ctx      context.Context
 	cancel   context.CancelFunc
@@ -42,66 +42,66 @@ type role interface {
 	begin(job.Services)
 	// missing passes on, perhaps later, the sites of which nothing is known.
 	missing(then func(sites []int))
-	// hurry says that the job is being killed.
-	hurry()
-	// part calls then when the gateways are no longer needed.
-	part(verdict failure, then func())
+	// shortenTimeouts says that the job is being killed.
+	shortenTimeouts()
+	// disconnect calls then when the gateways are no longer needed.
+	disconnect(verdict failure, then func())
 }
 
-func newMeeting(l *launcher) *meeting {
-	m := &meeting{Sites: l.job.Sites, l: l}
-	m.ctx, m.cancel = context.WithCancel(context.Background())
-	if m.Own == leadingSite {
-		m.role = &leader{meeting: m, guests: make([]*guest, len(m.Sites.Sites))}
+func newCoupling(l *launcher) *coupling {
+	c := &coupling{Sites: l.job.Sites, l: l}
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	if c.Own == leadingSite {
+		c.role = &leader{coupling: c, remotes: make([]*remoteSite, len(c.Sites.Sites))}
 	} else {
-		l.follower = &follower{meeting: m}
-		m.role = l.follower
+		l.follower = &follower{coupling: c}
+		c.role = l.follower
 	}
-	return m
+	return c
 }
 
 // open follows the start of the site's gateways.
-func (m *meeting) open() {
-	l := m.l
-	services, err := m.attach()
+func (c *coupling) open() {
+	l := c.l
+	services, err := c.attach()
 	if err != nil {
-		l.fail(failure{1, fmt.Sprintf("the launcher cannot reach the gateways of %s: %v", m.named(m.Own), err)})
+		l.fail(failure{1, fmt.Sprintf("the launcher cannot reach the gateways of %s: %v", c.named(c.Own), err)})
 		return
 	}
-	m.role.begin(services)
-	m.ifStillWaiting(lateNotice, func(sites string) {
+	c.role.begin(services)
+	c.ifStillWaiting(lateNotice, func(sites string) {
 		l.printer.Say("waiting for " + sites + l.gateways.linksDown())
 	})
 	if limit := settings.SiteTimeout.Get(l.job.Settings); limit > 0 {
-		m.ifStillWaiting(limit, func(sites string) {
+		c.ifStillWaiting(limit, func(sites string) {
 			l.fail(failure{1, fmt.Sprintf("%s did not arrive in %v (see --site-timeout)%s", sites, limit, l.gateways.linksDown())})
 		})
 	}
 }
 
-func (m *meeting) attach() (_ job.Services, err error) {
-	values, err := settings.Parse(m.l.job.settingsOf(m.Own))
+func (c *coupling) attach() (_ job.Services, err error) {
+	values, err := settings.Parse(c.l.job.settingsOf(c.Own))
 	if err != nil {
 		return nil, err
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	services, err := job.JoinServices(*m.l.gateways.access(), m.Own, values)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	services, err := job.JoinServices(*c.l.gateways.access(), c.Own, values)
 	if err == nil {
-		m.services = services
+		c.services = services
 	}
 	return services, err
 }
 
-func (m *meeting) ifStillWaiting(wait time.Duration, then func(sites string)) {
-	waiting := func() bool { return !m.met && !m.l.ending.killed }
-	m.l.loop.After(wait, func() {
+func (c *coupling) ifStillWaiting(wait time.Duration, then func(sites string)) {
+	waiting := func() bool { return !c.allArrived && !c.l.ending.killed }
+	c.l.loop.After(wait, func() {
 		if !waiting() {
 			return
 		}
-		m.role.missing(func(sites []int) {
+		c.role.missing(func(sites []int) {
 			if waiting() && len(sites) > 0 {
-				then(m.named(sites...))
+				then(c.named(sites...))
 			}
 		})
 	})
@@ -123,15 +123,15 @@ func accept(services job.Services, serve func(net.Conn)) {
 
 // listen runs both functions on the loop. A stream may need the whole of
 // host-timeout to get round a dead gateway, so it is given twice that.
-func (m *meeting) listen(peer *agent.Peer, handle func(control.Message), lost func(error)) {
-	peer.Listen(2*settings.HostTimeout.Get(m.l.job.Settings),
-		func(message control.Message) { m.l.loop.Post(func() { handle(message) }) },
-		func(err error) { m.l.loop.Post(func() { lost(err) }) })
+func (c *coupling) listen(peer *agent.SiteLink, handle func(control.Message), lost func(error)) {
+	peer.Listen(2*settings.HostTimeout.Get(c.l.job.Settings),
+		func(message control.Message) { c.l.loop.Post(func() { handle(message) }) },
+		func(err error) { c.l.loop.Post(func() { lost(err) }) })
 }
 
 // sharedSettings returns those given that must be the same at all sites.
-func (m *meeting) sharedSettings() map[string]string {
-	given := m.l.job.settingsOf(m.Own)
+func (c *coupling) sharedSettings() map[string]string {
+	given := c.l.job.settingsOf(c.Own)
 	for _, entry := range settings.All() {
 		if !entry.JobWide() || given[entry.Name] == entry.Default {
 			delete(given, entry.Name)
@@ -140,11 +140,11 @@ func (m *meeting) sharedSettings() map[string]string {
 	return given
 }
 
-func (m *meeting) close() {
-	m.cancel()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.services != nil {
-		m.services.Close()
+func (c *coupling) close() {
+	c.cancel()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.services != nil {
+		c.services.Close()
 	}
 }

@@ -32,7 +32,7 @@ type failure struct {
 // ending is how a job is coming to its end.
 type ending struct {
 	cause       *failure // the first
-	suspect     *failure // the first of those that follow from another
+	secondary   *failure // the first of those that follow from another
 	interrupted bool
 	stopped     int  // processes, since SIGINT
 	terminating bool // in the grace period
@@ -41,11 +41,11 @@ type ending struct {
 	concluded   bool
 }
 
-func (e *ending) verdict() failure { return *cmp.Or(e.cause, e.suspect, &failure{}) }
+func (e *ending) verdict() failure { return *cmp.Or(e.cause, e.secondary, &failure{}) }
 
-// blame records f unless a cause is known. Once processes are being killed,
+// setCause records f unless a cause is known. Once processes are being killed,
 // their ends explain nothing.
-func (e *ending) blame(f failure) {
+func (e *ending) setCause(f failure) {
 	if e.cause == nil && !e.killed {
 		e.cause = &f
 	}
@@ -53,7 +53,7 @@ func (e *ending) blame(f failure) {
 
 // fail ends the job, unless processes have been given time to end by themselves.
 func (l *launcher) fail(f failure) {
-	l.ending.blame(f)
+	l.ending.setCause(f)
 	if !l.ending.terminating && !l.ending.interrupted {
 		l.kill()
 	}
@@ -61,13 +61,13 @@ func (l *launcher) fail(f failure) {
 
 // failLate is for a process that nobody waits for any more: the others may finish.
 func (l *launcher) failLate(f failure) {
-	l.ending.blame(f)
+	l.ending.setCause(f)
 	l.loop.After(settings.Grace.Get(l.job.Settings), l.kill)
 }
 
-func (l *launcher) suspect(f failure) {
-	if l.ending.suspect == nil && !l.ending.killed {
-		l.ending.suspect = &f
+func (l *launcher) failSecondary(f failure) {
+	if l.ending.secondary == nil && !l.ending.killed {
+		l.ending.secondary = &f
 		l.loop.After(causeWait, func() { l.fail(f) })
 	}
 }
@@ -76,8 +76,8 @@ func (l *launcher) kill() {
 	if !l.ending.killed {
 		l.ending.killed = true
 		l.root.Deliver(control.Kill{})
-		if l.meeting != nil {
-			l.meeting.role.hurry()
+		if l.coupling != nil {
+			l.coupling.role.shortenTimeouts()
 		}
 	}
 }
@@ -109,8 +109,8 @@ func (l *launcher) conclude() {
 		l.printer.Say(verdict.message)
 	}
 	stop := func() { l.printer.FlushStderr(l.loop.Stop) }
-	if l.meeting != nil {
-		l.meeting.role.part(verdict, stop)
+	if l.coupling != nil {
+		l.coupling.role.disconnect(verdict, stop)
 	} else {
 		stop()
 	}

@@ -20,14 +20,14 @@ const probeWait = 2 * time.Second
 // follower is the launcher of a site other than the first. It builds its own
 // programs and prints its own output, and leaves all decisions to the leader.
 type follower struct {
-	*meeting
-	services job.Services
-	leader   *agent.Peer // nil until reached, and once lost
-	awaited  []int       // as the leader last said
-	treeDone bool
-	judged   bool   // the verdict has come
-	told     bool   // the leader knows why this site ends the job
-	parted   func() // set while it waits for the leader to hang up
+	*coupling
+	services     job.Services
+	leader       *agent.SiteLink // nil until reached, and once lost
+	awaited      []int           // as the leader last said
+	treeDone     bool
+	hasVerdict   bool   // the verdict has come
+	told         bool   // the leader knows why this site ends the job
+	disconnected func() // set while it waits for the leader to hang up
 }
 
 func (f *follower) begin(services job.Services) {
@@ -35,9 +35,9 @@ func (f *follower) begin(services job.Services) {
 	accept(services, func(probe net.Conn) { probe.Close() })
 	go func() {
 		conn, err := services.Dial(f.ctx, leadingSite, launcherService)
-		var peer *agent.Peer
+		var peer *agent.SiteLink
 		if err == nil {
-			peer, err = agent.GreetPeer(conn)
+			peer, err = agent.OpenSiteLink(conn)
 		}
 		f.l.loop.Post(func() {
 			if err != nil {
@@ -49,7 +49,7 @@ func (f *follower) begin(services job.Services) {
 	}()
 }
 
-func (f *follower) arrive(leader *agent.Peer) {
+func (f *follower) arrive(leader *agent.SiteLink) {
 	layout := f.Layouts[f.Own]
 	arrival := control.Arrival{Site: f.Own, Blocks: layout.Blocks, Settings: f.sharedSettings(), Timeout: f.l.job.Timeout}
 	for _, h := range layout.Hosts {
@@ -110,7 +110,7 @@ func (f *follower) fromLeader(m control.Message) {
 	case control.Awaited:
 		f.awaited = m.Sites
 	case control.Admission:
-		if f.met, f.firstHost = true, m.FirstHost; !l.ending.killed {
+		if f.allArrived, f.firstHost = true, m.FirstHost; !l.ending.killed {
 			l.root.Deliver(l.job.tree())
 		}
 	case control.Start:
@@ -118,8 +118,8 @@ func (f *follower) fromLeader(m control.Message) {
 	case control.Signal:
 		l.signal(m.Name)
 	case control.Verdict:
-		f.judged = true
-		l.ending.blame(failure{m.Status, m.Message})
+		f.hasVerdict = true
+		l.ending.setCause(failure{m.Status, m.Message})
 		l.kill()
 		f.send(control.Farewell{})
 		f.checkFinished()
@@ -167,18 +167,18 @@ func (f *follower) fromTree(m control.Message) {
 }
 
 func (f *follower) checkFinished() {
-	if f.treeDone && (f.judged || f.leader == nil) && !f.l.ending.finished {
+	if f.treeDone && (f.hasVerdict || f.leader == nil) && !f.l.ending.finished {
 		f.l.finish()
 	}
 }
 
 func (f *follower) lost(err error) {
 	f.leader = nil
-	f.l.ending.blame(failure{1, fmt.Sprintf("lost %s: %v", f.named(leadingSite), err)})
+	f.l.ending.setCause(failure{1, fmt.Sprintf("lost %s: %v", f.named(leadingSite), err)})
 	f.l.kill()
 	f.checkFinished()
-	if f.parted != nil {
-		f.parted()
+	if f.disconnected != nil {
+		f.disconnected()
 	}
 }
 
@@ -215,7 +215,7 @@ func (f *follower) interrupt() (first bool) {
 }
 
 func (f *follower) tell(cause failure) {
-	if !f.told && !f.judged {
+	if !f.told && !f.hasVerdict {
 		f.told = true
 		if cause.message == "" {
 			cause.message = "the reader of its output has left"
@@ -224,18 +224,18 @@ func (f *follower) tell(cause failure) {
 	}
 }
 
-func (f *follower) hurry() {
+func (f *follower) shortenTimeouts() {
 	f.tell(f.l.ending.verdict())
 	if f.leader != nil {
-		f.leader.Limit(partingWait)
+		f.leader.Limit(disconnectWait)
 	}
 }
 
-// part keeps the gateways until the leader hangs up, since the verdict may pass through them.
-func (f *follower) part(_ failure, then func()) {
-	f.parted = sync.OnceFunc(then)
-	f.l.loop.After(partingWait, f.parted)
+// disconnect keeps the gateways until the leader hangs up, since the verdict may pass through them.
+func (f *follower) disconnect(_ failure, then func()) {
+	f.disconnected = sync.OnceFunc(then)
+	f.l.loop.After(disconnectWait, f.disconnected)
 	if f.leader == nil {
-		f.parted()
+		f.disconnected()
 	}
 }

@@ -53,9 +53,9 @@ func (l *launcher) prepareSites() (end func()) {
 		g.secret = []byte(rand.Text())
 		return g.tree.Close
 	}
-	l.meeting = newMeeting(l)
+	l.coupling = newCoupling(l)
 	return func() {
-		l.meeting.close()
+		l.coupling.close()
 		g.tree.Close()
 	}
 }
@@ -84,7 +84,7 @@ func (g *gateways) start() {
 			leaves, g.own = append(leaves, g.leaf(gateway)), append(g.own, gateway)
 		}
 		if g.behindLogin(site) && len(leaves) > 0 {
-			leaves = []control.Setup{{Self: g.door(site), Remote: g.Shell, Branches: leaves}}
+			leaves = []control.Setup{{Self: g.frontEnd(site), Remote: g.Shell, Branches: leaves}}
 		}
 		tree.Branches = append(tree.Branches, leaves...)
 	}
@@ -102,7 +102,7 @@ func (g *gateways) start() {
 func (g *gateways) leaf(gateway int) control.Setup {
 	site, h := g.siteOf(gateway), g.hosts[gateway]
 	leaf := control.Setup{Remote: g.Shell, Self: control.Target{
-		Host: gateway, Name: h.Name, User: h.User, Here: g.isDoor(site, h), Gateway: g.plan.Describe(gateway),
+		Host: gateway, Name: h.Name, User: h.User, Here: g.isFrontEnd(site, h), Gateway: g.plan.Describe(gateway),
 	}}
 	if slices.ContainsFunc(g.Layouts[site].Hosts, func(node hostfile.Host) bool { return node.Name == h.Name }) {
 		if remote := g.l.job.remoteOf(site); remote.Batch.TakesInput() {
@@ -146,8 +146,8 @@ func (g *gateways) gatewayReady(m control.GatewayReady) {
 	if g.entrances = append(g.entrances, m.Entrance); len(g.entrances) < len(g.own) || l.ending.killed {
 		return
 	}
-	if l.meeting != nil {
-		l.meeting.open()
+	if l.coupling != nil {
+		l.coupling.open()
 		return
 	}
 	g.awaiting = true
@@ -173,7 +173,7 @@ func (g *gateways) linkChanged(m control.LinkState) {
 
 func (g *gateways) isUp(link int) bool { return g.links[link].up }
 
-func (g *gateways) isWhole(link int) bool {
+func (g *gateways) endsLive(link int) bool {
 	return !g.lost[g.plan.Links[link].Dialer] && !g.lost[g.plan.Links[link].Listener]
 }
 
@@ -239,7 +239,7 @@ func (g *gateways) failed(m control.HostFailed) {
 	for _, gateway := range m.Lost {
 		g.lost[gateway] = true
 	}
-	switch a, b, cut := g.cut(g.isWhole); {
+	switch a, b, cut := g.cut(g.endsLive); {
 	case g.l.ending.finished || g.l.ending.killed:
 	case len(g.entrances) < len(g.own):
 		g.l.fail(failure{1, m.Message})

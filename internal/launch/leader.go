@@ -20,14 +20,14 @@ import (
 // leader is the launcher of the first site. Once the other sites have arrived,
 // their trees hang under its own, and it runs the job like any launcher.
 type leader struct {
-	*meeting
-	guests []*guest // by site
-	parted func()   // set once the verdict is out
+	*coupling
+	remotes      []*remoteSite // by site
+	disconnected func()        // set once the verdict is out
 }
 
-// guest is the launcher of another site.
-type guest struct {
-	*agent.Peer
+// remoteSite is the launcher of another site.
+type remoteSite struct {
+	*agent.SiteLink
 	site    int
 	arrived bool
 	toTree  func(control.Message) // nil until it is admitted
@@ -37,43 +37,43 @@ type guest struct {
 
 func (d *leader) begin(services job.Services) {
 	accept(services, func(conn net.Conn) {
-		peer, err := agent.GreetPeer(conn)
+		peer, err := agent.OpenSiteLink(conn)
 		if mismatch, ok := errors.AsType[*control.VersionError](err); ok {
 			d.l.loop.Post(func() { d.l.fail(failure{1, fmt.Sprintf("site %q: %v", conn.RemoteAddr(), mismatch)}) })
 		}
 		if err == nil {
-			g := &guest{Peer: peer}
-			d.listen(peer, func(m control.Message) { d.fromGuest(g, m) }, func(err error) { d.lost(g, err) })
+			s := &remoteSite{SiteLink: peer}
+			d.listen(peer, func(m control.Message) { d.fromSite(s, m) }, func(err error) { d.lost(s, err) })
 		}
 	})
 }
 
-func (d *leader) fromGuest(g *guest, m control.Message) {
+func (d *leader) fromSite(s *remoteSite, m control.Message) {
 	switch m := m.(type) {
 	case control.Arrival:
-		d.arrive(g, m)
+		d.arrive(s, m)
 		return
 	case control.Farewell:
-		d.leave(g)
+		d.leave(s)
 		return
 	case control.HostFailed:
-		if g.arrived && !d.met {
+		if s.arrived && !d.allArrived {
 			d.l.fail(failure{m.Status, m.Message})
 		}
 	case control.Done:
-		g.done = true
+		s.done = true
 	}
-	if g.toTree != nil {
-		g.toTree(m)
+	if s.toTree != nil {
+		s.toTree(m)
 	}
 }
 
-func (d *leader) arrive(g *guest, m control.Arrival) {
-	if m.Site <= leadingSite || m.Site >= len(d.guests) || d.guests[m.Site] != nil || d.l.ending.killed {
-		g.Send(control.Verdict{Status: 1, Message: "the job has ended, or already has this site"})
+func (d *leader) arrive(s *remoteSite, m control.Arrival) {
+	if m.Site <= leadingSite || m.Site >= len(d.remotes) || d.remotes[m.Site] != nil || d.l.ending.killed {
+		s.Send(control.Verdict{Status: 1, Message: "the job has ended, or already has this site"})
 		return
 	}
-	g.site, g.arrived, d.guests[m.Site] = m.Site, true, g
+	s.site, s.arrived, d.remotes[m.Site] = m.Site, true, s
 	if err := d.compareSettings(m); err != nil {
 		d.l.fail(failure{1, err.Error()})
 		return
@@ -111,21 +111,21 @@ func (d *leader) compareSettings(m control.Arrival) error {
 
 func (d *leader) missing(then func([]int)) {
 	var sites []int
-	for site, g := range d.guests {
-		if g == nil && site != leadingSite {
+	for site, s := range d.remotes {
+		if s == nil && site != leadingSite {
 			sites = append(sites, site)
 		}
 	}
 	then(sites)
 }
 
-func (d *leader) present() []*guest {
-	return slices.DeleteFunc(slices.Clone(d.guests), func(g *guest) bool { return g == nil || g.gone })
+func (d *leader) present() []*remoteSite {
+	return slices.DeleteFunc(slices.Clone(d.remotes), func(s *remoteSite) bool { return s == nil || s.gone })
 }
 
 func (d *leader) tellAll(m control.Message) {
-	for _, g := range d.present() {
-		g.Send(m)
+	for _, s := range d.present() {
+		s.Send(m)
 	}
 }
 
@@ -141,48 +141,48 @@ func (d *leader) admit() {
 		return
 	}
 	l.setWorld(world)
-	d.met = true
+	d.allArrived = true
 	firstHost := len(d.Layouts[leadingSite].Hosts)
-	for _, g := range d.present() {
-		hosts := len(d.Layouts[g.site].Hosts)
-		g.Send(control.Admission{FirstHost: firstHost})
-		g.toTree = l.root.AttachSite(g.Peer, firstHost, hosts)
+	for _, s := range d.present() {
+		hosts := len(d.Layouts[s.site].Hosts)
+		s.Send(control.Admission{FirstHost: firstHost})
+		s.toTree = l.root.AttachSite(s.SiteLink, firstHost, hosts)
 		firstHost += hosts
 	}
 	l.connect()
 }
 
-func (d *leader) lost(g *guest, err error) {
-	if g.arrived && !g.done {
-		d.l.fail(failure{1, fmt.Sprintf("lost %s: %v", d.named(g.site), err)})
+func (d *leader) lost(s *remoteSite, err error) {
+	if s.arrived && !s.done {
+		d.l.fail(failure{1, fmt.Sprintf("lost %s: %v", d.named(s.site), err)})
 	}
-	if g.toTree != nil {
-		g.toTree(control.Done{})
+	if s.toTree != nil {
+		s.toTree(control.Done{})
 	}
-	d.leave(g)
+	d.leave(s)
 }
 
-func (d *leader) leave(g *guest) {
-	if g.gone = true; d.parted != nil && len(d.present()) == 0 {
-		d.parted()
-	}
-}
-
-func (d *leader) hurry() {
-	for _, g := range d.present() {
-		g.Limit(partingWait)
+func (d *leader) leave(s *remoteSite) {
+	if s.gone = true; d.disconnected != nil && len(d.present()) == 0 {
+		d.disconnected()
 	}
 }
 
-// part waits until all have the verdict: any site's gateway may lie on the way to another.
-func (d *leader) part(verdict failure, then func()) {
+func (d *leader) shortenTimeouts() {
+	for _, s := range d.present() {
+		s.Limit(disconnectWait)
+	}
+}
+
+// disconnect waits until all have the verdict: any site's gateway may lie on the way to another.
+func (d *leader) disconnect(verdict failure, then func()) {
 	if verdict.status != 0 && (verdict.message == "" || strings.HasPrefix(verdict.message, "stopped by ")) {
 		verdict.message = d.named(leadingSite) + ": " + cmp.Or(verdict.message, "the reader of its output has left")
 	}
 	d.tellAll(control.Verdict{Status: verdict.status, Message: verdict.message})
-	d.parted = sync.OnceFunc(then)
-	d.l.loop.After(partingWait, d.parted)
+	d.disconnected = sync.OnceFunc(then)
+	d.l.loop.After(disconnectWait, d.disconnected)
 	if len(d.present()) == 0 {
-		d.parted()
+		d.disconnected()
 	}
 }

@@ -13,12 +13,12 @@ import (
 // lateNotice is how long ranks wait for one that has not joined before the user is told.
 const lateNotice = 10 * time.Second
 
-// roll is how far each process has come.
-type roll struct {
-	processes []processState
-	anyJoined bool
-	absentee  *failure // the first process that exited well without joining
-	warned    bool
+// procTable is how far each process has come.
+type procTable struct {
+	processes   []processState
+	anyJoined   bool
+	neverJoined *failure // the first process that exited well without joining
+	warned      bool
 
 	world      int // counts the MPI programs of the ranks' scripts
 	nextWanted bool
@@ -33,38 +33,38 @@ type processState struct {
 func (l *launcher) name(process int) string { return l.world.Describe(l.world.Process(process)) }
 
 func (l *launcher) joined(process int) {
-	l.roll.processes[process].joined, l.roll.anyJoined = true, true
-	l.checkAbsentee()
+	l.procs.processes[process].joined, l.procs.anyJoined = true, true
+	l.checkAllJoin()
 }
 
-// checkAbsentee fails a job that some join and others skip, in either order.
+// checkAllJoin fails a job that some join and others skip, in either order.
 // One that nobody joins, such as hostname, is no MPI job and needs no Finalize.
-func (l *launcher) checkAbsentee() {
-	if l.roll.anyJoined && l.roll.absentee != nil {
-		l.fail(*l.roll.absentee)
+func (l *launcher) checkAllJoin() {
+	if l.procs.anyJoined && l.procs.neverJoined != nil {
+		l.fail(*l.procs.neverJoined)
 	}
 }
 
 func (l *launcher) finalized(process int) {
-	p := &l.roll.processes[process]
+	p := &l.procs.processes[process]
 	p.finalized = true
 	if !p.published {
-		l.withhold(process, l.name(process)+" has finalized without publishing its addresses")
+		l.failLookups(process, l.name(process)+" has finalized without publishing its addresses")
 	}
 	l.checkNextWorld()
 }
 
-// withhold answers all who ask, now or later, for a card that will not come.
-func (l *launcher) withhold(process int, reason string) {
+// failLookups answers all who ask, now or later, for a card that will not come.
+func (l *launcher) failLookups(process int, reason string) {
 	l.root.Deliver(control.Put{Key: control.Key{Kind: control.Card, Index: process}, Error: reason})
 }
 
 // awaited bounds the wait for a card. The root agent answers when it comes.
 func (l *launcher) awaited(process int) {
-	p := &l.roll.processes[process]
+	p := &l.procs.processes[process]
 	l.loop.After(lateNotice, func() {
-		if !p.published && !p.finalized && !p.dead && !l.roll.warned && !l.ending.killed {
-			l.roll.warned = true
+		if !p.published && !p.finalized && !p.dead && !l.procs.warned && !l.ending.killed {
+			l.procs.warned = true
 			l.printer.Say(fmt.Sprintf("%s has not joined the job, and others have waited %v for it", l.name(process), lateNotice))
 		}
 	})
@@ -78,10 +78,10 @@ func (l *launcher) awaited(process int) {
 }
 
 func (l *launcher) rankFailed(m control.Failed) {
-	if l.roll.processes[m.Process].dead { // it has met another death before it could be killed
+	if l.procs.processes[m.Process].dead { // it has met another death before it could be killed
 		return
 	}
-	l.roll.processes[m.Process].failed = true
+	l.procs.processes[m.Process].failed = true
 	host := l.hosts[l.world.BlockOf(l.world.Process(m.Process)).Host]
 	f := failure{m.Status, fmt.Sprintf("rank %d on %s: %s", m.Rank, host, strings.TrimRight(m.Message, "\n"))}
 	if m.Rank < 0 { // of the whole job
@@ -91,27 +91,27 @@ func (l *launcher) rankFailed(m control.Failed) {
 		f.status = 1
 	}
 	if m.Secondary {
-		l.suspect(f)
+		l.failSecondary(f)
 	} else {
 		l.fail(f)
 	}
 }
 
 func (l *launcher) exited(m control.Exited) {
-	p, name := &l.roll.processes[m.Process], l.name(m.Process)
+	p, name := &l.procs.processes[m.Process], l.name(m.Process)
 	p.exited = true
 	switch {
 	case p.failed, p.dead: // the reason is known
 	case m.Status != 0 && p.finalized:
 		l.failLate(failure{m.Status, name + describeExit(m)})
 	case m.Status != 0:
-		l.lose(m.Process, failure{m.Status, name + describeExit(m)})
+		l.processLost(m.Process, failure{m.Status, name + describeExit(m)})
 	case m.Wrapped:
-		l.lose(m.Process, failure{1, name + " ended without finalizing, under a wrapper that still runs"})
+		l.processLost(m.Process, failure{1, name + " ended without finalizing, under a wrapper that still runs"})
 	case p.joined && !p.finalized:
-		l.lose(m.Process, failure{1, name + " exited with status 0 without finalizing"})
+		l.processLost(m.Process, failure{1, name + " exited with status 0 without finalizing"})
 	case !p.joined:
-		l.noteAbsentee(m.Process)
+		l.noteNeverJoined(m.Process)
 	}
 }
 
@@ -126,7 +126,7 @@ func describeExit(m control.Exited) string {
 func (l *launcher) running() string {
 	const shown = 8
 	var runs []string
-	processes := l.roll.processes
+	processes := l.procs.processes
 	for i := 0; i < len(processes); i++ {
 		if processes[i].exited {
 			continue

@@ -29,7 +29,7 @@ type launcher struct {
 	stdin   io.Reader
 
 	gateways *gateways // nil without a site file
-	meeting  *meeting  // nil unless sites start apart
+	coupling *coupling // nil unless sites start apart
 	follower *follower // nil unless another site's launcher leads
 
 	programs   []control.Program
@@ -37,7 +37,7 @@ type launcher struct {
 	ready      int
 	suspending bool
 	started    bool
-	roll       roll
+	procs      procTable
 	survival   survival
 	ending     ending
 	exits      map[int]int // statuses by process, if they are to be listed
@@ -77,7 +77,7 @@ func Run(job *Job, streams Streams) int {
 
 func (l *launcher) setWorld(world *placement.Map) {
 	l.world, l.hosts = world, slices.Clone(world.Hosts())
-	l.roll.processes = make([]processState, world.Processes())
+	l.procs.processes = make([]processState, world.Processes())
 }
 
 // begin compiles what needs it, and then builds the tree.
@@ -125,7 +125,7 @@ func (l *launcher) fromTree(m control.Message) {
 	case control.Get:
 		l.get(m.Key)
 	case control.Put:
-		l.roll.processes[m.Key.Index].published = true
+		l.procs.processes[m.Key.Index].published = true
 	case control.Joined:
 		l.joined(m.Process)
 	case control.Rejoin:
@@ -153,7 +153,7 @@ func (l *launcher) fromTree(m control.Message) {
 		l.stopped()
 	case control.Interrupted:
 		if m.Again || !l.ending.interrupted {
-			l.interruptGently(m.Message)
+			l.interruptWithGrace(m.Message)
 		}
 	case control.Done:
 		l.finish()

@@ -9,10 +9,10 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
-// interruptGently is interrupt for Ctrl-C, which gives programs that handle it the grace period.
-func (l *launcher) interruptGently(message string) {
+// interruptWithGrace is interrupt for Ctrl-C, which gives programs that handle it the grace period.
+func (l *launcher) interruptWithGrace(message string) {
 	e := &l.ending
-	e.blame(failure{signalStatus("SIGINT"), message})
+	e.setCause(failure{signalStatus("SIGINT"), message})
 	if e.interrupted || e.terminating || e.killed || !l.started {
 		l.killNow()
 		return
@@ -30,7 +30,7 @@ func (l *launcher) interruptGently(message string) {
 
 // stopped ends the grace period early, lest a reader that has stalled use it up.
 func (l *launcher) stopped() {
-	if l.ending.stopped++; l.ending.stopped == len(l.roll.processes) {
+	if l.ending.stopped++; l.ending.stopped == len(l.procs.processes) {
 		l.killNow()
 	}
 }
@@ -50,7 +50,7 @@ func (l *launcher) signalled(name string) {
 	switch name {
 	case "SIGPIPE": // shows as an error in writing
 	case "SIGINT":
-		l.interruptGently("stopped by SIGINT")
+		l.interruptWithGrace("stopped by SIGINT")
 	case "SIGHUP", "SIGQUIT":
 		l.interrupt(name, failure{signalStatus(name), "stopped by " + name})
 	case "SIGTERM":
@@ -73,7 +73,7 @@ func (l *launcher) signalled(name string) {
 
 // interrupt passes a signal on and kills soon after; at once if it is the second.
 func (l *launcher) interrupt(signal string, f failure) {
-	l.ending.blame(f)
+	l.ending.setCause(f)
 	if l.ending.interrupted || l.ending.killed || !l.started {
 		l.killNow()
 		return
@@ -98,7 +98,7 @@ func (l *launcher) terminate() {
 	grace := settings.Grace.Get(l.job.Settings)
 	l.loop.After(grace, func() {
 		if running := l.running(); running != "" {
-			l.ending.blame(failure{status, fmt.Sprintf("killed %v after SIGTERM (see --grace); ranks still running: %s", grace, running)})
+			l.ending.setCause(failure{status, fmt.Sprintf("killed %v after SIGTERM (see --grace); ranks still running: %s", grace, running)})
 		}
 		l.killNow()
 	})

@@ -42,17 +42,17 @@ func (s *Sites) Combined() (all mapping.Placement) {
 // behindLogin reports whether this launcher reaches a site through its login host.
 func (s *Sites) behindLogin(site int) bool { return s.Own != site && s.Sites[site].Login.Name != "" }
 
-// door returns the host from which a site's others are reached.
-func (s *Sites) door(site int) control.Target {
-	door := thisHost()
+// frontEnd returns the host from which a site's others are reached.
+func (s *Sites) frontEnd(site int) control.Target {
+	frontEnd := thisHost()
 	if login := s.Sites[site].Login; s.behindLogin(site) {
-		door = control.Target{Host: -1, Name: login.Name, User: login.User}
+		frontEnd = control.Target{Host: -1, Name: login.Name, User: login.User}
 	}
-	door.Site = s.Sites[site].Name
-	return door
+	frontEnd.Site = s.Sites[site].Name
+	return frontEnd
 }
 
-func (s *Sites) isDoor(site int, h hostfile.Host) bool {
+func (s *Sites) isFrontEnd(site int, h hostfile.Host) bool {
 	if !s.behindLogin(site) {
 		return IsLocal(h)
 	}
@@ -83,9 +83,9 @@ func (j *Job) treeOfSites() control.Setup {
 
 func (j *Job) branch(site, firstHost int) control.Setup {
 	s := j.Sites
-	branch := control.Setup{Self: s.door(site), Remote: j.remoteOf(site), CPUs: j.CPUs}
+	branch := control.Setup{Self: s.frontEnd(site), Remote: j.remoteOf(site), CPUs: j.CPUs}
 	for i, h := range s.Layouts[site].Hosts {
-		if branch.Self.Host >= 0 || branch.Remote.OwnHost || !s.isDoor(site, h) {
+		if branch.Self.Host >= 0 || branch.Remote.OwnHost || !s.isFrontEnd(site, h) {
 			branch.Below = append(branch.Below, control.Target{Host: firstHost + i, Name: h.Name, User: h.User, Site: branch.Self.Site})
 		} else if branch.Self.Host = firstHost + i; branch.Self.Here {
 			branch.Self.Name = h.Name

@@ -34,29 +34,29 @@ func (l *launcher) survives() bool { return settings.Survive.Get(l.job.Settings)
 // outlives reports whether the job would go on after a death now.
 func (l *launcher) outlives() bool {
 	e := &l.ending
-	return l.survives() && l.started && !e.killed && !e.interrupted && !e.terminating && e.suspect == nil
+	return l.survives() && l.started && !e.killed && !e.interrupted && !e.terminating && e.secondary == nil
 }
 
-// lose follows the end of a process that has not finalized.
-func (l *launcher) lose(process int, f failure) {
-	switch p := &l.roll.processes[process]; {
+// processLost follows the end of a process that has not finalized.
+func (l *launcher) processLost(process int, f failure) {
+	switch p := &l.procs.processes[process]; {
 	case p.dead:
 	case l.outlives():
-		l.declare(process, f)
-	case l.survives() && l.ending.suspect != nil && !l.ending.killed:
+		l.declareDead(process, f)
+	case l.survives() && l.ending.secondary != nil && !l.ending.killed:
 		// A survivor has met this death before the launcher did, and has not recovered.
 		l.printer.Say(f.message)
-		l.fail(*l.ending.suspect)
+		l.fail(*l.ending.secondary)
 	default:
 		l.fail(f)
 	}
 }
 
-func (l *launcher) declare(process int, f failure) {
-	s, p := &l.survival, &l.roll.processes[process]
+func (l *launcher) declareDead(process int, f failure) {
+	s, p := &l.survival, &l.procs.processes[process]
 	p.dead = true
 	if !p.published {
-		l.withhold(process, f.message)
+		l.failLookups(process, f.message)
 	}
 	first, ranks := l.world.RanksOf(l.world.Process(process))
 	var alive []int
@@ -68,7 +68,7 @@ func (l *launcher) declare(process int, f failure) {
 	}
 	l.root.Deliver(control.Died{Process: process, First: first, Ranks: ranks, Ended: true, Reason: f.message})
 	if len(alive) > 0 {
-		l.mourn(alive, f)
+		l.reportDeath(alive, f)
 	}
 	l.settle(process)
 	l.checkNextWorld()
@@ -80,8 +80,8 @@ func (s *survival) beginWorld() {
 	s.crashed, s.broken, s.settled, s.released = nil, nil, 0, false
 }
 
-// mourn tells the user, and fails the job if no rank is left.
-func (l *launcher) mourn(ranks []int, f failure) {
+// reportDeath tells the user, and fails the job if no rank is left.
+func (l *launcher) reportDeath(ranks []int, f failure) {
 	s := &l.survival
 	if s.first == nil {
 		s.first = &f
@@ -94,12 +94,12 @@ func (l *launcher) mourn(ranks []int, f failure) {
 }
 
 func (l *launcher) settle(process int) {
-	s, p := &l.survival, &l.roll.processes[process]
+	s, p := &l.survival, &l.procs.processes[process]
 	if p.settled {
 		return
 	}
 	p.settled = true
-	if s.settled++; s.settled == len(l.roll.processes) {
+	if s.settled++; s.settled == len(l.procs.processes) {
 		s.released = true
 		l.root.Deliver(control.Released{})
 	}
@@ -109,7 +109,7 @@ func (l *launcher) crashed(m control.Crashed) {
 	host := l.hosts[l.world.BlockOf(l.world.Process(m.Process)).Host]
 	f := failure{m.Status, fmt.Sprintf("rank %d on %s: %s", m.Rank, host, strings.TrimRight(m.Message, "\n"))}
 	switch s := &l.survival; {
-	case l.roll.processes[m.Process].dead:
+	case l.procs.processes[m.Process].dead:
 	case l.outlives():
 		if s.crashed == nil {
 			s.crashed = map[int]bool{}
@@ -117,7 +117,7 @@ func (l *launcher) crashed(m control.Crashed) {
 		s.crashed[m.Rank] = true
 		reason, _, _ := strings.Cut(f.message, "\n")
 		l.root.Deliver(control.Died{Process: m.Process, First: m.Rank, Ranks: 1, Reason: reason})
-		l.mourn([]int{m.Rank}, f)
+		l.reportDeath([]int{m.Rank}, f)
 	default:
 		l.fail(f)
 	}
@@ -129,10 +129,10 @@ func (l *launcher) hostFailed(m control.HostFailed) {
 		return
 	}
 	l.printer.Say(m.Message)
-	for process := range l.roll.processes {
-		if p := &l.roll.processes[process]; !p.exited && slices.Contains(m.Lost, l.world.BlockOf(l.world.Process(process)).Host) {
+	for process := range l.procs.processes {
+		if p := &l.procs.processes[process]; !p.exited && slices.Contains(m.Lost, l.world.BlockOf(l.world.Process(process)).Host) {
 			p.exited = true
-			l.lose(process, failure{m.Status, l.name(process) + " was lost with its host"})
+			l.processLost(process, failure{m.Status, l.name(process) + " was lost with its host"})
 		}
 	}
 }
@@ -153,7 +153,7 @@ func (l *launcher) closing(m control.Closing) {
 // finalized: nobody can have made up for its work.
 func (l *launcher) checkRecovery() {
 	switch s := &l.survival; {
-	case s.first == nil || l.ending.cause != nil || l.ending.suspect != nil:
+	case s.first == nil || l.ending.cause != nil || l.ending.secondary != nil:
 	case len(s.unnoticed) > 0:
 		d := s.unnoticed[0]
 		l.ending.cause = &failure{d.status, fmt.Sprintf("rank %d has died, and no survivor has dealt with that", d.ranks[0])}
@@ -165,10 +165,10 @@ func (l *launcher) checkRecovery() {
 // aborted ends the processes of one communicator, and lets the others live.
 func (l *launcher) aborted(m control.Aborted) {
 	own := int(l.world.ProcessOf(m.Rank).Index)
-	l.lose(own, failure{m.Status, fmt.Sprintf("%s: %s", l.name(own), m.Message)})
+	l.processLost(own, failure{m.Status, fmt.Sprintf("%s: %s", l.name(own), m.Message)})
 	for _, process := range m.Processes {
-		if p := &l.roll.processes[process]; !p.exited && !p.finalized && !l.survival.released {
-			l.lose(process, failure{m.Status, fmt.Sprintf("%s was aborted by rank %d", l.name(process), m.Rank)})
+		if p := &l.procs.processes[process]; !p.exited && !p.finalized && !l.survival.released {
+			l.processLost(process, failure{m.Status, fmt.Sprintf("%s was aborted by rank %d", l.name(process), m.Rank)})
 		}
 	}
 }

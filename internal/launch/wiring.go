@@ -85,7 +85,7 @@ func (w *wiring) called(link int) string {
 	case w.Links[link].SSH.Name != "" || w.plan.Loopback:
 		return "127.0.0.1"
 	case w.Own == AllSites && isLoopback(host.Name):
-		return w.door(site).Name
+		return w.frontEnd(site).Name
 	default:
 		return host.Name
 	}

@@ -20,7 +20,7 @@ const module = "github.com/navette-mpi/navette/"
 // but for those that a lower layer names.
 var layers = []struct{ name, packages string }{
 	{"programs", "cmd examples internal/bench test tools"},
-	{"faces", "mpi capi"},
+	{"bindings", "mpi capi"},
 	{"launcher", "internal/launch"},
 	{"start-up", "internal/boot"},
 	{"traces", "internal/trace"},

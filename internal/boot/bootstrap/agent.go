@@ -16,8 +16,8 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
-// launched is the session of a process that Navette's launcher started.
-type launched struct {
+// agentSession is the session of a process that Navette's launcher started.
+type agentSession struct {
 	membership Membership
 	socket     net.Conn
 	conn       *control.Conn
@@ -47,7 +47,7 @@ func joinAgent(getenv func(string) string, orphaned func()) (Session, error) {
 	if err != nil {
 		return nil, fault.New(fault.Other, "cannot reach the launcher (to run alone, set %s=1): %w", control.AloneVariable, err)
 	}
-	s := &launched{socket: socket, closed: make(chan struct{}), hungUp: make(chan struct{}), lookups: map[int]*lookup{}}
+	s := &agentSession{socket: socket, closed: make(chan struct{}), hungUp: make(chan struct{}), lookups: map[int]*lookup{}}
 	if err := s.enter(getenv(control.TokenVariable), index); err != nil {
 		socket.Close()
 		return nil, fault.New(fault.Other, "cannot join the job: %w", err)
@@ -56,7 +56,7 @@ func joinAgent(getenv func(string) string, orphaned func()) (Session, error) {
 	return s, nil
 }
 
-func (s *launched) enter(token string, index int) error {
+func (s *agentSession) enter(token string, index int) error {
 	if err := control.Greet(s.socket, token); err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *launched) enter(token string, index int) error {
 	return fmt.Errorf("the launcher answered with %T", answer)
 }
 
-func (s *launched) listen(orphaned func()) {
+func (s *agentSession) listen(orphaned func()) {
 	for {
 		m, err := s.conn.Receive()
 		if err != nil {
@@ -123,13 +123,13 @@ func (s *launched) listen(orphaned func()) {
 // exitOrphaned says nothing: standard error led to the agent that is gone.
 func exitOrphaned() { os.Exit(1) }
 
-func (s *launched) Membership() Membership { return s.membership }
+func (s *agentSession) Membership() Membership { return s.membership }
 
-func (s *launched) Publish(card []byte) error {
+func (s *agentSession) Publish(card []byte) error {
 	return s.send(control.Put{Key: control.Key{Kind: control.Card, Index: s.index()}, Value: card})
 }
 
-func (s *launched) Lookup(ctx context.Context, peer placement.Process) ([]byte, error) {
+func (s *agentSession) Lookup(ctx context.Context, peer placement.Process) ([]byte, error) {
 	if !s.membership.Map.Has(peer) {
 		return nil, notInJob(peer)
 	}
@@ -151,7 +151,7 @@ func (s *launched) Lookup(ctx context.Context, peer placement.Process) ([]byte, 
 }
 
 // ask returns the lookup of a process, which concurrent callers share.
-func (s *launched) ask(process int) (*lookup, error) {
+func (s *agentSession) ask(process int) (*lookup, error) {
 	s.mu.Lock()
 	l, asked := s.lookups[process]
 	if !asked {
@@ -165,7 +165,7 @@ func (s *launched) ask(process int) (*lookup, error) {
 	return l, s.send(control.Get{Key: control.Key{Kind: control.Card, Index: process}})
 }
 
-func (s *launched) answer(put control.Put) {
+func (s *agentSession) answer(put control.Put) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if l := s.lookups[put.Key.Index]; l != nil {
@@ -175,7 +175,7 @@ func (s *launched) answer(put control.Put) {
 	}
 }
 
-func (s *launched) Fail(f Failure) {
+func (s *agentSession) Fail(f Failure) {
 	err := s.send(control.Failed{Process: s.index(), Rank: f.Rank, Status: f.Status, Message: f.Message, Secondary: f.Secondary})
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "navette: rank %d: %s\n", f.Rank, f.Message)
@@ -183,7 +183,7 @@ func (s *launched) Fail(f Failure) {
 }
 
 // Close waits until the agent has hung up, so that the rank's next program cannot overtake it.
-func (s *launched) Close() (err error) {
+func (s *agentSession) Close() (err error) {
 	s.closing.Do(func() {
 		close(s.closed)
 		if err = s.send(control.Finalized{Process: s.index()}); err == nil {
@@ -194,9 +194,9 @@ func (s *launched) Close() (err error) {
 	return err
 }
 
-func (s *launched) index() int { return int(s.membership.Self.Index) }
+func (s *agentSession) index() int { return int(s.membership.Self.Index) }
 
-func (s *launched) send(m control.Message) error {
+func (s *agentSession) send(m control.Message) error {
 	if err := s.conn.Send(m); err != nil {
 		return fault.New(fault.Other, "cannot reach the launcher: %w", err)
 	}

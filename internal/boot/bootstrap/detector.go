@@ -8,7 +8,7 @@ import (
 // A FailureDetector is the line to a launcher that lets the job outlive its ranks. A
 // message that cannot be sent is dropped, since the process ends with its agent.
 type FailureDetector struct {
-	session *launched
+	session *agentSession
 
 	// The session's lock guards these.
 	handler func(control.Message)
@@ -16,41 +16,41 @@ type FailureDetector struct {
 }
 
 // Listen passes on each control.Died and control.Released, in order, beginning with those that have come already.
-func (w *FailureDetector) Listen(handler func(control.Message)) {
-	w.session.mu.Lock()
-	defer w.session.mu.Unlock()
-	for _, m := range w.early {
+func (d *FailureDetector) Listen(handler func(control.Message)) {
+	d.session.mu.Lock()
+	defer d.session.mu.Unlock()
+	for _, m := range d.early {
 		handler(m)
 	}
-	w.handler, w.early = handler, nil
+	d.handler, d.early = handler, nil
 }
 
-func (w *FailureDetector) deliver(m control.Message) {
-	w.session.mu.Lock()
-	defer w.session.mu.Unlock()
-	if w.handler == nil {
-		w.early = append(w.early, m)
+func (d *FailureDetector) deliver(m control.Message) {
+	d.session.mu.Lock()
+	defer d.session.mu.Unlock()
+	if d.handler == nil {
+		d.early = append(d.early, m)
 	} else {
-		w.handler(m)
+		d.handler(m)
 	}
 }
 
 // Suspect says that a peer cannot be reached.
-func (w *FailureDetector) Suspect(peer placement.Process, cause error) {
-	if w.session.membership.Map.Has(peer) {
-		_ = w.session.send(control.Suspected{By: w.session.index(), Process: int(peer.Index), Reason: cause.Error()})
+func (d *FailureDetector) Suspect(peer placement.Process, cause error) {
+	if d.session.membership.Map.Has(peer) {
+		_ = d.session.send(control.Suspected{By: d.session.index(), Process: int(peer.Index), Reason: cause.Error()})
 	}
 }
 
 // Crashed says that one of this process's ranks has died.
-func (w *FailureDetector) Crashed(f Failure) {
-	_ = w.session.send(control.Crashed{Process: w.session.index(), Rank: f.Rank, Status: f.Status, Message: f.Message})
+func (d *FailureDetector) Crashed(f Failure) {
+	_ = d.session.send(control.Crashed{Process: d.session.index(), Rank: f.Rank, Status: f.Status, Message: f.Message})
 }
 
 // Aborted asks for the end of some processes.
-func (w *FailureDetector) Aborted(m control.Aborted) { _ = w.session.send(m) }
+func (d *FailureDetector) Aborted(m control.Aborted) { _ = d.session.send(m) }
 
 // Closing says that this process waits for control.Released.
-func (w *FailureDetector) Closing(noticed []int) {
-	_ = w.session.send(control.Closing{Process: w.session.index(), Noticed: noticed})
+func (d *FailureDetector) Closing(noticed []int) {
+	_ = d.session.send(control.Closing{Process: d.session.index(), Noticed: noticed})
 }

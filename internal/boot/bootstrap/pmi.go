@@ -131,7 +131,7 @@ func (s *pmiSession) Membership() Membership { return s.membership }
 func (s *pmiSession) Publish(card []byte) error {
 	ctx, cancel := limited(s.joinTimeout)
 	defer cancel()
-	err := s.tell(ctx, card)
+	err := s.putOwn(ctx, card)
 	if err == nil {
 		err = s.awaitAll(ctx)
 	}
@@ -166,7 +166,7 @@ func (s *pmiSession) watch() {
 	}
 }
 
-func (s *pmiSession) tell(ctx context.Context, card []byte) error {
+func (s *pmiSession) putOwn(ctx context.Context, card []byte) error {
 	self, world := s.membership.Self, s.membership.Map
 	err := s.client.Put(ctx, cardKey(self.Index), card)
 	if host := world.BlockOf(self).Host; err == nil && host < describedHosts && firstOn(world, host) == int(self.Index) {

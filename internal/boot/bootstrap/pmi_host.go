@@ -41,16 +41,16 @@ func (s *pmiSession) watchSiblings(ctx context.Context, ended context.CancelCaus
 		case <-time.After(pause):
 		}
 		// Slurm forks all tasks of a host before it lets any run.
-		if running := tasksBeside(s.getenv("SLURM_TASK_PID")); running > 0 && running < wanted {
+		if running := siblingTasks(s.getenv("SLURM_TASK_PID")); running > 0 && running < wanted {
 			ended(fmt.Errorf("%d of the %d processes on this host ended without joining the job", wanted-running, wanted))
 			return
 		}
 	}
 }
 
-// tasksBeside counts the children of the slurmstepd that started a task. It
+// siblingTasks counts the children of the slurmstepd that started a task. It
 // returns 0 where /proc does not show them, as in a container.
-func tasksBeside(task string) (children int) {
+func siblingTasks(task string) (children int) {
 	status, _ := os.ReadFile("/proc/" + task + "/status")
 	_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
 	parent, _, _ := strings.Cut(rest, "\n")

@@ -26,8 +26,8 @@ const Version = version.Release + "/4"
 // GreetingMark opens a greeting.
 const GreetingMark = "navette-control "
 
-// ErrStranger means that a greeting is malformed or has the wrong token.
-var ErrStranger = errors.New("the other end is not part of this job")
+// ErrNotInJob means that a greeting is malformed or has the wrong token.
+var ErrNotInJob = errors.New("the other end is not part of this job")
 
 // VersionError means that the other end is another version of Navette.
 type VersionError struct{ Theirs string }
@@ -56,7 +56,7 @@ func CheckGreeting(line, token string) error {
 	rest, marked := strings.CutPrefix(strings.TrimSuffix(line, "\n"), GreetingMark)
 	theirs, shown, _ := strings.Cut(rest, " ")
 	if !marked || subtle.ConstantTimeCompare([]byte(shown), []byte(token)) != 1 {
-		return ErrStranger
+		return ErrNotInJob
 	}
 	if theirs != Version {
 		return &VersionError{theirs}

@@ -30,7 +30,7 @@ func TestMessagesArriveAsSent(t *testing.T) {
 }
 
 func TestGreetingChecksTheTokenBeforeTheVersion(t *testing.T) {
-	if err := CheckGreeting("navette-control 9.9.9/4 guess\n", "token"); !errors.Is(err, ErrStranger) {
+	if err := CheckGreeting("navette-control 9.9.9/4 guess\n", "token"); !errors.Is(err, ErrNotInJob) {
 		t.Errorf("wrong token: got %v", err)
 	}
 	err := CheckGreeting("navette-control 9.9.9/4 token\n", "token")

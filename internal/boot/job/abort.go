@@ -64,8 +64,8 @@ func (j *Job) AbortGroup(c *comm.Comm, code int, cause error) {
 	os.Exit(status)
 }
 
-// echoDelay lets the rank that met an error report it before those that only heard of it.
-const echoDelay = 2 * time.Second
+// secondaryDelay lets the rank that met an error report it before those that only heard of it.
+const secondaryDelay = 2 * time.Second
 
 // Fail ends the whole job because of a rank's error, and exits with status.
 func (j *Job) Fail(rank, status int, err error) {
@@ -78,7 +78,7 @@ func (j *Job) fail(rank, status int, err error) {
 		record.Of(j.Process).Flush()
 	}
 	if fault.IsEcho(err) {
-		time.Sleep(echoDelay)
+		time.Sleep(secondaryDelay)
 	} else if j.checker != nil {
 		time.Sleep(findingDelay)
 	}

@@ -20,7 +20,7 @@ import (
 // first needed, so jobs that meet within a host never listen on a network.
 type interJob struct {
 	values settings.Values
-	home   func(context.Context, placement.Process, string) (transport.Transport, []byte, error)
+	ownJob func(context.Context, placement.Process, string) (transport.Transport, []byte, error)
 
 	mu         sync.Mutex
 	id         transport.Identity
@@ -29,37 +29,37 @@ type interJob struct {
 }
 
 // Card implements engine.InterJob.
-func (b *interJob) Card(p *engine.Process) (*contact.Card, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.card == nil {
-		b.id.Contacts, b.transports = contact.NewBook(), map[string]transport.Transport{}
-		b.card = b.id.Contacts.CardOf(b.id.Self, b.id.Map)
-		b.card.Terms = b.values.Terms()
+func (x *interJob) Card(p *engine.Process) (*contact.Card, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.card == nil {
+		x.id.Contacts, x.transports = contact.NewBook(), map[string]transport.Transport{}
+		x.card = x.id.Contacts.CardOf(x.id.Self, x.id.Map)
+		x.card.Terms = x.values.Terms()
 	}
 	nearest := sockets
-	if networksFor(b.values)[0].name == sharedMemory.name {
+	if networksFor(x.values)[0].name == sharedMemory.name {
 		nearest = sharedMemory
 	}
-	err := b.open(p, nearest)
-	return b.card, err
+	err := x.open(p, nearest)
+	return x.card, err
 }
 
-func (b *interJob) open(p *engine.Process, n network) error {
-	if b.transports[n.name] != nil {
+func (x *interJob) open(p *engine.Process, n network) error {
+	if x.transports[n.name] != nil {
 		return nil
 	}
-	t, err := n.new(b.id, b.values)
+	t, err := n.new(x.id, x.values)
 	if err == nil {
-		err = p.Extend(t, b.id.Contacts)
+		err = p.Extend(t, x.id.Contacts)
 	}
 	if err != nil {
 		return err
 	}
-	card := *b.card
+	card := *x.card
 	card.Addresses = maps.Clone(card.Addresses)
 	card.Addresses[n.name] = t.Address()
-	b.card, b.transports[n.name] = &card, t
+	x.card, x.transports[n.name] = &card, t
 	return nil
 }
 
@@ -69,14 +69,14 @@ func shareMemory(a, b *contact.Card) bool {
 }
 
 // Admit implements engine.InterJob.
-func (b *interJob) Admit(p *engine.Process, cards []*contact.Card) (reached bool, _ error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (x *interJob) Admit(p *engine.Process, cards []*contact.Card) (reached bool, _ error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	for _, card := range cards {
-		if card.Terms != b.card.Terms {
-			return false, fault.New(fault.NotSame, "jobs that meet must set collectives and eager messages alike, but this one has [%s] and another [%s]", b.card.Terms, card.Terms)
+		if card.Terms != x.card.Terms {
+			return false, fault.New(fault.NotSame, "jobs that meet must set collectives and eager messages alike, but this one has [%s] and another [%s]", x.card.Terms, card.Terms)
 		}
-		if err := b.id.Contacts.Add(card); err != nil {
+		if err := x.id.Contacts.Add(card); err != nil {
 			return false, err
 		}
 	}
@@ -84,29 +84,29 @@ func (b *interJob) Admit(p *engine.Process, cards []*contact.Card) (reached bool
 	if !apart || !slices.ContainsFunc(cards, func(c *contact.Card) bool { return c.Addresses[sockets.name] == nil }) {
 		return true, nil
 	}
-	if settings.Transport.Get(b.values) == sharedMemory.name {
+	if settings.Transport.Get(x.values) == sharedMemory.name {
 		return false, fault.New(fault.Other, "the jobs cannot share memory; set %s to auto", settings.Transport.Name)
 	}
-	return false, b.open(p, sockets)
+	return false, x.open(p, sockets)
 }
 
-func (b *interJob) route(ctx context.Context, peer placement.Process, name string) (transport.Transport, []byte, error) {
-	if peer.Job == b.id.Self.Job {
-		return b.home(ctx, peer, name)
+func (x *interJob) route(ctx context.Context, peer placement.Process, name string) (transport.Transport, []byte, error) {
+	if peer.Job == x.id.Self.Job {
+		return x.ownJob(ctx, peer, name)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	theirs := b.id.Contacts.Find(peer)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	theirs := x.id.Contacts.Find(peer)
 	if theirs == nil {
 		return nil, nil, errors.New("no communicator has joined it to this process")
 	}
 	if name == "" {
-		if name = sockets.name; shareMemory(b.card, theirs) {
+		if name = sockets.name; shareMemory(x.card, theirs) {
 			name = sharedMemory.name
 		}
 	}
-	if b.transports[name] == nil || theirs.Addresses[name] == nil || name == sharedMemory.name && !shareMemory(b.card, theirs) {
+	if x.transports[name] == nil || theirs.Addresses[name] == nil || name == sharedMemory.name && !shareMemory(x.card, theirs) {
 		return nil, nil, fault.New(fault.Other, "transport %q is not in use, or does not reach %s", name, theirs.Describe())
 	}
-	return b.transports[name], theirs.Addresses[name], nil
+	return x.transports[name], theirs.Addresses[name], nil
 }

@@ -80,8 +80,8 @@ func start(config engine.Config, networks []network, id transport.Identity, publ
 	}
 	config.Route = router{id, networks, config.Transports, find, new(sync.Once)}.route
 	if config.Model == nil {
-		b := &interJob{id: transport.Identity{Self: id.Self, Map: id.Map}, values: config.Settings, home: config.Route}
-		config.InterJob, config.Route = b, b.route
+		other := &interJob{id: transport.Identity{Self: id.Self, Map: id.Map}, values: config.Settings, ownJob: config.Route}
+		config.InterJob, config.Route = other, other.route
 	}
 	own := card{}
 	for i, n := range networks {

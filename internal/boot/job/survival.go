@@ -61,19 +61,19 @@ type localDetector struct {
 	closing int
 }
 
-func (w *localDetector) Suspect(peer placement.Process, cause error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.closing < len(w.job.Processes) {
-		w.job.Fail(fmt.Errorf("process %d cannot be reached: %w", peer.Index, cause))
+func (d *localDetector) Suspect(peer placement.Process, cause error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closing < len(d.job.Processes) {
+		d.job.Fail(fmt.Errorf("process %d cannot be reached: %w", peer.Index, cause))
 	}
 }
 
-func (w *localDetector) Closing([]int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.closing++; w.closing == len(w.job.Processes) {
-		for _, p := range w.job.Processes {
+func (d *localDetector) Closing([]int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closing++; d.closing == len(d.job.Processes) {
+		for _, p := range d.job.Processes {
 			p.Release()
 		}
 	}

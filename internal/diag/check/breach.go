@@ -10,5 +10,5 @@ import (
 func (c *Checker) Breach(r *engine.Rank, breach error) {
 	const problem = "a call breaches the standard, though it runs"
 	side := Caller(r, nil)
-	c.once(likeness{problem: problem, one: side.Name + side.Place}, fmt.Sprintf("%s\n  %s: %v", problem, side, breach))
+	c.once(findingKey{problem: problem, one: side.Name + side.Place}, fmt.Sprintf("%s\n  %s: %v", problem, side, breach))
 }

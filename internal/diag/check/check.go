@@ -25,13 +25,13 @@ type Checker struct {
 	relaxed    map[source.Call]bool // sends that are no longer held
 
 	mu         sync.Mutex // taken after the engine's lock
-	reported   map[likeness]bool
+	reported   map[findingKey]bool
 	statements map[pairing]waiting
 	excused    map[engine.Context]bool // communicators whose collectives a context has interrupted
 }
 
-// A likeness is what findings share that are reported only once.
-type likeness struct{ problem, one, other string }
+// A findingKey is what findings share that are reported only once.
+type findingKey struct{ problem, one, other string }
 
 // Start checks p if its settings say so, and otherwise returns nil. No rank may have begun.
 // Report gets each finding, and must not call the engine.
@@ -42,7 +42,7 @@ func Start(p *engine.Process, report func(finding string)) *Checker {
 	c := &Checker{
 		process: p, report: report, stop: make(chan struct{}),
 		finalizers: map[*engine.Rank]source.Call{}, relaxed: map[source.Call]bool{},
-		reported: map[likeness]bool{}, statements: map[pairing]waiting{}, excused: map[engine.Context]bool{},
+		reported: map[findingKey]bool{}, statements: map[pairing]waiting{}, excused: map[engine.Context]bool{},
 	}
 	p.Audit(c)
 	p.HandleOOB(engine.CheckTopic, c.read)
@@ -90,9 +90,9 @@ func (c *Checker) Finish(closedWell bool) error {
 }
 
 // Found reports a finding that was made elsewhere.
-func (c *Checker) Found(finding string) { c.once(likeness{problem: finding}, finding) }
+func (c *Checker) Found(finding string) { c.once(findingKey{problem: finding}, finding) }
 
-func (c *Checker) once(l likeness, finding string) {
+func (c *Checker) once(l findingKey, finding string) {
 	c.mu.Lock()
 	repeated := c.reported[l]
 	c.reported[l] = true
@@ -136,7 +136,7 @@ func (s Side) String() string {
 
 // found reports a problem between two calls, and what each of them does.
 func (c *Checker) found(problem string, one Side, does string, other Side, otherDoes string) {
-	c.once(likeness{problem, one.Name + one.Place, other.Name + other.Place}, fmt.Sprintf("%s\n  %s, %s\n  %s, %s", problem, one, does, other, otherDoes))
+	c.once(findingKey{problem, one.Name + one.Place, other.Name + other.Place}, fmt.Sprintf("%s\n  %s, %s\n  %s, %s", problem, one, does, other, otherDoes))
 }
 
 func encode(value any) []byte {

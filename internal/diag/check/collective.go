@@ -11,7 +11,7 @@ import (
 )
 
 // Ranks that must agree on a collective each make a statement, and one passes
-// its own to the other's process in a note. Nobody waits, so the check serves
+// its own to the other's process in an out-of-band message. Nobody waits, so the check serves
 // every form of collective, and changes no program's course.
 
 // A Collective is one call on a communicator.
@@ -40,7 +40,7 @@ type pairing struct {
 	Block    bool // it is about the data that From sends To, not about the call
 }
 
-type note struct {
+type message struct {
 	Pairing   pairing
 	Statement Statement
 }
@@ -62,9 +62,9 @@ func (c *Checker) Tell(call Collective, from, to placement.Endpoint, block bool,
 	at := pairing{call, from, to, block}
 	s.Troubled = c.process.Troubled()
 	if process := c.process.Map().ProcessOf(to.Rank()); process != c.process.Self() {
-		c.process.SendOOB(process, engine.CheckTopic, encode(note{at, s}))
+		c.process.SendOOB(process, engine.CheckTopic, encode(message{at, s}))
 	} else {
-		c.meet(at, waiting{s, true})
+		c.match(at, waiting{s, true})
 	}
 }
 
@@ -77,19 +77,19 @@ func (c *Checker) Excuse(call Collective, from, to placement.Endpoint) {
 func (c *Checker) Expect(call Collective, from, to placement.Endpoint, block bool, s Statement) {
 	if from.Job() == to.Job() {
 		s.Troubled = c.process.Troubled()
-		c.meet(pairing{call, from, to, block}, waiting{s, false})
+		c.match(pairing{call, from, to, block}, waiting{s, false})
 	}
 }
 
 func (c *Checker) read(_ placement.Process, encoded []byte) {
-	var n note
+	var n message
 	if json.Unmarshal(encoded, &n) == nil {
-		c.meet(n.Pairing, waiting{n.Statement, true})
+		c.match(n.Pairing, waiting{n.Statement, true})
 	}
 }
 
-// meet compares two statements once both are here.
-func (c *Checker) meet(at pairing, s waiting) {
+// match compares two statements once both are here.
+func (c *Checker) match(at pairing, s waiting) {
 	c.mu.Lock()
 	other, met := c.statements[at]
 	switch {
@@ -130,7 +130,7 @@ func (c *Checker) compare(at pairing, a, b Statement) {
 	}
 }
 
-// reportUnanswered leaves out the statements that await a note, which may still be on its way.
+// reportUnanswered leaves out the statements that await a message, which may still be on its way.
 // After a death or a revocation, ranks leave a communicator at different calls.
 func (c *Checker) reportUnanswered() {
 	if c.process.Troubled() {

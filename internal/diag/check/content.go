@@ -19,8 +19,8 @@ type Content struct {
 }
 
 const (
-	// mostStretches is how much of an element is described.
-	mostStretches = 32
+	// mostRuns is how much of an element is described.
+	mostRuns = 32
 	// mostCompared bounds the stretches compared in arrays of mixed elements.
 	mostCompared = 1 << 10
 )
@@ -31,7 +31,7 @@ func ContentOf(b datatype.Buffer) Content {
 		return Content{}
 	}
 	c := Content{Bytes: b.Size(), Count: b.Count}
-	c.Stretches, c.Whole = b.Type.Signature(mostStretches)
+	c.Stretches, c.Whole = b.Type.Signature(mostRuns)
 	if len(c.Stretches) == 1 && c.Whole {
 		if c.Stretches[0].Kind == datatype.Uint8 && source.Foreign == nil { // what Go packs is a []byte
 			c.Stretches[0].Kind = datatype.Raw

@@ -115,13 +115,13 @@ func (s *Snapshot) collectiveCauses() []string {
 		context uint64
 		number  int
 	}
-	type entrant struct {
+	type participant struct {
 		*Wait
 		kind string
 		op   Op
 	}
 	var unlike, refused causes[Call]
-	first, latest := map[turn]entrant{}, map[uint64]int{}
+	first, latest := map[turn]participant{}, map[uint64]int{}
 	for i := range s.Waits {
 		w := &s.Waits[i]
 		for _, op := range w.Ops {
@@ -131,7 +131,7 @@ func (s *Snapshot) collectiveCauses() []string {
 			}
 			latest[at.context] = max(latest[at.context], at.number)
 			if other, seen := first[at]; !seen {
-				first[at] = entrant{w, kind, op}
+				first[at] = participant{w, kind, op}
 			} else if other.kind != kind {
 				unlike.add(w.Call, w.Rank, func() string {
 					return fmt.Sprintf("cause: collective %d of %s is %s on rank %d, but %s on rank %d", at.number, op.communicator(), other.kind, other.Rank, kind, w.Rank)

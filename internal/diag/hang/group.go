@@ -15,7 +15,7 @@ type group struct {
 	varies  [ShownOps]struct{ peer, offset, tag, amount bool }
 }
 
-type likeness struct {
+type groupKey struct {
 	call   Call
 	ops    int
 	roles  [ShownOps]Role
@@ -27,8 +27,8 @@ type likeness struct {
 // listedAlone is the most waits that get a line each when their peers or tags differ.
 const listedAlone = 4
 
-func likenessOf(w *Wait) likeness {
-	l := likeness{call: w.Call, ops: len(w.Ops), anyOne: w.AnyOne}
+func keyOf(w *Wait) groupKey {
+	l := groupKey{call: w.Call, ops: len(w.Ops), anyOne: w.AnyOne}
 	if inCollective(w) {
 		l.ops, l.roles[0], l.comms[0], l.turn = 1, Collective, w.Ops[0].Comm, TurnOf(w.Ops[0].Tag)
 		return l
@@ -45,14 +45,14 @@ func inCollective(w *Wait) bool {
 
 // groups returns the groups in the order of their first ranks.
 func (s *Snapshot) groups() (groups []*group) {
-	byLikeness := map[likeness]*group{}
+	byKey := map[groupKey]*group{}
 	for i := range s.Waits {
 		w := &s.Waits[i]
-		l := likenessOf(w)
-		g := byLikeness[l]
+		l := keyOf(w)
+		g := byKey[l]
 		if g == nil {
 			g = new(group)
-			byLikeness[l], groups = g, append(groups, g)
+			byKey[l], groups = g, append(groups, g)
 		}
 		g.add(w, l.ops, s.WorldSize)
 	}

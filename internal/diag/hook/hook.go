@@ -1,4 +1,4 @@
-// Package hook shows tools the calls that a program makes. A face announces a
+// Package hook shows tools the calls that a program makes. A binding announces a
 // communicating call like this, which costs one branch while no tool is attached:
 //
 //	if rank.Watched() {
@@ -42,7 +42,7 @@ const None = -32766
 type Call struct {
 	Name string // as the program spells it: "Send" or "MPI_Send"
 	Kind Kind
-	PC   source.PC // in the program; Enter finds it if the face leaves it zero
+	PC   source.PC // in the program; Enter finds it if the binding leaves it zero
 	Rank *engine.Rank
 	Comm *comm.Comm // nil if the call names none
 
@@ -70,20 +70,20 @@ type Tool interface {
 	Leave(c *Call, mark uint64)
 }
 
-// A board holds the tools of a process.
-type board struct {
+// A toolList holds the tools of a process.
+type toolList struct {
 	mu    sync.Mutex
 	tools atomic.Pointer[[]Tool]
 }
 
-func boardOf(p *engine.Process) *board {
+func toolsOf(p *engine.Process) *toolList {
 	if p.Board.Load() == nil {
-		p.Board.CompareAndSwap(nil, new(board))
+		p.Board.CompareAndSwap(nil, new(toolList))
 	}
-	return p.Board.Load().(*board)
+	return p.Board.Load().(*toolList)
 }
 
-func (b *board) list() []Tool {
+func (b *toolList) list() []Tool {
 	if tools := b.tools.Load(); tools != nil {
 		return *tools
 	}
@@ -93,7 +93,7 @@ func (b *board) list() []Tool {
 // Attach shows t every call that begins from now on. Tools enter in the order
 // they attached, and leave in the opposite one.
 func Attach(p *engine.Process, t Tool) {
-	b := boardOf(p)
+	b := toolsOf(p)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.tools.Store(new(append(slices.Clone(b.list()), t)))
@@ -112,7 +112,7 @@ var spare = sync.Pool{New: func() any {
 
 // Enter announces a call. It returns a copy to call Leave on, or nil if no tool is attached.
 func Enter(call *Call) *Call {
-	tools := boardOf(call.Rank.Process()).list()
+	tools := toolsOf(call.Rank.Process()).list()
 	if len(tools) == 0 {
 		return nil
 	}

@@ -11,14 +11,14 @@ import (
 )
 
 const (
-	// pulsesPerLimit is how often process 0 looks within the time that makes a deadlock.
-	pulsesPerLimit = 6
-	// pulseRest keeps looking to a small share of the time when there are very many ranks.
-	pulseRest = 10
+	// pollsPerLimit is how often process 0 looks within the time that makes a deadlock.
+	pollsPerLimit = 6
+	// pollRest keeps looking to a small share of the time when there are very many ranks.
+	pollRest = 10
 	// mostWarnings is for a program that stands still again and again, and goes on each time.
 	mostWarnings = 3
-	// secondLook is the longest pause before a doubt is taken to last.
-	secondLook = 200 * time.Millisecond
+	// recheckDelay is the longest pause before a doubt is taken to last.
+	recheckDelay = 200 * time.Millisecond
 )
 
 // leads reports whether all earlier processes are dead.
@@ -34,7 +34,7 @@ func (m *Monitor) leads() bool {
 func (m *Monitor) watch() {
 	limit := max(settings.DeadlockAfter.Get(m.process.Settings()), time.Millisecond)
 	var warnings []string
-	for due, rest := limit, limit/pulsesPerLimit; ; {
+	for due, rest := limit, limit/pollsPerLimit; ; {
 		select {
 		case <-m.ctx.Done():
 			return
@@ -44,8 +44,8 @@ func (m *Monitor) watch() {
 			continue
 		}
 		began := time.Now()
-		still := m.stillFor()
-		rest = max(limit/pulsesPerLimit, min(pulseRest*time.Since(began), limit))
+		still := m.quiescentFor()
+		rest = max(limit/pollsPerLimit, min(pollRest*time.Since(began), limit))
 		if still < limit {
 			due = limit
 		} else if still >= due {
@@ -56,9 +56,9 @@ func (m *Monitor) watch() {
 	}
 }
 
-// stillFor returns how long no rank has moved and nothing has been in flight, or 0.
-func (m *Monitor) stillFor() time.Duration {
-	a := m.ask(0, pulse)
+// quiescentFor returns how long no rank has moved and nothing has been in flight, or 0.
+func (m *Monitor) quiescentFor() time.Duration {
+	a := m.ask(0, askQuiescence)
 	if a.Moving || a.Quiescence.InFlight != 0 || a.Quiescence.Waits == 0 {
 		return 0
 	}
@@ -67,13 +67,13 @@ func (m *Monitor) stillFor() time.Duration {
 
 // investigate reports a quiescent job, unless it has been warned of, and returns the warnings so far.
 func (m *Monitor) investigate(still time.Duration, warnings []string) []string {
-	a := m.ask(0, inquest)
+	a := m.ask(0, askDeadlock)
 	if !a.Moving && a.Activity == Helped { // perhaps only for a moment, as by the deadline of a connection that is being made
-		time.Sleep(min(still, secondLook))
-		a = m.ask(0, inquest)
+		time.Sleep(min(still, recheckDelay))
+		a = m.ask(0, askDeadlock)
 	}
 	// A thread may have sent something, and then ended, just before the threads were counted.
-	if a.Moving || !a.Snapshot.AllWait() || m.stillFor() < still {
+	if a.Moving || !a.Snapshot.AllWait() || m.quiescentFor() < still {
 		return warnings
 	}
 	report := a.Snapshot.Deadlock()
@@ -87,7 +87,7 @@ func (m *Monitor) investigate(still time.Duration, warnings []string) []string {
 		} else if relied {
 			m.config.Warn("check: the program relies on buffering, unless another thread or goroutine would end a wait\n" + report)
 		}
-		m.ask(0, release)
+		m.ask(0, releaseSends)
 		return warnings
 	case settings.Deadlock.Get(m.process.Settings()) == "ignore":
 		return warnings

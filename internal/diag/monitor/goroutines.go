@@ -75,8 +75,8 @@ func (g goroutine) calls(functions ...string) bool {
 	return slices.ContainsFunc(g, func(f runtime.Frame) bool { return slices.Contains(functions, f.Function) })
 }
 
-// isPlumbing is true of the frames that start, park and wake goroutines for others.
-func isPlumbing(f runtime.Frame) bool {
+// isScheduling is true of the frames that start, park and wake goroutines for others.
+func isScheduling(f runtime.Frame) bool {
 	return slices.ContainsFunc([]string{"runtime.", "runtime/pprof.", "sync.", "context.", "os/signal.", "golang.org/x/sync/"},
 		func(prefix string) bool { return strings.HasPrefix(f.Function, prefix) })
 }
@@ -90,7 +90,7 @@ func (g goroutine) isProgram() bool {
 		if strings.HasPrefix(f.Function, "os/signal.NotifyContext") { // a signal may start the function of a context.AfterFunc
 			return true
 		}
-		if !isPlumbing(f) {
+		if !isScheduling(f) {
 			return !isInternal(f.Function, f.File)
 		}
 	}
@@ -102,7 +102,7 @@ func (g goroutine) runsRank() bool {
 }
 
 func (g goroutine) inMPI() bool {
-	innermost := slices.IndexFunc(g, func(f runtime.Frame) bool { return !isPlumbing(f) })
+	innermost := slices.IndexFunc(g, func(f runtime.Frame) bool { return !isScheduling(f) })
 	return g.calls(module+"internal/engine.(*Process).await") || innermost >= 0 && g[innermost].Function == module+"mpi.Main"
 }
 

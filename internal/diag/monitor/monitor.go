@@ -1,8 +1,8 @@
 // Package monitor watches a whole job from within. It finds deadlocks, and
 // gathers the job's state for whoever asks.
 //
-// The processes form a tree, and pass questions down it and answers up it as
-// the engine's notes, so the launcher does not matter. Only process 0 keeps a
+// The processes form a tree, and pass questions down it and answers up it in
+// out-of-band messages, so the launcher does not matter. Only process 0 keeps a
 // timer, and it asks the others only while its own ranks are quiescent.
 package monitor
 
@@ -42,9 +42,9 @@ type Monitor struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 
-	looking sync.Mutex // held while the engine is examined, which an inquiry unsettles
-	lastID  atomic.Uint64
-	asked   sync.Map // of chan *answer, by the question's id
+	examining sync.Mutex // held while the engine is examined, which an inquiry unsettles
+	lastID    atomic.Uint64
+	asked     sync.Map // of chan *answer, by the question's id
 }
 
 // Start has p answer questions, and look for deadlocks if it is the first process
@@ -64,5 +64,5 @@ func (m *Monitor) Stop() { m.cancel() }
 
 // Status returns the state of the whole job. Processes that do not answer are marked so.
 func (m *Monitor) Status() *hang.Snapshot {
-	return m.ask(0, status).Snapshot
+	return m.ask(0, askStatus).Snapshot
 }

@@ -17,28 +17,28 @@ import (
 type question uint8
 
 const (
-	pulse   question = iota + 1 // is the job quiescent?
-	inquest                     // of a quiescent job: who waits for what, and who else could act?
-	status                      // who waits for what? It alone does not wait for a stopped process.
-	release                     // is an order: buffer the sends that the check holds
+	askQuiescence question = iota + 1 // is the job quiescent?
+	askDeadlock                       // of a quiescent job: who waits for what, and who else could act?
+	askStatus                         // who waits for what? It alone does not wait for a stopped process.
+	releaseSends                      // is an order: buffer the sends that the check holds
 )
 
 // fanOut is that of the tree in which processes close, whose links serve both.
 const fanOut = 8
 
 const (
-	// receiptTime is how long a process may take to show that it has a question.
-	receiptTime = 3 * time.Second
-	// answerTime bounds the wait for one that stops afterwards.
-	answerTime = time.Minute
-	// deathPause is how often an asker looks whether the process has died.
-	deathPause = 100 * time.Millisecond
-	// inquiryLull is how long waiters may all fail to answer before the rest are taken to have moved on.
-	inquiryLull = 500 * time.Millisecond
+	// ackTimeout is how long a process may take to show that it has a question.
+	ackTimeout = 3 * time.Second
+	// answerTimeout bounds the wait for one that stops afterwards.
+	answerTimeout = time.Minute
+	// deathPoll is how often an asker looks whether the process has died.
+	deathPoll = 100 * time.Millisecond
+	// inquiryTimeout is how long waiters may all fail to answer before the rest are taken to have moved on.
+	inquiryTimeout = 500 * time.Millisecond
 )
 
-// A note is a question, the receipt of one, or its answer.
-type note struct {
+// A message is a question, the acknowledgement of one, or its answer.
+type message struct {
 	ID       uint64
 	Question question
 	Answer   *answer
@@ -61,7 +61,7 @@ func (a *answer) merge(b *answer) {
 	}
 }
 
-func (m *Monitor) send(to placement.Process, n note) {
+func (m *Monitor) send(to placement.Process, n message) {
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(n); err != nil {
 		panic(err)
@@ -71,15 +71,15 @@ func (m *Monitor) send(to placement.Process, n note) {
 
 func (m *Monitor) read(from placement.Process, encoded []byte) {
 	go func() {
-		var n note
+		var n message
 		if gob.NewDecoder(bytes.NewReader(encoded)).Decode(&n) != nil {
 			return // and the asker goes without an answer, as from a stopped process
 		}
-		if n.Question == status {
-			m.send(from, note{ID: n.ID})
+		if n.Question == askStatus {
+			m.send(from, message{ID: n.ID})
 		}
 		if n.Question != 0 {
-			m.send(from, note{ID: n.ID, Answer: m.answer(n.Question)})
+			m.send(from, message{ID: n.ID, Answer: m.answer(n.Question)})
 		} else if replies, waiting := m.asked.Load(n.ID); waiting {
 			replies.(chan *answer) <- n.Answer
 		}
@@ -94,13 +94,13 @@ func (m *Monitor) ask(process int, q question) *answer {
 	id, replies := m.lastID.Add(1), make(chan *answer, 2)
 	m.asked.Store(id, replies)
 	defer m.asked.Delete(id)
-	m.send(m.process.Map().Process(process), note{ID: id, Question: q})
-	var patience, again <-chan time.Time
-	if q == status {
-		patience = time.After(receiptTime)
+	m.send(m.process.Map().Process(process), message{ID: id, Question: q})
+	var timeout, again <-chan time.Time
+	if q == askStatus {
+		timeout = time.After(ackTimeout)
 	}
 	if m.process.Survives() {
-		again = time.Tick(deathPause)
+		again = time.Tick(deathPoll)
 	}
 	for !m.process.Outlived(m.process.Map().Process(process)) {
 		select {
@@ -109,8 +109,8 @@ func (m *Monitor) ask(process int, q question) *answer {
 			if a != nil {
 				return a
 			}
-			patience = time.After(answerTime)
-		case <-patience:
+			timeout = time.After(answerTimeout)
+		case <-timeout:
 			return m.withThoseBelow(process, q, m.silent(process))
 		case <-m.ctx.Done():
 			return m.silent(process)
@@ -140,7 +140,7 @@ func (m *Monitor) silent(index int) *answer {
 }
 
 func (m *Monitor) answer(q question) *answer {
-	own := m.look(q)
+	own := m.examine(q)
 	if own.Moving {
 		return own
 	}
@@ -159,19 +159,19 @@ func (m *Monitor) withThoseBelow(process int, q question, sum *answer) *answer {
 	return sum
 }
 
-// look answers for this process alone.
-func (m *Monitor) look(q question) *answer {
-	m.looking.Lock()
-	defer m.looking.Unlock()
+// examine answers for this process alone.
+func (m *Monitor) examine(q question) *answer {
+	m.examining.Lock()
+	defer m.examining.Unlock()
 	a := new(answer)
-	if q == release {
+	if q == releaseSends {
 		m.process.ReleaseSends(0, 0)
 		return a
 	}
-	if q != status {
+	if q != askStatus {
 		var still bool
 		a.Quiescence, still = m.process.Quiescence()
-		if a.Moving = !still; a.Moving || q == pulse {
+		if a.Moving = !still; a.Moving || q == askQuiescence {
 			return a
 		}
 		if a.Quiescence.Waits > 0 || m.config.ForAll { // or its ranks have all finalized
@@ -184,7 +184,7 @@ func (m *Monitor) look(q question) *answer {
 	if m.process.Model() == nil { // or waking the ranks would change their order
 		m.inquire()
 	}
-	if a.Snapshot = m.process.Survey(); q == inquest {
+	if a.Snapshot = m.process.Survey(); q == askDeadlock {
 		m.process.AddSelections(a.Snapshot)
 	}
 	a.Snapshot.Processes[0].PID = os.Getpid()
@@ -193,7 +193,7 @@ func (m *Monitor) look(q question) *answer {
 
 func (m *Monitor) inquire() {
 	m.process.Inquire()
-	for left, progress := 0, time.Now(); time.Since(progress) < inquiryLull; time.Sleep(2 * time.Millisecond) {
+	for left, progress := 0, time.Now(); time.Since(progress) < inquiryTimeout; time.Sleep(2 * time.Millisecond) {
 		if now := m.process.Unanswered(); now == 0 {
 			break
 		} else if now != left {

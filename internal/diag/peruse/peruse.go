@@ -19,10 +19,10 @@ type Callback func(e *engine.Event, on *Station)
 // A Handle is one callback for one kind of event on one communicator, and on
 // the duplicates that it has spread to.
 type Handle struct {
-	hub      *hub
-	kind     engine.EventKind
-	callback Callback
-	stations []*Station
+	dispatcher *dispatcher
+	kind       engine.EventKind
+	callback   Callback
+	stations   []*Station
 
 	active, propagates, released bool
 }
@@ -32,10 +32,10 @@ type Station struct {
 	Comm *comm.Comm
 	Face any // what stands for Comm in callbacks; they may set it
 
-	hub     *hub
-	place   place
-	handles [engine.EventKinds][]*Handle // replaced, never changed: callbacks may release handles
-	freed   bool
+	dispatcher *dispatcher
+	place      place
+	handles    [engine.EventKinds][]*Handle // replaced, never changed: callbacks may release handles
+	freed      bool
 
 	send        uint64 // the latest
 	destination int
@@ -63,8 +63,8 @@ type place struct {
 	context engine.Context
 }
 
-// A hub is the observer of a process.
-type hub struct {
+// A dispatcher is the observer of a process.
+type dispatcher struct {
 	process  *engine.Process
 	stations map[place]*Station
 	active   [engine.EventKinds]int // handles
@@ -73,17 +73,17 @@ type hub struct {
 	station *Station
 }
 
-func hubOf(p *engine.Process) *hub {
+func dispatcherOf(p *engine.Process) *dispatcher {
 	type key struct{}
-	return p.Shared(key{}, func() any { return &hub{process: p, stations: map[place]*Station{}} }).(*hub)
+	return p.Shared(key{}, func() any { return &dispatcher{process: p, stations: map[place]*Station{}} }).(*dispatcher)
 }
 
-func (b *hub) Observe(e *engine.Event) {
-	if e.Rank != b.latest.rank || e.Context != b.latest.context {
-		b.latest = place{e.Rank, e.Context}
-		b.station = b.stations[b.latest]
+func (d *dispatcher) Observe(e *engine.Event) {
+	if e.Rank != d.latest.rank || e.Context != d.latest.context {
+		d.latest = place{e.Rank, e.Context}
+		d.station = d.stations[d.latest]
 	}
-	if s := b.station; s != nil {
+	if s := d.station; s != nil {
 		for _, h := range s.handles[e.Kind] {
 			if h.active {
 				h.callback(e, s)
@@ -92,31 +92,31 @@ func (b *hub) Observe(e *engine.Event) {
 	}
 }
 
-func (b *hub) stationOf(c *comm.Comm) (*Station, error) {
+func (d *dispatcher) stationOf(c *comm.Comm) (*Station, error) {
 	at := place{c.Engine(), c.Context()}
-	if b.stations[at] == nil {
-		s := &Station{Comm: c, hub: b, place: at}
+	if d.stations[at] == nil {
+		s := &Station{Comm: c, dispatcher: d, place: at}
 		if err := c.Follow((*follower)(s)); err != nil {
 			return nil, err
 		}
-		b.stations[at], b.latest = s, place{}
+		d.stations[at], d.latest = s, place{}
 	}
-	return b.stations[at], nil
+	return d.stations[at], nil
 }
 
-func (b *hub) count(kind engine.EventKind, change int) {
-	b.active[kind] += change
+func (d *dispatcher) count(kind engine.EventKind, change int) {
+	d.active[kind] += change
 	var kinds engine.EventSet
-	for kind, handles := range b.active {
+	for kind, handles := range d.active {
 		if handles > 0 {
 			kinds |= 1 << kind
 		}
 	}
-	b.process.CallBack(b, kinds)
+	d.process.CallBack(d, kinds)
 }
 
 func (h *Handle) join(c *comm.Comm) error {
-	s, err := h.hub.stationOf(c)
+	s, err := h.dispatcher.stationOf(c)
 	if err == nil {
 		s.handles[h.kind] = append(slices.Clip(s.handles[h.kind]), h)
 		h.stations = append(h.stations, s)
@@ -128,7 +128,7 @@ func (h *Handle) join(c *comm.Comm) error {
 type follower Station
 
 func (s *follower) Duplicated(twin *comm.Comm) {
-	s.hub.process.Exclusively(func() {
+	s.dispatcher.process.Exclusively(func() {
 		for _, handles := range s.handles {
 			for _, h := range handles {
 				if h.propagates {
@@ -140,9 +140,9 @@ func (s *follower) Duplicated(twin *comm.Comm) {
 }
 
 func (s *follower) Freed() {
-	s.hub.process.Exclusively(func() {
-		s.freed, s.hub.latest = true, place{}
-		delete(s.hub.stations, s.place)
+	s.dispatcher.process.Exclusively(func() {
+		s.freed, s.dispatcher.latest = true, place{}
+		delete(s.dispatcher.stations, s.place)
 		for _, handles := range s.handles {
 			for _, h := range handles {
 				// The first stays, for its Comm.
@@ -152,7 +152,7 @@ func (s *follower) Freed() {
 	})
 }
 
-// The errors that the faces tell apart.
+// The errors that the bindings tell apart.
 var (
 	ErrEvent    = fault.New(fault.Arg, "there is no such event")
 	ErrCallback = fault.New(fault.Arg, "the callback is nil")
@@ -170,7 +170,7 @@ func Register(c *comm.Comm, event int, callback Callback) (*Handle, error) {
 		return nil, ErrCallback
 	}
 	p := c.Engine().Process()
-	h := &Handle{hub: hubOf(p), kind: engine.EventKind(event), callback: callback}
+	h := &Handle{dispatcher: dispatcherOf(p), kind: engine.EventKind(event), callback: callback}
 	if err := h.change(func() error { return h.join(c) }); err != nil {
 		return nil, err
 	}
@@ -185,7 +185,7 @@ func (h *Handle) Kind() engine.EventKind { return h.kind }
 
 func (h *Handle) change(f func() error) error {
 	err := ErrReleased
-	h.hub.process.Exclusively(func() {
+	h.dispatcher.process.Exclusively(func() {
 		if !h.released {
 			err = f()
 		}
@@ -195,9 +195,9 @@ func (h *Handle) change(f func() error) error {
 
 func (h *Handle) setActive(active bool) {
 	if active && !h.active {
-		h.hub.count(h.kind, 1)
+		h.dispatcher.count(h.kind, 1)
 	} else if !active && h.active {
-		h.hub.count(h.kind, -1)
+		h.dispatcher.count(h.kind, -1)
 	}
 	h.active = active
 }

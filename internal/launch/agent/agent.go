@@ -201,7 +201,7 @@ func (a *Agent) kill() {
 		}
 	}
 	for _, c := range a.children {
-		c.hurry()
+		c.shortenTimeout()
 	}
 }
 

@@ -34,9 +34,9 @@ const (
 	absent = "-" // in place of an argument
 )
 
-// callers are the agents that a batch system starts, and that connect to this
+// callbacks are the agents that a batch system starts, and that connect to this
 // one. It listens only until all have called.
-type callers struct {
+type callbacks struct {
 	agent    *Agent
 	listener *peernet.Listener
 	byName   map[string]*child
@@ -51,8 +51,8 @@ func network(role peernet.Role, job placement.Job, secret string, chosen map[str
 	return peernet.Config{Self: peernet.Name{Role: role, Job: job}, Secret: []byte(secret), Settings: values}, err
 }
 
-// startCallers starts the agents of all the given children.
-func (a *Agent) startCallers(children []*child) error {
+// startCallbacks starts the agents of all the given children.
+func (a *Agent) startCallbacks(children []*child) error {
 	remote := a.setup.Remote
 	secret, job := rand.Text(), placement.Job(mathrand.Uint32())
 	env, held := batchEnvironment(remote.Batch, os.Environ())
@@ -63,7 +63,7 @@ func (a *Agent) startCallers(children []*child) error {
 	} else {
 		env = append(env, secretVariable+"="+secret)
 	}
-	s := &callers{agent: a, byName: map[string]*child{}, missing: len(children)}
+	s := &callbacks{agent: a, byName: map[string]*child{}, missing: len(children)}
 	host, err := s.listen(job, secret)
 	if err != nil {
 		return fmt.Errorf("cannot listen for its agent: %w", err)
@@ -81,13 +81,13 @@ func (a *Agent) startCallers(children []*child) error {
 			return err
 		}
 		for _, c := range task.children {
-			c.setup.Remote.Restored, c.callers = held, s
+			c.setup.Remote.Restored, c.callbacks = held, s
 			name := strings.ToLower(c.setup.Self.Name)
 			s.byName[shortName(name)] = cmp.Or(s.byName[shortName(name)], c)
 			s.byName[name] = c
 		}
 		a.children = append(a.children, task.children...)
-		go s.attend(sh, stdout)
+		go s.serveShell(sh, stdout)
 	}
 	go s.accept()
 	return nil
@@ -100,7 +100,7 @@ func shortName(host string) string {
 
 // listen returns a name to try after the listener's addresses. A login host may
 // lack the interfaces that were chosen for the ranks.
-func (s *callers) listen(job placement.Job, secret string) (host string, err error) {
+func (s *callbacks) listen(job placement.Job, secret string) (host string, err error) {
 	chosen := s.agent.setup.Remote.Network
 	try := func(choice map[string]string) error {
 		config, err := network(peernet.Launcher, job, secret, choice)
@@ -119,17 +119,17 @@ func (s *callers) listen(job placement.Job, secret string) (host string, err err
 	return cmp.Or(host, absent), try(nil)
 }
 
-// attend sends navette to the hosts that ask for it, and gives up those that have not called when the command ends.
-func (s *callers) attend(sh *shell, stdout *os.File) {
+// serveShell sends navette to the hosts that ask for it, and gives up those that have not called when the command ends.
+func (s *callbacks) serveShell(sh *shell, stdout *os.File) {
 	var sent []string
 	var err error
-	for lines := bufio.NewScanner(io.TeeReader(stdout, &sh.words)); err == nil && lines.Scan(); {
+	for lines := bufio.NewScanner(io.TeeReader(stdout, &sh.output)); err == nil && lines.Scan(); {
 		if _, system, wanted := strings.Cut(lines.Text(), wantedMark); wanted && !slices.Contains(sent, system) {
 			sent, err = append(sent, system), sh.ship(system)
 		}
 	}
 	if err == nil {
-		_, _ = io.Copy(&sh.words, stdout)
+		_, _ = io.Copy(&sh.output, stdout)
 		<-sh.exited
 		err = errors.New("the command has ended")
 	}
@@ -145,7 +145,7 @@ func (s *callers) attend(sh *shell, stdout *os.File) {
 	})
 }
 
-func (s *callers) accept() {
+func (s *callbacks) accept() {
 	for {
 		conn, err := s.listener.Accept()
 		if err != nil {
@@ -156,7 +156,7 @@ func (s *callers) accept() {
 }
 
 // answer reads which host has called, and then that child's messages.
-func (s *callers) answer(conn *peernet.Conn) {
+func (s *callbacks) answer(conn *peernet.Conn) {
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(greetingTime))
 	reader := bufio.NewReader(conn)
@@ -174,8 +174,8 @@ func (s *callers) answer(conn *peernet.Conn) {
 	s.agent.post(func() { c.giveUp(err) })
 }
 
-// settled says that one more child has called or has been given up.
-func (s *callers) settled() {
+// countDown says that one more child has called or has been given up.
+func (s *callbacks) countDown() {
 	if s.missing--; s.missing == 0 {
 		s.listener.Close()
 	}

@@ -16,18 +16,18 @@ import (
 
 // child is the agent of another host.
 type child struct {
-	agent   *Agent
-	setup   control.Setup
-	hosts   []int // its own and those below
-	shell   *shell
-	callers *callers // until it has called, if it is to
-	called  atomic.Bool
-	link    *link // nil until the agent has greeted
-	backlog []control.Message
-	timer   *time.Timer // that bounds the start
-	done    bool        // it has said Done, or has been given up
-	hungUp  bool
-	gone    bool
+	agent     *Agent
+	setup     control.Setup
+	hosts     []int // its own and those below
+	shell     *shell
+	callbacks *callbacks // until it has called, if it is to
+	called    atomic.Bool
+	link      *link // nil until the agent has greeted
+	backlog   []control.Message
+	timer     *time.Timer // that bounds the start
+	done      bool        // it has said Done, or has been given up
+	hungUp    bool
+	gone      bool
 }
 
 // startChildren splits the hosts below into at most Fanout runs, each led by its
@@ -52,7 +52,7 @@ func (a *Agent) startChildren() {
 		add(setup)
 	}
 	if calling := children[len(a.setup.Branches):]; remote.Batch.CallsBack() && len(calling) > 0 {
-		if err := a.startCallers(calling); err != nil {
+		if err := a.startCallbacks(calling); err != nil {
 			calling[0].report(err)
 			return
 		}
@@ -69,7 +69,7 @@ func (a *Agent) startChildren() {
 			return
 		}
 		a.children = append(a.children, c)
-		go c.converse(stdout)
+		go c.connect(stdout)
 	}
 }
 
@@ -93,8 +93,8 @@ func (c *child) stopTimer() {
 	}
 }
 
-// converse brings the agent up and then reads its messages.
-func (c *child) converse(stdout *os.File) {
+// connect brings the agent up and then reads its messages.
+func (c *child) connect(stdout *os.File) {
 	defer stdout.Close()
 	a := c.agent
 	err := c.bootstrap(stdout)
@@ -118,9 +118,9 @@ func (c *child) follow(r io.Reader, w io.WriteCloser) error {
 // stopWaiting ends the start, for good or ill.
 func (c *child) stopWaiting() {
 	c.stopTimer()
-	if c.callers != nil {
-		c.callers.settled()
-		c.callers = nil
+	if c.callbacks != nil {
+		c.callbacks.countDown()
+		c.callbacks = nil
 	}
 }
 
@@ -134,7 +134,7 @@ func (c *child) linked(l *link) {
 		return
 	}
 	if len(c.shell.children) == 1 {
-		c.shell.words.reset()
+		c.shell.output.reset()
 	}
 	l.watch(c.setup.Remote.HostTimeout, func(err error) { c.agent.post(func() { c.giveUp(err) }) })
 	l.send(c.setup)
@@ -200,8 +200,8 @@ func hostsOf(setup control.Setup) (hosts []int) {
 	return hosts
 }
 
-// hurry stops a job that is being killed from waiting long for this host.
-func (c *child) hurry() {
+// shortenTimeout stops a job that is being killed from waiting long for this host.
+func (c *child) shortenTimeout() {
 	if c.link == nil {
 		c.giveUp(errors.New("the job has ended"))
 	} else {
@@ -229,8 +229,8 @@ func (c *child) report(err error) {
 		}
 	}
 	message := fmt.Sprintf("%s: %v", what, err)
-	if c.shell != nil && c.shell.words.String() != "" {
-		message += "\n  " + strings.ReplaceAll(c.shell.words.String(), "\n", "\n  ")
+	if c.shell != nil && c.shell.output.String() != "" {
+		message += "\n  " + strings.ReplaceAll(c.shell.output.String(), "\n", "\n  ")
 	}
 	c.agent.up(control.HostFailed{Status: 1, Message: message, Lost: c.hosts})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/serial"
 )
 
-const beatInterval = 250 * time.Millisecond
+const heartbeatInterval = 250 * time.Millisecond
 
 // link is a connection whose sends never block. What is queued stays small,
 // because input and output wait for confirmation.
@@ -75,7 +75,7 @@ func (l *link) notePause(m control.Message) {
 func (l *link) watch(limit time.Duration, silent func(error)) {
 	l.limit.Store(int64(limit))
 	go func() {
-		ticker := time.NewTicker(beatInterval)
+		ticker := time.NewTicker(heartbeatInterval)
 		defer ticker.Stop()
 		for {
 			select {
@@ -88,7 +88,7 @@ func (l *link) watch(limit time.Duration, silent func(error)) {
 				l.silence.Store(0)
 			}
 			limit := time.Duration(l.limit.Load())
-			if limit > 0 && time.Duration(l.silence.Add(int64(beatInterval))) > max(limit, 4*beatInterval) {
+			if limit > 0 && time.Duration(l.silence.Add(int64(heartbeatInterval))) > max(limit, 4*heartbeatInterval) {
 				silent(fmt.Errorf("it has not answered for %v (see --host-timeout)", limit))
 				return
 			}

@@ -52,7 +52,7 @@ func (a *Agent) serveMember(socket net.Conn) {
 	}
 	_ = socket.SetReadDeadline(time.Time{})
 
-	c := &caller{link: newLink(reader, socket), lineage: lineage(peerOf(socket))}
+	c := &client{link: newLink(reader, socket), lineage: lineage(peerOf(socket))}
 	_ = c.receive(func(m control.Message) {
 		a.post(func() {
 			if join, ok := m.(control.Join); ok && c.process == nil {
@@ -71,17 +71,17 @@ func (a *Agent) serveMember(socket net.Conn) {
 	})
 }
 
-// A caller is a program that has shown the token.
-type caller struct {
+// A client is a program that has shown the token.
+type client struct {
 	*link
 	lineage []task
 	process *process // that it has asked to be; it belongs to the loop
 }
 
-func (c *caller) isMember() bool { return c.process != nil && c.process.member == c.link }
+func (c *client) isMember() bool { return c.process != nil && c.process.member == c.link }
 
 // admit answers a Join, or keeps it for the next world.
-func (a *Agent) admit(index int, c *caller) {
+func (a *Agent) admit(index int, c *client) {
 	refuse := func(format string, args ...any) { c.dismiss(control.Refusal{Reason: fmt.Sprintf(format, args...)}) }
 	p := a.process(index)
 	switch c.process = p; {
@@ -100,12 +100,12 @@ func (a *Agent) admit(index int, c *caller) {
 	}
 }
 
-func (c *caller) dismiss(answer control.Message) {
+func (c *client) dismiss(answer control.Message) {
 	c.send(answer)
 	c.closeAfterSending()
 }
 
-func (p *process) welcome(c *caller) {
+func (p *process) welcome(c *client) {
 	a := p.agent
 	if p.joined, p.member = true, c.link; len(c.lineage) > 0 {
 		p.lastMember = c.lineage[0].id
@@ -129,7 +129,7 @@ func (p *process) fromMember(m control.Message) {
 }
 
 // awaitWorld keeps the next program of a rank's script until the launcher begins its world.
-func (p *process) awaitWorld(next *caller) {
+func (p *process) awaitWorld(next *client) {
 	p.next = next
 	p.agent.up(control.Rejoin{World: p.agent.start.Welcome.World + 1})
 }
@@ -151,7 +151,7 @@ func (a *Agent) nextWorld(m control.NextWorld) {
 	}
 }
 
-// announce passes the launcher's word to all processes, those that have yet to join too.
+// announce passes a message of the launcher to all processes, those that have yet to join too.
 func (a *Agent) announce(m control.Message) {
 	a.broadcast(m)
 	a.announced = append(a.announced, m)

@@ -68,15 +68,15 @@ func (a *Agent) answerOtherMPI(conn net.Conn) {
 		conn.Close()
 		return
 	}
-	callers, library := lineage(pid), mpiLibraryOf(pid)
+	ancestry, library := lineage(pid), mpiLibraryOf(pid)
 	environ, _ := fs.ReadFile(procfs, fmt.Sprint(pid, "/environ"))
 	alone := lastValue(strings.Split(string(environ), "\x00"), control.AloneVariable) == "1"
 	let := make(chan struct{})
 	a.post(func() {
-		if alone || slices.ContainsFunc(a.processes, func(p *process) bool { return descends(callers, p.lastMember) }) {
+		if alone || slices.ContainsFunc(a.processes, func(p *process) bool { return descends(ancestry, p.lastMember) }) {
 			close(let)
 		} else {
-			a.refuseOtherMPI(callers, library)
+			a.refuseOtherMPI(ancestry, library)
 		}
 	})
 	select {
@@ -109,10 +109,10 @@ func identify(conn net.Conn) (opening string, pid int, known bool) {
 	return opening, holderOf(socket), true
 }
 
-func (a *Agent) refuseOtherMPI(callers []task, library string) {
+func (a *Agent) refuseOtherMPI(ancestry []task, library string) {
 	who := "a rank on " + a.setup.Self.Place()
 	for _, p := range a.processes {
-		if p.group != nil && slices.ContainsFunc(callers, func(t task) bool { return t.group == p.group.id() || t.id.pid == p.group.id() }) {
+		if p.group != nil && slices.ContainsFunc(ancestry, func(t task) bool { return t.group == p.group.id() || t.id.pid == p.group.id() }) {
 			who = p.name
 		}
 	}

@@ -26,7 +26,7 @@ type process struct {
 	openStreams    int
 	member         *link    // while connected
 	lastMember     taskID   // known on Linux
-	next           *caller  // a program that waits for the next world
+	next           *client  // a program that waits for the next world
 	early          []string // signals that came before the start
 
 	joined, finalized, failed bool
@@ -62,7 +62,7 @@ func (p *process) leaderExited(status int, signal string) {
 	if p.member == nil {
 		p.ended()
 	} else if status != 0 {
-		// Either the member's last words are still on their way, or it has outlived its wrapper.
+		// Either the member's last messages are still on their way, or it has outlived its wrapper.
 		p.agent.after(settleTime, func() { p.report(*p.exit) })
 	}
 }
@@ -85,11 +85,11 @@ func (p *process) ended() {
 			p.kill()
 		}
 	})
-	p.sweep()
+	p.killLeftovers()
 }
 
-// sweep kills what remains of the group once nothing more can be heard from it.
-func (p *process) sweep() {
+// killLeftovers kills what remains of the group once nothing more can be heard from it.
+func (p *process) killLeftovers() {
 	if p.exit != nil && p.member == nil && p.openStreams == 0 {
 		p.kill()
 	}

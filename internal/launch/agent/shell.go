@@ -25,8 +25,8 @@ type shell struct {
 	group    *group
 	stdin    *os.File
 	copies   []*os.File    // more inputs, which get the same
-	exited   chan struct{} // closed when it has ended and its last words are in
-	words    transcript
+	exited   chan struct{} // closed when it has ended and all its output is in
+	output   transcript
 }
 
 // startShell also returns the command's output, and starts the children's timers.
@@ -67,7 +67,7 @@ func (sh *shell) inputs() []*os.File { return append([]*os.File{sh.stdin}, sh.co
 func (sh *shell) wait(stderr *os.File) {
 	copied := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(&sh.words, stderr)
+		_, _ = io.Copy(&sh.output, stderr)
 		stderr.Close()
 		close(copied)
 	}()
@@ -133,7 +133,7 @@ func (c *child) bootstrap(stdout io.Reader) error {
 		role = GatewayCommand
 	}
 	_, _ = io.WriteString(c.shell.stdin, script(c.setup.Remote, role)) // a shell that has ended shows below
-	reader := bufio.NewReader(io.TeeReader(stdout, &c.shell.words))
+	reader := bufio.NewReader(io.TeeReader(stdout, &c.shell.output))
 	for {
 		line, err := reader.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {

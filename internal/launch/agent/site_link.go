@@ -10,30 +10,30 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
-// Peer is the link between the launchers of two sites.
-type Peer struct{ link *link }
+// SiteLink is the link between the launchers of two sites.
+type SiteLink struct{ link *link }
 
-// GreetPeer opens the link, or closes conn.
-func GreetPeer(conn net.Conn) (*Peer, error) {
+// OpenSiteLink opens the link, or closes conn.
+func OpenSiteLink(conn net.Conn) (*SiteLink, error) {
 	l, err := greetedLink(conn, conn)
 	if err != nil {
 		conn.Close()
 		return nil, err
 	}
-	return &Peer{l}, nil
+	return &SiteLink{l}, nil
 }
 
 // Listen calls handle with each message, and lost once, when the link breaks or
 // has been silent for limit. It returns at once.
-func (p *Peer) Listen(limit time.Duration, handle func(control.Message), lost func(error)) {
+func (s *SiteLink) Listen(limit time.Duration, handle func(control.Message), lost func(error)) {
 	var once sync.Once
 	end := func(err error) {
 		once.Do(func() { lost(err) })
-		p.link.close()
+		s.link.close()
 	}
-	p.link.watch(limit, end)
+	s.link.watch(limit, end)
 	go func() {
-		err := p.link.receive(handle)
+		err := s.link.receive(handle)
 		if errors.Is(err, io.EOF) {
 			err = errHungUp
 		}
@@ -42,10 +42,10 @@ func (p *Peer) Listen(limit time.Duration, handle func(control.Message), lost fu
 }
 
 // Send queues m.
-func (p *Peer) Send(m control.Message) { p.link.send(m) }
+func (s *SiteLink) Send(m control.Message) { s.link.send(m) }
 
 // Limit changes the silence after which the link is lost.
-func (p *Peer) Limit(silence time.Duration) { p.link.limit.Store(int64(silence)) }
+func (s *SiteLink) Limit(silence time.Duration) { s.link.limit.Store(int64(silence)) }
 
 // siteTree is the tree of another site, which hangs under the root agent.
 type siteTree struct {
@@ -67,17 +67,17 @@ func (t *siteTree) running() bool { return !t.done }
 
 func (t *siteTree) reaches(host int) bool { return t.firstHost <= host && host < t.firstHost+t.hosts }
 
-// AttachSite makes the tree behind a peer, which has some consecutive hosts, a child
+// AttachSite makes the tree behind a link, which has some consecutive hosts, a child
 // of a. Its messages go to the function returned; a Done must be the last.
-func (a *Agent) AttachSite(p *Peer, firstHost, hosts int) func(control.Message) {
-	tree := &siteTree{link: p.link, firstHost: firstHost, hosts: hosts}
+func (a *Agent) AttachSite(s *SiteLink, firstHost, hosts int) func(control.Message) {
+	tree := &siteTree{link: s.link, firstHost: firstHost, hosts: hosts}
 	a.post(func() { a.siteTrees = append(a.siteTrees, tree) })
 	return func(m control.Message) {
 		a.post(func() {
 			if _, done := m.(control.Done); done {
 				tree.done = true
 			} else {
-				a.fromBelow(m, p.link)
+				a.fromBelow(m, s.link)
 			}
 		})
 	}

@@ -45,7 +45,7 @@ func (p *process) forward(pipe source, stderr bool) *stream {
 		p.agent.post(func() {
 			p.agent.up(control.Output{Stream: s.id})
 			p.openStreams--
-			p.sweep()
+			p.killLeftovers()
 		})
 	}()
 	return s

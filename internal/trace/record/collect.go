@@ -14,8 +14,8 @@ import (
 	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
-// Home is the process of rank 0. It tells those of other hosts its time, and takes
-// their files. The engine serves both, so the program at home takes no part.
+// The collector is the process of rank 0. It tells those of other hosts its time, and takes
+// their files. The engine serves both, so its program takes no part.
 
 const (
 	serviceWord = 0x7ace
@@ -29,7 +29,7 @@ func (r *Recorder) path(firstRank int) string {
 	return filepath.Join(r.dir, fmt.Sprintf("rank-%d%s", firstRank, format.Extension))
 }
 
-func (r *Recorder) atHome() bool {
+func (r *Recorder) onFirstHost() bool {
 	m := r.process.Map()
 	return m.BlockOf(r.process.Self()).Host == m.BlockOf(m.ProcessOf(0)).Host
 }
@@ -46,7 +46,7 @@ func (r *Recorder) ask(head, data, answer []byte) error {
 // Align records how far this host's clock is from that of rank 0, to within half
 // the shortest round trip. If rank 0 does not answer, the wall clocks serve.
 func (r *Recorder) Align() {
-	if r == nil || r.atHome() {
+	if r == nil || r.onFirstHost() {
 		return
 	}
 	shortest, answer := time.Duration(1<<63-1), make([]byte, 8)
@@ -65,8 +65,8 @@ func (r *Recorder) Align() {
 	r.aligned = true
 }
 
-// seesHome reports whether the directory is the one that rank 0 writes to.
-func (r *Recorder) seesHome() bool {
+// sharesDirectory reports whether the directory is the one that rank 0 writes to.
+func (r *Recorder) sharesDirectory() bool {
 	file, err := os.Open(r.path(0))
 	if err != nil {
 		return false
@@ -76,9 +76,9 @@ func (r *Recorder) seesHome() bool {
 	return err == nil && reader.Header.Job == uint64(r.job)
 }
 
-// sendHome sends pieces, each headed by its offset. An empty one ends the file.
-func (r *Recorder) sendHome() error {
-	if r.atHome() || r.seesHome() {
+// sendToCollector sends pieces, each headed by its offset. An empty one ends the file.
+func (r *Recorder) sendToCollector() error {
+	if r.onFirstHost() || r.sharesDirectory() {
 		return nil
 	}
 	file, err := os.Open(r.path(r.process.Rank(0).Endpoint().Rank()))
@@ -99,17 +99,17 @@ func (r *Recorder) sendHome() error {
 	}
 }
 
-// home is the Recorder of rank 0 as the engine sees it.
-type home Recorder
+// collector is the Recorder of rank 0 as the engine sees it.
+type collector Recorder
 
-func (h *home) Handle(v *engine.Incoming) error {
+func (c *collector) Handle(v *engine.Incoming) error {
 	if len(v.Head) != 8 {
-		v.Reply(binary.LittleEndian.AppendUint64(nil, uint64(h.clock.Now())))
+		v.Reply(binary.LittleEndian.AppendUint64(nil, uint64(c.clock.Now())))
 		return nil
 	}
 	// A file system that is slow to show new files may be shared after all, so
 	// the sender's own file stays whole until the copy replaces it.
-	path := (*Recorder)(h).path(v.Source)
+	path := (*Recorder)(c).path(v.Source)
 	partial := path + ".part"
 	if len(v.Data) == 0 {
 		return os.Rename(partial, path)

@@ -69,7 +69,7 @@ func start(p *engine.Process, c clock.Clock, dir string) {
 	}
 	first, ranks := m.RanksOf(p.Self())
 	if first == 0 {
-		p.Rank(0).Register(r.service(), (*home)(r))
+		p.Rank(0).Register(r.service(), (*collector)(r))
 	}
 	program, _ := os.Executable() // it is only a label
 	var err error
@@ -152,7 +152,7 @@ func (r *Recorder) Finish() {
 		r.complain("has an incomplete trace", err)
 	}
 	r.ended = true
-	if err := r.sendHome(); err != nil {
+	if err := r.sendToCollector(); err != nil {
 		r.complain("leaves its trace in "+r.dir+" on its own host", err)
 	}
 }

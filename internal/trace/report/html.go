@@ -61,7 +61,7 @@ type pageSite struct {
 type row struct {
 	Rank   int              `json:"rank"`
 	Region bool             `json:"region"`
-	Track  int              `json:"lane"`
+	Track  int              `json:"track"`
 	Traced [2]time.Duration `json:"traced"` // the rank's start and end
 	Spans  []int64          `json:"spans"`  // gap since the last, length, site, calls, time in them, time waiting
 }

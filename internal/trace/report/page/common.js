@@ -7,7 +7,7 @@
  * @typedef {{rank: number, cause_rank: number, start_ns: number, length_ns: number}} Instance
  * @typedef {{title: string, lost_ns: number, count: number, summary: string[], advice: string,
  *   where: Site, cause: Site, origin?: Site, worst: Instance}} Finding
- * @typedef {{rank: number, region: boolean, lane: number, traced: number[], spans: number[]}} Row
+ * @typedef {{rank: number, region: boolean, track: number, traced: number[], spans: number[]}} Row
  * @typedef {{rank: number, traced_ns: number, in_calls_ns: number, waiting_ns: number, most_unexpected: number}} Rank
  * @typedef {{x: number, y: number}} Point
  */

@@ -71,8 +71,8 @@ const timeline = (() => {
       }
     };
     for (let r = first; r < last; r++) {
-      const { spans, region, lane, traced } = rows[r];
-      ground = region || lane > 0 ? palette.panel : palette.computing;
+      const { spans, region, track, traced } = rows[r];
+      ground = region || track > 0 ? palette.panel : palette.computing;
       line.fill(0);
       mix(0, traced[0], palette.panel, 1);
       mix(traced[1], data.duration, palette.panel, 1);
@@ -178,7 +178,7 @@ const timeline = (() => {
     pen.imageSmoothingQuality = "high";
     pen.drawImage(paintRows(first, last), LEFT, yOf(first), width(), yOf(last) - yOf(first));
     labelRows(pen, first, last);
-    const crowded = byId("show-arrows").checked && !drawArrows(pen);
+    const tooMany = byId("show-arrows").checked && !drawArrows(pen);
     if (marked) {
       const row = rowOf.get(marked.rank), x = xOf(marked.start_ns);
       pen.strokeStyle = colour("focus");
@@ -188,7 +188,7 @@ const timeline = (() => {
     pen.restore();
     drawAxes(pen, first, last);
     byId("window").textContent = `${duration(view.end - view.start)}${data.modelled ? " (modelled)" : ""}, ` +
-      `ranks ${rows[first].rank}–${rows[last - 1].rank}${crowded ? "; zoom in for messages" : ""}`;
+      `ranks ${rows[first].rank}–${rows[last - 1].rank}${tooMany ? "; zoom in for messages" : ""}`;
     drawQueues();
   }
 
@@ -223,7 +223,7 @@ const timeline = (() => {
     const { spans } = row, i = seek(spans, timeAt(x - 1));
     const heading = `Rank ${row.rank} at ${moment(timeAt(x), timeAt(x + 1) - timeAt(x))}`;
     if (timeAt(x + 1) < row.traced[0] || timeAt(x - 1) > row.traced[1]) return `${heading}\nNot traced`;
-    if (i >= spans.length || spans[i + START] > timeAt(x + 1)) return row.region || row.lane > 0 ? heading : `${heading}\nOutside MPI`;
+    if (i >= spans.length || spans[i + START] > timeAt(x + 1)) return row.region || row.track > 0 ? heading : `${heading}\nOutside MPI`;
     const { name, place } = data.sites[spans[i + SITE]];
     const several = spans[i + CALLS] > 1 ? `${count(spans[i + CALLS])} in a row; the longest is ` : "";
     const waiting = spans[i + WAITING] > 0 ? `, of which ${duration(spans[i + WAITING])} waiting for another rank` : "";
