@@ -97,7 +97,7 @@ func reportOf(t *testing.T, runArgs ...string) (r report.Report) {
 	return r
 }
 
-func TestPlantedLossesAreNamedWithTheirLines(t *testing.T) {
+func TestWaitStatesAreNamedWithTheirLines(t *testing.T) {
 	source, err := os.ReadFile("planted_test.go")
 	if err != nil {
 		t.Fatal(err)

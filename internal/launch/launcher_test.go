@@ -14,9 +14,9 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/serial"
 )
 
-// hasVerdict gives a launcher of four processes a series of messages and pauses, in
+// verdictAfter gives a launcher of four processes a series of messages and pauses, in
 // virtual time, and then the end of the job. It returns the status and what was said.
-func hasVerdict(t *testing.T, survive string, events ...any) (status int, said string) {
+func verdictAfter(t *testing.T, survive string, events ...any) (status int, said string) {
 	synctest.Test(t, func(t *testing.T) {
 		values, err := settings.Parse(map[string]string{settings.Survive.Name: survive})
 		if err != nil {
@@ -48,10 +48,10 @@ func hasVerdict(t *testing.T, survive string, events ...any) (status int, said s
 
 func TestAFailureThatFollowsFromAnotherYieldsToIt(t *testing.T) {
 	follower, cause := control.Failed{Status: 1, Message: "lost a peer", Secondary: true}, control.Exited{Process: 1, Status: 9}
-	if status, said := hasVerdict(t, "false", follower, causeWait/2, cause); status != 9 || said != "navette: rank 1 on h exited with status 9\n" {
+	if status, said := verdictAfter(t, "false", follower, causeWait/2, cause); status != 9 || said != "navette: rank 1 on h exited with status 9\n" {
 		t.Errorf("in time: status %d, with %q", status, said)
 	}
-	if status, said := hasVerdict(t, "false", follower, 2*causeWait, cause); status != 1 || said != "navette: rank 0 on h: lost a peer\n" {
+	if status, said := verdictAfter(t, "false", follower, 2*causeWait, cause); status != 1 || said != "navette: rank 0 on h: lost a peer\n" {
 		t.Errorf("too late: status %d, with %q", status, said)
 	}
 }
@@ -75,7 +75,7 @@ func TestBrokenLinksCostTheFewestProcesses(t *testing.T) {
 		"the dead do not count":   {[]any{suspects(0, 3), suspects(0, 1), control.Exited{Process: 3, Status: 3}}, "31"},
 		"links that share no end": {[]any{suspects(0, 1), moment, suspects(2, 3)}, "13"},
 	} {
-		_, said := hasVerdict(t, "true", c.events...)
+		_, said := verdictAfter(t, "true", c.events...)
 		dead := ""
 		for line := range strings.Lines(said) {
 			if words := strings.Fields(line); len(words) > 3 && words[1] == "rank" && words[3] == "on" {
@@ -95,7 +95,7 @@ func TestEveryDeathMustBeDealtWith(t *testing.T) {
 		2: {control.Closing{Process: 2, Noticed: []int{0}}, control.Closing{Process: 3, Noticed: []int{0}}},
 		3: {control.Closing{Process: 2}, control.Closing{Process: 3, Noticed: []int{1}}},
 	} {
-		if status, said := hasVerdict(t, "true", append(deaths, closings...)...); status != want {
+		if status, said := verdictAfter(t, "true", append(deaths, closings...)...); status != want {
 			t.Errorf("%v: status %d, with\n%s", closings, status, said)
 		}
 	}

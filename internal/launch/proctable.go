@@ -32,6 +32,12 @@ type processState struct {
 
 func (l *launcher) name(process int) string { return l.world.Describe(l.world.Process(process)) }
 
+func (l *launcher) hostOf(process int) int { return l.world.BlockOf(l.world.Process(process)).Host }
+
+func (l *launcher) rankFailure(process, rank, status int, message string) failure {
+	return failure{status, fmt.Sprintf("rank %d on %s: %s", rank, l.hosts[l.hostOf(process)], strings.TrimRight(message, "\n"))}
+}
+
 func (l *launcher) joined(process int) {
 	l.procs.processes[process].joined, l.procs.anyJoined = true, true
 	l.checkAllJoin()
@@ -82,8 +88,7 @@ func (l *launcher) rankFailed(m control.Failed) {
 		return
 	}
 	l.procs.processes[m.Process].failed = true
-	host := l.hosts[l.world.BlockOf(l.world.Process(m.Process)).Host]
-	f := failure{m.Status, fmt.Sprintf("rank %d on %s: %s", m.Rank, host, strings.TrimRight(m.Message, "\n"))}
+	f := l.rankFailure(m.Process, m.Rank, m.Status, m.Message)
 	if m.Rank < 0 { // of the whole job
 		f.message = m.Message
 	}
@@ -162,7 +167,7 @@ func (l *launcher) listExits() {
 	lists := make([][]string, len(l.hosts))
 	for index := range l.world.Processes() {
 		status, known := l.exits[index]
-		host := l.world.BlockOf(l.world.Process(index)).Host
+		host := l.hostOf(index)
 		lists[host] = append(lists[host], map[bool]string{false: "?", true: strconv.Itoa(status)}[known])
 	}
 	line := "exit codes:"

@@ -207,5 +207,5 @@ func (l *launcher) sendFile(key control.Key, to *agent.Agent) {
 
 // toHostOf sends m to the agent of a process. It is safe off the loop.
 func (l *launcher) toHostOf(process int, m control.Message) {
-	l.root.Deliver(control.Routed{Host: l.world.BlockOf(l.world.Process(process)).Host, Message: m})
+	l.root.Deliver(control.Routed{Host: l.hostOf(process), Message: m})
 }

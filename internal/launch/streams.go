@@ -87,11 +87,11 @@ func (l *launcher) expand(pattern string, s control.Stream, now string) string {
 		case "%n":
 			text = fmt.Sprintf("navette-%08x", uint32(l.world.Job()))
 		case "%p":
-			text = strconv.Itoa(l.world.BlockOf(process).Host)
+			text = strconv.Itoa(l.hostOf(s.Process))
 		case "%h":
-			text = l.world.Hosts()[l.world.BlockOf(process).Host].Name
+			text = l.world.Hosts()[l.hostOf(s.Process)].Name
 		case "%S":
-			text = l.world.Hosts()[l.world.BlockOf(process).Host].Site
+			text = l.world.Hosts()[l.hostOf(s.Process)].Site
 		case "%s":
 			text = map[bool]string{false: "stdout", true: "stderr"}[s.Stderr]
 		case "%t":

@@ -106,8 +106,7 @@ func (l *launcher) settle(process int) {
 }
 
 func (l *launcher) crashed(m control.Crashed) {
-	host := l.hosts[l.world.BlockOf(l.world.Process(m.Process)).Host]
-	f := failure{m.Status, fmt.Sprintf("rank %d on %s: %s", m.Rank, host, strings.TrimRight(m.Message, "\n"))}
+	f := l.rankFailure(m.Process, m.Rank, m.Status, m.Message)
 	switch s := &l.survival; {
 	case l.procs.processes[m.Process].dead:
 	case l.outlives():
@@ -130,7 +129,7 @@ func (l *launcher) hostFailed(m control.HostFailed) {
 	}
 	l.printer.Say(m.Message)
 	for process := range l.procs.processes {
-		if p := &l.procs.processes[process]; !p.exited && slices.Contains(m.Lost, l.world.BlockOf(l.world.Process(process)).Host) {
+		if p := &l.procs.processes[process]; !p.exited && slices.Contains(m.Lost, l.hostOf(process)) {
 			p.exited = true
 			l.processLost(process, failure{m.Status, l.name(process) + " was lost with its host"})
 		}

@@ -22,7 +22,7 @@ func Join(getenv func(string) string) (Session, error) {
 	}
 	s, err := join(getenv)
 	if errors.Is(err, errApart) || errors.Is(err, pmi.ErrTaken) {
-		s, err = newNested()
+		s, err = newSingleton(true)
 	}
 	if err == nil {
 		markMember(getenv, stubbed)
@@ -37,7 +37,7 @@ func join(getenv func(string) string) (Session, error) {
 	case startedByMember(getenv):
 		return nil, errApart
 	case getenv(control.AloneVariable) == "1":
-		return newSingleton()
+		return newSingleton(false)
 	case getenv(control.AddressVariable) != "":
 		return joinAgent(getenv, exitOrphaned)
 	case pmi.Offered(getenv) && getenv("PMI_SIZE") != "1":
@@ -46,7 +46,7 @@ func join(getenv func(string) string) (Session, error) {
 	if err := refuseForeign(getenv); err != nil {
 		return nil, err
 	}
-	return newSingleton()
+	return newSingleton(false)
 }
 
 func without(getenv func(string) string, hidden ...string) func(string) string {

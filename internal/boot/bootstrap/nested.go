@@ -46,11 +46,3 @@ func startedByMember(getenv func(string) string) bool {
 	pid, place, _ := strings.Cut(getenv(control.MemberVariable), " ")
 	return place == placeOf(getenv) && pid != strconv.Itoa(os.Getpid()) && !pmi.Inherited(getenv)
 }
-
-func newNested() (Session, error) {
-	s, err := newSingleton()
-	if err == nil {
-		s.(*singleton).membership.Nested = true
-	}
-	return s, err
-}

@@ -20,7 +20,8 @@ type singleton struct {
 	failed     sync.Once
 }
 
-func newSingleton() (Session, error) {
+// newSingleton is told whether a rank of another job has started this process.
+func newSingleton(nested bool) (Session, error) {
 	name, _ := os.Hostname() // only ever shown to people
 	world, err := placement.New(placement.Job(mathrand.Uint32()),
 		[]placement.Block{{Processes: 1, RanksPerProcess: 1}},
@@ -28,9 +29,9 @@ func newSingleton() (Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	secret := make([]byte, 32)
+	secret := make([]byte, secretSize)
 	rand.Read(secret)
-	return &singleton{membership: Membership{Self: world.Process(0), Map: world, Secret: secret}}, nil
+	return &singleton{membership: Membership{Self: world.Process(0), Map: world, Secret: secret, Nested: nested}}, nil
 }
 
 func (s *singleton) Membership() Membership { return s.membership }

@@ -13,16 +13,15 @@ import (
 type Message any
 
 func init() {
-	register(
-		Join{}, Welcome{}, Refusal{}, Failed{}, Finalized{},
-		Get{}, Put{}, Beat{},
+	for _, m := range []Message{
+		Join{}, Welcome{}, Refusal{}, Failed{}, Finalized{}, Get{}, Put{}, Beat{},
 		Setup{}, Start{}, Signal{}, Kill{}, Routed{}, Input{}, Printed{},
-		Ready{}, Joined{}, Output{}, InputTaken{}, Exited{}, HostFailed{}, Notice{}, Done{},
-	)
-}
-
-func register(messages ...Message) {
-	for _, m := range messages {
+		Ready{}, Joined{}, Output{}, InputTaken{}, Exited{}, Stopped{}, HostFailed{}, Notice{}, Done{},
+		BindGateway{}, GatewayBound{}, StartGateway{}, GatewayReady{}, LinkState{},
+		Arrival{}, Awaited{}, Admission{}, Interrupted{}, Verdict{}, Farewell{},
+		Suspected{}, Crashed{}, Aborted{}, Closing{}, Died{}, Released{},
+		Apart{}, Rejoin{}, NextWorld{},
+	} {
 		gob.RegisterName(fmt.Sprintf("%T", m), m)
 	}
 }
@@ -162,6 +161,9 @@ type (
 		Wrapped bool
 	}
 
+	// Stopped says that nothing of one interrupted process runs any more, though its output may be on its way.
+	Stopped struct{}
+
 	// HostFailed says that a host is lost or cannot run its processes.
 	HostFailed struct {
 		Status  int
@@ -181,16 +183,3 @@ type Stream struct {
 	Process int
 	Stderr  bool
 }
-
-func init() { register(Stopped{}, Interrupted{}) }
-
-type (
-	// Stopped says that nothing of one interrupted process runs any more, though its output may be on its way.
-	Stopped struct{}
-
-	// Interrupted tells the leader that the launcher of another site got SIGINT.
-	Interrupted struct {
-		Message string
-		Again   bool
-	}
-)

@@ -7,11 +7,6 @@ import (
 	"github.com/navette-mpi/navette/internal/wan/route"
 )
 
-func init() {
-	register(BindGateway{}, GatewayBound{}, StartGateway{}, GatewayReady{}, LinkState{},
-		Arrival{}, Awaited{}, Admission{}, Verdict{}, Farewell{})
-}
-
 // Gateways are the leaves of a tree of their own, which outlives that of the
 // ranks. In it, a gateway's number in the plan stands for its host.
 type (
@@ -60,6 +55,12 @@ type (
 
 	// Admission says that all have, and numbers a site's hosts.
 	Admission struct{ FirstHost int }
+
+	// Interrupted tells the leader that the launcher of another site got SIGINT.
+	Interrupted struct {
+		Message string
+		Again   bool
+	}
 
 	// Verdict is how the job has ended.
 	Verdict struct {

@@ -1,7 +1,5 @@
 package control
 
-func init() { register(Suspected{}, Crashed{}, Closing{}, Died{}, Released{}) }
-
 // Of a job that outlives its ranks, from a process to the launcher.
 type (
 	// Suspected says that a process cannot reach another.
@@ -14,6 +12,13 @@ type (
 	Crashed struct {
 		Process, Rank, Status int
 		Message               string
+	}
+
+	// Aborted says that a rank has aborted some processes, its own among them.
+	Aborted struct {
+		Rank, Status int
+		Processes    []int
+		Message      string
 	}
 
 	// Closing says that a process waits for Released.
@@ -36,12 +41,3 @@ type (
 	// Released says that all processes that live are closing.
 	Released struct{}
 )
-
-func init() { register(Aborted{}) }
-
-// Aborted says that a rank of a job that outlives its ranks has aborted some processes, its own among them.
-type Aborted struct {
-	Rank, Status int
-	Processes    []int
-	Message      string
-}

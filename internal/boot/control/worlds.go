@@ -6,8 +6,6 @@ import "github.com/navette-mpi/navette/internal/base/placement"
 // ranks, with an identity and a secret of its own. Worlds are numbered from 0,
 // and one begins when all processes have left the last.
 
-func init() { register(Apart{}, Rejoin{}, NextWorld{}) }
-
 type (
 	// Apart answers the Join of a program that a rank has started: it is a job of its own.
 	Apart struct{}

@@ -58,8 +58,7 @@ func (j *Job) AbortGroup(c *comm.Comm, code int, cause error) {
 		return
 	}
 	status := ExitStatus(code)
-	record.Of(j.Process).Flush()
-	j.saveTools()
+	j.saveAll()
 	detector.Aborted(control.Aborted{Rank: c.Engine().Endpoint().Rank(), Status: status, Processes: processes, Message: cause.Error()})
 	os.Exit(status)
 }
@@ -82,7 +81,7 @@ func (j *Job) fail(rank, status int, err error) {
 	} else if j.checker != nil {
 		time.Sleep(findingDelay)
 	}
-	j.saveTools()
+	j.saveProfiles()
 	j.session.Fail(bootstrap.Failure{
 		Rank: rank, Status: status, Message: err.Error(), Secondary: errors.Is(err, fault.ProcAborted) || fault.IsEcho(err),
 	})

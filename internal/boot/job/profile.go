@@ -14,10 +14,8 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// A profiler writes a process's profiles, in files named after its first rank.
-type profiler struct{ stop func() error }
-
-func startProfiler(dir string, p *engine.Process) (*profiler, error) {
+// startProfiler begins a process's profiles, in files named after its first rank. Stop writes them, once.
+func startProfiler(dir string, p *engine.Process) (stop func() error, err error) {
 	create := func(kind string) (*os.File, error) {
 		return os.Create(filepath.Join(dir, fmt.Sprintf("%s.%d.pprof", kind, p.Rank(0).Endpoint().Rank())))
 	}
@@ -35,20 +33,16 @@ func startProfiler(dir string, p *engine.Process) (*profiler, error) {
 	if err != nil {
 		return nil, errors.Join(err, cpu.Close())
 	}
-	var once sync.Once
-	return &profiler{func() (err error) {
-		once.Do(func() {
-			pprof.StopCPUProfile()
-			runtime.GC() // the heap profile is as of the last collection
-			err = errors.Join(cpu.Close(), pprof.WriteHeapProfile(heap), heap.Close())
-		})
-		return err
-	}}, nil
+	return sync.OnceValue(func() error {
+		pprof.StopCPUProfile()
+		runtime.GC() // the heap profile is as of the last collection
+		return errors.Join(cpu.Close(), pprof.WriteHeapProfile(heap), heap.Close())
+	}), nil
 }
 
 // LabelGoroutine has a CPU profile charge the calling goroutine, and those that it starts, to a rank.
 func (j *Job) LabelGoroutine(rank int) {
-	if j.profiler != nil {
+	if j.stopProfiler != nil {
 		pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("rank", strconv.Itoa(rank))))
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/bootstrap"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/trace/record"
 )
 
 func setFailureDetector(config *engine.Config, m bootstrap.Membership) error {
@@ -47,8 +46,7 @@ func (j *Job) Crash(r *engine.Rank, status int, err error) {
 	}
 	detector.Crashed(bootstrap.Failure{Rank: rank, Status: status, Message: err.Error()})
 	if j.Process.Ranks() == 1 {
-		record.Of(j.Process).Flush()
-		j.saveTools()
+		j.saveAll()
 		os.Exit(status)
 	}
 	j.Process.ReportDeath(r.Endpoint(), 1, false, fmt.Sprintf("world rank %d has crashed", rank))

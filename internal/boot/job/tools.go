@@ -13,21 +13,22 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/bootstrap"
 	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/diag/monitor"
+	"github.com/navette-mpi/navette/internal/trace/record"
 )
 
 // tools are what explains a job that is slow, stuck or wrong.
 type tools struct {
-	began       time.Time
-	monitor     *monitor.Monitor
-	activity    atomic.Pointer[func() monitor.Activity]
-	stopServing func()
-	profiler    *profiler      // nil unless asked for
-	checker     *check.Checker // likewise
+	began        time.Time
+	monitor      *monitor.Monitor
+	activity     atomic.Pointer[func() monitor.Activity]
+	stopServing  func()
+	stopProfiler func() error   // nil unless asked for
+	checker      *check.Checker // likewise
 }
 
 func (j *Job) startTools(values settings.Values) (err error) {
 	if dir := settings.Profile.Get(values); dir != "" {
-		if j.profiler, err = startProfiler(dir, j.Process); err != nil {
+		if j.stopProfiler, err = startProfiler(dir, j.Process); err != nil {
 			return fmt.Errorf("--profile: %w", err)
 		}
 	}
@@ -45,12 +46,17 @@ const findingDelay = 300 * time.Millisecond
 
 func warn(text string) { fmt.Fprintln(os.Stderr, "navette:", text) }
 
-// saveTools writes what would be lost if the process exited now.
-func (j *Job) saveTools() {
-	if j.profiler == nil {
+// saveAll writes what would be lost if the process exited now.
+func (j *Job) saveAll() {
+	record.Of(j.Process).Flush()
+	j.saveProfiles()
+}
+
+func (j *Job) saveProfiles() {
+	if j.stopProfiler == nil {
 		return
 	}
-	if err := j.profiler.stop(); err != nil {
+	if err := j.stopProfiler(); err != nil {
 		warn("--profile: " + err.Error())
 	}
 }
@@ -59,7 +65,7 @@ func (j *Job) saveTools() {
 func (j *Job) stopTools(closed error) error {
 	j.stopServing()
 	j.monitor.Stop()
-	j.saveTools()
+	j.saveProfiles()
 	err := errors.Join(closed, j.checker.Finish(closed == nil))
 	if unwaited := j.Process.Unwaited(); closed == nil && unwaited != nil {
 		warn(unwaited.Error()) // since a deferred Finalize drops its error

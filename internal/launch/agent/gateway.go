@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -20,7 +21,7 @@ const terminationWait = 2 * time.Second
 
 // gatewayProcess takes the launcher's orders for a gateway, opens its port, and dials its links.
 type gatewayProcess struct {
-	parent      Parent
+	parent      *link
 	terminating atomic.Bool
 
 	mu       sync.Mutex
@@ -32,30 +33,30 @@ type gatewayProcess struct {
 
 // ServeGateway runs a gateway for the launcher at the other end of in and out, until that hangs up.
 func ServeGateway(in io.Reader, out io.WriteCloser) error {
-	parent, err := GreetParent(in, out)
+	parent, err := greetedLink(in, out)
 	if err != nil {
 		return err
 	}
-	defer parent.Close()
+	defer parent.close()
 	g := &gatewayProcess{parent: parent}
 	defer g.close()
 	terminated := make(chan struct{}, 1)
 	defer OutliveSignals(func() {
 		time.AfterFunc(terminationWait, func() { terminated <- struct{}{} })
 	})()
-	for ended := parent.Obey(g.obey); ; {
+	for ended := parent.followParent(g.fromParent); ; {
 		select {
 		case err := <-ended:
 			return err
 		case <-terminated:
 			if !g.terminating.Load() {
-				return fmt.Errorf("stopped by SIGTERM")
+				return errors.New("stopped by SIGTERM")
 			}
 		}
 	}
 }
 
-func (g *gatewayProcess) obey(m control.Message) {
+func (g *gatewayProcess) fromParent(m control.Message) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if routed, ok := m.(control.Routed); ok {
@@ -75,7 +76,7 @@ func (g *gatewayProcess) obey(m control.Message) {
 		}
 	}
 	if err != nil {
-		g.parent.Send(control.HostFailed{Status: 1, Message: fmt.Sprintf("cannot start %s: %v", g.self.Gateway, err)})
+		g.parent.send(control.HostFailed{Status: 1, Message: fmt.Sprintf("cannot start %s: %v", g.self.Gateway, err)})
 	}
 }
 
@@ -90,7 +91,7 @@ func (g *gatewayProcess) bind(m control.BindGateway) (err error) {
 		}
 		bound.Port = g.listener.Addr().(*net.TCPAddr).Port
 	}
-	g.parent.Send(bound)
+	g.parent.send(bound)
 	return nil
 }
 
@@ -121,12 +122,12 @@ func (g *gatewayProcess) start(m control.StartGateway) (err error) {
 				state.Error = err.Error()
 			}
 			if before, _ := states.Swap(link, state); before != state {
-				g.parent.Send(state)
+				g.parent.send(state)
 			}
 		},
 	})
 	if err == nil {
-		g.parent.Send(control.GatewayReady{Entrance: g.gateway.Entrance()})
+		g.parent.send(control.GatewayReady{Entrance: g.gateway.Entrance()})
 	}
 	return err
 }

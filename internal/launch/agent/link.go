@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -28,6 +29,18 @@ func newLink(r io.Reader, w io.WriteCloser) *link {
 	l := &link{writer: serial.Start(), closer: w}
 	l.conn = control.NewConn(listeningReader{r, l}, w)
 	return l
+}
+
+// greetedLink opens a link with an exchange of greetings.
+func greetedLink(in io.Reader, out io.WriteCloser) (*link, error) {
+	reader := bufio.NewReader(in)
+	if err := control.Greet(out, ""); err != nil {
+		return nil, err
+	}
+	if err := control.ReadGreeting(reader, ""); err != nil {
+		return nil, err
+	}
+	return newLink(reader, out), nil
 }
 
 // listeningReader takes any byte as a sign of life, so that a large file on a

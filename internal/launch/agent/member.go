@@ -23,20 +23,22 @@ func (a *Agent) listen() error {
 		return err
 	}
 	a.listener, a.token = listener, rand.Text()
-	go func() {
-		for {
-			socket, err := listener.Accept()
-			switch {
-			case errors.Is(err, net.ErrClosed):
-				return
-			case err != nil:
-				time.Sleep(settleTime) // out of descriptors, until silent clients are dropped
-			default:
-				go a.serveMember(socket)
-			}
-		}
-	}()
+	go acceptAll(listener, func(socket net.Conn) { go a.serveMember(socket) })
 	return nil
+}
+
+// acceptAll serves one connection after another, until the listener is closed.
+func acceptAll(listener net.Listener, serve func(net.Conn)) {
+	for {
+		switch conn, err := listener.Accept(); {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(settleTime) // out of descriptors, until silent clients are dropped
+		default:
+			serve(conn)
+		}
+	}
 }
 
 func (a *Agent) serveMember(socket net.Conn) {

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -30,19 +29,7 @@ func (a *Agent) openStub(ranks int) {
 		return // a job needs no network
 	}
 	a.stub = stub
-	go func() {
-		for {
-			conn, err := stub.Accept()
-			switch {
-			case errors.Is(err, net.ErrClosed):
-				return
-			case err != nil:
-				time.Sleep(settleTime)
-			default:
-				a.answerOtherMPI(conn)
-			}
-		}
-	}()
+	go acceptAll(stub, a.answerOtherMPI)
 }
 
 // withStub replaces what an outer launcher has left in a rank's environment.

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"os"
@@ -19,15 +18,15 @@ const (
 // Serve runs an agent whose parent is at the other end of in and out, until the
 // parent hangs up or falls silent. It leaves nothing running.
 func Serve(in io.Reader, out io.WriteCloser) error {
-	parent, err := GreetParent(in, out)
+	parent, err := greetedLink(in, out)
 	if err != nil {
 		return err
 	}
-	defer parent.Close()
-	a := newAgent(os.Environ(), parent.Send)
+	defer parent.close()
+	a := newAgent(os.Environ(), parent.send)
 	defer a.Close()
-	defer OutliveSignals(func() { parent.Send(control.Signal{Name: "SIGTERM"}) })()
-	return <-parent.Obey(func(m control.Message) {
+	defer OutliveSignals(func() { parent.send(control.Signal{Name: "SIGTERM"}) })()
+	return <-parent.followParent(func(m control.Message) {
 		if setup, ok := m.(control.Setup); ok {
 			a.post(func() { a.restoreEnvironment(setup.Remote) })
 		}
@@ -35,40 +34,14 @@ func Serve(in io.Reader, out io.WriteCloser) error {
 	})
 }
 
-// Parent is the link of an agent or a gateway to the agent that started it.
-type Parent struct{ link *link }
-
-// GreetParent opens the link.
-func GreetParent(in io.Reader, out io.WriteCloser) (Parent, error) {
-	l, err := greetedLink(in, out)
-	return Parent{l}, err
-}
-
-func greetedLink(in io.Reader, out io.WriteCloser) (*link, error) {
-	reader := bufio.NewReader(in)
-	if err := control.Greet(out, ""); err != nil {
-		return nil, err
-	}
-	if err := control.ReadGreeting(reader, ""); err != nil {
-		return nil, err
-	}
-	return newLink(reader, out), nil
-}
-
-// Send queues m.
-func (p Parent) Send(m control.Message) { p.link.send(m) }
-
-// Close hangs up.
-func (p Parent) Close() { p.link.close() }
-
-// Obey calls handle with each message, from one goroutine. The channel gives nil
+// followParent calls handle with each message, from one goroutine. The channel gives nil
 // when the parent hangs up, and an error if it falls silent.
-func (p Parent) Obey(handle func(control.Message)) <-chan error {
+func (l *link) followParent(handle func(control.Message)) <-chan error {
 	ended := make(chan error, 2)
 	go func() {
-		_ = p.link.receive(func(m control.Message) {
+		_ = l.receive(func(m control.Message) {
 			if setup, ok := m.(control.Setup); ok {
-				p.link.watch(setup.Remote.HostTimeout, func(error) { ended <- errors.New("the launcher has fallen silent") })
+				l.watch(setup.Remote.HostTimeout, func(error) { ended <- errors.New("the launcher has fallen silent") })
 			}
 			handle(m)
 		})
