@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/object/bridge"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/object/dynamic"
 )
@@ -25,8 +24,8 @@ type Comm struct {
 }
 
 func init() {
-	bridge.Wrap = func(c *comm.Comm) any { return wrap(c) }
-	bridge.Unwrap = func(c any) (*comm.Comm, context.Context) { return c.(*Comm).comm.Origin(), c.(*Comm).comm.Until() }
+	comm.Wrap = func(c *comm.Comm) any { return wrap(c) }
+	comm.Unwrap = func(c any) (*comm.Comm, context.Context) { return c.(*Comm).comm.Origin(), c.(*Comm).comm.Until() }
 }
 
 // wrap returns nil for nil.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/boot/job"
-	"github.com/navette-mpi/navette/internal/object/bridge"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/mpi"
 )
@@ -21,7 +20,7 @@ func mainOnRanks(ranks int, run func(world *mpi.Comm) error) {
 	local := orPanic(job.StartLocal(job.LocalConfig{Map: m}))
 	var all sync.WaitGroup
 	for _, r := range local.Ranks {
-		all.Go(func() { orPanic(0, run(bridge.Wrap(comm.World(r)).(*mpi.Comm))) })
+		all.Go(func() { orPanic(0, run(comm.Wrap(comm.World(r)).(*mpi.Comm))) })
 	}
 	all.Wait()
 	orPanic(0, local.Close())

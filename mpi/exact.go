@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/data/reduce"
-	"github.com/navette-mpi/navette/internal/data/reduce/exact"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 )
 
 // ExactSum adds floating-point numbers without rounding, so that the total has
@@ -18,7 +18,7 @@ import (
 //	fmt.Println(total.Float64())
 //
 // The zero value is an empty sum. An ExactSum is a plain value of 552 bytes.
-type ExactSum struct{ sum exact.Sum }
+type ExactSum struct{ sum softnum.ExactSum }
 
 // Add adds the values. Many at a time are faster than one.
 func (s *ExactSum) Add(values ...float64) { s.sum.Add(values) }

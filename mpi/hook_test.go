@@ -10,7 +10,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/source"
 	"github.com/navette-mpi/navette/internal/diag/hook"
-	"github.com/navette-mpi/navette/internal/object/bridge"
+	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/mpi"
 	"github.com/navette-mpi/navette/mpi/mpitest"
 )
@@ -47,7 +47,7 @@ func (d *diary) Leave(c *hook.Call, depth uint64) {
 
 func TestToolsSeeEachCallOnceWithItsLine(t *testing.T) {
 	mpitest.Run(t, 1, func(t testing.TB, world *mpi.Comm) error {
-		inner, _ := bridge.Unwrap(world)
+		inner, _ := comm.Unwrap(world)
 		var first, second diary
 		hook.Attach(inner.Engine().Process(), &first)
 		hook.Attach(inner.Engine().Process(), &second)

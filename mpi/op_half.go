@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/navette-mpi/navette/internal/data/datatype"
-	"github.com/navette-mpi/navette/internal/data/reduce/half"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 )
 
 // Float16 is an IEEE 754 half-precision number, with 11 bits of precision and
@@ -21,19 +21,19 @@ func init() {
 
 // NewFloat16 returns the Float16 nearest to x, the even one on a tie.
 func NewFloat16[F ~float32 | ~float64](x F) Float16 {
-	return Float16{uint16(half.NewFloat(float64(x)))}
+	return Float16{uint16(softnum.NewHalf(float64(x)))}
 }
 
 // NewBFloat16 returns the BFloat16 nearest to x, the even one on a tie.
 func NewBFloat16[F ~float32 | ~float64](x F) BFloat16 {
-	return BFloat16{uint16(half.NewBrain(float64(x)))}
+	return BFloat16{uint16(softnum.NewBrain(float64(x)))}
 }
 
 // Float32 returns h exactly.
-func (h Float16) Float32() float32 { return half.Float(h.Bits).Float32() }
+func (h Float16) Float32() float32 { return softnum.Half(h.Bits).Float32() }
 
 // Float32 returns h exactly.
-func (h BFloat16) Float32() float32 { return half.Brain(h.Bits).Float32() }
+func (h BFloat16) Float32() float32 { return softnum.Brain(h.Bits).Float32() }
 
 // Format prints h as a float32 is printed.
 func (h Float16) Format(to fmt.State, verb rune) {

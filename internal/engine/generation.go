@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/navette-mpi/navette/internal/base/release"
+import "github.com/navette-mpi/navette/internal/base/sharedmem"
 
 // A Generation numbers one use of a Request, so that the engine can recycle it though
 // copies of its pointer remain. It does so only if the receive ends as expected: with the
@@ -26,7 +26,7 @@ func (op *operation) nextGeneration() Generation {
 }
 
 func (s *freeLists) recycleRequest(r *Request) {
-	release.Store(&r.recycled, r.recycled.Load()+1)
+	sharedmem.StoreRelease(&r.recycled, r.recycled.Load()+1)
 	if len(s.requests) < keptRecords {
 		s.requests = append(s.requests, r)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/navette-mpi/navette/internal/base/contact"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/engine/wire"
@@ -14,11 +13,11 @@ import (
 // An InterJob is a process's means to reach the processes of other jobs. Its methods run without the lock.
 type InterJob interface {
 	// Card returns the process's own card. The first call gives p its transports to other jobs.
-	Card(p *Process) (*contact.Card, error)
+	Card(p *Process) (*transport.Card, error)
 
 	// Admit takes the cards of all who meet. It reports whether they reach each
 	// other, which all judge alike. If not, this process's next card has more addresses.
-	Admit(p *Process, cards []*contact.Card) (reached bool, err error)
+	Admit(p *Process, cards []*transport.Card) (reached bool, err error)
 }
 
 // foreignAllowance is the first credit between jobs, which do not know each other's size.
@@ -33,7 +32,7 @@ func (p *Process) InterJob() (InterJob, error) {
 }
 
 // Extend starts a transport to the processes in a book, and then owns it. The book is always the same.
-func (p *Process) Extend(t transport.Transport, contacts *contact.Book) error {
+func (p *Process) Extend(t transport.Transport, contacts *transport.AddressBook) error {
 	p.lock()
 	p.contacts = contacts
 	p.unlock()
@@ -58,13 +57,13 @@ func (p *Process) Extend(t transport.Transport, contacts *contact.Book) error {
 }
 
 // CardOf returns the card of the process that hosts an endpoint, or nil if no meeting has brought it.
-func (p *Process) CardOf(e placement.Endpoint) *contact.Card {
+func (p *Process) CardOf(e placement.Endpoint) *transport.Card {
 	p.lock()
 	defer p.unlock()
 	return p.cardOf(e)
 }
 
-func (p *Process) cardOf(e placement.Endpoint) *contact.Card {
+func (p *Process) cardOf(e placement.Endpoint) *transport.Card {
 	if p.contacts == nil {
 		return nil
 	}

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/base/release"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 )
 
 // mutex is a lock that costs one atomic operation when it is free, where
@@ -27,7 +27,7 @@ func (m *mutex) Lock() {
 	}
 }
 
-func (m *mutex) Unlock() { release.Store(&m.held, 0) }
+func (m *mutex) Unlock() { sharedmem.StoreRelease(&m.held, 0) }
 
 func (m *mutex) lockContended() {
 	const spinsPerYield, yieldsBeforeSleep = 512, 16

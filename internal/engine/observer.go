@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
-	"github.com/navette-mpi/navette/internal/base/release"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
@@ -87,17 +87,17 @@ func (p *Process) dispatch(kind EventKind, bytes int) {
 	e.Kind, e.Bytes = kind, bytes
 	defer func() {
 		if p.mu.callingBack.Load() != 0 {
-			release.Store(&p.mu.callingBack, 0)
+			sharedmem.StoreRelease(&p.mu.callingBack, 0)
 			p.failInCallback(recover())
 		}
 	}()
 	for _, a := range p.events.subscribers {
 		if a.kinds&(1<<kind) != 0 {
-			release.Store(&p.mu.callingBack, a.foreign)
+			sharedmem.StoreRelease(&p.mu.callingBack, a.foreign)
 			a.observer.Observe(e)
 		}
 	}
-	release.Store(&p.mu.callingBack, 0)
+	sharedmem.StoreRelease(&p.mu.callingBack, 0)
 }
 
 // failInCallback leaves the waits for later, since the engine is in the middle of a step.

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/clock"
-	"github.com/navette-mpi/navette/internal/base/contact"
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/diag/hang"
@@ -101,7 +100,7 @@ type Process struct {
 
 	retirements map[retirement]*retired // recent ones
 
-	contacts *contact.Book // nil until the process meets another job
+	contacts *transport.AddressBook // nil until the process meets another job
 }
 
 // A Rank is one member of the job, hosted by a Process.

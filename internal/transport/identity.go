@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"github.com/navette-mpi/navette/internal/base/contact"
 	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
@@ -20,7 +19,7 @@ func (id Identity) SecretWith(peer placement.Process) []byte {
 func (id Identity) HostOf(peer placement.Process) (name string, local bool) {
 	if id.Contacts != nil {
 		card := id.Contacts.Find(peer)
-		return card.Host.Name, card.Machine == contact.Machine()
+		return card.Host.Name, card.Machine == Machine()
 	}
 	host := id.Map.BlockOf(peer).Host
 	return id.Map.Hosts()[host].Name, host == id.Map.BlockOf(id.Self).Host

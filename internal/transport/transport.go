@@ -15,7 +15,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/base/contact"
 	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
@@ -34,7 +33,7 @@ type Identity struct {
 
 	// Contacts, if set, are the peers in place of the job's own processes. Only
 	// shm and tcp serve those.
-	Contacts *contact.Book
+	Contacts *AddressBook
 }
 
 // A Transport connects one process to peers over one kind of network.

@@ -23,7 +23,6 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/object/bridge"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/mpi"
 )
@@ -76,7 +75,7 @@ func Open(c *mpi.Comm) (*Channel, error) { return OpenOn(c, "") }
 // "tcp" where shared memory would be the best path. A message to a rank that
 // the transport does not reach is an error. Ranks of one process need none.
 func OpenOn(c *mpi.Comm, transport string) (*Channel, error) {
-	inner, ctx := bridge.Unwrap(c)
+	inner, ctx := comm.Unwrap(c)
 	ch := &Channel{comm: inner, rank: inner.Engine(), self: c.Rank(), network: transport}
 	if ctx.Done() != nil {
 		ch.bounded = inner.WithContext(ctx).Scope()

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
-	"github.com/navette-mpi/navette/internal/base/release"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -148,7 +148,7 @@ func (m Outgoing) End() error {
 	if len(s.parts)+len(s.later) > 0 {
 		s.parts, s.later = nil, nil
 	}
-	release.Store(&s.use, m.use+1)
+	sharedmem.StoreRelease(&s.use, m.use+1)
 	s.err, s.counts = nil, Counters{}
 	packings.Put(s)
 	return err

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
-	"github.com/navette-mpi/navette/internal/base/release"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -179,7 +179,7 @@ func (m Incoming) End() error {
 	if len(s.rest)+len(s.arriving) > 0 {
 		err = cmp.Or(err, s.channel.failed("End", s.finish()))
 	}
-	release.Store(&s.use, m.use+1)
+	sharedmem.StoreRelease(&s.use, m.use+1)
 	s.err = nil
 	unpackings.Put(s)
 	return err

@@ -29,7 +29,6 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/boot/job"
-	"github.com/navette-mpi/navette/internal/object/bridge"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/wan/route"
 	"github.com/navette-mpi/navette/mpi"
@@ -141,7 +140,7 @@ func (r *run) runRank(rank int, body func(testing.TB, *mpi.Comm) error) {
 	}()
 	pprof.SetGoroutineLabels(r.labels)
 	self := r.job.Ranks[rank]
-	err := body(t, bridge.Wrap(comm.World(self)).(*mpi.Comm))
+	err := body(t, comm.Wrap(comm.World(self)).(*mpi.Comm))
 	if err == nil {
 		err = self.Finalize()
 	}

@@ -23,7 +23,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 	core "github.com/navette-mpi/navette/internal/diag/peruse"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/object/bridge"
+	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/mpi"
 )
 
@@ -128,7 +128,7 @@ func Register(c *mpi.Comm, event Event, callback Callback) (*Handle, error) {
 	if c == nil {
 		return nil, failed("Register", fault.New(fault.Comm, "the communicator is nil"))
 	}
-	inner, _ := bridge.Unwrap(c)
+	inner, _ := comm.Unwrap(c)
 	h := &Handle{comm: c}
 	var err error
 	if h.core, err = core.Register(inner, int(event), h.adapt(callback)); err != nil {
@@ -142,12 +142,12 @@ func (h *Handle) adapt(callback Callback) core.Callback {
 	if callback == nil {
 		return nil
 	}
-	own, _ := bridge.Unwrap(h.comm)
+	own, _ := comm.Unwrap(h.comm)
 	s := new(Spec)
 	return func(e *engine.Event, on *core.Station) {
 		if s.Comm = h.comm; on.Comm != own {
 			if on.Face == nil {
-				on.Face = bridge.Wrap(on.Comm)
+				on.Face = comm.Wrap(on.Comm)
 			}
 			s.Comm = on.Face.(*mpi.Comm)
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/object/bridge"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/mpi"
 )
@@ -86,7 +85,7 @@ func (s setup) run(t testing.TB, body func(world *mpi.Comm) error) {
 	var ranks sync.WaitGroup
 	for _, rank := range local.Ranks {
 		ranks.Go(func() {
-			if err := body(bridge.Wrap(comm.World(rank)).(*mpi.Comm)); err != nil {
+			if err := body(comm.Wrap(comm.World(rank)).(*mpi.Comm)); err != nil {
 				fail(err)
 			}
 		})

@@ -11,7 +11,6 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/boot/job"
-	"github.com/navette-mpi/navette/internal/object/bridge"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/mpi"
 )
@@ -151,7 +150,7 @@ func TestRootsThatNeverReceiveFailTheJob(t *testing.T) {
 			t.Fatal(err)
 		}
 		for i, rank := range local.Ranks {
-			if _, err := bridge.Wrap(comm.World(rank)).(*mpi.Comm).BcastOne(i, i); err != nil {
+			if _, err := comm.Wrap(comm.World(rank)).(*mpi.Comm).BcastOne(i, i); err != nil {
 				t.Error(err)
 			}
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/navette-mpi/navette/internal/bench/experiment"
 	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/engine"
-	"github.com/navette-mpi/navette/internal/object/bridge"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/sim/machine"
 	"github.com/navette-mpi/navette/internal/sim/modelfile"
@@ -55,7 +54,7 @@ func place(t testing.TB, d machine.Description, err error, mapping string, ranks
 func try(m *machine.Machine, body func(world *mpi.Comm) error) (time.Duration, error) {
 	var failures []error
 	took, err := job.SimulateLocal(m, settings.Values{}, func(r *engine.Rank) {
-		if err := errors.Join(body(bridge.Wrap(comm.World(r)).(*mpi.Comm)), r.Finalize()); err != nil {
+		if err := errors.Join(body(comm.Wrap(comm.World(r)).(*mpi.Comm)), r.Finalize()); err != nil {
 			failures = append(failures, fmt.Errorf("rank %d: %w", r.Endpoint().Rank(), err))
 		}
 	})

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/object/bridge"
+	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/mpi"
 	"github.com/navette-mpi/navette/mpi/mpitest"
 )
 
 func count(world *mpi.Comm, name string) int {
-	c, _ := bridge.Unwrap(world)
+	c, _ := comm.Unwrap(world)
 	for _, counter := range c.Engine().Process().Counters() {
 		if counter.Name == "ofi_"+name {
 			return int(counter.Value)

@@ -1,4 +1,5 @@
-// Package source finds the line of the program, Go or C, that called MPI.
+// Package source looks into the running program, Go or C: the line that called MPI, and
+// the types and methods that the linker has kept.
 package source
 
 import (

@@ -8,12 +8,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/navette-mpi/navette/internal/base/yama"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 )
 
 // awaitDebugger calls announce once a debugger may attach, and returns when one has or on SIGCONT.
 func awaitDebugger(announce func()) error {
-	yama.AdmitAll()
+	sharedmem.AllowAnyPtrace()
 	released := make(chan os.Signal, 1)
 	signal.Notify(released, unix.SIGCONT)
 	defer signal.Stop(released)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/navette-mpi/navette/internal/base/contact"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/settings"
@@ -24,16 +23,16 @@ type interJob struct {
 
 	mu         sync.Mutex
 	id         transport.Identity
-	card       *contact.Card
+	card       *transport.Card
 	transports map[string]transport.Transport
 }
 
 // Card implements engine.InterJob.
-func (x *interJob) Card(p *engine.Process) (*contact.Card, error) {
+func (x *interJob) Card(p *engine.Process) (*transport.Card, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.card == nil {
-		x.id.Contacts, x.transports = contact.NewBook(), map[string]transport.Transport{}
+		x.id.Contacts, x.transports = transport.NewAddressBook(), map[string]transport.Transport{}
 		x.card = x.id.Contacts.CardOf(x.id.Self, x.id.Map)
 		x.card.Terms = x.values.Terms()
 	}
@@ -63,13 +62,13 @@ func (x *interJob) open(p *engine.Process, n network) error {
 	return nil
 }
 
-func shareMemory(a, b *contact.Card) bool {
+func shareMemory(a, b *transport.Card) bool {
 	ours, theirs := a.Addresses[sharedMemory.name], b.Addresses[sharedMemory.name]
 	return ours != nil && theirs != nil && a.Machine == b.Machine && shm.Reaches(ours, theirs)
 }
 
 // Admit implements engine.InterJob.
-func (x *interJob) Admit(p *engine.Process, cards []*contact.Card) (reached bool, _ error) {
+func (x *interJob) Admit(p *engine.Process, cards []*transport.Card) (reached bool, _ error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, card := range cards {
@@ -80,8 +79,8 @@ func (x *interJob) Admit(p *engine.Process, cards []*contact.Card) (reached bool
 			return false, err
 		}
 	}
-	apart := slices.ContainsFunc(cards, func(c *contact.Card) bool { return !shareMemory(cards[0], c) })
-	if !apart || !slices.ContainsFunc(cards, func(c *contact.Card) bool { return c.Addresses[sockets.name] == nil }) {
+	apart := slices.ContainsFunc(cards, func(c *transport.Card) bool { return !shareMemory(cards[0], c) })
+	if !apart || !slices.ContainsFunc(cards, func(c *transport.Card) bool { return c.Addresses[sockets.name] == nil }) {
 		return true, nil
 	}
 	if settings.Transport.Get(x.values) == sharedMemory.name {

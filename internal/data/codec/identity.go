@@ -7,7 +7,7 @@ import (
 	"io"
 	"reflect"
 
-	"github.com/navette-mpi/navette/internal/base/linked"
+	"github.com/navette-mpi/navette/internal/base/source"
 )
 
 // fingerprintOf hashes the names and structure of all that travels. It is the
@@ -66,7 +66,7 @@ func (d *decoder) identity() identity {
 
 // find returns the type of this program that has an identity, or why there is none.
 func (id identity) find() (found *plan, err error) {
-	namesakes := linked.Types(string(id.name))
+	namesakes := source.TypesNamed(string(id.name))
 	for _, t := range namesakes {
 		if p := planOf(t); p.fingerprint() == id.fingerprint {
 			if found != nil {
@@ -78,7 +78,7 @@ func (id identity) find() (found *plan, err error) {
 	switch {
 	case found == nil && namesakes != nil:
 		return nil, fmt.Errorf("the sender's %s is not declared as this program's: let both import one declaration", id.name)
-	case found == nil, !linked.Printable(found.t):
+	case found == nil, !source.Printable(found.t):
 		return nil, errNotLinked(string(id.name))
 	}
 	return found, nil

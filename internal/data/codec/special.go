@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/base/linked"
+	"github.com/navette-mpi/navette/internal/base/source"
 )
 
 var timeType, locationType = reflect.TypeFor[time.Time](), reflect.TypeFor[time.Location]()
@@ -113,13 +113,13 @@ func partsTravel(t reflect.Type, seen map[reflect.Type]bool) bool {
 
 func findMethods[M, U any](p *plan, marshal func(M) ([]byte, error), unmarshal func(U, []byte) error) bool {
 	pointer := reflect.Zero(reflect.PointerTo(p.t)).Interface()
-	out, in := linked.Method[M](pointer), linked.Method[U](pointer)
+	out, in := source.Method[M](pointer), source.Method[U](pointer)
 	if out == nil || in == nil || embeds[U](p.t) && !declares(p.t, in) { // an embedded field's methods would lose the other fields
 		return false
 	}
 	p.marshal = func(v any) ([]byte, error) { return marshal(v.(M)) }
 	p.unmarshal = func(v any, data []byte) error { return unmarshal(v.(U), data) }
-	p.dropped = linked.Dropped(in)
+	p.dropped = source.Dropped(in)
 	return true
 }
 

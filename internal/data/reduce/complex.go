@@ -3,8 +3,7 @@ package reduce
 import (
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/data/reduce/half"
-	"github.com/navette-mpi/navette/internal/data/reduce/wide"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 )
 
 // complexLoops adds complex numbers as twice as many of their parts.
@@ -30,13 +29,13 @@ func complexProductLoop[T float32 | float64](dst, left, right unsafe.Pointer, co
 	}
 }
 
-func complex32Product(l, r [2]half.Float) [2]half.Float {
-	widen := func(h half.Float) float64 { return float64(h.Float32()) }
+func complex32Product(l, r [2]softnum.Half) [2]softnum.Half {
+	widen := func(h softnum.Half) float64 { return float64(h.Float32()) }
 	re, im := complexProduct(widen(l[0]), widen(l[1]), widen(r[0]), widen(r[1]))
-	return [2]half.Float{half.NewFloat(re), half.NewFloat(im)}
+	return [2]softnum.Half{softnum.NewHalf(re), softnum.NewHalf(im)}
 }
 
-func wideComplexProduct(f wide.Format, partSize int) Kernel {
+func wideComplexProduct(f softnum.Format, partSize int) Kernel {
 	return func(dst, left, right unsafe.Pointer, count int) {
 		for i := range count {
 			re, im := 2*i*partSize, (2*i+1)*partSize

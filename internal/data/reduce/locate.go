@@ -6,8 +6,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
-	"github.com/navette-mpi/navette/internal/data/reduce/half"
-	"github.com/navette-mpi/navette/internal/data/reduce/wide"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 )
 
 // MinLoc and MaxLoc keep the pair with the better value or, where neither is
@@ -128,11 +127,11 @@ func comparisonOf(kind datatype.Kind) comparison {
 		datatype.Int16: compare[int16], datatype.Uint16: compare[uint16],
 		datatype.Int32: compare[int32], datatype.Uint32: compare[uint32],
 		datatype.Int64: compare[int64], datatype.Uint64: compare[uint64],
-		datatype.Float16: compareHalves[half.Float], datatype.BFloat16: compareHalves[half.Brain],
+		datatype.Float16: compareHalves[softnum.Half], datatype.BFloat16: compareHalves[softnum.Brain],
 		datatype.Float32: compare[float32], datatype.Float64: compare[float64],
-		datatype.Int128:     wideComparison(16, wide.Uint128.LessSigned, func(wide.Uint128) bool { return false }),
-		datatype.Float128:   wideComparison(16, wide.Quad.Less, wide.Quad.IsNaN),
-		datatype.LongDouble: wideComparison(datatype.LongDouble.Type().Extent(), wide.Extended.Less, wide.Extended.IsNaN),
+		datatype.Int128:     wideComparison(16, softnum.Uint128.LessSigned, func(softnum.Uint128) bool { return false }),
+		datatype.Float128:   wideComparison(16, softnum.Quad.Less, softnum.Quad.IsNaN),
+		datatype.LongDouble: wideComparison(datatype.LongDouble.Type().Extent(), softnum.Extended.Less, softnum.Extended.IsNaN),
 	}[onThisHost(kind)]
 }
 
@@ -142,7 +141,7 @@ func compareHalves[H halfFloat](o operation, a, b unsafe.Pointer) bool {
 	return better(o, (*(*H)(a)).Float32(), (*(*H)(b)).Float32())
 }
 
-func wideComparison(size int, less func(a, b wide.Uint128) bool, isNaN func(wide.Uint128) bool) comparison {
+func wideComparison(size int, less func(a, b softnum.Uint128) bool, isNaN func(softnum.Uint128) bool) comparison {
 	return func(o operation, a, b unsafe.Pointer) bool {
 		x, y := loadWide(a, 0, size), loadWide(b, 0, size)
 		switch {

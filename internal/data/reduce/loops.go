@@ -3,7 +3,7 @@ package reduce
 import (
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/data/reduce/half"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 )
 
 // The loops are spelled out because the compiler does not inline an operation
@@ -119,7 +119,7 @@ func truth(b bool) uint8 {
 }
 
 type halfFloat interface {
-	half.Float | half.Brain
+	softnum.Half | softnum.Brain
 	Float32() float32
 }
 

@@ -6,9 +6,8 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
-	"github.com/navette-mpi/navette/internal/data/reduce/half"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 	"github.com/navette-mpi/navette/internal/data/reduce/vector"
-	"github.com/navette-mpi/navette/internal/data/reduce/wide"
 )
 
 // The predefined operators. Replace and NoOp have only a WindowKernel.
@@ -63,9 +62,9 @@ func newTable(set *vector.Set) *[datatype.Kinds]kernels {
 		datatype.Int64: integerLoops[int64](), datatype.Uint64: integerLoops[uint64](),
 		datatype.Float32: realLoops[float32](), datatype.Float64: realLoops[float64](),
 		datatype.Int128:   int128Loops(),
-		datatype.Float16:  halfLoops(half.NewFloat),
-		datatype.BFloat16: halfLoops(half.NewBrain),
-		datatype.Float128: wideLoops(wide.Quad, 16),
+		datatype.Float16:  halfLoops(softnum.NewHalf),
+		datatype.BFloat16: halfLoops(softnum.NewBrain),
+		datatype.Float128: wideLoops(softnum.Quad, 16),
 	}
 	for kind, element := range vectorElements {
 		for o := range vector.Operations {
@@ -78,15 +77,15 @@ func newTable(set *vector.Set) *[datatype.Kinds]kernels {
 			}
 		}
 	}
-	if datatype.LongDoubleDigits == int(wide.Extended) {
-		table[datatype.LongDouble] = withX87(wideLoops(wide.Extended, datatype.LongDouble.Type().Extent()))
+	if datatype.LongDoubleDigits == int(softnum.Extended) {
+		table[datatype.LongDouble] = withX87(wideLoops(softnum.Extended, datatype.LongDouble.Type().Extent()))
 		table[datatype.LongDoubleComplex] = complexLoops(table[datatype.LongDouble],
-			wideComplexProduct(wide.Extended, datatype.LongDouble.Type().Extent()))
+			wideComplexProduct(softnum.Extended, datatype.LongDouble.Type().Extent()))
 	}
 	table[datatype.Complex32] = complexLoops(table[datatype.Float16], elementwise(complex32Product))
 	table[datatype.Complex64] = complexLoops(table[datatype.Float32], complexProductLoop[float32])
 	table[datatype.Complex128] = complexLoops(table[datatype.Float64], complexProductLoop[float64])
-	table[datatype.Complex256] = complexLoops(table[datatype.Float128], wideComplexProduct(wide.Quad, 16))
+	table[datatype.Complex256] = complexLoops(table[datatype.Float128], wideComplexProduct(softnum.Quad, 16))
 	for kind, like := range logicalKinds {
 		copy(table[kind][land:], table[like][land:])
 	}
@@ -128,10 +127,10 @@ func onThisHost(kind datatype.Kind) datatype.Kind {
 		return either(narrow, datatype.Uint32, datatype.Uint64)
 	case kind == datatype.Char:
 		return either(signedChar, datatype.Int8, datatype.Uint8)
-	case kind == datatype.LongDouble && digits != int(wide.Extended):
-		return either(digits == int(wide.Quad), datatype.Float128, datatype.Float64)
-	case kind == datatype.LongDoubleComplex && digits != int(wide.Extended):
-		return either(digits == int(wide.Quad), datatype.Complex256, datatype.Complex128)
+	case kind == datatype.LongDouble && digits != int(softnum.Extended):
+		return either(digits == int(softnum.Quad), datatype.Float128, datatype.Float64)
+	case kind == datatype.LongDoubleComplex && digits != int(softnum.Extended):
+		return either(digits == int(softnum.Quad), datatype.Complex256, datatype.Complex128)
 	}
 	return kind
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
-	"github.com/navette-mpi/navette/internal/data/reduce/half"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 )
 
 func must[T any](value T, err error) T {
@@ -27,7 +27,7 @@ func appendWire(wire []byte, kind datatype.Kind, z complex128) []byte {
 	size, x := kind.Type().Size(), real(z)
 	switch {
 	case kind == datatype.BFloat16:
-		return binary.LittleEndian.AppendUint16(wire, uint16(half.NewBrain(x)))
+		return binary.LittleEndian.AppendUint16(wire, uint16(softnum.NewBrain(x)))
 	case kind >= datatype.Complex32:
 		return appendFloat(appendFloat(wire, size/2, x), size/2, imag(z))
 	case kind >= datatype.Float16:
@@ -43,7 +43,7 @@ func appendFloat(wire []byte, size int, x float64) []byte {
 	bits, order := math.Float64bits(x), binary.LittleEndian
 	switch size {
 	case 2:
-		return order.AppendUint16(wire, uint16(half.NewFloat(x)))
+		return order.AppendUint16(wire, uint16(softnum.NewHalf(x)))
 	case 4:
 		return order.AppendUint32(wire, math.Float32bits(float32(x)))
 	case 8:

@@ -5,7 +5,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
-	"github.com/navette-mpi/navette/internal/data/reduce/exact"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 )
 
 // New returns an operator for buffers of T, and for types made of whole Ts.
@@ -19,10 +19,10 @@ func New[T any](combine func(left, right T) T, commutative bool) *Op {
 }
 
 // SumExactly returns the operator that merges accumulators. They have type t,
-// which is laid out as an exact.Sum.
+// which is laid out as an softnum.ExactSum.
 func SumExactly(t *datatype.Type) *Op {
 	return onElements(Sum.name, true, t, func(dst, left, right unsafe.Pointer, count int) {
-		d, l, r := operands[exact.Sum](dst, left, right, count)
+		d, l, r := operands[softnum.ExactSum](dst, left, right, count)
 		for i := range d {
 			d[i].Merge(&l[i], &r[i])
 		}

@@ -10,7 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/data/datatype"
-	"github.com/navette-mpi/navette/internal/data/reduce/half"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 	"github.com/navette-mpi/navette/internal/data/reduce/vector"
 )
 
@@ -39,9 +39,9 @@ func hardBytes(random *rand.Rand, kind datatype.Kind, length int) []byte {
 func isNaN(kind datatype.Kind, element []byte) bool {
 	switch p := pointer(element); kind {
 	case datatype.Float16:
-		return math.IsNaN(float64((*half.Float)(p).Float32()))
+		return math.IsNaN(float64((*softnum.Half)(p).Float32()))
 	case datatype.BFloat16:
-		return math.IsNaN(float64((*half.Brain)(p).Float32()))
+		return math.IsNaN(float64((*softnum.Brain)(p).Float32()))
 	case datatype.Float32:
 		return math.IsNaN(float64(*(*float32)(p)))
 	case datatype.Float64:

@@ -5,22 +5,22 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/navette-mpi/navette/internal/data/reduce/wide"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 )
 
 // loadWide reads a number of 16 bytes, or the 12 of a 386's long double.
-func loadWide(base unsafe.Pointer, offset, size int) wide.Uint128 {
+func loadWide(base unsafe.Pointer, offset, size int) softnum.Uint128 {
 	first, second := (*uint64)(unsafe.Add(base, offset)), unsafe.Add(base, offset+8)
 	switch {
 	case cpu.IsBigEndian:
-		return wide.Uint128{High: *first, Low: *(*uint64)(second)}
+		return softnum.Uint128{High: *first, Low: *(*uint64)(second)}
 	case size < 16:
-		return wide.Uint128{High: uint64(*(*uint32)(second)), Low: *first}
+		return softnum.Uint128{High: uint64(*(*uint32)(second)), Low: *first}
 	}
-	return wide.Uint128{High: *(*uint64)(second), Low: *first}
+	return softnum.Uint128{High: *(*uint64)(second), Low: *first}
 }
 
-func storeWide(base unsafe.Pointer, offset, size int, x wide.Uint128) {
+func storeWide(base unsafe.Pointer, offset, size int, x softnum.Uint128) {
 	first, second := (*uint64)(unsafe.Add(base, offset)), unsafe.Add(base, offset+8)
 	switch {
 	case cpu.IsBigEndian:
@@ -32,7 +32,7 @@ func storeWide(base unsafe.Pointer, offset, size int, x wide.Uint128) {
 	}
 }
 
-func wideLoop(size int, combine func(a, b wide.Uint128) wide.Uint128) Kernel {
+func wideLoop(size int, combine func(a, b softnum.Uint128) softnum.Uint128) Kernel {
 	return func(dst, left, right unsafe.Pointer, count int) {
 		for at := 0; at < count*size; at += size {
 			storeWide(dst, at, size, combine(loadWide(left, at, size), loadWide(right, at, size)))
@@ -40,7 +40,7 @@ func wideLoop(size int, combine func(a, b wide.Uint128) wide.Uint128) Kernel {
 	}
 }
 
-func wideLoops(f wide.Format, size int) kernels {
+func wideLoops(f softnum.Format, size int) kernels {
 	return kernels{
 		sum: wideLoop(size, f.Add), prod: wideLoop(size, f.Mul),
 		minimum: wideLoop(size, f.Min), maximum: wideLoop(size, f.Max),
@@ -53,12 +53,12 @@ func int128Loops() kernels {
 		return func(dst, left, right unsafe.Pointer, count int) { loop(dst, left, right, 2*count) }
 	}
 	logical := func(combine func(a, b bool) bool) Kernel {
-		return wideLoop(size, func(a, b wide.Uint128) wide.Uint128 {
-			return wide.Uint128{Low: uint64(truth(combine(!a.IsZero(), !b.IsZero())))}
+		return wideLoop(size, func(a, b softnum.Uint128) softnum.Uint128 {
+			return softnum.Uint128{Low: uint64(truth(combine(!a.IsZero(), !b.IsZero())))}
 		})
 	}
 	extreme := func(least bool) Kernel {
-		return wideLoop(size, func(a, b wide.Uint128) wide.Uint128 {
+		return wideLoop(size, func(a, b softnum.Uint128) softnum.Uint128 {
 			if a.LessSigned(b) == least {
 				return a
 			}
@@ -66,7 +66,7 @@ func int128Loops() kernels {
 		})
 	}
 	return kernels{
-		sum: wideLoop(size, wide.Uint128.Add), prod: wideLoop(size, wide.Uint128.Mul),
+		sum: wideLoop(size, softnum.Uint128.Add), prod: wideLoop(size, softnum.Uint128.Mul),
 		minimum: extreme(true), maximum: extreme(false),
 		band: bitwise(bandLoop[uint64]), bor: bitwise(borLoop[uint64]), bxor: bitwise(bxorLoop[uint64]),
 		land: logical(func(a, b bool) bool { return a && b }),

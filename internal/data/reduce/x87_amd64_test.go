@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/navette-mpi/navette/internal/data/reduce/wide"
+	"github.com/navette-mpi/navette/internal/data/reduce/softnum"
 )
 
 func TestX87MatchesTheGoLoops(t *testing.T) {
@@ -17,7 +17,7 @@ func TestX87MatchesTheGoLoops(t *testing.T) {
 		}
 		return numbers
 	}
-	left, right, loops := draw(), draw(), wideLoops(wide.Extended, 16)
+	left, right, loops := draw(), draw(), wideLoops(softnum.Extended, 16)
 	for _, o := range []operation{sum, prod} {
 		got, want := make([][2]uint64, count), make([][2]uint64, count)
 		withX87(loops)[o](pointer(got), pointer(left), pointer(right), count-1)

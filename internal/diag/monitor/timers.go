@@ -8,7 +8,6 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/internal/base/linked"
 	"github.com/navette-mpi/navette/internal/base/source"
 )
 
@@ -33,7 +32,7 @@ type timerLayout struct {
 }
 
 var layoutOfTimers = sync.OnceValues(func() (l timerLayout, known bool) {
-	outer := linked.Types("runtime.timeTimer")
+	outer := source.TypesNamed("runtime.timeTimer")
 	if known = len(outer) == 1; !known {
 		return l, false
 	}

@@ -4,11 +4,11 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/navette-mpi/navette/internal/base/contact"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // An Allgatherer gives each participant the business cards of all, or anyone's failure.
@@ -24,7 +24,7 @@ func ExchangeCards(p *engine.Process, exchange Allgatherer) error {
 	for range rounds {
 		own := []byte{}
 		if failure == nil && !reached {
-			var card *contact.Card
+			var card *transport.Card
 			if card, failure = interJob.Card(p); failure == nil {
 				own = card.Encode()
 			}
@@ -33,8 +33,8 @@ func ExchangeCards(p *engine.Process, exchange Allgatherer) error {
 		if err = firstError(failure, err); err != nil || reached {
 			return err
 		}
-		var cards []*contact.Card
-		if cards, failure = contact.Parse(all); failure == nil {
+		var cards []*transport.Card
+		if cards, failure = transport.ParseCards(all); failure == nil {
 			reached, failure = interJob.Admit(p, cards)
 		}
 	}

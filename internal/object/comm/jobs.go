@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"hash/fnv"
 
-	"github.com/navette-mpi/navette/internal/base/contact"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // hasOtherJob reports whether a group has a member of another job than c's rank.
@@ -71,7 +71,7 @@ func (c *Comm) colorAcrossJobs(resource string) int {
 	case ResourceProcess:
 		return c.colorInJob(int(p.Self().Index))
 	case ResourceHost:
-		return colorNamed(contact.Machine())
+		return colorNamed(transport.Machine())
 	case ResourceSite:
 		return colorNamed(m.Hosts()[m.BlockOf(p.Self()).Host].Site)
 	}

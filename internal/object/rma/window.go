@@ -16,7 +16,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
-	"github.com/navette-mpi/navette/internal/base/release"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
@@ -158,7 +158,7 @@ func (w *Window) tick() error {
 // lightTick is for calls that are seldom all of such a loop. It is no barrier, and may miscount.
 func (w *Window) lightTick() error {
 	flushes := w.flushes.Load() + 1
-	if release.Store(&w.flushes, flushes); flushes%rarePauseEvery != 0 {
+	if sharedmem.StoreRelease(&w.flushes, flushes); flushes%rarePauseEvery != 0 {
 		return w.comm.Broken()
 	}
 	return w.pause()

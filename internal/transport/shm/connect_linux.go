@@ -20,7 +20,6 @@ import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/resource"
 	"github.com/navette-mpi/navette/internal/base/sharedmem"
-	"github.com/navette-mpi/navette/internal/base/yama"
 	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
 )
@@ -98,7 +97,7 @@ func (e *end) connect(socket *net.UnixConn, singleCopy bool) error {
 // job is left out, since its common ancestor with this one may be that of the whole system.
 func (t *Transport) admit(e *end) {
 	if e.mayCopy && t.id.Contacts == nil {
-		yama.Admit(e.pid)
+		sharedmem.AllowPtrace(e.pid)
 	}
 }
 

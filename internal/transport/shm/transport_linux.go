@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
-	"github.com/navette-mpi/navette/internal/base/release"
 	"github.com/navette-mpi/navette/internal/base/resource"
 	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
@@ -193,7 +193,7 @@ func (t *Transport) Arm() bool {
 	t.armed = true
 	idle := len(t.ending) == 0
 	for _, r := range t.readers {
-		if r.control.readerAsleep.Swap(1) == 0 && !release.Fenced {
+		if r.control.readerAsleep.Swap(1) == 0 && !sharedmem.StoreIsFenced {
 			t.secondLook.Reset(secondLookDelay)
 		}
 		idle = idle && r.stalled()

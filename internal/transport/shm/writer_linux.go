@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/base/release"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
@@ -54,7 +54,7 @@ func (w *writer) Send(header, body []byte, _ bool) {
 	order.PutUint64(c.room[8:], order.Uint64(header[8:]))
 	order.PutUint64(c.room[16:], order.Uint64(header[16:]))
 	copy(c.room[shortHeader:], body)
-	release.Store(&c.stamp, stamp(w.cellsWritten, frameCell, shortHeader, len(body)))
+	sharedmem.StoreRelease(&c.stamp, stamp(w.cellsWritten, frameCell, shortHeader, len(body)))
 	prefetchForWrite(&w.cell(w.cellsWritten + cellsPrefetched).room[0], 1)
 	w.cellsWritten++
 	w.wake(&w.control.readerAsleep)
@@ -163,7 +163,7 @@ func (w *writer) fits(header, body int) bool {
 }
 
 func (w *writer) publish(c *cell, kind cellKind, header, body int) {
-	release.Store(&c.stamp, stamp(w.cellsWritten, kind, header, body))
+	sharedmem.StoreRelease(&c.stamp, stamp(w.cellsWritten, kind, header, body))
 	w.cellsWritten++
 	w.wake(&w.control.readerAsleep)
 }

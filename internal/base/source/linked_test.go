@@ -1,4 +1,4 @@
-package linked
+package source
 
 import (
 	"reflect"
@@ -17,11 +17,11 @@ func (onlyAsserted) String() string { return "never" }
 func TestTypesAreFoundByName(t *testing.T) {
 	type local struct{ a, b int }
 	for _, value := range []any{0, converted(0), local{1, 2}, &local{}, []local{}, [3]local{}, map[local]bool{}, struct{ local }{}} {
-		if want := reflect.TypeOf(value); !slices.Contains(Types(want.String()), want) {
+		if want := reflect.TypeOf(value); !slices.Contains(TypesNamed(want.String()), want) {
 			t.Errorf("%v is not found", want)
 		}
 	}
-	if found := Types("linked.absent"); found != nil {
+	if found := TypesNamed("source.absent"); found != nil {
 		t.Errorf("found %v", found)
 	}
 }
@@ -32,7 +32,7 @@ func TestMethodsThatTheLinkerDroppedAreNoticed(t *testing.T) {
 	if v, ok := held.(onlyAsserted); ok { // which links the type
 		t.Fatal(v.n)
 	}
-	if found := Types("linked.onlyAsserted"); len(found) != 1 || Printable(found[0]) {
+	if found := TypesNamed("source.onlyAsserted"); len(found) != 1 || Printable(found[0]) {
 		t.Errorf("found %v, or it counts as printable", found)
 	}
 	if !Printable(reflect.TypeFor[converted]()) {

@@ -1,9 +1,4 @@
-// Package exact adds floating-point numbers without rounding.
-//
-// The method is the small superaccumulator of Neal, "Fast exact summation using
-// small and large superaccumulators" (2015): one fixed-point number that spans
-// every float64, kept as digits with room for carries.
-package exact
+package softnum
 
 import (
 	"math"
@@ -31,16 +26,20 @@ const (
 	sawNaN = sawPlusInfinity | sawMinusInfinity
 )
 
-// Sum is an exact sum of float64 values. The zero Sum is empty. It has neither
+// ExactSum is an exact sum of float64 values. The zero value is empty. It has neither
 // pointers nor padding, so it travels as it is.
-type Sum struct {
+//
+// The method is the small superaccumulator of Neal, "Fast exact summation using
+// small and large superaccumulators" (2015): one fixed-point number that spans
+// every float64, kept as digits with room for carries.
+type ExactSum struct {
 	digits  [digitCount]int64 // lowest first; the last carries the sign
 	pending int64             // additions since the last carry
 	saw     int64
 }
 
 // Add adds the values.
-func (s *Sum) Add(values []float64) {
+func (s *ExactSum) Add(values []float64) {
 	for len(values) > 0 {
 		if s.pending >= maxPending {
 			s.carry()
@@ -52,7 +51,7 @@ func (s *Sum) Add(values []float64) {
 	}
 }
 
-func (s *Sum) addWithoutCarry(values []float64) {
+func (s *ExactSum) addWithoutCarry(values []float64) {
 	saw := s.saw
 	for _, x := range values {
 		bits := math.Float64bits(x)
@@ -89,7 +88,7 @@ func classify(x float64) int64 {
 }
 
 // carry brings every digit but the last into [0, 2^32).
-func (s *Sum) carry() {
+func (s *ExactSum) carry() {
 	for i := range digitCount - 1 {
 		s.digits[i+1] += s.digits[i] >> digitBits
 		s.digits[i] &= digitMask
@@ -99,7 +98,7 @@ func (s *Sum) carry() {
 
 // Merge sets s to a + b; s may be either. The bytes of the result depend only
 // on the values that were added, not on their order or grouping.
-func (s *Sum) Merge(a, b *Sum) {
+func (s *ExactSum) Merge(a, b *ExactSum) {
 	var carry int64
 	for i := range digitCount - 1 {
 		x, y := a.digits[i], b.digits[i]
@@ -112,7 +111,7 @@ func (s *Sum) Merge(a, b *Sum) {
 }
 
 // Float64 returns the float64 nearest to the sum, the even one on a tie.
-func (s *Sum) Float64() float64 {
+func (s *ExactSum) Float64() float64 {
 	if s.saw&sawNaN == sawNaN {
 		return math.NaN()
 	}
@@ -121,7 +120,7 @@ func (s *Sum) Float64() float64 {
 }
 
 // Float32 returns the float32 nearest to the sum, rounding only once.
-func (s *Sum) Float32() float32 {
+func (s *ExactSum) Float32() float32 {
 	if s.saw&sawNaN == sawNaN {
 		return float32(math.NaN())
 	}
@@ -130,7 +129,7 @@ func (s *Sum) Float32() float32 {
 }
 
 // value returns a sum that is not NaN, unrounded.
-func (s *Sum) value() *big.Float {
+func (s *ExactSum) value() *big.Float {
 	value := new(big.Float)
 	switch {
 	case s.saw&(sawPlusInfinity|sawMinusInfinity) != 0:

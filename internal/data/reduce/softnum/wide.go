@@ -1,6 +1,6 @@
-// Package wide does arithmetic on the numbers that C and Fortran have and Go
-// lacks: 128-bit integers, x87 extended precision and IEEE 754 binary128.
-package wide
+// Package softnum computes in software what Go lacks: 16-bit floating point, x87 extended
+// precision, IEEE 754 binary128, 128-bit integers, and sums without rounding.
+package softnum
 
 // Format is a floating-point format with a 15-bit exponent. Its value is the
 // precision in bits. Numbers are passed as their bit patterns, and results are

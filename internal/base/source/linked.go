@@ -1,6 +1,4 @@
-// Package linked tells what the linker has put into this program: its types by
-// name, and the code of their methods. It only reads the runtime's tables.
-package linked
+package source
 
 import (
 	"fmt"
@@ -40,8 +38,8 @@ var byName = sync.OnceValue(func() map[string][]reflect.Type {
 	return types
 })
 
-// Types returns the program's types whose String is name. The first call takes some milliseconds.
-func Types(name string) []reflect.Type { return byName()[name] }
+// TypesNamed returns the program's types whose String is name. The first call takes some milliseconds.
+func TypesNamed(name string) []reflect.Type { return byName()[name] }
 
 // Method returns the code that v has for the method of I, an interface of one
 // method, or nil if v does not implement I.

@@ -1,4 +1,4 @@
-package yama
+package sharedmem
 
 import (
 	"fmt"
@@ -32,7 +32,7 @@ func startTree(t *testing.T) (launcher, wrapper, first, second, third int) {
 func TestTheNearestCommonAncestorOfAllPeersIsNamed(t *testing.T) {
 	launcher, wrapper, first, second, third := startTree(t)
 	var named []uintptr
-	g := &guard{self: first, name: func(pid uintptr) { named = append(named, pid) }}
+	g := &ptracer{self: first, name: func(pid uintptr) { named = append(named, pid) }}
 	for _, peer := range []int{first, 0, second, third, second} {
 		g.admit(peer)
 	}

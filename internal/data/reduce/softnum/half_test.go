@@ -1,4 +1,4 @@
-package half
+package softnum
 
 import (
 	"math"
@@ -12,8 +12,8 @@ var formats = map[string]struct {
 	known    map[uint16]float64
 }{
 	"float16": {
-		func(x float64) uint16 { return uint16(NewFloat(x)) },
-		func(h uint16) float64 { return float64(Float(h).Float32()) },
+		func(x float64) uint16 { return uint16(NewHalf(x)) },
+		func(h uint16) float64 { return float64(Half(h).Float32()) },
 		0x7c00, map[uint16]float64{1: 0x1p-24, 0x0400: 0x1p-14, 0x3c00: 1, 0xc100: -2.5, 0x7bff: 65504},
 	},
 	"bfloat16": {

@@ -1,4 +1,4 @@
-package exact
+package softnum
 
 import (
 	"math"
@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-func sumOf(values ...float64) *Sum {
-	var s Sum
+func sumOf(values ...float64) *ExactSum {
+	var s ExactSum
 	s.Add(values)
 	return &s
 }
@@ -78,14 +78,14 @@ func TestAnyDivisionGivesTheRoundedTrueSum(t *testing.T) {
 		want, _ := truth.Float64()
 		whole := sumOf(values...)
 		random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
-		var merged Sum
+		var merged ExactSum
 		for part := range slices.Chunk(values, 1+random.IntN(3000)) {
 			merged.Merge(sumOf(part...), &merged)
 		}
 		if whole.Float64() != want || merged.Float64() != want {
 			t.Fatalf("whole %x, in parts %x, want %x", whole.Float64(), merged.Float64(), want)
 		}
-		if whole.Merge(whole, &Sum{}); *whole != merged {
+		if whole.Merge(whole, &ExactSum{}); *whole != merged {
 			t.Fatal("the bytes of a merged sum depend on the division")
 		}
 	}
@@ -96,7 +96,7 @@ func BenchmarkAdd(b *testing.B) {
 	for i := range values {
 		values[i] = rand.NormFloat64()
 	}
-	var s Sum
+	var s ExactSum
 	b.SetBytes(int64(8 * len(values)))
 	for b.Loop() {
 		s.Add(values)

@@ -1,4 +1,4 @@
-package wide
+package softnum
 
 import "math/bits"
 

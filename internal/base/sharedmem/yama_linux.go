@@ -1,4 +1,4 @@
-package yama
+package sharedmem
 
 import (
 	"bytes"
@@ -13,8 +13,10 @@ import (
 	"github.com/navette-mpi/navette/internal/base/resource"
 )
 
-// A guard keeps the one name that a process has.
-type guard struct {
+// A ptracer says who may read and write this process's memory under Linux's Yama. With
+// ptrace_scope 1, the default of Ubuntu, only its ancestors may, and the descendants of
+// one process that it names.
+type ptracer struct {
 	mu       sync.Mutex
 	self     int
 	admitted int // how many of self and its ancestors have all their descendants admitted
@@ -22,7 +24,7 @@ type guard struct {
 }
 
 // An error means that there is no Yama, or that the process has ended. Either way nobody is worse off.
-var own = guard{self: os.Getpid(), name: func(pid uintptr) { _ = unix.Prctl(unix.PR_SET_PTRACER, pid, 0, 0, 0) }}
+var ownPtracer = ptracer{self: os.Getpid(), name: func(pid uintptr) { _ = unix.Prctl(unix.PR_SET_PTRACER, pid, 0, 0, 0) }}
 
 // restricts is true where the setting cannot be read for another reason than that there is none.
 var restricts = sync.OnceValue(func() bool {
@@ -30,19 +32,19 @@ var restricts = sync.OnceValue(func() bool {
 	return bytes.HasPrefix(scope, []byte("1")) || err != nil && !os.IsNotExist(err)
 })
 
-// Admit lets in another process of this job. It names the nearest ancestor that this
+// AllowPtrace lets in another process of this job. It names the nearest ancestor that this
 // process has in common with all those admitted. That is whatever starts the job's processes
 // on this host, as the agent, Hydra's proxy or Slurm's step daemon, behind any wrappers.
-func Admit(pid int) {
+func AllowPtrace(pid int) {
 	if restricts() {
-		own.admit(pid)
+		ownPtracer.admit(pid)
 	}
 }
 
-// AdmitAll lets in every process of this user, for good.
-func AdmitAll() { own.admitAll() }
+// AllowAnyPtrace lets in every process of this user, for good.
+func AllowAnyPtrace() { ownPtracer.admitAll() }
 
-func (g *guard) admit(pid int) {
+func (g *ptracer) admit(pid int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if pid == g.self {
@@ -55,7 +57,7 @@ func (g *guard) admit(pid int) {
 	}
 }
 
-func (g *guard) admitAll() {
+func (g *ptracer) admitAll() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.admitted = math.MaxInt

@@ -1,4 +1,4 @@
-package contact
+package transport
 
 import (
 	"bytes"
@@ -13,7 +13,7 @@ func TestBookFindsEveryRankItWasToldOf(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	book, told := NewBook(), map[placement.Process]bool{}
+	book, told := NewAddressBook(), map[placement.Process]bool{}
 	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(m.Processes()) {
 		told[m.Process(i)] = true
 		if err := book.Add(book.CardOf(m.Process(i), m)); err != nil {
@@ -26,14 +26,14 @@ func TestBookFindsEveryRankItWasToldOf(t *testing.T) {
 			}
 		}
 	}
-	if book.Add(NewBook().CardOf(m.Process(0), m)) == nil {
+	if book.Add(NewAddressBook().CardOf(m.Process(0), m)) == nil {
 		t.Error("another key has replaced that of a known process")
 	}
 }
 
 func TestEachPairHasItsOwnSecret(t *testing.T) {
 	m, _ := placement.New(7, []placement.Block{{Processes: 4, RanksPerProcess: 1}}, make([]placement.Host, 1))
-	books := []*Book{NewBook(), NewBook(), NewBook()}
+	books := []*AddressBook{NewAddressBook(), NewAddressBook(), NewAddressBook()}
 	for _, book := range books {
 		for i, owner := range books {
 			if err := book.Add(owner.CardOf(m.Process(i), m)); err != nil {
@@ -51,9 +51,9 @@ func FuzzParse(f *testing.F) {
 	f.Add((&Card{Process: placement.Process{Job: 1, Index: 2}, First: 4, Ranks: 2}).Encode())
 	f.Add([]byte(`{"First":2147483647,"Ranks":1}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		cards, _ := Parse(data)
+		cards, _ := ParseCards(data)
 		for _, card := range cards {
-			book := NewBook()
+			book := NewAddressBook()
 			if err := book.Add(card); err != nil || book.At(card.Process.Job.Endpoint(card.First+card.Ranks-1)) != card {
 				t.Errorf("%+v is not found: %v", card, err)
 			}

@@ -1,18 +1,17 @@
-// Package half converts the two 16-bit floating-point formats.
-package half
+package softnum
 
 import "math"
 
-// Float is an IEEE 754 binary16 number: 5 bits of exponent, 11 of precision.
-type Float uint16
+// Half is an IEEE 754 binary16 number: 5 bits of exponent, 11 of precision.
+type Half uint16
 
 // Brain is a bfloat16 number: the upper half of a float32.
 type Brain uint16
 
 const signBit = 0x8000
 
-// NewFloat returns the Float nearest to x, the even one on a tie.
-func NewFloat(x float64) Float { return Float(narrow(x, 10, 15)) }
+// NewHalf returns the Half nearest to x, the even one on a tie.
+func NewHalf(x float64) Half { return Half(narrow(x, 10, 15)) }
 
 // NewBrain returns the Brain nearest to x, the even one on a tie.
 func NewBrain(x float64) Brain { return Brain(narrow(x, 7, 127)) }
@@ -38,7 +37,7 @@ func narrow(x float64, fractionBits, bias int) uint16 {
 }
 
 // Float32 returns h exactly.
-func (h Float) Float32() float32 {
+func (h Half) Float32() float32 {
 	sign, magnitude := uint32(h&signBit)<<16, uint32(h&^signBit)
 	switch {
 	case magnitude >= 0x7c00:

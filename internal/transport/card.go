@@ -1,9 +1,4 @@
-// Package contact keeps what a process knows of the processes of other jobs.
-//
-// Jobs share no secret. Each process has a key pair and hands out the public
-// half on its card, so every pair of processes works out a secret of its own
-// and none is ever sent.
-package contact
+package transport
 
 import (
 	"bytes"
@@ -21,7 +16,11 @@ import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
-// A Card introduces a process to those of other jobs.
+// A Card is the business card that introduces a process to those of other jobs.
+//
+// Jobs share no secret. Each process has a key pair and hands out the public
+// half on its card, so every pair of processes works out a secret of its own
+// and none is ever sent.
 type Card struct {
 	Process      placement.Process
 	First, Ranks int // of its world
@@ -49,8 +48,8 @@ func (c *Card) Encode() []byte {
 	return append(line, '\n')
 }
 
-// Parse reads joined lines.
-func Parse(data []byte) ([]*Card, error) {
+// ParseCards reads joined lines.
+func ParseCards(data []byte) ([]*Card, error) {
 	var cards []*Card
 	for line := range bytes.Lines(data) {
 		c := new(Card)
@@ -74,25 +73,25 @@ var Machine = sync.OnceValue(func() string {
 	return hex.EncodeToString(sum[:8])
 })
 
-// A Book holds the cards that a process has been given. It is safe for concurrent use.
-type Book struct {
+// An AddressBook holds the cards that a process has been given. It is safe for concurrent use.
+type AddressBook struct {
 	key *ecdh.PrivateKey
 
 	mu   sync.Mutex
 	jobs map[placement.Job][]*Card // in order of rank, and so of process
 }
 
-// NewBook returns an empty book with a new key.
-func NewBook() *Book {
+// NewAddressBook returns an empty book with a new key.
+func NewAddressBook() *AddressBook {
 	key, err := ecdh.X25519().GenerateKey(rand.Reader)
 	if err != nil {
 		panic(err) // the system's random source cannot fail
 	}
-	return &Book{key: key, jobs: map[placement.Job][]*Card{}}
+	return &AddressBook{key: key, jobs: map[placement.Job][]*Card{}}
 }
 
 // CardOf returns the card of the book's owner, without addresses.
-func (b *Book) CardOf(self placement.Process, m *placement.Map) *Card {
+func (b *AddressBook) CardOf(self placement.Process, m *placement.Map) *Card {
 	block := m.BlockOf(self)
 	c := &Card{
 		Process: self, Host: m.Hosts()[block.Host], Site: block.Site, Program: block.Program,
@@ -103,11 +102,11 @@ func (b *Book) CardOf(self placement.Process, m *placement.Map) *Card {
 }
 
 // Add keeps a card, which must not change afterwards. A process only ever gains addresses.
-func (b *Book) Add(c *Card) error {
+func (b *AddressBook) Add(c *Card) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	cards := b.jobs[c.Process.Job]
-	switch i, known := search(cards, c.Process); {
+	switch i, known := searchCards(cards, c.Process); {
 	case !known:
 		b.jobs[c.Process.Job] = slices.Insert(cards, i, c)
 	case !bytes.Equal(cards[i].Key, c.Key):
@@ -118,25 +117,25 @@ func (b *Book) Add(c *Card) error {
 	return nil
 }
 
-func search(cards []*Card, p placement.Process) (int, bool) {
+func searchCards(cards []*Card, p placement.Process) (int, bool) {
 	return slices.BinarySearchFunc(cards, p.Index, func(c *Card, index int32) int { return int(c.Process.Index - index) })
 }
 
 // Find returns the card of a process, or nil. A nil book has none.
-func (b *Book) Find(p placement.Process) *Card {
+func (b *AddressBook) Find(p placement.Process) *Card {
 	if b == nil {
 		return nil
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if i, known := search(b.jobs[p.Job], p); known {
+	if i, known := searchCards(b.jobs[p.Job], p); known {
 		return b.jobs[p.Job][i]
 	}
 	return nil
 }
 
 // At returns the card of the process that hosts an endpoint, or nil.
-func (b *Book) At(e placement.Endpoint) *Card {
+func (b *AddressBook) At(e placement.Endpoint) *Card {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	cards := b.jobs[e.Job()]
@@ -148,7 +147,7 @@ func (b *Book) At(e placement.Endpoint) *Card {
 }
 
 // Describe names a process for people.
-func (b *Book) Describe(p placement.Process) string {
+func (b *AddressBook) Describe(p placement.Process) string {
 	if c := b.Find(p); c != nil {
 		return c.Describe()
 	}
@@ -156,7 +155,7 @@ func (b *Book) Describe(p placement.Process) string {
 }
 
 // SecretWith returns what only the book's owner and p know, or nil if p has no valid card.
-func (b *Book) SecretWith(p placement.Process) []byte {
+func (b *AddressBook) SecretWith(p placement.Process) []byte {
 	c := b.Find(p)
 	if c == nil {
 		return nil
