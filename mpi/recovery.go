@@ -98,7 +98,10 @@ func (c *Comm) Ishrink() Future[*Comm] { return c.startShrink("Ishrink") }
 func (c *Comm) startShrink(call string) Future[*Comm] {
 	var survivors *Comm
 	request := c.start(call, func(request *engine.Request) error {
-		return c.comm.StartShrink(request, func(made *comm.Comm) { survivors, _ = c.made(call, made, nil) })
+		return c.comm.StartShrink(request, func(made *comm.Comm) error {
+			survivors, _ = c.made(call, made, nil)
+			return nil
+		})
 	})
 	return Future[*Comm]{Request: request, value: func() (*Comm, error) { return survivors, nil }}
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"errors"
 	"math"
 	"strconv"
 
@@ -13,7 +14,7 @@ import (
 var extensions = [...]entry{
 	extension("MPIX_Comm_revoke", func(c *communicator, _ *Frame) error { return c.Revoke() }),
 	extension("MPIX_Comm_is_revoked", isRevoked),
-	extension("MPIX_Comm_shrink", awaited(startShrink)),
+	extension("MPIX_Comm_shrink", shrink),
 	extension("MPIX_Comm_ishrink", requested(startShrink)),
 	extension("MPIX_Comm_agree", awaited(startAgree)),
 	extension("MPIX_Comm_iagree", requested(startAgree)),
@@ -74,18 +75,44 @@ func requested(start starter) commCall {
 	}
 }
 
+// startShrink gives the handle at once, since the variable may be a front end's temporary.
+// It names nothing until the request is complete.
 func startShrink(c *communicator, request *engine.Request, result address) error {
 	if !result.set(MPI_COMM_NULL) {
 		return isNull("newcomm")
 	}
-	handler, session := c.onError.Load().retain(), c.session // c may be freed meanwhile
-	err := c.StartShrink(request, func(survivors *comm.Comm) {
-		h, _ := handler.adopt(session, survivors, nil) // it only passes errors on
-		result.set(h.or(MPI_COMM_NULL))
-		handler.release()
+	h, made, publish := communicators.reserveHidden()
+	made.session = c.session
+	handler := c.onError.Load().retain() // c may be freed meanwhile
+	err := c.StartShrink(request, func(survivors *comm.Comm) error {
+		defer handler.release()
+		if survivors == nil {
+			communicators.remove(h)
+			return errNoRemoteGroup
+		}
+		made.open(h, survivors, handler)
+		publish()
+		return nil
 	})
 	if err != nil {
+		communicators.remove(h)
 		handler.release()
+		return err
+	}
+	result.set(h)
+	return nil
+}
+
+var errNoRemoteGroup = fault.New(fault.ProcAborted, "every rank of the remote group has failed, so there is no new communicator")
+
+// shrink gives MPI_COMM_NULL if a whole group has failed.
+func shrink(c *communicator, f *Frame) error {
+	err := awaited(startShrink)(c, f)
+	if err != nil {
+		f.address(1).set(MPI_COMM_NULL)
+	}
+	if errors.Is(err, errNoRemoteGroup) {
+		return nil
 	}
 	return err
 }

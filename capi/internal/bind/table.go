@@ -89,6 +89,20 @@ func (t *table[T]) reserve() (handle, *T) {
 	return s.handle, &s.object
 }
 
+// reserveHidden is reserve for an object that is made later. Its handle is not found
+// until publish is called, but may be removed.
+func (t *table[T]) reserveHidden() (h handle, object *T, publish func()) {
+	h, object = t.reserve()
+	put := func(s *slot[T]) {
+		t.lock()
+		defer t.unlock()
+		t.install(h, s)
+	}
+	s := t.slot(h)
+	put(nil)
+	return h, object, func() { put(s) }
+}
+
 func (t *table[T]) add(object T) handle {
 	h, place := t.reserve()
 	*place = object

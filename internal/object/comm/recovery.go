@@ -79,7 +79,8 @@ func (c *Comm) StartAgree(request *engine.Request, flags uint32, store func(uint
 
 // StartShrink starts to make the communicator of the survivors, and stores it before
 // the request completes. It is nil if a whole group of an intercommunicator has died.
-func (c *Comm) StartShrink(request *engine.Request, store func(*Comm)) error {
+// The request gets the error of store.
+func (c *Comm) StartShrink(request *engine.Request, store func(*Comm) error) error {
 	if err := c.usable(); err != nil {
 		return err
 	}
@@ -87,13 +88,11 @@ func (c *Comm) StartShrink(request *engine.Request, store func(*Comm)) error {
 		id, local, remote := c.context.Derive(shrinkWord, d.Number), c.group.Difference(d.Failed), c.peers.Difference(d.Failed)
 		switch {
 		case !c.IsInter():
-			store(c.over(local, id))
+			return store(c.over(local, id))
 		case remote.Size() == 0:
-			store(nil)
-		default:
-			store(c.between(local, remote, id))
+			return store(nil)
 		}
-		return nil
+		return store(c.between(local, remote, id))
 	})
 	return nil
 }

@@ -84,8 +84,15 @@ int main(void) {
     if (rank == 0) exit(9);
 
     FAILS(MPIX_ERR_PROC_FAILED, MPI_Barrier(three)); /* it has inherited the handler */
-    MPIX_Comm_ishrink(three, &two, &request);
-    CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS);
+    MPI_Comm temporary;
+    if (rank == 3) MPI_Recv(NULL, 0, MPI_INT, 1, 0, three, MPI_STATUS_IGNORE);
+    MPIX_Comm_ishrink(three, &temporary, &request);
+    two = temporary, temporary = MPI_COMM_SELF;
+    if (rank == 2) {
+        FAILS(MPI_ERR_COMM, MPI_Comm_size(two, &n)); /* rank 3 has not yet joined */
+        MPI_Send(NULL, 0, MPI_INT, 2, 0, three);
+    }
+    CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_SUCCESS && temporary == MPI_COMM_SELF);
     MPIX_Comm_get_failed(WORLD, &group);
     check_group(group, 2, (int[]){1, 0});
     MPIX_Comm_failure_get_acked(WORLD, &group);
