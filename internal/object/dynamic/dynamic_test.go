@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/info"
+	"github.com/navette-mpi/navette/internal/transport/peernet"
 )
 
 func TestSoftPicksTheMostRanksAllowed(t *testing.T) {
@@ -54,6 +58,18 @@ func TestEntryCountsOnlyWhileItIsHeld(t *testing.T) {
 	e.withdraw()
 	if left, _ := os.ReadDir(filepath.Dir(path)); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestPortNameFitsEveryABI(t *testing.T) {
+	for text, kept := range map[string]int{"192.168.100.100": 12, "fd00:1111:2222:3333:4444:5555:6666:7777": 5} {
+		address := peernet.Address{Port: 65535, IPs: slices.Repeat([]peernet.IP{{Addr: netip.MustParseAddr(text), Interface: 1}}, 12)}
+		address.IPs[0].Addr = netip.MustParseAddr("10.0.0.1")
+		name := portName(address, strings.Repeat("A", secretLength))
+		got, _, err := parsePort(name)
+		if len(name) >= 256 || err != nil || !slices.Equal(got.IPs, address.IPs[:kept]) {
+			t.Errorf("%q (%d bytes) gives %v, %v", name, len(name), got, err)
+		}
 	}
 }
 

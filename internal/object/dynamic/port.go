@@ -24,6 +24,9 @@ import (
 const (
 	portScheme   = "navette1:"
 	secretLength = 26
+
+	// maxPortName leaves room for a terminator in the MPI_MAX_PORT_NAME of MPICH, the least of any ABI.
+	maxPortName = 255
 )
 
 var portRole = peernet.Name{Role: peernet.Port}
@@ -62,7 +65,17 @@ func newPort(p *engine.Process, loopback bool) (*port, error) {
 	if err != nil {
 		return nil, fault.New(fault.Port, "%w", err)
 	}
-	return &port{portScheme + listener.Address().String() + "/" + secret, listener}, nil
+	return &port{portName(listener.Address(), secret), listener}, nil
+}
+
+// portName leaves out the last addresses, which are the least needed, if the name has no room for all.
+func portName(address peernet.Address, secret string) string {
+	for {
+		if name := portScheme + address.String() + "/" + secret; len(name) <= maxPortName {
+			return name
+		}
+		address.IPs = address.IPs[:len(address.IPs)-1]
+	}
 }
 
 func (p *port) close() { _ = p.listener.Close() } // it cannot fail
