@@ -65,7 +65,7 @@ var kinds = [...]struct {
 	null, last handle // the range of its predefined handles
 }{
 	commKind:       {"MPI_Comm", fault.Comm, MPI_COMM_NULL, MPI_COMM_SELF},
-	datatypeKind:   {"MPI_Datatype", fault.Type, MPI_DATATYPE_NULL, MPI_COMPLEX32},
+	datatypeKind:   {"MPI_Datatype", fault.Type, MPI_DATATYPE_NULL, upperMarker},
 	errhandlerKind: {"MPI_Errhandler", fault.Errhandler, MPI_ERRHANDLER_NULL, MPI_ERRORS_RETURN},
 	groupKind:      {"MPI_Group", fault.Group, MPI_GROUP_NULL, MPI_GROUP_EMPTY},
 	infoKind:       {"MPI_Info", fault.Info, MPI_INFO_NULL, MPI_INFO_ENV},

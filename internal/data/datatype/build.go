@@ -58,28 +58,22 @@ func build(s shape, made recipe) (*Type, error) {
 		t.kind, t.element = s.blocks[0].of.kind, s.blocks[0].of.element
 	}
 	var c checked
-	var markers interval
-	end := math.MinInt // of the blocks' padding
+	bounds := noBounds
 	if s.count > 0 {
 		for _, b := range s.blocks {
 			if b.length > 0 {
-				markers = t.addMarkers(&c, markers, b)
+				bounds = t.addBounds(&c, bounds, b)
 				t.addData(&c, b)
-				end = max(end, b.paddedEnd(&c))
 			}
 		}
 		t.repeat(&c, s.count, s.stride)
 	}
-	if t.marked {
-		markers = c.sweep(markers, 0, s.count, s.stride)
-		t.lower, t.extent = markers.low, c.sub(markers.high, markers.low)
-	} else {
-		// The standard pads the extent to the strictest alignment of any element.
-		span := 0
-		if t.size > 0 {
-			span = c.sub(c.sweep(interval{end, end}, 0, s.count, s.stride).high, t.data.low)
-		}
-		t.lower, t.extent = t.data.low, c.add(span, -span&(t.align-1))
+	if t.size > 0 || t.marks != 0 {
+		bounds = c.sweep(bounds, 0, s.count, s.stride)
+		t.lower, t.extent = bounds.low, c.sub(bounds.high, bounds.low)
+	}
+	if t.marks&upperMark == 0 { // the standard pads the extent to the strictest alignment of any element
+		t.extent = c.add(t.extent, -t.extent&(t.align-1))
 		c.add(t.lower, t.extent)
 	}
 	if err := c.err(); err != nil {
@@ -91,26 +85,29 @@ func build(s shape, made recipe) (*Type, error) {
 	return t, nil
 }
 
-// paddedEnd counts the padding of b's last instance, as a C struct counts a member's.
-func (b block) paddedEnd(c *checked) int {
-	if b.of.size == 0 || b.of.marked {
-		return math.MinInt
-	}
-	return c.sweep(interval{b.of.lower, b.of.lower + b.of.extent}, b.displacement, b.length, b.of.extent).high
-}
+var noBounds = interval{math.MaxInt, math.MinInt}
 
-// addMarkers widens markers by the bounds that Resized set within b. Once there
-// are any, they alone decide the bounds of t.
-func (t *Type) addMarkers(c *checked, markers interval, b block) interval {
-	if !b.of.marked {
-		return markers
+// addBounds widens bounds by those of b, with their padding, as a C struct counts a member's.
+// Once any block has marked a bound, the others no longer count for it.
+func (t *Type) addBounds(c *checked, bounds interval, b block) interval {
+	if b.of.size == 0 && b.of.marks == 0 {
+		return bounds
 	}
 	more := c.sweep(interval{b.of.lower, b.of.lower + b.of.extent}, b.displacement, b.length, b.of.extent)
-	if t.marked {
-		return markers.hull(more)
+	bounds = bounds.without(b.of.marks &^ t.marks).hull(more.without(t.marks &^ b.of.marks))
+	t.marks |= b.of.marks
+	return bounds
+}
+
+// without returns i with some bounds replaced by ones that any other overrides in a hull.
+func (i interval) without(dropped marks) interval {
+	if dropped&lowerMark != 0 {
+		i.low = noBounds.low
 	}
-	t.marked = true
-	return more
+	if dropped&upperMark != 0 {
+		i.high = noBounds.high
+	}
+	return i
 }
 
 func (t *Type) addData(c *checked, b block) {
@@ -147,7 +144,7 @@ func (t *Type) repeat(c *checked, count, stride int) {
 
 // resize sets the bounds of a type that is not yet shared.
 func (t *Type) resize(lower, extent int) {
-	t.lower, t.extent, t.marked = lower, extent, true
+	t.lower, t.extent, t.marks = lower, extent, lowerMark|upperMark
 	t.findWireForm()
 }
 

@@ -16,7 +16,7 @@ type entry struct {
 type model struct {
 	entries        []entry
 	lowers, uppers []int
-	ends           []int // of the parts, with their padding
+	starts, ends   []int // of the parts, with their padding
 }
 
 func modelOf(t *Type) model {
@@ -35,11 +35,14 @@ func (m *model) place(at, length int, old model) {
 		for _, e := range old.entries {
 			m.entries = append(m.entries, entry{e.at + by, e.of})
 		}
-		if len(old.entries) > 0 {
-			m.ends = append(m.ends, by+lower+extent)
+		if len(old.entries)+len(old.lowers)+len(old.uppers) > 0 {
+			m.starts, m.ends = append(m.starts, by+lower), append(m.ends, by+lower+extent)
 		}
-		for j := range old.lowers {
-			m.lowers, m.uppers = append(m.lowers, old.lowers[j]+by), append(m.uppers, old.uppers[j]+by)
+		for _, marker := range old.lowers {
+			m.lowers = append(m.lowers, marker+by)
+		}
+		for _, marker := range old.uppers {
+			m.uppers = append(m.uppers, marker+by)
 		}
 	}
 }
@@ -61,18 +64,23 @@ func (m model) trueBounds() (lower, extent int) {
 }
 
 func (m model) bounds() (lower, extent int) {
-	if m.lowers != nil {
-		return slices.Min(m.lowers), slices.Max(m.uppers) - slices.Min(m.lowers)
-	}
 	lower, extent = m.trueBounds()
-	for _, end := range m.ends {
-		extent = max(extent, end-lower)
+	upper := lower + extent
+	if m.starts != nil {
+		lower, upper = slices.Min(m.starts), slices.Max(m.ends)
 	}
-	align := 1
+	if m.lowers != nil {
+		lower = slices.Min(m.lowers)
+	}
+	if m.uppers != nil {
+		return lower, slices.Max(m.uppers) - lower
+	}
 	for _, e := range m.entries {
-		align = max(align, e.of.align)
+		for (upper-lower)%e.of.align != 0 {
+			upper++
+		}
 	}
-	return lower, roundUp(extent, align)
+	return lower, upper - lower
 }
 
 // bytes lists the offset of every byte of data, in order.
@@ -182,7 +190,12 @@ func (g generator) structure(old *Type, of model, m *model) (*Type, error) {
 		displacements, types = append(displacements, at), append(types, old)
 		m.place(at, length, of)
 		at += length*old.Extent() + g.IntN(2)*g.IntN(9)
-		old, of = g.tree(g.IntN(2))
+		switch old, of = g.tree(g.IntN(2)); g.IntN(8) {
+		case 0:
+			old, of = Named("MPI_LB"), model{lowers: []int{0}}
+		case 1:
+			old, of = Named("MPI_UB"), model{uppers: []int{0}}
+		}
 	}
 	return Struct(lengths, displacements, types)
 }

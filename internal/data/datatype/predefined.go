@@ -7,11 +7,12 @@ import (
 
 // Named returns the predefined type that the standard calls name, such as
 // "MPI_INT", or nil. Synonyms give the same *Type. Fortran's default kinds are
-// those of gfortran. MPIX_C_FLOAT16 and MPIX_BFLOAT16 are known too.
+// those of gfortran. MPIX_C_FLOAT16 and MPIX_BFLOAT16 are known too, and
+// the markers of MPI-1, MPI_LB and MPI_UB.
 func Named(name string) *Type { return named()[name] }
 
 var named = sync.OnceValue(func() map[string]*Type {
-	types := map[string]*Type{"MPI_BYTE": Byte}
+	types := map[string]*Type{"MPI_BYTE": Byte, "MPI_LB": newMarker("MPI_LB", lowerMark), "MPI_UB": newMarker("MPI_UB", upperMark)}
 	for kind, names := range namesByKind() {
 		for _, name := range names {
 			types[name] = newBasic(name, kind)
@@ -33,6 +34,13 @@ var named = sync.OnceValue(func() map[string]*Type {
 	}
 	return types
 })
+
+// newMarker returns a type without data that sets one bound of the types that contain it.
+func newMarker(name string, bound marks) *Type {
+	t := &Type{name: name, marks: bound, align: 1, recipe: recipe{combiner: CombinerNamed}}
+	t.compileWire()
+	return t.Commit()
+}
 
 func namesByKind() map[Kind][]string {
 	names := map[Kind][]string{

@@ -30,7 +30,7 @@ func (s *Storage) Layout(t *Type) (layout *Type, err error) {
 	case t.countsInElements():
 		layout, err = s.scaled(t, t.recipe.types[0])
 	default:
-		layout, err = s.rebuild(t, unchanged, t.Combiner() == CombinerResized, s.Layout)
+		layout, err = s.rebuild(t, unchanged, t.Combiner() == CombinerResized || slices.ContainsFunc(t.recipe.types, isMarker), s.Layout)
 	}
 	if err != nil {
 		return nil, err
@@ -41,6 +41,9 @@ func (s *Storage) Layout(t *Type) (layout *Type, err error) {
 	s.layouts[t] = layout
 	return layout, nil
 }
+
+// isMarker reports whether t has bounds but no data, and so is in no shape.
+func isMarker(t *Type) bool { return t.size == 0 && t.marks != 0 }
 
 func (s *Storage) isAtom(t *Type) bool {
 	return t.isBasic() || s.Size != nil && (t.Predefined() || t == s.Unit)
@@ -76,7 +79,7 @@ func (s *Storage) scaled(t, unit *Type) (*Type, error) {
 		scale = ratio{unit.extent, stored.extent}
 	}
 	// The bounds of a vector or an indexed type are those of its parts, which may be any bytes.
-	framed := t.marked && (unit == s.Unit || !slices.Contains([]Combiner{CombinerVector, CombinerIndexed, CombinerIndexedBlock}, t.Combiner()))
+	framed := t.marks != 0 && (unit == s.Unit || !slices.Contains([]Combiner{CombinerVector, CombinerIndexed, CombinerIndexedBlock}, t.Combiner()))
 	return s.rebuild(t, scale, framed, func(part *Type) (*Type, error) { return s.scaled(part, unit) })
 }
 

@@ -20,7 +20,7 @@ type Type struct {
 
 	lower    int
 	data     interval // the true bounds
-	marked   bool     // the bounds were set by Resized, here or in a part
+	marks    marks    // the bounds that a marker or Resized has set, here or in a part
 	align    int
 	elements int // basic elements, of which a pair has two
 	external int // size in external32
@@ -39,6 +39,14 @@ type Type struct {
 	plans        [forms]atomic.Pointer[plan] // compiled on first use
 	scratch      any                         // see Scratch
 }
+
+// marks is a set of bounds.
+type marks uint8
+
+const (
+	lowerMark marks = 1 << iota
+	upperMark
+)
 
 // shape is a list of blocks, repeated count times at a stride.
 type shape struct {
