@@ -44,7 +44,10 @@ func (program) Release(memory uintptr) { C.release(C.uintptr_t(memory)) }
 
 func (program) FlushStreams() { C.flush_streams() }
 
-func (p program) Joined(rank int, serial bool) {
+func (p program) Joined(rank int, serial, survives bool) {
+	if survives {
+		atomic.StoreInt32((*int32)(&p.state.survives), 1)
+	}
 	atomic.StoreInt32((*int32)(&p.state.joined_as), int32(rank+1))
 	if serial {
 		atomic.StoreInt32((*int32)(&p.state.serial), 1)
@@ -65,6 +68,8 @@ func (p program) Run() *bind.Run {
 	var _ [unsafe.Sizeof(bind.Run{})]byte = [C.sizeof_struct_navette_run]byte{}
 	return (*bind.Run)(unsafe.Pointer(&p.state.run))
 }
+
+func (p program) SpawnFailure() int { return int(p.state.spawn_failure) }
 
 func (p program) Finalized() { atomic.StoreInt32((*int32)(&p.state.finalized), 1) }
 

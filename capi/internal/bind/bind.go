@@ -42,7 +42,7 @@ type Host interface {
 	ShowAccess(address uintptr, bytes int, writes bool)
 
 	// These give C what it needs to answer calls by itself.
-	Joined(rank int, serial bool)
+	Joined(rank int, serial, survives bool)
 	PublishQuery(number int)
 	Initialized(threadLevel int)
 	Finalized()
@@ -84,14 +84,16 @@ type entry struct {
 
 // These are the NAVETTE_CALL_ constants of link.h.
 const (
-	callFromInt    = -1
-	callNewThread  = -3
-	callOverlap    = -4
-	callAtExit     = -5
-	callPeruse     = -10
-	callPcontrol   = -11
-	callExtensions = -100
-	callHandler    = -1
+	callFromInt     = -1
+	callNewThread   = -3
+	callOverlap     = -4
+	callAtExit      = -5
+	callShape       = -6
+	callUnsupported = -7
+	callPeruse      = -10
+	callPcontrol    = -11
+	callExtensions  = -100
+	callHandler     = -1
 )
 
 // Dispatch runs the call of the given number and returns its error code, or
@@ -137,6 +139,11 @@ func dispatchOther(number int, f *Frame, caller uintptr) int {
 		failOverlap(f)
 	case callAtExit:
 		atExit()
+	case callShape:
+		describeShape(f)
+	case callUnsupported:
+		name, _ := f.string(0, "name")
+		return (&entry{name: name}).raise(f, fault.New(fault.UnsupportedOperation, "Navette does not have this extension of another library"))
 	case callPeruse:
 		return peruseCalls[f[0]](f)
 	case callPcontrol:

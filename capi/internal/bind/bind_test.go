@@ -3,6 +3,7 @@ package bind
 import (
 	"log"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -13,7 +14,7 @@ func (quietHost) Getenv(string) string          { return "" }
 func (quietHost) LastEntry() (int, uintptr)     { return 0, 0 }
 func (quietHost) ChecksMemory() bool            { return false }
 func (quietHost) InCall() bool                  { return false }
-func (quietHost) Joined(int, bool)              {}
+func (quietHost) Joined(int, bool, bool)        {}
 func (quietHost) PublishQuery(int)              {}
 func (quietHost) CallAtExit()                   {}
 func (quietHost) FlushStreams()                 {}
@@ -52,6 +53,8 @@ var program struct {
 	out, in  int32
 	requests [64]handle
 	statuses [2]status
+	numbers  [8]int32
+	name     [32]byte
 }
 
 func at[T any](p *T) int64 { return int64(addressOf(p)) }
@@ -125,6 +128,44 @@ func TestAddedCodesAreRemovedInOrder(t *testing.T) {
 	}
 	if last := *environmentAttribute(MPI_LASTUSEDCODE); last != MPI_ERR_LASTCODE {
 		t.Errorf("MPI_LASTUSEDCODE is %d", last)
+	}
+}
+
+func TestFrontEndsLearnTheShapeOfACommunicator(t *testing.T) {
+	program.in, program.out = 1, 0
+	ring, err := mpiCartCreate(communicators.find(MPI_COMM_WORLD), 1, integers{at: addressOf(&program.in)}, integers{at: addressOf(&program.out)}, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for h, want := range map[handle][]int64{MPI_COMM_WORLD: {0, 1, 0, 0}, ring: {0, 1, 2, 2}, MPI_COMM_NULL: {-1, 0, 0, 0}} {
+		f := Frame{int64(h), 9, 9, 9, 9}
+		if code := Dispatch(callShape, &f, 0); code != MPI_SUCCESS || !slices.Equal(f[1:5], want) {
+			t.Errorf("%#x: code %d and %v, want %v", h, code, f[1:5], want)
+		}
+	}
+}
+
+func TestAnUnsupportedExtensionIsNamed(t *testing.T) {
+	copy(program.name[:], "MPIX_Stream_create")
+	code := Dispatch(callUnsupported, &Frame{at(&program.name)}, 0)
+	if text, _ := errorCodes.text(code); code != MPI_ERR_UNSUPPORTED_OPERATION || !strings.Contains(text, "MPIX_Stream_create") {
+		t.Errorf("code %d: %s", code, text)
+	}
+}
+
+func TestDarrayTellsABlockOf19FromTheDefault(t *testing.T) {
+	for block, want := range map[int32]int{MPI_DISTRIBUTE_DFLT_DARG: 15, blockOf19: 19} {
+		program.numbers = [8]int32{30, MPI_DISTRIBUTE_BLOCK, block, 2}
+		number := func(i int) integers { return integers{at: addressOf(&program.numbers[i])} }
+		h, err := mpiTypeCreateDarray(false, 2, 0, 1, number(0), number(1), number(2), number(3), MPI_ORDER_C, datatypes.find(MPI_BYTE))
+		if err != nil {
+			t.Fatal(err)
+		}
+		made := datatypes.find(h)
+		err = mpiTypeGetContents(false, made, 8, 0, 0, 1, number(0), integers{}, integers{}, handles{at: addressOf(&program.requests)})
+		if err != nil || made.Size() != want || program.numbers[5] != block {
+			t.Errorf("%d: size %d, contents %v, %v", block, made.Size(), program.numbers, err)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
@@ -100,6 +101,23 @@ func mpiTypeCreateSubarray(l large, dimensions int, sizes, subsizes, starts inte
 	return l.derived(datatype.Subarray(lists[0], lists[1], lists[2], datatype.Order(order), old.Type))
 }
 
+// blockOf19 is NAVETTE_DARG_19 of link.h.
+const blockOf19 = math.MinInt32 + 19
+
+// restoreBlockSizes turns those among the integers of a darray's contents back into what the program gave.
+func restoreBlockSizes(contents []int) {
+	dimensions, order := contents[2], len(contents)-1
+	blocks := contents[order-2*dimensions : order-dimensions]
+	for i, block := range blocks {
+		switch block {
+		case datatype.DefaultBlock:
+			blocks[i] = MPI_DISTRIBUTE_DFLT_DARG
+		case 19:
+			blocks[i] = blockOf19
+		}
+	}
+}
+
 func mpiTypeCreateDarray(l large, ranks, rank, dimensions int, sizes, ways, blockSizes, grid integers, order int, old *dataType) (handle, error) {
 	lists, err := readAll(dimensions, fault.Dims, sizes, ways, blockSizes, grid)
 	if err != nil {
@@ -108,8 +126,11 @@ func mpiTypeCreateDarray(l large, ranks, rank, dimensions int, sizes, ways, bloc
 	distributions, blocks := make([]datatype.Distribution, dimensions), lists[2]
 	for i, way := range lists[1] {
 		distributions[i] = datatype.Distribution(way)
-		if blocks[i] == MPI_DISTRIBUTE_DFLT_DARG {
+		switch blocks[i] {
+		case MPI_DISTRIBUTE_DFLT_DARG:
 			blocks[i] = datatype.DefaultBlock
+		case blockOf19:
+			blocks[i] = 19
 		}
 	}
 	return l.derived(datatype.Darray(ranks, rank, lists[0], distributions, blocks, lists[3], datatype.Order(order), old.Type))

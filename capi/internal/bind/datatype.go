@@ -26,7 +26,11 @@ var permanentTypes = struct {
 	handles map[*datatype.Type]handle
 }{handles: map[*datatype.Type]handle{}}
 
+// The markers of MPI-1 are for the front ends of other ABIs; the standard one has no names for them.
+const lowerMarker, upperMarker handle = 0x2fe, 0x2ff
+
 func init() {
+	datatypeNames[lowerMarker], datatypeNames[upperMarker] = "MPI_LB", "MPI_UB"
 	for h, name := range datatypeNames {
 		if t := datatype.Named(name); t != nil {
 			datatypes.define(h, dataType{Type: t, attributed: attributed{handle: h}, permanent: true}).name.Store(&name)
@@ -162,6 +166,8 @@ func mpiTypeGetContents(isLarge large, t *dataType, maxIntegers, maxAddresses, m
 		return fault.New(fault.Type, "%v is predefined and has no contents", t.Type)
 	case maxIntegers < len(c.Integers) || maxAddresses < len(c.Addresses) || maxLargeCounts < len(c.LargeCounts) || maxTypes < len(c.Types):
 		return fault.New(fault.Arg, "the arrays are shorter than MPI_Type_get_envelope says")
+	case c.Combiner == datatype.CombinerDarray:
+		restoreBlockSizes(c.Integers)
 	}
 	parts, err := types.slice(len(c.Types))
 	if err = cmp.Or(err, ints.write(c.Integers...), addresses.write(c.Addresses...), largeCounts.write(c.LargeCounts...)); err != nil {

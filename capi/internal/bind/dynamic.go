@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -14,6 +15,7 @@ type SpawnHost interface {
 	Environ() []string
 	Navette() string // the command that is installed with the library
 	Socket(descriptor int) io.ReadWriter
+	SpawnFailure() int // the code of a process that has not started, or 0 for MPI_ERR_SPAWN
 }
 
 var parentHandle handle // made on first use, under the lock of membership
@@ -104,7 +106,7 @@ func spawnCodes(commands []dynamic.Command, children *comm.Comm) (codes []int) {
 			if children != nil && rank < started {
 				codes = append(codes, MPI_SUCCESS)
 			} else {
-				codes = append(codes, MPI_ERR_SPAWN)
+				codes = append(codes, cmp.Or(host.SpawnFailure(), MPI_ERR_SPAWN))
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
-// extensions are the functions of shim/extensions.c, in its order.
+// extensions are the functions of mpi-ext.h, in the order of the table's section.
 var extensions = [...]entry{
 	extension("MPIX_Comm_revoke", func(c *communicator, _ *Frame) error { return c.Revoke() }),
 	extension("MPIX_Comm_is_revoked", isRevoked),

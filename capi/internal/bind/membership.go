@@ -39,7 +39,7 @@ func joinJob(level int) error {
 	if level == MPI_THREAD_MULTIPLE && !membership.threaded.Swap(true) {
 		requests.serial = false
 	}
-	host.Joined(ownRank.Endpoint().Rank(), requests.serial)
+	host.Joined(ownRank.Endpoint().Rank(), requests.serial, process.Survives())
 	return nil
 }
 

@@ -35,7 +35,7 @@ func endsRuns(number int) bool {
 	if number >= 0 {
 		return !queries[number]
 	}
-	return !slices.Contains([]int{callFromInt, callPcontrol, callNewThread, callOverlap, callAtExit}, number)
+	return !slices.Contains([]int{callFromInt, callShape, callPcontrol, callNewThread, callOverlap, callAtExit}, number)
 }
 
 // failOverlap ends the job, since the first of two calls may have been damaged already.

@@ -15,6 +15,15 @@ func truths(values []int) []bool {
 	return list
 }
 
+// describeShape tells a front end how long the arrays of a collective are.
+func describeShape(f *Frame) {
+	f[1], f[2], f[3], f[4] = -1, 0, 0, 0
+	if c := communicators.find(f.handle(0)); c != nil {
+		sources, destinations, _ := c.Neighbors() // none without a topology
+		f[1], f[2], f[3], f[4] = int64(c.Rank()), int64(c.Peers().Size()), int64(len(sources)), int64(len(destinations))
+	}
+}
+
 func mpiTopoTest(c *communicator) int { return int(c.TopologyKind()) }
 
 func mpiDimsCreate(ranks, n int, dims integers) error {

@@ -23,13 +23,8 @@ const (
 	DistributeCyclic
 )
 
-// DefaultArgument is MPI_DISTRIBUTE_DFLT_DARG. The ABI gives it a value that
-// is also a block size, so Darray takes DefaultBlock in its place, and reports
-// DefaultArgument in Contents.
-const (
-	DefaultArgument = 19
-	DefaultBlock    = -DefaultArgument
-)
+// DefaultBlock asks Darray for the default block size. The ABI's value for that, 19, is also a size.
+const DefaultBlock = -19
 
 // selection is the indices taken from one dimension of the given size: count
 // blocks of a length, a stride apart from start, and then tail more.
@@ -65,19 +60,16 @@ func Darray(ranks, rank int, sizes []int, distributions []Distribution, blocks, 
 		return nil, err
 	}
 	selections := make([]selection, len(sizes))
-	how, arguments := make([]int, len(sizes)), integers(blocks...)
+	how := make([]int, len(sizes))
 	for d, rest := len(sizes)-1, rank; d >= 0; d, rest = d-1, rest/grid[d] {
 		var err error
 		if selections[d], err = distribute(sizes[d], distributions[d], blocks[d], grid[d], rest%grid[d]); err != nil {
 			return nil, fault.New(fault.Arg, "dimension %d: %w", d, err)
 		}
 		how[d] = int(distributions[d])
-		if blocks[d] == DefaultBlock {
-			arguments.values[d] = DefaultArgument
-		}
 	}
 	return array(selections, order, old, madeBy(CombinerDarray, old, integers(ranks, rank, len(sizes)),
-		counts(sizes...), integers(how...), arguments, integers(grid...), integers(int(order))))
+		counts(sizes...), integers(how...), integers(blocks...), integers(grid...), integers(int(order))))
 }
 
 func checkGrid(ranks, rank int, grid []int) error {

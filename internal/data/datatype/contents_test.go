@@ -26,7 +26,7 @@ func TestContentsAreInTheStandardsOrder(t *testing.T) {
 		CombinerSubarray: {must(Subarray(places, lengths, []int{5, 6}, OrderC, old)),
 			lists{{2, 30, 40, 1, 2, 5, 6, 12}}, lists{{2, 12}, nil, {30, 40, 1, 2, 5, 6}}},
 		CombinerDarray: {must(Darray(4, 3, []int{9}, []Distribution{DistributeCyclic}, []int{DefaultBlock}, []int{4}, OrderFortran, old)),
-			lists{{4, 3, 1, 9, 18, 19, 4, 15}}, lists{{4, 3, 1, 18, 19, 4, 15}, nil, {9}}},
+			lists{{4, 3, 1, 9, 18, DefaultBlock, 4, 15}}, lists{{4, 3, 1, 18, DefaultBlock, 4, 15}, nil, {9}}},
 	} {
 		for _, want := range []lists{c.small, c.large} {
 			if got := c.t.Contents(); !reflect.DeepEqual(got, Contents{combiner, want[0], want[1], want[2], []*Type{old}}) {
