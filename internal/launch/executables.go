@@ -14,6 +14,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/agent"
+	"github.com/navette-mpi/navette/internal/launch/takeover"
 )
 
 const (
@@ -56,8 +57,11 @@ func (e *executables) prepare() ([]control.Program, error) {
 	return programs, nil
 }
 
-// read returns the executable that key names.
+// read returns the file that key names.
 func (e *executables) read(key control.Key) ([]byte, error) {
+	if key.Kind == control.LibraryFiles {
+		return packLibraries(key.Platform)
+	}
 	path, err := e.locate(key)
 	if err != nil {
 		return nil, err
@@ -66,6 +70,17 @@ func (e *executables) read(key control.Key) ([]byte, error) {
 		return nil, fmt.Errorf("%s is too large to ship, at 1 GiB or more: install it on the hosts", path)
 	}
 	return os.ReadFile(path)
+}
+
+func packLibraries(platform string) ([]byte, error) {
+	if platform != agent.Platform {
+		return nil, fmt.Errorf("the launcher has no C libraries for %s: install Navette on this host", platform)
+	}
+	libraries, err := takeover.Find()
+	if err != nil {
+		return nil, err
+	}
+	return libraries.Pack()
 }
 
 func (e *executables) locate(key control.Key) (string, error) {

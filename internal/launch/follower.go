@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
@@ -155,7 +154,7 @@ func (f *follower) fromTree(m control.Message) {
 		f.l.printer.Say(m.Text)
 		return
 	case control.Get:
-		if slices.Contains([]control.Kind{control.ProgramFile, control.AgentFile}, m.Key.Kind) {
+		if m.Key.Kind != control.Card {
 			f.l.sendFile(m.Key, f.l.root)
 			return
 		}

@@ -6,6 +6,8 @@ var (
 		"How long ranks may run on after SIGTERM or SIGINT, with their links up, before they are killed.")
 	Pty = defineBool("pty", "true",
 		"Give ranks a pseudo-terminal as standard output, so that C and Python write each line at once. A pipe is faster for bulk output.")
+	Takeover = defineBool("takeover", "true",
+		"Make programs that were built for MPICH or Open MPI load Navette in that library's place.")
 	Survive = defineBool("survive", "false",
 		"Go on when ranks die: calls that need them fail, and the others may recover.")
 	RankMemory = defineSize("rank-memory", "10KiB",

@@ -21,7 +21,7 @@ import (
 
 // Version is the release and the revision of the protocol. The revision grows
 // with every change to a message.
-const Version = version.Release + "/4"
+const Version = version.Release + "/5"
 
 // GreetingMark opens a greeting.
 const GreetingMark = "navette-control "

@@ -86,9 +86,10 @@ type Kind int
 
 // The kinds of value.
 const (
-	Card        Kind = iota // the addresses of process Index
-	ProgramFile             // the executable of program Index
-	AgentFile               // the navette command
+	Card         Kind = iota // the addresses of process Index
+	ProgramFile              // the executable of program Index
+	AgentFile                // the navette command
+	LibraryFiles             // the C libraries, packed
 )
 
 // From the launcher down the tree.

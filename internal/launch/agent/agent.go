@@ -13,6 +13,7 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 	"github.com/navette-mpi/navette/internal/launch/serial"
+	"github.com/navette-mpi/navette/internal/launch/takeover"
 )
 
 // Agent is one node of the tree. All its state belongs to its loop.
@@ -28,17 +29,19 @@ type Agent struct {
 	siteTrees []*siteTree
 	store     map[control.Key]*entry
 
-	start      *control.Start
-	programs   map[int]string  // executables, by program
-	shipped    string          // directory of those that came from the launcher
-	goPrograms map[string]bool // see usesPackageMPI
-	terminals  int             // that it may still open
-	listener   net.Listener
-	stub       net.Listener // the stub PMI server; nil if there is none
-	token      string
-	processes  []*process // in order of index
-	localRanks int
-	announced  []control.Message
+	start       *control.Start
+	programs    map[int]string  // executables, by program
+	shipped     string          // directory of those that came from the launcher
+	goPrograms  map[string]bool // see usesPackageMPI
+	libraries   takeover.Libraries
+	noLibraries error // why there are none
+	terminals   int   // that it may still open
+	listener    net.Listener
+	stub        net.Listener // the stub PMI server; nil if there is none
+	token       string
+	processes   []*process // in order of index
+	localRanks  int
+	announced   []control.Message
 
 	terminating bool // the processes have been asked to end
 	killed      bool

@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/boot/pmi"
+	"github.com/navette-mpi/navette/internal/launch/takeover"
 )
 
 // openStub listens for other MPI libraries; see control.StubEnvironment. A
@@ -55,15 +55,15 @@ func (a *Agent) answerOtherMPI(conn net.Conn) {
 		conn.Close()
 		return
 	}
-	ancestry, library := lineage(pid), mpiLibraryOf(pid)
+	ancestry := lineage(pid)
 	environ, _ := fs.ReadFile(procfs, fmt.Sprint(pid, "/environ"))
 	alone := lastValue(strings.Split(string(environ), "\x00"), control.AloneVariable) == "1"
 	let := make(chan struct{})
 	a.post(func() {
 		if alone || slices.ContainsFunc(a.processes, func(p *process) bool { return descends(ancestry, p.lastMember) }) {
 			close(let)
-		} else {
-			a.refuseOtherMPI(ancestry, library)
+		} else if !a.killed {
+			a.refuseOtherMPI(ancestry, pid)
 		}
 	})
 	select {
@@ -96,20 +96,22 @@ func identify(conn net.Conn) (opening string, pid int, known bool) {
 	return opening, holderOf(socket), true
 }
 
-func (a *Agent) refuseOtherMPI(ancestry []task, library string) {
+func (a *Agent) refuseOtherMPI(ancestry []task, pid int) {
 	who := "a rank on " + a.setup.Self.Place()
 	for _, p := range a.processes {
 		if p.group != nil && slices.ContainsFunc(ancestry, func(t task) bool { return t.group == p.group.id() || t.id.pid == p.group.id() }) {
 			who = p.name
 		}
 	}
+	library, cause := takeover.Explain(pid, a.noLibraries)
 	if library != "" {
 		library = " (" + library + ")"
 	}
 	a.up(control.HostFailed{Status: 1, Message: fmt.Sprintf(
 		"%s uses another MPI library%s, under which each process would run as a job of one rank.\n"+
-			"  Build the program with Navette's mpicc or link it to Navette's libmpi_abi, or start it with that library's own mpiexec.\n"+
-			"  To run each process as a job of its own, pass -x %s=1", who, library, control.AloneVariable)})
+			"  %s.\n"+
+			"  Or start it with that library's own mpiexec. To run each process as a job of its own, pass -x %s=1",
+		who, library, cause, control.AloneVariable)})
 }
 
 const socketTable = "net/tcp"
@@ -140,15 +142,4 @@ func holderOf(inode string) int {
 		}
 	}
 	return 0
-}
-
-var mpiLibrary = regexp.MustCompile(`(?m) (/.*/libmpi(ch|_abi)?\.so[.\d]*)$`)
-
-// mpiLibraryOf returns the path of the MPI library that a process has loaded, if it has a usual name.
-func mpiLibraryOf(pid int) string {
-	maps, _ := fs.ReadFile(procfs, fmt.Sprint(pid, "/maps"))
-	if found := mpiLibrary.FindSubmatch(maps); found != nil {
-		return string(found[1])
-	}
-	return ""
 }

@@ -59,7 +59,7 @@ func (a *Agent) prepare(start control.Start) {
 		return
 	}
 	a.openStub(world.Ranks())
-	a.fetchPrograms(func() { a.spawnFrom(0, world) })
+	a.fetchPrograms(func() { a.fetchLibraries(func() { a.spawnFrom(0, world) }) })
 }
 
 func (a *Agent) listProcesses(world *placement.Map) {
@@ -126,14 +126,19 @@ func (a *Agent) fetchPrograms(next func()) {
 	next()
 }
 
-func (a *Agent) install(file control.Put, name string) (err error) {
+func (a *Agent) makeShippedDirectory() (err error) {
+	if a.shipped == "" {
+		a.shipped, err = os.MkdirTemp("", "navette.")
+	}
+	return err
+}
+
+func (a *Agent) install(file control.Put, name string) error {
 	if file.Error != "" {
 		return errors.New(file.Error)
 	}
-	if a.shipped == "" {
-		if a.shipped, err = os.MkdirTemp("", "navette."); err != nil {
-			return err
-		}
+	if err := a.makeShippedDirectory(); err != nil {
+		return err
 	}
 	path := filepath.Join(a.shipped, strconv.Itoa(file.Key.Index), name)
 	a.programs[file.Key.Index] = path

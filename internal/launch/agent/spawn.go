@@ -48,7 +48,7 @@ func (a *Agent) spawn(p *process, world *placement.Map) error {
 		}
 	}
 	cmd.Env = slices.Concat([]string{"GOMAXPROCS=" + strconv.Itoa(a.share(p, world))}, a.env, program.Env, a.identity(p, world))
-	cmd.Env = a.withStub(cmd.Env)
+	cmd.Env = a.libraries.Environment(a.withStub(cmd.Env))
 	if dir != "" {
 		cmd.Env = append(cmd.Env, "PWD="+dir)
 	}
@@ -64,7 +64,7 @@ func (a *Agent) spawn(p *process, world *placement.Map) error {
 	}
 	if err != nil {
 		pipes.closeOurs()
-		return explainStart(program.Path, err)
+		return ExplainStart(program.Path, err)
 	}
 	p.run(stdout, stderr)
 	return nil
@@ -85,7 +85,8 @@ func (a *Agent) startBound(p *process, cmd *exec.Cmd) error {
 	return p.place.Confine(start)
 }
 
-func explainStart(program string, err error) error {
+// ExplainStart words the system's refusal to run a program.
+func ExplainStart(program string, err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}
@@ -123,7 +124,7 @@ func (a *Agent) identity(p *process, world *placement.Map) []string {
 	set(p.index, control.ProcessVariable)
 	set(p.firstRank, "NAVETTE_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK")
 	set(world.Ranks(), "NAVETTE_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
-	set(p.localRank, "NAVETTE_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID")
+	set(p.localRank, "NAVETTE_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK", "MPI_LOCALRANKID")
 	set(a.localRanks, "NAVETTE_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS")
 	if command, err := os.Executable(); err == nil {
 		env = append(env, control.CommandVariable+"="+command)
