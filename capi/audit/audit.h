@@ -54,6 +54,10 @@ bool find_abi(const char *soname, const struct abi **abi);
 /* Returns the ABI whose library this is, or NULL. */
 const struct abi *abi_of_library(const char *library);
 
+/* restart.c */
+/* Adds a first argument or sets a variable, unless NULL. It returns only if it fails. */
+void start_again(const char *option, const char *assignment);
+
 /* tls.c */
 /* Called for each object that a program starts with. It may start the program again. */
 void reserve_static_tls(const struct link_map *object);

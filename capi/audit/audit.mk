@@ -2,14 +2,14 @@
 
 AUDIT_LIB := $(CAPI_LIB)/navette
 AUDIT_ALIASES := alias.so mpich/alias.so ompi/alias.so
-AUDIT_MODULES := audit/libnavette-audit.so
+AUDIT_FILES := audit/libnavette-audit.so audit/valgrind.supp
 
 # On x86-64 the loader chooses the module for its word size through $PLATFORM, which has these values.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-AUDIT_MODULES += $(foreach platform,x86_64 haswell xeon_phi i686,audit/$(platform)/libnavette-audit.so)
+AUDIT_FILES += $(foreach platform,x86_64 haswell xeon_phi i686,audit/$(platform)/libnavette-audit.so)
 endif
 
-capi: $(addprefix $(AUDIT_LIB)/,$(AUDIT_MODULES) $(AUDIT_ALIASES))
+capi: $(addprefix $(AUDIT_LIB)/,$(AUDIT_FILES) $(AUDIT_ALIASES))
 install-capi: install-audit
 .PHONY: install-audit
 
@@ -22,6 +22,9 @@ $(AUDIT_LIB)/audit/libnavette-audit.so: $(wildcard capi/audit/*.[ch])
 $(AUDIT_LIB)/audit/%/libnavette-audit.so: $(AUDIT_LIB)/audit/libnavette-audit.so
 	install -D $< $@
 
+$(AUDIT_LIB)/audit/valgrind.supp: capi/audit/valgrind.supp
+	install -D -m 644 $< $@
+
 $(AUDIT_LIB)/audit/i686/libnavette-audit.so: capi/audit/i686/idle.c
 	mkdir -p $(@D)
 	$(CC) -m32 -std=c11 -Wall -Wextra -O2 -fPIC -fno-stack-protector -shared -nostdlib -o $@ $<
@@ -33,4 +36,4 @@ $(addprefix $(AUDIT_LIB)/,$(AUDIT_ALIASES)):
 	$(CC) -shared -nostdlib $(LDFLAGS) -o $@ -Wl,--no-as-needed $^
 
 install-audit: capi
-	for file in $(AUDIT_MODULES) $(AUDIT_ALIASES); do install -D -m 755 "$(AUDIT_LIB)/$$file" "$(DESTDIR)$(PREFIX)/lib/navette/$$file" || exit; done
+	for file in $(AUDIT_FILES) $(AUDIT_ALIASES); do install -D -m 644 "$(AUDIT_LIB)/$$file" "$(DESTDIR)$(PREFIX)/lib/navette/$$file" || exit; done

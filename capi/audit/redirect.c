@@ -1,7 +1,8 @@
 /* Answers the loader's search for an MPI library with Navette's library of the same ABI. */
 #include "audit.h"
 
-static char directory[PATH_MAX]; /* lib/navette; empty if this process keeps its own MPI */
+static char directory[PATH_MAX]; /* lib/navette */
+static bool taking_over;         /* or the process keeps its own MPI */
 static bool alone;               /* it is meant to be a job of its own, which any library can run */
 static bool starting;            /* the program's own libraries are being loaded */
 
@@ -57,7 +58,7 @@ char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
     const char *soname = base_name(name);
     const struct abi *abi;
     (void)cookie;
-    if (!directory[0] || !may_be_mpi(soname)) return (char *)name;
+    if (!taking_over || !may_be_mpi(soname)) return (char *)name;
     if (soname != name && read_soname(name, in_file))
         soname = in_file;
     else if (!has(soname, ".so.") || (soname != name && !has(name, "$")))
@@ -100,21 +101,27 @@ static void find_directory(void) {
 static bool under_other_launcher(void) { return variable("NAVETTE_AGENT=") && (variable("PMI_FD=") || variable("PMIX_NAMESPACE=")); }
 
 /* These describe their own library, from its inside. */
-static bool is_peers_tool(void) {
-    const char *name = arguments[0] ? base_name(arguments[0]) : "";
-    return equal(name, "ompi_info") || equal(name, "oshmem_info") || equal(name, "mpichversion");
+static bool is_peers_tool(const char *name) { return equal(name, "ompi_info") || equal(name, "oshmem_info") || equal(name, "mpichversion"); }
+
+static bool is_wanted(void) {
+    const char *choice = variable("NAVETTE_TAKEOVER=");
+    return choice && *choice ? *choice != '0' && *choice != 'f' && *choice != 'F' : !under_other_launcher();
 }
 
-static bool takes_over(void) {
-    const char *choice = variable("NAVETTE_TAKEOVER=");
-    if (is_peers_tool()) return false;
-    return choice && *choice ? *choice != '0' && *choice != 'f' && *choice != 'F' : !under_other_launcher();
+/* Any auditor makes Valgrind report errors of glibc's at exit. */
+static void give_suppressions(void) {
+    JOIN(answer, "--suppressions=", directory, "/audit/valgrind.supp");
+    for (char **word = arguments; *word; word++)
+        if (equal(*word, answer)) return;
+    start_again(answer, NULL);
 }
 
 /* The module stays where it takes nothing over, since tls.c is needed there too. */
 unsigned la_version(unsigned offered) {
-    const char *apart = variable("NAVETTE_ALONE=");
+    const char *apart = variable("NAVETTE_ALONE="), *program = arguments[0] ? base_name(arguments[0]) : "";
+    find_directory();
     alone = apart && equal(apart, "1");
-    if (takes_over()) find_directory();
+    taking_over = directory[0] && is_wanted() && !is_peers_tool(program);
+    if (directory[0] && (equal(program, "valgrind") || equal(program, "valgrind.bin"))) give_suppressions();
     return offered < LAV_CURRENT ? offered : LAV_CURRENT;
 }

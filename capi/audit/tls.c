@@ -4,8 +4,6 @@
  * So such a program, none of whose code has run yet, starts again. */
 #include "audit.h"
 
-#include <sys/mman.h>
-
 #if defined __x86_64__
 #define STATIC_ACCESS R_X86_64_TPOFF64
 #elif defined __aarch64__
@@ -54,36 +52,13 @@ static size_t spare_room(void) {
     return room;
 }
 
-/* The kernel's copy, since the loader drops its own arguments when it is the command. */
-static char **read_arguments(char **words, char *text, size_t room) {
-    int file = open_file("/proc/self/cmdline");
-    long size = 0, more, count = 0;
-    while ((more = kernel(SYS_read, file, (long)text + size, (long)room - size, 0, 0, 0)) > 0) size += more;
-    close_file(file);
-    for (long at = 0; at < size; at++)
-        if (at == 0 || !text[at - 1]) words[count++] = text + at;
-    return count > 0 ? words : NULL;
-}
-
 /* If this returns, the loader says what does not fit. */
-static void start_again(size_t room) {
-    enum { TEXT = 6 << 20 }; /* the most that Linux allows for arguments, variables and their pointers */
-    static char tunables[PATH_MAX], program[PATH_MAX];
+static void start_with_room(size_t room) {
+    static char tunables[PATH_MAX];
     char number[24], *digits = number + sizeof number;
     for (*--digits = 0; room; room /= 10) *--digits = (char)('0' + room % 10);
     const char *others = variable(TUNABLES);
-    JOIN(tunables, TUNABLES, others ? others : "", others ? ":" : "", SPARE_ROOM, digits);
-
-    long memory = kernel(SYS_mmap, 0, 2 * TEXT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory < 0) return;
-    char **variables = (char **)memory, **next = variables;
-    for (char **pair = environment; *pair; pair++)
-        if (!after(*pair, TUNABLES)) *next++ = *pair;
-    *next = tunables;
-    char **words = read_arguments(next + 2, (char *)memory + TEXT, TEXT);
-    if (words && kernel(SYS_readlinkat, AT_FDCWD, (long)"/proc/self/exe", (long)program, sizeof program - 1, 0, 0) > 0)
-        kernel(SYS_execve, (long)program, (long)words, (long)variables, 0, 0, 0);
-    kernel(SYS_munmap, memory, 2 * TEXT, 0, 0, 0, 0);
+    start_again(NULL, JOIN(tunables, TUNABLES, others ? others : "", others ? ":" : "", SPARE_ROOM, digits));
 }
 
 void reserve_static_tls(const struct link_map *object) {
@@ -96,5 +71,5 @@ void reserve_static_tls(const struct link_map *object) {
     under_valgrind = under_valgrind || after(base_name(object->l_name), "vgpreload_"); /* which an exec would escape */
     if (!any_may_be_static && !accesses_statically(object, true)) return;
     needed += read_tls_size(object->l_name);
-    if (needed > spare_room() && !under_valgrind) start_again(needed + DEFAULT_SPARE);
+    if (needed > spare_room() && !under_valgrind) start_with_room(needed + DEFAULT_SPARE);
 }

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
-	"path"
-	"strings"
 )
 
 // Pack returns the libraries as one file, for a host that lacks them.
@@ -14,7 +12,7 @@ func (l Libraries) Pack() ([]byte, error) {
 	var packed bytes.Buffer
 	archive, files := zip.NewWriter(&packed), os.DirFS(string(l))
 	add := func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !strings.Contains(path.Base(name), ".so") {
+		if err != nil || entry.IsDir() {
 			return err
 		}
 		content, err := fs.ReadFile(files, name)

@@ -39,7 +39,7 @@ func TestAPathThatTheLoaderWouldDropIsRefused(t *testing.T) {
 }
 
 func TestOnlyOurLibrariesArePacked(t *testing.T) {
-	travels := map[string]bool{"libmpi_abi.so.1": true, "navette/ompi/libmpi.so.40": true, "navette/mpi.mod": false, "libother.so": false}
+	travels := map[string]bool{"libmpi_abi.so.1": true, "navette/ompi/libmpi.so.40": true, "libother.so": false}
 	from, to, files := t.TempDir(), t.TempDir(), fstest.MapFS{}
 	for name := range travels {
 		files[name] = &fstest.MapFile{Data: []byte(name)}
