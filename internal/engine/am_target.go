@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/placement"
@@ -215,7 +214,7 @@ func (from *peer) deliverOther(header, body []byte) {
 	if !wire.IsAM(header) {
 		from.deliverControl(header, body)
 	} else if err := from.deliverAM(header, body); err != nil {
-		from.Lost(fmt.Errorf("protocol error: %w", err))
+		from.protocolError(err)
 	}
 }
 
@@ -264,7 +263,7 @@ func (from *peer) landAM(header []byte, size int) transport.Sink {
 		err = wire.ErrMalformed
 	}
 	if err != nil {
-		from.Lost(fmt.Errorf("protocol error: %w", err))
+		from.protocolError(err)
 	}
 	if sink == nil {
 		return nil

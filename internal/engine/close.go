@@ -73,7 +73,7 @@ func (p *Process) Close() error {
 		p.updateSlowPath()
 	}
 	p.failWaiting(func(*operation) error { return p.failure })
-	p.failAgreements(func(*Rank) bool { return true }, p.failure)
+	p.ulfm.Abort(everyRank, p.failure)
 	p.endLife()
 	for _, timer := range [...]interface{ Stop() bool }{p.ticker, p.watchdog} {
 		if timer != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/engine/ulfm"
 )
 
 // A FailureDetector decides who is dead, in a job that outlives its ranks. It tells every
@@ -45,10 +46,7 @@ type recovery struct {
 	wildcardsPend bool
 	waitAlls      []*waiter // in waitAmong, which any stalled receive ends
 
-	revoked map[Context]*memberTree
-	circles map[circleKey]*circle
-	letters []*letter // for ranks of this process
-	reading bool      // them
+	ulfm *ulfm.Node
 }
 
 var errDead = fault.New(fault.Other, "this rank has been declared dead, and can make no more calls")
@@ -151,13 +149,7 @@ func (p *Process) ranksOf(id placement.Process) (first placement.Endpoint, count
 func (p *Process) handleFailures() {
 	p.failWaiting(p.lossOf)
 	p.spreadDeaths()
-	for context := range p.revoked {
-		p.spreadRevocation(context)
-	}
-	for _, c := range p.circles {
-		c.advance()
-	}
-	p.readLetters()
+	p.ulfm.Repair()
 	p.doorbell.Wake()
 }
 
@@ -168,7 +160,7 @@ func (r *Rank) die() {
 		p.finalized = append(p.finalized, int32(r.endpoint.Rank()))
 	}
 	r.dead.Store(true)
-	p.failAgreements(func(of *Rank) bool { return of == r }, errDead)
+	p.ulfm.Abort(func(e placement.Endpoint) bool { return e == r.endpoint }, errDead)
 	for m, claimer := range p.claims {
 		if claimer == r { // take nothing of it, which releases its sender
 			p.unclaim(m)

@@ -77,7 +77,7 @@ func (p *Process) failAll(err error) {
 	p.failure = err
 	p.updateSlowPath()
 	p.failWaiting(func(*operation) error { return err })
-	p.failAgreements(func(*Rank) bool { return true }, err)
+	p.ulfm.Abort(everyRank, err)
 	p.wakeCloser()
 }
 

@@ -21,6 +21,8 @@ var (
 	errNoSuchTransfer = errors.New("a frame names a transfer that is not there")
 )
 
+func (from *peer) protocolError(err error) { from.Lost(fmt.Errorf("protocol error: %w", err)) }
+
 func keyOf(h *wire.Header) match.Key {
 	return match.Key{Context: h.Context, Source: h.Source, Tag: h.Tag}
 }
@@ -37,7 +39,7 @@ func (from *peer) deliverControl(header, body []byte) {
 		err = from.control(&h, body)
 	}
 	if err != nil {
-		from.Lost(fmt.Errorf("protocol error: %w", err))
+		from.protocolError(err)
 	}
 }
 
@@ -147,6 +149,6 @@ func (from *peer) Land(header []byte, size int) transport.Sink {
 			return op
 		}
 	}
-	from.Lost(fmt.Errorf("protocol error: %w", errNoSuchTransfer))
+	from.protocolError(errNoSuchTransfer)
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine/match"
+	"github.com/navette-mpi/navette/internal/engine/ulfm"
 	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
 )
@@ -132,7 +133,7 @@ func Start(config Config) (*Process, error) {
 		p.ranks[i] = Rank{process: p, endpoint: p.first + placement.Endpoint(i)}
 	}
 	p.lifetime, p.endLife = context.WithCancel(context.Background())
-	p.oob.handlers[recoveryTopic] = p.receiveLetter
+	p.ulfm, p.oob.handlers[recoveryTopic] = ulfm.NewNode(ulfmHost{p}, p.first, count), p.handleULFM
 	if config.FailureDetector != nil {
 		p.claims = map[*message]*Rank{}
 	}

@@ -81,7 +81,7 @@ func (p *Process) scopeError(t *Transfer) error {
 // Without a failure detector other members might never hear of that death, so there a
 // collective goes on, and passes the failure along itself.
 func (p *Process) broken(s *Scope, whole bool) error {
-	if p.revoked[s.Context] != nil {
+	if p.ulfm.IsRevoked(uint64(s.Context)) {
 		return ErrRevoked
 	}
 	if whole && p.config.FailureDetector != nil {

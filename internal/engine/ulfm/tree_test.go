@@ -1,4 +1,4 @@
-package engine
+package ulfm
 
 import (
 	"math/rand/v2"
@@ -9,30 +9,15 @@ import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
-func FuzzLetter(f *testing.F) {
-	f.Add((&letter{ballotLetter, 7, 1, 2, 3, vote{5, group.World(1, 9), group.Single(4)}}).encode())
-	f.Add(make([]byte, letterHead-1))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		l, err := parseLetter(data)
-		if err != nil {
-			return
-		}
-		again, err := parseLetter(l.encode())
-		if err != nil || !slices.Equal(again.encode(), l.encode()) || !slices.Equal(l.encode()[:letterHead-8], data[:letterHead-8]) {
-			t.Errorf("%+v came back as %+v, %v", l, again, err)
-		}
-	})
-}
-
 func TestTheTreeReachesEachLiveMemberOnceWhoeverIsDead(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		tree, share := memberTree{new(Process), group.World(1, 1+random.IntN(200))}, random.Float64()
-		tree.process.dead = map[placement.Endpoint]*Death{}
+		dead, share := map[placement.Endpoint]bool{}, random.Float64()
+		tree := tree{group.World(1, 1+random.IntN(200)), func(e placement.Endpoint) bool { return dead[e] }}
 		var live []int
 		for i, e := range tree.members.All() {
 			if random.Float64() < share {
-				tree.process.dead[e] = &Death{certain: true}
+				dead[e] = true
 			} else {
 				live = append(live, i)
 			}

@@ -1,15 +1,16 @@
-package engine
+package ulfm
 
 import (
 	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
-// A memberTree joins the live members of a communicator. It is a heap in which
+// A tree joins the live members of a communicator. It is a heap in which
 // each hangs under its nearest live ancestor, or failing that under the first
 // live member, the root. Ranks that know of the same deaths see the same tree.
-type memberTree struct {
-	process *Process
+type tree struct {
 	members *group.Group
+	isDead  func(placement.Endpoint) bool
 }
 
 const (
@@ -17,10 +18,10 @@ const (
 	noParent   = -1
 )
 
-func (t memberTree) dead(i int) bool { return t.process.certainlyDead(t.members.Endpoint(i)) }
+func (t tree) dead(i int) bool { return t.isDead(t.members.Endpoint(i)) }
 
 // parent is for a live member.
-func (t memberTree) parent(i int) int {
+func (t tree) parent(i int) int {
 	for above := i; above > 0; {
 		if above = (above - 1) / treeFanOut; !t.dead(above) {
 			return above
@@ -35,7 +36,7 @@ func (t memberTree) parent(i int) int {
 }
 
 // children is for a live member.
-func (t memberTree) children(i int) []int {
+func (t tree) children(i int) []int {
 	children := t.appendNearestBelow(nil, i)
 	if i > 0 && t.parent(i) == noParent {
 		for _, orphan := range t.appendNearestBelow(nil, 0) {
@@ -47,7 +48,7 @@ func (t memberTree) children(i int) []int {
 	return children
 }
 
-func (t memberTree) appendNearestBelow(live []int, i int) []int {
+func (t tree) appendNearestBelow(live []int, i int) []int {
 	first, size := int64(i)*treeFanOut+1, int64(t.members.Size())
 	for child := first; child < min(first+treeFanOut, size); child++ {
 		if t.dead(int(child)) {
