@@ -149,10 +149,7 @@ func (p *Process) issue(m *ActiveMessage, to *peer, q *amRequest, more bool) {
 		_, _ = p.runHandler(nil, &h, body, 0) // well formed, having been made here
 		return
 	}
-	to.sendFragments(h, wire.AMRequest, body, more)
-	if more && to.path.Aggregates && !p.held.Load() {
-		p.held.Store(true)
-	}
+	to.sendFragments(h, wire.AMRequest, body, more && p.batch(&to.Conn))
 }
 
 // sendFragments cuts a message's body into frames, of which the last has the given kind.

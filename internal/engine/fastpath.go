@@ -30,9 +30,7 @@ func (r *Rank) SendPlain(data []byte, e Envelope, to placement.Endpoint, sig sig
 	if peer := recent.peer; recent.endpoint == to && peer != nil && !r.slowPath &&
 		len(data) <= peer.eagerLimit && peer.credit >= cost(len(data)) {
 		peer.credit -= cost(len(data))
-		if more = more && p.mayHold(&peer.path); more && !p.held.Load() {
-			p.held.Store(true)
-		}
+		more = more && !p.config.PromptSends && p.batch(&peer.Conn)
 		peer.link.Send(wire.EncodeEager(&p.header, e.Source, int32(to), e.Tag, e.Context, uint32(sig)), data, more)
 		sent = true
 	}

@@ -38,7 +38,7 @@ func (p *Process) sendRTS(op *operation, to *peer, flags wire.Flags) {
 	}
 	// Only a flood of sends that nobody waits for leaves so many RTS frames open, and it may share writes.
 	more := h.Flags&(wire.NoCredit|wire.Speculative) == wire.NoCredit && to.backlog.unanswered > minOpenRTS && !p.config.PromptSends
-	conn.link.Send(h.Encode(&p.header), op.stamp(), more)
+	conn.link.Send(h.Encode(&p.header), op.stamp(), more && p.batch(conn))
 }
 
 func (op *operation) envelope(kind wire.Kind) wire.Header {

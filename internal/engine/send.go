@@ -1,9 +1,5 @@
 package engine
 
-import (
-	"github.com/navette-mpi/navette/internal/transport"
-)
-
 // Send returns when t's buffer may be reused.
 func (r *Rank) Send(t *Transfer) error {
 	p := r.process
@@ -67,15 +63,9 @@ func (r *Rank) sendEager(t *Transfer, more bool) bool {
 	if !ok {
 		body = p.wireForm(t, size)
 	}
-	if more = more && p.mayHold(&conn.path); more && !p.held.Load() {
-		p.held.Store(true)
-	}
-	conn.link.Send(t.eagerHeader(&p.header), body, more)
+	conn.link.Send(t.eagerHeader(&p.header), body, more && !p.config.PromptSends && p.batch(conn))
 	return true
 }
-
-// mayHold reports whether a path may keep a frame back, for others that may follow.
-func (p *Process) mayHold(path *transport.Path) bool { return path.Aggregates && !p.config.PromptSends }
 
 // wireForm returns the bytes of a small message, valid while the lock is held.
 func (p *Process) wireForm(t *Transfer, size int) []byte {

@@ -227,6 +227,14 @@ func (p *Process) Done(request *Request) <-chan struct{} {
 	return op.done
 }
 
+// batch reports whether a connection may hold a frame back for others that follow, and if so makes a flush due.
+func (p *Process) batch(conn *Conn) bool {
+	if conn.path.Aggregates && !p.held.Load() {
+		p.held.Store(true)
+	}
+	return conn.path.Aggregates
+}
+
 // Flush sends what transports hold back for aggregation. The Wait and Test
 // families do so too; it is for waits on requests that were complete at once.
 func (p *Process) Flush() {
