@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"time"
 )
 
@@ -54,7 +55,7 @@ func (*audit) Observe(*Event) {}
 // Audit attaches a, for good, before any rank has begun.
 func (p *Process) Audit(a Auditor) {
 	state := &audit{a, map[*Request]Receipt{}, map[*message][]byte{}, map[*operation]time.Duration{}}
-	p.Exclusively(func() { p.audit = state })
+	p.Exclusively(func() { p.audit, p.pool.window = state, math.MaxInt }) // it must see every envelope
 	p.Observe(state, 1<<RequestActivate)
 	p.Watch()
 }

@@ -68,7 +68,7 @@ func (to *peer) isEager(op *operation) bool {
 }
 
 func (to *peer) awaitsCredit(op *operation) bool {
-	return !to.backlog.exhausted && to.connOf(&op.Transfer).path.Latency >= farLatency && to.isEager(op) && to != to.process.loopback
+	return !to.backlog.exhausted && to.connOf(&op.Transfer).path.Latency >= farLatency && to.isEager(op)
 }
 
 func (to *peer) askForCredit() {
@@ -133,9 +133,6 @@ func (to *peer) sendBacklogged(op *operation) {
 		return
 	}
 	to.backlog.credit -= cost(op.size)
-	to.connOf(&op.Transfer).link.Send(op.eagerHeader(&p.header), p.wireForm(&op.Transfer, op.size), false)
-	if p.observed() {
-		p.emitTransfer(op)
-	}
-	p.complete(op, EmptyStatus, nil)
+	p.putEager(to.connOf(&op.Transfer), &op.Transfer, op.size, false)
+	p.completeEager(op)
 }

@@ -35,10 +35,7 @@ func (r *Rank) deliverLocal(send *operation) {
 		p.pool.free -= cost(m.size)
 		p.free.hold(m)
 		send.Buffer.Pack(m.data, 0)
-		if p.observed() {
-			p.emitTransfer(send)
-		}
-		p.complete(send, EmptyStatus, nil)
+		p.completeEager(send)
 	} else {
 		m.other, send.message, send.stage = send, m, rtsSent
 	}

@@ -38,9 +38,10 @@ func (p *Process) initModel() {
 		return
 	}
 	room := p.pool.size + min(len(p.ranks), (math.MaxInt/4-p.pool.size/4)/creditPerRank)*creditPerRank
-	p.pool.size, p.pool.free = room, room
+	p.pool.size, p.pool.free, p.pool.window = room, room, math.MaxInt
 	p.loopback = &peer{process: p, id: p.config.Self, credit: room, allowance: room}
-	p.loopback.Conn = p.newConn((*modelledLink)(p))
+	p.loopback.Conn = p.newConn(&modelledLink{Process: p})
+	p.loopback.path.Latency = 0 // of credit, so that no send is backlogged for it
 	p.am.pairs = map[pairOfRanks]*peer{}
 	p.watchdogSet = true // for good: Stalled does that work, at a point that does not depend on real time
 }
@@ -72,45 +73,31 @@ func (r *Rank) claimTurn() {
 	}
 }
 
-func (r *Rank) sendModelledAtOnce(t *Transfer, size int) bool {
-	p, to := r.process, r.process.loopback
-	r.claimTurn()
-	if size > to.eagerLimit || to.credit < cost(size) || r.mustPause() {
-		return false
+// awaitTurn precedes each send of r. It keeps a rank that only sends from taking all
+// the credit before anybody can receive, and may release the lock meanwhile.
+func (r *Rank) awaitTurn() {
+	p, rank := r.process, r.endpoint.Rank()
+	if r.claimTurn(); !p.continuing && p.config.Model.Ahead(rank) {
+		p.config.Model.Charge(rank, 0)
 	}
-	to.credit -= cost(size)
-	p.config.Model.Send(r.endpoint.Rank(), t.Peer.Rank(), t.eagerHeader(&p.header), p.wireForm(t, size))
-	return true
-}
-
-// mustPause keeps a rank that only sends from taking all the credit before anybody can receive.
-func (r *Rank) mustPause() bool {
-	return !r.process.continuing && r.process.config.Model.Ahead(r.endpoint.Rank())
-}
-
-// startModelled may release the lock meanwhile.
-func (r *Rank) startModelled(op *operation) {
-	p := r.process
-	if r.claimTurn(); r.mustPause() {
-		p.config.Model.Charge(r.endpoint.Rank(), 0)
-		if r.sendEager(&op.Transfer, false) {
-			if p.observed() {
-				p.emitTransfer(op)
-			}
-			p.complete(op, EmptyStatus, nil)
-			return
-		}
-	}
-	p.startRendezvous(op, p.loopback)
+	p.loopback.link.(*modelledLink).sender = rank
 }
 
 // modelledLink is the loopback's link. It finds the two ranks of a frame from
 // the send that the frame is about.
-type modelledLink Process
+type modelledLink struct {
+	*Process
+	sender int // of the next eager frame
+}
 
 func (l *modelledLink) Path() transport.Path { return l.config.Model.Path() }
 
 func (l *modelledLink) Send(header, body []byte, _ bool) {
+	if len(header) == wire.EagerSize {
+		_, to, _, _, _, _ := wire.ParseEager((*[wire.EagerSize]byte)(header))
+		l.config.Model.Send(l.sender, int(to), header, body)
+		return
+	}
 	var h wire.Header
 	if err := h.Parse(header); err != nil {
 		panic(err)
@@ -204,7 +191,7 @@ func (h *ModelHost) Stalled() (external bool, err error) {
 	bounded := false
 	for _, list := range [...]*waiterList{&p.sleepers, &p.background} {
 		for w := list.first; w != nil; w = w.links.next {
-			w.stuck, bounded = true, bounded || w.interruptible()
+			w.stuck, w.suspect, bounded = true, true, bounded || w.interruptible()
 			stuck = p.appendUnmatchable(stuck, w)
 		}
 	}

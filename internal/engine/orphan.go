@@ -63,7 +63,7 @@ func (p *Process) orphans() error {
 
 // mayHaveRefused is about the ranks of a peer, or with nil those of p.
 func (p *Process) mayHaveRefused(other *peer) bool {
-	if other == nil || other == p.loopback {
+	if other == nil || other.id == p.config.Self {
 		return len(p.refusals) > 0
 	}
 	return other.finalized.bits == nil || len(other.finalized.refusals) > 0

@@ -43,7 +43,10 @@ type recentPeer struct {
 }
 
 func (p *Process) findPeerAt(e placement.Endpoint) *peer {
-	found := p.peer(p.processOf(e))
+	found := p.loopback
+	if found == nil {
+		found = p.peer(p.processOf(e))
+	}
 	p.recent[e%recentPeers] = recentPeer{e, found}
 	return found
 }

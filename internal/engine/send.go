@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/navette-mpi/navette/internal/engine/wire"
+
 // Send returns when t's buffer may be reused.
 func (r *Rank) Send(t *Transfer) error {
 	p := r.process
@@ -39,8 +41,8 @@ func (r *Rank) StartSend(request *Request, t *Transfer) {
 	p.unlock()
 }
 
-// sendEager does a whole send, with no request, if it is small and there is
-// room for it. Otherwise it does nothing.
+// sendEager does a whole send, with no request, if it is small and there is room for
+// it. Otherwise it does nothing. Under a model it may release the lock meanwhile.
 func (r *Rank) sendEager(t *Transfer, more bool) bool {
 	p := r.process
 	if t.Mode != Standard || r.slowPath && r.sendError(t) != nil {
@@ -48,10 +50,10 @@ func (r *Rank) sendEager(t *Transfer, more bool) bool {
 	}
 	size := t.Buffer.Size()
 	if to := p.local(t.Peer); to != nil {
-		if p.loopback != nil {
-			return r.sendModelledAtOnce(t, size)
+		if p.loopback == nil {
+			return to.deliverLocalEager(t, size)
 		}
-		return to.deliverLocalEager(t, size)
+		r.awaitTurn()
 	}
 	to := p.peerAt(t.Peer)
 	conn := to.connOf(t)
@@ -59,12 +61,26 @@ func (r *Rank) sendEager(t *Transfer, more bool) bool {
 		return false
 	}
 	to.credit -= cost(size)
+	p.putEager(conn, t, size, more)
+	return true
+}
+
+// putEager sends the frame of a message whose credit is paid.
+func (p *Process) putEager(conn *Conn, t *Transfer, size int, more bool) {
 	body, ok := t.Buffer.Bytes()
 	if !ok {
 		body = p.wireForm(t, size)
 	}
-	conn.link.Send(t.eagerHeader(&p.header), body, more && !p.config.PromptSends && p.batch(conn))
-	return true
+	header := wire.EncodeEager(&p.header, int32(t.Source), int32(t.Peer.Rank()), int32(t.Tag), uint64(t.Context), uint32(t.Signature))
+	conn.link.Send(header, body, more && !p.config.PromptSends && p.batch(conn))
+}
+
+// completeEager ends a send whose data has gone with its envelope.
+func (p *Process) completeEager(op *operation) {
+	if p.observed() {
+		p.emitTransfer(op)
+	}
+	p.complete(op, EmptyStatus, nil)
 }
 
 // wireForm returns the bytes of a small message, valid while the lock is held.
@@ -87,18 +103,18 @@ func (r *Rank) startSend(request *Request, t *Transfer, more bool) {
 	if p.observed() {
 		p.emitActivate(op)
 		if r.sendEager(&op.Transfer, more) { // whose mode an audit may have changed
-			p.emitTransfer(op)
-			p.complete(op, EmptyStatus, nil)
+			p.completeEager(op)
 			return
 		}
 	}
 	if err := r.sendError(t); err != nil {
 		p.fail(op, err)
-	} else if p.loopback != nil {
-		r.startModelled(op)
-	} else if to := p.local(t.Peer); to != nil {
+	} else if to := p.local(t.Peer); to != nil && p.loopback == nil {
 		to.deliverLocal(op)
 	} else {
+		if to != nil {
+			r.awaitTurn()
+		}
 		p.startRendezvous(op, p.peerAt(t.Peer))
 	}
 }

@@ -56,11 +56,8 @@ func addressed(key match.Key, rank int) match.Key {
 
 // maySendRTS keeps small sends for credit once sends are throttled, as an RTS costs them three frames.
 func (to *peer) maySendRTS(op *operation) bool {
-	p, b := to.process, &to.backlog
-	if b.unanswered < minOpenRTS || to == p.loopback || p.audit != nil { // an auditor must see every envelope
-		return true
-	}
-	return b.unanswered < p.pool.window && (!b.announced || !to.isEager(op))
+	b := &to.backlog
+	return b.unanswered < minOpenRTS || b.unanswered < to.process.pool.window && (!b.announced || !to.isEager(op))
 }
 
 func (to *peer) startThrottling() {

@@ -7,7 +7,6 @@ import (
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/engine/match"
-	"github.com/navette-mpi/navette/internal/engine/wire"
 )
 
 // Special ranks and tags, numbered as in the standard's ABI.
@@ -94,11 +93,6 @@ type Placer interface {
 
 func (t *Transfer) key() match.Key {
 	return match.Key{Context: uint64(t.Context), Source: int32(t.Source), Tag: int32(t.Tag)}
-}
-
-// eagerHeader returns the header of a send that goes in one frame.
-func (t *Transfer) eagerHeader(space *[wire.FullSize]byte) []byte {
-	return wire.EncodeEager(space, int32(t.Source), int32(t.Peer.Rank()), int32(t.Tag), uint64(t.Context), uint32(t.Signature))
 }
 
 // store puts a piece of a message where the receive wants it.

@@ -81,7 +81,7 @@ func (p *Process) appendUnmatchable(stuck []*Request, w *waiter) []*Request {
 			return stuck[:before]
 		}
 	}
-	if len(stuck) > before && !w.suspect && p.loopback == nil { // a rank that has just finalized may yet send
+	if len(stuck) > before && !w.suspect { // a rank that has just finalized may yet send
 		w.suspect = true
 		return stuck[:before]
 	}
