@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -234,6 +235,8 @@ func (from *peer) deliverAM(header, body []byte) error {
 	case wire.AMRequest:
 		_, err := p.runHandler(from, &h, from.reassemble(body), 0)
 		return err
+	case wire.OOB:
+		return from.deliverOOB(h.Word, bytes.Clone(from.reassemble(body)))
 	}
 	return from.handleReply(&h, body)
 }

@@ -132,6 +132,11 @@ func FuzzFramesFromAPeer(f *testing.F) {
 			f.Add((&wire.Header{Kind: kind, Dest: 1, SendID: id, RecvID: id, Size: 1 << 40}).Encode(new([wire.FullSize]byte)))
 		}
 	}
+	for kind := wire.AMPart; kind <= wire.OOB; kind++ {
+		for _, word := range []uint64{uint64(recoveryTopic), 1 << 40} {
+			f.Add((&wire.AMHeader{Kind: kind, Dest: 1, Word: word}).Encode(new([wire.FullSize]byte)))
+		}
+	}
 	f.Add([]byte{})
 	f.Add(wire.EncodeEager(new([wire.FullSize]byte), 0, 1, 0, 0, 0))
 	f.Add(wire.EncodeEager(new([wire.FullSize]byte), 0, 7, 0, 0, 1<<24-1))

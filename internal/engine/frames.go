@@ -68,8 +68,6 @@ func (from *peer) control(h *wire.Header, body []byte) error {
 		from.finalized.add(int(h.Source), finalizeNotice{h.Context, int(h.Tag), string(body)})
 	case wire.Died:
 		p.handleDied(placement.Endpoint(h.Context))
-	case wire.OOB:
-		return from.deliverOOB(h, body)
 	case wire.BarrierIn, wire.BarrierOut:
 		p.handleBarrier(from, h.Kind)
 	default:

@@ -113,13 +113,13 @@ func (f *frame) String() string {
 	var h wire.Header
 	var what string
 	switch {
+	case wire.IsAM(f.header):
+		what = describeULFM(f.body)
 	case len(f.header) == wire.EagerSize:
 		_, _, tag, _, _, _ := wire.ParseEager((*[wire.EagerSize]byte)(f.header))
 		what = fmt.Sprintf("Eager tag=%d size=%d", tag, len(f.body))
 	case h.Parse(f.header) != nil:
 		what = "malformed"
-	case h.Kind == wire.OOB:
-		what = describeULFM(f.body)
 	case h.Kind == wire.Data:
 		what = fmt.Sprint("Data size=", f.source.Len())
 	default:

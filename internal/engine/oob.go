@@ -3,11 +3,11 @@ package engine
 import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/engine/wire"
-	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// Out-of-band (OOB) messages pass between the tools of two processes, over the links that
-// carry the program's, and so under any launcher. They take no credit and match nothing.
+// An out-of-band (OOB) message is an active message to a tool of another process, not to
+// a rank. It takes the program's links, and so works under any launcher. It has no reply,
+// may come before its handler does, and does not end a quiescence.
 
 // A Topic says which tool an OOB message is for.
 type Topic uint8
@@ -27,7 +27,6 @@ type OOBHandler func(from placement.Process, data []byte)
 type oobState struct {
 	handlers [topics]OOBHandler
 	early    [topics][]earlyOOB
-	partial  map[*peer][]byte
 }
 
 type earlyOOB struct {
@@ -55,37 +54,21 @@ func (p *Process) SendOOB(to placement.Process, topic Topic, data []byte) {
 	p.sendOOB(p.peer(to), topic, data)
 }
 
-func (p *Process) sendOOB(other *peer, topic Topic, data []byte) {
-	if p.failure != nil || p.closing.released {
-		return
-	}
-	for other.lost == nil && len(data) > 0 {
-		piece := data[:min(len(data), transport.MinBody)]
-		data = data[len(piece):]
-		h := wire.Header{Kind: wire.OOB, Tag: int32(topic), Size: int64(len(data))}
-		other.link.Send(h.Encode(&p.header), piece, false)
+func (p *Process) sendOOB(to *peer, topic Topic, data []byte) {
+	if p.failure == nil && !p.closing.released && to.lost == nil && len(data) > 0 {
+		to.sendFragments(wire.AMHeader{Word: uint64(topic)}, wire.OOB, data, false)
 	}
 }
 
-func (from *peer) deliverOOB(h *wire.Header, piece []byte) error {
-	n := &from.process.oob
-	if h.Tag >= int32(topics) {
+func (from *peer) deliverOOB(topic uint64, data []byte) error {
+	switch oob := &from.process.oob; {
+	case topic >= uint64(topics):
 		return wire.ErrMalformed
-	}
-	data := append(n.partial[from], piece...)
-	if h.Size > 0 {
-		if n.partial == nil {
-			n.partial = map[*peer][]byte{}
-		}
-		n.partial[from] = data
-		return nil
-	}
-	delete(n.partial, from)
-	if read := n.handlers[h.Tag]; read != nil {
-		read(from.id, data)
+	case oob.handlers[topic] != nil:
+		oob.handlers[topic](from.id, data)
 		from.process.woke = true
-	} else if len(n.early[h.Tag]) < keptOOB {
-		n.early[h.Tag] = append(n.early[h.Tag], earlyOOB{from.id, data})
+	case len(oob.early[topic]) < keptOOB:
+		oob.early[topic] = append(oob.early[topic], earlyOOB{from.id, data})
 	}
 	return nil
 }

@@ -7,11 +7,12 @@ package wire
 //
 // The body of a request is the length of its head as a varint, the head, and the data.
 const (
-	AMPart      Kind = 0x40 + iota // the start of a request's body, which the next frames go on with
-	AMRequest                      // the end of that body; if streamed, the data alone
+	AMPart      Kind = 0x40 + iota // the start of a body, which the next frames go on with
+	AMRequest                      // the end of a request's body; if streamed, the data alone
 	AMReplyPart                    // bytes of a reply, and more will follow
 	AMReply                        // the last bytes of a reply; if streamed, all of it
 	AMError                        // in place of a reply: the text of an error
+	OOB                            // the end of a body that is an out-of-band message
 )
 
 // AMSize is the size of an AMHeader, which leaves as much of a cell as an Eager header does.
@@ -23,11 +24,11 @@ type AMHeader struct {
 	Source int32  // the origin's rank in the group of the object
 	Dest   int32  // the target's rank in its world
 	ID     uint32 // names the request at the origin; 0 if it wants no reply
-	Word   uint64 // the handler's context, a reply's offset, or an error's class
+	Word   uint64 // the handler's context, a reply's offset, an error's class, or a topic
 }
 
 // IsAM reports whether a header is meant as an AMHeader.
-func IsAM(b []byte) bool { return len(b) > 0 && AMPart <= Kind(b[0]) && Kind(b[0]) <= AMError }
+func IsAM(b []byte) bool { return len(b) > 0 && AMPart <= Kind(b[0]) && Kind(b[0]) <= OOB }
 
 // Encode writes h into space and returns the part used.
 func (h *AMHeader) Encode(space *[FullSize]byte) []byte {

@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever frames do. Transports refuse a peer of another version.
-const Version = 3
+const Version = 4
 
 // Kind says what a frame is for.
 type Kind uint8
@@ -33,7 +33,6 @@ const (
 	Finalized                  // the world rank Source has finalized; the rest is its last refused collective
 	BarrierIn                  // all processes of a subtree are closing
 	BarrierOut                 // all processes of the job are closing
-	OOB                        // a piece of an out-of-band message on the topic Tag, of which Size bytes follow
 	Died                       // the endpoint in Context, of a third job or the sender's, has died
 	Throttled                  // the sender throttles sends if Size is 1, and no more if it is 0
 	RTR                        // ready to receive: the world rank Dest has a receive or probe for this envelope
