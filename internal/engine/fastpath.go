@@ -141,16 +141,17 @@ func (r *Rank) recvInline() bool {
 			return true
 		}
 	}
-	if len(p.inUse) != 1 || len(p.ranks) > 1 || p.poller != nil || p.armed || !p.ticking {
+	if len(p.ranks) > 1 || p.poller != nil || p.armed || !p.ticking {
 		return false
 	}
 	if !p.polled.Load() {
 		p.polled.Store(true)
 	}
 	a.rank, a.got = r, -1
-	only := p.inUse[0]
 	for polls := min(p.pace.pollsPerYield, inlinePolls); polls > 0 && a.rank != nil && p.mu.wanted.Load() == 0; polls-- {
-		only.Poll()
+		for _, t := range p.inUse {
+			t.Poll()
+		}
 	}
 	a.rank = nil
 	if p.polls++; p.polls%idlePollInterval == 0 && len(p.config.Transports) > 1 {
