@@ -18,7 +18,7 @@ import (
 )
 
 func init() {
-	programs["wait-states"] = planted
+	programs["wait-states"] = waitInEveryWay
 	programs["balanced"] = balanced
 }
 
@@ -32,8 +32,8 @@ func work(world *mpi.Comm) {
 	}
 }
 
-// planted loses time in every way, between ranks 0 and 1. A rank dawdles only once it knows that the other waits.
-func planted(world *mpi.Comm) error {
+// waitInEveryWay loses time in every way, between ranks 0 and 1. A rank dawdles only once it knows that the other waits.
+func waitInEveryWay(world *mpi.Comm) error {
 	var errs []error
 	check := func(_ mpi.Status, err error) { errs = append(errs, err) }
 	one, other := make([]byte, 1), make([]byte, 1)

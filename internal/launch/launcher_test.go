@@ -29,6 +29,8 @@ func verdictAfter(t *testing.T, survive string, events ...any) (status int, said
 		var stderr strings.Builder
 		l := &launcher{job: &Job{Settings: values}, loop: serial.Start(), started: true, root: agent.StartRoot(nil, func(control.Message) {})}
 		defer l.root.Close()
+		l.root.Deliver(control.Setup{Self: thisHost()}) // which runs no process
+		l.root.Deliver(control.Start{})
 		l.setWorld(world)
 		l.printer = output.Start(output.Options{Stdout: &stderr, Stderr: &stderr})
 		defer l.printer.Close()
