@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(scratch)
 	mpich = filepath.Join(cmp.Or(os.Getenv("MPI_PEERS"), os.Getenv("HOME")+"/.cache/mpi-peers"), "mpich")
 	prefix, mpichHeader = scratch+"/moved tree", scratch
-	if output, err := exec.Command("make", "-C", "../..", "install", "PREFIX="+scratch+"/installed").CombinedOutput(); err != nil {
+	if output, err := exec.Command("flock", "../../Makefile", "make", "-j2", "-C", "../..", "install", "PREFIX="+scratch+"/installed").CombinedOutput(); err != nil {
 		log.Panicf("make install: %v\n%s", err, output)
 	}
 	if err := cmp.Or(os.Rename(scratch+"/installed", prefix), os.Symlink(mpich+"/include/mpi_abi.h", scratch+"/mpi.h")); err != nil {

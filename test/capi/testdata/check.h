@@ -1,5 +1,6 @@
 /* Shared by the test programs, which run on four ranks unless they say otherwise. */
 #include <mpi.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -116,7 +116,7 @@ static int on_free(void *state) { return ((struct calls *)state)->free++; }
 static int on_cancel(void *state, int complete) { return ((struct calls *)state)->cancel++ + complete; }
 
 static void *complete(void *request) {
-    MPI_Grequest_complete(request);
+    MPI_Grequest_complete((MPI_Request)(intptr_t)request);
     return NULL;
 }
 
@@ -130,7 +130,7 @@ static void generalized(void) {
     MPI_Test(&request, &flag, &status);
     MPI_Cancel(&request);
     CHECK(!flag && calls.query == 0 && calls.cancel == 1);
-    pthread_create(&thread, NULL, complete, request);
+    pthread_create(&thread, NULL, complete, (void *)(intptr_t)request);
     MPI_Wait(&request, &status);
     pthread_join(thread, NULL);
     CHECK(calls.query == 1 && calls.free == 1 && status.MPI_SOURCE == 3 && status.MPI_TAG == 4 && count_of(&status, MPI_DOUBLE) == 5);
