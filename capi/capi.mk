@@ -13,6 +13,7 @@ CAPI_GODEBUG := invalidptr=0,asyncpreemptoff=1,gcshrinkstackoff=1
 CAPI_LANGUAGE := github.com/navette-mpi/navette/internal/base/fault.language=C
 
 include capi/abi/abi.mk
+include capi/audit/audit.mk
 
 .PHONY: capi install-capi test-capi
 
@@ -32,4 +33,4 @@ install-capi: capi install-abis
 
 # Needs a C++ compiler, CMake, pkg-config, Python, gdb, Valgrind, MPICH 5 and Open MPI 5: see docs/programming/c-and-python.md.
 test-capi:
-	$(GO) test -count=1 -tags ctests ./capi/internal/abitest ./test/capi
+	$(GO) test -count=1 -tags ctests ./capi/internal/abitest ./test/capi ./test/takeover

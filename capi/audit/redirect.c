@@ -123,5 +123,7 @@ unsigned la_version(unsigned offered) {
     alone = apart && equal(apart, "1");
     taking_over = directory[0] && is_wanted() && !is_peers_tool(program);
     if (directory[0] && (equal(program, "valgrind") || equal(program, "valgrind.bin"))) give_suppressions();
+    /* Scripts run glibc for its version, which trips an assertion under any auditor. */
+    if (directory[0] && equal(program, "libc.so.6")) start_again(NULL, "LD_AUDIT=");
     return offered < LAV_CURRENT ? offered : LAV_CURRENT;
 }

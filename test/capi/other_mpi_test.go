@@ -25,6 +25,7 @@ func wantLines(t *testing.T, got string, want ...string) {
 }
 
 func TestAJobOnAnotherMPIDoesNotFallApart(t *testing.T) {
+	t.Setenv("NAVETTE_TAKEOVER", "false")
 	program := buildForMPICH(t, "testdata/world.c")
 	for _, command := range [][]string{
 		{program},
@@ -41,6 +42,7 @@ func TestAJobOnAnotherMPIDoesNotFallApart(t *testing.T) {
 }
 
 func TestAnotherMPIRunsWhereNoJobFallsApart(t *testing.T) {
+	t.Setenv("NAVETTE_TAKEOVER", "false")
 	theirs, ours := buildForMPICH(t, "testdata/world.c"), build(t, "testdata/world.c")
 	mpiexec := func(words ...string) string {
 		return run(t, append([]string{"env", "UCX_NET_DEVICES=lo", prefix + "/bin/mpiexec"}, words...)...)
