@@ -1,22 +1,25 @@
 package engine
 
-import (
-	"math"
-	"time"
-)
+import "math"
 
 // An Auditor follows the program's own operations, to find its mistakes. Its
-// methods and those of its receipts run under the engine's lock, and must not call it.
+// methods and those of its records run under the engine's lock, and must not call it.
 //
 // A followed send always goes by rendezvous, with a stamp that describes it. One that
 // would have been buffered is held instead until its receive begins, so a program
 // that relies on buffering becomes quiescent. Releasing it then buffers it at the sender.
 type Auditor interface {
 	// Begin runs on the caller's goroutine. It returns nil for an operation not to be followed.
-	Begin(r *Rank, t *Transfer, kind AuditKind) Receipt
+	Begin(r *Rank, request *Request, t *Transfer, kind AuditKind) Audited
+	// Noticed says, on the caller's goroutine, that a wait or test has found a request complete.
+	Noticed(request *Request)
+	// Forget says that none need do so, or that the request is used anew.
+	Forget(request *Request)
+
 	// Finalizing runs on the caller's goroutine too.
 	Finalizing(r *Rank)
-	// Unreceived names a message that is left when all processes are closing.
+	// Closing says that all processes are. Unreceived follows for each message that is left.
+	Closing()
 	Unreceived(r *Rank, tag int, stamp []byte)
 }
 
@@ -30,23 +33,18 @@ const (
 	AuditOther
 )
 
-// A Receipt stands for one followed operation.
-type Receipt interface {
+// Audited is the auditor's record of one followed operation.
+type Audited interface {
 	Stamp() []byte // of a send; at most transport.MinBody long
 	Holds() bool   // a send, unless it is to be released at once
 	Released()
 	Matched(stamp []byte) // a receive
-
-	// One of these ends it, unless the program abandons its request.
-	Noticed() // by a wait or test, on the caller's goroutine
-	Left()    // when all processes are closing
 }
 
 type audit struct {
 	auditor Auditor
-	open    map[*Request]Receipt
-	stamps  map[*message][]byte          // of RTS frames from peers
-	held    map[*operation]time.Duration // since when
+	stamps  map[*message][]byte // of RTS frames from peers
+	held    map[*operation]bool
 }
 
 // Observe does nothing: being observed is what keeps messages on the slow path.
@@ -54,7 +52,7 @@ func (*audit) Observe(*Event) {}
 
 // Audit attaches a, for good, before any rank has begun.
 func (p *Process) Audit(a Auditor) {
-	state := &audit{a, map[*Request]Receipt{}, map[*message][]byte{}, map[*operation]time.Duration{}}
+	state := &audit{a, map[*message][]byte{}, map[*operation]bool{}}
 	p.Exclusively(func() { p.audit, p.pool.window = state, math.MaxInt }) // it must see every envelope
 	p.Observe(state, 1<<RequestActivate)
 	p.Watch()
@@ -70,9 +68,9 @@ func (p *Process) Auditor() Auditor {
 
 func (p *Process) auditBegin(op *operation) {
 	a, kind := p.audit, AuditOther
-	op.receipt = nil
+	op.audited = nil
 	delete(a.held, op)
-	delete(a.open, op.request)
+	a.auditor.Forget(op.request)
 	switch {
 	case op.Context&collectiveBit != 0, op.role == claiming:
 		return
@@ -81,28 +79,27 @@ func (p *Process) auditBegin(op *operation) {
 	case op.role == receiving:
 		kind = AuditReceive
 	}
-	if op.receipt = a.auditor.Begin(op.rank, &op.Transfer, kind); op.receipt == nil {
+	if op.audited = a.auditor.Begin(op.rank, op.request, &op.Transfer, kind); op.audited == nil {
 		return
 	}
-	a.open[op.request] = op.receipt
 	if kind != AuditSend || op.Mode != Standard || op.rank.unusable() != nil {
 		return
 	}
 	if op.Mode = Synchronous; op.size > p.pool.eagerLimit {
 		return
 	}
-	a.held[op] = p.Now()
-	if !op.receipt.Holds() {
+	a.held[op] = true
+	if !op.audited.Holds() {
 		p.releaseSend(op)
 	}
 }
 
 // stamp is the body of a send's RTS.
 func (op *operation) stamp() []byte {
-	if op.receipt == nil {
+	if op.audited == nil {
 		return nil
 	}
-	return op.receipt.Stamp()
+	return op.audited.Stamp()
 }
 
 func (a *audit) stampOf(m *message) []byte {
@@ -116,25 +113,14 @@ func (a *audit) stampOf(m *message) []byte {
 }
 
 func (a *audit) matched(op *operation, m *message) {
-	if stamp := a.stampOf(m); len(stamp) > 0 && op.receipt != nil {
-		op.receipt.Matched(stamp)
+	if stamp := a.stampOf(m); len(stamp) > 0 && op.audited != nil {
+		op.audited.Matched(stamp)
 	}
 	delete(a.stamps, m)
 }
 
-func (a *audit) noticed(request *Request) {
-	if receipt := a.open[request]; receipt != nil {
-		delete(a.open, request)
-		receipt.Noticed()
-	}
-}
-
 func (p *Process) isHeld(op *operation) bool {
-	if p.audit == nil || op.role != sending || op.stage != rtsSent {
-		return false
-	}
-	_, held := p.audit.held[op]
-	return held
+	return p.audit != nil && op.role == sending && op.stage == rtsSent && p.audit.held[op]
 }
 
 // releaseSend buffers a held send.
@@ -150,26 +136,18 @@ func (p *Process) continueFromCopy(op *operation) {
 
 // releaseHeld is releaseSend for one that has been waited for in vain.
 func (p *Process) releaseHeld(op *operation) {
-	op.receipt.Released()
+	op.audited.Released()
 	p.releaseSend(op)
 }
 
-// ReleaseSends releases the sends that have been held for so long: one time is for
-// those that somebody waits for, the other for the rest.
-func (p *Process) ReleaseSends(waited, unwaited time.Duration) {
+// ReleaseSends releases the held sends that are due, which may depend on whether somebody waits for them.
+func (p *Process) ReleaseSends(due func(send Audited, waited bool) bool) {
 	p.lock()
 	defer p.unlock()
-	if p.audit == nil {
-		return
-	}
-	for op, since := range p.audit.held {
-		limit := waited
-		if len(op.watchers) == 0 {
-			limit = unwaited
-		}
+	for op := range p.audit.held {
 		if !p.isHeld(op) {
 			delete(p.audit.held, op)
-		} else if p.Now()-since >= limit {
+		} else if due(op.audited, len(op.watchers) > 0) {
 			p.releaseHeld(op)
 		}
 	}
@@ -185,16 +163,14 @@ func (p *Process) Abandon(request *Request) {
 }
 
 func (p *Process) abandon(request *Request) {
-	delete(p.audit.open, request)
+	p.audit.auditor.Forget(request)
 	if op := request.op; op != nil && p.isHeld(op) {
 		p.releaseSend(op)
 	}
 }
 
 func (p *Process) auditLeftovers() {
-	for _, receipt := range p.audit.open {
-		receipt.Left()
-	}
+	p.audit.auditor.Closing()
 	for i := range p.ranks {
 		for m := range p.ranks[i].unexpected.All() {
 			if stamp := p.audit.stampOf(m); len(stamp) > 0 {

@@ -183,7 +183,7 @@ func (p *Process) emitComplete(op *operation, s Status) {
 // they found it so while nothing was observed, which ended its session.
 func (p *Process) emitNotify(request *Request) {
 	if p.audit != nil {
-		p.audit.noticed(request)
+		p.audit.auditor.Noticed(request)
 	}
 	m := request.errorStatus
 	if m == nil || m.session != p.events.session {

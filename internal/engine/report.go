@@ -182,7 +182,7 @@ func (op *operation) describe() hang.Op {
 		d.Root, d.Rooted = op.Signature.Root(op.ranks())
 	case op.rank.process.isHeld(op):
 		d.Role = hang.HeldSend
-	case op.role == sending && op.Mode == Synchronous && op.receipt == nil:
+	case op.role == sending && op.Mode == Synchronous && op.audited == nil:
 		d.Role = hang.SyncSend
 	case op.role == sending:
 		d.Role = hang.Send

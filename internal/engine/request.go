@@ -125,7 +125,7 @@ type operation struct {
 
 	interruption *interruption // nil unless its scope has a context
 
-	receipt    Receipt // of an audit
+	audited    Audited // nil unless an auditor follows it
 	eventID    uint64
 	unreported int // bytes that no TransferContinue has counted
 }

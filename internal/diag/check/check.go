@@ -22,7 +22,8 @@ type Checker struct {
 
 	// Under the engine's lock:
 	finalizers map[*engine.Rank]source.Call
-	relaxed    map[source.Call]bool // sends that are no longer held
+	open       map[*engine.Request]*operation // that no wait or test has found complete
+	relaxed    map[source.Call]bool           // sends that are no longer held
 
 	mu         sync.Mutex // taken after the engine's lock
 	reported   map[findingKey]bool
@@ -41,7 +42,7 @@ func Start(p *engine.Process, report func(finding string)) *Checker {
 	}
 	c := &Checker{
 		process: p, report: report, stop: make(chan struct{}),
-		finalizers: map[*engine.Rank]source.Call{}, relaxed: map[source.Call]bool{},
+		open: map[*engine.Request]*operation{}, finalizers: map[*engine.Rank]source.Call{}, relaxed: map[source.Call]bool{},
 		reported: map[findingKey]bool{}, statements: map[pairing]waiting{}, excused: map[engine.Context]bool{},
 	}
 	p.Audit(c)
@@ -67,8 +68,18 @@ func (c *Checker) releaseOverdue(period time.Duration) {
 		case <-c.stop:
 			return
 		case <-time.After(period):
-			c.process.ReleaseSends(3*period+10*time.Second, 3*period)
+			c.process.ReleaseSends(func(send engine.Audited, waited bool) bool {
+				held := c.process.Now() - send.(*operation).began
+				return held >= 3*period+10*time.Second || held >= 3*period && !waited
+			})
 		}
+	}
+}
+
+// ReleaseSends lets all held sends complete. It does nothing on nil.
+func (c *Checker) ReleaseSends() {
+	if c != nil {
+		c.process.ReleaseSends(func(engine.Audited, bool) bool { return true })
 	}
 }
 

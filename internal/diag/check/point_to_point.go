@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"regexp"
+	"time"
 
 	"github.com/navette-mpi/navette/internal/base/source"
 	"github.com/navette-mpi/navette/internal/data/datatype"
@@ -23,18 +24,19 @@ type stamp struct {
 	Content
 }
 
-// A receipt is an operation in flight.
-type receipt struct {
+// An operation is one that the checker follows.
+type operation struct {
 	checker  *Checker
 	rank     *engine.Rank
 	call     source.Call
 	kind     engine.AuditKind
 	transfer engine.Transfer
+	began    time.Duration
 	checksum uint64 // of a send's buffer
 }
 
-// Begin is part of engine.Auditor, as are Finalizing and Unreceived.
-func (c *Checker) Begin(r *engine.Rank, t *engine.Transfer, kind engine.AuditKind) engine.Receipt {
+// Begin is part of engine.Auditor, as are the other methods of Checker in this file.
+func (c *Checker) Begin(r *engine.Rank, request *engine.Request, t *engine.Transfer, kind engine.AuditKind) engine.Audited {
 	call, followed := *source.CurrentCall(), pointToPoint
 	if kind == engine.AuditOther {
 		followed = nonBlocking
@@ -42,10 +44,11 @@ func (c *Checker) Begin(r *engine.Rank, t *engine.Transfer, kind engine.AuditKin
 	if !followed.MatchString(call.Name) {
 		return nil
 	}
-	made := &receipt{checker: c, rank: r, call: call, kind: kind, transfer: *t}
+	made := &operation{checker: c, rank: r, call: call, kind: kind, transfer: *t, began: c.process.Now()}
 	if kind == engine.AuditSend {
 		made.checksum = checksum(t.Buffer)
 	}
+	c.open[request] = made
 	return made
 }
 
@@ -66,33 +69,41 @@ func checksum(b datatype.Buffer) uint64 {
 	return sum.Sum64()
 }
 
-func (r *receipt) side() Side { return sideOf(r.rank, r.call, r.transfer.Scope) }
+func (r *operation) side() Side { return sideOf(r.rank, r.call, r.transfer.Scope) }
 
-func (r *receipt) Stamp() []byte { return encode(stamp{r.side(), ContentOf(r.transfer.Buffer)}) }
+func (r *operation) Stamp() []byte { return encode(stamp{r.side(), ContentOf(r.transfer.Buffer)}) }
 
-func (r *receipt) Holds() bool { return !r.checker.relaxed[r.call] }
+func (r *operation) Holds() bool { return !r.checker.relaxed[r.call] }
 
 // Released spares the program the same wait again.
-func (r *receipt) Released() { r.checker.relaxed[r.call] = true }
+func (r *operation) Released() { r.checker.relaxed[r.call] = true }
 
-func (r *receipt) Matched(encoded []byte) {
+func (r *operation) Matched(encoded []byte) {
 	var sent stamp
 	if room := ContentOf(r.transfer.Buffer); json.Unmarshal(encoded, &sent) == nil && sent.clashes(room) {
 		r.checker.found("the types of a send and its receive differ", sent.Side, "sends "+sent.Content.String(), r.side(), "expects "+room.String())
 	}
 }
 
-func (r *receipt) Noticed() {
-	if r.kind == engine.AuditSend && checksum(r.transfer.Buffer) != r.checksum {
-		r.checker.found("a send's buffer was changed in flight", r.side(), r.action(), Caller(r.rank, r.transfer.Scope), "ends the send, and finds other data")
+// Noticed compares a send's buffer with what it held at the start.
+func (c *Checker) Noticed(request *engine.Request) {
+	r := c.open[request]
+	if c.Forget(request); r != nil && r.kind == engine.AuditSend && checksum(r.transfer.Buffer) != r.checksum {
+		c.found("a send's buffer was changed in flight", r.side(), r.action(), Caller(r.rank, r.transfer.Scope), "ends the send, and finds other data")
 	}
 }
 
-func (r *receipt) Left() {
-	r.checker.found("a request is left at the end", r.side(), r.action(), r.checker.finalizer(r.rank), "finalizes, and has not waited for it")
+// Forget stops following a request.
+func (c *Checker) Forget(request *engine.Request) { delete(c.open, request) }
+
+// Closing reports the requests that nobody has waited for.
+func (c *Checker) Closing() {
+	for _, r := range c.open {
+		c.found("a request is left at the end", r.side(), r.action(), c.finalizer(r.rank), "finalizes, and has not waited for it")
+	}
 }
 
-func (r *receipt) action() string {
+func (r *operation) action() string {
 	t := &r.transfer
 	peer, tag := fmt.Sprint("rank ", t.Peer.Rank()), fmt.Sprint("tag ", t.Tag)
 	if label, rank := t.Scope.Locate(t.Peer); label != "" {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine"
 )
@@ -165,7 +166,7 @@ func (m *Monitor) examine(q question) *answer {
 	defer m.examining.Unlock()
 	a := new(answer)
 	if q == releaseSends {
-		m.process.ReleaseSends(0, 0)
+		check.Of(m.process).ReleaseSends()
 		return a
 	}
 	if q != askStatus {
