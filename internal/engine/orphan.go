@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"fmt"
-
-	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/source"
 	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine/match"
@@ -32,7 +29,7 @@ func (r *Rank) CheckOrphans(context Context, sequence uint64) error {
 	if age := (sequence - uint64(hang.TurnOf(int(m.entry.Key.Tag)))) & sequenceMask; age == 0 || age > sequenceMask/2 {
 		return nil
 	}
-	return fault.New(fault.NotSame, "an earlier result may be wrong: this rank has not received %s", p.describeOrphan(m))
+	return p.describeOrphan(m).InLaterCall()
 }
 
 // seeksOrphans is false in a C program, and under an auditor, which has more to say about the same mistakes.
@@ -54,7 +51,7 @@ func (p *Process) orphans() error {
 		}
 		for m := range p.ranks[i].unexpected.All() {
 			if m.signature.IsCollective() && !p.mayHaveRefused(m.from) && !p.isExempt(Context(m.entry.Key.Context)) {
-				return fault.New(fault.NotSame, "a result may be wrong: world rank %d has never received %s, or only some have called it", rank, p.describeOrphan(m))
+				return p.describeOrphan(m).AtEnd(rank)
 			}
 		}
 	}
@@ -69,15 +66,7 @@ func (p *Process) mayHaveRefused(other *peer) bool {
 	return other.finalized.bits == nil || len(other.finalized.refusals) > 0
 }
 
-func (p *Process) describeOrphan(m *message) string {
-	key := m.entry.Key
-	call := "a collective"
-	if kind := int(key.Tag) & (1<<hang.KindBits - 1); kind < len(hang.Collectives) {
-		call = hang.Collectives[kind]
-	}
-	if root, known := m.signature.Root(p.config.Map.Ranks()); known {
-		call += fmt.Sprint(" with root ", root)
-	}
-	return fmt.Sprintf("what rank %d of the communicator sent it in collective %d, %s; the ranks disagree on its root or on which collective it is",
-		key.Source, hang.TurnOf(int(key.Tag)), call)
+func (p *Process) describeOrphan(m *message) hang.Orphan {
+	root, rooted := m.signature.Root(p.config.Map.Ranks())
+	return hang.Orphan{Source: int(m.entry.Key.Source), Tag: int(m.entry.Key.Tag), Root: root, Rooted: rooted}
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/diag/hang"
 )
 
 // Go's requests need no freeing, so a program may simply drop one. Its work and its
@@ -149,8 +149,6 @@ func (p *Process) ended(op *operation, err error) {
 	call, duty, tracked := source.Call{}, op.duty, op.tracked
 	if tracked {
 		call = op.call
-	}
-	if tracked {
 		op.untrack()
 	}
 	switch ownMessage := op.role <= receiving && op.Context&collectiveBit == 0; {
@@ -231,28 +229,16 @@ func (r *Rank) finishRequests() {
 
 // Unwaited follows a Close that has succeeded. It describes the outcomes that nobody has looked at, if any.
 func (p *Process) Unwaited() error {
-	const shown = 5
 	p.lock()
 	outcomes := slices.DeleteFunc(p.outcomes, func(o *outcome) bool { return o.seen.Load() || o.rank.dead.Load() })
 	p.outcomes = nil
 	p.unlock()
-	if len(outcomes) == 0 {
-		return nil
-	}
-	var text strings.Builder
-	for _, o := range outcomes[:min(shown, len(outcomes))] {
-		fmt.Fprintf(&text, "\n  rank %d: %s", o.rank.endpoint.Rank(), describeCall(&o.call))
-		if o.err != nil {
-			fmt.Fprintf(&text, " has failed: %v", o.err)
-		} else {
-			fmt.Fprintf(&text, " has taken a message from rank %d of its communicator with tag %d, which is lost", o.status.Source, o.status.Tag)
+	requests := make([]hang.Unwaited, len(outcomes))
+	for i, o := range outcomes {
+		requests[i] = hang.Unwaited{Rank: o.rank.endpoint.Rank(), Err: o.err, Source: o.status.Source, Tag: o.status.Tag}
+		if i < hang.ShownUnwaited {
+			requests[i].Call = describeCall(&o.call)
 		}
 	}
-	if len(outcomes) > shown {
-		fmt.Fprintf(&text, "\n  and %d more", len(outcomes)-shown)
-	}
-	if slices.ContainsFunc(outcomes, func(o *outcome) bool { return o.err == nil }) {
-		text.WriteString("\n  A receive stays in flight when a wait for it gives up: wait for the same request again, or poll with WithContext and a blocking receive.")
-	}
-	return fault.New(fault.Request, "nobody has waited for these requests to end:%s", text.String())
+	return hang.UnwaitedError(requests)
 }
