@@ -1,4 +1,5 @@
-// Package manual holds the tests of the README and docs: "make test-manual".
+// Package manual holds the tests of the README and docs. Those of the links are part of
+// "make test"; "make test-manual" adds those of the blocks.
 //
 // What happens to a fenced block depends on its language:
 //

@@ -38,15 +38,16 @@ var exceptions = map[string][]exception{
 		{text: "point-to-point hops", runAs: "point-to-point hops --samples 1 --sizes 8"},
 		{text: "ofi.json", runAs: "tcp.json"},
 	},
+	"blue-gene": {
+		{text: "RANKS", runAs: "16384"},
+		{text: "AXES", runAs: "XYZT"},
+	},
 	"c-and-python": {
 		{text: "PREFIX/lib mpiexec -n 4 ./app", runAs: "~/navette/lib mpiexec -n 4 ./a.out"},
 	},
 	"clusters": {
 		{text: "-f hosts", runAs: "-f loopback-hosts"},
 		{text: "kind: MPIJob", notRun: "it needs Kubernetes, and the page says that it is untried"},
-	},
-	"datatypes": {
-		{text: "-bench", notRun: benchmark},
 	},
 	"debugging": {
 		{text: "navette: deadlock", printedBy: "navette run -n 2 ./solver wrong-tag", status: 1, varies: places},
@@ -80,8 +81,6 @@ var exceptions = map[string][]exception{
 	},
 	"modelling": {
 		{text: "-n 2048 navette bench all", runAs: "-n 8 navette bench all --sizes 8"},
-		{text: "RANKS", runAs: "16384"},
-		{text: "AXES", runAs: "XYZT"},
 	},
 	"performance": {
 		{text: "-bench", notRun: benchmark},
@@ -97,6 +96,9 @@ var exceptions = map[string][]exception{
 		{text: "make demo-sites", notRun: "the step install of .ci/run runs it"},
 		{text: "--site ", notRun: "TestBatchJobDialsOutThroughSSHFromALoginNode in test/cluster runs such sites"},
 		{text: "--sites sites.toml", runAs: twoSites},
+	},
+	"testing": {
+		{text: "verbs", notRun: "it needs RDMA hardware"},
 	},
 	"tracing": {
 		{text: "1. Imbalance", varies: timing},

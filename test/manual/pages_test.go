@@ -1,5 +1,3 @@
-//go:build manual
-
 package manual
 
 import (
@@ -39,17 +37,24 @@ type page struct {
 
 func (p page) name() string { return strings.TrimSuffix(filepath.Base(p.path), ".md") }
 
-func readPages(t *testing.T) (pages []page) {
-	paths, err := filepath.Glob(repository + "/docs/*/*.md")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("found no pages: %v", err)
+// readPages returns the pages under docs, but for the index, and the README.
+func readPages(t *testing.T) []page { return readMatching(t, "docs/*/*.md", "README.md") }
+
+func readMatching(t *testing.T, patterns ...string) (pages []page) {
+	var paths []string
+	for _, pattern := range patterns {
+		matches, err := filepath.Glob(repository + "/" + pattern)
+		if len(matches) == 0 {
+			t.Fatalf("found no %s: %v", pattern, err)
+		}
+		paths = append(paths, matches...)
 	}
-	for _, path := range append(paths, repository+"/README.md") {
+	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		pages = append(pages, parsePage(t, strings.TrimPrefix(path, repository+"/"), string(text)))
+		pages = append(pages, parsePage(t, strings.TrimPrefix(filepath.ToSlash(path), repository+"/"), string(text)))
 	}
 	return pages
 }
@@ -74,46 +79,4 @@ func parsePage(t *testing.T, path, text string) page {
 		t.Fatalf("%s: the block has no end", open.place)
 	}
 	return p
-}
-
-var (
-	link        = regexp.MustCompile(`\]\(([^)#]*)(?:#([^)]*))?\)`)
-	codeSpan    = regexp.MustCompile("`[^`]*`")
-	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
-	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
-)
-
-func (p page) hasAnchor(anchor string) bool {
-	return slices.ContainsFunc(heading.FindAllStringSubmatch(p.prose, -1), func(match []string) bool {
-		return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-") == anchor
-	})
-}
-
-func TestLinksLeadSomewhere(t *testing.T) {
-	pages := readPages(t)
-	for _, p := range pages {
-		for _, match := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(p.prose, ""), -1) {
-			target, anchor := p.path, match[2]
-			if strings.Contains(match[1], "://") {
-				continue
-			} else if match[1] != "" {
-				target = filepath.Join(filepath.Dir(p.path), match[1])
-			}
-			if _, err := os.Stat(filepath.Join(repository, target)); err != nil {
-				t.Errorf("%s links to %s, which does not exist", p.path, target)
-			} else if anchor != "" && !slices.ContainsFunc(pages, func(p page) bool { return p.path == target && p.hasAnchor(anchor) }) {
-				t.Errorf("%s links to %s#%s, and there is no such heading", p.path, target, anchor)
-			}
-		}
-	}
-}
-
-func TestTheReadmeListsEveryPage(t *testing.T) {
-	pages := readPages(t)
-	readme := pages[len(pages)-1]
-	for _, p := range pages[:len(pages)-1] {
-		if !strings.Contains(readme.prose, "("+p.path+")") {
-			t.Errorf("README.md does not link to %s", p.path)
-		}
-	}
 }

@@ -1,5 +1,5 @@
 // Package format writes and reads the trace of one process.
-// docs/diagnosing/tracing.md describes the bytes.
+// docs/reference/formats.md describes the bytes.
 //
 // The records carry no message or collective numbers, so tracing changes nothing
 // on the wire. Order pairs them: the nth send with a given context, source, tag

@@ -17,7 +17,7 @@ import (
 // Format is the version of the JSON. Fields may be added without raising it.
 const Format = 1
 
-// A Report is the summary of a run. docs/diagnosing/tracing.md describes its JSON.
+// A Report is the summary of a run. docs/reference/formats.md describes its JSON.
 type Report struct {
 	Format          int           `json:"format"`
 	Program         string        `json:"program"`
