@@ -63,7 +63,7 @@ void navette_adopt_thread(void) {
 }
 
 bool navette_is_query(int call) {
-    return call >= 0 ? navette_state.queries[call] : call == NAVETTE_CALL_FROMINT || call == NAVETTE_CALL_PCONTROL || call == NAVETTE_CALL_AT_EXIT;
+    return call >= 0 ? navette_state.queries[call] : call == NAVETTE_CALL_FROMINT || call == NAVETTE_CALL_SHAPE || call == NAVETTE_CALL_PCONTROL || call == NAVETTE_CALL_AT_EXIT;
 }
 
 static bool in_lone_call(const struct thread *thread) {

@@ -4,17 +4,13 @@
 #include "fortran_view.h"
 
 static void predefined_attributes(void) {
-    int *value, found, class;
+    int *value, found;
     MPI_Win window;
     void *base;
     MPI_Comm_get_attr(WORLD, MPI_IO, &value, &found);
     CHECK(found && *value == MPI_ANY_SOURCE);
     MPI_Comm_get_attr(WORLD, MPI_HOST, &value, &found);
     CHECK(!found || *value == MPI_PROC_NULL);
-    MPI_Add_error_class(&class);
-    MPI_Comm_get_attr(WORLD, MPI_LASTUSEDCODE, &value, &found);
-    CHECK(found && *value >= class && class_of(class) == class);
-    CHECK(class >= MPI_ERR_LASTCODE);
     MPI_Win_allocate(8, 1, MPI_INFO_NULL, WORLD, &base, &window);
     MPI_Win_get_attr(window, MPI_WIN_CREATE_FLAVOR, &value, &found);
     CHECK(found && *value == MPI_WIN_FLAVOR_ALLOCATE);
@@ -105,6 +101,14 @@ static void ignored_handles_may_be_anything(void) {
     if (rank == 0) CHECK_INTS(all, 0, 1, 2, 3);
 }
 
+static void added_classes(void) {
+    int *last, found, class;
+    MPI_Add_error_class(&class);
+    MPI_Comm_get_attr(WORLD, MPI_LASTUSEDCODE, &last, &found);
+    CHECK(found && class > MPI_ERR_LASTCODE && *last == class && class_of(class) == class);
+    CHECK(class_of(MPI_ERR_PROC_ABORTED) == MPI_ERR_PROC_ABORTED);
+}
+
 static void mistakes(void) {
     char text[MPI_MAX_ERROR_STRING];
     int n, major, minor;
@@ -139,6 +143,6 @@ int main(int argc, char **argv) {
     RUN(null_ranks);
     RUN(strings_fit_the_header);
     RUN(ignored_handles_may_be_anything);
-    if (argc > 1) RUN(mistakes);
+    if (argc > 1) RUN(added_classes), RUN(mistakes);
     return MPI_Finalize();
 }
