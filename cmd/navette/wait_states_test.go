@@ -98,13 +98,13 @@ func reportOf(t *testing.T, runArgs ...string) (r report.Report) {
 }
 
 func TestWaitStatesAreNamedWithTheirLines(t *testing.T) {
-	source, err := os.ReadFile("planted_test.go")
+	source, err := os.ReadFile("wait_states_test.go")
 	if err != nil {
 		t.Fatal(err)
 	}
 	place := func(mark string, rank int) string {
 		line := slices.IndexFunc(strings.Split(string(source), "\n"), func(line string) bool { return strings.HasSuffix(line, "// "+mark) })
-		return fmt.Sprintf("[%d] planted_test.go:%d", rank, line+1)
+		return fmt.Sprintf("[%d] wait_states_test.go:%d", rank, line+1)
 	}
 	for name, flags := range map[string][]string{
 		"processes": nil, "goroutines": {"--ranks-per-process", "2"}, "modelled": {"--model", "fat-tree"},
