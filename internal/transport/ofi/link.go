@@ -109,7 +109,7 @@ func (l *link) busy() bool {
 	if l.cause != nil {
 		return !l.ended
 	}
-	return l.unsent() || l.ackDue && l.known || l.ungranted.len() > 0 || l.waiting.len() > 0
+	return l.unsent() || l.ackDue && l.known || l.ungranted.Len() > 0 || l.waiting.Len() > 0
 }
 
 var errGoodbye = errors.New("has closed its libfabric endpoint")

@@ -56,13 +56,13 @@ func (t *Transport) recycle(o *operation) {
 // postReady posts the link's operations in order, and reports whether the provider took all.
 func (l *link) postReady() bool {
 	t := l.transport
-	for l.ready.len() > 0 && l.cause == nil {
-		err := t.fabric.Post(&(*l.ready.first()).Op)
+	for l.ready.Len() > 0 && l.cause == nil {
+		err := t.fabric.Post(&l.ready.Peek().Op)
 		if err != nil && errors.Is(err, fabric.ErrAgain) {
 			return false
 		}
 		t.posts++
-		if o := l.ready.pop(); err != nil {
+		if o := l.ready.Pop(); err != nil {
 			t.failed(o, err)
 		}
 	}
@@ -107,7 +107,7 @@ func (t *Transport) failed(o *operation, err error) {
 	if !o.replayed && l.cause == nil {
 		o.replayed = true
 		t.counts.replays++
-		l.ready.push(o)
+		l.ready.Push(o)
 		l.markPending()
 		return
 	}
@@ -146,30 +146,4 @@ func (t *Transport) deliver() bool {
 func (t *Transport) endReceive(o *operation) {
 	t.receiving[o.Tag].active--
 	t.recycle(o)
-}
-
-// A queue is first in, first out.
-type queue[T any] struct {
-	items []T
-	taken int
-}
-
-func (q *queue[T]) len() int  { return len(q.items) - q.taken }
-func (q *queue[T]) first() *T { return &q.items[q.taken] }
-
-func (q *queue[T]) push(item T) {
-	if q.taken > len(q.items)/2 && len(q.items) == cap(q.items) {
-		left := copy(q.items, q.items[q.taken:])
-		clear(q.items[left:])
-		q.items, q.taken = q.items[:left], 0
-	}
-	q.items = append(q.items, item)
-}
-
-func (q *queue[T]) pop() (item T) {
-	item, q.items[q.taken] = q.items[q.taken], item
-	if q.taken++; q.taken == len(q.items) {
-		q.items, q.taken = q.items[:0], 0
-	}
-	return item
 }

@@ -117,7 +117,7 @@ func TestSendsQueueInOrderWithoutCredit(t *testing.T) {
 		}
 		a.Lock()
 		l := a.Link(b).(*link)
-		flying, queued := l.sent-l.acked, l.backlog.len()
+		flying, queued := l.sent-l.acked, l.backlog.Len()
 		a.Unlock()
 		if flying != 3 || queued < 100 {
 			t.Errorf("with 3 credits, %d packets are on their way and %d wait", flying, queued)

@@ -24,7 +24,7 @@ type transfer struct {
 }
 
 type transfers struct {
-	waiting    queue[*transfer] // not wholly issued
+	waiting    transport.Queue[*transfer] // not wholly issued
 	unfinished map[*transfer]bool
 	accesses   int // issued and not ended
 }
@@ -44,9 +44,9 @@ func (l *link) start(m *transfer) {
 		l.unfinished = map[*transfer]bool{}
 	}
 	l.unfinished[m] = true
-	l.waiting.push(m)
+	l.waiting.Push(m)
 	// Outside Poll, m's body is memory. Those before it might have to be packed.
-	if !t.polling && l.waiting.len() == 1 {
+	if !t.polling && l.waiting.Len() == 1 {
 		l.issueTransfers()
 	}
 	if l.busy() {
@@ -55,18 +55,18 @@ func (l *link) start(m *transfer) {
 }
 
 func (l *link) issueTransfers() {
-	for l.waiting.len() > 0 && l.accesses < maxAccesses && l.postReady() {
-		m := *l.waiting.first()
+	for l.waiting.Len() > 0 && l.accesses < maxAccesses && l.postReady() {
+		m := l.waiting.Peek()
 		o := l.nextAccess(m)
 		if o == nil {
 			return
 		}
 		o.transfer, o.offset, o.Remote = m, m.offset+m.issued, m.remote.Plus(int64(m.issued))
 		if m.issued += len(o.Memory); m.issued == m.size {
-			l.waiting.pop()
+			l.waiting.Pop()
 		}
 		l.accesses++
-		l.ready.push(o)
+		l.ready.Push(o)
 		l.postReady()
 	}
 }
@@ -140,7 +140,7 @@ func (l *link) accessEnded(o *operation) {
 
 func (l *link) failTransfers() {
 	unfinished := l.unfinished
-	l.waiting, l.unfinished = queue[*transfer]{}, nil
+	l.waiting, l.unfinished = transport.Queue[*transfer]{}, nil
 	for m := range unfinished {
 		m.done.Completed(l.cause)
 	}

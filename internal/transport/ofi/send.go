@@ -3,6 +3,7 @@ package ofi
 import (
 	"time"
 
+	"github.com/navette-mpi/navette/internal/transport"
 	"github.com/navette-mpi/navette/internal/transport/ofi/fabric"
 )
 
@@ -11,8 +12,8 @@ import (
 // the queue of operations that the provider has yet to take.
 type outbox struct {
 	open    packet
-	backlog queue[packet]
-	ready   queue[*operation]
+	backlog transport.Queue[packet]
+	ready   transport.Queue[*operation]
 
 	sent, acked uint32 // numbered packets
 	asked       uint32 // the value of sent when an acknowledgement was last asked for
@@ -61,7 +62,7 @@ func (l *link) makeRoom(c class) {
 		return
 	}
 	if old.bytes != nil {
-		l.backlog.push(old)
+		l.backlog.Push(old)
 		l.open = packet{}
 		l.flush()
 	}
@@ -71,7 +72,7 @@ func (l *link) makeRoom(c class) {
 func (l *link) openPacket(c class) {
 	size := l.agreed.packetSize(c)
 	l.open = packet{class: c}
-	if l.backlog.len()+l.ready.len() == 0 && l.hasCredit() {
+	if l.backlog.Len()+l.ready.Len() == 0 && l.hasCredit() {
 		l.open.buffer, _ = l.transport.sending[c].take()
 	}
 	if l.open.buffer != nil {
@@ -116,7 +117,7 @@ func (l *link) leave(more bool) {
 
 func (l *link) hasCredit() bool { return int(l.sent-l.acked) < l.agreed.Credits }
 
-func (l *link) unsent() bool { return l.open.bytes != nil || l.backlog.len()+l.ready.len() > 0 }
+func (l *link) unsent() bool { return l.open.bytes != nil || l.backlog.Len()+l.ready.Len() > 0 }
 
 // settled reports whether the peer has all records.
 func (l *link) settled() bool { return l.acked == l.sent && !l.unsent() }
@@ -125,19 +126,19 @@ func (l *link) settled() bool { return l.acked == l.sent && !l.unsent() }
 func (l *link) flush() {
 	for l.postReady() && l.hasCredit() {
 		next := &l.open
-		if l.backlog.len() > 0 {
-			next = l.backlog.first()
+		if l.backlog.Len() > 0 {
+			next = l.backlog.Front()
 		}
 		if next.bytes == nil || !l.number(next) {
 			break
 		}
 		if *next = (packet{}); next != &l.open {
-			l.backlog.pop()
+			l.backlog.Pop()
 		}
 	}
-	if (l.ackDue || l.askDue) && l.known && l.cause == nil && l.ready.len() == 0 {
+	if (l.ackDue || l.askDue) && l.known && l.cause == nil && l.ready.Len() == 0 {
 		if o := l.barePacket(0); o != nil {
-			l.ready.push(o)
+			l.ready.Push(o)
 			l.postReady()
 		}
 	}
@@ -151,7 +152,7 @@ func (l *link) number(p *packet) bool {
 		}
 		copy(p.buffer.bytes, p.bytes)
 	}
-	l.ready.push(l.stamp(p.buffer, len(p.bytes), p.class, numbered))
+	l.ready.Push(l.stamp(p.buffer, len(p.bytes), p.class, numbered))
 	l.sent++
 	return true
 }
@@ -189,13 +190,13 @@ func (l *link) askOnce() {
 }
 
 func (l *link) dropUnsent() {
-	l.backlog.push(l.open)
+	l.backlog.Push(l.open)
 	l.open = packet{}
-	for l.backlog.len() > 0 {
-		l.backlog.pop().buffer.release()
+	for l.backlog.Len() > 0 {
+		l.backlog.Pop().buffer.release()
 	}
-	for l.ready.len() > 0 {
-		l.transport.drop(l.ready.pop())
+	for l.ready.Len() > 0 {
+		l.transport.drop(l.ready.Pop())
 	}
 }
 

@@ -13,7 +13,7 @@ type streams struct {
 	lastID    uint64
 	outgoing  map[uint64]*outgoing
 	incoming  map[uint64]*incoming
-	ungranted queue[*incoming]
+	ungranted transport.Queue[*incoming]
 	grants    []grant
 }
 
@@ -115,7 +115,7 @@ func (l *link) takeAnnouncement(r record) error {
 			}
 		})})
 	case announcePut:
-		l.ungranted.push(in)
+		l.ungranted.Push(in)
 		l.markPending()
 	}
 	return nil
@@ -158,8 +158,8 @@ func (l *link) takeCopy(n descriptor, body []byte) error {
 // grant keeps the pipeline of puts full. A chunk is registered while earlier ones travel.
 func (l *link) grant() {
 	t := l.transport
-	for l.ungranted.len() > 0 && len(l.grants) < maxGrants {
-		in := *l.ungranted.first()
+	for l.ungranted.Len() > 0 && len(l.grants) < maxGrants {
+		in := l.ungranted.Peek()
 		g := grant{stream: in, offset: in.granted, size: min(t.chunk, in.size-in.granted)}
 		n := descriptor{id: in.id, offset: g.offset, size: g.size}
 		if memory := in.sink.Bytes(); memory != nil {
@@ -175,7 +175,7 @@ func (l *link) grant() {
 			n.remote = g.buffer.registration.Remote(g.buffer.bytes)
 		}
 		if in.granted += g.size; in.granted == in.size {
-			l.ungranted.pop()
+			l.ungranted.Pop()
 		}
 		l.grants = append(l.grants, g)
 		l.tell(granted, n, nil)

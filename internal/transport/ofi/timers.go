@@ -96,7 +96,7 @@ func (t *Transport) pushUnpolled() {
 
 // refused reports whether the provider has put off a post. It does not say when it would take it.
 func (t *Transport) refused() bool {
-	return slices.ContainsFunc(t.pending, func(l *link) bool { return l.ready.len() > 0 }) ||
+	return slices.ContainsFunc(t.pending, func(l *link) bool { return l.ready.Len() > 0 }) ||
 		slices.ContainsFunc(t.receiving[:], func(in inbox) bool { return in.active < in.wanted })
 }
 

@@ -139,7 +139,7 @@ func TestOneWayTrafficKeepsLittle(t *testing.T) {
 	for range 1000 {
 		from.Send(from.next(4000))
 		n.settle()
-		if kept := len(from.kept.all()); kept*4000 > ackAfter+4000 {
+		if kept := from.kept.Len(); kept*4000 > ackAfter+4000 {
 			t.Fatalf("%d packets are kept", kept)
 		}
 	}

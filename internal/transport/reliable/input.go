@@ -64,7 +64,7 @@ func (l *Rail) Filled(n int) error {
 // OwesOutput reports whether input may have left the channel with more to send.
 func (l *Rail) OwesOutput() bool {
 	c := l.channel
-	return l.owesAck || c.open != nil || c.batches.front() != nil || c.pieces.front() != nil || c.uncut.front() != nil
+	return l.owesAck || c.open != nil || !c.batches.Empty() || !c.pieces.Empty() || !c.uncut.Empty()
 }
 
 func (l *Rail) dropInput() {

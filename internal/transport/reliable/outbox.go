@@ -17,9 +17,9 @@ type outbox struct {
 	asked        uint64 // the last packet for whose acknowledgement Drained has asked
 	announced    uint64 // bodies
 
-	kept            queue[packet] // all that are not yet collected, in order
-	batches, pieces queue[packet] // those that wait for a rail
-	uncut           queue[outStream]
+	kept            transport.Queue[*packet] // all that are not yet collected, in order
+	batches, pieces transport.Queue[*packet] // those that wait for a rail
+	uncut           transport.Queue[*outStream]
 }
 
 type packet struct {
@@ -70,16 +70,16 @@ func (c *Channel) Stream(header []byte, source transport.Source) {
 		c.open.flags = wantsAck // striping starts with that acknowledgement
 	}
 	c.announced++
-	c.uncut.push(&outStream{source: source, number: c.announced, announcement: c.open.sequence, size: size})
+	c.uncut.Push(&outStream{source: source, number: c.announced, announcement: c.open.sequence, size: size})
 }
 
 // Full reports whether a batch is waiting that can take no more frames.
-func (c *Channel) Full() bool { return c.batches.front() != nil }
+func (c *Channel) Full() bool { return !c.batches.Empty() }
 
 // Drained reports whether the peer has acknowledged everything. If not, it
 // makes output that asks the peer to.
 func (c *Channel) Drained() bool {
-	if c.kept.front() == nil && c.uncut.front() == nil {
+	if c.kept.Empty() && c.uncut.Empty() {
 		return true
 	}
 	if c.asked < c.numbered {
@@ -126,7 +126,7 @@ func (c *Channel) number(kind kind) *packet {
 	p := c.pool.packet()
 	c.numbered++
 	p.kind, p.sequence = kind, c.numbered
-	c.kept.push(p)
+	c.kept.Push(p)
 	return p
 }
 
@@ -134,30 +134,30 @@ func (c *Channel) seal() {
 	if p := c.open; p != nil {
 		end := c.current.used
 		p.data, c.open = c.current.data[end-headSize-p.length:end], nil
-		c.batches.push(p)
+		c.batches.Push(p)
 	}
 }
 
 // cut makes the next piece of the oldest body.
 func (c *Channel) cut(size int) {
-	body, p := c.uncut.front(), c.number(kindPiece)
+	body, p := c.uncut.Peek(), c.number(kindPiece)
 	p.body, p.head.body, p.offset, p.length = body, body.number, uint64(body.cut), min(size, body.size-body.cut)
 	if body.cut += p.length; body.cut == body.size {
-		c.uncut.pop()
+		c.uncut.Pop()
 	}
-	c.pieces.push(p)
+	c.pieces.Push(p)
 }
 
 func (p *packet) endsBody() bool { return p.body != nil && int(p.offset)+p.length == p.body.size }
 
 // waiting returns the first packet of q that the peer may still lack.
-func (c *Channel) waiting(q *queue[packet]) *packet {
-	for p := q.front(); p != nil; p = q.front() {
+func (c *Channel) waiting(q *transport.Queue[*packet]) *packet {
+	for p := q.Peek(); p != nil; p = q.Peek() {
 		if p.sequence > c.acknowledged {
 			return p
 		}
 		p.written = true
-		q.pop()
+		q.Pop()
 	}
 	return nil
 }
@@ -165,8 +165,8 @@ func (c *Channel) waiting(q *queue[packet]) *packet {
 // recall puts the packets of a removed rail back among the waiting, in order.
 func (c *Channel) recall(rail *Rail) {
 	c.seal()
-	c.batches, c.pieces = queue[packet]{}, queue[packet]{}
-	for _, p := range c.kept.all() {
+	c.batches, c.pieces = transport.Queue[*packet]{}, transport.Queue[*packet]{}
+	for _, p := range c.kept.All() {
 		if p.rail == rail {
 			c.endWrite(p)
 			p.rail, p.written = nil, false
@@ -176,9 +176,9 @@ func (c *Channel) recall(rail *Rail) {
 		case p.sequence <= c.acknowledged:
 			p.written = true
 		case p.kind == kindBatch:
-			c.batches.push(p)
+			c.batches.Push(p)
 		default:
-			c.pieces.push(p)
+			c.pieces.Push(p)
 		}
 	}
 }
@@ -204,8 +204,8 @@ func (c *Channel) acknowledge(sequence uint64) error {
 // Collect frees the packets and releases the sources that the peer has
 // acknowledged. It is due after every input, and after output with pieces.
 func (c *Channel) Collect() {
-	for p := c.kept.front(); p != nil && p.written && p.sequence <= c.acknowledged; p = c.kept.front() {
-		c.kept.pop()
+	for p := c.kept.Peek(); p != nil && p.written && p.sequence <= c.acknowledged; p = c.kept.Peek() {
+		c.kept.Pop()
 		if p.kind == kindBatch {
 			c.leave(p.chunk)
 		}
@@ -227,12 +227,12 @@ func (c *Channel) leave(chunk *chunk) {
 }
 
 func (c *Channel) unreleasedSources() (sources []transport.Source) {
-	for _, p := range c.kept.all() {
+	for _, p := range c.kept.All() {
 		if p.endsBody() {
 			sources = append(sources, p.body.source)
 		}
 	}
-	for _, body := range c.uncut.all() {
+	for _, body := range c.uncut.All() {
 		sources = append(sources, body.source)
 	}
 	return sources

@@ -1,5 +1,7 @@
 package reliable
 
+import "github.com/navette-mpi/navette/internal/transport"
+
 // What one write may gather.
 const (
 	maxGathered      = 32 // packets
@@ -13,7 +15,7 @@ const (
 type Rail struct {
 	channel *Channel
 
-	writing  queue[packet]
+	writing  transport.Queue[*packet]
 	progress int // within the first packet
 	owesAck  bool
 	control  packet // unnumbered
@@ -26,11 +28,11 @@ type Rail struct {
 // It gives the same bytes again until Wrote is called. Without pieces it starts
 // on no piece, and so calls no source.
 func (l *Rail) Output(vector [][]byte, pieces bool) [][]byte {
-	if l.writing.front() == nil {
+	if l.writing.Empty() {
 		l.gather(pieces)
 	}
 	skip := l.progress
-	for _, p := range l.writing.all() {
+	for _, p := range l.writing.All() {
 		first, second := p.parts()
 		if skip < len(first) {
 			vector = append(vector, first[skip:])
@@ -46,17 +48,17 @@ func (l *Rail) Output(vector [][]byte, pieces bool) [][]byte {
 // Wrote says that n bytes of the output have left.
 func (l *Rail) Wrote(n int) {
 	l.progress += n
-	for p := l.writing.front(); p != nil && l.progress >= p.size()+p.length; p = l.writing.front() {
+	for p := l.writing.Peek(); p != nil && l.progress >= p.size()+p.length; p = l.writing.Peek() {
 		l.progress -= p.size() + p.length
 		l.channel.endWrite(p)
-		l.writing.pop()
+		l.writing.Pop()
 	}
 }
 
 // Goodbye makes the next output tell the peer that the channel is closed,
 // unless the rail is in the middle of a write.
 func (l *Rail) Goodbye() {
-	if l.writing.front() == nil && l.primary() {
+	if l.writing.Empty() && l.primary() {
 		l.notify(kindGoodbye)
 	}
 }
@@ -79,14 +81,14 @@ func (l *Rail) gather(pieces bool) {
 	if l.primary() {
 		c.seal()
 		for p := c.waiting(&c.batches); p != nil; p = c.waiting(&c.batches) {
-			if len(l.writing.all()) >= maxGathered {
+			if l.writing.Len() >= maxGathered {
 				return // a piece must not overtake its announcement
 			}
-			c.batches.pop()
+			c.batches.Pop()
 			l.take(p, p.data)
 		}
 	}
-	for bytes := 0; pieces && bytes < maxGatheredBytes && len(l.writing.all()) < maxGathered; {
+	for bytes := 0; pieces && bytes < maxGatheredBytes && l.writing.Len() < maxGathered; {
 		p := l.nextPiece()
 		if p == nil {
 			return
@@ -106,7 +108,7 @@ func (l *Rail) take(p *packet, room []byte) {
 	p.rail, p.acknowledged = l, l.channel.received
 	l.channel.unacknowledged = 0
 	p.put(room)
-	l.writing.push(p)
+	l.writing.Push(p)
 }
 
 func (l *Rail) takePiece(p *packet) {
@@ -129,7 +131,7 @@ func (l *Rail) takePiece(p *packet) {
 // nextPiece returns the next piece, a replayed one first, if l should carry it.
 func (l *Rail) nextPiece() *packet {
 	c := l.channel
-	p, body := c.waiting(&c.pieces), c.uncut.front()
+	p, body := c.waiting(&c.pieces), c.uncut.Peek()
 	if p != nil {
 		body = p.body
 	}
@@ -145,9 +147,9 @@ func (l *Rail) nextPiece() *packet {
 			size = min(size, l.pieceSize())
 		}
 		c.cut(size)
-		p = c.pieces.front()
+		p = c.pieces.Peek()
 	}
-	c.pieces.pop()
+	c.pieces.Pop()
 	return p
 }
 
@@ -156,7 +158,7 @@ func (l *Rail) suits(body *outStream) bool {
 	if body.announcement > c.acknowledged {
 		// Only the primary may start, behind the announcement, and it must
 		// leave the other rails their share.
-		behind := l.primary() && c.open == nil && c.batches.front() == nil
+		behind := l.primary() && c.open == nil && c.batches.Empty()
 		return behind && (len(c.rails) == 1 || l.timedOut == l.confirmed)
 	}
 	return len(c.rails) == 1 || l.isSoonest(c.rails, c.pool.now())

@@ -72,34 +72,3 @@ func popLast[T any](stack *[]*T) *T {
 	(*stack)[n], *stack = nil, (*stack)[:n]
 	return last
 }
-
-// A queue is first in, first out, and reuses its memory.
-type queue[T any] struct {
-	items []*T
-	first int
-}
-
-func (q *queue[T]) all() []*T { return q.items[q.first:] }
-
-func (q *queue[T]) front() *T {
-	if q.first == len(q.items) {
-		return nil
-	}
-	return q.items[q.first]
-}
-
-func (q *queue[T]) push(item *T) {
-	if len(q.items) == cap(q.items) && q.first > len(q.items)/2 {
-		n := copy(q.items, q.all())
-		clear(q.items[n:])
-		q.items, q.first = q.items[:n], 0
-	}
-	q.items = append(q.items, item)
-}
-
-func (q *queue[T]) pop() {
-	q.items[q.first] = nil
-	if q.first++; q.first == len(q.items) {
-		q.items, q.first = q.items[:0], 0
-	}
-}

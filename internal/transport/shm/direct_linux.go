@@ -90,7 +90,7 @@ var bounces = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 // as one that reduces. The writer, which may not be running, has no part in it.
 // After a refusal the ring carries on from the same place.
 func (r *reader) pull() {
-	s, d := r.streams.front(), &r.control.direct
+	s, d := r.streams.Front(), &r.control.direct
 	bounce := bounces.Get().(*[128 << 10]byte)
 	defer bounces.Put(bounce)
 	piece := bounce[:min(len(bounce), s.size-s.read)]
@@ -107,7 +107,7 @@ func (r *reader) pull() {
 
 // answerOffer decides how the stream that has become the oldest will move.
 func (r *reader) answerOffer() {
-	s, d := r.streams.front(), &r.control.direct
+	s, d := r.streams.Front(), &r.control.direct
 	if s.address == 0 {
 		return
 	}
@@ -132,7 +132,7 @@ func (r *reader) pollDirect() (moved bool) {
 		r.pull()
 		return true
 	}
-	s, d := r.streams.front(), &r.control.direct
+	s, d := r.streams.Front(), &r.control.direct
 	offset, moved := d.claim(r.landed, s.size)
 	if moved {
 		d.copyBlock(unix.SYS_PROCESS_VM_READV, r.pid, s.sink.Bytes(), s.address, offset)
@@ -156,7 +156,7 @@ func (r *reader) landDirect() {
 }
 
 func (r *reader) directStalled() bool {
-	d, size := &r.control.direct, r.streams.front().size
+	d, size := &r.control.direct, r.streams.Front().size
 	_, work := d.unclaimed(r.landed, size)
 	return !r.pulling && !work && d.copied.Load() < blocksIn(size)
 }

@@ -17,7 +17,7 @@ type reader struct {
 	cellsRead, dataRead uint64
 	cellsTold, dataTold uint64 // what the writer can see of them
 
-	streams fifo[inStream]
+	streams transport.Queue[inStream]
 	landed  uint64 // streams
 	copying bool   // the oldest stream is being copied directly
 	pulling bool   // to a sink that has no memory
@@ -119,19 +119,19 @@ func (r *reader) open(header, opening []byte) {
 		return
 	}
 	size := int(binary.NativeEndian.Uint64(opening))
-	first := r.streams.empty()
-	r.streams.push(inStream{sink: r.receiver.Land(header, size), size: size, address: binary.NativeEndian.Uint64(opening[8:])})
+	first := r.streams.Empty()
+	r.streams.Push(inStream{sink: r.receiver.Land(header, size), size: size, address: binary.NativeEndian.Uint64(opening[8:])})
 	if first {
 		r.answerOffer()
 	}
 }
 
 func (r *reader) chunk(piece []byte) {
-	if r.streams.empty() || r.copying || len(piece) > r.streams.front().size-r.streams.front().read {
+	if r.streams.Empty() || r.copying || len(piece) > r.streams.Front().size-r.streams.Front().read {
 		r.failure = errDamaged
 		return
 	}
-	s := r.streams.front()
+	s := r.streams.Front()
 	if s.sink != nil {
 		s.sink.Unpack(piece, s.read)
 	}
@@ -142,10 +142,10 @@ func (r *reader) chunk(piece []byte) {
 
 // land ends the oldest stream.
 func (r *reader) land(err error) {
-	sink := r.streams.front().sink
-	r.streams.pop(1)
+	sink := r.streams.Front().sink
+	r.streams.Pop()
 	r.landed++
-	if err == nil && !r.streams.empty() {
+	if err == nil && !r.streams.Empty() {
 		r.answerOffer()
 	}
 	if sink != nil {

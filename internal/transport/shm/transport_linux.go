@@ -161,7 +161,7 @@ func (t *Transport) reportEnd(p *peer) {
 		for r.poll() {
 			continue
 		}
-		for !r.streams.empty() {
+		for !r.streams.Empty() {
 			r.land(p.cause)
 		}
 		t.readers = slices.DeleteFunc(t.readers, func(other *reader) bool { return other == r })

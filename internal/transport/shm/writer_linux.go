@@ -18,8 +18,8 @@ type writer struct {
 	cellsWritten, dataWritten uint64
 	cellLimit, dataLimit      uint64 // how far the rings were last seen to be free
 
-	backlog  fifo[byte] // frames that found the rings full: a stamp, a header and a body each
-	streams  fifo[outStream]
+	backlog  transport.Queue[byte] // frames that found the rings full: a stamp, a header and a body each
+	streams  transport.Queue[outStream]
 	released uint64 // streams
 	busy     bool   // there is a backlog or a stream
 	failure  error
@@ -64,16 +64,16 @@ func (w *writer) send(kind cellKind, header, body []byte) {
 	if w.failure != nil {
 		return
 	}
-	if w.backlog.empty() || w.flushBacklog() {
+	if w.backlog.Empty() || w.flushBacklog() {
 		if w.write(kind, header, body) {
 			return
 		}
 	}
 	var word [8]byte
 	binary.NativeEndian.PutUint64(word[:], stamp(0, kind, len(header), len(body)))
-	w.backlog.push(word[:]...)
-	w.backlog.push(header...)
-	w.backlog.push(body...)
+	w.backlog.PushAll(word[:])
+	w.backlog.PushAll(header)
+	w.backlog.PushAll(body)
 	w.becomeBusy()
 }
 
@@ -87,18 +87,18 @@ func (w *writer) becomeBusy() {
 
 // flushBacklog reports whether the backlog is empty afterwards.
 func (w *writer) flushBacklog() bool {
-	for !w.backlog.empty() {
+	for !w.backlog.Empty() {
 		kind, header, body := w.oldestFrame()
 		if !w.write(kind, header, body) {
 			return false
 		}
-		w.backlog.pop(8 + len(header) + len(body))
+		w.backlog.Drop(8 + len(header) + len(body))
 	}
 	return true
 }
 
 func (w *writer) oldestFrame() (kind cellKind, header, body []byte) {
-	rest := w.backlog.items[w.backlog.head:]
+	rest := w.backlog.All()
 	kind, headerSize, bodySize := unstamp(binary.NativeEndian.Uint64(rest))
 	return kind, rest[8:][:headerSize], rest[8+headerSize:][:bodySize]
 }
@@ -176,22 +176,22 @@ func (w *writer) Stream(header []byte, body transport.Source) {
 		binary.NativeEndian.PutUint64(opening[8:], addressOf(s.memory))
 	}
 	w.send(openCell, header, opening[:])
-	w.streams.push(s)
+	w.streams.Push(s)
 	w.becomeBusy()
 }
 
 // pump moves the backlog and then the oldest stream along.
 func (w *writer) pump() (moved bool) {
 	if w.failure != nil {
-		for ; !w.streams.empty(); moved = true {
+		for ; !w.streams.Empty(); moved = true {
 			w.releaseOldest(w.failure)
 		}
 		return moved
 	}
 	before := w.cellsWritten
 	// A stream's chunks must not overtake its opening, which may be in the backlog.
-	if w.flushBacklog() && !w.streams.empty() {
-		if s := w.streams.front(); s.direct {
+	if w.flushBacklog() && !w.streams.Empty() {
+		if s := w.streams.Front(); s.direct {
 			moved = w.pumpDirect(s)
 		} else {
 			w.pumpChunks(s)
@@ -233,13 +233,13 @@ func (w *writer) nextChunk(s *outStream) int {
 }
 
 func (w *writer) releaseOldest(err error) {
-	source := w.streams.front().source
-	w.streams.pop(1)
+	source := w.streams.Front().source
+	w.streams.Pop()
 	w.released++
 	source.Release(err)
 }
 
-func (w *writer) idle() bool { return w.backlog.empty() && w.streams.empty() }
+func (w *writer) idle() bool { return w.backlog.Empty() && w.streams.Empty() }
 
 // stalled reports whether pump can do nothing until the reader acts.
 func (w *writer) stalled() bool {
@@ -248,18 +248,18 @@ func (w *writer) stalled() bool {
 		return true
 	case w.failure != nil:
 		return false
-	case !w.backlog.empty():
+	case !w.backlog.Empty():
 		_, header, body := w.oldestFrame()
 		return !w.fits(len(header), len(body))
-	case w.streams.front().direct:
-		return w.directStalled(w.streams.front())
+	case w.streams.Front().direct:
+		return w.directStalled(w.streams.Front())
 	}
-	return !w.fits(0, w.nextChunk(w.streams.front()))
+	return !w.fits(0, w.nextChunk(w.streams.Front()))
 }
 
 // fail drops what waits. The next Poll releases the sources.
 func (w *writer) fail(cause error) {
 	if w.failure == nil {
-		w.failure, w.backlog, w.cellLimit = cause, fifo[byte]{}, 0
+		w.failure, w.backlog, w.cellLimit = cause, transport.Queue[byte]{}, 0
 	}
 }
