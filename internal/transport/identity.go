@@ -1,6 +1,9 @@
 package transport
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+
 	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
@@ -31,4 +34,12 @@ func (id Identity) Describe(peer placement.Process) string {
 		return id.Contacts.Describe(peer)
 	}
 	return id.Map.Describe(peer)
+}
+
+// Proof returns what only those who know a secret can say of a statement. The statement
+// must name its use and both ends, so that the proof serves nowhere else.
+func Proof(secret, statement []byte) []byte {
+	mac := hmac.New(sha256.New, secret)
+	mac.Write(statement)
+	return mac.Sum(nil)
 }

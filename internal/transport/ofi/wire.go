@@ -1,8 +1,6 @@
 package ofi
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -55,9 +53,7 @@ func Reaches(own, other []byte) bool {
 
 // tokenFor returns what proves that a packet goes between two members of a job.
 func tokenFor(secret []byte, from, to placement.Process) uint64 {
-	mac := hmac.New(sha256.New, secret)
-	fmt.Fprintf(mac, "ofi %d: %d.%d to %d.%d", version, from.Job, from.Index, to.Job, to.Index)
-	return le.Uint64(mac.Sum(nil))
+	return le.Uint64(transport.Proof(secret, fmt.Appendf(nil, "ofi %d: %d.%d to %d.%d", version, from.Job, from.Index, to.Job, to.Index)))
 }
 
 // A head begins a packet. Records follow if it is numbered.

@@ -4,7 +4,6 @@ import (
 	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // The handshake, in which every message has a fixed size:
@@ -84,9 +84,7 @@ func (c Config) secretWith(peer Name) []byte {
 // proofs returns what the dialer and the listener must show.
 func proofs(secret []byte, dialer, listener hello, binding []byte) (ofDialer, ofListener []byte) {
 	prove := func(side string) []byte {
-		mac := hmac.New(sha256.New, secret)
-		mac.Write(slices.Concat([]byte(side), dialer.encode(), listener.encode(), binding))
-		return mac.Sum(nil)
+		return transport.Proof(secret, slices.Concat([]byte(side), dialer.encode(), listener.encode(), binding))
 	}
 	return prove("navette dials"), prove("navette hears")
 }

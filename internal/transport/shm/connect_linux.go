@@ -113,10 +113,9 @@ const (
 // hello comes with a segment's file, or holds its handle. It proves that the
 // writer has the pair's secret and the same frames.
 func hello(secret []byte, from, to placement.Process, handle sharedmem.Handle) []byte {
-	proof := hmac.New(sha256.New, secret)
-	fmt.Fprintln(proof, "shm", wire.Version, from, to, handle)
+	proof := transport.Proof(secret, fmt.Appendln(nil, "shm", wire.Version, from, to, handle))
 	said := binary.NativeEndian.AppendUint64(nil, uint64(from.Job)<<32|uint64(from.Index))
-	return proof.Sum(binary.NativeEndian.AppendUint64(said, uint64(handle)))
+	return append(binary.NativeEndian.AppendUint64(said, uint64(handle)), proof...)
 }
 
 var (
