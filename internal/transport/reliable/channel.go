@@ -17,8 +17,8 @@ import (
 )
 
 // A Channel is one end of a pair. It is not safe for concurrent use. Only
-// Rail.Filled, Rail.Output with pieces, Collect and Fail call receivers, sources
-// and sinks, which may then call Send, Stream and Rail.Output without pieces.
+// Rail.Filled, Rail.Output with pieces, Collect, Fail and Report call receivers,
+// sources and sinks, which may then call Send, Stream and Rail.Output without pieces.
 type Channel struct {
 	pool     *Pool
 	find     func() transport.Receiver
@@ -26,6 +26,10 @@ type Channel struct {
 	rails    []*Rail
 	outbox
 	inbox
+
+	cause    error // once the peer is lost
+	reported bool
+	orphans  []transport.Source // streamed since
 }
 
 // NewChannel returns a channel without rails. It takes frames at once. It calls find
@@ -63,15 +67,41 @@ func (c *Channel) RemoveRail(rail *Rail) {
 	}
 }
 
-// Fail ends all sinks and sources with the cause. The channel and its rails
-// must not be used again, but for Receiver.
-func (c *Channel) Fail(cause error) {
+// Lose declares the peer lost, and reports whether that is news. From then on nothing
+// may be sent, and bodies that are streamed only wait for Fail.
+func (c *Channel) Lose(cause error) (first bool) {
+	if first = c.cause == nil; first {
+		c.cause = cause
+	}
+	return first
+}
+
+// Lost reports whether the peer is lost.
+func (c *Channel) Lost() bool { return c.cause != nil }
+
+// Fail ends all sinks and sources of a lost channel, whose rails must not be used again.
+// It may be called again, for the bodies streamed since.
+func (c *Channel) Fail() {
+	c.Collect()
 	sinks, sources := c.unfinishedSinks(), c.unreleasedSources()
 	c.rails, c.outbox, c.inbox = nil, outbox{}, inbox{}
 	for _, sink := range sinks {
-		sink.Landed(cause)
+		sink.Landed(c.cause)
 	}
 	for _, source := range sources {
-		source.Release(cause)
+		source.Release(c.cause)
+	}
+	for len(c.orphans) > 0 {
+		source := c.orphans[0]
+		c.orphans = c.orphans[1:]
+		source.Release(c.cause)
+	}
+}
+
+// Report follows Fail, and tells the receiver of the loss, once.
+func (c *Channel) Report() {
+	if !c.reported {
+		c.reported = true
+		c.Receiver().Lost(c.cause)
 	}
 }

@@ -245,6 +245,7 @@ func FuzzInput(f *testing.F) {
 			t.Errorf("at once: %d frames, %v; in steps: %d frames, %v", whole.frames, wholeErr, cut.frames, cutErr)
 		}
 		rail.Output(nil, true)
-		rail.channel.Fail(errors.New("the end"))
+		rail.channel.Lose(errors.New("the end"))
+		rail.channel.Fail()
 	})
 }

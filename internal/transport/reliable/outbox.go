@@ -64,6 +64,10 @@ func (c *Channel) Return() {
 
 // Stream announces a body, which is released once the peer has all of it.
 func (c *Channel) Stream(header []byte, source transport.Source) {
+	if c.Lost() {
+		c.orphans = append(c.orphans, source)
+		return
+	}
 	size := source.Len()
 	binary.LittleEndian.PutUint64(c.addFrame(streamedBit, header, 8), uint64(size))
 	if len(c.rails) > 1 {
@@ -76,10 +80,10 @@ func (c *Channel) Stream(header []byte, source transport.Source) {
 // Full reports whether a batch is waiting that can take no more frames.
 func (c *Channel) Full() bool { return !c.batches.Empty() }
 
-// Drained reports whether the peer has acknowledged everything. If not, it
-// makes output that asks the peer to.
+// Drained reports whether the peer has acknowledged everything, or is lost. If not,
+// it makes output that asks the peer to.
 func (c *Channel) Drained() bool {
-	if c.kept.Empty() && c.uncut.Empty() {
+	if c.Lost() || c.kept.Empty() && c.uncut.Empty() {
 		return true
 	}
 	if c.asked < c.numbered {

@@ -30,7 +30,7 @@ const (
 // one may be able to, and since that is how each learns that the other is gone.
 func (l *link) reconnect() {
 	t := l.transport
-	if len(l.rails) > 0 || l.stopDial != nil || l.cause != nil || t.running.Err() != nil {
+	if len(l.rails) > 0 || l.stopDial != nil || l.channel.Lost() || t.running.Err() != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(t.running)

@@ -75,7 +75,7 @@ func (t *Transport) join(conn *peernet.Conn, from origin) error {
 	l.takeGreeting(theirs)
 	if arbiter {
 		l.arbitrate(r, conn, theirs, from)
-	} else if theirs.Flags&flagKept != 0 && l.cause == nil {
+	} else if theirs.Flags&flagKept != 0 && !l.channel.Lost() {
 		r.number, r.socket = theirs.LastRail, t.adopt(conn, r)
 		l.lastRail = max(l.lastRail, r.number)
 	} else {
@@ -98,7 +98,7 @@ func (l *link) greeting(conn *peernet.Conn, from origin) *greeting {
 	if from == dialedExtra {
 		g.Flags |= flagExtra
 	}
-	if l.cause != nil {
+	if l.channel.Lost() {
 		g.Flags |= flagLost
 	}
 	return g
@@ -139,7 +139,7 @@ func (l *link) takeGreeting(theirs *greeting) {
 func (l *link) arbitrate(r *rail, conn *peernet.Conn, theirs *greeting, from origin) {
 	newRoute := !slices.ContainsFunc(l.rails, func(other *rail) bool { return other.route == r.route })
 	extra := (from == dialedExtra || theirs.Flags&flagExtra != 0) && newRoute && len(l.rails) < maxRails
-	keep := l.cause == nil && (len(l.rails) == 0 || extra)
+	keep := !l.channel.Lost() && (len(l.rails) == 0 || extra)
 	answer := l.greeting(conn, from)
 	if keep {
 		l.lastRail++

@@ -37,10 +37,6 @@ type link struct {
 	pending, flushing bool
 	burst             int // frames since the last Poll
 
-	cause    error // once the peer is lost
-	reported bool
-	orphans  []transport.Source // streamed since
-
 	address    peernet.Address
 	known      netip.Addr // the peer's end of the last rail
 	dialed     bool       // this end made that rail
@@ -75,7 +71,7 @@ func (l *link) Path() transport.Path {
 // Send implements transport.Link.
 func (l *link) Send(header, body []byte, more bool) {
 	switch {
-	case l.cause != nil:
+	case l.channel.Lost():
 	case len(body) >= borrowFrom && !more, len(body) > reliable.MaxBody/2:
 		l.channel.Borrow(header, body)
 		l.flushFrames()
@@ -95,14 +91,10 @@ func (l *link) Send(header, body []byte, more bool) {
 
 // Stream implements transport.Link.
 func (l *link) Stream(header []byte, body transport.Source) {
-	if l.cause != nil {
-		l.orphans = append(l.orphans, body)
-	} else {
-		l.channel.Stream(header, body)
-		if !l.local && body.Len() >= stripeFrom {
-			l.wantsRails = true
-			l.addRails()
-		}
+	l.channel.Stream(header, body)
+	if !l.channel.Lost() && !l.local && body.Len() >= stripeFrom {
+		l.wantsRails = true
+		l.addRails()
 	}
 	l.needPoll()
 }
@@ -123,7 +115,7 @@ func (l *link) needPoll() {
 func (l *link) flushFrames() {
 	if l.flushing {
 		l.needPoll()
-	} else if l.cause == nil && len(l.rails) > 0 {
+	} else if !l.channel.Lost() && len(l.rails) > 0 {
 		for l.rails[0].write(false) {
 		}
 	}
@@ -131,8 +123,9 @@ func (l *link) flushFrames() {
 
 // progress is the link's part of Poll.
 func (l *link) progress() {
-	if l.cause != nil {
-		l.report()
+	if l.channel.Lost() {
+		l.fail()
+		l.channel.Report()
 		return
 	}
 	l.flushing = true
@@ -156,19 +149,9 @@ func (l *link) markLost(what string, err error) {
 }
 
 func (l *link) markLostBy(cause error) {
-	if l.cause != nil {
-		return
-	}
-	l.cause = cause
-	l.cancelDial()
-	l.needPoll()
-}
-
-func (l *link) report() {
-	l.fail()
-	if !l.reported {
-		l.reported = true
-		l.channel.Receiver().Lost(l.cause)
+	if l.channel.Lose(cause) {
+		l.cancelDial()
+		l.needPoll()
 	}
 }
 
@@ -178,23 +161,17 @@ func (l *link) fail() {
 		r.close()
 	}
 	l.rails = nil
-	l.channel.Collect()
-	l.channel.Fail(l.cause)
-	for len(l.orphans) > 0 {
-		source := l.orphans[0]
-		l.orphans = l.orphans[1:]
-		source.Release(l.cause)
-	}
+	l.channel.Fail()
 }
 
 func (l *link) close() {
-	if l.cause == nil {
+	if !l.channel.Lost() {
 		l.flushFrames()
 		if len(l.rails) > 0 {
 			l.rails[0].stream.Goodbye()
 			l.flushFrames()
 		}
-		l.cause = errClosed
+		l.channel.Lose(errClosed)
 	}
 	l.fail()
 }

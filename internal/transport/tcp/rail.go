@@ -51,7 +51,7 @@ func (r *rail) tryWrite(pieces bool) bool {
 // serve resumes writing, reads, and reports whether anything moved.
 func (r *rail) serve(woken bool) (moved bool) {
 	l := r.link
-	if r.socket == nil || l.cause != nil {
+	if r.socket == nil || l.channel.Lost() {
 		return false
 	}
 	if r.blocked && woken && r.tryWrite(false) {
@@ -91,7 +91,7 @@ func (r *rail) take(count int) bool {
 			l.markPending()
 		}
 	}
-	return l.cause == nil
+	return !l.channel.Lost()
 }
 
 func (r *rail) close() {

@@ -140,7 +140,7 @@ func (t *Transport) Disarm() { t.sockets.Disarm() }
 func (t *Transport) Drained() bool {
 	drained := true
 	for _, l := range t.links {
-		if l.cause == nil && !l.channel.Drained() {
+		if !l.channel.Drained() {
 			drained = false
 			l.flushFrames()
 		}

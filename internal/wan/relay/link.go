@@ -2,7 +2,6 @@ package relay
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -28,10 +27,6 @@ type link struct {
 	failures  map[int]circuit.Reason // by link of the plan
 	failedAt  time.Time              // when the last was heard of
 	lastError string
-
-	cause    error // once the peer is lost
-	reported bool
-	orphans  []transport.Source // streamed since
 }
 
 // link returns the link to a peer, made on first use by either end.
@@ -56,7 +51,7 @@ func (l *link) Path() transport.Path {
 func (l *link) Send(header, body []byte, more bool) {
 	t := l.transport
 	switch {
-	case l.cause != nil:
+	case l.channel.Lost():
 	case t.polling:
 		l.channel.Send(header, body)
 		l.markPending()
@@ -71,10 +66,7 @@ func (l *link) Send(header, body []byte, more bool) {
 
 // Stream implements transport.Link.
 func (l *link) Stream(header []byte, body transport.Source) {
-	if l.cause != nil {
-		l.orphans = append(l.orphans, body)
-	} else {
-		l.channel.Stream(header, body)
+	if l.channel.Stream(header, body); !l.channel.Lost() {
 		l.retryLinks()
 	}
 	l.markPending()
@@ -105,12 +97,9 @@ func (l *link) flushFrames() {
 
 // progress is the link's part of Poll.
 func (l *link) progress() {
-	if l.cause != nil {
+	if l.channel.Lost() {
 		l.fail(givenUp)
-		if !l.reported {
-			l.reported = true
-			l.channel.Receiver().Lost(l.cause)
-		}
+		l.channel.Report()
 		return
 	}
 	for wrote := true; wrote; {
@@ -124,16 +113,14 @@ func (l *link) progress() {
 
 // markLost declares the peer lost. Poll tells the host.
 func (l *link) markLost(what, why string) {
-	if l.cause != nil {
-		return
-	}
 	t := l.transport
 	name := t.identity.Map.Describe(l.peer) + " of "
 	if t.services {
 		name = ""
 	}
-	l.cause = fault.New(fault.ProcAborted, "%s %s: %w", fmt.Sprintf("%ssite %q", name, t.plan.Sites[l.site()]), what, errors.New(why))
-	l.markPending()
+	if l.channel.Lose(fault.New(fault.ProcAborted, "%ssite %q %s: %w", name, t.plan.Sites[l.site()], what, errors.New(why))) {
+		l.markPending()
+	}
 }
 
 // fail closes the rails and ends all sinks and sources.
@@ -142,19 +129,13 @@ func (l *link) fail(reason circuit.Reason) {
 		r.segment.Close(reason)
 	}
 	l.rails = nil
-	l.channel.Collect()
-	l.channel.Fail(l.cause)
-	for len(l.orphans) > 0 {
-		source := l.orphans[0]
-		l.orphans = l.orphans[1:]
-		source.Release(l.cause)
-	}
+	l.channel.Fail()
 }
 
 func (l *link) close() {
-	if l.cause == nil {
+	if !l.channel.Lost() {
 		l.flushFrames()
-		l.cause = errClosed
+		l.channel.Lose(errClosed)
 	}
 	l.fail(goodbye)
 }

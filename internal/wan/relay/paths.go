@@ -23,7 +23,7 @@ var spare = circuit.Reason{Code: circuit.Spare}
 
 // connect opens the circuits that are missing, or gives the peer up if no path is left.
 func (l *link) connect() {
-	if l.cause != nil {
+	if l.channel.Lost() {
 		return
 	}
 	t := l.transport
@@ -104,7 +104,7 @@ func (l *link) hasCheaperRail(path route.Path) bool {
 func (l *link) accept(segment *circuit.Segment, path route.Path) {
 	own := l.railOn(path)
 	switch {
-	case l.cause != nil:
+	case l.channel.Lost():
 		segment.Close(givenUp)
 	case own != nil && l.transport.identity.Self.Index < l.peer.Index:
 		segment.Close(spare)

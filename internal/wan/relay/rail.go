@@ -46,7 +46,7 @@ func (r *rail) write(pieces bool) bool {
 
 // Opened implements circuit.Handler.
 func (r *rail) Opened() {
-	if r.stream == nil && r.link.cause == nil {
+	if r.stream == nil && !r.link.channel.Lost() {
 		r.link.establish(r)
 	}
 }
@@ -58,7 +58,7 @@ func (r *rail) Data(data []byte) {
 	if r.stream == nil {
 		l.markLost("cannot be understood", "it wrote to a circuit before opening it")
 	}
-	for len(data) > 0 && l.cause == nil {
+	for len(data) > 0 && !l.channel.Lost() {
 		count := copy(r.stream.Space(), data)
 		if err := r.stream.Filled(count); err != nil {
 			l.markLost("cannot be understood", err.Error())
@@ -73,7 +73,7 @@ func (r *rail) Writable() { r.link.markPending() }
 
 // Closed implements circuit.Handler.
 func (r *rail) Closed(reason circuit.Reason) {
-	if l := r.link; l.cause == nil {
+	if l := r.link; !l.channel.Lost() {
 		l.drop(r)
 		l.handleClose(reason)
 	}
