@@ -13,34 +13,23 @@ import (
 	"github.com/navette-mpi/navette/internal/base/resource"
 )
 
-// Memory is one process's mapping.
-type Memory struct {
-	Bytes   []byte
-	segment []byte // all of a System V segment, whose end holds its handle
-}
-
-// A Handle names a System V segment: its id, and above that a random tag, since
-// the id means another segment in another namespace. It is positive.
-type Handle int64
-
 const handleSize = 8
 
-// Create returns zeroed memory, and either a file for Map, which the caller
-// closes, or a handle for Attach, which lasts while any process has the memory.
-func Create(label string, size int) (Memory, *os.File, Handle, error) {
+// Create returns zeroed memory, and the grant for others, which the caller closes.
+func Create(label string, size int) (Memory, Grant, error) {
 	file, err := createFile(label, size)
 	if err == nil {
-		m, err := Map(file, size)
+		m, err := mapFile(file, size)
 		if err != nil {
-			return m, nil, 0, errors.Join(err, file.Close())
+			return m, Grant{}, errors.Join(err, file.Close())
 		}
-		return m, file, 0, nil
+		return m, Grant{File: file}, nil
 	}
 	m, handle, second := createSegment(size)
 	if second != nil {
-		return m, nil, 0, resource.Exhausted(fmt.Errorf("%w; System V shared memory cannot be had either: %w", err, second))
+		return m, Grant{}, resource.Exhausted(fmt.Errorf("%w; System V shared memory cannot be had either: %w", err, second))
 	}
-	return m, nil, handle, nil
+	return m, Grant{Handle: handle}, nil
 }
 
 // createFile seals the file, so that no truncation can turn an access into SIGBUS.
@@ -64,8 +53,36 @@ func createFile(label string, size int) (*os.File, error) {
 	return file, nil
 }
 
-// Map maps a file from Create, which may be closed afterwards.
-func Map(file *os.File, size int) (Memory, error) {
+// Map maps the memory. The grant may be closed afterwards.
+func (g Grant) Map(size int) (Memory, error) {
+	if g.File == nil {
+		return attach(g.Handle, size)
+	}
+	return mapFile(g.File, size)
+}
+
+// Open maps the memory that a process has made with a label, given the Number of its open grant.
+func Open(process int, number int64, label string, size int) (Memory, error) {
+	if number < 0 {
+		return attach(Handle(-number), size)
+	}
+	path := fmt.Sprintf("/proc/%d/fd/%d", process, number)
+	link, err := os.Readlink(path)
+	if err != nil {
+		return Memory{}, err
+	}
+	if link != "/memfd:"+label+" (deleted)" {
+		return Memory{}, fmt.Errorf("%s is %s", path, link)
+	}
+	file, err := resource.Open(func() (*os.File, error) { return os.OpenFile(path, os.O_RDWR, 0) })
+	if err != nil {
+		return Memory{}, resource.Explain(err)
+	}
+	defer file.Close() //nolint:errcheck // only mapped
+	return mapFile(file, size)
+}
+
+func mapFile(file *os.File, size int) (Memory, error) {
 	if stat, err := file.Stat(); err != nil || stat.Size() != int64(size) {
 		return Memory{}, errors.Join(errors.New("the shared memory has the wrong size"), err)
 	}
@@ -97,8 +114,7 @@ func createSegment(size int) (Memory, Handle, error) {
 	return Memory{segment[:size:size], segment}, handle, nil
 }
 
-// Attach maps the segment that Create has named.
-func Attach(handle Handle, size int) (Memory, error) {
+func attach(handle Handle, size int) (Memory, error) {
 	segment, err := unix.SysvShmAttach(int(int32(handle)), 0, 0)
 	switch {
 	case errors.Is(err, unix.ENOMEM):

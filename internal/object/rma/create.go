@@ -57,7 +57,7 @@ func New(c *comm.Comm, spec Spec) (*Window, error) {
 	w.engine.Register(context, &w.server)
 	err = w.agree(cmp.Or(refusal, unprovided))
 	if w.own.segment != nil {
-		w.own.segment.settle()
+		w.own.segment.grant.Close()
 	}
 	if err != nil {
 		_ = w.dismantle() // the failure to make it is the news

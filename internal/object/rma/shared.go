@@ -2,12 +2,15 @@ package rma
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"sync"
 	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/data/reduce"
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
@@ -18,16 +21,18 @@ type segment struct {
 	bytes    []byte
 	controls []control
 	name     segmentName
-	mapped   bool         // else it is on the heap, as all its ranks are in one process
-	file     *os.File     // open in its maker until all have joined
-	release  func() error // of a mapping
+	mapping  sharedmem.Memory // empty if it is on the heap, as all its ranks are in one process
+	grant    sharedmem.Grant  // open in its maker until all have joined
 
-	segmentTable *segmentTable
-	users        int
+	table *segmentTable
+	users int
 }
 
-// A segmentName is how a process finds a segment. A negative descriptor stands for a sharedmem.Handle.
-type segmentName struct{ process, descriptor, nonce int64 }
+// A segmentName is how a process finds a segment.
+type segmentName struct{ process, grant, nonce int64 }
+
+// label is unique, and keeps unlike architectures apart.
+func (n segmentName) label() string { return fmt.Sprintf("navette-%s-%x", runtime.GOARCH, n.nonce) }
 
 // A segmentTable holds the segments that a process uses.
 type segmentTable struct {
@@ -66,7 +71,7 @@ func (w *Window) share(p allocHints) error {
 	s, unshared := w.createOrJoin(host, plan)
 	offset, err := allot(host, s, plan, room)
 	if err != nil && s != nil {
-		s.settle()
+		s.grant.Close()
 		return cmp.Or(err, s.leave())
 	}
 	if err = cmp.Or(err, unshared); err != nil {
@@ -138,12 +143,12 @@ func (w *Window) createOrJoin(host *comm.Comm, plan segmentPlan) (s *segment, er
 	name := make([]int64, 3)
 	if host.Rank() == 0 {
 		if s, err = w.segmentTable().make(plan); err == nil {
-			name = []int64{s.name.process, s.name.descriptor, s.name.nonce}
+			name = []int64{s.name.process, s.name.grant, s.name.nonce}
 		}
 	}
 	switch unheard := host.Bcast(bufferOf(name), 0); {
 	case unheard != nil && s != nil:
-		s.settle()
+		s.grant.Close()
 		return nil, cmp.Or(unheard, s.leave())
 	case unheard != nil || host.Rank() == 0:
 		return s, cmp.Or(unheard, err)
@@ -153,62 +158,55 @@ func (w *Window) createOrJoin(host *comm.Comm, plan segmentPlan) (s *segment, er
 	return w.segmentTable().join(segmentName{name[0], name[1], name[2]}, plan)
 }
 
-func (sh *segmentTable) make(plan segmentPlan) (*segment, error) {
+func (table *segmentTable) make(plan segmentPlan) (*segment, error) {
 	s := &segment{name: segmentName{process: int64(os.Getpid()), nonce: rand.Int64()}}
 	if plan.oneProcess {
 		s.bytes = unsafe.Slice((*byte)(allocate(int(plan.size), pageSize)), plan.size)
-	} else if err := s.create(int(plan.size)); err != nil {
-		return nil, fault.New(fault.RMAShared, "shared memory cannot be made: %w", err)
+	} else {
+		var err error
+		if s.mapping, s.grant, err = sharedmem.Create(s.name.label(), int(plan.size)); err != nil {
+			return nil, fault.New(fault.RMAShared, "shared memory cannot be made: %w", err)
+		}
+		s.bytes, s.name.grant = s.mapping.Bytes, s.grant.Number()
 	}
-	sh.mu.Lock()
-	defer sh.mu.Unlock()
-	sh.add(s, plan)
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	table.add(s, plan)
 	s.users++
 	return s, nil
 }
 
-func (sh *segmentTable) join(name segmentName, plan segmentPlan) (*segment, error) {
-	sh.mu.Lock()
-	defer sh.mu.Unlock()
-	s := sh.segments[name]
+func (table *segmentTable) join(name segmentName, plan segmentPlan) (*segment, error) {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	s := table.segments[name]
 	if s == nil {
-		s = &segment{name: name}
-		if err := s.open(int(plan.size)); err != nil {
+		mapping, err := sharedmem.Open(int(name.process), name.grant, name.label(), int(plan.size))
+		if err != nil {
 			return nil, fault.New(fault.RMAShared,
 				"the memory of process %d cannot be shared, which takes the same user, architecture and process namespace: %w", name.process, err)
 		}
-		sh.add(s, plan)
+		s = &segment{name: name, bytes: mapping.Bytes, mapping: mapping}
+		table.add(s, plan)
 	}
 	s.users++
 	return s, nil
 }
 
-func (sh *segmentTable) add(s *segment, plan segmentPlan) {
-	s.segmentTable, s.controls = sh, unsafe.Slice((*control)(unsafe.Pointer(&s.bytes[0])), plan.ranks)
-	sh.segments[s.name] = s
-}
-
-// settle says that all ranks have joined.
-func (s *segment) settle() {
-	s.segmentTable.mu.Lock()
-	defer s.segmentTable.mu.Unlock()
-	if s.file != nil {
-		_ = s.file.Close() // it was only mapped
-		s.file = nil
-	}
+func (table *segmentTable) add(s *segment, plan segmentPlan) {
+	s.table, s.controls = table, unsafe.Slice((*control)(unsafe.Pointer(&s.bytes[0])), plan.ranks)
+	table.segments[s.name] = s
 }
 
 // leave ends one rank's use of s.
 func (s *segment) leave() error {
-	s.segmentTable.mu.Lock()
-	defer s.segmentTable.mu.Unlock()
+	s.table.mu.Lock()
+	defer s.table.mu.Unlock()
 	if s.users--; s.users > 0 {
 		return nil
 	}
-	if delete(s.segmentTable.segments, s.name); s.mapped {
-		return s.release()
-	}
-	return nil
+	delete(s.table.segments, s.name)
+	return s.mapping.Unmap()
 }
 
 // memoryOf returns the memory of the host's rank at a place, or nil if that rank could not join.
@@ -223,7 +221,7 @@ func (s *segment) memoryOf(place int) *memory {
 // lostProcess returns the id of a process that has died while it used s, or 0.
 func (s *segment) lostProcess() int {
 	for i := range s.controls {
-		if id := int(s.controls[i].process.Load()); s.mapped && id != 0 && hasEnded(id) {
+		if id := int(s.controls[i].process.Load()); s.mapping.Bytes != nil && id != 0 && hasEnded(id) {
 			return id
 		}
 	}

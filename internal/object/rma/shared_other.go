@@ -2,17 +2,9 @@
 
 package rma
 
-import (
-	"errors"
-	"math"
-)
+import "math"
 
 const canMap = false
-
-var errNeedsLinux = errors.New("processes share memory only on Linux: run the ranks in one process")
-
-func (*segment) create(int) error { return errNeedsLinux }
-func (*segment) open(int) error   { return errNeedsLinux }
 
 func hasEnded(int) bool { return false }
 

@@ -124,7 +124,7 @@ var (
 )
 
 // dial hands a segment to its reader, and then watches the socket.
-func (t *Transport) dial(p *peer, to address, g grant) {
+func (t *Transport) dial(p *peer, to address, g sharedmem.Grant) {
 	name, _ := to.split()
 	socket, err := resource.Await(t.running, func() (*net.UnixConn, error) {
 		return resource.OpenLasting(func() (*net.UnixConn, error) { return resource.DialUnix(t.running, name.Net, name.Name) })
@@ -146,7 +146,7 @@ func (t *Transport) dial(p *peer, to address, g grant) {
 	if err == nil {
 		err = t.sendSegment(socket, p.id, g)
 	}
-	if g.close(); err == nil {
+	if g.Close(); err == nil {
 		err = t.watch(socket)
 	}
 	t.host.Lock()
@@ -157,14 +157,14 @@ func (t *Transport) dial(p *peer, to address, g grant) {
 	}
 }
 
-func (t *Transport) sendSegment(socket *net.UnixConn, to placement.Process, g grant) error {
+func (t *Transport) sendSegment(socket *net.UnixConn, to placement.Process, g sharedmem.Grant) error {
 	var rights []byte
-	if g.file != nil {
-		rights = unix.UnixRights(int(g.file.Fd()))
+	if g.File != nil {
+		rights = unix.UnixRights(int(g.File.Fd()))
 	}
 	tooMany := func(err error) bool { return errors.Is(err, unix.ETOOMANYREFS) }
 	_, err := resource.Retry(t.running, passingPatience, tooMany, func() (int, error) {
-		n, _, err := socket.WriteMsgUnix(hello(t.id.SecretWith(to), t.id.Self, to, g.handle), rights, nil)
+		n, _, err := socket.WriteMsgUnix(hello(t.id.SecretWith(to), t.id.Self, to, g.Handle), rights, nil)
 		return n, err
 	})
 	if tooMany(err) {
@@ -262,16 +262,16 @@ func (t *Transport) serve(socket *net.UnixConn) {
 		return
 	}
 	r := &reader{transport: t}
-	var g grant
+	var g sharedmem.Grant
 	if err = r.connect(socket, t.singleCopy); err == nil {
 		g, err = t.receiveSegment(socket, r)
 	}
 	proven := err == nil
 	if proven {
 		t.admit(&r.end)
-		r.segment, err = g.mapSegment(t.dataSize)
+		r.segment, err = mapSegment(g, t.dataSize)
 	}
-	if g.close(); resource.IsExhausted(err) {
+	if g.Close(); resource.IsExhausted(err) {
 		t.exhausted(err)
 		return
 	}
@@ -296,16 +296,16 @@ func (t *Transport) serve(socket *net.UnixConn) {
 }
 
 // receiveSegment has no time limit: the dialer is of this user, and may be stopped for long.
-func (t *Transport) receiveSegment(socket *net.UnixConn, r *reader) (g grant, err error) {
+func (t *Transport) receiveSegment(socket *net.UnixConn, r *reader) (g sharedmem.Grant, err error) {
 	said := make([]byte, helloSize)
-	g.file, err = peekHello(socket, said)
+	g.File, err = peekHello(socket, said)
 	name := binary.NativeEndian.Uint64(said)
-	r.peer, g.handle = placement.Process{Job: placement.Job(name >> 32), Index: int32(name)}, sharedmem.Handle(binary.NativeEndian.Uint64(said[8:]))
-	if secret := t.id.SecretWith(r.peer); secret == nil || !hmac.Equal(said, hello(secret, r.peer, t.id.Self, g.handle)) {
+	r.peer, g.Handle = placement.Process{Job: placement.Job(name >> 32), Index: int32(name)}, sharedmem.Handle(binary.NativeEndian.Uint64(said[8:]))
+	if secret := t.id.SecretWith(r.peer); secret == nil || !hmac.Equal(said, hello(secret, r.peer, t.id.Self, g.Handle)) {
 		return g, errStranger
 	}
 	if resource.LacksDescriptors(err) {
-		g.file, err = resource.Await(t.running, func() (*os.File, error) {
+		g.File, err = resource.Await(t.running, func() (*os.File, error) {
 			return resource.Open(func() (*os.File, error) { return peekHello(socket, said) })
 		})
 	}

@@ -2,7 +2,6 @@ package shm
 
 import (
 	"math/bits"
-	"os"
 	"sync/atomic"
 	"unsafe"
 
@@ -105,37 +104,20 @@ func (s *segment) place(position uint64, size int) (offset int, next uint64) {
 	return offset, position + uint64(size+lineSize-1)&^(lineSize-1)
 }
 
-// A grant lets a reader map a segment: it is a file or else a handle.
-type grant struct {
-	file   *os.File
-	handle sharedmem.Handle
-}
-
-func createSegment(dataSize int) (s segment, g grant, err error) {
-	var memory sharedmem.Memory
-	if memory, g.file, g.handle, err = sharedmem.Create("navette", segmentSize(dataSize)); err == nil {
+func createSegment(dataSize int) (s segment, g sharedmem.Grant, err error) {
+	memory, g, err := sharedmem.Create("navette", segmentSize(dataSize))
+	if err == nil {
 		s = overlay(memory, dataSize)
 	}
 	return s, g, err
 }
 
-func (g grant) mapSegment(dataSize int) (s segment, err error) {
-	var memory sharedmem.Memory
-	if g.file != nil {
-		memory, err = sharedmem.Map(g.file, segmentSize(dataSize))
-	} else {
-		memory, err = sharedmem.Attach(g.handle, segmentSize(dataSize))
-	}
+func mapSegment(g sharedmem.Grant, dataSize int) (s segment, err error) {
+	memory, err := g.Map(segmentSize(dataSize))
 	if err == nil {
 		s = overlay(memory, dataSize)
 	}
 	return s, err
-}
-
-func (g grant) close() {
-	if g.file != nil {
-		_ = g.file.Close() // it was only mapped
-	}
 }
 
 func (s *segment) unmap() error {

@@ -1,0 +1,39 @@
+package sharedmem
+
+import (
+	"os"
+	"testing"
+)
+
+func TestEachKindOfGrantLeadsToTheSameBytes(t *testing.T) {
+	const size = 8192
+	for name, create := range map[string]func() (Memory, Grant, error){
+		"file": func() (Memory, Grant, error) { return Create("label", size) },
+		"segment": func() (Memory, Grant, error) {
+			m, handle, err := createSegment(size)
+			return m, Grant{Handle: handle}, err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			own, grant, err := create()
+			keep := func(m Memory, err error) []byte {
+				if err != nil {
+					t.Fatal(err)
+				}
+				t.Cleanup(func() { _ = m.Unmap() })
+				return m.Bytes
+			}
+			keep(own, err)[size-1] = 7
+			defer grant.Close()
+			if keep(grant.Map(size))[size-1] != 7 || keep(Open(os.Getpid(), grant.Number(), "label", size))[size-1] != 7 {
+				t.Error("a second mapping does not see what the first has written")
+			}
+			if _, err := grant.Map(size / 2); err == nil {
+				t.Error("memory of another size was mapped")
+			}
+			if _, err := Open(os.Getpid(), grant.Number(), "other", size); err == nil && grant.File != nil {
+				t.Error("a file with another label was mapped")
+			}
+		})
+	}
+}
