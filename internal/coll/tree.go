@@ -68,6 +68,18 @@ func (b *subtree) locate(t *subgroup, radix int) {
 	}
 }
 
+// Binomial returns a member's parent, or -1 at the root, and its children, the largest
+// subtree first. It is for those who pass on something other than a buffer.
+func Binomial(size, root, me int) (parent int, children []int) {
+	var b subtree
+	b.locate(&subgroup{size: size, root: root, me: me}, 2)
+	children = make([]int, b.depth)
+	for i, f := range b.partitions[:b.depth] {
+		children[i] = f.start(1 - f.partOf(me))
+	}
+	return b.parent, children
+}
+
 // parentOfLeaf is locate for a member that has no children, and gives up on any other.
 func parentOfLeaf(t *subgroup, radix int) (parent int, childless bool) {
 	holder := t.root

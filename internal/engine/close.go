@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
 )
@@ -19,10 +20,7 @@ type closing struct {
 	closer   *waiter
 }
 
-const (
-	closingFanOut = 8
-	drainInterval = 200 * time.Microsecond
-)
+const drainInterval = 200 * time.Microsecond
 
 // Finalize ends r's part in the job, after what ReportUnwaited has it finish.
 // Its sends in flight go on until the process closes.
@@ -110,7 +108,7 @@ func (p *Process) closeBarrier() error {
 	}
 	m, self := p.config.Map, int(p.config.Self.Index)
 	var children []*peer
-	for i := self*closingFanOut + 1; i <= (self+1)*closingFanOut && i < m.Processes(); i++ {
+	for i, end := placement.TreeChildren(self, m.Processes()); i < end; i++ {
 		child := p.peer(m.Process(i))
 		if err := p.awaitFrom(child, func() bool { return p.closing.arrived[child] }); err != nil {
 			return err
@@ -118,7 +116,7 @@ func (p *Process) closeBarrier() error {
 		children = append(children, child)
 	}
 	if self > 0 {
-		parent := p.peer(m.Process((self - 1) / closingFanOut))
+		parent := p.peer(m.Process(placement.TreeParent(self)))
 		parent.send(&wire.Header{Kind: wire.BarrierIn})
 		if err := p.awaitFrom(parent, func() bool { return p.closing.released }); err != nil {
 			return err

@@ -24,9 +24,6 @@ const (
 	releaseSends                      // is an order: buffer the sends that the check holds
 )
 
-// fanOut is that of the tree in which processes close, whose links serve both.
-const fanOut = 8
-
 const (
 	// ackTimeout is how long a process may take to show that it has a question.
 	ackTimeout = 3 * time.Second
@@ -149,12 +146,12 @@ func (m *Monitor) answer(q question) *answer {
 }
 
 func (m *Monitor) withThoseBelow(process int, q question, sum *answer) *answer {
-	answers, children := make(chan *answer), 0
-	for child := process*fanOut + 1; children < fanOut && child < m.process.Map().Processes(); child++ {
-		children++
+	answers := make(chan *answer)
+	first, end := placement.TreeChildren(process, m.process.Map().Processes())
+	for child := first; child < end; child++ {
 		go func() { answers <- m.ask(child, q) }()
 	}
-	for range children {
+	for range end - first {
 		sum.merge(<-answers)
 	}
 	return sum

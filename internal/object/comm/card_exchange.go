@@ -1,12 +1,12 @@
 package comm
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/coll"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/transport"
 )
@@ -75,16 +75,15 @@ func (m *cardExchange) exchange(own []byte, failure error) ([]byte, error) {
 
 // gather returns the cards of this rank's subtree, which it has passed towards the leader.
 func (m *cardExchange) gather(n *creationMessage) *creationMessage {
-	c, t, place := m.comm, tree{m.comm.group, m.leader}, m.next()
-	position := t.position(c.rank)
+	c, place := m.comm, m.next()
+	parent, children := coll.Binomial(c.Size(), m.leader, c.rank)
 	// Ranks of different jobs may have the same number, so each sender has a context.
-	from := func(position int) creationChannel { return c.creationChannel(place.Derive(uint64(position))) }
-	for level := range min(bits.TrailingZeros(uint(position)), bits.Len(uint(c.Size()-1-position))) {
-		child := position + 1<<level
-		n = n.with(from(child).receiveFrom(t.at(child)))
+	from := func(rank int) creationChannel { return c.creationChannel(place.Derive(uint64(rank))) }
+	for _, child := range children {
+		n = n.with(from(child).receiveFrom(c.group.Endpoint(child)))
 	}
-	if position > 0 {
-		_ = from(position).send(n, t.at(position&(position-1))) // the answer comes from there, and fails too
+	if c.rank != m.leader {
+		_ = from(c.rank).send(n, c.group.Endpoint(parent)) // the answer comes from there, and fails too
 	}
 	return n
 }

@@ -2,11 +2,11 @@ package comm
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/coll"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 )
@@ -127,42 +127,18 @@ func (k creationChannel) swap(n *creationMessage, peer placement.Endpoint) (*cre
 // broadcast gives every member the message that compose makes on the root, and
 // returns the message's failure as an error.
 func (k creationChannel) broadcast(members *group.Group, rank, root int, compose func() *creationMessage) (n *creationMessage, err error) {
-	t := tree{members, root}
-	if position := t.position(rank); position == 0 {
+	parent, children := coll.Binomial(members.Size(), root, rank)
+	if rank == root {
 		n = compose()
-	} else if n, err = k.receiveFrom(t.at(position & (position - 1))); err != nil {
+	} else if n, err = k.receiveFrom(members.Endpoint(parent)); err != nil {
 		n = &creationMessage{failure: err} // those further down must not wait for ever
 	}
-	return n, firstError(n.failure, k.passOn(n, t, rank))
+	return n, firstError(n.failure, k.sendToAll(n, members, children))
 }
 
-// passOn sends a message to a member's children, the largest subtree first.
-func (k creationChannel) passOn(n *creationMessage, t tree, rank int) (err error) {
-	position := t.position(rank)
-	beyond := t.members.Size() - 1 - position
-	for level := min(bits.TrailingZeros(uint(position)), bits.Len(uint(beyond))) - 1; level >= 0; level-- {
-		err = firstError(err, k.send(n, t.at(position+1<<level)))
+func (k creationChannel) sendToAll(n *creationMessage, members *group.Group, ranks []int) (err error) {
+	for _, rank := range ranks {
+		err = firstError(err, k.send(n, members.Endpoint(rank)))
 	}
 	return err
-}
-
-// A tree is binomial, over positions counted from the root. Its subtrees are
-// consecutive members, so few of its edges leave a process.
-type tree struct {
-	members *group.Group
-	root    int
-}
-
-func (t tree) position(rank int) int {
-	if rank < t.root {
-		return rank - t.root + t.members.Size()
-	}
-	return rank - t.root
-}
-
-func (t tree) at(position int) placement.Endpoint {
-	if wrapped := position - (t.members.Size() - t.root); wrapped >= 0 {
-		return t.members.Endpoint(wrapped)
-	}
-	return t.members.Endpoint(t.root + position)
 }

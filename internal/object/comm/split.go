@@ -110,7 +110,8 @@ func (c *Comm) divideAtRoot(mine colorKey, id engine.Context) (*group.Group, err
 	if !ok {
 		return nil, errBadCreation
 	}
-	return n.members, k.passOn(n, tree{members: n.route}, position)
+	_, children := coll.Binomial(n.route.Size(), 0, position)
+	return n.members, k.sendToAll(n, n.route, children)
 }
 
 // gatherColorKeys returns nil but to rank 0.
