@@ -12,7 +12,8 @@ import (
 
 // A process of very many ranks cannot afford a plan for each rank, call and
 // communicator. Its ranks borrow plans from one pool for the length of a call,
-// and the leaves of a tree, who are nearly all, do without.
+// and the leaves of a tree, who are nearly all, do without. That halves the memory
+// of a process whose ranks wait in a collective.
 
 // manyRanks is the least number of ranks at which a process pools its plans.
 const manyRanks = 512

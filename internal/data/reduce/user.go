@@ -19,7 +19,7 @@ func New[T any](combine func(left, right T) T, commutative bool) *Op {
 }
 
 // SumExactly returns the operator that merges accumulators. They have type t,
-// which is laid out as an softnum.ExactSum.
+// which is laid out as a softnum.ExactSum.
 func SumExactly(t *datatype.Type) *Op {
 	return onElements(Sum.name, true, t, func(dst, left, right unsafe.Pointer, count int) {
 		d, l, r := operands[softnum.ExactSum](dst, left, right, count)
