@@ -13,17 +13,14 @@ type tree struct {
 	isDead  func(placement.Endpoint) bool
 }
 
-const (
-	treeFanOut = 8
-	noParent   = -1
-)
+const noParent = -1
 
 func (t tree) dead(i int) bool { return t.isDead(t.members.Endpoint(i)) }
 
 // parent is for a live member.
 func (t tree) parent(i int) int {
 	for above := i; above > 0; {
-		if above = (above - 1) / treeFanOut; !t.dead(above) {
+		if above = placement.TreeParent(above); !t.dead(above) {
 			return above
 		}
 	}
@@ -49,12 +46,11 @@ func (t tree) children(i int) []int {
 }
 
 func (t tree) appendNearestBelow(live []int, i int) []int {
-	first, size := int64(i)*treeFanOut+1, int64(t.members.Size())
-	for child := first; child < min(first+treeFanOut, size); child++ {
-		if t.dead(int(child)) {
-			live = t.appendNearestBelow(live, int(child))
+	for child, end := placement.TreeChildren(i, t.members.Size()); child < end; child++ {
+		if t.dead(child) {
+			live = t.appendNearestBelow(live, child)
 		} else {
-			live = append(live, int(child))
+			live = append(live, child)
 		}
 	}
 	return live
