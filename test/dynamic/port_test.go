@@ -62,7 +62,7 @@ func TestConnectGivesUpWhenNobodyAccepts(t *testing.T) {
 func callerWaitsAtPort() bool {
 	var stacks strings.Builder
 	check(pprof.Lookup("goroutine").WriteTo(&stacks, 1))
-	return strings.Contains(stacks.String(), "dynamic.readRemark")
+	return strings.Contains(stacks.String(), "dynamic.readHandshake")
 }
 
 func TestAcceptPassesOverCallersWhoGaveUp(t *testing.T) {
