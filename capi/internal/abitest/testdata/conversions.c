@@ -141,8 +141,7 @@ int main(int argc, char **argv) {
     RUN(long_arrays);
     RUN(a_status_keeps_what_a_call_does_not_set);
     RUN(null_ranks);
-    RUN(strings_fit_the_header);
     RUN(ignored_handles_may_be_anything);
-    if (argc > 1) RUN(added_classes), RUN(mistakes);
+    if (argc > 1) RUN(strings_fit_the_header), RUN(added_classes), RUN(mistakes);
     return MPI_Finalize();
 }
