@@ -453,9 +453,7 @@ static inline int out_source_order(int value) { switch (value) { case 1: return 
     X(MPIX_Async_get_state) \
     X(MPIX_Async_spawn) \
     X(MPIX_Async_start) \
-    X(MPIX_Comm_create_errhandler_x) \
     X(MPIX_Comm_get_stream) \
-    X(MPIX_File_create_errhandler_x) \
     X(MPIX_Grequest_class_allocate) \
     X(MPIX_Grequest_class_create) \
     X(MPIX_Grequest_start) \
@@ -464,7 +462,6 @@ static inline int out_source_order(int value) { switch (value) { case 1: return 
     X(MPIX_Irecv_enqueue_c) \
     X(MPIX_Isend_enqueue) \
     X(MPIX_Isend_enqueue_c) \
-    X(MPIX_Op_create_x) \
     X(MPIX_Recv_enqueue) \
     X(MPIX_Recv_enqueue_c) \
     X(MPIX_Send_enqueue) \
@@ -493,6 +490,5 @@ static inline int out_source_order(int value) { switch (value) { case 1: return 
     X(MPIX_Type_iov_len) \
     X(MPIX_Wait_enqueue) \
     X(MPIX_Waitall_enqueue) \
-    X(MPIX_Win_create_errhandler_x) \
 
 /* The end of the facts of mpich. */

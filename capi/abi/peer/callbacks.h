@@ -4,6 +4,10 @@ typedef uintptr_t abi_callback;
 #define ADAPTED(type, through) \
     static inline MPI_##type *in_##type(abi_callback function) { return (MPI_##type *)navette_adapt(through, function); }
 
+/* For the types that the C++ libraries pass their own functions off as. */
+#define ENCLOSED(type, role, through) \
+    static inline MPI_##type *in_##type(abi_callback function) { return (MPI_##type *)navette_enclose(role, through, function); }
+
 #define ATTRIBUTE_ADAPTERS(type)                                                                                              \
     static int copy_##type##_attribute(uintptr_t function, const uintptr_t *w) {                                              \
         int (*copy)(abi_##type, int, uintptr_t, uintptr_t, uintptr_t, uintptr_t) = (__typeof__(copy))function;                \
@@ -17,12 +21,12 @@ ATTRIBUTE_ADAPTERS(Datatype)
 ATTRIBUTE_ADAPTERS(Win)
 ADAPTED(Copy_function, copy_Comm_attribute)
 ADAPTED(Delete_function, delete_Comm_attribute)
-ADAPTED(Comm_copy_attr_function, copy_Comm_attribute)
-ADAPTED(Comm_delete_attr_function, delete_Comm_attribute)
-ADAPTED(Type_copy_attr_function, copy_Datatype_attribute)
-ADAPTED(Type_delete_attr_function, delete_Datatype_attribute)
-ADAPTED(Win_copy_attr_function, copy_Win_attribute)
-ADAPTED(Win_delete_attr_function, delete_Win_attribute)
+ENCLOSED(Comm_copy_attr_function, COPY_ATTRIBUTE, copy_Comm_attribute)
+ENCLOSED(Comm_delete_attr_function, DELETE_ATTRIBUTE, delete_Comm_attribute)
+ENCLOSED(Type_copy_attr_function, COPY_ATTRIBUTE, copy_Datatype_attribute)
+ENCLOSED(Type_delete_attr_function, DELETE_ATTRIBUTE, delete_Datatype_attribute)
+ENCLOSED(Win_copy_attr_function, COPY_ATTRIBUTE, copy_Win_attribute)
+ENCLOSED(Win_delete_attr_function, DELETE_ATTRIBUTE, delete_Win_attribute)
 
 /* Open MPI passes a message and a null after the two arguments of the standard, and some handlers read them. */
 #define ERROR_ADAPTER(type)                                                                                   \
@@ -32,8 +36,7 @@ ADAPTED(Win_delete_attr_function, delete_Win_attribute)
         ((void (*)(abi_##type *, int *, ...))function)(&object, &code, last_call_name(), NULL);       \
         *(int *)w[1] = in_error(code);                                                                        \
         return MPI_SUCCESS;                                                                                   \
-    }                                                                                                         \
-    ADAPTED(type##_errhandler_function, handle_##type##_error)
+    }
 
 static const char *last_call_name(void) {
     return navette_thread.entry.call >= 0 ? navette_call_names[navette_thread.entry.call] : "";
@@ -42,13 +45,17 @@ ERROR_ADAPTER(Comm)
 ERROR_ADAPTER(File)
 ERROR_ADAPTER(Session)
 ERROR_ADAPTER(Win)
+ENCLOSED(Comm_errhandler_function, COMM_ERROR, handle_Comm_error)
+ENCLOSED(File_errhandler_function, FILE_ERROR, handle_File_error)
+ENCLOSED(Win_errhandler_function, WIN_ERROR, handle_Win_error)
+ADAPTED(Session_errhandler_function, handle_Session_error)
 
 static int apply_operator(uintptr_t function, const uintptr_t *w) {
     abi_Datatype datatype = out_Datatype(*(MPI_Datatype *)w[3]);
     ((void (*)(uintptr_t, uintptr_t, uintptr_t, abi_Datatype *))function)(w[0], w[1], w[2], &datatype);
     return MPI_SUCCESS;
 }
-ADAPTED(User_function, apply_operator)
+ENCLOSED(User_function, OPERATOR, apply_operator)
 ADAPTED(User_function_c, apply_operator)
 
 static int query_request(uintptr_t function, const uintptr_t *w) {

@@ -107,21 +107,6 @@ ENTRY(MPI_Comm_create_errhandler, int, (abi_callback comm_errhandler_fn, abi_Err
     STORE_VARIABLE(Errhandler, errhandler);
     return out_error(code);
 }
-ENTRY(MPI_Comm_get_errhandler, int, (abi_Comm comm, abi_Errhandler *errhandler)) {
-    RESULT(MPI_Errhandler, errhandler);
-    int code = call_Comm_get_errhandler(in_Comm(comm), errhandler ? &errhandler_ : NULL);
-    STORE_VARIABLE(Errhandler, errhandler);
-    return out_error(code);
-}
-ENTRY(MPI_Comm_set_errhandler, int, (abi_Comm comm, abi_Errhandler errhandler)) {
-    return out_error(call_Comm_set_errhandler(in_Comm(comm), in_Errhandler(errhandler)));
-}
-ENTRY(MPI_Errhandler_free, int, (abi_Errhandler *errhandler)) {
-    VARIABLE(Errhandler, MPI_Errhandler, errhandler);
-    int code = call_Errhandler_free(errhandler ? &errhandler_ : NULL);
-    STORE_VARIABLE(Errhandler, errhandler);
-    return out_error(code);
-}
 ENTRY(MPI_Error_string, int, (int errorcode, char *string, int *resultlen)) {
     char string_[MPI_MAX_ERROR_STRING];
     int code = call_Error_string(in_error(errorcode), string ? string_ : NULL, resultlen);
@@ -2348,12 +2333,6 @@ ENTRY(MPI_Win_get_attr, int, (abi_Win win, int win_keyval, void *attribute_val, 
     if (code == MPI_SUCCESS && *flag) revise_attribute(attribute_val, in_keyval(win_keyval));
     return out_error(code);
 }
-ENTRY(MPI_Win_get_errhandler, int, (abi_Win win, abi_Errhandler *errhandler)) {
-    RESULT(MPI_Errhandler, errhandler);
-    int code = call_Win_get_errhandler(in_Win(win), errhandler ? &errhandler_ : NULL);
-    STORE_VARIABLE(Errhandler, errhandler);
-    return out_error(code);
-}
 ENTRY(MPI_Win_get_group, int, (abi_Win win, abi_Group *group)) {
     RESULT(MPI_Group, group);
     int code = call_Win_get_group(in_Win(win), group ? &group_ : NULL);
@@ -2383,9 +2362,6 @@ ENTRY(MPI_Win_post, int, (abi_Group group, int assert, abi_Win win)) {
 }
 ENTRY(MPI_Win_set_attr, int, (abi_Win win, int win_keyval, void *attribute_val)) {
     return out_error(call_Win_set_attr(in_Win(win), in_keyval(win_keyval), attribute_val));
-}
-ENTRY(MPI_Win_set_errhandler, int, (abi_Win win, abi_Errhandler errhandler)) {
-    return out_error(call_Win_set_errhandler(in_Win(win), in_Errhandler(errhandler)));
 }
 ENTRY(MPI_Win_set_info, int, (abi_Win win, abi_Info info)) {
     return out_error(call_Win_set_info(in_Win(win), in_Info(info)));
@@ -2446,12 +2422,6 @@ ENTRY(MPI_File_get_atomicity, int, (abi_File fh, int *flag)) {
 }
 ENTRY(MPI_File_get_byte_offset, int, (abi_File fh, MPI_Offset offset, MPI_Offset *disp)) {
     return out_error(call_File_get_byte_offset(in_File(fh), offset, disp));
-}
-ENTRY(MPI_File_get_errhandler, int, (abi_File file, abi_Errhandler *errhandler)) {
-    RESULT(MPI_Errhandler, errhandler);
-    int code = call_File_get_errhandler(in_File(file), errhandler ? &errhandler_ : NULL);
-    STORE_VARIABLE(Errhandler, errhandler);
-    return out_error(code);
 }
 ENTRY(MPI_File_get_group, int, (abi_File fh, abi_Group *group)) {
     RESULT(MPI_Group, group);
@@ -2735,9 +2705,6 @@ ENTRY(MPI_File_seek_shared, int, (abi_File fh, MPI_Offset offset, int whence)) {
 }
 ENTRY(MPI_File_set_atomicity, int, (abi_File fh, int flag)) {
     return out_error(call_File_set_atomicity(in_File(fh), flag));
-}
-ENTRY(MPI_File_set_errhandler, int, (abi_File file, abi_Errhandler errhandler)) {
-    return out_error(call_File_set_errhandler(in_File(file), in_Errhandler(errhandler)));
 }
 ENTRY(MPI_File_set_info, int, (abi_File fh, abi_Info info)) {
     return out_error(call_File_set_info(in_File(fh), in_Info(info)));

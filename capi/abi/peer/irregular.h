@@ -1,5 +1,5 @@
 /* The entry points of the peers' ABIs that follow no rule of the generator, which leaves out those that it finds here. */
-#include "convert.h"
+#include "cxx.h"
 
 #include "callbacks.h"
 
@@ -52,6 +52,41 @@ ENTRY(MPI_Comm_split_type, int, (abi_Comm comm, int split_type, int key, abi_Inf
     RESULT(MPI_Comm, newcomm);
     int code = split_by_type(in_Comm(comm), split_type, key, in_Info(info), newcomm ? &newcomm_ : NULL);
     STORE_VARIABLE(Comm, newcomm);
+    return out_error(code);
+}
+
+/* These know the error handlers of C++. */
+
+#define GET_ERRHANDLER(type, object, errhandler)                                                 \
+    ({                                                                                           \
+        MPI_Errhandler standard;                                                                 \
+        int code = call_##type##_get_errhandler(in_##type(object), errhandler ? &standard : NULL); \
+        if (code == MPI_SUCCESS) *errhandler = navette_out_handler(standard);                    \
+        out_error(code);                                                                         \
+    })
+
+ENTRY(MPI_Comm_set_errhandler, int, (abi_Comm comm, abi_Errhandler errhandler)) {
+    return out_error(call_Comm_set_errhandler(in_Comm(comm), navette_in_handler(COMM_ERROR, errhandler)));
+}
+
+ENTRY(MPI_Comm_get_errhandler, int, (abi_Comm comm, abi_Errhandler *errhandler)) { return GET_ERRHANDLER(Comm, comm, errhandler); }
+
+ENTRY(MPI_File_set_errhandler, int, (abi_File file, abi_Errhandler errhandler)) {
+    return out_error(call_File_set_errhandler(in_File(file), navette_in_handler(FILE_ERROR, errhandler)));
+}
+
+ENTRY(MPI_File_get_errhandler, int, (abi_File file, abi_Errhandler *errhandler)) { return GET_ERRHANDLER(File, file, errhandler); }
+
+ENTRY(MPI_Win_set_errhandler, int, (abi_Win win, abi_Errhandler errhandler)) {
+    return out_error(call_Win_set_errhandler(in_Win(win), navette_in_handler(WIN_ERROR, errhandler)));
+}
+
+ENTRY(MPI_Win_get_errhandler, int, (abi_Win win, abi_Errhandler *errhandler)) { return GET_ERRHANDLER(Win, win, errhandler); }
+
+ENTRY(MPI_Errhandler_free, int, (abi_Errhandler * errhandler)) {
+    MPI_Errhandler standard = !errhandler ? NULL : navette_is_permanent(*errhandler) ? MPI_ERRORS_RETURN : in_Errhandler(*errhandler);
+    int code = call_Errhandler_free(errhandler ? &standard : NULL);
+    if (code == MPI_SUCCESS) *errhandler = out_Errhandler(standard);
     return out_error(code);
 }
 
