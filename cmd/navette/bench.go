@@ -8,11 +8,9 @@ import (
 	"github.com/navette-mpi/navette/mpi"
 )
 
-func init() { subcommands = append(subcommands, newBenchCommand) }
-
 const experimentGroup, resultGroup = "experiments", "results"
 
-func newBenchCommand() *cobra.Command {
+func benchCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "bench",
 		Short: "Characterize a machine, real or modelled",
@@ -38,6 +36,6 @@ func newBenchCommand() *cobra.Command {
 		},
 	})
 	command.AddGroup(&cobra.Group{ID: experimentGroup, Title: "Experiments, under navette run:"}, &cobra.Group{ID: resultGroup, Title: "Results:"})
-	command.AddCommand(append(newExperimentCommands(), newResultCommands()...)...)
+	command.AddCommand(append(experimentCommands(), resultCommands()...)...)
 	return command
 }

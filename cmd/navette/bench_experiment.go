@@ -14,12 +14,12 @@ import (
 	"github.com/navette-mpi/navette/mpi"
 )
 
-// newExperimentCommands returns all, and a command for each experiment.
-func newExperimentCommands() []*cobra.Command {
-	commands := []*cobra.Command{newSuiteCommand("all", "Run every experiment that the job allows", experiment.All)}
+// experimentCommands returns all, and a command for each experiment.
+func experimentCommands() []*cobra.Command {
+	commands := []*cobra.Command{suiteCommand("all", "Run every experiment that the job allows", experiment.All)}
 	commands[0].Args = cobra.NoArgs
 	for i, e := range experiment.All {
-		commands = append(commands, newSuiteCommand(e.Name+" [EXPERIMENT...]", e.Summary, experiment.All[i:i+1:i+1]))
+		commands = append(commands, suiteCommand(e.Name+" [EXPERIMENT...]", e.Summary, experiment.All[i:i+1:i+1]))
 	}
 	return commands
 }
@@ -32,7 +32,7 @@ type suite struct {
 	out, notes  io.Writer
 }
 
-func newSuiteCommand(use, summary string, experiments []experiment.Experiment) *cobra.Command {
+func suiteCommand(use, summary string, experiments []experiment.Experiment) *cobra.Command {
 	s := suite{experiments: experiments}
 	command := &cobra.Command{
 		Use:     use,

@@ -38,21 +38,21 @@ func (f resultFiles) write(runs ...*results.Run) (err error) {
 	return err
 }
 
-func newResultCommands() []*cobra.Command {
+func resultCommands() []*cobra.Command {
 	return []*cobra.Command{
-		newReadingCommand("report FILE", "Print stored results, or chart them", 1, func(out io.Writer, runs []*results.Run) (err error) {
+		readingCommand("report FILE", "Print stored results, or chart them", 1, func(out io.Writer, runs []*results.Run) (err error) {
 			for i := 0; i < len(runs[0].Experiments) && err == nil; i++ {
 				err = runs[0].WriteTable(out, runs[0].Experiments[i])
 			}
 			return err
 		}),
-		newReadingCommand("compare A B", "Set two files of results side by side", 2, func(out io.Writer, runs []*results.Run) error {
+		readingCommand("compare A B", "Set two files of results side by side", 2, func(out io.Writer, runs []*results.Run) error {
 			return results.Compare(out, runs[0], runs[1])
 		}),
 	}
 }
 
-func newReadingCommand(use, summary string, inputs int, show func(io.Writer, []*results.Run) error) *cobra.Command {
+func readingCommand(use, summary string, inputs int, show func(io.Writer, []*results.Run) error) *cobra.Command {
 	var files resultFiles
 	command := &cobra.Command{
 		Use:     use,

@@ -13,8 +13,6 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/takeover"
 )
 
-func init() { subcommands = append(subcommands, execCommand) }
-
 const execHelp = `Become a program that was built for MPICH or Open MPI, with Navette in that
 library's place. This holds for all that the program starts, too.
 

@@ -12,8 +12,6 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/agent"
 )
 
-func init() { subcommands = append(subcommands, gatewayCommand) }
-
 const gatewayHelp = `Forward one job's messages between its site and the others.
 
 navette run --sites starts this command on each gateway of the site file, and

@@ -16,7 +16,7 @@ import (
 	"github.com/navette-mpi/navette/mpi"
 )
 
-func init() { maps.Copy(programs, stuckPrograms) }
+func init() { maps.Copy(programs, hangingPrograms) }
 
 func nextRank(world *mpi.Comm) int { return (world.Rank() + 1) % world.Size() }
 
@@ -36,7 +36,7 @@ func awaitFile(name string) {
 	}
 }
 
-var stuckPrograms = map[string]func(world *mpi.Comm) error{
+var hangingPrograms = map[string]func(world *mpi.Comm) error{
 	"cycle": receiveFromNext,
 	"tags": func(world *mpi.Comm) error {
 		return errors.Join(sendToPrevious(world, 8), receiveFromNext(world))

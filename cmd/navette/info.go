@@ -14,8 +14,6 @@ import (
 	"github.com/navette-mpi/navette/internal/coll"
 )
 
-func init() { subcommands = append(subcommands, infoCommand) }
-
 var levelsByName = map[string]coll.Level{
 	"process": coll.InProcess, "host": coll.InHost, "site": coll.InSite, "world": coll.AcrossSites,
 }

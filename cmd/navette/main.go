@@ -15,9 +15,6 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/agent"
 )
 
-// subcommands holds a constructor from the init of each subcommand's file.
-var subcommands []func() *cobra.Command
-
 // exitStatus is the error of a command that has already explained itself.
 type exitStatus int
 
@@ -58,9 +55,7 @@ func execute(name string, args []string) error {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
-	for _, subcommand := range subcommands {
-		root.AddCommand(subcommand())
-	}
+	root.AddCommand(benchCommand(), execCommand(), gatewayCommand(), infoCommand(), runCommand(), statusCommand(), traceCommand(), versionCommand())
 	root.SetArgs(args)
 	return root.Execute()
 }

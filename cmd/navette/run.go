@@ -12,8 +12,6 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/cmdline"
 )
 
-func init() { subcommands = append(subcommands, runCommand) }
-
 const runHelp = `Run a parallel program: a Go package, .go files or any executable.
 
 Usage:

@@ -10,8 +10,6 @@ import (
 	"github.com/navette-mpi/navette/internal/diag/monitor"
 )
 
-func init() { subcommands = append(subcommands, statusCommand) }
-
 func statusCommand() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{

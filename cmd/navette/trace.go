@@ -13,20 +13,17 @@ import (
 
 	"github.com/navette-mpi/navette/internal/trace/analyze"
 	"github.com/navette-mpi/navette/internal/trace/export"
-	"github.com/navette-mpi/navette/internal/trace/format"
 	"github.com/navette-mpi/navette/internal/trace/report"
 )
 
-func init() { subcommands = append(subcommands, newTraceCommand) }
-
-func newTraceCommand() *cobra.Command {
+func traceCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "trace",
 		Short: "Read what navette run --trace recorded",
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newTraceReportCommand(), newTraceExportCommand())
+	command.AddCommand(traceReportCommand(), traceExportCommand())
 	return command
 }
 
@@ -42,7 +39,7 @@ func loadTrace(dir string, allSteps bool, bar *progressBar) (*analyze.Trace, err
 	return analyze.Load(dir, analyze.Options{AllSteps: allSteps, Progress: bar.stage("Reading")})
 }
 
-func newTraceReportCommand() *cobra.Command {
+func traceReportCommand() *cobra.Command {
 	var asJSON bool
 	var page string
 	command := &cobra.Command{
@@ -77,7 +74,7 @@ func newTraceReportCommand() *cobra.Command {
 	return command
 }
 
-func newTraceExportCommand() *cobra.Command {
+func traceExportCommand() *cobra.Command {
 	var format, output string
 	var brief bool
 	command := &cobra.Command{
@@ -129,31 +126,4 @@ func exportPaths(format, dir, output string) ([]string, error) {
 		return []string{base + ".prv", base + ".pcf", base + ".row"}, nil
 	}
 	return nil, fmt.Errorf("there is no format %q; use perfetto or paraver", format)
-}
-
-// writeFiles leaves no partial file behind.
-func writeFiles(paths []string, write func([]io.Writer) error) (err error) {
-	var out []io.Writer
-	var files []*os.File
-	defer func() {
-		for _, file := range files {
-			err = cmp.Or(err, file.Close())
-		}
-		for _, file := range files {
-			if info, _ := os.Lstat(file.Name()); err != nil && info != nil && info.Mode().IsRegular() {
-				os.Remove(file.Name())
-			}
-		}
-	}()
-	for _, path := range paths {
-		if filepath.Ext(path) == format.Extension {
-			return fmt.Errorf("%s is the name of a trace; choose another for the output", path)
-		}
-		file, err := os.Create(path)
-		if err != nil {
-			return err
-		}
-		out, files = append(out, file), append(files, file)
-	}
-	return write(out)
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/navette-mpi/navette/internal/launch/agent"
 )
 
-func init() { subcommands = append(subcommands, versionCommand) }
-
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

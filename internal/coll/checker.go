@@ -12,7 +12,7 @@ import (
 // ring of them all, and each block of a v form with its other end.
 func (p *plan) declare(sequence uint64) {
 	m := p.member
-	call, self := check.Collective{Context: m.contexts[0], Turn: sequence}, m.rank.Endpoint()
+	call, self := check.Collective{Context: m.contexts[0], Sequence: sequence}, m.rank.Endpoint()
 	s := check.Statement{Side: check.Caller(m.rank, m.scope), Kind: p.kind.String()}
 	if m.remote != nil { // whose ranks have unlike arguments, and so agree only on the call
 		if m.me == 0 {

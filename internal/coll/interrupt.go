@@ -44,7 +44,7 @@ func (p *plan) reasonToAbandon(more bool) error {
 func (p *plan) abandon(cause error, recvs, sends []engine.Transfer, more bool) {
 	m := p.member
 	if !m.interrupted.Swap(true) {
-		m.refused(uint64(hang.TurnOf(p.tag)), cause)
+		m.refused(uint64(hang.SequenceOf(p.tag)), cause)
 	}
 	if m.checker != nil {
 		p.excuse()

@@ -124,7 +124,7 @@ func (l *leaf) run(m *Member, c *Call, tag int) (err error) {
 		}
 	}
 	if errors.Is(err, signature.ErrGivenUp) && !m.interrupted.Swap(true) {
-		m.refused(uint64(hang.TurnOf(tag)), err)
+		m.refused(uint64(hang.SequenceOf(tag)), err)
 	}
 	return err
 }

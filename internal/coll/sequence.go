@@ -67,7 +67,7 @@ func (m *Member) refused(sequence uint64, err error) {
 	if m.remote != nil {
 		context = m.contexts[1]
 	}
-	m.rank.Refused(context, hang.TurnOf(tagOf(sequence, 0)), err)
+	m.rank.Refused(context, hang.SequenceOf(tagOf(sequence, 0)), err)
 }
 
 // end returns the outcome of the call, given that of its messages.

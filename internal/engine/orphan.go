@@ -26,7 +26,7 @@ func (r *Rank) CheckOrphans(context Context, sequence uint64) error {
 	if m == nil || !m.signature.IsCollective() {
 		return nil
 	}
-	if age := (sequence - uint64(hang.TurnOf(int(m.entry.Key.Tag)))) & sequenceMask; age == 0 || age > sequenceMask/2 {
+	if age := (sequence - uint64(hang.SequenceOf(int(m.entry.Key.Tag)))) & sequenceMask; age == 0 || age > sequenceMask/2 {
 		return nil
 	}
 	return p.describeOrphan(m).InLaterCall()

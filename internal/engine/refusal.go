@@ -17,7 +17,7 @@ import (
 // Refused notes that the calling goroutine's collective has returned err without taking part.
 func (r *Rank) Refused(id Context, sequence int, err error) {
 	p, rank := r.process, r.endpoint.Rank()
-	refusal := hang.Refusal{Rank: rank, Call: describeCall(source.CurrentCall()), Context: uint64(id), Turn: sequence, Reason: err.Error()}
+	refusal := hang.Refusal{Rank: rank, Call: describeCall(source.CurrentCall()), Context: uint64(id), Sequence: sequence, Reason: err.Error()}
 	refusal.Left = errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 	p.lock()
 	defer p.unlock()
@@ -59,7 +59,7 @@ func (p *Process) finalizeNoticeOf(rank int) finalizeNotice {
 	if !refused {
 		return finalizeNotice{}
 	}
-	return finalizeNotice{r.Context, r.Turn, r.String()}
+	return finalizeNotice{r.Context, r.Sequence, r.String()}
 }
 
 func (to *peer) sendFinalized(rank int32) {
@@ -78,7 +78,7 @@ func (to *peer) sendFinalized(rank int32) {
 
 // explain returns the refusal, as a further clause, if it is the one that op suffers from.
 func (f finalizeNotice) explain(op *operation) string {
-	if f.refusal == "" || f.context != uint64(op.Context) || f.sequence != hang.TurnOf(op.Tag) {
+	if f.refusal == "" || f.context != uint64(op.Context) || f.sequence != hang.SequenceOf(op.Tag) {
 		return ""
 	}
 	return "; " + f.refusal

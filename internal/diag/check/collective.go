@@ -16,8 +16,8 @@ import (
 
 // A Collective is one call on a communicator.
 type Collective struct {
-	Context engine.Context
-	Turn    uint64 // from 1, and 0 in an excuse
+	Context  engine.Context
+	Sequence uint64 // from 1, and 0 in an excuse
 }
 
 // A Statement is a rank's view of a collective. Fields that are not compared stay zero.
@@ -68,7 +68,7 @@ func (c *Checker) Tell(call Collective, from, to placement.Endpoint, block bool,
 	}
 }
 
-// Excuse tells a rank that a communicator's ranks may have stopped at different calls. The turn is 0.
+// Excuse tells a rank that a communicator's ranks may have stopped at different calls. The sequence number is 0.
 func (c *Checker) Excuse(call Collective, from, to placement.Endpoint) {
 	c.Tell(call, from, to, false, Statement{})
 }
@@ -93,7 +93,7 @@ func (c *Checker) match(at pairing, s waiting) {
 	c.mu.Lock()
 	other, met := c.statements[at]
 	switch {
-	case at.Turn == 0:
+	case at.Sequence == 0:
 		c.excused[at.Context] = true
 	case met:
 		delete(c.statements, at)
@@ -116,7 +116,7 @@ func (c *Checker) compare(at pairing, a, b Statement) {
 	switch {
 	case a.Kind != b.Kind && at.Block: // which the statements about the call show
 	case a.Kind != b.Kind:
-		disagree("which collective comes next", fmt.Sprintf("has %s as collective %d of the communicator", a.Kind, at.Turn), "has "+b.Kind)
+		disagree("which collective comes next", fmt.Sprintf("has %s as collective %d of the communicator", a.Kind, at.Sequence), "has "+b.Kind)
 	case a.Root != b.Root:
 		disagree("the root of a collective", fmt.Sprint("names root ", a.Root), fmt.Sprint("names root ", b.Root))
 	case a.Op != b.Op:
@@ -143,7 +143,7 @@ func (c *Checker) reportUnanswered() {
 	c.mu.Unlock()
 	for at, s := range left {
 		if i := int(at.To - c.process.Rank(0).Endpoint()); s.told && !at.Block && uint(i) < uint(c.process.Ranks()) && !c.process.Exempt(at.Context) {
-			c.found("only some ranks make a collective call", s.Side, fmt.Sprintf("has %s as collective %d of the communicator", s.Kind, at.Turn),
+			c.found("only some ranks make a collective call", s.Side, fmt.Sprintf("has %s as collective %d of the communicator", s.Kind, at.Sequence),
 				c.finalizer(c.process.Rank(i)), "finalizes without it")
 		}
 	}

@@ -21,7 +21,7 @@ func reduceOn(rank int) Statement {
 	return Statement{Side: Side{Rank: rank, Name: "Reduce", Place: "a.go:1"}, Kind: "Reduce", Op: "Sum"}
 }
 
-var firstCall = pairing{Collective: Collective{Turn: 1}}
+var firstCall = pairing{Collective: Collective{Sequence: 1}}
 
 func TestEachDisagreementIsNamed(t *testing.T) {
 	for want, change := range map[string]func(*Statement){

@@ -111,7 +111,7 @@ func (op *Op) communicator() string { return cmp.Or(op.Comm, "a communicator") }
 
 // collectiveCauses finds ranks that disagree on a collective, or have left one early.
 func (s *Snapshot) collectiveCauses() []string {
-	type turn struct {
+	type collectiveID struct {
 		context uint64
 		number  int
 	}
@@ -121,11 +121,11 @@ func (s *Snapshot) collectiveCauses() []string {
 		op   Op
 	}
 	var unlike, refused causes[Call]
-	first, latest := map[turn]participant{}, map[uint64]int{}
+	first, latest := map[collectiveID]participant{}, map[uint64]int{}
 	for i := range s.Waits {
 		w := &s.Waits[i]
 		for _, op := range w.Ops {
-			at, kind := turn{op.Context, TurnOf(op.Tag)}, kindOf(op.Tag)
+			at, kind := collectiveID{op.Context, SequenceOf(op.Tag)}, kindOf(op.Tag)
 			if op.Role != Collective || at.number == 0 {
 				continue
 			}
@@ -146,7 +146,7 @@ func (s *Snapshot) collectiveCauses() []string {
 	}
 	for _, q := range s.Queues {
 		for _, m := range q.Messages {
-			at := turn{m.Context, TurnOf(m.Tag)}
+			at := collectiveID{m.Context, SequenceOf(m.Tag)}
 			if w, seen := first[at]; seen && m.Collective && len(unlike.keys) == 0 && w.kind != kindOf(m.Tag) {
 				unlike.add(w.Call, w.Rank, func() string {
 					return fmt.Sprintf("cause: collective %d of %s is %s on rank %d, but %s on %s", at.number, w.op.communicator(), w.kind, w.Rank, kindOf(m.Tag), m.sender())
@@ -155,7 +155,7 @@ func (s *Snapshot) collectiveCauses() []string {
 		}
 	}
 	for _, r := range s.Refusals {
-		if _, waited := first[turn{r.Context, r.Turn}]; waited || r.Left && latest[r.Context] > r.Turn {
+		if _, waited := first[collectiveID{r.Context, r.Sequence}]; waited || r.Left && latest[r.Context] > r.Sequence {
 			refused.add(r.Call, r.Rank, func() string { return "cause: " + r.String() })
 		}
 	}

@@ -16,12 +16,12 @@ type group struct {
 }
 
 type groupKey struct {
-	call   Call
-	ops    int
-	roles  [ShownOps]Role
-	comms  [ShownOps]string
-	turn   int // of a collective
-	anyOne bool
+	call     Call
+	ops      int
+	roles    [ShownOps]Role
+	comms    [ShownOps]string
+	sequence int // of a collective
+	anyOne   bool
 }
 
 // listedAlone is the most waits that get a line each when their peers or tags differ.
@@ -30,7 +30,7 @@ const listedAlone = 4
 func keyOf(w *Wait) groupKey {
 	l := groupKey{call: w.Call, ops: len(w.Ops), anyOne: w.AnyOne}
 	if inCollective(w) {
-		l.ops, l.roles[0], l.comms[0], l.turn = 1, Collective, w.Ops[0].Comm, TurnOf(w.Ops[0].Tag)
+		l.ops, l.roles[0], l.comms[0], l.sequence = 1, Collective, w.Ops[0].Comm, SequenceOf(w.Ops[0].Tag)
 		return l
 	}
 	for i, op := range w.Ops {
@@ -107,8 +107,8 @@ func (g *group) line(s *Snapshot) string {
 	w := g.members[0]
 	text := g.ranks.do("waits", "wait") + " in " + w.Call.String()
 	if inCollective(w) {
-		if turn := TurnOf(w.Ops[0].Tag); turn > 0 {
-			text += fmt.Sprintf(", collective %d of %s", turn, cmp.Or(w.Ops[0].Comm, "the communicator"))
+		if sequence := SequenceOf(w.Ops[0].Tag); sequence > 0 {
+			text += fmt.Sprintf(", collective %d of %s", sequence, cmp.Or(w.Ops[0].Comm, "the communicator"))
 		}
 		if !g.varies[0].peer && w.Ops[0].Peer != AnyRank {
 			text += fmt.Sprint(", for rank ", w.Ops[0].Peer)

@@ -24,7 +24,7 @@ func (o Orphan) String() string {
 		call += fmt.Sprint(" with root ", o.Root)
 	}
 	return fmt.Sprintf("what rank %d of the communicator sent it in collective %d, %s; the ranks disagree on its root or on which collective it is",
-		o.Source, TurnOf(o.Tag), call)
+		o.Source, SequenceOf(o.Tag), call)
 }
 
 // InLaterCall is the error of a later collective of the receiver.

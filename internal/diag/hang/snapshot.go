@@ -96,9 +96,9 @@ var Collectives = [...]string{
 // KindBits is the width of the kind in the tag of a collective's messages.
 const KindBits = 5
 
-// TurnOf returns the rest of such a tag: the collective's place among those of
+// SequenceOf returns the rest of such a tag: the collective's place among those of
 // its communicator, from 1.
-func TurnOf(tag int) int { return max(tag, 0) >> KindBits }
+func SequenceOf(tag int) int { return max(tag, 0) >> KindBits }
 
 func kindOf(tag int) string {
 	if kind := tag & (1<<KindBits - 1); kind < len(Collectives) {
@@ -127,19 +127,19 @@ type Message struct {
 
 // A Refusal is the last collective call of a rank that returned at once, for its arguments.
 type Refusal struct {
-	Rank    int
-	Call    Call
-	Context uint64
-	Turn    int
-	Reason  string
-	Left    bool // a context has interrupted it instead, so the rank takes no part in later ones either
+	Rank     int
+	Call     Call
+	Context  uint64
+	Sequence int
+	Reason   string
+	Left     bool // a context has interrupted it instead, so the rank takes no part in later ones either
 }
 
 func (r Refusal) String() string {
 	if r.Left {
-		return fmt.Sprintf("rank %d has taken no part in the communicator's collectives since number %d, which a context interrupted", r.Rank, r.Turn)
+		return fmt.Sprintf("rank %d has taken no part in the communicator's collectives since number %d, which a context interrupted", r.Rank, r.Sequence)
 	}
-	return fmt.Sprintf("rank %d took no part in collective %d, because its %s was refused: %s", r.Rank, r.Turn, r.Call, r.Reason)
+	return fmt.Sprintf("rank %d took no part in collective %d, because its %s was refused: %s", r.Rank, r.Sequence, r.Call, r.Reason)
 }
 
 // Merge adds the processes of another snapshot of the same job.

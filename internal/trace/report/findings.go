@@ -90,19 +90,19 @@ type collector struct {
 	tallies []*tally
 }
 
-func (l *collector) site(c callRef) int32 {
-	if c.call == analyze.None {
+func (c *collector) site(ref callRef) int32 {
+	if ref.call == analyze.None {
 		return analyze.None
 	}
-	return l.Ranks[c.rank].Calls[c.call].Site
+	return c.Ranks[ref.rank].Calls[ref.call].Site
 }
 
-func (l *collector) add(kind Kind, where, cause callRef, start, lost time.Duration) *tally {
-	key := findingKey{kind, l.site(where), l.site(cause)}
-	t := l.index[key]
+func (c *collector) add(kind Kind, where, cause callRef, start, lost time.Duration) *tally {
+	key := findingKey{kind, c.site(where), c.site(cause)}
+	t := c.index[key]
 	if t == nil {
 		t = &tally{findingKey: key, byRank: map[int]time.Duration{}, byCause: map[int]time.Duration{}}
-		l.index[key], l.tallies = t, append(l.tallies, t)
+		c.index[key], c.tallies = t, append(c.tallies, t)
 	}
 	t.byRank[int(where.rank)] += lost
 	t.byCause[int(cause.rank)] += lost
@@ -113,23 +113,23 @@ func (l *collector) add(kind Kind, where, cause callRef, start, lost time.Durati
 	return t
 }
 
-func (l *collector) party(site int32, byRank map[int]time.Duration) Party {
-	p := Party{Site: siteOf(l.Trace, site), Ranks: slices.Sorted(maps.Keys(byRank))}
+func (c *collector) party(site int32, byRank map[int]time.Duration) Party {
+	p := Party{Site: siteOf(c.Trace, site), Ranks: slices.Sorted(maps.Keys(byRank))}
 	p.Chief = slices.MaxFunc(p.Ranks, func(a, b int) int { return cmp.Compare(byRank[a], byRank[b]) })
 	p.ChiefLost = byRank[p.Chief]
 	return p
 }
 
 // findings returns those that matter, the costliest first.
-func (l *collector) findings() []Finding {
-	least := l.Duration / leastShare
-	if !l.Modelled {
+func (c *collector) findings() []Finding {
+	least := c.Duration / leastShare
+	if !c.Modelled {
 		least = max(least, leastLoss)
 	}
 	findings := []Finding{}
-	for _, t := range l.tallies {
+	for _, t := range c.tallies {
 		f := t.Finding
-		f.Kind, f.Where, f.Cause = t.kind, l.party(t.where, t.byRank), l.party(t.cause, t.byCause)
+		f.Kind, f.Where, f.Cause = t.kind, c.party(t.where, t.byRank), c.party(t.cause, t.byCause)
 		if f.Kind == BuildUp {
 			f.Worst = t.deepest
 		}
