@@ -151,7 +151,7 @@ func (l *layout) clusterAt(level Level, position int) (from, to int) {
 }
 
 // subgroupsOf returns the subgroups in which a rank's clusters take part, from near to
-// far. Teams of one are left out, unless the group has only one rank.
+// far. Subgroups of one are left out, unless the group has only one rank.
 func (l *layout) subgroupsOf(rank int) []subgroup {
 	var subgroups []subgroup
 	for level := range levels {

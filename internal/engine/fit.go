@@ -48,7 +48,7 @@ func (op *operation) inexact(m signature.Message, room int) error {
 	err := fault.New(class, "rank %d sent %s where %s were expected; the ranks disagree on the operation or its lengths, or it has failed on another rank",
 		m.Source, sent, expected)
 	if m.Bytes == 0 || m.Bytes == 1 && room == 0 { // what a collective sends once it has failed
-		return fault.Echo(err)
+		return fault.Secondary(err)
 	}
 	return err
 }

@@ -104,7 +104,7 @@ func TestALeafOfTheWrongLengthFailsEveryRank(t *testing.T) {
 		if err == nil {
 			return fmt.Errorf("rank %d has a result", c.Rank())
 		}
-		if !fault.IsEcho(err) {
+		if !fault.IsSecondary(err) {
 			causes.Add(1)
 		}
 		return c.Barrier()

@@ -76,14 +76,14 @@ func (j *Job) fail(rank, status int, err error) {
 	if j.Process != nil {
 		record.Of(j.Process).Flush()
 	}
-	if fault.IsEcho(err) {
+	if fault.IsSecondary(err) {
 		time.Sleep(secondaryDelay)
 	} else if j.checker != nil {
 		time.Sleep(findingDelay)
 	}
 	j.saveProfiles()
 	j.session.Fail(bootstrap.Failure{
-		Rank: rank, Status: status, Message: err.Error(), Secondary: errors.Is(err, fault.ProcAborted) || fault.IsEcho(err),
+		Rank: rank, Status: status, Message: err.Error(), Secondary: errors.Is(err, fault.ProcAborted) || fault.IsSecondary(err),
 	})
 	os.Exit(status)
 }

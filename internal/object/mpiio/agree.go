@@ -62,7 +62,7 @@ func (f *File) combine(failure error, b contribution) (contribution, error) {
 	if err := f.comm.Bcast(datatype.BytesOf(text), culprit); failure != nil || err != nil {
 		return b, cmp.Or(failure, err)
 	}
-	return b, fault.Echo(fault.New(fault.Class(uint8(b.failed)), "on rank %d: %s", culprit, bytes.TrimRight(text, "\x00")))
+	return b, fault.Secondary(fault.New(fault.Class(uint8(b.failed)), "on rank %d: %s", culprit, bytes.TrimRight(text, "\x00")))
 }
 
 // onAnyRank is combine for a condition.

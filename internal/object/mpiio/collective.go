@@ -58,7 +58,7 @@ func (f *File) moveCollectively(t *transfer) (moved int, err error) {
 	case moved < wanted:
 		return count, f.errEnded(moved, wanted)
 	}
-	return count, fault.Echo(fault.New(fault.IO, "%s ends before the read of rank %d does: %w", f.name, f.comm.Size()-int(short.most[0]), io.EOF))
+	return count, fault.Secondary(fault.New(fault.IO, "%s ends before the read of rank %d does: %w", f.name, f.comm.Size()-int(short.most[0]), io.EOF))
 }
 
 // choose says whether a transfer goes through aggregators, and how. It is collective.

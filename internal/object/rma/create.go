@@ -130,7 +130,7 @@ func (w *Window) agree(failure error) error {
 	// The greatest of each figure, and of its negation.
 	const failed, flavor, size, unit, element = 0, 1, 3, 5, 7
 	figures := []int64{-1, int64(w.flavor), 0, int64(w.own.size), 0, int64(w.own.unit), 0, math.MinInt64, math.MinInt64}
-	if failure != nil && !fault.IsEcho(failure) {
+	if failure != nil && !fault.IsSecondary(failure) {
 		figures[failed] = int64(w.comm.Rank())<<8 | int64(fault.ClassOf(failure))
 	}
 	figures[flavor+1], figures[size+1], figures[unit+1] = -figures[flavor], -figures[size], -figures[unit]
@@ -145,7 +145,7 @@ func (w *Window) agree(failure error) error {
 	switch {
 	case figures[failed] >= 0:
 		class := fault.Class(uint8(figures[failed]))
-		return fault.Echo(fault.New(class, "rank %d could not make its part of the window: %v", figures[failed]>>8, class))
+		return fault.Secondary(fault.New(class, "rank %d could not make its part of the window: %v", figures[failed]>>8, class))
 	case !same(flavor):
 		return fault.New(fault.NotSame, "the ranks ask for different kinds of window")
 	case !same(element):

@@ -77,7 +77,7 @@ type waitingRequest struct {
 	origin *originState // nil for a direct origin, which drops the lock itself
 }
 
-// request grants a lock now, or defers the visit.
+// request grants a lock now, or defers the answer.
 func (q *lockQueue) request(l *lockWord, c lockRequest, g *originState, v *engine.Incoming, members *engine.Scope) error {
 	l.state.Or(queuedBit) // first, so that whoever drops the lock from now on says so
 	defer q.settle(l)

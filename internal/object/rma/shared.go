@@ -153,7 +153,7 @@ func (w *Window) createOrJoin(host *comm.Comm, plan segmentPlan) (s *segment, er
 	case unheard != nil || host.Rank() == 0:
 		return s, cmp.Or(unheard, err)
 	case name[0] == 0:
-		return nil, fault.Echo(fault.New(fault.RMAShared, "the first rank of this host could not make shared memory"))
+		return nil, fault.Secondary(fault.New(fault.RMAShared, "the first rank of this host could not make shared memory"))
 	}
 	return w.segmentTable().join(segmentName{name[0], name[1], name[2]}, plan)
 }

@@ -31,7 +31,7 @@ func (wanted Signature) Check(m Message, into datatype.Buffer, ranks int) error 
 		if sent&timedOut != 0 {
 			cause = context.DeadlineExceeded
 		}
-		return fault.Echo(fault.New(fault.Other, "%w: %w", ErrGivenUp, cause))
+		return fault.Secondary(fault.New(fault.Other, "%w: %w", ErrGivenUp, cause))
 	case sent.IsCollective() && wanted.IsCollective():
 		if err := wanted.checkTerms(m, ranks); err != nil {
 			return err

@@ -9,20 +9,20 @@ import (
 )
 
 func TestOnlyTheRankThatMetAnErrorClaimsIt(t *testing.T) {
-	var causes, echoes atomic.Int32
+	var causes, secondary atomic.Int32
 	setup{blocks: oneHost(4), settings: map[string]string{"allreduce-algorithm": "binomial"}}.run(t, func(c *mpi.Comm) error {
 		length := 10
 		if c.Rank() == 3 {
 			length = 9
 		}
-		if err := c.Allreduce(data(0, 0, length), blank(length), mpi.Sum); fault.IsEcho(err) {
-			echoes.Add(1)
+		if err := c.Allreduce(data(0, 0, length), blank(length), mpi.Sum); fault.IsSecondary(err) {
+			secondary.Add(1)
 		} else if err != nil {
 			causes.Add(1)
 		}
 		return nil
 	})
-	if causes.Load() != 1 || echoes.Load() != 3 {
-		t.Errorf("%d ranks claim the error and %d echo it, want 1 and 3", causes.Load(), echoes.Load())
+	if causes.Load() != 1 || secondary.Load() != 3 {
+		t.Errorf("%d ranks claim the error and %d call it secondary, want 1 and 3", causes.Load(), secondary.Load())
 	}
 }
