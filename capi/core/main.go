@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/navette-mpi/navette/capi/internal/bind"
+	_ "github.com/navette-mpi/navette/internal/base/source/native/cxx"
 )
 
 //export navette_attach

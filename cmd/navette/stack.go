@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/navette-mpi/navette/internal/base/source/native"
+	_ "github.com/navette-mpi/navette/internal/base/source/native/cxx"
 )
 
 // printStackFlag is how the C library runs the command when a rank has crashed.

@@ -8,6 +8,9 @@ import (
 	"sync"
 )
 
+// Readable turns a symbol into the name of its function. Package cxx replaces it.
+var Readable = func(symbol string) string { return symbol }
+
 // An object is what an executable or library says about its code. Any part may be missing.
 type object struct {
 	segments []elf.ProgHeader
@@ -60,7 +63,8 @@ func (o *object) frames(path string, offset uint64) []Frame {
 	symbol := bare.Function
 	for _, s := range o.symbols {
 		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && address-s.Value < s.Size {
-			symbol, bare.Function = s.Name, fmt.Sprintf("%s+%#x", s.Name, address-s.Value)
+			symbol = Readable(s.Name)
+			bare.Function = fmt.Sprintf("%s+%#x", symbol, address-s.Value)
 		}
 	}
 	if frames := o.sourceFrames(address, symbol); frames != nil {
