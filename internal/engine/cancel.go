@@ -82,16 +82,40 @@ func (r *Rank) discard(m *message) {
 // handleCancel answers a peer that wants an RTS back. If the RTS has matched,
 // its CTS is the answer.
 func (from *peer) handleCancel(h *wire.Header) error {
-	to := from.process.destination(h.Dest)
-	if to == nil {
+	if from.process.destination(h.Dest) == nil {
 		return errNoSuchRank
 	}
-	for m := range to.unexpected.All() {
-		if m.form == remoteRTS && m.from == from && m.sendID == h.SendID {
-			to.discard(m)
-			from.decline(h.SendID)
-			break
-		}
+	if from.cancellable == nil {
+		from.indexQueuedRTS()
+	}
+	if rts, queued := from.cancellable[h.SendID]; queued {
+		rts.rank.discard(rts.message)
+		from.decline(h.SendID)
 	}
 	return nil
+}
+
+// A queuedRTS is in a rank's unexpected queue. Only the peers that cancel pay for an index of theirs.
+type queuedRTS struct {
+	rank    *Rank
+	message *message
+}
+
+func (from *peer) indexQueuedRTS() {
+	from.cancellable = map[uint32]queuedRTS{}
+	for i := range from.process.ranks {
+		r := &from.process.ranks[i]
+		for m := range r.unexpected.All() {
+			if m.form == remoteRTS && m.from == from {
+				from.cancellable[m.sendID] = queuedRTS{r, m}
+			}
+		}
+	}
+}
+
+// closeRTS precedes the answer to an RTS.
+func (from *peer) closeRTS(sendID uint32) {
+	if from.openRTS--; from.cancellable != nil {
+		delete(from.cancellable, sendID)
+	}
 }

@@ -92,7 +92,9 @@ func (from *peer) handleRTS(h *wire.Header, stamp []byte) error {
 	size := int(min(h.Size, math.MaxInt))
 	m := p.newMessage(keyOf(h), signature.Signature(h.Signature), size, from, remoteRTS)
 	m.sendID = h.SendID
-	from.openRTS++
+	if from.openRTS++; from.cancellable != nil {
+		from.cancellable[m.sendID] = queuedRTS{to, m}
+	}
 	if p.audit != nil {
 		p.audit.stamps[m] = bytes.Clone(stamp)
 	}

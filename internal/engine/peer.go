@@ -26,6 +26,8 @@ type peer struct {
 
 	finalized finalizeNotices // its ranks that have finalized
 	lost      error
+
+	cancellable map[uint32]queuedRTS // by send ID; nil until the peer first cancels
 }
 
 func (p *Process) peerAt(e placement.Endpoint) *peer {

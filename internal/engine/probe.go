@@ -85,7 +85,9 @@ func (r *Rank) peek(t *Transfer, claim *Message) (Status, bool, error) {
 
 func (r *Rank) claim(claim *Message, m *message) {
 	p := r.process
-	claim.message = m
+	if claim.message = m; m.form == remoteRTS {
+		delete(m.from.cancellable, m.sendID)
+	}
 	p.claimedCredit += m.heldCredit()
 	if p.claims != nil {
 		p.claims[m] = r

@@ -50,7 +50,7 @@ func (op *operation) envelope(kind wire.Kind) wire.Header {
 
 // sendCTS asks for op.size bytes of an RTS. More says that another frame to the peer follows at once.
 func (p *Process) sendCTS(op *operation, from *peer, sendID uint32, more bool) {
-	if from.openRTS--; from.lost != nil {
+	if from.closeRTS(sendID); from.lost != nil {
 		p.fail(op, op.attribute(from.lost))
 		return
 	}

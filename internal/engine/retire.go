@@ -154,7 +154,7 @@ func (r *Rank) drop(m *message) {
 
 // decline gives an RTS back.
 func (to *peer) decline(sendID uint32) {
-	to.openRTS--
+	to.closeRTS(sendID)
 	to.sendCounted(&wire.Header{Kind: wire.CancelAck, SendID: sendID})
 }
 
