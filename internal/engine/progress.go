@@ -120,19 +120,13 @@ func (p *Process) handOver() {
 	}
 }
 
-// streamMoves is how often data must have moved in one wait to be taken for a stream.
-const streamMoves = 8
-
 // spin polls until w is done, or nothing has moved for the spin limit.
 func (p *Process) spin(w *waiter) {
 	p.markPolled()
 	var idleSince, goYielded time.Duration
-	for polls, turns, moves := 0, 0, 0; ; polls++ {
+	for polls, turns := 0, 0; ; polls++ {
 		if p.poll() {
 			polls, idleSince = -1, 0 // not even an oversubscribed poller yields while data moves
-			if moves++; moves >= streamMoves && w.pending > 0 {
-				p.lag(2)
-			}
 		}
 		if p.due.first != nil {
 			p.runContinuations()
@@ -164,18 +158,6 @@ func (p *Process) spin(w *waiter) {
 			p.yieldThread()
 		}
 		p.yieldCore()
-	}
-}
-
-// lag lets a sender get ahead, for about so many latencies of shared memory. A poller
-// that keeps up takes each cache line from the sender just before it is written.
-func (p *Process) lag(latencies int) {
-	const turnsPerLatency = 500
-	if p.pace.pollsPerYield < maxPollsPerYield || len(p.transfers.free) < len(p.transfers.slots) {
-		return
-	}
-	for turn := 0; turn < latencies*turnsPerLatency && p.mu.wanted.Load() == 0; turn++ {
-		continue
 	}
 }
 

@@ -19,23 +19,15 @@ func (p *Process) Wait(request *Request) (Status, error) {
 	return request.Result()
 }
 
-// lagBefore is the fewest requests that take longer to come than a lag lasts.
-const lagBefore = 3
-
 // WaitAll returns when all n requests are complete.
 func (p *Process) WaitAll(n int, at Requests) {
 	p.lock()
 	p.flush()
-	waited := false
 	for i := n - 1; i >= 0; i-- { // the last is likely to complete last, and then one wait is enough
 		if request := at(i); request != nil && (request.op != nil || p.observed()) {
 			if p.wildcardsPend && !p.waitAmong(request, n, at) {
 				break
 			}
-			if waited && i >= lagBefore {
-				p.lag(1)
-			}
-			waited = true
 			p.waitFor(request)
 		}
 	}
