@@ -8,19 +8,21 @@ import "C"
 import (
 	"runtime"
 	"unsafe"
+
+	"github.com/navette-mpi/navette/capi/internal/bind"
 )
 
-func callBack(function, a, b, c, d uintptr) (code int) {
-	return int(C.call_back(C.word(function), C.word(a), C.word(b), C.word(c), C.word(d)))
+func (program) Call(function uintptr, arguments ...uintptr) int {
+	var all C.struct_arguments
+	for i, argument := range arguments {
+		all.words[i] = C.word(argument)
+	}
+	return int(C.call_back(C.word(function), all))
 }
 
 func (program) CopyAttribute(function, object uintptr, keyval int, state, value uintptr) (uintptr, bool, int) {
 	result := C.copy_attribute(C.word(function), C.word(object), C.int(keyval), C.word(state), C.word(value))
 	return uintptr(result.value), result.keep != 0, int(result.code)
-}
-
-func (program) DeleteAttribute(function, object uintptr, keyval int, value, state uintptr) int {
-	return callBack(function, object, uintptr(keyval), value, state)
 }
 
 func (program) Reduce(function uintptr, in, inout unsafe.Pointer, count int, large bool, datatype uintptr) {
@@ -34,21 +36,7 @@ func (program) FileExtent(function, datatype, state uintptr) (extent, code int) 
 	return int(result.bytes), int(result.code)
 }
 
-// Convert serves both twins, since an argument has a whole register either way.
-func (program) Convert(function uintptr, user unsafe.Pointer, datatype uintptr, count int, _ bool, stored unsafe.Pointer, state uintptr) int {
-	defer runtime.KeepAlive(stored)
-	return int(C.convert(C.word(function), C.word(uintptr(user)), C.word(datatype), C.word(count), C.word(uintptr(stored)), C.word(state)))
-}
-
-func (program) QueryRequest(function, state, status uintptr) int {
-	return callBack(function, state, status, 0, 0)
-}
-
-func (program) FreeRequest(function, state uintptr) int { return callBack(function, state, 0, 0, 0) }
-
-func (program) CancelRequest(function, state uintptr, complete bool) int {
-	if complete {
-		return callBack(function, state, 1, 0, 0)
-	}
-	return callBack(function, state, 0, 0, 0)
+func (program) NotifyPeruse(function, handle uintptr, s bind.PeruseSpec, param uintptr) int {
+	return int(C.notify_peruse(C.word(function), C.word(handle), C.word(s.ID), C.word(s.Comm), C.word(s.Buffer), C.int(s.Count),
+		C.word(s.Datatype), C.int(s.Peer), C.int(s.Tag), C.int(s.Operation), C.word(param)))
 }

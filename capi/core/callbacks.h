@@ -1,6 +1,7 @@
 /* Go cannot call a C function through a pointer, so these do it. Addresses come
  * as integers, which cgo does not check. */
 #include "../include/mpi.h"
+#include "../include/peruse.h"
 #include "link.h"
 
 typedef uintptr_t word;
@@ -9,7 +10,11 @@ extern struct navette_services navette_services;
 
 #define CALL_BACK(function, ...) navette_services.call_back(function, (word[NAVETTE_CALLBACK_WORDS]){__VA_ARGS__})
 
-static inline int call_back(word function, word a, word b, word c, word d) { return CALL_BACK(function, a, b, c, d); }
+struct arguments {
+    word words[NAVETTE_CALLBACK_WORDS];
+};
+
+static inline int call_back(word function, struct arguments arguments) { return navette_services.call_back(function, arguments.words); }
 
 struct copied {
     word value;
@@ -38,6 +43,8 @@ static inline struct extent file_extent(word function, word datatype, word state
     return result;
 }
 
-static inline int convert(word function, word user, word datatype, word count, word stored, word state) {
-    return CALL_BACK(function, user, datatype, count, stored, 0, state);
+static inline int notify_peruse(word function, word handle, word id, word comm, word buf, int count, word datatype,
+                                int peer, int tag, int operation, word param) {
+    peruse_comm_spec_t spec = {(MPI_Comm)comm, (void *)buf, count, (MPI_Datatype)datatype, peer, tag, operation};
+    return CALL_BACK(function, handle, id, (word)&spec, param);
 }

@@ -92,7 +92,7 @@ struct navette_state {
     pthread_t main_thread;
     struct navette_services services; /* C writes these */
     struct navette_run run;
-    /* By call: whether it communicates with nobody and touches no request. */
+    /* By call, counted from NAVETTE_CALL_EXTENSIONS: whether it communicates with nobody and touches no request. */
     bool queries[NAVETTE_FUNCTIONS];
     /* The sizes of the predefined datatypes, by handle; zero for other handles. */
     int32_t type_sizes[NAVETTE_PREDEFINED];

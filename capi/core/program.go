@@ -56,7 +56,7 @@ func (p program) Joined(rank int, serial, survives bool) {
 	}
 }
 
-func (p program) PublishQuery(number int) { p.state.queries[number] = true }
+func (p program) PublishQuery(number int) { p.state.queries[number-C.NAVETTE_CALL_EXTENSIONS] = true }
 
 func (p program) Initialized(threadLevel int) {
 	p.state.main_thread = C.pthread_self()

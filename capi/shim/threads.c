@@ -62,9 +62,7 @@ void navette_adopt_thread(void) {
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-bool navette_is_query(int call) {
-    return call >= 0 ? navette_state.queries[call] : call == NAVETTE_CALL_FROMINT || call == NAVETTE_CALL_SHAPE || call == NAVETTE_CALL_PCONTROL || call == NAVETTE_CALL_AT_EXIT;
-}
+bool navette_is_query(int call) { return call >= NAVETTE_CALL_EXTENSIONS && navette_state.queries[call - NAVETTE_CALL_EXTENSIONS]; }
 
 static bool in_lone_call(const struct thread *thread) {
     return thread && thread != &navette_thread && LOAD(thread->place) == INSIDE && !navette_is_query(thread->entry.call);

@@ -53,7 +53,7 @@ func (k *keyval) copier(function, state address) attribute.CopyFunc {
 func (k *keyval) deleter(function, state address) attribute.DeleteFunc {
 	return func(owner, value any) error {
 		if function != MPI_COMM_NULL_DELETE_FN {
-			if code := host.DeleteAttribute(uintptr(function), uintptr(owner.(handle)), k.number, uintptr(value.(address)), uintptr(state)); code != MPI_SUCCESS {
+			if code := host.Call(uintptr(function), uintptr(owner.(handle)), uintptr(k.number), uintptr(value.(address)), uintptr(state)); code != MPI_SUCCESS {
 				return callbackError(code)
 			}
 		}
@@ -150,9 +150,12 @@ func (a *attributed) clearAttributes() error { return a.attributes.Clear(a.handl
 // keeps pointers to them, which is sound because Go never moves a global.
 var environmentAttributes [MPI_UNIVERSE_SIZE - MPI_TAG_UB + 1]int32
 
-func environmentAttribute(number int) *int32 { return &environmentAttributes[number-MPI_TAG_UB] }
-
-func init() { *environmentAttribute(MPI_LASTUSEDCODE) = MPI_ERR_LASTCODE }
+func environmentAttribute(number int) *int32 {
+	if number == MPI_LASTUSEDCODE {
+		return &lastUsed
+	}
+	return &environmentAttributes[number-MPI_TAG_UB]
+}
 
 func mpiCommCreateKeyval(onCopy, onDelete, state address) (int, error) {
 	return createKeyval(attribute.Comm, onCopy, onDelete, state)

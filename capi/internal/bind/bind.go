@@ -1,109 +1,50 @@
-// Package bind is the Go side of the C interface. It converts arguments and
-// keeps what only C has: handles, names, error handlers and callbacks. The
-// meaning of each call lies in the packages that the Go interface uses too.
-//
-// A function named mpiXxx implements MPI_Xxx, its large-count twin and, if it
-// takes a form, its non-blocking and persistent forms. The generator reads its
-// signature and writes the conversions: the results go to the C function's last
-// results, an error to the error handler, and the parameters take the other C
-// arguments in order, as frame.go describes.
 package bind
 
-//go:generate go run ../generate ../../..
-
 import (
-	"sync/atomic"
-	"unsafe"
+	"runtime"
+	"strings"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/source"
 )
 
-// Host is the C program, as this package needs it. Addresses and handles are
-// integers throughout, because many are not valid Go pointers.
-type Host interface {
-	ToolHost
-	SpawnHost
-
-	Getenv(name string) string
-	Allocate(size, alignment int) uintptr // zero if memory is short
-	Release(memory uintptr)
-	FlushStreams()
-	CallAtExit() // has callAtExit dispatched when this process exits
-
-	// These concern the calling thread.
-	InCall() bool // it is the program's, and in an MPI call
-	LastEntry() (number int, caller uintptr)
-	Stack() []source.PC
-	Sleep(woken *atomic.Uint32) // until that is set, and Wake is called
-	Wake(woken *atomic.Uint32)
-
-	ChecksMemory() bool
-	ShowAccess(address uintptr, bytes int, writes bool)
-
-	// These give C what it needs to answer calls by itself.
-	Joined(rank int, serial, survives bool)
-	PublishQuery(number int)
-	Initialized(threadLevel int)
-	Finalized()
-	PublishComm(comm uintptr, rank, size int)
-	WithdrawComm(comm uintptr)
-	PublishType(datatype uintptr, size int)
-	Run() *Run
-
-	// These call the program's functions.
-	CopyAttribute(function, object uintptr, keyval int, state, value uintptr) (copied uintptr, keep bool, code int)
-	DeleteAttribute(function, object uintptr, keyval int, value, state uintptr) (code int)
-	Reduce(function uintptr, in, inout unsafe.Pointer, count int, large bool, datatype uintptr)
-	FileExtent(function, datatype, state uintptr) (extent, code int)
-	Convert(function uintptr, user unsafe.Pointer, datatype uintptr, count int, large bool, stored unsafe.Pointer, state uintptr) (code int)
-	QueryRequest(function, state, status uintptr) (code int)
-	FreeRequest(function, state uintptr) (code int)
-	CancelRequest(function, state uintptr, complete bool) (code int)
-}
-
-var host Host
+//go:generate go run ../generate ../../..
 
 // Attach names the program. It comes before any Dispatch.
 func Attach(h Host) {
-	host, memoryChecked = h, h.ChecksMemory()
+	host = h
+	startMemoryChecks()
 	publishQueries()
-	for named := range datatypeNames {
-		if t := datatypes.find(named); t != nil {
-			host.PublishType(uintptr(named), t.Size())
-		}
-	}
+	PublishTypes()
 }
 
-// An entry is a function of the ABI.
+// An entry is a function of the ABI, or an extension.
 type entry struct {
 	name    string
 	run     func(*Frame) error
 	subject subject
+	query   bool
 }
 
-// These are the NAVETTE_CALL_ constants of link.h.
-const (
-	callFromInt     = -1
-	callNewThread   = -3
-	callOverlap     = -4
-	callAtExit      = -5
-	callShape       = -6
-	callUnsupported = -7
-	callPeruse      = -10
-	callPcontrol    = -11
-	callExtensions  = -100
-	callHandler     = -1
-)
+// A subject is the argument whose error handler answers for a function.
+type subject struct {
+	kind      kind
+	at        position
+	variable  bool // the argument is the address of the handle
+	noHandler bool // errors are only returned, as in the tool interface
+}
 
 // Dispatch runs the call of the given number and returns its error code, or
 // asks C to run an error handler. Caller is the return address in the program.
 func Dispatch(number int, f *Frame, caller uintptr) int {
-	if runs.running && endsRuns(number) {
-		runs.end()
+	if InRun() && !isQuery(number) {
+		EndRun()
 	}
 	if number < 0 {
-		return dispatchOther(number, f, caller)
+		if number > callExtensions {
+			return dispatchOther(number, f, caller)
+		}
+		number = indexOfExtension(number)
 	}
 	e := &entries[number]
 	returned := false
@@ -128,7 +69,22 @@ func Dispatch(number int, f *Frame, caller uintptr) int {
 	return MPI_SUCCESS
 }
 
-// dispatchOther runs the calls that are not in the standard.
+func indexOfExtension(number int) int { return firstExtension + callExtensions - number }
+
+func (e *entry) raise(f *Frame, err error) int {
+	if e.subject.noHandler {
+		return recordError(e.name, err)
+	}
+	h := handle(e.subject.at.int(f))
+	if e.subject.variable {
+		h = address(h).load[handle]()
+	}
+	return Raise(e.name, e.subject.kind, h, err, f)
+}
+
+var errUnsupported = fault.New(fault.UnsupportedOperation, "Navette does not have this extension of another library")
+
+// dispatchOther runs the calls that are not entries.
 func dispatchOther(number int, f *Frame, caller uintptr) int {
 	switch number {
 	case callFromInt:
@@ -142,15 +98,12 @@ func dispatchOther(number int, f *Frame, caller uintptr) int {
 	case callShape:
 		describeShape(f)
 	case callUnsupported:
-		name, _ := f.string(0, "name")
-		return (&entry{name: name}).raise(f, fault.New(fault.UnsupportedOperation, "Navette does not have this extension of another library"))
+		name, _ := f.address(0).string("name")
+		return Raise(name, 0, 0, errUnsupported, f)
 	case callPeruse:
-		return peruseCalls[f[0]](f)
+		return CallPeruse(f)
 	case callPcontrol:
 		pcontrol(f, caller)
-	}
-	if number <= callExtensions {
-		return runExtension(number, f)
 	}
 	return MPI_SUCCESS
 }
@@ -160,7 +113,7 @@ func callName(number int) string {
 	case number >= 0:
 		return entries[number].name
 	case number <= callExtensions:
-		return extensions[callExtensions-number].name
+		return entries[indexOfExtension(number)].name
 	case number == callAtExit:
 		return "exit"
 	}
@@ -169,3 +122,24 @@ func callName(number int) string {
 
 // declined answers for the functions written in C, which cross only to fail.
 func declined(*Frame) error { return fault.New(fault.Arg, "the address for a result is NULL") }
+
+func init() {
+	source.Foreign, source.ForeignStack = currentCall, func() []source.PC { return host.Stack() }
+}
+
+func currentCall() source.Call {
+	number, caller := host.LastEntry()
+	return source.Call{Name: callName(number), PC: source.PC(caller)}
+}
+
+// crash ends the job after a panic, which may have left a lock held. No error
+// handler is asked, since the program could not go on.
+func crash(call string, cause any) {
+	var returns [16]uintptr
+	frames := runtime.CallersFrames(returns[:runtime.Callers(3, returns[:])]) // from the panic on
+	f, more := frames.Next()
+	for more && strings.HasPrefix(f.Function, "runtime.") {
+		f, more = frames.Next()
+	}
+	fail(call, fault.New(fault.Intern, "%v, in the library at %s:%d", cause, f.File, f.Line))
+}

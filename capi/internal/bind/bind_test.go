@@ -51,6 +51,7 @@ func (c *preparedCall) run() int { return Dispatch(c.number, &c.frame, 0) }
 // program stands for C's memory, since a global does not move.
 var program struct {
 	out, in  int32
+	made     handle
 	requests [64]handle
 	statuses [2]status
 	numbers  [8]int32
@@ -98,46 +99,18 @@ func TestZeroArgumentsNeverCrash(t *testing.T) {
 	succeeding := []string{"MPI_Buffer_attach", "MPI_Buffer_attach_c", "MPI_Buffer_flush", "MPI_Free_mem", "MPI_Startall", "MPI_Waitall"}
 	for _, e := range entries {
 		if !slices.Contains(ending, e.name) && !slices.Contains(succeeding, e.name) {
-			if code := prepare(e.name).run(); code == MPI_SUCCESS || !predefinedCode(code) {
+			code := prepare(e.name).run()
+			if _, unknown := codeText(code); code == MPI_SUCCESS || unknown != nil {
 				t.Errorf("%s returns %d", e.name, code)
 			}
 		}
 	}
 }
 
-func TestAddedCodesAreRemovedInOrder(t *testing.T) {
-	class, _ := mpiAddErrorClass()
-	code, _ := mpiAddErrorCode(class)
-	steps := []struct {
-		err  error
-		want int
-	}{
-		{mpiAddErrorString(code, "text"), MPI_SUCCESS},
-		{mpiAddErrorString(MPI_ERR_RANK, "text"), MPI_ERR_ARG},
-		{mpiRemoveErrorClass(class), MPI_ERR_ARG},
-		{mpiRemoveErrorCode(code), MPI_ERR_ARG},
-		{mpiRemoveErrorString(code), MPI_SUCCESS},
-		{mpiRemoveErrorClass(code), MPI_ERR_ARG},
-		{mpiRemoveErrorCode(code), MPI_SUCCESS},
-		{mpiRemoveErrorClass(class), MPI_SUCCESS},
-	}
-	for i, step := range steps {
-		if codeOf(step.err) != step.want {
-			t.Errorf("step %d: %v, want code %d", i, step.err, step.want)
-		}
-	}
-	if last := *environmentAttribute(MPI_LASTUSEDCODE); last != MPI_ERR_LASTCODE {
-		t.Errorf("MPI_LASTUSEDCODE is %d", last)
-	}
-}
-
 func TestFrontEndsLearnTheShapeOfACommunicator(t *testing.T) {
 	program.in, program.out = 1, 0
-	ring, err := mpiCartCreate(communicators.find(MPI_COMM_WORLD), 1, integers{at: addressOf(&program.in)}, integers{at: addressOf(&program.out)}, false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for h, want := range map[handle][]int64{MPI_COMM_WORLD: {0, 1, 0, 0}, ring: {0, 1, 2, 2}, MPI_COMM_NULL: {-1, 0, 0, 0}} {
+	prepare("MPI_Cart_create", world, 1, at(&program.in), at(&program.out), 0, at(&program.made)).run()
+	for h, want := range map[handle][]int64{MPI_COMM_WORLD: {0, 1, 0, 0}, program.made: {0, 1, 2, 2}, MPI_COMM_NULL: {-1, 0, 0, 0}} {
 		f := Frame{int64(h), 9, 9, 9, 9}
 		if code := Dispatch(callShape, &f, 0); code != MPI_SUCCESS || !slices.Equal(f[1:5], want) {
 			t.Errorf("%#x: code %d and %v, want %v", h, code, f[1:5], want)
@@ -148,23 +121,20 @@ func TestFrontEndsLearnTheShapeOfACommunicator(t *testing.T) {
 func TestAnUnsupportedExtensionIsNamed(t *testing.T) {
 	copy(program.name[:], "MPIX_Stream_create")
 	code := Dispatch(callUnsupported, &Frame{at(&program.name)}, 0)
-	if text, _ := errorCodes.text(code); code != MPI_ERR_UNSUPPORTED_OPERATION || !strings.Contains(text, "MPIX_Stream_create") {
+	if text, _ := codeText(code); code != MPI_ERR_UNSUPPORTED_OPERATION || !strings.Contains(text, "MPIX_Stream_create") {
 		t.Errorf("code %d: %s", code, text)
 	}
 }
 
 func TestDarrayTellsABlockOf19FromTheDefault(t *testing.T) {
-	for block, want := range map[int32]int{MPI_DISTRIBUTE_DFLT_DARG: 15, blockOf19: 19} {
-		program.numbers = [8]int32{30, MPI_DISTRIBUTE_BLOCK, block, 2}
-		number := func(i int) integers { return integers{at: addressOf(&program.numbers[i])} }
-		h, err := mpiTypeCreateDarray(false, 2, 0, 1, number(0), number(1), number(2), number(3), MPI_ORDER_C, datatypes.find(MPI_BYTE))
-		if err != nil {
-			t.Fatal(err)
-		}
-		made := datatypes.find(h)
-		err = mpiTypeGetContents(false, made, 8, 0, 0, 1, number(0), integers{}, integers{}, handles{at: addressOf(&program.requests)})
-		if err != nil || made.Size() != want || program.numbers[5] != block {
-			t.Errorf("%d: size %d, contents %v, %v", block, made.Size(), program.numbers, err)
+	for block, want := range map[int32]int32{MPI_DISTRIBUTE_DFLT_DARG: 15, blockOf19: 19} {
+		n := &program.numbers
+		*n = [8]int32{30, MPI_DISTRIBUTE_BLOCK, block, 2}
+		prepare("MPI_Type_create_darray", 2, 0, 1, at(&n[0]), at(&n[1]), at(&n[2]), at(&n[3]), MPI_ORDER_C, int64(MPI_BYTE), at(&program.made)).run()
+		prepare("MPI_Type_size", int64(program.made), at(&program.in)).run()
+		prepare("MPI_Type_get_contents", int64(program.made), 8, 0, 1, at(n), 0, at(&program.made)).run()
+		if program.in != want || n[5] != block {
+			t.Errorf("%d: size %d, contents %v", block, program.in, *n)
 		}
 	}
 }

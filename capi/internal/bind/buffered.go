@@ -55,11 +55,11 @@ func (p *bufferPlace) flush() error {
 	return nil
 }
 
-func (p *bufferPlace) startFlush(c *communicator) (handle, error) {
+func (p *bufferPlace) startFlush(o *owner) (handle, error) {
 	if err := running(); err != nil {
 		return 0, err
 	}
-	h, r := c.newRequest()
+	h, r := o.newRequest()
 	if a := p.Load(); a != nil {
 		ownRank.Begin(&r.Request, "a flush of buffered sends")
 		wait := a.StartFlush()
@@ -72,7 +72,7 @@ func (p *bufferPlace) startFlush(c *communicator) (handle, error) {
 func (c *communicator) sendBuffer() *comm.SendBuffer {
 	a := c.buffer.Load()
 	if a == nil && c.session != nil {
-		a = c.session.owner.buffer.Load()
+		a = c.session.buffer.Load()
 	}
 	if a = cmp.Or(a, processBuffer.Load()); a != nil {
 		return a.SendBuffer
@@ -94,7 +94,7 @@ func mpiBsendInit(to *comm.Side, c *communicator) (handle, error) {
 func mpiBufferAttach(at address, size int) error     { return processBuffer.attach(at, size) }
 func mpiBufferDetach(variable *address) (int, error) { return processBuffer.detach(variable) }
 func mpiBufferFlush() error                          { return processBuffer.flush() }
-func mpiBufferIflush() (handle, error)               { return processBuffer.startFlush(noComm) }
+func mpiBufferIflush() (handle, error)               { return processBuffer.startFlush(noOwner) }
 
 func mpiCommAttachBuffer(c *communicator, at address, size int) error {
 	return c.buffer.attach(at, size)
@@ -105,4 +105,4 @@ func mpiCommDetachBuffer(c *communicator, variable *address) (int, error) {
 }
 
 func mpiCommFlushBuffer(c *communicator) error            { return c.buffer.flush() }
-func mpiCommIflushBuffer(c *communicator) (handle, error) { return c.buffer.startFlush(c) }
+func mpiCommIflushBuffer(c *communicator) (handle, error) { return c.buffer.startFlush(&c.owner) }

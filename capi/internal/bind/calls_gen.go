@@ -7,671 +7,684 @@ import "github.com/navette-mpi/navette/internal/object/comm"
 // Fingerprint identifies the numbering of the entry points.
 const Fingerprint = 0x2c95ef33
 
+const firstExtension = 664
+
 var entries = [...]entry{
-	{"MPI_Abi_get_fortran_booleans", callAbiGetFortranBooleans, subject{}},
-	{"MPI_Abi_get_fortran_info", callAbiGetFortranInfo, subject{}},
-	{"MPI_Abi_get_info", callAbiGetInfo, subject{}},
-	{"MPI_Abi_get_version", declined, subject{}},
-	{"MPI_Abi_set_fortran_booleans", callAbiSetFortranBooleans, subject{}},
-	{"MPI_Abi_set_fortran_info", callAbiSetFortranInfo, subject{}},
-	{"MPI_Abort", callAbort, subject{commArgument, 0}},
-	{"MPI_Finalize", callFinalize, subject{}},
-	{"MPI_Finalized", declined, subject{}},
-	{"MPI_Get_library_version", declined, subject{}},
-	{"MPI_Get_processor_name", declined, subject{}},
-	{"MPI_Get_version", declined, subject{}},
-	{"MPI_Init", callInit, subject{}},
-	{"MPI_Init_thread", callInitThread, subject{}},
-	{"MPI_Initialized", declined, subject{}},
-	{"MPI_Is_thread_main", declined, subject{}},
-	{"MPI_Pcontrol", declined, subject{}},
-	{"MPI_Query_thread", declined, subject{}},
-	{"MPI_Aint_add", declined, subject{}},
-	{"MPI_Aint_diff", declined, subject{}},
-	{"MPI_Wtick", declined, subject{}},
-	{"MPI_Wtime", declined, subject{}},
-	{"MPI_Alloc_mem", callAllocMem, subject{}},
-	{"MPI_Free_mem", callFreeMem, subject{}},
-	{"MPI_Add_error_class", callAddErrorClass, subject{}},
-	{"MPI_Add_error_code", callAddErrorCode, subject{}},
-	{"MPI_Add_error_string", callAddErrorString, subject{}},
-	{"MPI_Comm_call_errhandler", callCommCallErrhandler, subject{commArgument, 0}},
-	{"MPI_Comm_create_errhandler", callCommCreateErrhandler, subject{}},
-	{"MPI_Comm_get_errhandler", callCommGetErrhandler, subject{commArgument, 0}},
-	{"MPI_Comm_set_errhandler", callCommSetErrhandler, subject{commArgument, 0}},
-	{"MPI_Errhandler_free", callErrhandlerFree, subject{}},
-	{"MPI_Error_class", callErrorClass, subject{}},
-	{"MPI_Error_string", callErrorString, subject{}},
-	{"MPI_Remove_error_class", callRemoveErrorClass, subject{}},
-	{"MPI_Remove_error_code", callRemoveErrorCode, subject{}},
-	{"MPI_Remove_error_string", callRemoveErrorString, subject{}},
-	{"MPI_Info_create", callInfoCreate, subject{}},
-	{"MPI_Info_create_env", callInfoCreateEnv, subject{}},
-	{"MPI_Info_delete", callInfoDelete, subject{}},
-	{"MPI_Info_dup", callInfoDup, subject{}},
-	{"MPI_Info_free", callInfoFree, subject{}},
-	{"MPI_Info_get", callInfoGet, subject{}},
-	{"MPI_Info_get_nkeys", callInfoGetNkeys, subject{}},
-	{"MPI_Info_get_nthkey", callInfoGetNthkey, subject{}},
-	{"MPI_Info_get_string", callInfoGetString, subject{}},
-	{"MPI_Info_get_valuelen", callInfoGetValuelen, subject{}},
-	{"MPI_Info_set", callInfoSet, subject{}},
-	{"MPI_Bsend", callBsend, subject{commArgument, 5}},
-	{"MPI_Bsend_c", callBsend, subject{commArgument, 5}},
-	{"MPI_Bsend_init", callBsendInit, subject{commArgument, 5}},
-	{"MPI_Bsend_init_c", callBsendInit, subject{commArgument, 5}},
-	{"MPI_Buffer_attach", callBufferAttach, subject{}},
-	{"MPI_Buffer_attach_c", callBufferAttach, subject{}},
-	{"MPI_Buffer_detach", callBufferDetach, subject{}},
-	{"MPI_Buffer_detach_c", callBufferDetachC, subject{}},
-	{"MPI_Buffer_flush", callBufferFlush, subject{}},
-	{"MPI_Buffer_iflush", callBufferIflush, subject{}},
-	{"MPI_Comm_attach_buffer", callCommAttachBuffer, subject{commArgument, 0}},
-	{"MPI_Comm_attach_buffer_c", callCommAttachBuffer, subject{commArgument, 0}},
-	{"MPI_Comm_detach_buffer", callCommDetachBuffer, subject{commArgument, 0}},
-	{"MPI_Comm_detach_buffer_c", callCommDetachBufferC, subject{commArgument, 0}},
-	{"MPI_Comm_flush_buffer", callCommFlushBuffer, subject{commArgument, 0}},
-	{"MPI_Comm_iflush_buffer", callCommIflushBuffer, subject{commArgument, 0}},
-	{"MPI_Ibsend", callIbsend, subject{commArgument, 5}},
-	{"MPI_Ibsend_c", callIbsend, subject{commArgument, 5}},
-	{"MPI_Improbe", callImprobe, subject{commArgument, 2}},
-	{"MPI_Imrecv", callImrecv, subject{}},
-	{"MPI_Imrecv_c", callImrecv, subject{}},
-	{"MPI_Iprobe", callIprobe, subject{commArgument, 2}},
-	{"MPI_Irecv", callIrecv, subject{commArgument, 5}},
-	{"MPI_Irecv_c", callIrecv, subject{commArgument, 5}},
-	{"MPI_Irsend", callIrsend, subject{commArgument, 5}},
-	{"MPI_Irsend_c", callIrsend, subject{commArgument, 5}},
-	{"MPI_Isend", callIsend, subject{commArgument, 5}},
-	{"MPI_Isend_c", callIsend, subject{commArgument, 5}},
-	{"MPI_Isendrecv", callIsendrecv, subject{commArgument, 10}},
-	{"MPI_Isendrecv_c", callIsendrecv, subject{commArgument, 10}},
-	{"MPI_Isendrecv_replace", callIsendrecvReplace, subject{commArgument, 7}},
-	{"MPI_Isendrecv_replace_c", callIsendrecvReplace, subject{commArgument, 7}},
-	{"MPI_Issend", callIssend, subject{commArgument, 5}},
-	{"MPI_Issend_c", callIssend, subject{commArgument, 5}},
-	{"MPI_Mprobe", callMprobe, subject{commArgument, 2}},
-	{"MPI_Mrecv", callMrecv, subject{}},
-	{"MPI_Mrecv_c", callMrecv, subject{}},
-	{"MPI_Probe", callProbe, subject{commArgument, 2}},
-	{"MPI_Recv", callRecv, subject{commArgument, 5}},
-	{"MPI_Recv_c", callRecv, subject{commArgument, 5}},
-	{"MPI_Recv_init", callRecvInit, subject{commArgument, 5}},
-	{"MPI_Recv_init_c", callRecvInit, subject{commArgument, 5}},
-	{"MPI_Rsend", callRsend, subject{commArgument, 5}},
-	{"MPI_Rsend_c", callRsend, subject{commArgument, 5}},
-	{"MPI_Rsend_init", callRsendInit, subject{commArgument, 5}},
-	{"MPI_Rsend_init_c", callRsendInit, subject{commArgument, 5}},
-	{"MPI_Send", callSend, subject{commArgument, 5}},
-	{"MPI_Send_c", callSend, subject{commArgument, 5}},
-	{"MPI_Send_init", callSendInit, subject{commArgument, 5}},
-	{"MPI_Send_init_c", callSendInit, subject{commArgument, 5}},
-	{"MPI_Sendrecv", callSendrecv, subject{commArgument, 10}},
-	{"MPI_Sendrecv_c", callSendrecv, subject{commArgument, 10}},
-	{"MPI_Sendrecv_replace", callSendrecvReplace, subject{commArgument, 7}},
-	{"MPI_Sendrecv_replace_c", callSendrecvReplace, subject{commArgument, 7}},
-	{"MPI_Ssend", callSsend, subject{commArgument, 5}},
-	{"MPI_Ssend_c", callSsend, subject{commArgument, 5}},
-	{"MPI_Ssend_init", callSsendInit, subject{commArgument, 5}},
-	{"MPI_Ssend_init_c", callSsendInit, subject{commArgument, 5}},
-	{"MPI_Cancel", callCancel, subject{}},
-	{"MPI_Grequest_complete", callGrequestComplete, subject{}},
-	{"MPI_Grequest_start", callGrequestStart, subject{}},
-	{"MPI_Request_free", callRequestFree, subject{}},
-	{"MPI_Request_get_status", callRequestGetStatus, subject{}},
-	{"MPI_Request_get_status_all", callRequestGetStatusAll, subject{}},
-	{"MPI_Request_get_status_any", callRequestGetStatusAny, subject{}},
-	{"MPI_Request_get_status_some", callRequestGetStatusSome, subject{}},
-	{"MPI_Start", callStart, subject{}},
-	{"MPI_Startall", callStartall, subject{}},
-	{"MPI_Status_get_error", callStatusGetError, subject{}},
-	{"MPI_Status_get_source", callStatusGetSource, subject{}},
-	{"MPI_Status_get_tag", callStatusGetTag, subject{}},
-	{"MPI_Status_set_cancelled", callStatusSetCancelled, subject{}},
-	{"MPI_Status_set_error", callStatusSetError, subject{}},
-	{"MPI_Status_set_source", callStatusSetSource, subject{}},
-	{"MPI_Status_set_tag", callStatusSetTag, subject{}},
-	{"MPI_Test", callTest, subject{}},
-	{"MPI_Test_cancelled", callTestCancelled, subject{}},
-	{"MPI_Testall", callTestall, subject{}},
-	{"MPI_Testany", callTestany, subject{}},
-	{"MPI_Testsome", callTestsome, subject{}},
-	{"MPI_Wait", callWait, subject{}},
-	{"MPI_Waitall", callWaitall, subject{}},
-	{"MPI_Waitany", callWaitany, subject{}},
-	{"MPI_Waitsome", callWaitsome, subject{}},
-	{"MPI_Get_address", declined, subject{}},
-	{"MPI_Get_count", callGetCount, subject{}},
-	{"MPI_Get_count_c", callGetCountC, subject{}},
-	{"MPI_Get_elements", callGetElements, subject{}},
-	{"MPI_Get_elements_c", callGetElementsC, subject{}},
-	{"MPI_Get_elements_x", callGetElementsC, subject{}},
-	{"MPI_Pack", callPack, subject{commArgument, 6}},
-	{"MPI_Pack_c", callPackC, subject{commArgument, 6}},
-	{"MPI_Pack_external", callPackExternal, subject{}},
-	{"MPI_Pack_external_c", callPackExternal, subject{}},
-	{"MPI_Pack_external_size", callPackExternalSize, subject{}},
-	{"MPI_Pack_external_size_c", callPackExternalSize, subject{}},
-	{"MPI_Pack_size", callPackSize, subject{commArgument, 2}},
-	{"MPI_Pack_size_c", callPackSizeC, subject{commArgument, 2}},
-	{"MPI_Status_set_elements", callStatusSetElements, subject{}},
-	{"MPI_Status_set_elements_c", callStatusSetElements, subject{}},
-	{"MPI_Status_set_elements_x", callStatusSetElements, subject{}},
-	{"MPI_Type_commit", callTypeCommit, subject{}},
-	{"MPI_Type_contiguous", callTypeContiguous, subject{}},
-	{"MPI_Type_contiguous_c", callTypeContiguousC, subject{}},
-	{"MPI_Type_create_darray", callTypeCreateDarray, subject{}},
-	{"MPI_Type_create_darray_c", callTypeCreateDarrayC, subject{}},
-	{"MPI_Type_create_f90_complex", callTypeCreateF90Complex, subject{}},
-	{"MPI_Type_create_f90_integer", callTypeCreateF90Integer, subject{}},
-	{"MPI_Type_create_f90_real", callTypeCreateF90Real, subject{}},
-	{"MPI_Type_create_hindexed", callTypeCreateHindexed, subject{}},
-	{"MPI_Type_create_hindexed_c", callTypeCreateHindexedC, subject{}},
-	{"MPI_Type_create_hindexed_block", callTypeCreateHindexedBlock, subject{}},
-	{"MPI_Type_create_hindexed_block_c", callTypeCreateHindexedBlockC, subject{}},
-	{"MPI_Type_create_hvector", callTypeCreateHvector, subject{}},
-	{"MPI_Type_create_hvector_c", callTypeCreateHvectorC, subject{}},
-	{"MPI_Type_create_indexed_block", callTypeCreateIndexedBlock, subject{}},
-	{"MPI_Type_create_indexed_block_c", callTypeCreateIndexedBlockC, subject{}},
-	{"MPI_Type_create_resized", callTypeCreateResized, subject{}},
-	{"MPI_Type_create_resized_c", callTypeCreateResizedC, subject{}},
-	{"MPI_Type_create_struct", callTypeCreateStruct, subject{}},
-	{"MPI_Type_create_struct_c", callTypeCreateStructC, subject{}},
-	{"MPI_Type_create_subarray", callTypeCreateSubarray, subject{}},
-	{"MPI_Type_create_subarray_c", callTypeCreateSubarrayC, subject{}},
-	{"MPI_Type_dup", callTypeDup, subject{}},
-	{"MPI_Type_free", callTypeFree, subject{}},
-	{"MPI_Type_get_contents", callTypeGetContents, subject{}},
-	{"MPI_Type_get_contents_c", callTypeGetContentsC, subject{}},
-	{"MPI_Type_get_envelope", callTypeGetEnvelope, subject{}},
-	{"MPI_Type_get_envelope_c", callTypeGetEnvelopeC, subject{}},
-	{"MPI_Type_get_extent", callTypeGetExtent, subject{}},
-	{"MPI_Type_get_extent_c", callTypeGetExtent, subject{}},
-	{"MPI_Type_get_extent_x", callTypeGetExtent, subject{}},
-	{"MPI_Type_get_name", callTypeGetName, subject{}},
-	{"MPI_Type_get_true_extent", callTypeGetTrueExtent, subject{}},
-	{"MPI_Type_get_true_extent_c", callTypeGetTrueExtent, subject{}},
-	{"MPI_Type_get_true_extent_x", callTypeGetTrueExtent, subject{}},
-	{"MPI_Type_get_value_index", callTypeGetValueIndex, subject{}},
-	{"MPI_Type_indexed", callTypeIndexed, subject{}},
-	{"MPI_Type_indexed_c", callTypeIndexedC, subject{}},
-	{"MPI_Type_match_size", callTypeMatchSize, subject{}},
-	{"MPI_Type_set_name", callTypeSetName, subject{}},
-	{"MPI_Type_size", callTypeSize, subject{}},
-	{"MPI_Type_size_c", callTypeSizeC, subject{}},
-	{"MPI_Type_size_x", callTypeSizeC, subject{}},
-	{"MPI_Type_vector", callTypeVector, subject{}},
-	{"MPI_Type_vector_c", callTypeVectorC, subject{}},
-	{"MPI_Unpack", callUnpack, subject{commArgument, 6}},
-	{"MPI_Unpack_c", callUnpackC, subject{commArgument, 6}},
-	{"MPI_Unpack_external", callUnpackExternal, subject{}},
-	{"MPI_Unpack_external_c", callUnpackExternal, subject{}},
-	{"MPI_Op_commutative", callOpCommutative, subject{}},
-	{"MPI_Op_create", callOpCreate, subject{}},
-	{"MPI_Op_create_c", callOpCreateC, subject{}},
-	{"MPI_Op_free", callOpFree, subject{}},
-	{"MPI_Allgather", callAllgather, subject{commArgument, 6}},
-	{"MPI_Allgather_c", callAllgather, subject{commArgument, 6}},
-	{"MPI_Iallgather", callIallgather, subject{commArgument, 6}},
-	{"MPI_Iallgather_c", callIallgather, subject{commArgument, 6}},
-	{"MPI_Allgather_init", callAllgatherInit, subject{commArgument, 6}},
-	{"MPI_Allgather_init_c", callAllgatherInit, subject{commArgument, 6}},
-	{"MPI_Allgatherv", callAllgatherv, subject{commArgument, 7}},
-	{"MPI_Allgatherv_c", callAllgathervC, subject{commArgument, 7}},
-	{"MPI_Iallgatherv", callIallgatherv, subject{commArgument, 7}},
-	{"MPI_Iallgatherv_c", callIallgathervC, subject{commArgument, 7}},
-	{"MPI_Allgatherv_init", callAllgathervInit, subject{commArgument, 7}},
-	{"MPI_Allgatherv_init_c", callAllgathervInitC, subject{commArgument, 7}},
-	{"MPI_Allreduce", callAllreduce, subject{commArgument, 5}},
-	{"MPI_Allreduce_c", callAllreduce, subject{commArgument, 5}},
-	{"MPI_Iallreduce", callIallreduce, subject{commArgument, 5}},
-	{"MPI_Iallreduce_c", callIallreduce, subject{commArgument, 5}},
-	{"MPI_Allreduce_init", callAllreduceInit, subject{commArgument, 5}},
-	{"MPI_Allreduce_init_c", callAllreduceInit, subject{commArgument, 5}},
-	{"MPI_Alltoall", callAlltoall, subject{commArgument, 6}},
-	{"MPI_Alltoall_c", callAlltoall, subject{commArgument, 6}},
-	{"MPI_Ialltoall", callIalltoall, subject{commArgument, 6}},
-	{"MPI_Ialltoall_c", callIalltoall, subject{commArgument, 6}},
-	{"MPI_Alltoall_init", callAlltoallInit, subject{commArgument, 6}},
-	{"MPI_Alltoall_init_c", callAlltoallInit, subject{commArgument, 6}},
-	{"MPI_Alltoallv", callAlltoallv, subject{commArgument, 8}},
-	{"MPI_Alltoallv_c", callAlltoallvC, subject{commArgument, 8}},
-	{"MPI_Ialltoallv", callIalltoallv, subject{commArgument, 8}},
-	{"MPI_Ialltoallv_c", callIalltoallvC, subject{commArgument, 8}},
-	{"MPI_Alltoallv_init", callAlltoallvInit, subject{commArgument, 8}},
-	{"MPI_Alltoallv_init_c", callAlltoallvInitC, subject{commArgument, 8}},
-	{"MPI_Alltoallw", callAlltoallw, subject{commArgument, 8}},
-	{"MPI_Alltoallw_c", callAlltoallwC, subject{commArgument, 8}},
-	{"MPI_Ialltoallw", callIalltoallw, subject{commArgument, 8}},
-	{"MPI_Ialltoallw_c", callIalltoallwC, subject{commArgument, 8}},
-	{"MPI_Alltoallw_init", callAlltoallwInit, subject{commArgument, 8}},
-	{"MPI_Alltoallw_init_c", callAlltoallwInitC, subject{commArgument, 8}},
-	{"MPI_Barrier", callBarrier, subject{commArgument, 0}},
-	{"MPI_Ibarrier", callIbarrier, subject{commArgument, 0}},
-	{"MPI_Barrier_init", callBarrierInit, subject{commArgument, 0}},
-	{"MPI_Bcast", callBcast, subject{commArgument, 4}},
-	{"MPI_Bcast_c", callBcast, subject{commArgument, 4}},
-	{"MPI_Ibcast", callIbcast, subject{commArgument, 4}},
-	{"MPI_Ibcast_c", callIbcast, subject{commArgument, 4}},
-	{"MPI_Bcast_init", callBcastInit, subject{commArgument, 4}},
-	{"MPI_Bcast_init_c", callBcastInit, subject{commArgument, 4}},
-	{"MPI_Exscan", callExscan, subject{commArgument, 5}},
-	{"MPI_Exscan_c", callExscan, subject{commArgument, 5}},
-	{"MPI_Iexscan", callIexscan, subject{commArgument, 5}},
-	{"MPI_Iexscan_c", callIexscan, subject{commArgument, 5}},
-	{"MPI_Exscan_init", callExscanInit, subject{commArgument, 5}},
-	{"MPI_Exscan_init_c", callExscanInit, subject{commArgument, 5}},
-	{"MPI_Gather", callGather, subject{commArgument, 7}},
-	{"MPI_Gather_c", callGather, subject{commArgument, 7}},
-	{"MPI_Igather", callIgather, subject{commArgument, 7}},
-	{"MPI_Igather_c", callIgather, subject{commArgument, 7}},
-	{"MPI_Gather_init", callGatherInit, subject{commArgument, 7}},
-	{"MPI_Gather_init_c", callGatherInit, subject{commArgument, 7}},
-	{"MPI_Gatherv", callGatherv, subject{commArgument, 8}},
-	{"MPI_Gatherv_c", callGathervC, subject{commArgument, 8}},
-	{"MPI_Igatherv", callIgatherv, subject{commArgument, 8}},
-	{"MPI_Igatherv_c", callIgathervC, subject{commArgument, 8}},
-	{"MPI_Gatherv_init", callGathervInit, subject{commArgument, 8}},
-	{"MPI_Gatherv_init_c", callGathervInitC, subject{commArgument, 8}},
-	{"MPI_Neighbor_allgather", callNeighborAllgather, subject{commArgument, 6}},
-	{"MPI_Neighbor_allgather_c", callNeighborAllgather, subject{commArgument, 6}},
-	{"MPI_Ineighbor_allgather", callIneighborAllgather, subject{commArgument, 6}},
-	{"MPI_Ineighbor_allgather_c", callIneighborAllgather, subject{commArgument, 6}},
-	{"MPI_Neighbor_allgather_init", callNeighborAllgatherInit, subject{commArgument, 6}},
-	{"MPI_Neighbor_allgather_init_c", callNeighborAllgatherInit, subject{commArgument, 6}},
-	{"MPI_Neighbor_allgatherv", callNeighborAllgatherv, subject{commArgument, 7}},
-	{"MPI_Neighbor_allgatherv_c", callNeighborAllgathervC, subject{commArgument, 7}},
-	{"MPI_Ineighbor_allgatherv", callIneighborAllgatherv, subject{commArgument, 7}},
-	{"MPI_Ineighbor_allgatherv_c", callIneighborAllgathervC, subject{commArgument, 7}},
-	{"MPI_Neighbor_allgatherv_init", callNeighborAllgathervInit, subject{commArgument, 7}},
-	{"MPI_Neighbor_allgatherv_init_c", callNeighborAllgathervInitC, subject{commArgument, 7}},
-	{"MPI_Neighbor_alltoall", callNeighborAlltoall, subject{commArgument, 6}},
-	{"MPI_Neighbor_alltoall_c", callNeighborAlltoall, subject{commArgument, 6}},
-	{"MPI_Ineighbor_alltoall", callIneighborAlltoall, subject{commArgument, 6}},
-	{"MPI_Ineighbor_alltoall_c", callIneighborAlltoall, subject{commArgument, 6}},
-	{"MPI_Neighbor_alltoall_init", callNeighborAlltoallInit, subject{commArgument, 6}},
-	{"MPI_Neighbor_alltoall_init_c", callNeighborAlltoallInit, subject{commArgument, 6}},
-	{"MPI_Neighbor_alltoallv", callNeighborAlltoallv, subject{commArgument, 8}},
-	{"MPI_Neighbor_alltoallv_c", callNeighborAlltoallvC, subject{commArgument, 8}},
-	{"MPI_Ineighbor_alltoallv", callIneighborAlltoallv, subject{commArgument, 8}},
-	{"MPI_Ineighbor_alltoallv_c", callIneighborAlltoallvC, subject{commArgument, 8}},
-	{"MPI_Neighbor_alltoallv_init", callNeighborAlltoallvInit, subject{commArgument, 8}},
-	{"MPI_Neighbor_alltoallv_init_c", callNeighborAlltoallvInitC, subject{commArgument, 8}},
-	{"MPI_Neighbor_alltoallw", callNeighborAlltoallw, subject{commArgument, 8}},
-	{"MPI_Neighbor_alltoallw_c", callNeighborAlltoallwC, subject{commArgument, 8}},
-	{"MPI_Ineighbor_alltoallw", callIneighborAlltoallw, subject{commArgument, 8}},
-	{"MPI_Ineighbor_alltoallw_c", callIneighborAlltoallwC, subject{commArgument, 8}},
-	{"MPI_Neighbor_alltoallw_init", callNeighborAlltoallwInit, subject{commArgument, 8}},
-	{"MPI_Neighbor_alltoallw_init_c", callNeighborAlltoallwInitC, subject{commArgument, 8}},
-	{"MPI_Reduce", callReduce, subject{commArgument, 6}},
-	{"MPI_Reduce_c", callReduce, subject{commArgument, 6}},
-	{"MPI_Ireduce", callIreduce, subject{commArgument, 6}},
-	{"MPI_Ireduce_c", callIreduce, subject{commArgument, 6}},
-	{"MPI_Reduce_init", callReduceInit, subject{commArgument, 6}},
-	{"MPI_Reduce_init_c", callReduceInit, subject{commArgument, 6}},
-	{"MPI_Reduce_local", callReduceLocal, subject{}},
-	{"MPI_Reduce_local_c", callReduceLocal, subject{}},
-	{"MPI_Reduce_scatter", callReduceScatter, subject{commArgument, 5}},
-	{"MPI_Reduce_scatter_c", callReduceScatterC, subject{commArgument, 5}},
-	{"MPI_Ireduce_scatter", callIreduceScatter, subject{commArgument, 5}},
-	{"MPI_Ireduce_scatter_c", callIreduceScatterC, subject{commArgument, 5}},
-	{"MPI_Reduce_scatter_init", callReduceScatterInit, subject{commArgument, 5}},
-	{"MPI_Reduce_scatter_init_c", callReduceScatterInitC, subject{commArgument, 5}},
-	{"MPI_Reduce_scatter_block", callReduceScatterBlock, subject{commArgument, 5}},
-	{"MPI_Reduce_scatter_block_c", callReduceScatterBlock, subject{commArgument, 5}},
-	{"MPI_Ireduce_scatter_block", callIreduceScatterBlock, subject{commArgument, 5}},
-	{"MPI_Ireduce_scatter_block_c", callIreduceScatterBlock, subject{commArgument, 5}},
-	{"MPI_Reduce_scatter_block_init", callReduceScatterBlockInit, subject{commArgument, 5}},
-	{"MPI_Reduce_scatter_block_init_c", callReduceScatterBlockInit, subject{commArgument, 5}},
-	{"MPI_Scan", callScan, subject{commArgument, 5}},
-	{"MPI_Scan_c", callScan, subject{commArgument, 5}},
-	{"MPI_Iscan", callIscan, subject{commArgument, 5}},
-	{"MPI_Iscan_c", callIscan, subject{commArgument, 5}},
-	{"MPI_Scan_init", callScanInit, subject{commArgument, 5}},
-	{"MPI_Scan_init_c", callScanInit, subject{commArgument, 5}},
-	{"MPI_Scatter", callScatter, subject{commArgument, 7}},
-	{"MPI_Scatter_c", callScatter, subject{commArgument, 7}},
-	{"MPI_Iscatter", callIscatter, subject{commArgument, 7}},
-	{"MPI_Iscatter_c", callIscatter, subject{commArgument, 7}},
-	{"MPI_Scatter_init", callScatterInit, subject{commArgument, 7}},
-	{"MPI_Scatter_init_c", callScatterInit, subject{commArgument, 7}},
-	{"MPI_Scatterv", callScatterv, subject{commArgument, 8}},
-	{"MPI_Scatterv_c", callScattervC, subject{commArgument, 8}},
-	{"MPI_Iscatterv", callIscatterv, subject{commArgument, 8}},
-	{"MPI_Iscatterv_c", callIscattervC, subject{commArgument, 8}},
-	{"MPI_Scatterv_init", callScattervInit, subject{commArgument, 8}},
-	{"MPI_Scatterv_init_c", callScattervInitC, subject{commArgument, 8}},
-	{"MPI_Group_compare", callGroupCompare, subject{}},
-	{"MPI_Group_difference", callGroupDifference, subject{}},
-	{"MPI_Group_excl", callGroupExcl, subject{}},
-	{"MPI_Group_free", callGroupFree, subject{}},
-	{"MPI_Group_incl", callGroupIncl, subject{}},
-	{"MPI_Group_intersection", callGroupIntersection, subject{}},
-	{"MPI_Group_range_excl", callGroupRangeExcl, subject{}},
-	{"MPI_Group_range_incl", callGroupRangeIncl, subject{}},
-	{"MPI_Group_rank", callGroupRank, subject{}},
-	{"MPI_Group_size", callGroupSize, subject{}},
-	{"MPI_Group_translate_ranks", callGroupTranslateRanks, subject{}},
-	{"MPI_Group_union", callGroupUnion, subject{}},
-	{"MPI_Comm_compare", callCommCompare, subject{commArgument, 0}},
-	{"MPI_Comm_create", callCommCreate, subject{commArgument, 0}},
-	{"MPI_Comm_create_from_group", callCommCreateFromGroup, subject{handlerArgument, 3}},
-	{"MPI_Comm_create_group", callCommCreateGroup, subject{commArgument, 0}},
-	{"MPI_Comm_dup", callCommDup, subject{commArgument, 0}},
-	{"MPI_Comm_dup_with_info", callCommDupWithInfo, subject{commArgument, 0}},
-	{"MPI_Comm_free", callCommFree, subject{commVariable, 0}},
-	{"MPI_Comm_get_info", callCommGetInfo, subject{commArgument, 0}},
-	{"MPI_Comm_get_name", callCommGetName, subject{commArgument, 0}},
-	{"MPI_Comm_group", callCommGroup, subject{commArgument, 0}},
-	{"MPI_Comm_idup", callCommIdup, subject{commArgument, 0}},
-	{"MPI_Comm_idup_with_info", callCommIdupWithInfo, subject{commArgument, 0}},
-	{"MPI_Comm_rank", callCommRank, subject{commArgument, 0}},
-	{"MPI_Comm_remote_group", callCommRemoteGroup, subject{commArgument, 0}},
-	{"MPI_Comm_remote_size", callCommRemoteSize, subject{commArgument, 0}},
-	{"MPI_Comm_set_info", callCommSetInfo, subject{commArgument, 0}},
-	{"MPI_Comm_set_name", callCommSetName, subject{commArgument, 0}},
-	{"MPI_Comm_size", callCommSize, subject{commArgument, 0}},
-	{"MPI_Comm_split", callCommSplit, subject{commArgument, 0}},
-	{"MPI_Comm_split_type", callCommSplitType, subject{commArgument, 0}},
-	{"MPI_Comm_test_inter", callCommTestInter, subject{commArgument, 0}},
-	{"MPI_Intercomm_create", callIntercommCreate, subject{commArgument, 0}},
-	{"MPI_Intercomm_create_from_groups", callIntercommCreateFromGroups, subject{handlerArgument, 6}},
-	{"MPI_Intercomm_merge", callIntercommMerge, subject{commArgument, 0}},
-	{"MPI_Attr_delete", callAttrDelete, subject{commArgument, 0}},
-	{"MPI_Attr_get", callAttrGet, subject{commArgument, 0}},
-	{"MPI_Attr_put", callAttrPut, subject{commArgument, 0}},
-	{"MPI_Comm_create_keyval", callCommCreateKeyval, subject{}},
-	{"MPI_Comm_delete_attr", callAttrDelete, subject{commArgument, 0}},
-	{"MPI_Comm_free_keyval", callCommFreeKeyval, subject{}},
-	{"MPI_Comm_get_attr", callAttrGet, subject{commArgument, 0}},
-	{"MPI_Comm_set_attr", callAttrPut, subject{commArgument, 0}},
-	{"MPI_Keyval_create", callKeyvalCreate, subject{}},
-	{"MPI_Keyval_free", callKeyvalFree, subject{}},
-	{"MPI_Type_create_keyval", callTypeCreateKeyval, subject{}},
-	{"MPI_Type_delete_attr", callTypeDeleteAttr, subject{}},
-	{"MPI_Type_free_keyval", callTypeFreeKeyval, subject{}},
-	{"MPI_Type_get_attr", callTypeGetAttr, subject{}},
-	{"MPI_Type_set_attr", callTypeSetAttr, subject{}},
-	{"MPI_Cart_coords", callCartCoords, subject{commArgument, 0}},
-	{"MPI_Cart_create", callCartCreate, subject{commArgument, 0}},
-	{"MPI_Cart_get", callCartGet, subject{commArgument, 0}},
-	{"MPI_Cart_map", callCartMap, subject{commArgument, 0}},
-	{"MPI_Cart_rank", callCartRank, subject{commArgument, 0}},
-	{"MPI_Cart_shift", callCartShift, subject{commArgument, 0}},
-	{"MPI_Cart_sub", callCartSub, subject{commArgument, 0}},
-	{"MPI_Cartdim_get", callCartdimGet, subject{commArgument, 0}},
-	{"MPI_Dims_create", callDimsCreate, subject{}},
-	{"MPI_Dist_graph_create", callDistGraphCreate, subject{commArgument, 0}},
-	{"MPI_Dist_graph_create_adjacent", callDistGraphCreateAdjacent, subject{commArgument, 0}},
-	{"MPI_Dist_graph_neighbors", callDistGraphNeighbors, subject{commArgument, 0}},
-	{"MPI_Dist_graph_neighbors_count", callDistGraphNeighborsCount, subject{commArgument, 0}},
-	{"MPI_Get_hw_resource_info", callGetHwResourceInfo, subject{}},
-	{"MPI_Graph_create", callGraphCreate, subject{commArgument, 0}},
-	{"MPI_Graph_get", callGraphGet, subject{commArgument, 0}},
-	{"MPI_Graph_map", callGraphMap, subject{commArgument, 0}},
-	{"MPI_Graph_neighbors", callGraphNeighbors, subject{commArgument, 0}},
-	{"MPI_Graph_neighbors_count", callGraphNeighborsCount, subject{commArgument, 0}},
-	{"MPI_Graphdims_get", callGraphdimsGet, subject{commArgument, 0}},
-	{"MPI_Topo_test", callTopoTest, subject{commArgument, 0}},
-	{"MPI_Comm_fromint", declined, subject{}},
-	{"MPI_Comm_toint", declined, subject{commArgument, 0}},
-	{"MPI_Errhandler_fromint", declined, subject{}},
-	{"MPI_Errhandler_toint", declined, subject{}},
-	{"MPI_File_fromint", declined, subject{}},
-	{"MPI_File_toint", declined, subject{}},
-	{"MPI_Group_fromint", declined, subject{}},
-	{"MPI_Group_toint", declined, subject{}},
-	{"MPI_Info_fromint", declined, subject{}},
-	{"MPI_Info_toint", declined, subject{}},
-	{"MPI_Message_fromint", declined, subject{}},
-	{"MPI_Message_toint", declined, subject{}},
-	{"MPI_Op_fromint", declined, subject{}},
-	{"MPI_Op_toint", declined, subject{}},
-	{"MPI_Request_fromint", declined, subject{}},
-	{"MPI_Request_toint", declined, subject{}},
-	{"MPI_Session_fromint", declined, subject{}},
-	{"MPI_Session_toint", declined, subject{sessionArgument, 0}},
-	{"MPI_Type_fromint", declined, subject{}},
-	{"MPI_Type_toint", declined, subject{}},
-	{"MPI_Win_fromint", declined, subject{}},
-	{"MPI_Win_toint", declined, subject{windowArgument, 0}},
-	{"MPI_Parrived", callParrived, subject{}},
-	{"MPI_Pready", callPready, subject{}},
-	{"MPI_Pready_list", callPreadyList, subject{}},
-	{"MPI_Pready_range", callPreadyRange, subject{}},
-	{"MPI_Precv_init", callPrecvInit, subject{commArgument, 6}},
-	{"MPI_Precv_init_c", callPrecvInit, subject{commArgument, 6}},
-	{"MPI_Psend_init", callPsendInit, subject{commArgument, 6}},
-	{"MPI_Psend_init_c", callPsendInit, subject{commArgument, 6}},
-	{"MPI_Accumulate", callAccumulate, subject{windowArgument, 8}},
-	{"MPI_Accumulate_c", callAccumulate, subject{windowArgument, 8}},
-	{"MPI_Compare_and_swap", callCompareAndSwap, subject{windowArgument, 6}},
-	{"MPI_Fetch_and_op", callFetchAndOp, subject{windowArgument, 6}},
-	{"MPI_Get", callGet, subject{windowArgument, 7}},
-	{"MPI_Get_c", callGet, subject{windowArgument, 7}},
-	{"MPI_Get_accumulate", callGetAccumulate, subject{windowArgument, 11}},
-	{"MPI_Get_accumulate_c", callGetAccumulate, subject{windowArgument, 11}},
-	{"MPI_Put", callPut, subject{windowArgument, 7}},
-	{"MPI_Put_c", callPut, subject{windowArgument, 7}},
-	{"MPI_Raccumulate", callRaccumulate, subject{windowArgument, 8}},
-	{"MPI_Raccumulate_c", callRaccumulate, subject{windowArgument, 8}},
-	{"MPI_Rget", callRget, subject{windowArgument, 7}},
-	{"MPI_Rget_c", callRget, subject{windowArgument, 7}},
-	{"MPI_Rget_accumulate", callRgetAccumulate, subject{windowArgument, 11}},
-	{"MPI_Rget_accumulate_c", callRgetAccumulate, subject{windowArgument, 11}},
-	{"MPI_Rput", callRput, subject{windowArgument, 7}},
-	{"MPI_Rput_c", callRput, subject{windowArgument, 7}},
-	{"MPI_Win_allocate", callWinAllocate, subject{commArgument, 3}},
-	{"MPI_Win_allocate_c", callWinAllocate, subject{commArgument, 3}},
-	{"MPI_Win_allocate_shared", callWinAllocateShared, subject{commArgument, 3}},
-	{"MPI_Win_allocate_shared_c", callWinAllocateShared, subject{commArgument, 3}},
-	{"MPI_Win_attach", callWinAttach, subject{windowArgument, 0}},
-	{"MPI_Win_call_errhandler", callWinCallErrhandler, subject{windowArgument, 0}},
-	{"MPI_Win_complete", callWinComplete, subject{windowArgument, 0}},
-	{"MPI_Win_create", callWinCreate, subject{commArgument, 4}},
-	{"MPI_Win_create_c", callWinCreate, subject{commArgument, 4}},
-	{"MPI_Win_create_dynamic", callWinCreateDynamic, subject{commArgument, 1}},
-	{"MPI_Win_create_errhandler", callWinCreateErrhandler, subject{}},
-	{"MPI_Win_create_keyval", callWinCreateKeyval, subject{}},
-	{"MPI_Win_delete_attr", callWinDeleteAttr, subject{windowArgument, 0}},
-	{"MPI_Win_detach", callWinDetach, subject{windowArgument, 0}},
-	{"MPI_Win_fence", callWinFence, subject{windowArgument, 1}},
-	{"MPI_Win_flush", callWinFlush, subject{windowArgument, 1}},
-	{"MPI_Win_flush_all", callWinFlushAll, subject{windowArgument, 0}},
-	{"MPI_Win_flush_local", callWinFlushLocal, subject{windowArgument, 1}},
-	{"MPI_Win_flush_local_all", callWinFlushLocalAll, subject{windowArgument, 0}},
-	{"MPI_Win_free", callWinFree, subject{windowVariable, 0}},
-	{"MPI_Win_free_keyval", callWinFreeKeyval, subject{}},
-	{"MPI_Win_get_attr", callWinGetAttr, subject{windowArgument, 0}},
-	{"MPI_Win_get_errhandler", callWinGetErrhandler, subject{windowArgument, 0}},
-	{"MPI_Win_get_group", callWinGetGroup, subject{windowArgument, 0}},
-	{"MPI_Win_get_info", callWinGetInfo, subject{windowArgument, 0}},
-	{"MPI_Win_get_name", callWinGetName, subject{windowArgument, 0}},
-	{"MPI_Win_lock", callWinLock, subject{windowArgument, 3}},
-	{"MPI_Win_lock_all", callWinLockAll, subject{windowArgument, 1}},
-	{"MPI_Win_post", callWinPost, subject{windowArgument, 2}},
-	{"MPI_Win_set_attr", callWinSetAttr, subject{windowArgument, 0}},
-	{"MPI_Win_set_errhandler", callWinSetErrhandler, subject{windowArgument, 0}},
-	{"MPI_Win_set_info", callWinSetInfo, subject{windowArgument, 0}},
-	{"MPI_Win_set_name", callWinSetName, subject{windowArgument, 0}},
-	{"MPI_Win_shared_query", callWinSharedQuery, subject{windowArgument, 0}},
-	{"MPI_Win_shared_query_c", callWinSharedQueryC, subject{windowArgument, 0}},
-	{"MPI_Win_start", callWinStart, subject{windowArgument, 2}},
-	{"MPI_Win_sync", callWinSync, subject{windowArgument, 0}},
-	{"MPI_Win_test", callWinTest, subject{windowArgument, 0}},
-	{"MPI_Win_unlock", callWinUnlock, subject{windowArgument, 1}},
-	{"MPI_Win_unlock_all", callWinUnlockAll, subject{windowArgument, 0}},
-	{"MPI_Win_wait", callWinWait, subject{windowArgument, 0}},
-	{"MPI_File_call_errhandler", callFileCallErrhandler, subject{fileArgument, 0}},
-	{"MPI_File_close", callFileClose, subject{fileVariable, 0}},
-	{"MPI_File_create_errhandler", callFileCreateErrhandler, subject{noFile, 0}},
-	{"MPI_File_delete", callFileDelete, subject{noFile, 0}},
-	{"MPI_File_get_amode", callFileGetAmode, subject{fileArgument, 0}},
-	{"MPI_File_get_atomicity", callFileGetAtomicity, subject{fileArgument, 0}},
-	{"MPI_File_get_byte_offset", callFileGetByteOffset, subject{fileArgument, 0}},
-	{"MPI_File_get_errhandler", callFileGetErrhandler, subject{fileArgument, 0}},
-	{"MPI_File_get_group", callFileGetGroup, subject{fileArgument, 0}},
-	{"MPI_File_get_info", callFileGetInfo, subject{fileArgument, 0}},
-	{"MPI_File_get_position", callFileGetPosition, subject{fileArgument, 0}},
-	{"MPI_File_get_position_shared", callFileGetPositionShared, subject{fileArgument, 0}},
-	{"MPI_File_get_size", callFileGetSize, subject{fileArgument, 0}},
-	{"MPI_File_get_type_extent", callFileGetTypeExtent, subject{fileArgument, 0}},
-	{"MPI_File_get_type_extent_c", callFileGetTypeExtent, subject{fileArgument, 0}},
-	{"MPI_File_get_view", callFileGetView, subject{fileArgument, 0}},
-	{"MPI_File_iread", callFileIread, subject{fileArgument, 0}},
-	{"MPI_File_iread_c", callFileIread, subject{fileArgument, 0}},
-	{"MPI_File_iread_all", callFileIreadAll, subject{fileArgument, 0}},
-	{"MPI_File_iread_all_c", callFileIreadAll, subject{fileArgument, 0}},
-	{"MPI_File_iread_at", callFileIreadAt, subject{fileArgument, 0}},
-	{"MPI_File_iread_at_c", callFileIreadAt, subject{fileArgument, 0}},
-	{"MPI_File_iread_at_all", callFileIreadAtAll, subject{fileArgument, 0}},
-	{"MPI_File_iread_at_all_c", callFileIreadAtAll, subject{fileArgument, 0}},
-	{"MPI_File_iread_shared", callFileIreadShared, subject{fileArgument, 0}},
-	{"MPI_File_iread_shared_c", callFileIreadShared, subject{fileArgument, 0}},
-	{"MPI_File_iwrite", callFileIwrite, subject{fileArgument, 0}},
-	{"MPI_File_iwrite_c", callFileIwrite, subject{fileArgument, 0}},
-	{"MPI_File_iwrite_all", callFileIwriteAll, subject{fileArgument, 0}},
-	{"MPI_File_iwrite_all_c", callFileIwriteAll, subject{fileArgument, 0}},
-	{"MPI_File_iwrite_at", callFileIwriteAt, subject{fileArgument, 0}},
-	{"MPI_File_iwrite_at_c", callFileIwriteAt, subject{fileArgument, 0}},
-	{"MPI_File_iwrite_at_all", callFileIwriteAtAll, subject{fileArgument, 0}},
-	{"MPI_File_iwrite_at_all_c", callFileIwriteAtAll, subject{fileArgument, 0}},
-	{"MPI_File_iwrite_shared", callFileIwriteShared, subject{fileArgument, 0}},
-	{"MPI_File_iwrite_shared_c", callFileIwriteShared, subject{fileArgument, 0}},
-	{"MPI_File_open", callFileOpen, subject{noFile, 0}},
-	{"MPI_File_preallocate", callFilePreallocate, subject{fileArgument, 0}},
-	{"MPI_File_read", callFileRead, subject{fileArgument, 0}},
-	{"MPI_File_read_c", callFileRead, subject{fileArgument, 0}},
-	{"MPI_File_read_all", callFileReadAll, subject{fileArgument, 0}},
-	{"MPI_File_read_all_c", callFileReadAll, subject{fileArgument, 0}},
-	{"MPI_File_read_all_begin", callFileReadAllBegin, subject{fileArgument, 0}},
-	{"MPI_File_read_all_begin_c", callFileReadAllBegin, subject{fileArgument, 0}},
-	{"MPI_File_read_all_end", callFileReadAllEnd, subject{fileArgument, 0}},
-	{"MPI_File_read_at", callFileReadAt, subject{fileArgument, 0}},
-	{"MPI_File_read_at_c", callFileReadAt, subject{fileArgument, 0}},
-	{"MPI_File_read_at_all", callFileReadAtAll, subject{fileArgument, 0}},
-	{"MPI_File_read_at_all_c", callFileReadAtAll, subject{fileArgument, 0}},
-	{"MPI_File_read_at_all_begin", callFileReadAtAllBegin, subject{fileArgument, 0}},
-	{"MPI_File_read_at_all_begin_c", callFileReadAtAllBegin, subject{fileArgument, 0}},
-	{"MPI_File_read_at_all_end", callFileReadAtAllEnd, subject{fileArgument, 0}},
-	{"MPI_File_read_ordered", callFileReadOrdered, subject{fileArgument, 0}},
-	{"MPI_File_read_ordered_c", callFileReadOrdered, subject{fileArgument, 0}},
-	{"MPI_File_read_ordered_begin", callFileReadOrderedBegin, subject{fileArgument, 0}},
-	{"MPI_File_read_ordered_begin_c", callFileReadOrderedBegin, subject{fileArgument, 0}},
-	{"MPI_File_read_ordered_end", callFileReadOrderedEnd, subject{fileArgument, 0}},
-	{"MPI_File_read_shared", callFileReadShared, subject{fileArgument, 0}},
-	{"MPI_File_read_shared_c", callFileReadShared, subject{fileArgument, 0}},
-	{"MPI_File_seek", callFileSeek, subject{fileArgument, 0}},
-	{"MPI_File_seek_shared", callFileSeekShared, subject{fileArgument, 0}},
-	{"MPI_File_set_atomicity", callFileSetAtomicity, subject{fileArgument, 0}},
-	{"MPI_File_set_errhandler", callFileSetErrhandler, subject{fileArgument, 0}},
-	{"MPI_File_set_info", callFileSetInfo, subject{fileArgument, 0}},
-	{"MPI_File_set_size", callFileSetSize, subject{fileArgument, 0}},
-	{"MPI_File_set_view", callFileSetView, subject{fileArgument, 0}},
-	{"MPI_File_sync", callFileSync, subject{fileArgument, 0}},
-	{"MPI_File_write", callFileWrite, subject{fileArgument, 0}},
-	{"MPI_File_write_c", callFileWrite, subject{fileArgument, 0}},
-	{"MPI_File_write_all", callFileWriteAll, subject{fileArgument, 0}},
-	{"MPI_File_write_all_c", callFileWriteAll, subject{fileArgument, 0}},
-	{"MPI_File_write_all_begin", callFileWriteAllBegin, subject{fileArgument, 0}},
-	{"MPI_File_write_all_begin_c", callFileWriteAllBegin, subject{fileArgument, 0}},
-	{"MPI_File_write_all_end", callFileWriteAllEnd, subject{fileArgument, 0}},
-	{"MPI_File_write_at", callFileWriteAt, subject{fileArgument, 0}},
-	{"MPI_File_write_at_c", callFileWriteAt, subject{fileArgument, 0}},
-	{"MPI_File_write_at_all", callFileWriteAtAll, subject{fileArgument, 0}},
-	{"MPI_File_write_at_all_c", callFileWriteAtAll, subject{fileArgument, 0}},
-	{"MPI_File_write_at_all_begin", callFileWriteAtAllBegin, subject{fileArgument, 0}},
-	{"MPI_File_write_at_all_begin_c", callFileWriteAtAllBegin, subject{fileArgument, 0}},
-	{"MPI_File_write_at_all_end", callFileWriteAtAllEnd, subject{fileArgument, 0}},
-	{"MPI_File_write_ordered", callFileWriteOrdered, subject{fileArgument, 0}},
-	{"MPI_File_write_ordered_c", callFileWriteOrdered, subject{fileArgument, 0}},
-	{"MPI_File_write_ordered_begin", callFileWriteOrderedBegin, subject{fileArgument, 0}},
-	{"MPI_File_write_ordered_begin_c", callFileWriteOrderedBegin, subject{fileArgument, 0}},
-	{"MPI_File_write_ordered_end", callFileWriteOrderedEnd, subject{fileArgument, 0}},
-	{"MPI_File_write_shared", callFileWriteShared, subject{fileArgument, 0}},
-	{"MPI_File_write_shared_c", callFileWriteShared, subject{fileArgument, 0}},
-	{"MPI_Register_datarep", callRegisterDatarep, subject{noFile, 0}},
-	{"MPI_Register_datarep_c", callRegisterDatarepC, subject{noFile, 0}},
-	{"MPI_Close_port", callClosePort, subject{}},
-	{"MPI_Comm_accept", callCommAccept, subject{commArgument, 3}},
-	{"MPI_Comm_connect", callCommConnect, subject{commArgument, 3}},
-	{"MPI_Comm_disconnect", callCommDisconnect, subject{commVariable, 0}},
-	{"MPI_Comm_get_parent", callCommGetParent, subject{}},
-	{"MPI_Comm_join", callCommJoin, subject{}},
-	{"MPI_Comm_spawn", callCommSpawn, subject{commArgument, 5}},
-	{"MPI_Comm_spawn_multiple", callCommSpawnMultiple, subject{commArgument, 6}},
-	{"MPI_Lookup_name", callLookupName, subject{}},
-	{"MPI_Open_port", callOpenPort, subject{}},
-	{"MPI_Publish_name", callPublishName, subject{}},
-	{"MPI_Unpublish_name", callUnpublishName, subject{}},
-	{"MPI_Group_from_session_pset", callGroupFromSessionPset, subject{sessionArgument, 0}},
-	{"MPI_Session_attach_buffer", callSessionAttachBuffer, subject{sessionArgument, 0}},
-	{"MPI_Session_attach_buffer_c", callSessionAttachBuffer, subject{sessionArgument, 0}},
-	{"MPI_Session_call_errhandler", callSessionCallErrhandler, subject{sessionArgument, 0}},
-	{"MPI_Session_create_errhandler", callSessionCreateErrhandler, subject{}},
-	{"MPI_Session_detach_buffer", callSessionDetachBuffer, subject{sessionArgument, 0}},
-	{"MPI_Session_detach_buffer_c", callSessionDetachBufferC, subject{sessionArgument, 0}},
-	{"MPI_Session_finalize", callSessionFinalize, subject{sessionVariable, 0}},
-	{"MPI_Session_flush_buffer", callSessionFlushBuffer, subject{sessionArgument, 0}},
-	{"MPI_Session_get_errhandler", callSessionGetErrhandler, subject{sessionArgument, 0}},
-	{"MPI_Session_get_info", callSessionGetInfo, subject{sessionArgument, 0}},
-	{"MPI_Session_get_nth_pset", callSessionGetNthPset, subject{sessionArgument, 0}},
-	{"MPI_Session_get_num_psets", callSessionGetNumPsets, subject{sessionArgument, 0}},
-	{"MPI_Session_get_pset_info", callSessionGetPsetInfo, subject{sessionArgument, 0}},
-	{"MPI_Session_iflush_buffer", callSessionIflushBuffer, subject{sessionArgument, 0}},
-	{"MPI_Session_init", callSessionInit, subject{handlerArgument, 1}},
-	{"MPI_Session_set_errhandler", callSessionSetErrhandler, subject{sessionArgument, 0}},
-	{"MPI_T_category_changed", callTCategoryChanged, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_categories", callTCategoryGetCategories, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_cvars", callTCategoryGetCvars, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_events", callTCategoryGetEvents, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_index", callTCategoryGetIndex, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_info", callTCategoryGetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_num", callTCategoryGetNum, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_num_events", callTCategoryGetNumEvents, subject{returnsErrors, 0}},
-	{"MPI_T_category_get_pvars", callTCategoryGetPvars, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_get_index", callTCvarGetIndex, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_get_info", callTCvarGetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_get_num", callTCvarGetNum, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_handle_alloc", callTCvarHandleAlloc, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_handle_free", callTCvarHandleFree, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_read", callTCvarRead, subject{returnsErrors, 0}},
-	{"MPI_T_cvar_write", callTCvarWrite, subject{returnsErrors, 0}},
-	{"MPI_T_enum_get_info", callTEnumGetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_enum_get_item", callTEnumGetItem, subject{returnsErrors, 0}},
-	{"MPI_T_event_callback_get_info", callTEventCallbackGetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_event_callback_set_info", callTEventCallbackSetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_event_copy", callTEventCopy, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_index", callTEventGetIndex, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_info", callTEventGetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_num", callTEventGetNum, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_source", callTEventGetSource, subject{returnsErrors, 0}},
-	{"MPI_T_event_get_timestamp", callTEventGetTimestamp, subject{returnsErrors, 0}},
-	{"MPI_T_event_handle_alloc", callTEventHandleAlloc, subject{returnsErrors, 0}},
-	{"MPI_T_event_handle_free", callTEventHandleFree, subject{returnsErrors, 0}},
-	{"MPI_T_event_handle_get_info", callTEventHandleGetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_event_handle_set_info", callTEventHandleSetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_event_read", callTEventRead, subject{returnsErrors, 0}},
-	{"MPI_T_event_register_callback", callTEventRegisterCallback, subject{returnsErrors, 0}},
-	{"MPI_T_event_set_dropped_handler", callTEventSetDroppedHandler, subject{returnsErrors, 0}},
-	{"MPI_T_finalize", callTFinalize, subject{returnsErrors, 0}},
-	{"MPI_T_init_thread", callTInitThread, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_get_index", callTPvarGetIndex, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_get_info", callTPvarGetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_get_num", callTPvarGetNum, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_handle_alloc", callTPvarHandleAlloc, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_handle_free", callTPvarHandleFree, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_read", callTPvarRead, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_readreset", callTPvarReadreset, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_reset", callTPvarReset, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_session_create", callTPvarSessionCreate, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_session_free", callTPvarSessionFree, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_start", callTPvarStart, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_stop", callTPvarStop, subject{returnsErrors, 0}},
-	{"MPI_T_pvar_write", callTPvarWrite, subject{returnsErrors, 0}},
-	{"MPI_T_source_get_info", callTSourceGetInfo, subject{returnsErrors, 0}},
-	{"MPI_T_source_get_num", callTSourceGetNum, subject{returnsErrors, 0}},
-	{"MPI_T_source_get_timestamp", callTSourceGetTimestamp, subject{returnsErrors, 0}},
+	{"MPI_Abi_get_fortran_booleans", callAbiGetFortranBooleans, subject{}, true},
+	{"MPI_Abi_get_fortran_info", callAbiGetFortranInfo, subject{}, true},
+	{"MPI_Abi_get_info", callAbiGetInfo, subject{}, true},
+	{"MPI_Abi_get_version", declined, subject{}, true},
+	{"MPI_Abi_set_fortran_booleans", callAbiSetFortranBooleans, subject{}, true},
+	{"MPI_Abi_set_fortran_info", callAbiSetFortranInfo, subject{}, true},
+	{"MPI_Abort", callAbort, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Finalize", callFinalize, subject{}, false},
+	{"MPI_Finalized", declined, subject{}, false},
+	{"MPI_Get_library_version", declined, subject{}, false},
+	{"MPI_Get_processor_name", declined, subject{}, false},
+	{"MPI_Get_version", declined, subject{}, false},
+	{"MPI_Init", callInit, subject{}, false},
+	{"MPI_Init_thread", callInitThread, subject{}, false},
+	{"MPI_Initialized", declined, subject{}, false},
+	{"MPI_Is_thread_main", declined, subject{}, false},
+	{"MPI_Pcontrol", declined, subject{}, false},
+	{"MPI_Query_thread", declined, subject{}, false},
+	{"MPI_Aint_add", declined, subject{}, false},
+	{"MPI_Aint_diff", declined, subject{}, false},
+	{"MPI_Wtick", declined, subject{}, false},
+	{"MPI_Wtime", declined, subject{}, false},
+	{"MPI_Alloc_mem", callAllocMem, subject{}, true},
+	{"MPI_Free_mem", callFreeMem, subject{}, true},
+	{"MPI_Add_error_class", callAddErrorClass, subject{}, false},
+	{"MPI_Add_error_code", callAddErrorCode, subject{}, false},
+	{"MPI_Add_error_string", callAddErrorString, subject{}, false},
+	{"MPI_Comm_call_errhandler", callCommCallErrhandler, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_create_errhandler", callCommCreateErrhandler, subject{}, false},
+	{"MPI_Comm_get_errhandler", callCommGetErrhandler, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_set_errhandler", callCommSetErrhandler, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Errhandler_free", callErrhandlerFree, subject{}, false},
+	{"MPI_Error_class", callErrorClass, subject{}, true},
+	{"MPI_Error_string", callErrorString, subject{}, true},
+	{"MPI_Remove_error_class", callRemoveErrorClass, subject{}, false},
+	{"MPI_Remove_error_code", callRemoveErrorCode, subject{}, false},
+	{"MPI_Remove_error_string", callRemoveErrorString, subject{}, false},
+	{"MPI_Info_create", callInfoCreate, subject{}, true},
+	{"MPI_Info_create_env", callInfoCreateEnv, subject{}, true},
+	{"MPI_Info_delete", callInfoDelete, subject{}, true},
+	{"MPI_Info_dup", callInfoDup, subject{}, true},
+	{"MPI_Info_free", callInfoFree, subject{}, true},
+	{"MPI_Info_get", callInfoGet, subject{}, true},
+	{"MPI_Info_get_nkeys", callInfoGetNkeys, subject{}, true},
+	{"MPI_Info_get_nthkey", callInfoGetNthkey, subject{}, true},
+	{"MPI_Info_get_string", callInfoGetString, subject{}, true},
+	{"MPI_Info_get_valuelen", callInfoGetValuelen, subject{}, true},
+	{"MPI_Info_set", callInfoSet, subject{}, true},
+	{"MPI_Bsend", callBsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Bsend_c", callBsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Bsend_init", callBsendInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Bsend_init_c", callBsendInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Buffer_attach", callBufferAttach, subject{}, false},
+	{"MPI_Buffer_attach_c", callBufferAttach, subject{}, false},
+	{"MPI_Buffer_detach", callBufferDetach, subject{}, false},
+	{"MPI_Buffer_detach_c", callBufferDetachC, subject{}, false},
+	{"MPI_Buffer_flush", callBufferFlush, subject{}, false},
+	{"MPI_Buffer_iflush", callBufferIflush, subject{}, false},
+	{"MPI_Comm_attach_buffer", callCommAttachBuffer, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_attach_buffer_c", callCommAttachBuffer, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_detach_buffer", callCommDetachBuffer, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_detach_buffer_c", callCommDetachBufferC, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_flush_buffer", callCommFlushBuffer, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_iflush_buffer", callCommIflushBuffer, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Ibsend", callIbsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Ibsend_c", callIbsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Improbe", callImprobe, subject{kind: commKind, at: 3, variable: false}, false},
+	{"MPI_Imrecv", callImrecv, subject{}, false},
+	{"MPI_Imrecv_c", callImrecv, subject{}, false},
+	{"MPI_Iprobe", callIprobe, subject{kind: commKind, at: 3, variable: false}, false},
+	{"MPI_Irecv", callIrecv, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Irecv_c", callIrecv, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Irsend", callIrsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Irsend_c", callIrsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Isend", callIsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Isend_c", callIsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Isendrecv", callIsendrecv, subject{kind: commKind, at: 11, variable: false}, false},
+	{"MPI_Isendrecv_c", callIsendrecv, subject{kind: commKind, at: 11, variable: false}, false},
+	{"MPI_Isendrecv_replace", callIsendrecvReplace, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Isendrecv_replace_c", callIsendrecvReplace, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Issend", callIssend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Issend_c", callIssend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Mprobe", callMprobe, subject{kind: commKind, at: 3, variable: false}, false},
+	{"MPI_Mrecv", callMrecv, subject{}, false},
+	{"MPI_Mrecv_c", callMrecv, subject{}, false},
+	{"MPI_Probe", callProbe, subject{kind: commKind, at: 3, variable: false}, false},
+	{"MPI_Recv", callRecv, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Recv_c", callRecv, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Recv_init", callRecvInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Recv_init_c", callRecvInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Rsend", callRsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Rsend_c", callRsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Rsend_init", callRsendInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Rsend_init_c", callRsendInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Send", callSend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Send_c", callSend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Send_init", callSendInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Send_init_c", callSendInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Sendrecv", callSendrecv, subject{kind: commKind, at: 11, variable: false}, false},
+	{"MPI_Sendrecv_c", callSendrecv, subject{kind: commKind, at: 11, variable: false}, false},
+	{"MPI_Sendrecv_replace", callSendrecvReplace, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Sendrecv_replace_c", callSendrecvReplace, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Ssend", callSsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Ssend_c", callSsend, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Ssend_init", callSsendInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Ssend_init_c", callSsendInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Cancel", callCancel, subject{}, false},
+	{"MPI_Grequest_complete", callGrequestComplete, subject{}, true},
+	{"MPI_Grequest_start", callGrequestStart, subject{}, false},
+	{"MPI_Request_free", callRequestFree, subject{}, false},
+	{"MPI_Request_get_status", callRequestGetStatus, subject{}, false},
+	{"MPI_Request_get_status_all", callRequestGetStatusAll, subject{}, false},
+	{"MPI_Request_get_status_any", callRequestGetStatusAny, subject{}, false},
+	{"MPI_Request_get_status_some", callRequestGetStatusSome, subject{}, false},
+	{"MPI_Start", callStart, subject{}, false},
+	{"MPI_Startall", callStartall, subject{}, false},
+	{"MPI_Status_get_error", callStatusGetError, subject{}, true},
+	{"MPI_Status_get_source", callStatusGetSource, subject{}, true},
+	{"MPI_Status_get_tag", callStatusGetTag, subject{}, true},
+	{"MPI_Status_set_cancelled", callStatusSetCancelled, subject{}, true},
+	{"MPI_Status_set_error", callStatusSetError, subject{}, true},
+	{"MPI_Status_set_source", callStatusSetSource, subject{}, true},
+	{"MPI_Status_set_tag", callStatusSetTag, subject{}, true},
+	{"MPI_Test", callTest, subject{}, false},
+	{"MPI_Test_cancelled", callTestCancelled, subject{}, true},
+	{"MPI_Testall", callTestall, subject{}, false},
+	{"MPI_Testany", callTestany, subject{}, false},
+	{"MPI_Testsome", callTestsome, subject{}, false},
+	{"MPI_Wait", callWait, subject{}, false},
+	{"MPI_Waitall", callWaitall, subject{}, false},
+	{"MPI_Waitany", callWaitany, subject{}, false},
+	{"MPI_Waitsome", callWaitsome, subject{}, false},
+	{"MPI_Get_address", declined, subject{}, false},
+	{"MPI_Get_count", callGetCount, subject{}, true},
+	{"MPI_Get_count_c", callGetCountC, subject{}, true},
+	{"MPI_Get_elements", callGetElements, subject{}, true},
+	{"MPI_Get_elements_c", callGetElementsC, subject{}, true},
+	{"MPI_Get_elements_x", callGetElementsC, subject{}, true},
+	{"MPI_Pack", callPack, subject{kind: commKind, at: 7, variable: false}, true},
+	{"MPI_Pack_c", callPackC, subject{kind: commKind, at: 7, variable: false}, true},
+	{"MPI_Pack_external", callPackExternal, subject{}, true},
+	{"MPI_Pack_external_c", callPackExternal, subject{}, true},
+	{"MPI_Pack_external_size", callPackExternalSize, subject{}, true},
+	{"MPI_Pack_external_size_c", callPackExternalSize, subject{}, true},
+	{"MPI_Pack_size", callPackSize, subject{kind: commKind, at: 3, variable: false}, true},
+	{"MPI_Pack_size_c", callPackSizeC, subject{kind: commKind, at: 3, variable: false}, true},
+	{"MPI_Status_set_elements", callStatusSetElements, subject{}, true},
+	{"MPI_Status_set_elements_c", callStatusSetElements, subject{}, true},
+	{"MPI_Status_set_elements_x", callStatusSetElements, subject{}, true},
+	{"MPI_Type_commit", callTypeCommit, subject{}, true},
+	{"MPI_Type_contiguous", callTypeContiguous, subject{}, true},
+	{"MPI_Type_contiguous_c", callTypeContiguousC, subject{}, true},
+	{"MPI_Type_create_darray", callTypeCreateDarray, subject{}, true},
+	{"MPI_Type_create_darray_c", callTypeCreateDarrayC, subject{}, true},
+	{"MPI_Type_create_f90_complex", callTypeCreateF90Complex, subject{}, true},
+	{"MPI_Type_create_f90_integer", callTypeCreateF90Integer, subject{}, true},
+	{"MPI_Type_create_f90_real", callTypeCreateF90Real, subject{}, true},
+	{"MPI_Type_create_hindexed", callTypeCreateHindexed, subject{}, true},
+	{"MPI_Type_create_hindexed_c", callTypeCreateHindexedC, subject{}, true},
+	{"MPI_Type_create_hindexed_block", callTypeCreateHindexedBlock, subject{}, true},
+	{"MPI_Type_create_hindexed_block_c", callTypeCreateHindexedBlockC, subject{}, true},
+	{"MPI_Type_create_hvector", callTypeCreateHvector, subject{}, true},
+	{"MPI_Type_create_hvector_c", callTypeCreateHvectorC, subject{}, true},
+	{"MPI_Type_create_indexed_block", callTypeCreateIndexedBlock, subject{}, true},
+	{"MPI_Type_create_indexed_block_c", callTypeCreateIndexedBlockC, subject{}, true},
+	{"MPI_Type_create_resized", callTypeCreateResized, subject{}, true},
+	{"MPI_Type_create_resized_c", callTypeCreateResizedC, subject{}, true},
+	{"MPI_Type_create_struct", callTypeCreateStruct, subject{}, true},
+	{"MPI_Type_create_struct_c", callTypeCreateStructC, subject{}, true},
+	{"MPI_Type_create_subarray", callTypeCreateSubarray, subject{}, true},
+	{"MPI_Type_create_subarray_c", callTypeCreateSubarrayC, subject{}, true},
+	{"MPI_Type_dup", callTypeDup, subject{}, true},
+	{"MPI_Type_free", callTypeFree, subject{}, true},
+	{"MPI_Type_get_contents", callTypeGetContents, subject{}, true},
+	{"MPI_Type_get_contents_c", callTypeGetContentsC, subject{}, true},
+	{"MPI_Type_get_envelope", callTypeGetEnvelope, subject{}, true},
+	{"MPI_Type_get_envelope_c", callTypeGetEnvelopeC, subject{}, true},
+	{"MPI_Type_get_extent", callTypeGetExtent, subject{}, true},
+	{"MPI_Type_get_extent_c", callTypeGetExtent, subject{}, true},
+	{"MPI_Type_get_extent_x", callTypeGetExtent, subject{}, true},
+	{"MPI_Type_get_name", callTypeGetName, subject{}, true},
+	{"MPI_Type_get_true_extent", callTypeGetTrueExtent, subject{}, true},
+	{"MPI_Type_get_true_extent_c", callTypeGetTrueExtent, subject{}, true},
+	{"MPI_Type_get_true_extent_x", callTypeGetTrueExtent, subject{}, true},
+	{"MPI_Type_get_value_index", callTypeGetValueIndex, subject{}, true},
+	{"MPI_Type_indexed", callTypeIndexed, subject{}, true},
+	{"MPI_Type_indexed_c", callTypeIndexedC, subject{}, true},
+	{"MPI_Type_match_size", callTypeMatchSize, subject{}, true},
+	{"MPI_Type_set_name", callTypeSetName, subject{}, true},
+	{"MPI_Type_size", callTypeSize, subject{}, true},
+	{"MPI_Type_size_c", callTypeSizeC, subject{}, true},
+	{"MPI_Type_size_x", callTypeSizeC, subject{}, true},
+	{"MPI_Type_vector", callTypeVector, subject{}, true},
+	{"MPI_Type_vector_c", callTypeVectorC, subject{}, true},
+	{"MPI_Unpack", callUnpack, subject{kind: commKind, at: 7, variable: false}, true},
+	{"MPI_Unpack_c", callUnpackC, subject{kind: commKind, at: 7, variable: false}, true},
+	{"MPI_Unpack_external", callUnpackExternal, subject{}, true},
+	{"MPI_Unpack_external_c", callUnpackExternal, subject{}, true},
+	{"MPI_Op_commutative", callOpCommutative, subject{}, true},
+	{"MPI_Op_create", callOpCreate, subject{}, true},
+	{"MPI_Op_create_c", callOpCreateC, subject{}, true},
+	{"MPI_Op_free", callOpFree, subject{}, true},
+	{"MPI_Allgather", callAllgather, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Allgather_c", callAllgather, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Iallgather", callIallgather, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Iallgather_c", callIallgather, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Allgather_init", callAllgatherInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Allgather_init_c", callAllgatherInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Allgatherv", callAllgatherv, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Allgatherv_c", callAllgathervC, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Iallgatherv", callIallgatherv, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Iallgatherv_c", callIallgathervC, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Allgatherv_init", callAllgathervInit, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Allgatherv_init_c", callAllgathervInitC, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Allreduce", callAllreduce, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Allreduce_c", callAllreduce, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Iallreduce", callIallreduce, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Iallreduce_c", callIallreduce, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Allreduce_init", callAllreduceInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Allreduce_init_c", callAllreduceInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Alltoall", callAlltoall, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Alltoall_c", callAlltoall, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Ialltoall", callIalltoall, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Ialltoall_c", callIalltoall, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Alltoall_init", callAlltoallInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Alltoall_init_c", callAlltoallInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Alltoallv", callAlltoallv, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Alltoallv_c", callAlltoallvC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Ialltoallv", callIalltoallv, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Ialltoallv_c", callIalltoallvC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Alltoallv_init", callAlltoallvInit, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Alltoallv_init_c", callAlltoallvInitC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Alltoallw", callAlltoallw, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Alltoallw_c", callAlltoallwC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Ialltoallw", callIalltoallw, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Ialltoallw_c", callIalltoallwC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Alltoallw_init", callAlltoallwInit, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Alltoallw_init_c", callAlltoallwInitC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Barrier", callBarrier, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Ibarrier", callIbarrier, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Barrier_init", callBarrierInit, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Bcast", callBcast, subject{kind: commKind, at: 5, variable: false}, false},
+	{"MPI_Bcast_c", callBcast, subject{kind: commKind, at: 5, variable: false}, false},
+	{"MPI_Ibcast", callIbcast, subject{kind: commKind, at: 5, variable: false}, false},
+	{"MPI_Ibcast_c", callIbcast, subject{kind: commKind, at: 5, variable: false}, false},
+	{"MPI_Bcast_init", callBcastInit, subject{kind: commKind, at: 5, variable: false}, false},
+	{"MPI_Bcast_init_c", callBcastInit, subject{kind: commKind, at: 5, variable: false}, false},
+	{"MPI_Exscan", callExscan, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Exscan_c", callExscan, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Iexscan", callIexscan, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Iexscan_c", callIexscan, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Exscan_init", callExscanInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Exscan_init_c", callExscanInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Gather", callGather, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Gather_c", callGather, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Igather", callIgather, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Igather_c", callIgather, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Gather_init", callGatherInit, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Gather_init_c", callGatherInit, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Gatherv", callGatherv, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Gatherv_c", callGathervC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Igatherv", callIgatherv, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Igatherv_c", callIgathervC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Gatherv_init", callGathervInit, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Gatherv_init_c", callGathervInitC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Neighbor_allgather", callNeighborAllgather, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Neighbor_allgather_c", callNeighborAllgather, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Ineighbor_allgather", callIneighborAllgather, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Ineighbor_allgather_c", callIneighborAllgather, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Neighbor_allgather_init", callNeighborAllgatherInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Neighbor_allgather_init_c", callNeighborAllgatherInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Neighbor_allgatherv", callNeighborAllgatherv, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Neighbor_allgatherv_c", callNeighborAllgathervC, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Ineighbor_allgatherv", callIneighborAllgatherv, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Ineighbor_allgatherv_c", callIneighborAllgathervC, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Neighbor_allgatherv_init", callNeighborAllgathervInit, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Neighbor_allgatherv_init_c", callNeighborAllgathervInitC, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Neighbor_alltoall", callNeighborAlltoall, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Neighbor_alltoall_c", callNeighborAlltoall, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Ineighbor_alltoall", callIneighborAlltoall, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Ineighbor_alltoall_c", callIneighborAlltoall, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Neighbor_alltoall_init", callNeighborAlltoallInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Neighbor_alltoall_init_c", callNeighborAlltoallInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Neighbor_alltoallv", callNeighborAlltoallv, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Neighbor_alltoallv_c", callNeighborAlltoallvC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Ineighbor_alltoallv", callIneighborAlltoallv, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Ineighbor_alltoallv_c", callIneighborAlltoallvC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Neighbor_alltoallv_init", callNeighborAlltoallvInit, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Neighbor_alltoallv_init_c", callNeighborAlltoallvInitC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Neighbor_alltoallw", callNeighborAlltoallw, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Neighbor_alltoallw_c", callNeighborAlltoallwC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Ineighbor_alltoallw", callIneighborAlltoallw, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Ineighbor_alltoallw_c", callIneighborAlltoallwC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Neighbor_alltoallw_init", callNeighborAlltoallwInit, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Neighbor_alltoallw_init_c", callNeighborAlltoallwInitC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Reduce", callReduce, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Reduce_c", callReduce, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Ireduce", callIreduce, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Ireduce_c", callIreduce, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Reduce_init", callReduceInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Reduce_init_c", callReduceInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Reduce_local", callReduceLocal, subject{}, true},
+	{"MPI_Reduce_local_c", callReduceLocal, subject{}, true},
+	{"MPI_Reduce_scatter", callReduceScatter, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Reduce_scatter_c", callReduceScatterC, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Ireduce_scatter", callIreduceScatter, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Ireduce_scatter_c", callIreduceScatterC, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Reduce_scatter_init", callReduceScatterInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Reduce_scatter_init_c", callReduceScatterInitC, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Reduce_scatter_block", callReduceScatterBlock, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Reduce_scatter_block_c", callReduceScatterBlock, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Ireduce_scatter_block", callIreduceScatterBlock, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Ireduce_scatter_block_c", callIreduceScatterBlock, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Reduce_scatter_block_init", callReduceScatterBlockInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Reduce_scatter_block_init_c", callReduceScatterBlockInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Scan", callScan, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Scan_c", callScan, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Iscan", callIscan, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Iscan_c", callIscan, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Scan_init", callScanInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Scan_init_c", callScanInit, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Scatter", callScatter, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Scatter_c", callScatter, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Iscatter", callIscatter, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Iscatter_c", callIscatter, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Scatter_init", callScatterInit, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Scatter_init_c", callScatterInit, subject{kind: commKind, at: 8, variable: false}, false},
+	{"MPI_Scatterv", callScatterv, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Scatterv_c", callScattervC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Iscatterv", callIscatterv, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Iscatterv_c", callIscattervC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Scatterv_init", callScattervInit, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Scatterv_init_c", callScattervInitC, subject{kind: commKind, at: 9, variable: false}, false},
+	{"MPI_Group_compare", callGroupCompare, subject{}, true},
+	{"MPI_Group_difference", callGroupDifference, subject{}, true},
+	{"MPI_Group_excl", callGroupExcl, subject{}, true},
+	{"MPI_Group_free", callGroupFree, subject{}, true},
+	{"MPI_Group_incl", callGroupIncl, subject{}, true},
+	{"MPI_Group_intersection", callGroupIntersection, subject{}, true},
+	{"MPI_Group_range_excl", callGroupRangeExcl, subject{}, true},
+	{"MPI_Group_range_incl", callGroupRangeIncl, subject{}, true},
+	{"MPI_Group_rank", callGroupRank, subject{}, true},
+	{"MPI_Group_size", callGroupSize, subject{}, true},
+	{"MPI_Group_translate_ranks", callGroupTranslateRanks, subject{}, true},
+	{"MPI_Group_union", callGroupUnion, subject{}, true},
+	{"MPI_Comm_compare", callCommCompare, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_create", callCommCreate, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_create_from_group", callCommCreateFromGroup, subject{kind: errhandlerKind, at: 4, variable: false}, false},
+	{"MPI_Comm_create_group", callCommCreateGroup, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_dup", callCommDup, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_dup_with_info", callCommDupWithInfo, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_free", callCommFree, subject{kind: commKind, at: 1, variable: true}, false},
+	{"MPI_Comm_get_info", callCommGetInfo, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_get_name", callCommGetName, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_group", callCommGroup, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_idup", callCommIdup, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_idup_with_info", callCommIdupWithInfo, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_rank", callCommRank, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_remote_group", callCommRemoteGroup, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_remote_size", callCommRemoteSize, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_set_info", callCommSetInfo, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_set_name", callCommSetName, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_size", callCommSize, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_split", callCommSplit, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_split_type", callCommSplitType, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_test_inter", callCommTestInter, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Intercomm_create", callIntercommCreate, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Intercomm_create_from_groups", callIntercommCreateFromGroups, subject{kind: errhandlerKind, at: 7, variable: false}, false},
+	{"MPI_Intercomm_merge", callIntercommMerge, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Attr_delete", callAttrDelete, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Attr_get", callAttrGet, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Attr_put", callAttrPut, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_create_keyval", callCommCreateKeyval, subject{}, false},
+	{"MPI_Comm_delete_attr", callAttrDelete, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Comm_free_keyval", callCommFreeKeyval, subject{}, false},
+	{"MPI_Comm_get_attr", callAttrGet, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_set_attr", callAttrPut, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Keyval_create", callKeyvalCreate, subject{}, false},
+	{"MPI_Keyval_free", callKeyvalFree, subject{}, false},
+	{"MPI_Type_create_keyval", callTypeCreateKeyval, subject{}, true},
+	{"MPI_Type_delete_attr", callTypeDeleteAttr, subject{}, true},
+	{"MPI_Type_free_keyval", callTypeFreeKeyval, subject{}, true},
+	{"MPI_Type_get_attr", callTypeGetAttr, subject{}, true},
+	{"MPI_Type_set_attr", callTypeSetAttr, subject{}, true},
+	{"MPI_Cart_coords", callCartCoords, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Cart_create", callCartCreate, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Cart_get", callCartGet, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Cart_map", callCartMap, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Cart_rank", callCartRank, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Cart_shift", callCartShift, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Cart_sub", callCartSub, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Cartdim_get", callCartdimGet, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Dims_create", callDimsCreate, subject{}, true},
+	{"MPI_Dist_graph_create", callDistGraphCreate, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Dist_graph_create_adjacent", callDistGraphCreateAdjacent, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Dist_graph_neighbors", callDistGraphNeighbors, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Dist_graph_neighbors_count", callDistGraphNeighborsCount, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Get_hw_resource_info", callGetHwResourceInfo, subject{}, true},
+	{"MPI_Graph_create", callGraphCreate, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Graph_get", callGraphGet, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Graph_map", callGraphMap, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Graph_neighbors", callGraphNeighbors, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Graph_neighbors_count", callGraphNeighborsCount, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Graphdims_get", callGraphdimsGet, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Topo_test", callTopoTest, subject{kind: commKind, at: 1, variable: false}, true},
+	{"MPI_Comm_fromint", declined, subject{}, false},
+	{"MPI_Comm_toint", declined, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPI_Errhandler_fromint", declined, subject{}, false},
+	{"MPI_Errhandler_toint", declined, subject{}, false},
+	{"MPI_File_fromint", declined, subject{}, false},
+	{"MPI_File_toint", declined, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_Group_fromint", declined, subject{}, true},
+	{"MPI_Group_toint", declined, subject{}, true},
+	{"MPI_Info_fromint", declined, subject{}, true},
+	{"MPI_Info_toint", declined, subject{}, true},
+	{"MPI_Message_fromint", declined, subject{}, false},
+	{"MPI_Message_toint", declined, subject{}, false},
+	{"MPI_Op_fromint", declined, subject{}, true},
+	{"MPI_Op_toint", declined, subject{}, true},
+	{"MPI_Request_fromint", declined, subject{}, false},
+	{"MPI_Request_toint", declined, subject{}, false},
+	{"MPI_Session_fromint", declined, subject{}, false},
+	{"MPI_Session_toint", declined, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Type_fromint", declined, subject{}, true},
+	{"MPI_Type_toint", declined, subject{}, true},
+	{"MPI_Win_fromint", declined, subject{}, false},
+	{"MPI_Win_toint", declined, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Parrived", callParrived, subject{}, false},
+	{"MPI_Pready", callPready, subject{}, false},
+	{"MPI_Pready_list", callPreadyList, subject{}, false},
+	{"MPI_Pready_range", callPreadyRange, subject{}, false},
+	{"MPI_Precv_init", callPrecvInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Precv_init_c", callPrecvInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Psend_init", callPsendInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Psend_init_c", callPsendInit, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Accumulate", callAccumulate, subject{kind: windowKind, at: 9, variable: false}, false},
+	{"MPI_Accumulate_c", callAccumulate, subject{kind: windowKind, at: 9, variable: false}, false},
+	{"MPI_Compare_and_swap", callCompareAndSwap, subject{kind: windowKind, at: 7, variable: false}, false},
+	{"MPI_Fetch_and_op", callFetchAndOp, subject{kind: windowKind, at: 7, variable: false}, false},
+	{"MPI_Get", callGet, subject{kind: windowKind, at: 8, variable: false}, false},
+	{"MPI_Get_c", callGet, subject{kind: windowKind, at: 8, variable: false}, false},
+	{"MPI_Get_accumulate", callGetAccumulate, subject{kind: windowKind, at: 12, variable: false}, false},
+	{"MPI_Get_accumulate_c", callGetAccumulate, subject{kind: windowKind, at: 12, variable: false}, false},
+	{"MPI_Put", callPut, subject{kind: windowKind, at: 8, variable: false}, false},
+	{"MPI_Put_c", callPut, subject{kind: windowKind, at: 8, variable: false}, false},
+	{"MPI_Raccumulate", callRaccumulate, subject{kind: windowKind, at: 9, variable: false}, false},
+	{"MPI_Raccumulate_c", callRaccumulate, subject{kind: windowKind, at: 9, variable: false}, false},
+	{"MPI_Rget", callRget, subject{kind: windowKind, at: 8, variable: false}, false},
+	{"MPI_Rget_c", callRget, subject{kind: windowKind, at: 8, variable: false}, false},
+	{"MPI_Rget_accumulate", callRgetAccumulate, subject{kind: windowKind, at: 12, variable: false}, false},
+	{"MPI_Rget_accumulate_c", callRgetAccumulate, subject{kind: windowKind, at: 12, variable: false}, false},
+	{"MPI_Rput", callRput, subject{kind: windowKind, at: 8, variable: false}, false},
+	{"MPI_Rput_c", callRput, subject{kind: windowKind, at: 8, variable: false}, false},
+	{"MPI_Win_allocate", callWinAllocate, subject{kind: commKind, at: 4, variable: false}, false},
+	{"MPI_Win_allocate_c", callWinAllocate, subject{kind: commKind, at: 4, variable: false}, false},
+	{"MPI_Win_allocate_shared", callWinAllocateShared, subject{kind: commKind, at: 4, variable: false}, false},
+	{"MPI_Win_allocate_shared_c", callWinAllocateShared, subject{kind: commKind, at: 4, variable: false}, false},
+	{"MPI_Win_attach", callWinAttach, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_call_errhandler", callWinCallErrhandler, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_complete", callWinComplete, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_create", callWinCreate, subject{kind: commKind, at: 5, variable: false}, false},
+	{"MPI_Win_create_c", callWinCreate, subject{kind: commKind, at: 5, variable: false}, false},
+	{"MPI_Win_create_dynamic", callWinCreateDynamic, subject{kind: commKind, at: 2, variable: false}, false},
+	{"MPI_Win_create_errhandler", callWinCreateErrhandler, subject{}, false},
+	{"MPI_Win_create_keyval", callWinCreateKeyval, subject{}, false},
+	{"MPI_Win_delete_attr", callWinDeleteAttr, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_detach", callWinDetach, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_fence", callWinFence, subject{kind: windowKind, at: 2, variable: false}, false},
+	{"MPI_Win_flush", callWinFlush, subject{kind: windowKind, at: 2, variable: false}, false},
+	{"MPI_Win_flush_all", callWinFlushAll, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_flush_local", callWinFlushLocal, subject{kind: windowKind, at: 2, variable: false}, false},
+	{"MPI_Win_flush_local_all", callWinFlushLocalAll, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_free", callWinFree, subject{kind: windowKind, at: 1, variable: true}, false},
+	{"MPI_Win_free_keyval", callWinFreeKeyval, subject{}, false},
+	{"MPI_Win_get_attr", callWinGetAttr, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_get_errhandler", callWinGetErrhandler, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_get_group", callWinGetGroup, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_get_info", callWinGetInfo, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_get_name", callWinGetName, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_lock", callWinLock, subject{kind: windowKind, at: 4, variable: false}, false},
+	{"MPI_Win_lock_all", callWinLockAll, subject{kind: windowKind, at: 2, variable: false}, false},
+	{"MPI_Win_post", callWinPost, subject{kind: windowKind, at: 3, variable: false}, false},
+	{"MPI_Win_set_attr", callWinSetAttr, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_set_errhandler", callWinSetErrhandler, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_set_info", callWinSetInfo, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_set_name", callWinSetName, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_shared_query", callWinSharedQuery, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_shared_query_c", callWinSharedQueryC, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_start", callWinStart, subject{kind: windowKind, at: 3, variable: false}, false},
+	{"MPI_Win_sync", callWinSync, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_test", callWinTest, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_unlock", callWinUnlock, subject{kind: windowKind, at: 2, variable: false}, false},
+	{"MPI_Win_unlock_all", callWinUnlockAll, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_Win_wait", callWinWait, subject{kind: windowKind, at: 1, variable: false}, false},
+	{"MPI_File_call_errhandler", callFileCallErrhandler, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_close", callFileClose, subject{kind: fileKind, at: 1, variable: true}, false},
+	{"MPI_File_create_errhandler", callFileCreateErrhandler, subject{kind: fileKind}, false},
+	{"MPI_File_delete", callFileDelete, subject{kind: fileKind}, false},
+	{"MPI_File_get_amode", callFileGetAmode, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_atomicity", callFileGetAtomicity, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_byte_offset", callFileGetByteOffset, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_errhandler", callFileGetErrhandler, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_group", callFileGetGroup, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_info", callFileGetInfo, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_position", callFileGetPosition, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_position_shared", callFileGetPositionShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_size", callFileGetSize, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_type_extent", callFileGetTypeExtent, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_type_extent_c", callFileGetTypeExtent, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_get_view", callFileGetView, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread", callFileIread, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread_c", callFileIread, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread_all", callFileIreadAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread_all_c", callFileIreadAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread_at", callFileIreadAt, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread_at_c", callFileIreadAt, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread_at_all", callFileIreadAtAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread_at_all_c", callFileIreadAtAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread_shared", callFileIreadShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iread_shared_c", callFileIreadShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite", callFileIwrite, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite_c", callFileIwrite, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite_all", callFileIwriteAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite_all_c", callFileIwriteAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite_at", callFileIwriteAt, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite_at_c", callFileIwriteAt, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite_at_all", callFileIwriteAtAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite_at_all_c", callFileIwriteAtAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite_shared", callFileIwriteShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_iwrite_shared_c", callFileIwriteShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_open", callFileOpen, subject{kind: fileKind}, false},
+	{"MPI_File_preallocate", callFilePreallocate, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read", callFileRead, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_c", callFileRead, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_all", callFileReadAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_all_c", callFileReadAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_all_begin", callFileReadAllBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_all_begin_c", callFileReadAllBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_all_end", callFileReadAllEnd, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_at", callFileReadAt, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_at_c", callFileReadAt, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_at_all", callFileReadAtAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_at_all_c", callFileReadAtAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_at_all_begin", callFileReadAtAllBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_at_all_begin_c", callFileReadAtAllBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_at_all_end", callFileReadAtAllEnd, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_ordered", callFileReadOrdered, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_ordered_c", callFileReadOrdered, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_ordered_begin", callFileReadOrderedBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_ordered_begin_c", callFileReadOrderedBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_ordered_end", callFileReadOrderedEnd, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_shared", callFileReadShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_read_shared_c", callFileReadShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_seek", callFileSeek, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_seek_shared", callFileSeekShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_set_atomicity", callFileSetAtomicity, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_set_errhandler", callFileSetErrhandler, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_set_info", callFileSetInfo, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_set_size", callFileSetSize, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_set_view", callFileSetView, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_sync", callFileSync, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write", callFileWrite, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_c", callFileWrite, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_all", callFileWriteAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_all_c", callFileWriteAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_all_begin", callFileWriteAllBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_all_begin_c", callFileWriteAllBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_all_end", callFileWriteAllEnd, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_at", callFileWriteAt, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_at_c", callFileWriteAt, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_at_all", callFileWriteAtAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_at_all_c", callFileWriteAtAll, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_at_all_begin", callFileWriteAtAllBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_at_all_begin_c", callFileWriteAtAllBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_at_all_end", callFileWriteAtAllEnd, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_ordered", callFileWriteOrdered, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_ordered_c", callFileWriteOrdered, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_ordered_begin", callFileWriteOrderedBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_ordered_begin_c", callFileWriteOrderedBegin, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_ordered_end", callFileWriteOrderedEnd, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_shared", callFileWriteShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_File_write_shared_c", callFileWriteShared, subject{kind: fileKind, at: 1, variable: false}, false},
+	{"MPI_Register_datarep", callRegisterDatarep, subject{kind: fileKind}, false},
+	{"MPI_Register_datarep_c", callRegisterDatarepC, subject{kind: fileKind}, false},
+	{"MPI_Close_port", callClosePort, subject{}, false},
+	{"MPI_Comm_accept", callCommAccept, subject{kind: commKind, at: 4, variable: false}, false},
+	{"MPI_Comm_connect", callCommConnect, subject{kind: commKind, at: 4, variable: false}, false},
+	{"MPI_Comm_disconnect", callCommDisconnect, subject{kind: commKind, at: 1, variable: true}, false},
+	{"MPI_Comm_get_parent", callCommGetParent, subject{}, true},
+	{"MPI_Comm_join", callCommJoin, subject{}, false},
+	{"MPI_Comm_spawn", callCommSpawn, subject{kind: commKind, at: 6, variable: false}, false},
+	{"MPI_Comm_spawn_multiple", callCommSpawnMultiple, subject{kind: commKind, at: 7, variable: false}, false},
+	{"MPI_Lookup_name", callLookupName, subject{}, false},
+	{"MPI_Open_port", callOpenPort, subject{}, false},
+	{"MPI_Publish_name", callPublishName, subject{}, false},
+	{"MPI_Unpublish_name", callUnpublishName, subject{}, false},
+	{"MPI_Group_from_session_pset", callGroupFromSessionPset, subject{kind: sessionKind, at: 1, variable: false}, true},
+	{"MPI_Session_attach_buffer", callSessionAttachBuffer, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_attach_buffer_c", callSessionAttachBuffer, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_call_errhandler", callSessionCallErrhandler, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_create_errhandler", callSessionCreateErrhandler, subject{}, false},
+	{"MPI_Session_detach_buffer", callSessionDetachBuffer, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_detach_buffer_c", callSessionDetachBufferC, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_finalize", callSessionFinalize, subject{kind: sessionKind, at: 1, variable: true}, false},
+	{"MPI_Session_flush_buffer", callSessionFlushBuffer, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_get_errhandler", callSessionGetErrhandler, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_get_info", callSessionGetInfo, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_get_nth_pset", callSessionGetNthPset, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_get_num_psets", callSessionGetNumPsets, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_get_pset_info", callSessionGetPsetInfo, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_iflush_buffer", callSessionIflushBuffer, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_Session_init", callSessionInit, subject{kind: errhandlerKind, at: 2, variable: false}, false},
+	{"MPI_Session_set_errhandler", callSessionSetErrhandler, subject{kind: sessionKind, at: 1, variable: false}, false},
+	{"MPI_T_category_changed", callTCategoryChanged, subject{noHandler: true}, true},
+	{"MPI_T_category_get_categories", callTCategoryGetCategories, subject{noHandler: true}, true},
+	{"MPI_T_category_get_cvars", callTCategoryGetCvars, subject{noHandler: true}, true},
+	{"MPI_T_category_get_events", callTCategoryGetEvents, subject{noHandler: true}, true},
+	{"MPI_T_category_get_index", callTCategoryGetIndex, subject{noHandler: true}, true},
+	{"MPI_T_category_get_info", callTCategoryGetInfo, subject{noHandler: true}, true},
+	{"MPI_T_category_get_num", callTCategoryGetNum, subject{noHandler: true}, true},
+	{"MPI_T_category_get_num_events", callTCategoryGetNumEvents, subject{noHandler: true}, true},
+	{"MPI_T_category_get_pvars", callTCategoryGetPvars, subject{noHandler: true}, true},
+	{"MPI_T_cvar_get_index", callTCvarGetIndex, subject{noHandler: true}, true},
+	{"MPI_T_cvar_get_info", callTCvarGetInfo, subject{noHandler: true}, true},
+	{"MPI_T_cvar_get_num", callTCvarGetNum, subject{noHandler: true}, true},
+	{"MPI_T_cvar_handle_alloc", callTCvarHandleAlloc, subject{noHandler: true}, true},
+	{"MPI_T_cvar_handle_free", callTCvarHandleFree, subject{noHandler: true}, true},
+	{"MPI_T_cvar_read", callTCvarRead, subject{noHandler: true}, true},
+	{"MPI_T_cvar_write", callTCvarWrite, subject{noHandler: true}, true},
+	{"MPI_T_enum_get_info", callTEnumGetInfo, subject{noHandler: true}, true},
+	{"MPI_T_enum_get_item", callTEnumGetItem, subject{noHandler: true}, true},
+	{"MPI_T_event_callback_get_info", callTEventCallbackGetInfo, subject{noHandler: true}, true},
+	{"MPI_T_event_callback_set_info", callTEventCallbackSetInfo, subject{noHandler: true}, true},
+	{"MPI_T_event_copy", callTEventCopy, subject{noHandler: true}, true},
+	{"MPI_T_event_get_index", callTEventGetIndex, subject{noHandler: true}, true},
+	{"MPI_T_event_get_info", callTEventGetInfo, subject{noHandler: true}, true},
+	{"MPI_T_event_get_num", callTEventGetNum, subject{noHandler: true}, true},
+	{"MPI_T_event_get_source", callTEventGetSource, subject{noHandler: true}, true},
+	{"MPI_T_event_get_timestamp", callTEventGetTimestamp, subject{noHandler: true}, true},
+	{"MPI_T_event_handle_alloc", callTEventHandleAlloc, subject{noHandler: true}, true},
+	{"MPI_T_event_handle_free", callTEventHandleFree, subject{noHandler: true}, true},
+	{"MPI_T_event_handle_get_info", callTEventHandleGetInfo, subject{noHandler: true}, true},
+	{"MPI_T_event_handle_set_info", callTEventHandleSetInfo, subject{noHandler: true}, true},
+	{"MPI_T_event_read", callTEventRead, subject{noHandler: true}, true},
+	{"MPI_T_event_register_callback", callTEventRegisterCallback, subject{noHandler: true}, true},
+	{"MPI_T_event_set_dropped_handler", callTEventSetDroppedHandler, subject{noHandler: true}, true},
+	{"MPI_T_finalize", callTFinalize, subject{noHandler: true}, true},
+	{"MPI_T_init_thread", callTInitThread, subject{noHandler: true}, false},
+	{"MPI_T_pvar_get_index", callTPvarGetIndex, subject{noHandler: true}, true},
+	{"MPI_T_pvar_get_info", callTPvarGetInfo, subject{noHandler: true}, true},
+	{"MPI_T_pvar_get_num", callTPvarGetNum, subject{noHandler: true}, true},
+	{"MPI_T_pvar_handle_alloc", callTPvarHandleAlloc, subject{noHandler: true}, true},
+	{"MPI_T_pvar_handle_free", callTPvarHandleFree, subject{noHandler: true}, true},
+	{"MPI_T_pvar_read", callTPvarRead, subject{noHandler: true}, true},
+	{"MPI_T_pvar_readreset", callTPvarReadreset, subject{noHandler: true}, true},
+	{"MPI_T_pvar_reset", callTPvarReset, subject{noHandler: true}, true},
+	{"MPI_T_pvar_session_create", callTPvarSessionCreate, subject{noHandler: true}, true},
+	{"MPI_T_pvar_session_free", callTPvarSessionFree, subject{noHandler: true}, true},
+	{"MPI_T_pvar_start", callTPvarStart, subject{noHandler: true}, true},
+	{"MPI_T_pvar_stop", callTPvarStop, subject{noHandler: true}, true},
+	{"MPI_T_pvar_write", callTPvarWrite, subject{noHandler: true}, true},
+	{"MPI_T_source_get_info", callTSourceGetInfo, subject{noHandler: true}, true},
+	{"MPI_T_source_get_num", callTSourceGetNum, subject{noHandler: true}, true},
+	{"MPI_T_source_get_timestamp", callTSourceGetTimestamp, subject{noHandler: true}, true},
+	{"MPIX_Comm_revoke", callCommRevoke, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_is_revoked", callCommIsRevoked, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_shrink", callCommShrink, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_ishrink", callCommIshrink, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_agree", callCommAgree, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_iagree", callCommIagree, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_get_failed", callCommGetFailed, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_ack_failed", callCommAckFailed, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_failure_ack", callCommFailureAck, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_failure_get_acked", callCommFailureGetAcked, subject{kind: commKind, at: 1, variable: false}, false},
+	{"MPIX_Comm_locate", callCommLocate, subject{kind: commKind, at: 1, variable: false}, false},
 }
 
 func callAbiGetFortranBooleans(f *Frame) error {
@@ -753,7 +766,7 @@ func callInitThread(f *Frame) error {
 
 func callAllocMem(f *Frame) error {
 	a0 := f.int(0)
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -774,9 +787,9 @@ func callAddErrorClass(f *Frame) error {
 	if p0 == nil {
 		return isNull("errorclass")
 	}
-	r0, failure := mpiAddErrorClass()
+	r0 := mpiAddErrorClass()
 	*p0 = narrow(r0)
-	return failure
+	return nil
 }
 
 func callAddErrorCode(f *Frame) error {
@@ -792,7 +805,7 @@ func callAddErrorCode(f *Frame) error {
 
 func callAddErrorString(f *Frame) error {
 	a0 := f.int(0)
-	a1, err := f.string(1, "string")
+	a1, err := f.address(1).string("string")
 	if err != nil {
 		return err
 	}
@@ -921,7 +934,7 @@ func callInfoDelete(f *Frame) error {
 	if a0 == nil {
 		return infos.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "key")
+	a1, err := f.address(1).string("key")
 	if err != nil {
 		return err
 	}
@@ -959,7 +972,7 @@ func callInfoGet(f *Frame) error {
 	if a0 == nil {
 		return infos.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "key")
+	a1, err := f.address(1).string("key")
 	if err != nil {
 		return err
 	}
@@ -1009,7 +1022,7 @@ func callInfoGetString(f *Frame) error {
 	if a0 == nil {
 		return infos.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "key")
+	a1, err := f.address(1).string("key")
 	if err != nil {
 		return err
 	}
@@ -1032,7 +1045,7 @@ func callInfoGetValuelen(f *Frame) error {
 	if a0 == nil {
 		return infos.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "key")
+	a1, err := f.address(1).string("key")
 	if err != nil {
 		return err
 	}
@@ -1050,11 +1063,11 @@ func callInfoSet(f *Frame) error {
 	if a0 == nil {
 		return infos.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "key")
+	a1, err := f.address(1).string("key")
 	if err != nil {
 		return err
 	}
-	a2, err := f.string(2, "value")
+	a2, err := f.address(2).string("value")
 	if err != nil {
 		return err
 	}
@@ -1063,7 +1076,7 @@ func callInfoSet(f *Frame) error {
 
 func callBsend(f *Frame) error {
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1079,7 +1092,7 @@ func callBsendInit(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1213,7 +1226,7 @@ func callIbsend(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1252,7 +1265,7 @@ func callImrecv(f *Frame) error {
 	if p0 == nil {
 		return isNull("request")
 	}
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
@@ -1287,7 +1300,7 @@ func callIrecv(f *Frame) error {
 	if p0 == nil {
 		return isNull("request")
 	}
-	a0 := f.span(0)
+	a0 := spanAt(f, 0)
 	a1 := f.int(3)
 	a2 := f.int(4)
 	a3 := communicators.find(f.handle(5))
@@ -1305,7 +1318,7 @@ func callIrsend(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1323,7 +1336,7 @@ func callIsend(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1341,11 +1354,11 @@ func callIsendrecv(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := new(comm.Side)
-	if err := f.envelope(a1, 5); err != nil {
+	if err := readEnvelope(a1, f, 5); err != nil {
 		return err
 	}
 	a2 := communicators.find(f.handle(10))
@@ -1363,7 +1376,7 @@ func callIsendrecvReplace(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := f.int(5)
@@ -1383,7 +1396,7 @@ func callIssend(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1413,7 +1426,7 @@ func callMprobe(f *Frame) error {
 }
 
 func callMrecv(f *Frame) error {
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
@@ -1438,7 +1451,7 @@ func callProbe(f *Frame) error {
 
 func callRecv(f *Frame) error {
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1455,7 +1468,7 @@ func callRecvInit(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1469,7 +1482,7 @@ func callRecvInit(f *Frame) error {
 
 func callRsend(f *Frame) error {
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1485,7 +1498,7 @@ func callRsendInit(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1499,7 +1512,7 @@ func callRsendInit(f *Frame) error {
 
 func callSend(f *Frame) error {
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1515,7 +1528,7 @@ func callSendInit(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1529,11 +1542,11 @@ func callSendInit(f *Frame) error {
 
 func callSendrecv(f *Frame) error {
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := new(comm.Side)
-	if err := f.envelope(a1, 5); err != nil {
+	if err := readEnvelope(a1, f, 5); err != nil {
 		return err
 	}
 	a2 := communicators.find(f.handle(10))
@@ -1546,7 +1559,7 @@ func callSendrecv(f *Frame) error {
 
 func callSendrecvReplace(f *Frame) error {
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := f.int(5)
@@ -1561,7 +1574,7 @@ func callSendrecvReplace(f *Frame) error {
 
 func callSsend(f *Frame) error {
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1577,7 +1590,7 @@ func callSsendInit(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := new(comm.Side)
-	if err := f.envelope(a0, 0); err != nil {
+	if err := readEnvelope(a0, f, 0); err != nil {
 		return err
 	}
 	a1 := communicators.find(f.handle(5))
@@ -1642,7 +1655,7 @@ func callRequestGetStatusAll(f *Frame) error {
 		return isNull("flag")
 	}
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
+	a1 := f.handles(1, "requests")
 	a2 := statuses{f.address(3).as[status]()}
 	r0, failure := mpiRequestGetStatusAll(a0, a1, a2)
 	*p0 = flag(r0)
@@ -1659,7 +1672,7 @@ func callRequestGetStatusAny(f *Frame) error {
 		return isNull("indx")
 	}
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
+	a1 := f.handles(1, "requests")
 	a2 := statuses{f.address(4).as[status]()}
 	r0, r1, failure := mpiRequestGetStatusAny(a0, a1, a2)
 	*p0 = narrow(r0)
@@ -1673,8 +1686,8 @@ func callRequestGetStatusSome(f *Frame) error {
 		return isNull("outcount")
 	}
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
-	a2 := integers{f.address(3), false, "indices"}
+	a1 := f.handles(1, "requests")
+	a2 := f.integers(3, false, "indices")
 	a3 := statuses{f.address(4).as[status]()}
 	r0, failure := mpiRequestGetStatusSome(a0, a1, a2, a3)
 	*p0 = narrow(r0)
@@ -1691,7 +1704,7 @@ func callStart(f *Frame) error {
 
 func callStartall(f *Frame) error {
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
+	a1 := f.handles(1, "requests")
 	return mpiStartall(a0, a1)
 }
 
@@ -1812,7 +1825,7 @@ func callTestall(f *Frame) error {
 		return isNull("flag")
 	}
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
+	a1 := f.handles(1, "requests")
 	a2 := statuses{f.address(3).as[status]()}
 	r0, failure := mpiTestall(a0, a1, a2)
 	*p0 = flag(r0)
@@ -1829,7 +1842,7 @@ func callTestany(f *Frame) error {
 		return isNull("indx")
 	}
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
+	a1 := f.handles(1, "requests")
 	a2 := statuses{f.address(4).as[status]()}
 	r0, r1, failure := mpiTestany(a0, a1, a2)
 	*p0 = narrow(r0)
@@ -1843,8 +1856,8 @@ func callTestsome(f *Frame) error {
 		return isNull("outcount")
 	}
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
-	a2 := integers{f.address(3), false, "indices"}
+	a1 := f.handles(1, "requests")
+	a2 := f.integers(3, false, "indices")
 	a3 := statuses{f.address(4).as[status]()}
 	r0, failure := mpiTestsome(a0, a1, a2, a3)
 	*p0 = narrow(r0)
@@ -1862,7 +1875,7 @@ func callWait(f *Frame) error {
 
 func callWaitall(f *Frame) error {
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
+	a1 := f.handles(1, "requests")
 	a2 := statuses{f.address(2).as[status]()}
 	return mpiWaitall(a0, a1, a2)
 }
@@ -1873,7 +1886,7 @@ func callWaitany(f *Frame) error {
 		return isNull("indx")
 	}
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
+	a1 := f.handles(1, "requests")
 	a2 := statuses{f.address(3).as[status]()}
 	r0, failure := mpiWaitany(a0, a1, a2)
 	*p0 = narrow(r0)
@@ -1886,8 +1899,8 @@ func callWaitsome(f *Frame) error {
 		return isNull("outcount")
 	}
 	a0 := f.int(0)
-	a1 := handles{f.address(1), "requests"}
-	a2 := integers{f.address(3), false, "indices"}
+	a1 := f.handles(1, "requests")
+	a2 := f.integers(3, false, "indices")
 	a3 := statuses{f.address(4).as[status]()}
 	r0, failure := mpiWaitsome(a0, a1, a2, a3)
 	*p0 = narrow(r0)
@@ -1967,13 +1980,13 @@ func callGetElementsC(f *Frame) error {
 }
 
 func callPack(f *Frame) error {
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
 	a1 := f.address(3)
 	a2 := f.int(4)
-	a3 := integers{f.address(5), false, "position"}
+	a3 := f.integers(5, false, "position")
 	a4 := communicators.find(f.handle(6))
 	if a4 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -1982,13 +1995,13 @@ func callPack(f *Frame) error {
 }
 
 func callPackC(f *Frame) error {
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
 	a1 := f.address(3)
 	a2 := f.int(4)
-	a3 := integers{f.address(5), true, "position"}
+	a3 := f.integers(5, true, "position")
 	a4 := communicators.find(f.handle(6))
 	if a4 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -1997,17 +2010,17 @@ func callPackC(f *Frame) error {
 }
 
 func callPackExternal(f *Frame) error {
-	a0, err := f.string(0, "datarep")
+	a0, err := f.address(0).string("datarep")
 	if err != nil {
 		return err
 	}
-	a1, err := f.span(1).buffer()
+	a1, err := spanAt(f, 1).buffer()
 	if err != nil {
 		return err
 	}
 	a2 := f.address(4)
 	a3 := f.int(5)
-	a4 := integers{f.address(6), true, "position"}
+	a4 := f.integers(6, true, "position")
 	return mpiPackExternal(a0, a1, a2, a3, a4)
 }
 
@@ -2016,7 +2029,7 @@ func callPackExternalSize(f *Frame) error {
 	if p0 == nil {
 		return isNull("size")
 	}
-	a0, err := f.string(0, "datarep")
+	a0, err := f.address(0).string("datarep")
 	if err != nil {
 		return err
 	}
@@ -2130,10 +2143,10 @@ func callTypeCreateDarray(f *Frame) error {
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := f.int(2)
-	a4 := integers{f.address(3), false, "gsizes"}
-	a5 := integers{f.address(4), false, "distribs"}
-	a6 := integers{f.address(5), false, "dargs"}
-	a7 := integers{f.address(6), false, "psizes"}
+	a4 := f.integers(3, false, "gsizes")
+	a5 := f.integers(4, false, "distribs")
+	a6 := f.integers(5, false, "dargs")
+	a7 := f.integers(6, false, "psizes")
 	a8 := f.int(7)
 	a9 := datatypes.find(f.handle(8))
 	if a9 == nil {
@@ -2153,10 +2166,10 @@ func callTypeCreateDarrayC(f *Frame) error {
 	a1 := f.int(0)
 	a2 := f.int(1)
 	a3 := f.int(2)
-	a4 := integers{f.address(3), true, "gsizes"}
-	a5 := integers{f.address(4), false, "distribs"}
-	a6 := integers{f.address(5), false, "dargs"}
-	a7 := integers{f.address(6), false, "psizes"}
+	a4 := f.integers(3, true, "gsizes")
+	a5 := f.integers(4, false, "distribs")
+	a6 := f.integers(5, false, "dargs")
+	a7 := f.integers(6, false, "psizes")
 	a8 := f.int(7)
 	a9 := datatypes.find(f.handle(8))
 	if a9 == nil {
@@ -2209,8 +2222,8 @@ func callTypeCreateHindexed(f *Frame) error {
 	}
 	a0 := large(false)
 	a1 := f.int(0)
-	a2 := integers{f.address(1), false, "blocklengths"}
-	a3 := integers{f.address(2), true, "displacements"}
+	a2 := f.integers(1, false, "blocklengths")
+	a3 := f.integers(2, true, "displacements")
 	a4 := datatypes.find(f.handle(3))
 	if a4 == nil {
 		return datatypes.kind.invalid(f.handle(3))
@@ -2227,8 +2240,8 @@ func callTypeCreateHindexedC(f *Frame) error {
 	}
 	a0 := large(true)
 	a1 := f.int(0)
-	a2 := integers{f.address(1), true, "blocklengths"}
-	a3 := integers{f.address(2), true, "displacements"}
+	a2 := f.integers(1, true, "blocklengths")
+	a3 := f.integers(2, true, "displacements")
 	a4 := datatypes.find(f.handle(3))
 	if a4 == nil {
 		return datatypes.kind.invalid(f.handle(3))
@@ -2246,7 +2259,7 @@ func callTypeCreateHindexedBlock(f *Frame) error {
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := f.int(1)
-	a3 := integers{f.address(2), true, "displacements"}
+	a3 := f.integers(2, true, "displacements")
 	a4 := datatypes.find(f.handle(3))
 	if a4 == nil {
 		return datatypes.kind.invalid(f.handle(3))
@@ -2264,7 +2277,7 @@ func callTypeCreateHindexedBlockC(f *Frame) error {
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := f.int(1)
-	a3 := integers{f.address(2), true, "displacements"}
+	a3 := f.integers(2, true, "displacements")
 	a4 := datatypes.find(f.handle(3))
 	if a4 == nil {
 		return datatypes.kind.invalid(f.handle(3))
@@ -2318,7 +2331,7 @@ func callTypeCreateIndexedBlock(f *Frame) error {
 	a0 := large(false)
 	a1 := f.int(0)
 	a2 := f.int(1)
-	a3 := integers{f.address(2), false, "displacements"}
+	a3 := f.integers(2, false, "displacements")
 	a4 := datatypes.find(f.handle(3))
 	if a4 == nil {
 		return datatypes.kind.invalid(f.handle(3))
@@ -2336,7 +2349,7 @@ func callTypeCreateIndexedBlockC(f *Frame) error {
 	a0 := large(true)
 	a1 := f.int(0)
 	a2 := f.int(1)
-	a3 := integers{f.address(2), true, "displacements"}
+	a3 := f.integers(2, true, "displacements")
 	a4 := datatypes.find(f.handle(3))
 	if a4 == nil {
 		return datatypes.kind.invalid(f.handle(3))
@@ -2387,9 +2400,9 @@ func callTypeCreateStruct(f *Frame) error {
 	}
 	a0 := large(false)
 	a1 := f.int(0)
-	a2 := integers{f.address(1), false, "blocklengths"}
-	a3 := integers{f.address(2), true, "displacements"}
-	a4 := handles{f.address(3), "types"}
+	a2 := f.integers(1, false, "blocklengths")
+	a3 := f.integers(2, true, "displacements")
+	a4 := f.handles(3, "types")
 	r0, failure := mpiTypeCreateStruct(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
 	return failure
@@ -2402,9 +2415,9 @@ func callTypeCreateStructC(f *Frame) error {
 	}
 	a0 := large(true)
 	a1 := f.int(0)
-	a2 := integers{f.address(1), true, "blocklengths"}
-	a3 := integers{f.address(2), true, "displacements"}
-	a4 := handles{f.address(3), "types"}
+	a2 := f.integers(1, true, "blocklengths")
+	a3 := f.integers(2, true, "displacements")
+	a4 := f.handles(3, "types")
 	r0, failure := mpiTypeCreateStruct(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_DATATYPE_NULL)
 	return failure
@@ -2417,9 +2430,9 @@ func callTypeCreateSubarray(f *Frame) error {
 	}
 	a0 := large(false)
 	a1 := f.int(0)
-	a2 := integers{f.address(1), false, "sizes"}
-	a3 := integers{f.address(2), false, "subsizes"}
-	a4 := integers{f.address(3), false, "starts"}
+	a2 := f.integers(1, false, "sizes")
+	a3 := f.integers(2, false, "subsizes")
+	a4 := f.integers(3, false, "starts")
 	a5 := f.int(4)
 	a6 := datatypes.find(f.handle(5))
 	if a6 == nil {
@@ -2437,9 +2450,9 @@ func callTypeCreateSubarrayC(f *Frame) error {
 	}
 	a0 := large(true)
 	a1 := f.int(0)
-	a2 := integers{f.address(1), true, "sizes"}
-	a3 := integers{f.address(2), true, "subsizes"}
-	a4 := integers{f.address(3), true, "starts"}
+	a2 := f.integers(1, true, "sizes")
+	a3 := f.integers(2, true, "subsizes")
+	a4 := f.integers(3, true, "starts")
 	a5 := f.int(4)
 	a6 := datatypes.find(f.handle(5))
 	if a6 == nil {
@@ -2482,10 +2495,10 @@ func callTypeGetContents(f *Frame) error {
 	a3 := f.int(2)
 	var a4 int
 	a5 := f.int(3)
-	a6 := integers{f.address(4), false, "integers"}
-	a7 := integers{f.address(5), true, "addresses"}
+	a6 := f.integers(4, false, "integers")
+	a7 := f.integers(5, true, "addresses")
 	var a8 integers
-	a9 := handles{f.address(6), "datatypes"}
+	a9 := f.handles(6, "datatypes")
 	return mpiTypeGetContents(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
 }
 
@@ -2499,10 +2512,10 @@ func callTypeGetContentsC(f *Frame) error {
 	a3 := f.int(2)
 	a4 := f.int(3)
 	a5 := f.int(4)
-	a6 := integers{f.address(5), false, "integers"}
-	a7 := integers{f.address(6), true, "addresses"}
-	a8 := integers{f.address(7), true, "large_counts"}
-	a9 := handles{f.address(8), "datatypes"}
+	a6 := f.integers(5, false, "integers")
+	a7 := f.integers(6, true, "addresses")
+	a8 := f.integers(7, true, "large_counts")
+	a9 := f.handles(8, "datatypes")
 	return mpiTypeGetContents(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9)
 }
 
@@ -2649,8 +2662,8 @@ func callTypeIndexed(f *Frame) error {
 	}
 	a0 := large(false)
 	a1 := f.int(0)
-	a2 := integers{f.address(1), false, "blocklengths"}
-	a3 := integers{f.address(2), false, "displacements"}
+	a2 := f.integers(1, false, "blocklengths")
+	a3 := f.integers(2, false, "displacements")
 	a4 := datatypes.find(f.handle(3))
 	if a4 == nil {
 		return datatypes.kind.invalid(f.handle(3))
@@ -2667,8 +2680,8 @@ func callTypeIndexedC(f *Frame) error {
 	}
 	a0 := large(true)
 	a1 := f.int(0)
-	a2 := integers{f.address(1), true, "blocklengths"}
-	a3 := integers{f.address(2), true, "displacements"}
+	a2 := f.integers(1, true, "blocklengths")
+	a3 := f.integers(2, true, "displacements")
 	a4 := datatypes.find(f.handle(3))
 	if a4 == nil {
 		return datatypes.kind.invalid(f.handle(3))
@@ -2695,7 +2708,7 @@ func callTypeSetName(f *Frame) error {
 	if a0 == nil {
 		return datatypes.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "type_name")
+	a1, err := f.address(1).string("type_name")
 	if err != nil {
 		return err
 	}
@@ -2770,8 +2783,8 @@ func callTypeVectorC(f *Frame) error {
 func callUnpack(f *Frame) error {
 	a0 := f.address(0)
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "position"}
-	a3, err := f.span(3).buffer()
+	a2 := f.integers(2, false, "position")
+	a3, err := spanAt(f, 3).buffer()
 	if err != nil {
 		return err
 	}
@@ -2785,8 +2798,8 @@ func callUnpack(f *Frame) error {
 func callUnpackC(f *Frame) error {
 	a0 := f.address(0)
 	a1 := f.int(1)
-	a2 := integers{f.address(2), true, "position"}
-	a3, err := f.span(3).buffer()
+	a2 := f.integers(2, true, "position")
+	a3, err := spanAt(f, 3).buffer()
 	if err != nil {
 		return err
 	}
@@ -2798,14 +2811,14 @@ func callUnpackC(f *Frame) error {
 }
 
 func callUnpackExternal(f *Frame) error {
-	a0, err := f.string(0, "datarep")
+	a0, err := f.address(0).string("datarep")
 	if err != nil {
 		return err
 	}
 	a1 := f.address(1)
 	a2 := f.int(2)
-	a3 := integers{f.address(3), true, "position"}
-	a4, err := f.span(4).buffer()
+	a3 := f.integers(3, true, "position")
+	a4, err := spanAt(f, 4).buffer()
 	if err != nil {
 		return err
 	}
@@ -2862,8 +2875,8 @@ func callOpFree(f *Frame) error {
 
 func callAllgather(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -2877,8 +2890,8 @@ func callIallgather(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -2891,12 +2904,12 @@ func callAllgatherInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(7); err != nil {
+	if _, err := hintsOf(f.handle(7)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -2906,8 +2919,8 @@ func callAllgatherInit(f *Frame) error {
 
 func callAllgatherv(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, false, "recvcounts"), offsets: f.integers(5, false, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -2917,8 +2930,8 @@ func callAllgatherv(f *Frame) error {
 
 func callAllgathervC(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, true, "recvcounts"), offsets: f.integers(5, true, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -2932,8 +2945,8 @@ func callIallgatherv(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, false, "recvcounts"), offsets: f.integers(5, false, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -2947,8 +2960,8 @@ func callIallgathervC(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, true, "recvcounts"), offsets: f.integers(5, true, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -2961,12 +2974,12 @@ func callAllgathervInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(8); err != nil {
+	if _, err := hintsOf(f.handle(8)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, false, "recvcounts"), offsets: f.integers(5, false, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -2979,12 +2992,12 @@ func callAllgathervInitC(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(8); err != nil {
+	if _, err := hintsOf(f.handle(8)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, true, "recvcounts"), offsets: f.integers(5, true, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -2995,7 +3008,7 @@ func callAllgathervInitC(f *Frame) error {
 func callAllreduce(f *Frame) error {
 	var a0 form
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3014,7 +3027,7 @@ func callIallreduce(f *Frame) error {
 	}
 	a0 := form{request, false}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3031,12 +3044,12 @@ func callAllreduceInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(6); err != nil {
+	if _, err := hintsOf(f.handle(6)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3050,8 +3063,8 @@ func callAllreduceInit(f *Frame) error {
 
 func callAlltoall(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -3065,8 +3078,8 @@ func callIalltoall(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -3079,12 +3092,12 @@ func callAlltoallInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(7); err != nil {
+	if _, err := hintsOf(f.handle(7)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -3094,8 +3107,8 @@ func callAlltoallInit(f *Frame) error {
 
 func callAlltoallv(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, false, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3105,8 +3118,8 @@ func callAlltoallv(f *Frame) error {
 
 func callAlltoallvC(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3120,8 +3133,8 @@ func callIalltoallv(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, false, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3135,8 +3148,8 @@ func callIalltoallvC(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3149,12 +3162,12 @@ func callAlltoallvInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, false, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3167,12 +3180,12 @@ func callAlltoallvInitC(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3182,8 +3195,8 @@ func callAlltoallvInitC(f *Frame) error {
 
 func callAlltoallw(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, false, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3193,8 +3206,8 @@ func callAlltoallw(f *Frame) error {
 
 func callAlltoallwC(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3208,8 +3221,8 @@ func callIalltoallw(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, false, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3223,8 +3236,8 @@ func callIalltoallwC(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3237,12 +3250,12 @@ func callAlltoallwInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, false, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3255,12 +3268,12 @@ func callAlltoallwInitC(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3295,7 +3308,7 @@ func callBarrierInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(1); err != nil {
+	if _, err := hintsOf(f.handle(1)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
@@ -3308,7 +3321,7 @@ func callBarrierInit(f *Frame) error {
 
 func callBcast(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
+	a1 := &side{span: spanAt(f, 0)}
 	a2 := f.int(3)
 	a3 := communicators.find(f.handle(4))
 	if a3 == nil {
@@ -3323,7 +3336,7 @@ func callIbcast(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
+	a1 := &side{span: spanAt(f, 0)}
 	a2 := f.int(3)
 	a3 := communicators.find(f.handle(4))
 	if a3 == nil {
@@ -3337,11 +3350,11 @@ func callBcastInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(5); err != nil {
+	if _, err := hintsOf(f.handle(5)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
+	a1 := &side{span: spanAt(f, 0)}
 	a2 := f.int(3)
 	a3 := communicators.find(f.handle(4))
 	if a3 == nil {
@@ -3353,7 +3366,7 @@ func callBcastInit(f *Frame) error {
 func callExscan(f *Frame) error {
 	var a0 form
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3372,7 +3385,7 @@ func callIexscan(f *Frame) error {
 	}
 	a0 := form{request, false}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3389,12 +3402,12 @@ func callExscanInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(6); err != nil {
+	if _, err := hintsOf(f.handle(6)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3408,8 +3421,8 @@ func callExscanInit(f *Frame) error {
 
 func callGather(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := f.int(6)
 	a4 := communicators.find(f.handle(7))
 	if a4 == nil {
@@ -3424,8 +3437,8 @@ func callIgather(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := f.int(6)
 	a4 := communicators.find(f.handle(7))
 	if a4 == nil {
@@ -3439,12 +3452,12 @@ func callGatherInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(8); err != nil {
+	if _, err := hintsOf(f.handle(8)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := f.int(6)
 	a4 := communicators.find(f.handle(7))
 	if a4 == nil {
@@ -3455,8 +3468,8 @@ func callGatherInit(f *Frame) error {
 
 func callGatherv(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, false, "recvcounts"), offsets: f.integers(5, false, "displs")}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -3467,8 +3480,8 @@ func callGatherv(f *Frame) error {
 
 func callGathervC(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, true, "recvcounts"), offsets: f.integers(5, true, "displs")}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -3483,8 +3496,8 @@ func callIgatherv(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, false, "recvcounts"), offsets: f.integers(5, false, "displs")}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -3499,8 +3512,8 @@ func callIgathervC(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, true, "recvcounts"), offsets: f.integers(5, true, "displs")}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -3514,12 +3527,12 @@ func callGathervInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, false, "recvcounts"), offsets: f.integers(5, false, "displs")}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -3533,12 +3546,12 @@ func callGathervInitC(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, true, "recvcounts"), offsets: f.integers(5, true, "displs")}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -3549,8 +3562,8 @@ func callGathervInitC(f *Frame) error {
 
 func callNeighborAllgather(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -3564,8 +3577,8 @@ func callIneighborAllgather(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -3578,12 +3591,12 @@ func callNeighborAllgatherInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(7); err != nil {
+	if _, err := hintsOf(f.handle(7)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -3593,8 +3606,8 @@ func callNeighborAllgatherInit(f *Frame) error {
 
 func callNeighborAllgatherv(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, false, "recvcounts"), offsets: f.integers(5, false, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -3604,8 +3617,8 @@ func callNeighborAllgatherv(f *Frame) error {
 
 func callNeighborAllgathervC(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, true, "recvcounts"), offsets: f.integers(5, true, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -3619,8 +3632,8 @@ func callIneighborAllgatherv(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, false, "recvcounts"), offsets: f.integers(5, false, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -3634,8 +3647,8 @@ func callIneighborAllgathervC(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, true, "recvcounts"), offsets: f.integers(5, true, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -3648,12 +3661,12 @@ func callNeighborAllgathervInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(8); err != nil {
+	if _, err := hintsOf(f.handle(8)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), false, "recvcounts"}, offsets: integers{f.address(5), false, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, false, "recvcounts"), offsets: f.integers(5, false, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -3666,12 +3679,12 @@ func callNeighborAllgathervInitC(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(8); err != nil {
+	if _, err := hintsOf(f.handle(8)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: integers{f.address(4), true, "recvcounts"}, offsets: integers{f.address(5), true, "displs"}}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: span{f.address(3), 0, f.handle(3 + 3)}, counts: f.integers(4, true, "recvcounts"), offsets: f.integers(5, true, "displs")}
 	a3 := communicators.find(f.handle(7))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(7))
@@ -3681,8 +3694,8 @@ func callNeighborAllgathervInitC(f *Frame) error {
 
 func callNeighborAlltoall(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -3696,8 +3709,8 @@ func callIneighborAlltoall(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -3710,12 +3723,12 @@ func callNeighborAlltoallInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(7); err != nil {
+	if _, err := hintsOf(f.handle(7)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := communicators.find(f.handle(6))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(6))
@@ -3725,8 +3738,8 @@ func callNeighborAlltoallInit(f *Frame) error {
 
 func callNeighborAlltoallv(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, false, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3736,8 +3749,8 @@ func callNeighborAlltoallv(f *Frame) error {
 
 func callNeighborAlltoallvC(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3751,8 +3764,8 @@ func callIneighborAlltoallv(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, false, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3766,8 +3779,8 @@ func callIneighborAlltoallvC(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3780,12 +3793,12 @@ func callNeighborAlltoallvInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), false, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, false, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3798,12 +3811,12 @@ func callNeighborAlltoallvInitC(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}}
-	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls")}
+	a2 := &side{span: span{f.address(4), 0, f.handle(4 + 3)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3813,8 +3826,8 @@ func callNeighborAlltoallvInitC(f *Frame) error {
 
 func callNeighborAlltoallw(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, true, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, true, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3824,8 +3837,8 @@ func callNeighborAlltoallw(f *Frame) error {
 
 func callNeighborAlltoallwC(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3839,8 +3852,8 @@ func callIneighborAlltoallw(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, true, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, true, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3854,8 +3867,8 @@ func callIneighborAlltoallwC(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3868,12 +3881,12 @@ func callNeighborAlltoallwInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), false, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, true, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, false, "recvcounts"), offsets: f.integers(6, true, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3886,12 +3899,12 @@ func callNeighborAlltoallwInitC(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{at: f.address(0)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "sdispls"}, datatypes: handles{f.address(0 + 3), "types"}}
-	a2 := &side{span: span{at: f.address(4)}, counts: integers{f.address(5), true, "recvcounts"}, offsets: integers{f.address(6), true, "rdispls"}, datatypes: handles{f.address(4 + 3), "types"}}
+	a1 := &side{span: span{at: f.address(0)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "sdispls"), datatypes: f.handles(0+3, "types")}
+	a2 := &side{span: span{at: f.address(4)}, counts: f.integers(5, true, "recvcounts"), offsets: f.integers(6, true, "rdispls"), datatypes: f.handles(4+3, "types")}
 	a3 := communicators.find(f.handle(8))
 	if a3 == nil {
 		return communicators.kind.invalid(f.handle(8))
@@ -3902,7 +3915,7 @@ func callNeighborAlltoallwInitC(f *Frame) error {
 func callReduce(f *Frame) error {
 	var a0 form
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3922,7 +3935,7 @@ func callIreduce(f *Frame) error {
 	}
 	a0 := form{request, false}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3940,12 +3953,12 @@ func callReduceInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(7); err != nil {
+	if _, err := hintsOf(f.handle(7)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3960,7 +3973,7 @@ func callReduceInit(f *Frame) error {
 
 func callReduceLocal(f *Frame) error {
 	a0 := f.address(0)
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	a2 := operators.find(f.handle(4))
 	if a2 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -3972,7 +3985,7 @@ func callReduceScatter(f *Frame) error {
 	var a0 form
 	a1 := f.address(0)
 	a2 := f.address(1)
-	a3 := integers{f.address(2), false, "recvcounts"}
+	a3 := f.integers(2, false, "recvcounts")
 	a4 := f.handle(3)
 	a5 := operators.find(f.handle(4))
 	if a5 == nil {
@@ -3989,7 +4002,7 @@ func callReduceScatterC(f *Frame) error {
 	var a0 form
 	a1 := f.address(0)
 	a2 := f.address(1)
-	a3 := integers{f.address(2), true, "recvcounts"}
+	a3 := f.integers(2, true, "recvcounts")
 	a4 := f.handle(3)
 	a5 := operators.find(f.handle(4))
 	if a5 == nil {
@@ -4010,7 +4023,7 @@ func callIreduceScatter(f *Frame) error {
 	a0 := form{request, false}
 	a1 := f.address(0)
 	a2 := f.address(1)
-	a3 := integers{f.address(2), false, "recvcounts"}
+	a3 := f.integers(2, false, "recvcounts")
 	a4 := f.handle(3)
 	a5 := operators.find(f.handle(4))
 	if a5 == nil {
@@ -4031,7 +4044,7 @@ func callIreduceScatterC(f *Frame) error {
 	a0 := form{request, false}
 	a1 := f.address(0)
 	a2 := f.address(1)
-	a3 := integers{f.address(2), true, "recvcounts"}
+	a3 := f.integers(2, true, "recvcounts")
 	a4 := f.handle(3)
 	a5 := operators.find(f.handle(4))
 	if a5 == nil {
@@ -4049,13 +4062,13 @@ func callReduceScatterInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(6); err != nil {
+	if _, err := hintsOf(f.handle(6)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
 	a1 := f.address(0)
 	a2 := f.address(1)
-	a3 := integers{f.address(2), false, "recvcounts"}
+	a3 := f.integers(2, false, "recvcounts")
 	a4 := f.handle(3)
 	a5 := operators.find(f.handle(4))
 	if a5 == nil {
@@ -4073,13 +4086,13 @@ func callReduceScatterInitC(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(6); err != nil {
+	if _, err := hintsOf(f.handle(6)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
 	a1 := f.address(0)
 	a2 := f.address(1)
-	a3 := integers{f.address(2), true, "recvcounts"}
+	a3 := f.integers(2, true, "recvcounts")
 	a4 := f.handle(3)
 	a5 := operators.find(f.handle(4))
 	if a5 == nil {
@@ -4095,7 +4108,7 @@ func callReduceScatterInitC(f *Frame) error {
 func callReduceScatterBlock(f *Frame) error {
 	var a0 form
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -4114,7 +4127,7 @@ func callIreduceScatterBlock(f *Frame) error {
 	}
 	a0 := form{request, false}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -4131,12 +4144,12 @@ func callReduceScatterBlockInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(6); err != nil {
+	if _, err := hintsOf(f.handle(6)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -4151,7 +4164,7 @@ func callReduceScatterBlockInit(f *Frame) error {
 func callScan(f *Frame) error {
 	var a0 form
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -4170,7 +4183,7 @@ func callIscan(f *Frame) error {
 	}
 	a0 := form{request, false}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -4187,12 +4200,12 @@ func callScanInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(6); err != nil {
+	if _, err := hintsOf(f.handle(6)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
 	a1 := f.address(0)
-	a2 := &side{span: f.span(1)}
+	a2 := &side{span: spanAt(f, 1)}
 	a3 := operators.find(f.handle(4))
 	if a3 == nil {
 		return operators.kind.invalid(f.handle(4))
@@ -4206,8 +4219,8 @@ func callScanInit(f *Frame) error {
 
 func callScatter(f *Frame) error {
 	var a0 form
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := f.int(6)
 	a4 := communicators.find(f.handle(7))
 	if a4 == nil {
@@ -4222,8 +4235,8 @@ func callIscatter(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := f.int(6)
 	a4 := communicators.find(f.handle(7))
 	if a4 == nil {
@@ -4237,12 +4250,12 @@ func callScatterInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(8); err != nil {
+	if _, err := hintsOf(f.handle(8)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: f.span(0)}
-	a2 := &side{span: f.span(3)}
+	a1 := &side{span: spanAt(f, 0)}
+	a2 := &side{span: spanAt(f, 3)}
 	a3 := f.int(6)
 	a4 := communicators.find(f.handle(7))
 	if a4 == nil {
@@ -4253,8 +4266,8 @@ func callScatterInit(f *Frame) error {
 
 func callScatterv(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "displs"}}
-	a2 := &side{span: f.span(4)}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "displs")}
+	a2 := &side{span: spanAt(f, 4)}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -4265,8 +4278,8 @@ func callScatterv(f *Frame) error {
 
 func callScattervC(f *Frame) error {
 	var a0 form
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "displs"}}
-	a2 := &side{span: f.span(4)}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "displs")}
+	a2 := &side{span: spanAt(f, 4)}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -4281,8 +4294,8 @@ func callIscatterv(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "displs"}}
-	a2 := &side{span: f.span(4)}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "displs")}
+	a2 := &side{span: spanAt(f, 4)}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -4297,8 +4310,8 @@ func callIscattervC(f *Frame) error {
 		return isNull("request")
 	}
 	a0 := form{request, false}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "displs"}}
-	a2 := &side{span: f.span(4)}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "displs")}
+	a2 := &side{span: spanAt(f, 4)}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -4312,12 +4325,12 @@ func callScattervInit(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), false, "sendcounts"}, offsets: integers{f.address(2), false, "displs"}}
-	a2 := &side{span: f.span(4)}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, false, "sendcounts"), offsets: f.integers(2, false, "displs")}
+	a2 := &side{span: spanAt(f, 4)}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -4331,12 +4344,12 @@ func callScattervInitC(f *Frame) error {
 	if request == nil {
 		return isNull("request")
 	}
-	if _, err := f.hints(9); err != nil {
+	if _, err := hintsOf(f.handle(9)); err != nil {
 		return err
 	}
 	a0 := form{request, true}
-	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: integers{f.address(1), true, "sendcounts"}, offsets: integers{f.address(2), true, "displs"}}
-	a2 := &side{span: f.span(4)}
+	a1 := &side{span: span{f.address(0), 0, f.handle(0 + 3)}, counts: f.integers(1, true, "sendcounts"), offsets: f.integers(2, true, "displs")}
+	a2 := &side{span: spanAt(f, 4)}
 	a3 := f.int(7)
 	a4 := communicators.find(f.handle(8))
 	if a4 == nil {
@@ -4391,7 +4404,7 @@ func callGroupExcl(f *Frame) error {
 		return groups.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "ranks"}
+	a2 := f.integers(2, false, "ranks")
 	r0, failure := mpiGroupExcl(a0, a1, a2)
 	*p0 = r0.or(MPI_GROUP_NULL)
 	return failure
@@ -4415,7 +4428,7 @@ func callGroupIncl(f *Frame) error {
 		return groups.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "ranks"}
+	a2 := f.integers(2, false, "ranks")
 	r0, failure := mpiGroupIncl(a0, a1, a2)
 	*p0 = r0.or(MPI_GROUP_NULL)
 	return failure
@@ -4505,12 +4518,12 @@ func callGroupTranslateRanks(f *Frame) error {
 		return groups.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "ranks1"}
+	a2 := f.integers(2, false, "ranks1")
 	a3 := groups.find(f.handle(3))
 	if a3 == nil {
 		return groups.kind.invalid(f.handle(3))
 	}
-	a4 := integers{f.address(4), false, "ranks2"}
+	a4 := f.integers(4, false, "ranks2")
 	return mpiGroupTranslateRanks(a0, a1, a2, a3, a4)
 }
 
@@ -4577,11 +4590,11 @@ func callCommCreateFromGroup(f *Frame) error {
 	if a0 == nil {
 		return groups.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "stringtag")
+	a1, err := f.address(1).string("stringtag")
 	if err != nil {
 		return err
 	}
-	a2, err := f.hints(2)
+	a2, err := hintsOf(f.handle(2))
 	if err != nil {
 		return err
 	}
@@ -4636,7 +4649,7 @@ func callCommDupWithInfo(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -4728,7 +4741,7 @@ func callCommIdupWithInfo(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -4785,7 +4798,7 @@ func callCommSetInfo(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -4797,7 +4810,7 @@ func callCommSetName(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "comm_name")
+	a1, err := f.address(1).string("comm_name")
 	if err != nil {
 		return err
 	}
@@ -4845,7 +4858,7 @@ func callCommSplitType(f *Frame) error {
 	}
 	a1 := f.int(1)
 	a2 := f.int(2)
-	a3, err := f.hints(3)
+	a3, err := hintsOf(f.handle(3))
 	if err != nil {
 		return err
 	}
@@ -4901,11 +4914,11 @@ func callIntercommCreateFromGroups(f *Frame) error {
 		return groups.kind.invalid(f.handle(2))
 	}
 	a3 := f.int(3)
-	a4, err := f.string(4, "stringtag")
+	a4, err := f.address(4).string("stringtag")
 	if err != nil {
 		return err
 	}
-	a5, err := f.hints(5)
+	a5, err := hintsOf(f.handle(5))
 	if err != nil {
 		return err
 	}
@@ -5079,7 +5092,7 @@ func callCartCoords(f *Frame) error {
 	}
 	a1 := f.int(1)
 	a2 := f.int(2)
-	a3 := integers{f.address(3), false, "coords"}
+	a3 := f.integers(3, false, "coords")
 	return mpiCartCoords(a0, a1, a2, a3)
 }
 
@@ -5093,8 +5106,8 @@ func callCartCreate(f *Frame) error {
 		return communicators.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "dims"}
-	a3 := integers{f.address(3), false, "periods"}
+	a2 := f.integers(2, false, "dims")
+	a3 := f.integers(3, false, "periods")
 	a4 := f.int(4) != 0
 	r0, failure := mpiCartCreate(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_COMM_NULL)
@@ -5107,9 +5120,9 @@ func callCartGet(f *Frame) error {
 		return communicators.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "dims"}
-	a3 := integers{f.address(3), false, "periods"}
-	a4 := integers{f.address(4), false, "coords"}
+	a2 := f.integers(2, false, "dims")
+	a3 := f.integers(3, false, "periods")
+	a4 := f.integers(4, false, "coords")
 	return mpiCartGet(a0, a1, a2, a3, a4)
 }
 
@@ -5123,8 +5136,8 @@ func callCartMap(f *Frame) error {
 		return communicators.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "dims"}
-	a3 := integers{f.address(3), false, "periods"}
+	a2 := f.integers(2, false, "dims")
+	a3 := f.integers(3, false, "periods")
 	r0, failure := mpiCartMap(a0, a1, a2, a3)
 	*p0 = narrow(r0)
 	return failure
@@ -5139,7 +5152,7 @@ func callCartRank(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	a1 := integers{f.address(1), false, "coords"}
+	a1 := f.integers(1, false, "coords")
 	r0, failure := mpiCartRank(a0, a1)
 	*p0 = narrow(r0)
 	return failure
@@ -5175,7 +5188,7 @@ func callCartSub(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	a1 := integers{f.address(1), false, "remain_dims"}
+	a1 := f.integers(1, false, "remain_dims")
 	r0, failure := mpiCartSub(a0, a1)
 	*p0 = r0.or(MPI_COMM_NULL)
 	return failure
@@ -5198,7 +5211,7 @@ func callCartdimGet(f *Frame) error {
 func callDimsCreate(f *Frame) error {
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "dims"}
+	a2 := f.integers(2, false, "dims")
 	return mpiDimsCreate(a0, a1, a2)
 }
 
@@ -5212,11 +5225,11 @@ func callDistGraphCreate(f *Frame) error {
 		return communicators.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "sources"}
-	a3 := integers{f.address(3), false, "degrees"}
-	a4 := integers{f.address(4), false, "destinations"}
-	a5 := integers{f.address(5), false, "weights"}
-	a6, err := f.hints(6)
+	a2 := f.integers(2, false, "sources")
+	a3 := f.integers(3, false, "degrees")
+	a4 := f.integers(4, false, "destinations")
+	a5 := f.integers(5, false, "weights")
+	a6, err := hintsOf(f.handle(6))
 	if err != nil {
 		return err
 	}
@@ -5236,12 +5249,12 @@ func callDistGraphCreateAdjacent(f *Frame) error {
 		return communicators.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "sources"}
-	a3 := integers{f.address(3), false, "sourceweights"}
+	a2 := f.integers(2, false, "sources")
+	a3 := f.integers(3, false, "sourceweights")
 	a4 := f.int(4)
-	a5 := integers{f.address(5), false, "destinations"}
-	a6 := integers{f.address(6), false, "destweights"}
-	a7, err := f.hints(7)
+	a5 := f.integers(5, false, "destinations")
+	a6 := f.integers(6, false, "destweights")
+	a7, err := hintsOf(f.handle(7))
 	if err != nil {
 		return err
 	}
@@ -5257,11 +5270,11 @@ func callDistGraphNeighbors(f *Frame) error {
 		return communicators.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "sources"}
-	a3 := integers{f.address(3), false, "sourceweights"}
+	a2 := f.integers(2, false, "sources")
+	a3 := f.integers(3, false, "sourceweights")
 	a4 := f.int(4)
-	a5 := integers{f.address(5), false, "destinations"}
-	a6 := integers{f.address(6), false, "destweights"}
+	a5 := f.integers(5, false, "destinations")
+	a6 := f.integers(6, false, "destweights")
 	return mpiDistGraphNeighbors(a0, a1, a2, a3, a4, a5, a6)
 }
 
@@ -5309,8 +5322,8 @@ func callGraphCreate(f *Frame) error {
 		return communicators.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "indx"}
-	a3 := integers{f.address(3), false, "edges"}
+	a2 := f.integers(2, false, "indx")
+	a3 := f.integers(3, false, "edges")
 	a4 := f.int(4) != 0
 	r0, failure := mpiGraphCreate(a0, a1, a2, a3, a4)
 	*p0 = r0.or(MPI_COMM_NULL)
@@ -5324,8 +5337,8 @@ func callGraphGet(f *Frame) error {
 	}
 	a1 := f.int(1)
 	a2 := f.int(2)
-	a3 := integers{f.address(3), false, "indx"}
-	a4 := integers{f.address(4), false, "edges"}
+	a3 := f.integers(3, false, "indx")
+	a4 := f.integers(4, false, "edges")
 	return mpiGraphGet(a0, a1, a2, a3, a4)
 }
 
@@ -5339,8 +5352,8 @@ func callGraphMap(f *Frame) error {
 		return communicators.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "indx"}
-	a3 := integers{f.address(3), false, "edges"}
+	a2 := f.integers(2, false, "indx")
+	a3 := f.integers(3, false, "edges")
 	r0, failure := mpiGraphMap(a0, a1, a2, a3)
 	*p0 = narrow(r0)
 	return failure
@@ -5353,7 +5366,7 @@ func callGraphNeighbors(f *Frame) error {
 	}
 	a1 := f.int(1)
 	a2 := f.int(2)
-	a3 := integers{f.address(3), false, "neighbors"}
+	a3 := f.integers(3, false, "neighbors")
 	return mpiGraphNeighbors(a0, a1, a2, a3)
 }
 
@@ -5425,7 +5438,7 @@ func callPready(f *Frame) error {
 
 func callPreadyList(f *Frame) error {
 	a0 := f.int(0)
-	a1 := integers{f.address(1), false, "partitions"}
+	a1 := f.integers(1, false, "partitions")
 	a2 := f.handle(2)
 	return mpiPreadyList(a0, a1, a2)
 }
@@ -5452,7 +5465,7 @@ func callPrecvInit(f *Frame) error {
 	if a6 == nil {
 		return communicators.kind.invalid(f.handle(6))
 	}
-	a7, err := f.hints(7)
+	a7, err := hintsOf(f.handle(7))
 	if err != nil {
 		return err
 	}
@@ -5476,7 +5489,7 @@ func callPsendInit(f *Frame) error {
 	if a6 == nil {
 		return communicators.kind.invalid(f.handle(6))
 	}
-	a7, err := f.hints(7)
+	a7, err := hintsOf(f.handle(7))
 	if err != nil {
 		return err
 	}
@@ -5486,12 +5499,12 @@ func callPsendInit(f *Frame) error {
 }
 
 func callAccumulate(f *Frame) error {
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
 	a1 := new(place)
-	if err := f.place(a1, 3); err != nil {
+	if err := readPlace(a1, f, 3); err != nil {
 		return err
 	}
 	a2 := operators.find(f.handle(7))
@@ -5543,12 +5556,12 @@ func callFetchAndOp(f *Frame) error {
 }
 
 func callGet(f *Frame) error {
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
 	a1 := new(place)
-	if err := f.place(a1, 3); err != nil {
+	if err := readPlace(a1, f, 3); err != nil {
 		return err
 	}
 	a2 := windows.find(f.handle(7))
@@ -5559,13 +5572,13 @@ func callGet(f *Frame) error {
 }
 
 func callGetAccumulate(f *Frame) error {
-	a0 := f.span(0)
-	a1, err := f.span(3).buffer()
+	a0 := spanAt(f, 0)
+	a1, err := spanAt(f, 3).buffer()
 	if err != nil {
 		return err
 	}
 	a2 := new(place)
-	if err := f.place(a2, 6); err != nil {
+	if err := readPlace(a2, f, 6); err != nil {
 		return err
 	}
 	a3 := operators.find(f.handle(10))
@@ -5580,12 +5593,12 @@ func callGetAccumulate(f *Frame) error {
 }
 
 func callPut(f *Frame) error {
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
 	a1 := new(place)
-	if err := f.place(a1, 3); err != nil {
+	if err := readPlace(a1, f, 3); err != nil {
 		return err
 	}
 	a2 := windows.find(f.handle(7))
@@ -5600,12 +5613,12 @@ func callRaccumulate(f *Frame) error {
 	if p0 == nil {
 		return isNull("request")
 	}
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
 	a1 := new(place)
-	if err := f.place(a1, 3); err != nil {
+	if err := readPlace(a1, f, 3); err != nil {
 		return err
 	}
 	a2 := operators.find(f.handle(7))
@@ -5626,12 +5639,12 @@ func callRget(f *Frame) error {
 	if p0 == nil {
 		return isNull("request")
 	}
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
 	a1 := new(place)
-	if err := f.place(a1, 3); err != nil {
+	if err := readPlace(a1, f, 3); err != nil {
 		return err
 	}
 	a2 := windows.find(f.handle(7))
@@ -5648,13 +5661,13 @@ func callRgetAccumulate(f *Frame) error {
 	if p0 == nil {
 		return isNull("request")
 	}
-	a0 := f.span(0)
-	a1, err := f.span(3).buffer()
+	a0 := spanAt(f, 0)
+	a1, err := spanAt(f, 3).buffer()
 	if err != nil {
 		return err
 	}
 	a2 := new(place)
-	if err := f.place(a2, 6); err != nil {
+	if err := readPlace(a2, f, 6); err != nil {
 		return err
 	}
 	a3 := operators.find(f.handle(10))
@@ -5675,12 +5688,12 @@ func callRput(f *Frame) error {
 	if p0 == nil {
 		return isNull("request")
 	}
-	a0, err := f.span(0).buffer()
+	a0, err := spanAt(f, 0).buffer()
 	if err != nil {
 		return err
 	}
 	a1 := new(place)
-	if err := f.place(a1, 3); err != nil {
+	if err := readPlace(a1, f, 3); err != nil {
 		return err
 	}
 	a2 := windows.find(f.handle(7))
@@ -5699,7 +5712,7 @@ func callWinAllocate(f *Frame) error {
 	}
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2, err := f.hints(2)
+	a2, err := hintsOf(f.handle(2))
 	if err != nil {
 		return err
 	}
@@ -5723,7 +5736,7 @@ func callWinAllocateShared(f *Frame) error {
 	}
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2, err := f.hints(2)
+	a2, err := hintsOf(f.handle(2))
 	if err != nil {
 		return err
 	}
@@ -5775,7 +5788,7 @@ func callWinCreate(f *Frame) error {
 	a0 := f.address(0)
 	a1 := f.int(1)
 	a2 := f.int(2)
-	a3, err := f.hints(3)
+	a3, err := hintsOf(f.handle(3))
 	if err != nil {
 		return err
 	}
@@ -5793,7 +5806,7 @@ func callWinCreateDynamic(f *Frame) error {
 	if p0 == nil {
 		return isNull("win")
 	}
-	a0, err := f.hints(0)
+	a0, err := hintsOf(f.handle(0))
 	if err != nil {
 		return err
 	}
@@ -6043,7 +6056,7 @@ func callWinSetInfo(f *Frame) error {
 	if a0 == nil {
 		return windows.kind.invalid(f.handle(0))
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -6055,7 +6068,7 @@ func callWinSetName(f *Frame) error {
 	if a0 == nil {
 		return windows.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "win_name")
+	a1, err := f.address(1).string("win_name")
 	if err != nil {
 		return err
 	}
@@ -6196,11 +6209,11 @@ func callFileCreateErrhandler(f *Frame) error {
 }
 
 func callFileDelete(f *Frame) error {
-	a0, err := f.string(0, "filename")
+	a0, err := f.address(0).string("filename")
 	if err != nil {
 		return err
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -6386,7 +6399,7 @@ func callFileIread(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	r0, failure := mpiFileIread(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6401,7 +6414,7 @@ func callFileIreadAll(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	r0, failure := mpiFileIreadAll(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6417,7 +6430,7 @@ func callFileIreadAt(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	r0, failure := mpiFileIreadAt(a0, a1, a2)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6433,7 +6446,7 @@ func callFileIreadAtAll(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	r0, failure := mpiFileIreadAtAll(a0, a1, a2)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6448,7 +6461,7 @@ func callFileIreadShared(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	r0, failure := mpiFileIreadShared(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6463,7 +6476,7 @@ func callFileIwrite(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	r0, failure := mpiFileIwrite(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6478,7 +6491,7 @@ func callFileIwriteAll(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	r0, failure := mpiFileIwriteAll(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6494,7 +6507,7 @@ func callFileIwriteAt(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	r0, failure := mpiFileIwriteAt(a0, a1, a2)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6510,7 +6523,7 @@ func callFileIwriteAtAll(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	r0, failure := mpiFileIwriteAtAll(a0, a1, a2)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6525,7 +6538,7 @@ func callFileIwriteShared(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	r0, failure := mpiFileIwriteShared(a0, a1)
 	*p0 = r0.or(MPI_REQUEST_NULL)
 	return failure
@@ -6540,12 +6553,12 @@ func callFileOpen(f *Frame) error {
 	if a0 == nil {
 		return communicators.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "filename")
+	a1, err := f.address(1).string("filename")
 	if err != nil {
 		return err
 	}
 	a2 := f.int(2)
-	a3, err := f.hints(3)
+	a3, err := hintsOf(f.handle(3))
 	if err != nil {
 		return err
 	}
@@ -6568,7 +6581,7 @@ func callFileRead(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	a2 := statuses{f.address(4).as[status]()}
 	return mpiFileRead(a0, a1, a2)
 }
@@ -6578,7 +6591,7 @@ func callFileReadAll(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	a2 := statuses{f.address(4).as[status]()}
 	return mpiFileReadAll(a0, a1, a2)
 }
@@ -6588,7 +6601,7 @@ func callFileReadAllBegin(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	return mpiFileReadAllBegin(a0, a1)
 }
 
@@ -6608,7 +6621,7 @@ func callFileReadAt(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	a3 := statuses{f.address(5).as[status]()}
 	return mpiFileReadAt(a0, a1, a2, a3)
 }
@@ -6619,7 +6632,7 @@ func callFileReadAtAll(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	a3 := statuses{f.address(5).as[status]()}
 	return mpiFileReadAtAll(a0, a1, a2, a3)
 }
@@ -6630,7 +6643,7 @@ func callFileReadAtAllBegin(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	return mpiFileReadAtAllBegin(a0, a1, a2)
 }
 
@@ -6649,7 +6662,7 @@ func callFileReadOrdered(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	a2 := statuses{f.address(4).as[status]()}
 	return mpiFileReadOrdered(a0, a1, a2)
 }
@@ -6659,7 +6672,7 @@ func callFileReadOrderedBegin(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	return mpiFileReadOrderedBegin(a0, a1)
 }
 
@@ -6678,7 +6691,7 @@ func callFileReadShared(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	a2 := statuses{f.address(4).as[status]()}
 	return mpiFileReadShared(a0, a1, a2)
 }
@@ -6726,7 +6739,7 @@ func callFileSetInfo(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -6750,11 +6763,11 @@ func callFileSetView(f *Frame) error {
 	a1 := f.int(1)
 	a2 := f.handle(2)
 	a3 := f.handle(3)
-	a4, err := f.string(4, "datarep")
+	a4, err := f.address(4).string("datarep")
 	if err != nil {
 		return err
 	}
-	a5, err := f.hints(5)
+	a5, err := hintsOf(f.handle(5))
 	if err != nil {
 		return err
 	}
@@ -6774,7 +6787,7 @@ func callFileWrite(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	a2 := statuses{f.address(4).as[status]()}
 	return mpiFileWrite(a0, a1, a2)
 }
@@ -6784,7 +6797,7 @@ func callFileWriteAll(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	a2 := statuses{f.address(4).as[status]()}
 	return mpiFileWriteAll(a0, a1, a2)
 }
@@ -6794,7 +6807,7 @@ func callFileWriteAllBegin(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	return mpiFileWriteAllBegin(a0, a1)
 }
 
@@ -6814,7 +6827,7 @@ func callFileWriteAt(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	a3 := statuses{f.address(5).as[status]()}
 	return mpiFileWriteAt(a0, a1, a2, a3)
 }
@@ -6825,7 +6838,7 @@ func callFileWriteAtAll(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	a3 := statuses{f.address(5).as[status]()}
 	return mpiFileWriteAtAll(a0, a1, a2, a3)
 }
@@ -6836,7 +6849,7 @@ func callFileWriteAtAllBegin(f *Frame) error {
 		return files.kind.invalid(f.handle(0))
 	}
 	a1 := f.int(1)
-	a2 := f.span(2)
+	a2 := spanAt(f, 2)
 	return mpiFileWriteAtAllBegin(a0, a1, a2)
 }
 
@@ -6855,7 +6868,7 @@ func callFileWriteOrdered(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	a2 := statuses{f.address(4).as[status]()}
 	return mpiFileWriteOrdered(a0, a1, a2)
 }
@@ -6865,7 +6878,7 @@ func callFileWriteOrderedBegin(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	return mpiFileWriteOrderedBegin(a0, a1)
 }
 
@@ -6884,14 +6897,14 @@ func callFileWriteShared(f *Frame) error {
 	if a0 == nil {
 		return files.kind.invalid(f.handle(0))
 	}
-	a1 := f.span(1)
+	a1 := spanAt(f, 1)
 	a2 := statuses{f.address(4).as[status]()}
 	return mpiFileWriteShared(a0, a1, a2)
 }
 
 func callRegisterDatarep(f *Frame) error {
 	a0 := large(false)
-	a1, err := f.string(0, "datarep")
+	a1, err := f.address(0).string("datarep")
 	if err != nil {
 		return err
 	}
@@ -6904,7 +6917,7 @@ func callRegisterDatarep(f *Frame) error {
 
 func callRegisterDatarepC(f *Frame) error {
 	a0 := large(true)
-	a1, err := f.string(0, "datarep")
+	a1, err := f.address(0).string("datarep")
 	if err != nil {
 		return err
 	}
@@ -6916,7 +6929,7 @@ func callRegisterDatarepC(f *Frame) error {
 }
 
 func callClosePort(f *Frame) error {
-	a0, err := f.string(0, "port_name")
+	a0, err := f.address(0).string("port_name")
 	if err != nil {
 		return err
 	}
@@ -7000,7 +7013,7 @@ func callCommSpawn(f *Frame) error {
 	if a6 == nil {
 		return isNull("intercomm")
 	}
-	a7 := integers{f.address(7), false, "errcodes"}
+	a7 := f.integers(7, false, "errcodes")
 	return mpiCommSpawn(a0, a1, a2, a3, a4, a5, a6, a7)
 }
 
@@ -7008,8 +7021,8 @@ func callCommSpawnMultiple(f *Frame) error {
 	a0 := f.int(0)
 	a1 := f.address(1)
 	a2 := f.address(2)
-	a3 := integers{f.address(3), false, "maxprocs"}
-	a4 := handles{f.address(4), "info"}
+	a3 := f.integers(3, false, "maxprocs")
+	a4 := f.handles(4, "info")
 	a5 := f.int(5)
 	a6 := communicators.find(f.handle(6))
 	if a6 == nil {
@@ -7019,16 +7032,16 @@ func callCommSpawnMultiple(f *Frame) error {
 	if a7 == nil {
 		return isNull("intercomm")
 	}
-	a8 := integers{f.address(8), false, "errcodes"}
+	a8 := f.integers(8, false, "errcodes")
 	return mpiCommSpawnMultiple(a0, a1, a2, a3, a4, a5, a6, a7, a8)
 }
 
 func callLookupName(f *Frame) error {
-	a0, err := f.string(0, "service_name")
+	a0, err := f.address(0).string("service_name")
 	if err != nil {
 		return err
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -7040,7 +7053,7 @@ func callLookupName(f *Frame) error {
 }
 
 func callOpenPort(f *Frame) error {
-	a0, err := f.hints(0)
+	a0, err := hintsOf(f.handle(0))
 	if err != nil {
 		return err
 	}
@@ -7052,15 +7065,15 @@ func callOpenPort(f *Frame) error {
 }
 
 func callPublishName(f *Frame) error {
-	a0, err := f.string(0, "service_name")
+	a0, err := f.address(0).string("service_name")
 	if err != nil {
 		return err
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
-	a2, err := f.string(2, "port_name")
+	a2, err := f.address(2).string("port_name")
 	if err != nil {
 		return err
 	}
@@ -7068,15 +7081,15 @@ func callPublishName(f *Frame) error {
 }
 
 func callUnpublishName(f *Frame) error {
-	a0, err := f.string(0, "service_name")
+	a0, err := f.address(0).string("service_name")
 	if err != nil {
 		return err
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
-	a2, err := f.string(2, "port_name")
+	a2, err := f.address(2).string("port_name")
 	if err != nil {
 		return err
 	}
@@ -7092,7 +7105,7 @@ func callGroupFromSessionPset(f *Frame) error {
 	if a0 == nil {
 		return sessions.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "pset_name")
+	a1, err := f.address(1).string("pset_name")
 	if err != nil {
 		return err
 	}
@@ -7216,7 +7229,7 @@ func callSessionGetNthPset(f *Frame) error {
 	if a0 == nil {
 		return sessions.kind.invalid(f.handle(0))
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -7238,7 +7251,7 @@ func callSessionGetNumPsets(f *Frame) error {
 	if a0 == nil {
 		return sessions.kind.invalid(f.handle(0))
 	}
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -7256,7 +7269,7 @@ func callSessionGetPsetInfo(f *Frame) error {
 	if a0 == nil {
 		return sessions.kind.invalid(f.handle(0))
 	}
-	a1, err := f.string(1, "pset_name")
+	a1, err := f.address(1).string("pset_name")
 	if err != nil {
 		return err
 	}
@@ -7284,7 +7297,7 @@ func callSessionInit(f *Frame) error {
 	if p0 == nil {
 		return isNull("session")
 	}
-	a0, err := f.hints(0)
+	a0, err := hintsOf(f.handle(0))
 	if err != nil {
 		return err
 	}
@@ -7317,21 +7330,21 @@ func callTCategoryChanged(f *Frame) error {
 func callTCategoryGetCategories(f *Frame) error {
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "indices"}
+	a2 := f.integers(2, false, "indices")
 	return mpiTCategoryGetCategories(a0, a1, a2)
 }
 
 func callTCategoryGetCvars(f *Frame) error {
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "indices"}
+	a2 := f.integers(2, false, "indices")
 	return mpiTCategoryGetCvars(a0, a1, a2)
 }
 
 func callTCategoryGetEvents(f *Frame) error {
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "indices"}
+	a2 := f.integers(2, false, "indices")
 	return mpiTCategoryGetEvents(a0, a1, a2)
 }
 
@@ -7367,7 +7380,7 @@ func callTCategoryGetNumEvents(f *Frame) error {
 func callTCategoryGetPvars(f *Frame) error {
 	a0 := f.int(0)
 	a1 := f.int(1)
-	a2 := integers{f.address(2), false, "indices"}
+	a2 := f.integers(2, false, "indices")
 	return mpiTCategoryGetPvars(a0, a1, a2)
 }
 
@@ -7448,7 +7461,7 @@ func callTEventCallbackGetInfo(f *Frame) error {
 func callTEventCallbackSetInfo(f *Frame) error {
 	a0 := toolWord(f.int(0))
 	a1 := toolWord(f.int(1))
-	a2, err := f.hints(2)
+	a2, err := hintsOf(f.handle(2))
 	if err != nil {
 		return err
 	}
@@ -7503,7 +7516,7 @@ func callTEventGetTimestamp(f *Frame) error {
 func callTEventHandleAlloc(f *Frame) error {
 	a0 := f.int(0)
 	a1 := f.address(1)
-	a2, err := f.hints(2)
+	a2, err := hintsOf(f.handle(2))
 	if err != nil {
 		return err
 	}
@@ -7526,7 +7539,7 @@ func callTEventHandleGetInfo(f *Frame) error {
 
 func callTEventHandleSetInfo(f *Frame) error {
 	a0 := toolWord(f.int(0))
-	a1, err := f.hints(1)
+	a1, err := hintsOf(f.handle(1))
 	if err != nil {
 		return err
 	}
@@ -7543,7 +7556,7 @@ func callTEventRead(f *Frame) error {
 func callTEventRegisterCallback(f *Frame) error {
 	a0 := toolWord(f.int(0))
 	a1 := toolWord(f.int(1))
-	a2, err := f.hints(2)
+	a2, err := hintsOf(f.handle(2))
 	if err != nil {
 		return err
 	}
@@ -7683,4 +7696,155 @@ func callTSourceGetTimestamp(f *Frame) error {
 	a0 := f.int(0)
 	a1 := f.address(1)
 	return mpiTSourceGetTimestamp(a0, a1)
+}
+
+func callCommRevoke(f *Frame) error {
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	return mpiCommRevoke(a0)
+}
+
+func callCommIsRevoked(f *Frame) error {
+	p0 := f.address(1).as[int32]()
+	if p0 == nil {
+		return isNull("flag")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommIsRevoked(a0)
+	*p0 = flag(r0)
+	return failure
+}
+
+func callCommShrink(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommShrink(a0)
+	*p0 = r0.or(MPI_COMM_NULL)
+	return failure
+}
+
+func callCommIshrink(f *Frame) error {
+	p1 := f.address(2).as[handle]()
+	if p1 == nil {
+		return isNull("request")
+	}
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("newcomm")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, r1, failure := mpiCommIshrink(a0)
+	*p0 = r0.or(MPI_COMM_NULL)
+	*p1 = r1.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callCommAgree(f *Frame) error {
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1).as[int32]()
+	if a1 == nil {
+		return isNull("flag")
+	}
+	return mpiCommAgree(a0, a1)
+}
+
+func callCommIagree(f *Frame) error {
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("request")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := f.address(1).as[int32]()
+	if a1 == nil {
+		return isNull("flag")
+	}
+	r0, failure := mpiCommIagree(a0, a1)
+	*p0 = r0.or(MPI_REQUEST_NULL)
+	return failure
+}
+
+func callCommGetFailed(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("failed")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommGetFailed(a0)
+	*p0 = r0.or(MPI_GROUP_NULL)
+	return failure
+}
+
+func callCommAckFailed(f *Frame) error {
+	p0 := f.address(2).as[int32]()
+	if p0 == nil {
+		return isNull("num_acked")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	r0, failure := mpiCommAckFailed(a0, a1)
+	*p0 = narrow(r0)
+	return failure
+}
+
+func callCommFailureAck(f *Frame) error {
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	return mpiCommFailureAck(a0)
+}
+
+func callCommFailureGetAcked(f *Frame) error {
+	p0 := f.address(1).as[handle]()
+	if p0 == nil {
+		return isNull("acknowledged")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	r0, failure := mpiCommFailureGetAcked(a0)
+	*p0 = r0.or(MPI_GROUP_NULL)
+	return failure
+}
+
+func callCommLocate(f *Frame) error {
+	p0 := f.address(2).as[handle]()
+	if p0 == nil {
+		return isNull("info")
+	}
+	a0 := communicators.find(f.handle(0))
+	if a0 == nil {
+		return communicators.kind.invalid(f.handle(0))
+	}
+	a1 := f.int(1)
+	r0, failure := mpiCommLocate(a0, a1)
+	*p0 = r0.or(MPI_INFO_NULL)
+	return failure
 }

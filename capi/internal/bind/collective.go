@@ -18,7 +18,7 @@ func (how form) run(c *communicator, call *coll.Call, send, recv *side) error {
 	}
 	err := describe(c, call, send, recv)
 	if memoryChecked && err == nil {
-		showCollective(c, call)
+		showCollective(c.Comm, call)
 	}
 	switch {
 	case err != nil && how.request != nil && !how.persistent:

@@ -1,21 +1,13 @@
 package bind
 
-import (
-	"sync/atomic"
-
-	"github.com/navette-mpi/navette/internal/object/comm"
-)
+import "github.com/navette-mpi/navette/internal/object/comm"
 
 type communicator struct {
+	owner
 	*comm.Comm
-	attributed
-	onError atomic.Pointer[errorHandler]
 	buffer  bufferPlace
 	session *session // that it comes from, if any
 }
-
-// noComm stands for the communicator of a request that has none.
-var noComm *communicator
 
 var communicators = table[communicator]{kind: commKind}
 

@@ -68,7 +68,7 @@ func (m manner) conclude(variable *handle, s statuses) error {
 func (m manner) finish(r *request, variable *handle, s statuses) error {
 	if process.Troubled() {
 		if err := process.Stalled(&r.Request); err != nil {
-			return r.comm.blame(err)
+			return r.owner.blame(err)
 		}
 	}
 	if m == peeking {

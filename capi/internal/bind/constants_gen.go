@@ -369,6 +369,11 @@ const (
 	MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE        = 63
 	MPI_T_SOURCE_ORDERED                      = 1
 	MPI_T_SOURCE_UNORDERED                    = 2
+	MPI_LB                             handle = 766
+	MPI_UB                             handle = 767
+	MPIX_ERR_PROC_FAILED                      = 58
+	MPIX_ERR_PROC_FAILED_PENDING              = 102
+	MPIX_ERR_REVOKED                          = 103
 )
 
 var datatypeNames = map[handle]string{
@@ -443,4 +448,6 @@ var datatypeNames = map[handle]string{
 	MPI_REAL16:                  "MPI_REAL16",
 	MPI_COMPLEX16:               "MPI_COMPLEX16",
 	MPI_COMPLEX32:               "MPI_COMPLEX32",
+	MPI_LB:                      "MPI_LB",
+	MPI_UB:                      "MPI_UB",
 }

@@ -2,7 +2,6 @@ package bind
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
@@ -86,7 +85,7 @@ func mpiTypeCreateHindexedBlock(l large, count, length int, displacements intege
 
 func mpiTypeCreateStruct(l large, count int, lengths, displacements integers, types handles) (handle, error) {
 	lists, listErr := readAll(count, fault.Count, lengths, displacements)
-	layouts, err := types.layouts(count)
+	layouts, err := layoutsOf(types, count)
 	if err = cmp.Or(listErr, err); err != nil {
 		return 0, err
 	}
@@ -100,9 +99,6 @@ func mpiTypeCreateSubarray(l large, dimensions int, sizes, subsizes, starts inte
 	}
 	return l.derived(datatype.Subarray(lists[0], lists[1], lists[2], datatype.Order(order), old.Type))
 }
-
-// blockOf19 is NAVETTE_DARG_19 of link.h.
-const blockOf19 = math.MinInt32 + 19
 
 // restoreBlockSizes turns those among the integers of a darray's contents back into what the program gave.
 func restoreBlockSizes(contents []int) {

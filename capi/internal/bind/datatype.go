@@ -26,11 +26,7 @@ var permanentTypes = struct {
 	handles map[*datatype.Type]handle
 }{handles: map[*datatype.Type]handle{}}
 
-// The markers of MPI-1 are for the front ends of other ABIs; the standard one has no names for them.
-const lowerMarker, upperMarker handle = 0x2fe, 0x2ff
-
 func init() {
-	datatypeNames[lowerMarker], datatypeNames[upperMarker] = "MPI_LB", "MPI_UB"
 	for h, name := range datatypeNames {
 		if t := datatype.Named(name); t != nil {
 			datatypes.define(h, dataType{Type: t, attributed: attributed{handle: h}, permanent: true}).name.Store(&name)
@@ -65,8 +61,8 @@ func typeHandle(t *datatype.Type, err error) (handle, error) {
 	return addType(t, false).handle, nil
 }
 
-// layouts returns the types of the first n handles.
-func (h handles) layouts(n int) ([]*datatype.Type, error) {
+// layoutsOf returns the types of the first n handles.
+func layoutsOf(h handles, n int) ([]*datatype.Type, error) {
 	list, err := h.slice(n)
 	layouts := make([]*datatype.Type, len(list))
 	for i, each := range list {
@@ -202,4 +198,13 @@ func mpiTypeCreateF90Real(precision, exponent int) (handle, error) {
 
 func mpiTypeCreateF90Complex(precision, exponent int) (handle, error) {
 	return typeHandle(datatype.F90Complex(precision, exponent))
+}
+
+// PublishTypes tells C the sizes of the predefined datatypes.
+func PublishTypes() {
+	for named := range datatypeNames {
+		if t := datatypes.find(named); t != nil {
+			host.PublishType(uintptr(named), t.Size())
+		}
+	}
 }

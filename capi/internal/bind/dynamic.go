@@ -3,50 +3,26 @@ package bind
 import (
 	"cmp"
 	"context"
-	"io"
+	"sync"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/object/dynamic"
 )
 
-// SpawnHost is what dynamic processes need of the program.
-type SpawnHost interface {
-	Environ() []string
-	Navette() string // the command that is installed with the library
-	Socket(descriptor int) io.ReadWriter
-	SpawnFailure() int // the code of a process that has not started, or 0 for MPI_ERR_SPAWN
-}
-
-var parentHandle handle // made on first use, under the lock of membership
+var parentHandle = sync.OnceValue(func() handle {
+	h, _ := initialErrorHandler().adopt(nil, dynamic.Parent(ownRank), nil)
+	return h
+})
 
 func mpiCommGetParent() (handle, error) {
-	if err := running(); err != nil {
+	if err := running(); err != nil || dynamic.Parent(ownRank) == nil { // as it is again after a disconnect
 		return 0, err
 	}
-	membership.Lock()
-	defer membership.Unlock()
-	parent := dynamic.Parent(ownRank)
-	if parent == nil {
-		return MPI_COMM_NULL, nil
-	}
-	if parentHandle == 0 {
-		parentHandle, _ = initialErrorHandler().adopt(nil, parent, nil)
-	}
-	return parentHandle, nil
+	return parentHandle(), nil
 }
 
-// Arguments that count only at the root are taken unchecked, and read there by these.
-
-func (a address) string(name string) (string, error) {
-	if first := a.as[byte](); first != nil {
-		return goString(first), nil
-	}
-	return "", isNull(name)
-}
-
-func hintsOf(h handle) (hints, error) { return (&Frame{int64(h)}).hints(0) }
-
+// commandOf reads arguments that count only at the root, and so are taken unchecked.
 func commandOf(path, argv address, ranks int, in handle) (c dynamic.Command, err error) {
 	if c.Path, err = path.string("command"); err != nil {
 		return c, err

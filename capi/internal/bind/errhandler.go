@@ -49,117 +49,98 @@ func (e *errorHandler) release() {
 	}
 }
 
-// A subject says which argument of a function chooses the handler of its errors.
-type subject struct {
-	role role
-	word int
+// An owner is the part of a communicator, window, file or session that has an error
+// handler. The failures of the object's requests go to that handler too.
+type owner struct {
+	attributed
+	onError atomic.Pointer[errorHandler]
 }
 
-type role uint8
+// noOwner stands for the owner of a request that has none.
+var noOwner *owner
 
-const (
-	noArgument      role = iota // the handler is that of MPI_COMM_SELF
-	commArgument                // an MPI_Comm
-	commVariable                // a pointer to one
-	windowArgument              // an MPI_Win
-	windowVariable              // a pointer to one
-	sessionArgument             // an MPI_Session
-	sessionVariable             // a pointer to one
-	fileArgument                // an MPI_File
-	fileVariable                // a pointer to one
-	noFile                      // the handler is that of MPI_FILE_NULL
-	handlerArgument             // an MPI_Errhandler for the object that the call makes
-	returnsErrors               // the tool interface has no handler
-)
-
-// commError is the failure of a request or message, which goes to its communicator's handler.
-type commError struct {
+// An ownedError goes to its owner's handler, whichever call returns it.
+type ownedError struct {
 	error
-	comm *communicator
+	owner *owner
 }
 
-func (e commError) Unwrap() error { return e.error }
+func (e ownedError) Unwrap() error { return e.error }
 
-// blame directs err, if it is one, to the handler of c, which may be nil.
-func (c *communicator) blame(err error) error {
-	if err == nil || c == nil {
+// blame directs err, if it is one, to the handler of o, which may be nil.
+func (o *owner) blame(err error) error {
+	if err == nil || o == nil {
 		return err
 	}
-	return commError{err, c}
+	return ownedError{err, o}
 }
 
-// handler returns the handler for err and the object to pass to it.
-func (s subject) handler(f *Frame, err error) (*errorHandler, handle) {
-	var c *communicator
-	switch s.role {
-	case commArgument:
-		c = communicators.find(f.handle(s.word))
-	case commVariable:
-		if variable := f.address(s.word).as[handle](); variable != nil {
-			c = communicators.find(*variable)
+// findOwner returns nil unless h names an object of kind k. For files, MPI_FILE_NULL stands in.
+func findOwner(k kind, h handle) *owner {
+	switch k {
+	case commKind:
+		if c := communicators.find(h); c != nil {
+			return &c.owner
 		}
-	case windowArgument:
-		c = ownerOfWindow(f.handle(s.word))
-	case windowVariable:
-		if variable := f.address(s.word).as[handle](); variable != nil {
-			c = ownerOfWindow(*variable)
+	case windowKind:
+		if w := windows.find(h); w != nil {
+			return &w.owner
 		}
-	case sessionArgument:
-		c = ownerOfSession(f.handle(s.word))
-	case sessionVariable:
-		if variable := f.address(s.word).as[handle](); variable != nil {
-			c = ownerOfSession(*variable)
+	case sessionKind:
+		if s := sessions.find(h); s != nil {
+			return &s.owner
 		}
-	case fileArgument:
-		c = ownerOfFile(f.handle(s.word))
-	case fileVariable:
-		c = ownerOfFile(*cmp.Or(f.address(s.word).as[handle](), new(handle)))
-	case noFile:
-		c = nullFile()
-	case handlerArgument:
-		if handler := errorHandlers.find(f.handle(s.word)); handler != nil {
-			return handler, MPI_COMM_NULL
+	case fileKind:
+		if f := files.find(h); f != nil {
+			return &f.owner
 		}
-	case returnsErrors:
-		return errorHandlers.find(MPI_ERRORS_RETURN), 0
+		return nullFile()
 	}
-	if blamed, ok := errors.AsType[commError](err); ok {
-		c = blamed.comm
+	return nil
+}
+
+// handlerFor returns the handler of an error in a call on h, and the object to pass to it.
+// A call that makes an object without a parent is on the error handler that it is given.
+func handlerFor(k kind, h handle, err error) (*errorHandler, handle) {
+	if given := errorHandlers.find(h); given != nil && k == errhandlerKind {
+		return given, MPI_COMM_NULL
 	}
-	if c == nil {
-		c = ownerOfOtherErrors()
+	o := cmp.Or(findOwner(k, h), ownerOfOtherErrors())
+	if owned, ok := errors.AsType[ownedError](err); ok {
+		o = owned.owner
 	}
-	if c == nil {
+	if o == nil {
 		return initialErrorHandler(), 0
 	}
-	return c.onError.Load(), c.handle
+	return o.onError.Load(), o.handle
 }
 
 var selfHasHandler atomic.Bool // one that the program has set
 
 // ownerOfOtherErrors answers for errors that concern no object. That is MPI_COMM_SELF
 // since MPI 4.0, but older programs set the handler of MPI_COMM_WORLD alone.
-func ownerOfOtherErrors() *communicator {
+func ownerOfOtherErrors() *owner {
 	if selfHasHandler.Load() {
-		return communicators.find(MPI_COMM_SELF)
+		return findOwner(commKind, MPI_COMM_SELF)
 	}
-	return communicators.find(MPI_COMM_WORLD)
+	return findOwner(commKind, MPI_COMM_WORLD)
 }
 
-// raise hands err to its error handler and returns the result of Dispatch.
-func (e *entry) raise(f *Frame, err error) int {
-	handler, object := e.subject.handler(f, err)
-	code := errorCodes.record(e.name, err)
+// Raise hands the error of a call on h, of kind k, to its handler, and returns the code for C.
+// A function of the program is left for C to call, by NAVETTE_CALL_HANDLER.
+func Raise(call string, k kind, h handle, err error, f *Frame) int {
+	handler, object := handlerFor(k, h, err)
+	code := recordError(call, err)
 	result := code
 	if errors.Is(err, errRaisedByProgram) {
 		result = MPI_SUCCESS
 	}
 	switch handler.handle {
 	case MPI_ERRORS_ABORT:
-		abortComm(object, codeOf(err), fmt.Errorf("%s: %w", e.name, err))
-		fail(e.name, err)
+		abortComm(object, code, fmt.Errorf("%s: %w", call, err))
+		fail(call, err)
 	case MPI_ERRORS_ARE_FATAL:
-		fail(e.name, err)
+		fail(call, err)
 	case MPI_ERRORS_RETURN:
 		return result
 	}
@@ -171,7 +152,13 @@ func (e *entry) raise(f *Frame, err error) int {
 var errRaisedByProgram = errors.New("raised by the program")
 
 func mpiCommCallErrhandler(_ *communicator, code int) error {
-	return programError{code, errRaisedByProgram}
+	return givenError(code, errRaisedByProgram)
+}
+func mpiWinCallErrhandler(_ *windowObject, code int) error {
+	return givenError(code, errRaisedByProgram)
+}
+func mpiSessionCallErrhandler(_ *session, code int) error {
+	return givenError(code, errRaisedByProgram)
 }
 
 func mpiCommCreateErrhandler(function address) (handle, error) {
@@ -194,23 +181,25 @@ func mpiCommSetErrhandler(c *communicator, handler *errorHandler) error {
 
 func (e *errorHandler) suits(k kind) error {
 	if e.function != 0 && e.kind != k {
-		return fault.New(fault.Errhandler, "the handler was made for an %s, not an %s", kinds[e.kind].name, kinds[k].name)
+		return fault.New(fault.Errhandler, "the handler was made for an %s, not an %s", e.kind, k)
 	}
 	return nil
 }
 
-func (c *communicator) setErrorHandler(k kind, handler *errorHandler) error {
+func (o *owner) setErrorHandler(k kind, handler *errorHandler) error {
 	if err := handler.suits(k); err != nil {
 		return err
 	}
-	c.onError.Swap(handler.retain()).release()
-	if c.handle == MPI_COMM_SELF {
+	o.onError.Swap(handler.retain()).release()
+	if o.handle == MPI_COMM_SELF {
 		selfHasHandler.Store(true)
 	}
 	return nil
 }
 
-func mpiCommGetErrhandler(c *communicator) handle { return c.onError.Load().retain().handle }
+func (o *owner) getErrorHandler() handle { return o.onError.Load().retain().handle }
+
+func mpiCommGetErrhandler(c *communicator) handle { return c.getErrorHandler() }
 
 func mpiErrhandlerFree(variable *handle) error {
 	handler, err := errorHandlers.get(*variable)

@@ -15,11 +15,20 @@ type programError struct {
 }
 
 func (e programError) Error() string {
-	text, _ := errorCodes.text(e.code)
+	text, _ := codeText(e.code)
 	return fmt.Sprintf("error code %d (%s) %v", e.code, text, e.origin)
 }
 
 func (e programError) Unwrap() error { return e.origin }
+
+// givenError returns an error with a code of the program's. origin says how it came.
+func givenError(code int, origin error) error { return programError{code, origin} }
+
+// isGiven reports whether the code of err is the program's.
+func isGiven(err error) bool {
+	_, given := errors.AsType[programError](err)
+	return given
+}
 
 var errFromCallback = errors.New("returned by a callback")
 
@@ -43,22 +52,21 @@ func codeOf(err error) int {
 	return int(fault.ClassOf(err))
 }
 
-// A codeRegistry holds the codes and classes that the program has added, and
-// the latest cause of each predefined class.
-type codeRegistry struct {
-	mutex  sync.Mutex
-	added  map[int]*addedCode
-	latest map[int]string
-	dense  int // how many numbers straight after MPI_ERR_LASTCODE are known to be taken
-}
+var (
+	codesMutex sync.Mutex
+	added      = map[int]*addedCode{} // by the program
+	latest     = map[int]string{}     // the last cause of each predefined class
+	dense      int                    // how many numbers straight after MPI_ERR_LASTCODE are known to be taken
+
+	// lastUsed is the value of MPI_LASTUSEDCODE, to which C keeps a pointer.
+	lastUsed int32 = MPI_ERR_LASTCODE
+)
 
 type addedCode struct {
 	class int // its own number, for a class
 	text  string
 	codes int // how many other codes a class has
 }
-
-var errorCodes = codeRegistry{added: map[int]*addedCode{}, latest: map[int]string{}}
 
 // The classes of the tool interface lie apart from the others.
 const firstToolClass, lastToolClass = 1001, 1018
@@ -69,156 +77,138 @@ func predefinedCode(code int) bool {
 
 func noSuchCode(code int) error { return fault.New(fault.Arg, "%d is not an error code", code) }
 
-// record keeps the cause of err for MPI_Error_string and returns its code.
-func (r *codeRegistry) record(call string, err error) int {
+// recordError keeps the cause of err for MPI_Error_string and returns its code.
+func recordError(call string, err error) int {
 	code := codeOf(err)
-	if _, given := errors.AsType[programError](err); !given {
+	if !isGiven(err) {
 		cause := call + ": " + err.Error()
-		r.mutex.Lock()
-		defer r.mutex.Unlock()
-		r.latest[code] = cause
+		codesMutex.Lock()
+		defer codesMutex.Unlock()
+		latest[code] = cause
 	}
 	return code
 }
 
-func (r *codeRegistry) text(code int) (string, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+// codeText returns what MPI_Error_string says of a code.
+func codeText(code int) (string, error) {
+	codesMutex.Lock()
+	defer codesMutex.Unlock()
 	switch {
-	case r.added[code] != nil:
-		return r.added[code].text, nil
+	case added[code] != nil:
+		return added[code].text, nil
 	case !predefinedCode(code):
 		return "", noSuchCode(code)
-	case r.latest[code] != "":
-		return fmt.Sprintf("%v (most recently in %s)", fault.Class(code), r.latest[code]), nil
+	case latest[code] != "":
+		return fmt.Sprintf("%v (most recently in %s)", fault.Class(code), latest[code]), nil
 	}
 	return fault.Class(code).Error(), nil
 }
 
-func (r *codeRegistry) class(code int) (int, error) {
+func classOf(code int) (int, error) {
 	switch {
-	case r.added[code] != nil:
-		return r.added[code].class, nil
+	case added[code] != nil:
+		return added[code].class, nil
 	case !predefinedCode(code):
 		return 0, noSuchCode(code)
 	}
 	return code, nil
 }
 
-// add returns the lowest free number, so that ranks that add alike get the same.
-func (r *codeRegistry) add() (int, *addedCode) {
-	code := MPI_ERR_LASTCODE + 1 + r.dense
-	for r.added[code] != nil {
+// addCode takes the lowest free number, so that ranks that add alike get the same. It begins as a class.
+func addCode() int {
+	code := MPI_ERR_LASTCODE + 1 + dense
+	for added[code] != nil {
 		code++
 	}
-	r.dense = code - MPI_ERR_LASTCODE
-	r.added[code] = &addedCode{class: code}
-	return code, r.added[code]
+	dense = code - MPI_ERR_LASTCODE
+	added[code] = &addedCode{class: code}
+	return code
 }
 
-// change runs edit, with the lock held.
-func (r *codeRegistry) change(edit func() error) error {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return edit()
-}
-
-// settleLastClass sets MPI_LASTUSEDCODE after a change to class.
-func (r *codeRegistry) settleLastClass(class int) {
-	attribute := environmentAttribute(MPI_LASTUSEDCODE)
-	last := max(class, int(*attribute))
-	for last > MPI_ERR_LASTCODE && (r.added[last] == nil || r.added[last].class != last) {
+// settleLastUsed follows a change to class.
+func settleLastUsed(class int) {
+	last := max(class, int(lastUsed))
+	for last > MPI_ERR_LASTCODE && (added[last] == nil || added[last].class != last) {
 		last--
 	}
-	*attribute = int32(last)
+	lastUsed = int32(last)
 }
 
-func (r *codeRegistry) countCodes(class, change int) {
-	if added := r.added[class]; added != nil {
-		added.codes += change
+func countCodes(class, change int) {
+	if a := added[class]; a != nil {
+		a.codes += change
 	}
 }
 
-// changeAdded is change for a code that the program must have added.
-func (r *codeRegistry) changeAdded(code int, edit func(*addedCode) error) error {
-	return r.change(func() error {
-		if r.added[code] == nil {
-			return fault.New(fault.Arg, "%d is not a code or class that the program has added", code)
-		}
-		return edit(r.added[code])
-	})
+func notAdded(code int) error {
+	return fault.New(fault.Arg, "%d is not a code or class that the program has added", code)
 }
 
 func mpiErrorString(code int, room text) (int, error) {
-	s, err := errorCodes.text(code)
+	s, err := codeText(code)
 	return room.set(s, MPI_MAX_ERROR_STRING), err
 }
 
 func mpiErrorClass(code int) (int, error) {
-	errorCodes.mutex.Lock()
-	defer errorCodes.mutex.Unlock()
-	return errorCodes.class(code)
+	codesMutex.Lock()
+	defer codesMutex.Unlock()
+	return classOf(code)
 }
 
-func mpiAddErrorClass() (class int, err error) {
-	err = errorCodes.change(func() error {
-		class, _ = errorCodes.add()
-		errorCodes.settleLastClass(class)
-		return nil
-	})
-	return class, err
+func mpiAddErrorClass() int {
+	codesMutex.Lock()
+	defer codesMutex.Unlock()
+	class := addCode()
+	settleLastUsed(class)
+	return class
 }
 
-func mpiAddErrorCode(class int) (code int, err error) {
-	err = errorCodes.change(func() error {
-		if its, err := errorCodes.class(class); err != nil || its != class || class == MPI_SUCCESS {
-			return fault.New(fault.Arg, "%d is not an error class", class)
-		}
-		var added *addedCode
-		code, added = errorCodes.add()
-		added.class = class
-		errorCodes.countCodes(class, +1)
-		return nil
-	})
-	return code, err
+func mpiAddErrorCode(class int) (int, error) {
+	codesMutex.Lock()
+	defer codesMutex.Unlock()
+	if its, err := classOf(class); err != nil || its != class || class == MPI_SUCCESS {
+		return 0, fault.New(fault.Arg, "%d is not an error class", class)
+	}
+	code := addCode()
+	added[code].class = class
+	countCodes(class, +1)
+	return code, nil
 }
 
 func mpiAddErrorString(code int, s string) error {
-	if len(s) >= MPI_MAX_ERROR_STRING {
+	codesMutex.Lock()
+	defer codesMutex.Unlock()
+	switch {
+	case len(s) >= MPI_MAX_ERROR_STRING:
 		return fault.New(fault.Arg, "the string has %d bytes; the limit is %d", len(s), MPI_MAX_ERROR_STRING-1)
+	case added[code] == nil:
+		return notAdded(code)
 	}
-	return errorCodes.changeAdded(code, func(added *addedCode) error {
-		added.text = s
-		return nil
-	})
+	added[code].text = s
+	return nil
 }
 
-func mpiRemoveErrorString(code int) error {
-	return errorCodes.changeAdded(code, func(added *addedCode) error {
-		added.text = ""
-		return nil
-	})
-}
+func mpiRemoveErrorString(code int) error { return mpiAddErrorString(code, "") }
+func mpiRemoveErrorCode(code int) error   { return removeCode(code, false) }
+func mpiRemoveErrorClass(class int) error { return removeCode(class, true) }
 
-func mpiRemoveErrorCode(code int) error { return errorCodes.remove(code, false) }
-
-func mpiRemoveErrorClass(class int) error { return errorCodes.remove(class, true) }
-
-func (r *codeRegistry) remove(code int, isClass bool) error {
-	return r.changeAdded(code, func(added *addedCode) error {
-		if isClass != (added.class == code) {
-			return fault.New(fault.Arg, "%d must be removed by the counterpart of the call that added it", code)
-		}
-		if added.text != "" {
-			return fault.New(fault.Arg, "%d still has a string; call MPI_Remove_error_string first", code)
-		}
-		if added.codes > 0 {
-			return fault.New(fault.Arg, "class %d still has %d codes; call MPI_Remove_error_code first", code, added.codes)
-		}
-		delete(r.added, code)
-		r.dense = min(r.dense, code-MPI_ERR_LASTCODE-1)
-		r.countCodes(added.class, -1)
-		r.settleLastClass(code)
-		return nil
-	})
+func removeCode(code int, isClass bool) error {
+	codesMutex.Lock()
+	defer codesMutex.Unlock()
+	a := added[code]
+	switch {
+	case a == nil:
+		return notAdded(code)
+	case isClass != (a.class == code):
+		return fault.New(fault.Arg, "%d must be removed by the counterpart of the call that added it", code)
+	case a.text != "":
+		return fault.New(fault.Arg, "%d still has a string; call MPI_Remove_error_string first", code)
+	case a.codes > 0:
+		return fault.New(fault.Arg, "class %d still has %d codes; call MPI_Remove_error_code first", code, a.codes)
+	}
+	delete(added, code)
+	dense = min(dense, code-MPI_ERR_LASTCODE-1)
+	countCodes(a.class, -1)
+	settleLastUsed(code)
+	return nil
 }

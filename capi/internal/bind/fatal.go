@@ -1,11 +1,8 @@
 package bind
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"runtime"
-	"strings"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/source"
@@ -15,7 +12,7 @@ import (
 // fail ends the job because of an error in a call.
 func fail(call string, err error) {
 	code := codeOf(err)
-	if _, given := errors.AsType[programError](err); !given {
+	if !isGiven(err) {
 		call += ": " + fault.Class(code).Error()
 	}
 	endJob(code, fmt.Errorf("%s: %w%s", call, err, programStack()))
@@ -40,24 +37,4 @@ func programStack() (text string) {
 		text += "\n    " + line
 	}
 	return text
-}
-
-// atCaller returns the line of the program's call, if it is known, to end a message.
-func atCaller() string {
-	if _, caller := host.LastEntry(); source.Locate(source.PC(caller)).Line > 0 {
-		return " at " + source.Locate(source.PC(caller)).String()
-	}
-	return ""
-}
-
-// crash ends the job after a panic, which may have left a lock held. No error
-// handler is asked, since the program could not go on.
-func crash(call string, cause any) {
-	var returns [16]uintptr
-	frames := runtime.CallersFrames(returns[:runtime.Callers(3, returns[:])]) // from the panic on
-	f, more := frames.Next()
-	for more && strings.HasPrefix(f.Function, "runtime.") {
-		f, more = frames.Next()
-	}
-	fail(call, fault.New(fault.Intern, "%v, in the library at %s:%d", cause, f.File, f.Line))
 }

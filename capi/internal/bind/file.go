@@ -11,27 +11,17 @@ import (
 
 type fileObject struct {
 	*mpiio.File
-	// owner has the file's handle and error handler, and answers for its requests.
-	owner communicator
+	owner
 }
 
 var files = table[fileObject]{kind: fileKind}
 
 // nullFile has the handler of calls without an open file, which new files inherit.
-var nullFile = sync.OnceValue(func() *communicator {
-	owner := new(communicator)
-	owner.handle = MPI_FILE_NULL
-	owner.onError.Store(errorHandlers.find(MPI_ERRORS_RETURN).retain())
-	return owner
+var nullFile = sync.OnceValue(func() *owner {
+	o := &owner{attributed: attributed{handle: MPI_FILE_NULL}}
+	o.onError.Store(errorHandlers.find(MPI_ERRORS_RETURN).retain())
+	return o
 })
-
-// ownerOfFile returns nullFile unless h names a file.
-func ownerOfFile(h handle) *communicator {
-	if f := files.find(h); f != nil {
-		return &f.owner
-	}
-	return nullFile()
-}
 
 // fileName drops the name of a file system, which programs written for ROMIO put first.
 func fileName(name string) string {
@@ -54,8 +44,8 @@ func mpiFileOpen(c *communicator, name string, mode int, in hints) (handle, erro
 		return 0, err
 	}
 	h, f := files.reserve()
-	f.File, f.owner.Comm, f.owner.handle = opened, opened.Comm(), h
-	f.owner.onError.Store(nullFile().onError.Load().retain())
+	f.File, f.handle = opened, h
+	f.onError.Store(nullFile().onError.Load().retain())
 	return h, nil
 }
 
@@ -66,9 +56,9 @@ func mpiFileClose(variable *handle) error {
 	}
 	err = f.Close()
 	files.remove(*variable)
-	f.owner.onError.Load().release()
+	f.onError.Load().release()
 	*variable = MPI_FILE_NULL
-	return f.owner.blame(err)
+	return f.blame(err)
 }
 
 func mpiFileDelete(name string, _ hints) error { return mpiio.Delete(fileName(name)) }
@@ -138,11 +128,11 @@ func mpiFileSeekShared(f *fileObject, distance, whence int) error {
 }
 
 // handlerOwner is for the calls that take MPI_FILE_NULL too.
-func handlerOwner(h handle) (*communicator, error) {
+func handlerOwner(h handle) (*owner, error) {
 	if h != MPI_FILE_NULL && files.find(h) == nil {
 		return nil, fileKind.invalid(h)
 	}
-	return ownerOfFile(h), nil
+	return findOwner(fileKind, h), nil
 }
 
 func mpiFileCreateErrhandler(function address) (handle, error) {
@@ -162,13 +152,10 @@ func mpiFileGetErrhandler(h handle) (handle, error) {
 	if err != nil {
 		return 0, err
 	}
-	return mpiCommGetErrhandler(owner), nil
+	return owner.getErrorHandler(), nil
 }
 
 func mpiFileCallErrhandler(h handle, code int) error {
-	owner, err := handlerOwner(h)
-	if err != nil {
-		return err
-	}
-	return mpiCommCallErrhandler(owner, code)
+	_, err := handlerOwner(h)
+	return cmp.Or(err, givenError(code, errRaisedByProgram))
 }

@@ -10,7 +10,7 @@ func (s span) access(kind mpiio.Kind, index int) *mpiio.Access {
 }
 
 func (f *fileObject) start(a *mpiio.Access) (handle, error) {
-	h, r := f.owner.newRequest()
+	h, r := f.newRequest()
 	r.collective = a.Kind&mpiio.All != 0
 	return issued(h, f.Start(&r.Request, a))
 }

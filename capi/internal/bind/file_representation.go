@@ -2,9 +2,9 @@ package bind
 
 import (
 	"math"
+	"runtime"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
@@ -85,7 +85,11 @@ func (d *datarep) convert(function address, b datatype.Buffer, wireBytes int, st
 	if !datatypes.find(h).permanent {
 		defer datatypes.remove(h)
 	}
-	code := host.Convert(uintptr(function), b.Base, uintptr(h), elements, bool(d.isLarge), unsafe.Pointer(&stored[0]), uintptr(d.state))
+	var pinned runtime.Pinner
+	pinned.Pin(&stored[0])
+	defer pinned.Unpin()
+	// This serves both twins, since an argument has a whole register either way.
+	code := host.Call(uintptr(function), uintptr(b.Base), uintptr(h), uintptr(elements), uintptr(addressOf(&stored[0])), 0, uintptr(d.state))
 	if code != MPI_SUCCESS {
 		return fault.New(fault.Conversion, "a conversion function of %q failed with error code %d", d.name, code)
 	}

@@ -16,7 +16,7 @@ type generalized struct {
 }
 
 const (
-	completed = 1 << iota // by MPI_Grequest_complete
+	completed = 1 << iota // by MPI_Grequest_complete; as 1, it is also a flag for C
 	abandoned             // by MPI_Request_free
 )
 
@@ -24,7 +24,7 @@ func mpiGrequestStart(onQuery, onFree, onCancel, state address) (handle, error) 
 	if err := running(); err != nil {
 		return 0, err
 	}
-	h, r := noComm.newRequest()
+	h, r := noOwner.newRequest()
 	r.general = &generalized{onQuery: onQuery, onFree: onFree, onCancel: onCancel, state: state}
 	ownRank.Begin(&r.Request, "a generalized request")
 	return h, nil
@@ -64,7 +64,7 @@ func (g *generalized) query(s statuses) error {
 	statuses{&g.status}.setEmpty()
 	code := MPI_SUCCESS
 	if g.onQuery != 0 {
-		code = host.QueryRequest(uintptr(g.onQuery), uintptr(g.state), uintptr(addressOf(&g.status)))
+		code = host.Call(uintptr(g.onQuery), uintptr(g.state), uintptr(addressOf(&g.status)))
 	}
 	if s.first != nil {
 		g.status.code = s.first.code
@@ -77,12 +77,12 @@ func (g *generalized) free() error {
 	if g.onFree == 0 {
 		return nil
 	}
-	return callbackError(host.FreeRequest(uintptr(g.onFree), uintptr(g.state)))
+	return callbackError(host.Call(uintptr(g.onFree), uintptr(g.state)))
 }
 
 func (g *generalized) cancel() error {
 	if g.onCancel == 0 {
 		return nil
 	}
-	return callbackError(host.CancelRequest(uintptr(g.onCancel), uintptr(g.state), g.events.Load()&completed != 0))
+	return callbackError(host.Call(uintptr(g.onCancel), uintptr(g.state), uintptr(g.events.Load()&completed)))
 }

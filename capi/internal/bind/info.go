@@ -103,8 +103,8 @@ func mpiInfoCreateEnv(argc int, argv address) (handle, error) {
 	}
 	var arguments []string
 	for _, word := range words {
-		if first := word.as[byte](); first != nil {
-			arguments = append(arguments, goString(first))
+		if argument, err := word.string("argv"); err == nil {
+			arguments = append(arguments, argument)
 		}
 	}
 	return newInfo(environmentInfo(arguments)), nil
@@ -152,19 +152,6 @@ func mpiInfoGetString(in *infoObject, key string, length *int32, at address) (bo
 		return false, err
 	}
 	return true, at.offer(value, length, "value")
-}
-
-// offer stores as much of value as length has room for, and sets length to the room that all of it needs.
-func (a address) offer(value string, length *int32, name string) error {
-	room, err := a.array[byte](int(*length), name)
-	if err != nil {
-		return err
-	}
-	if len(room) > 0 {
-		text{&room[0]}.set(value, len(room))
-	}
-	*length = int32(len(value) + 1)
-	return nil
 }
 
 func mpiAbiGetInfo() (handle, error) {

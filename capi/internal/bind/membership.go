@@ -26,7 +26,21 @@ var membership struct {
 	sessions atomic.Int32
 }
 
-// joinJob is called with the lock of membership, which stays joined until leaveJob.
+// hasJoined reports whether the process is or has been in its job.
+func hasJoined() bool { return membership.joined.Load() }
+
+// inJob reports whether the process has joined its job and not left.
+func inJob() bool { return membership.inJob.Load() }
+
+var joinHooks []func()
+
+// onJoin has hook called when the process has joined its job.
+func onJoin(hook func()) { joinHooks = append(joinHooks, hook) }
+
+// onThreaded is called after those hooks, when the program first asks for MPI_THREAD_MULTIPLE.
+var onThreaded = func() {}
+
+// joinJob is called with the lock of membership.
 func joinJob(level int) error {
 	if !membership.joined.Load() {
 		if err := joinFirst(); err != nil {
@@ -37,9 +51,9 @@ func joinJob(level int) error {
 		return fault.New(fault.Other, "this process has left its job; to use sessions after MPI_Finalize, open one before it")
 	}
 	if level == MPI_THREAD_MULTIPLE && !membership.threaded.Swap(true) {
-		requests.serial = false
+		onThreaded()
 	}
-	host.Joined(ownRank.Endpoint().Rank(), requests.serial, process.Survives())
+	host.Joined(ownRank.Endpoint().Rank(), !membership.threaded.Load(), process.Survives())
 	return nil
 }
 
@@ -61,14 +75,11 @@ func joinFirst() error {
 	alone = comm.Self(ownRank)
 	joined.SetActivity(threadActivity)
 	joined.LabelGoroutine(ownRank.Endpoint().Rank())
-	requests.serial = true
-	runs.prepare()
-	if memoryChecked {
-		showMessages()
-	}
 	membership.joined.Store(true)
 	membership.inJob.Store(true)
-	tools.connect()
+	for _, hook := range joinHooks {
+		hook()
+	}
 	return nil
 }
 
@@ -106,4 +117,13 @@ func running() error {
 		return nil
 	}
 	return worldRunning()
+}
+
+// chosen holds, by variable, the settings that tools have written or MPI_Init has read.
+var chosen sync.Map
+
+// fixSetting is getenv for MPI_Init.
+func fixSetting(name string) string {
+	text, _ := chosen.LoadOrStore(name, host.Getenv(name))
+	return text.(string)
 }

@@ -1,12 +1,10 @@
 package bind
 
 import (
-	"regexp"
-
 	"github.com/navette-mpi/navette/internal/coll"
 	"github.com/navette-mpi/navette/internal/data/datatype"
-	"github.com/navette-mpi/navette/internal/diag/hook"
 	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // memoryChecked is set under Valgrind and AddressSanitizer, which must be shown what Go accesses.
@@ -23,6 +21,7 @@ func showBuffer(b datatype.Buffer, bytes int, writes bool) {
 	}
 }
 
+// showWhole shows an access to all of b.
 func showWhole(b datatype.Buffer, writes bool) {
 	if memoryChecked {
 		showBuffer(b, b.Size(), writes)
@@ -39,8 +38,11 @@ func showExposed(base address, size int) {
 // messageAccesses shows a receive at the call that completes it, and only as much as has arrived.
 type messageAccesses struct{}
 
-func showMessages() {
-	process.Observe(messageAccesses{}, 1<<engine.RequestActivate|1<<engine.RequestNotify)
+// startMemoryChecks follows the loading of the library.
+func startMemoryChecks() {
+	if memoryChecked = host.ChecksMemory(); memoryChecked {
+		onJoin(func() { process.Observe(messageAccesses{}, 1<<engine.RequestActivate|1<<engine.RequestNotify) })
+	}
 }
 
 func (messageAccesses) Observe(e *engine.Event) {
@@ -50,7 +52,7 @@ func (messageAccesses) Observe(e *engine.Event) {
 }
 
 // showCollective shows the buffers that count on this rank, some of which no message touches.
-func showCollective(c *communicator, call *coll.Call) {
+func showCollective(c *comm.Comm, call *coll.Call) {
 	sends, recvs, err := c.Blocks(call)
 	if err != nil {
 		return
@@ -69,16 +71,3 @@ func showCollective(c *communicator, call *coll.Call) {
 		}
 	}
 }
-
-// showSpans shows the buffers of a call on a window or a file.
-func showSpans(number int, f *Frame) {
-	if o := &outlines[number]; o.kind == hook.OneSided || o.kind == hook.File {
-		for i, at := range o.spans {
-			if b, err := f.span(int(at) - 2).buffer(); err == nil {
-				showWhole(b, i > 0 || fillsFirstSpan.MatchString(entries[number].name))
-			}
-		}
-	}
-}
-
-var fillsFirstSpan = regexp.MustCompile(`^MPI_(Get|Rget)(_c)?$|^MPI_File_i?read`)

@@ -1,12 +1,7 @@
 package bind
 
-// This file turns the program's addresses into Go pointers. That is sound
-// because they point to C memory, which Go neither moves nor frees, and because
-// the standard's small fake addresses stay integers.
-
 import (
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -26,8 +21,10 @@ func (a address) pointer() unsafe.Pointer {
 	return *(*unsafe.Pointer)(unsafe.Pointer(&a))
 }
 
+// as returns a as the address of a variable, or nil.
 func (a address) as[T any]() *T { return (*T)(a.pointer()) }
 
+// addressOf is for memory that does not move: a global, or an object on the heap.
 func addressOf[T any](p *T) address { return address(unsafe.Pointer(p)) }
 
 // array returns the n elements at a. The name is that of the argument.
@@ -58,18 +55,10 @@ func (a address) bytes(size int, name string) ([]byte, error) {
 	return unsafe.Slice(a.as[byte](), size), nil
 }
 
-// isNull stays out of line, to keep the hundreds of adapters that call it small.
+// isNull returns the error for a NULL argument. It stays out of line, to keep the hundreds of adapters that call it small.
 //
 //go:noinline
 func isNull(name string) error { return fault.New(fault.Arg, "the argument %s is NULL", name) }
-
-func goString(first *byte) string {
-	n := 0
-	for *(*byte)(unsafe.Add(unsafe.Pointer(first), n)) != 0 {
-		n++
-	}
-	return string(unsafe.Slice(first, n))
-}
 
 // text is the program's room for a string.
 type text struct{ first *byte }
@@ -82,64 +71,6 @@ func (t text) set(s string, room int) int {
 	return n
 }
 
-// handles is an array of handles whose length the implementation knows.
-type handles struct {
-	at   address
-	name string
-}
-
-func (h handles) slice(n int) ([]handle, error) { return h.at.array[handle](n, h.name) }
-
-// integers is an array of int or, if wide, of MPI_Count or MPI_Aint. A variable
-// that a call both reads and writes is an array of one.
-type integers struct {
-	at   address
-	wide bool
-	name string
-}
-
-// read returns a copy of the first n elements, which is not nil.
-func (v integers) read(n int) ([]int, error) { return v.appendTo([]int{}, n) }
-
-func (v integers) appendTo(list []int, n int) ([]int, error) {
-	if v.wide {
-		return appendWidened[int64](list, v, n)
-	}
-	return appendWidened[int32](list, v, n)
-}
-
-func appendWidened[T int32 | int64](list []int, v integers, n int) ([]int, error) {
-	from, err := v.at.array[T](n, v.name)
-	list = slices.Grow(list, len(from))
-	for _, value := range from {
-		list = append(list, int(value))
-	}
-	return list, err
-}
-
-func (v integers) write(values ...int) error {
-	if v.wide {
-		to, err := v.at.array[int64](len(values), v.name)
-		for i := range to {
-			to[i] = int64(values[i])
-		}
-		return err
-	}
-	to, err := v.at.array[int32](len(values), v.name)
-	for i := range to {
-		to[i] = narrow(values[i])
-	}
-	return err
-}
-
-// writeAtMost stores as many values as there is room for.
-func (v integers) writeAtMost(room int, values []int) error {
-	if room < 0 {
-		return fault.New(fault.Arg, "the length of %s is negative (%d)", v.name, room)
-	}
-	return v.write(values[:min(room, len(values))]...)
-}
-
 // narrow returns value as a C int: MPI_UNDEFINED if it does not fit.
 func narrow(value int) int32 {
 	if int(int32(value)) != value {
@@ -148,6 +79,7 @@ func narrow(value int) int32 {
 	return int32(value)
 }
 
+// flag returns a truth value as a C int.
 func flag(set bool) int32 {
 	if set {
 		return 1
@@ -155,7 +87,67 @@ func flag(set bool) int32 {
 	return 0
 }
 
-// next returns the status i places after s in the program's array.
-func (s *status) next(i int) *status {
-	return (*status)(unsafe.Add(unsafe.Pointer(s), uintptr(i)*unsafe.Sizeof(*s)))
+// load returns the variable at a, or zero if there is none.
+func (a address) load[T any]() (value T) {
+	if variable := a.as[T](); variable != nil {
+		value = *variable
+	}
+	return value
+}
+
+// set stores a result, and reports whether the program wanted it.
+func (a address) set[T any](value T) bool {
+	variable := a.as[T]()
+	if variable != nil {
+		*variable = value
+	}
+	return variable != nil
+}
+
+// string returns a copy of the C string at a.
+func (a address) string(name string) (string, error) {
+	first := a.pointer()
+	if first == nil {
+		return "", isNull(name)
+	}
+	n := 0
+	for *(*byte)(unsafe.Add(first, n)) != 0 {
+		n++
+	}
+	return string(unsafe.Slice((*byte)(first), n)), nil
+}
+
+// offer stores as much of value as length has room for, and sets length to the room that all of it needs.
+func (a address) offer(value string, length *int32, name string) error {
+	room, err := a.array[byte](int(*length), name)
+	if err != nil {
+		return err
+	}
+	if len(room) > 0 {
+		text{&room[0]}.set(value, len(room))
+	}
+	*length = int32(len(value) + 1)
+	return nil
+}
+
+// holdsWord reports whether a is an aligned variable of 4 or 8 bytes.
+func (a address) holdsWord(width int) bool {
+	return (width == 4 || width == 8) && a >= firstAddress && a&address(width-1) == 0
+}
+
+// word reads a variable that holdsWord has accepted.
+func (a address) word(width int) uint64 {
+	if width == 4 {
+		return uint64(*a.as[uint32]())
+	}
+	return *a.as[uint64]()
+}
+
+// setWord writes a variable that holdsWord has accepted.
+func (a address) setWord(width int, value uint64) {
+	if width == 4 {
+		*a.as[uint32]() = uint32(value)
+	} else {
+		*a.as[uint64]() = value
+	}
 }

@@ -31,7 +31,7 @@ func mpiPrecvInit(at address, partitions, count int, element handle, from, tag i
 func partitionedRequest(h handle) (*request, error) {
 	r, err := requests.get(h)
 	if err == nil && r.parts == nil {
-		err = r.comm.blame(fault.New(fault.Request, "the request is not partitioned"))
+		err = r.owner.blame(fault.New(fault.Request, "the request is not partitioned"))
 	}
 	return r, err
 }
@@ -42,9 +42,9 @@ func makeReady(h handle, partitions []int, unread error) error {
 	case err != nil:
 		return err
 	case unread != nil:
-		return r.comm.blame(unread)
+		return r.owner.blame(unread)
 	}
-	return r.comm.blame(r.parts.Ready(partitions...))
+	return r.owner.blame(r.parts.Ready(partitions...))
 }
 
 func mpiPready(partition int, h handle) error { return makeReady(h, []int{partition}, nil) }
@@ -74,5 +74,5 @@ func mpiParrived(h handle, partition int) (bool, error) {
 		return false, err
 	}
 	arrived, err := r.parts.Arrived(partition)
-	return arrived, r.comm.blame(err)
+	return arrived, r.owner.blame(err)
 }

@@ -29,7 +29,7 @@ func pcontrol(f *Frame, caller uintptr) {
 		recorder.Flush()
 		return
 	}
-	name, err := f.string(1, "name")
+	name, err := f.address(1).string("name")
 	if err != nil {
 		return
 	}

@@ -26,13 +26,6 @@ const (
 	peruseErrMPIObject
 )
 
-// PeruseSpec is peruse_comm_spec_t, and the id of the request.
-type PeruseSpec struct {
-	ID                          uint64
-	Comm, Buffer, Datatype      uintptr
-	Count, Peer, Tag, Operation int32
-}
-
 // peruseCalls are the functions of shim/peruse.c, by their first word.
 var peruseCalls = [...]func(*Frame) int{
 	peruseInit, peruseEvents, peruseEvent, peruseEventName, peruseEnvironment, peruseRegister,
@@ -44,6 +37,9 @@ var peruseCalls = [...]func(*Frame) int{
 	onPeruseHandle(func(h *peruseHandle, f *Frame) int { return peruseAnswer(f.address(2), h.comm) }),
 	onPeruseHandle(func(h *peruseHandle, f *Frame) int { return peruseResult(h.Propagate(f.int(2) != 0)) }),
 }
+
+// CallPeruse is NAVETTE_CALL_PERUSE.
+func CallPeruse(f *Frame) int { return peruseCalls[f[0]](f) }
 
 func peruseAnswer[T any](at address, value T) int {
 	if !at.set(value) {
@@ -112,7 +108,7 @@ func peruseEvents(f *Frame) int {
 }
 
 func peruseEvent(f *Frame) int {
-	name, err := f.string(1, "name")
+	name, err := f.address(1).string("name")
 	if err != nil || !f.address(2).set(int32(-1)) {
 		return peruseErrParameter
 	}
@@ -259,16 +255,4 @@ func handleOfType(t *datatype.Type) handle {
 	}
 	recentTypes[t] = datatypes.search(func(object *dataType) bool { return object.Type == t })
 	return recentTypes[t].or(MPI_DATATYPE_NULL)
-}
-
-// search returns the first live handle whose object passes a test, or 0.
-func (t *table[T]) search(passes func(*T) bool) handle {
-	t.lock()
-	defer t.unlock()
-	for _, s := range *t.slots.Load() {
-		if s != nil && s.live() && passes(&s.object) {
-			return s.handle
-		}
-	}
-	return 0
 }

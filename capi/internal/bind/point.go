@@ -136,7 +136,7 @@ func mpiImprobe(source, tag int, c *communicator, s statuses) (bool, handle, err
 
 func mpiImrecv(data datatype.Buffer, variable *handle) (handle, error) {
 	if *variable == MPI_MESSAGE_NO_PROC {
-		h, r := noComm.newRequest()
+		h, r := noOwner.newRequest()
 		r.Resolve(comm.ProcNullStatus, nil)
 		*variable = MPI_MESSAGE_NULL
 		return h, running()

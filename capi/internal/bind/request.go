@@ -8,7 +8,7 @@ import (
 
 type request struct {
 	engine.Request
-	comm       *communicator // whose handler gets its error; may be nil
+	owner      *owner // may be nil
 	collective bool
 	inactive   bool                        // persistent, and not started
 	start      func(*engine.Request) error // set if persistent
@@ -18,10 +18,18 @@ type request struct {
 
 var requests = table[request]{kind: requestKind}
 
-// newRequest returns a complete request. c may be nil.
-func (c *communicator) newRequest() (handle, *request) {
+func init() {
+	onJoin(func() {
+		requests.serial = true
+		runs.prepare()
+	})
+	onThreaded = func() { requests.serial = false }
+}
+
+// newRequest returns a complete request. o may be nil.
+func (o *owner) newRequest() (handle, *request) {
 	h, r := requests.reserve()
-	*r = request{comm: c}
+	*r = request{owner: o}
 	return h, r
 }
 
@@ -41,7 +49,7 @@ func (r *request) outcome(s statuses) error {
 	if r.general != nil {
 		return r.general.query(s)
 	}
-	return r.comm.blame(s.report(r.Result()))
+	return r.owner.blame(s.report(r.Result()))
 }
 
 // retire is outcome, and then frees the request or makes it inactive.
@@ -75,7 +83,7 @@ func mpiStart(variable *handle) error {
 		err = r.start(&r.Request)
 		r.inactive = err != nil
 	}
-	return r.comm.blame(err)
+	return r.owner.blame(err)
 }
 
 func mpiStartall(n int, array handles) error {
@@ -94,7 +102,7 @@ func mpiCancel(variable *handle) error {
 	case r.general != nil:
 		return r.general.cancel()
 	case r.collective:
-		return r.comm.blame(fault.New(fault.Request, "a collective cannot be cancelled"))
+		return r.owner.blame(fault.New(fault.Request, "a collective cannot be cancelled"))
 	case !r.inactive:
 		process.Cancel(&r.Request)
 	}

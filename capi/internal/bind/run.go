@@ -16,32 +16,15 @@ import (
 // like it. They start at the next crossing, or once the program has been away for
 // a tick: just when a posted receive would first make progress.
 
-// A Run is struct navette_run of link.h.
-type Run struct {
-	open, noted    atomic.Uint32
-	comm, datatype handle
-	most, peers    int64 // the largest count, and the number of ranks to talk to
-	operations     [runLength]notedOperation
-}
-
-type notedOperation struct {
-	request             handle // given to C beforehand
-	buffer              address
-	count, peer, tag, _ int32
-}
-
-const (
-	runLength = 128
-
-	// maxNotedReceive leaves out the receives whose transfer starts when they are posted.
-	maxNotedReceive = 4 << 10
-)
+// maxNotedReceive leaves out the receives whose transfer starts when they are posted.
+const maxNotedReceive = 4 << 10
 
 // runState is Go's side. Only close runs beside the program.
 type runState struct {
 	*Run
 	running   bool
 	willClose atomic.Bool
+	disabled  atomic.Bool
 	on        *communicator
 	element   *datatype.Type
 
@@ -51,6 +34,15 @@ type runState struct {
 }
 
 var runs runState
+
+// DisableRuns has every later receive posted at once, for tools that look at the queues.
+func DisableRuns() { runs.disabled.Store(true) }
+
+// InRun reports whether C may have noted receives, so that EndRun is due before any call but a query.
+func InRun() bool { return runs.running }
+
+// EndRun starts the receives that C has noted.
+func EndRun() { runs.end() }
 
 func closeRun() { runs.close() }
 
@@ -62,13 +54,13 @@ func (r *runState) prepare() {
 // provide gives the first n places new requests.
 func (r *runState) provide(n int) {
 	for i := range n {
-		r.operations[i].request, r.requests[i] = noComm.newRequest()
+		r.operations[i].request, r.requests[i] = noOwner.newRequest()
 	}
 }
 
 // afterReceive follows a receive that has been accepted.
 func (r *runState) afterReceive(c *communicator, element handle, b *datatype.Buffer) {
-	if requests.serial && element.predefined() && b.Count > 0 && b.Size() <= maxNotedReceive && !ownRank.Watched() && !tools.open.Load() {
+	if requests.serial && element.predefined() && b.Count > 0 && b.Size() <= maxNotedReceive && !ownRank.Watched() && !r.disabled.Load() {
 		r.begin(c, element, b.Type)
 	}
 }
@@ -103,7 +95,6 @@ func (r *runState) close() {
 	r.start()
 }
 
-// end comes before anything else that the program asks of Go.
 func (r *runState) end() {
 	r.running = false
 	r.open.Store(0)
@@ -121,7 +112,7 @@ func (r *runState) end() {
 func (r *runState) start() {
 	for n := int(r.noted.Load()); r.started < n; r.started++ {
 		noted, request := &r.operations[r.started], r.requests[r.started]
-		request.comm = r.on
+		request.owner = &r.on.owner
 		if !r.startPlain(noted, &request.Request) {
 			r.startOther(noted, &request.Request)
 		}

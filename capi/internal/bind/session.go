@@ -2,30 +2,18 @@ package bind
 
 import (
 	"strconv"
-	"sync"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 type session struct {
-	// owner has the session's handle, error handler and buffer.
-	owner       communicator
+	owner
+	buffer      bufferPlace
 	threadLevel int
 }
 
-var (
-	sessions    = table[session]{kind: sessionKind}
-	leaveAtExit = sync.OnceFunc(func() { host.CallAtExit() })
-)
-
-// ownerOfSession returns nil unless h names a session.
-func ownerOfSession(h handle) *communicator {
-	if s := sessions.find(h); s != nil {
-		return &s.owner
-	}
-	return nil
-}
+var sessions = table[session]{kind: sessionKind}
 
 func threadLevelIn(in hints) (int, error) {
 	wanted, given := in.Get("thread_level")
@@ -48,16 +36,12 @@ func mpiSessionInit(in hints, handler *errorHandler) (handle, error) {
 	if err := handler.suits(sessionKind); err != nil {
 		return 0, err
 	}
-	membership.Lock()
-	defer membership.Unlock()
-	if err := joinJob(level); err != nil {
+	if err := beginSession(level); err != nil {
 		return 0, err
 	}
-	leaveAtExit()
-	membership.sessions.Add(1)
 	h, s := sessions.reserve()
-	s.threadLevel, s.owner.Comm, s.owner.handle = level, alone, h
-	s.owner.onError.Store(handler.retain())
+	s.threadLevel, s.handle = level, h
+	s.onError.Store(handler.retain())
 	return h, nil
 }
 
@@ -66,11 +50,11 @@ func mpiSessionFinalize(variable *handle) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.owner.buffer.detach(new(address)); err != nil {
+	if _, err := s.buffer.detach(new(address)); err != nil {
 		return err
 	}
-	s.owner.onError.Load().release()
-	membership.sessions.Add(-1)
+	s.onError.Load().release()
+	endSession()
 	return sessions.free(variable)
 }
 
@@ -104,22 +88,18 @@ func mpiSessionCreateErrhandler(function address) (handle, error) {
 }
 
 func mpiSessionSetErrhandler(s *session, handler *errorHandler) error {
-	return s.owner.setErrorHandler(sessionKind, handler)
+	return s.setErrorHandler(sessionKind, handler)
 }
 
-func mpiSessionGetErrhandler(s *session) handle { return mpiCommGetErrhandler(&s.owner) }
-
-func mpiSessionCallErrhandler(s *session, code int) error {
-	return mpiCommCallErrhandler(&s.owner, code)
-}
+func mpiSessionGetErrhandler(s *session) handle { return s.getErrorHandler() }
 
 func mpiSessionAttachBuffer(s *session, at address, size int) error {
-	return s.owner.buffer.attach(at, size)
+	return s.buffer.attach(at, size)
 }
 
 func mpiSessionDetachBuffer(s *session, variable *address) (int, error) {
-	return s.owner.buffer.detach(variable)
+	return s.buffer.detach(variable)
 }
 
-func mpiSessionFlushBuffer(s *session) error            { return s.owner.buffer.flush() }
-func mpiSessionIflushBuffer(s *session) (handle, error) { return s.owner.buffer.startFlush(&s.owner) }
+func mpiSessionFlushBuffer(s *session) error            { return s.buffer.flush() }
+func mpiSessionIflushBuffer(s *session) (handle, error) { return s.buffer.startFlush(&s.owner) }

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -92,3 +93,8 @@ func mpiStatusSetSource(s *status, source int) { s.source = int32(source) }
 func mpiStatusSetTag(s *status, tag int) { s.tag = int32(tag) }
 
 func mpiStatusSetError(s *status, code int) { s.code = int32(code) }
+
+// next returns the status i places after s in the program's array.
+func (s *status) next(i int) *status {
+	return (*status)(unsafe.Add(unsafe.Pointer(s), uintptr(i)*unsafe.Sizeof(*s)))
+}

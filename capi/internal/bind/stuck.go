@@ -4,18 +4,8 @@ import (
 	"bytes"
 	"os"
 
-	"github.com/navette-mpi/navette/internal/base/source"
 	"github.com/navette-mpi/navette/internal/diag/monitor"
 )
-
-func init() {
-	source.Foreign, source.ForeignStack = currentCall, func() []source.PC { return host.Stack() }
-}
-
-func currentCall() source.Call {
-	number, caller := host.LastEntry()
-	return source.Call{Name: callName(number), PC: source.PC(caller)}
-}
 
 // threadActivity is asked when every rank waits, and the job may be about to end.
 func threadActivity() monitor.Activity {

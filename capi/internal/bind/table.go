@@ -18,6 +18,7 @@ type table[T any] struct {
 	vacant []*slot[T]
 }
 
+// A slot is the place of one object.
 type slot[T any] struct {
 	handle handle // whole; in a vacant slot the next one, with the bits of vacancy flipped
 	object T
@@ -49,6 +50,7 @@ func (t *table[T]) find(h handle) *T {
 	return nil
 }
 
+// get is find with an error.
 func (t *table[T]) get(h handle) (*T, error) {
 	if object := t.find(h); object != nil {
 		return object, nil
@@ -56,12 +58,14 @@ func (t *table[T]) get(h handle) (*T, error) {
 	return nil, t.kind.invalid(h)
 }
 
+// lock is for a series of calls of vacate.
 func (t *table[T]) lock() {
 	if !t.serial {
 		t.mutex.Lock()
 	}
 }
 
+// unlock ends that.
 func (t *table[T]) unlock() {
 	if !t.serial {
 		t.mutex.Unlock()
@@ -103,6 +107,7 @@ func (t *table[T]) reserveHidden() (h handle, object *T, publish func()) {
 	return h, object, func() { put(s) }
 }
 
+// add returns a new handle for object.
 func (t *table[T]) add(object T) handle {
 	h, place := t.reserve()
 	*place = object
@@ -186,4 +191,16 @@ func (t *table[T]) whole(h handle) handle {
 		return s.handle
 	}
 	return h
+}
+
+// search returns the first live handle whose object passes a test, or 0.
+func (t *table[T]) search(passes func(*T) bool) handle {
+	t.lock()
+	defer t.unlock()
+	for _, s := range *t.slots.Load() {
+		if s != nil && s.live() && passes(&s.object) {
+			return s.handle
+		}
+	}
+	return 0
 }

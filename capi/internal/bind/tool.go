@@ -13,14 +13,6 @@ import (
 // This file has what all of MPI_T shares, and its categories. Any result may be
 // NULL there, so results are addresses.
 
-// ToolHost calls the functions that tools register.
-type ToolHost interface {
-	NotifyPeruse(function, handle uintptr, s PeruseSpec, param uintptr) (code int)
-	RaiseEvent(function, instance, registration, data uintptr)
-	ReportDropped(function uintptr, count int, registration, data uintptr)
-	ReportFreed(function, registration, data uintptr)
-}
-
 // A toolWord is an argument of one of MPI_T's own types: a handle, a function or a level.
 type toolWord uintptr
 
@@ -28,15 +20,6 @@ var toolWords atomic.Uintptr
 
 // newToolWord returns a handle that has never been used, for any kind of object.
 func newToolWord() toolWord { return toolWord(toolWords.Add(1) + 1<<20) }
-
-// set stores a result, and reports whether the program wanted it.
-func (a address) set[T any](value T) bool {
-	variable := a.as[T]()
-	if variable != nil {
-		*variable = value
-	}
-	return variable != nil
-}
 
 // setText stores a string as MPI_T does. The length counts the terminator: it is
 // that of the whole string if there is no room at all, and else of what fitted.
@@ -47,7 +30,7 @@ func setText(room, length address, s string) {
 	case first == nil || *n <= 0:
 		*n = int32(len(s) + 1)
 	default:
-		*n = int32(text{first}.set(s, int(*n)) + 1)
+		*n = int32(text{first: first}.set(s, int(*n)) + 1)
 	}
 }
 
@@ -82,8 +65,7 @@ func answer[T any](variable address, value T) error {
 type toolState struct {
 	mutex   sync.Mutex
 	users   int
-	open    atomic.Bool // it has had a user
-	live    bool        // MPI has been initialized, and the engine's lock is held
+	live    bool // MPI has been initialized, and the engine's lock is held
 	objects map[toolWord]any
 
 	variables []performanceVariable
@@ -93,7 +75,11 @@ type toolState struct {
 
 var tools = toolState{objects: map[toolWord]any{}}
 
-func init() { tools.variables = ownVariables() }
+func init() {
+	tools.variables = ownVariables()
+	onJoin(tools.connect)
+	beforeFinalize = DeliverEvents
+}
 
 func (t *toolState) locked(f func()) {
 	run := func(live bool) (ran bool) {
@@ -106,7 +92,7 @@ func (t *toolState) locked(f func()) {
 		f()
 		return true
 	}
-	if !membership.joined.Load() && run(false) {
+	if !hasJoined() && run(false) {
 		return
 	}
 	process.Exclusively(func() { run(true) })
@@ -149,10 +135,10 @@ func countItems[T any](list func() []T, count address) error {
 
 func findItem[T any](list func() []T, name, index address, named func(item T, name string) bool) error {
 	return tools.do(func() error {
-		if name.pointer() == nil {
+		wanted, err := name.string("name")
+		if err != nil {
 			return errToolNull
 		}
-		wanted := goString(name.as[byte]())
 		if i := slices.IndexFunc(list(), func(item T) bool { return named(item, wanted) }); i >= 0 {
 			return answer(index, int32(i))
 		}
@@ -170,20 +156,10 @@ func (t *toolState) issue(object any, variable address) (toolWord, error) {
 	return h, nil
 }
 
-// toolWord returns the handle in a variable, or the null one.
-func (a address) toolWord() toolWord {
-	if variable := a.as[toolWord](); variable != nil {
-		return *variable
-	}
-	return 0
-}
-
 // boundComm returns the communicator that an obj_handle points to.
 func boundComm(object address) (*communicator, error) {
-	if variable := object.as[handle](); variable != nil && tools.live {
-		if c := communicators.find(*variable); c != nil {
-			return c, nil
-		}
+	if c := communicators.find(object.load[handle]()); c != nil && tools.live {
+		return c, nil
 	}
 	return nil, fault.New(MPI_T_ERR_INVALID, "this needs the address of a communicator")
 }
@@ -211,7 +187,7 @@ func mpiTInitThread(required int, provided address) error {
 	if !provided.set(int32(required)) {
 		return errToolNull
 	}
-	tools.open.Store(true)
+	DisableRuns()
 	tools.locked(func() { tools.users++ })
 	return nil
 }

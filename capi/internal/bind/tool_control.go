@@ -53,15 +53,6 @@ func settingEnumerations() (all []enumeration) {
 	return all
 }
 
-// chosen holds, by variable, the settings that tools have written or MPI_Init has read.
-var chosen sync.Map
-
-// fixSetting is getenv for MPI_Init.
-func fixSetting(name string) string {
-	text, _ := chosen.LoadOrStore(name, host.Getenv(name))
-	return text.(string)
-}
-
 func settingText(entry settings.Entry) string {
 	text, ok := chosen.Load(entry.Variable())
 	if !ok {
@@ -83,7 +74,7 @@ func mpiTCvarGetIndex(name, index address) error {
 
 func mpiTCvarGetInfo(i int, name, nameLength, verbosity, datatype, enum, meaning, meaningLength, bind, scope address) error {
 	return withItem(controlVariables, i, func(v *controlVariable) error {
-		if membership.joined.Load() || v.ofLauncher() {
+		if hasJoined() || v.ofLauncher() {
 			v.scope = cmp.Or(v.scope, MPI_T_SCOPE_READONLY)
 		}
 		v.scope = cmp.Or(v.scope, MPI_T_SCOPE_ALL_EQ)
@@ -109,7 +100,7 @@ func mpiTCvarHandleAlloc(i int, _, variable, count address) error {
 }
 
 func mpiTCvarHandleFree(variable address) error {
-	h := variable.toolWord()
+	h := variable.load[toolWord]()
 	return withObject(h, func(*controlVariable) error {
 		delete(tools.objects, h)
 		return answer(variable, MPI_T_CVAR_HANDLE_NULL)
@@ -132,7 +123,7 @@ func mpiTCvarRead(h toolWord, buffer address) error {
 		case v.datatype == MPI_DOUBLE:
 			buffer.set(value.(time.Duration).Seconds())
 		default:
-			text{buffer.as[byte]()}.set(written, min(len(written)+1, maxControlText))
+			text{first: buffer.as[byte]()}.set(written, min(len(written)+1, maxControlText))
 		}
 		return nil
 	})
@@ -145,7 +136,7 @@ func mpiTCvarWrite(h toolWord, buffer address) error {
 			return errToolNull
 		case v.ofLauncher():
 			return fault.New(MPI_T_ERR_CVAR_SET_NEVER, "%s belongs to the launcher; use its flag --%s", v.Variable(), v.Name)
-		case membership.joined.Load():
+		case hasJoined():
 			return fault.New(MPI_T_ERR_CVAR_SET_NEVER, "%s can be written only before MPI_Init", v.Variable())
 		}
 		written := v.textOf(buffer)
@@ -169,5 +160,6 @@ func (v *controlVariable) textOf(buffer address) string {
 	case MPI_DOUBLE:
 		return strconv.FormatFloat(*buffer.as[float64](), 'f', -1, 64) + "s"
 	}
-	return goString(buffer.as[byte]())
+	written, _ := buffer.string("buf") // it is not NULL
+	return written
 }

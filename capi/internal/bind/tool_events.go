@@ -68,7 +68,7 @@ func (r *registration) callback() toolCallback {
 	return toolCallback{}
 }
 
-// A notice is an event for a registration, or else its end.
+// A notice is an event for a registration, or else the end of that.
 type notice struct {
 	*registration
 	eventData
@@ -116,22 +116,25 @@ func (t *toolEvents) push(n notice) {
 	t.pending.Store(true)
 }
 
+// DeliverEvents follows every call that communicates.
+func DeliverEvents() { tools.events.deliver() }
+
 // deliver raises the queued events, unless that is going on already or this is a callback of PERUSE.
 func (t *toolEvents) deliver() {
 	for t.pending.Load() && process.CheckNotInCallback() == nil && t.delivering.TryLock() {
 		var batch []notice
-		var losers []*registration
+		var overflowed []*registration
 		tools.locked(func() {
 			batch, t.queue = t.queue, nil
 			t.pending.Store(false)
 			if len(batch) >= maxQueuedEvents {
-				losers = slices.Concat(t.registered[:]...)
+				overflowed = slices.Concat(t.registered[:]...)
 			}
 		})
 		for i := range batch {
 			t.raise(&batch[i])
 		}
-		for _, r := range losers {
+		for _, r := range overflowed {
 			r.reportDropped()
 		}
 		t.delivering.Unlock()
@@ -141,7 +144,7 @@ func (t *toolEvents) deliver() {
 func (t *toolEvents) raise(n *notice) {
 	if n.onFree != nil {
 		if n.reportDropped(); n.onFree.function != 0 {
-			host.ReportFreed(uintptr(n.onFree.function), uintptr(n.number), uintptr(n.onFree.data))
+			host.Call(uintptr(n.onFree.function), uintptr(n.number), MPI_T_CB_REQUIRE_NONE, uintptr(n.onFree.data))
 		}
 		return
 	}
@@ -149,7 +152,7 @@ func (t *toolEvents) raise(n *notice) {
 	if tools.locked(func() { c = n.callback() }); c.function != 0 {
 		instance := &eventInstance{n, newToolWord()}
 		t.instance.Store(instance)
-		host.RaiseEvent(uintptr(c.function), uintptr(instance.number), uintptr(n.number), uintptr(c.data))
+		host.Call(uintptr(c.function), uintptr(instance.number), uintptr(n.number), MPI_T_CB_REQUIRE_NONE, uintptr(c.data))
 		t.instance.Store(nil)
 	}
 }
@@ -159,7 +162,7 @@ func (r *registration) reportDropped() {
 	var c toolCallback
 	tools.locked(func() { count, r.dropped, c = r.dropped, 0, toolCallback{r.onDropped, r.callback().data} })
 	if count > 0 && c.function != 0 {
-		host.ReportDropped(uintptr(c.function), count, uintptr(r.number), uintptr(c.data))
+		host.Call(uintptr(c.function), uintptr(count), uintptr(r.number), onlySource, MPI_T_CB_REQUIRE_NONE, uintptr(c.data))
 	}
 }
 
@@ -296,8 +299,10 @@ func mpiTEventGetTimestamp(h toolWord, ticks address) error {
 }
 
 func mpiTEventGetSource(h toolWord, index address) error {
-	return withInstance(h, index, func(*notice) error { return answer(index, int32(0)) })
+	return withInstance(h, index, func(*notice) error { return answer(index, int32(onlySource)) })
 }
+
+const onlySource = 0
 
 func eventSources() []string { return []string{"engine"} }
 

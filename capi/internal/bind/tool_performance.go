@@ -280,7 +280,7 @@ func mpiTPvarSessionCreate(variable address) error {
 }
 
 func mpiTPvarSessionFree(variable address) error {
-	h := variable.toolWord()
+	h := variable.load[toolWord]()
 	return withSession(h, func(s *toolSession) error {
 		for _, r := range s.readings {
 			r.run(false)
@@ -312,7 +312,7 @@ func mpiTPvarHandleAlloc(session toolWord, i int, object, variable, count addres
 }
 
 func mpiTPvarHandleFree(session toolWord, variable address) error {
-	h := variable.toolWord()
+	h := variable.load[toolWord]()
 	return withReading(session, h, func(r *reading) error {
 		r.run(false)
 		delete(tools.objects[session].(*toolSession).readings, h)

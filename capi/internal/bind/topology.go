@@ -15,7 +15,7 @@ func truths(values []int) []bool {
 	return list
 }
 
-// describeShape tells a front end how long the arrays of a collective are.
+// describeShape is NAVETTE_CALL_SHAPE, which tells a front end how long the arrays of a collective are.
 func describeShape(f *Frame) {
 	f[1], f[2], f[3], f[4] = -1, 0, 0, 0
 	if c := communicators.find(f.handle(0)); c != nil {

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"regexp"
+
 	"github.com/navette-mpi/navette/internal/base/source"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/diag/hook"
@@ -38,8 +40,8 @@ func runWatched(number int, f *Frame, caller uintptr) error {
 	}
 	if c := communicators.find(handle(o.comm.int(f))); c != nil {
 		call.Comm = c.Comm
-	} else if c := ownerOfWindow(handle(o.comm.int(f))); c != nil {
-		call.Comm = c.Comm
+	} else if w := windows.find(handle(o.comm.int(f))); w != nil {
+		call.Comm = w.Comm()
 	} else if file := files.find(handle(o.comm.int(f))); file != nil {
 		call.Comm = file.Comm()
 	}
@@ -51,7 +53,7 @@ func runWatched(number int, f *Frame, caller uintptr) error {
 	entered := hook.Enter(&call)
 	err := e.run(f)
 	entered.Leave()
-	tools.events.deliver()
+	DeliverEvents()
 	return err
 }
 
@@ -59,7 +61,7 @@ func runWatched(number int, f *Frame, caller uintptr) error {
 // receive buffer, or one with no address on a rank that receives nothing.
 func (o *outline) buffer(f *Frame) (datatype.Buffer, handle) {
 	for _, at := range o.spans {
-		s := f.span(int(at) - 2)
+		s := spanAt(f, int(at)-2)
 		if b, err := s.buffer(); err == nil && s.at != MPI_IN_PLACE {
 			return b, s.datatype
 		}
@@ -69,3 +71,16 @@ func (o *outline) buffer(f *Frame) (datatype.Buffer, handle) {
 	}
 	return datatype.Buffer{}, MPI_DATATYPE_NULL
 }
+
+// showSpans shows the buffers of a call on a window or a file.
+func showSpans(number int, f *Frame) {
+	if o := &outlines[number]; o.kind == hook.OneSided || o.kind == hook.File {
+		for i, at := range o.spans {
+			if b, err := spanAt(f, int(at)-2).buffer(); err == nil {
+				showWhole(b, i > 0 || fillsFirstSpan.MatchString(entries[number].name))
+			}
+		}
+	}
+}
+
+var fillsFirstSpan = regexp.MustCompile(`^MPI_(Get|Rget)(_c)?$|^MPI_File_i?read`)

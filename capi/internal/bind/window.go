@@ -9,8 +9,7 @@ import (
 
 type windowObject struct {
 	*rma.Window
-	// owner has the window's handle, attributes and error handler, and answers for its requests.
-	owner communicator
+	owner
 
 	// C gets pointers to these, which stay put as the object is on the heap.
 	size                int64
@@ -18,14 +17,6 @@ type windowObject struct {
 }
 
 var windows = table[windowObject]{kind: windowKind}
-
-// ownerOfWindow returns nil unless h names a window.
-func ownerOfWindow(h handle) *communicator {
-	if w := windows.find(h); w != nil {
-		return &w.owner
-	}
-	return nil
-}
 
 func (c *communicator) newWindow(spec rma.Spec) (handle, error) {
 	made, err := rma.New(c.Comm, spec)
@@ -35,8 +26,8 @@ func (c *communicator) newWindow(spec rma.Spec) (handle, error) {
 	h, w := windows.reserve()
 	_, size, unit := made.Local()
 	w.Window, w.size, w.unit, w.flavor, w.model = made, int64(size), narrow(unit), int32(spec.Flavor), MPI_WIN_UNIFIED
-	w.owner.Comm, w.owner.handle = made.Comm(), h
-	w.owner.onError.Store(errorHandlers.find(MPI_ERRORS_ARE_FATAL).retain())
+	w.handle = h
+	w.onError.Store(errorHandlers.find(MPI_ERRORS_ARE_FATAL).retain())
 	return h, nil
 }
 
@@ -76,16 +67,16 @@ func mpiWinFree(variable *handle) error {
 		err = w.CheckFree()
 	}
 	if err == nil {
-		err = w.owner.clearAttributes()
+		err = w.clearAttributes()
 	}
 	if err != nil {
 		return err
 	}
 	err = w.Free()
 	windows.remove(*variable)
-	w.owner.onError.Load().release()
+	w.onError.Load().release()
 	*variable = MPI_WIN_NULL
-	return w.owner.blame(err)
+	return w.blame(err)
 }
 
 func mpiWinSharedQuery(w *windowObject, rank int, variable *address) (size, unit int, err error) {
@@ -109,7 +100,7 @@ func mpiWinDetach(w *windowObject, base address) error { return w.Detach(int(bas
 func mpiWinGetGroup(w *windowObject) (handle, error)   { return groupHandle(w.Comm().Group(), nil) }
 func mpiWinGetInfo(w *windowObject) handle             { return newInfo(w.Info()) }
 func mpiWinSetInfo(w *windowObject, in hints) error    { return w.SetInfo(in) }
-func mpiWinSetName(w *windowObject, name string) error { return mpiCommSetName(&w.owner, name) }
+func mpiWinSetName(w *windowObject, name string) error { return w.Comm().SetName(objectName(name)) }
 
 func mpiWinGetName(h handle, room text) (int, error) {
 	if h == MPI_WIN_NULL {
@@ -129,7 +120,7 @@ func mpiWinCreateKeyval(onCopy, onDelete, state address) (int, error) {
 func mpiWinFreeKeyval(number *int32) error { return freeKeyval(attribute.Window, number) }
 
 func mpiWinSetAttr(w *windowObject, number int, value address) error {
-	return w.owner.setAttribute(attribute.Window, number, value)
+	return w.setAttribute(attribute.Window, number, value)
 }
 
 func mpiWinGetAttr(w *windowObject, number int, variable *address) (bool, error) {
@@ -145,13 +136,13 @@ func mpiWinGetAttr(w *windowObject, number int, variable *address) (bool, error)
 	case MPI_WIN_MODEL:
 		*variable = addressOf(&w.model)
 	default:
-		return w.owner.getAttribute(attribute.Window, number, variable)
+		return w.getAttribute(attribute.Window, number, variable)
 	}
 	return true, nil
 }
 
 func mpiWinDeleteAttr(w *windowObject, number int) error {
-	return w.owner.deleteAttribute(attribute.Window, number)
+	return w.deleteAttribute(attribute.Window, number)
 }
 
 func mpiWinCreateErrhandler(function address) (handle, error) {
@@ -159,14 +150,10 @@ func mpiWinCreateErrhandler(function address) (handle, error) {
 }
 
 func mpiWinSetErrhandler(w *windowObject, handler *errorHandler) error {
-	return w.owner.setErrorHandler(windowKind, handler)
+	return w.setErrorHandler(windowKind, handler)
 }
 
-func mpiWinGetErrhandler(w *windowObject) handle { return mpiCommGetErrhandler(&w.owner) }
-
-func mpiWinCallErrhandler(w *windowObject, code int) error {
-	return mpiCommCallErrhandler(&w.owner, code)
-}
+func mpiWinGetErrhandler(w *windowObject) handle { return w.getErrorHandler() }
 
 func mpiWinFence(assert int, w *windowObject) error { return w.Fence(rma.Assert(assert)) }
 

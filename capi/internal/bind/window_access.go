@@ -13,7 +13,8 @@ import (
 // A place is the target's side of an access: rank, displacement, count and datatype.
 type place = rma.Place
 
-func (f *Frame) place(p *place, word int) error {
+// readPlace fills in p from four arguments.
+func readPlace(p *place, f *Frame, word int) error {
 	*p = place{Rank: f.int(word), Disp: f.int(word + 1), Count: f.int(word + 2), Type: datatype.Byte}
 	if t := datatypes.find(f.handle(word + 3)); t != nil {
 		p.Type = t.Type
@@ -30,7 +31,7 @@ func (w *windowObject) follow(access *engine.Request, err error) (handle, error)
 	if err != nil {
 		return 0, err
 	}
-	h, r := w.owner.newRequest()
+	h, r := w.newRequest()
 	if access != nil {
 		ownRank.Follow(&r.Request, access)
 	}
@@ -133,24 +134,4 @@ func mpiCompareAndSwap(origin, compare, result address, t *dataType, rank, disp 
 func (t *dataType) isSingle() bool {
 	_, _, _, isPair := t.Pair()
 	return t.Predefined() && !isPair
-}
-
-// holdsWord reports whether a is an aligned variable of 4 or 8 bytes.
-func (a address) holdsWord(width int) bool {
-	return (width == 4 || width == 8) && a >= firstAddress && a&address(width-1) == 0
-}
-
-func (a address) word(width int) uint64 {
-	if width == 4 {
-		return uint64(*a.as[uint32]())
-	}
-	return *a.as[uint64]()
-}
-
-func (a address) setWord(width int, value uint64) {
-	if width == 4 {
-		*a.as[uint32]() = uint32(value)
-	} else {
-		*a.as[uint64]() = value
-	}
 }

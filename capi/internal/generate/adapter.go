@@ -118,7 +118,7 @@ func (a *adapter) argument(name, goType string) error {
 	shape, code := "", c.code
 	for i, o := range taken {
 		shape += o.Type + strings.Repeat("*", o.Stars+strings.Count(o.Array, "[")) + " "
-		array := fmt.Sprintf("integers{f.address(%d), %t, %q}", o.word, o.Type != "int", o.Name)
+		array := fmt.Sprintf("f.integers(%d, %t, %q)", o.word, o.Type != "int", o.Name)
 		code = strings.ReplaceAll(code, fmt.Sprint("#", i), array)
 	}
 	if !regexp.MustCompile("^" + c.shape + "$").MatchString(shape) {
@@ -138,7 +138,7 @@ func (a *adapter) form(name string) {
 	a.declare("request", variable("handle"), a.operands[last])
 	if a.function.Form == table.Persistent {
 		last--
-		a.declare("", "if _, err := f.hints(@); err != nil {\nreturn err\n}\n", a.operands[last])
+		a.declare("", "if _, err := hintsOf(f.handle(@)); err != nil {\nreturn err\n}\n", a.operands[last])
 	}
 	a.operands = a.operands[:last]
 	a.line("%s := form{request, %t}", name, a.function.Form == table.Persistent)

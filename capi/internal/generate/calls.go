@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/navette-mpi/navette/capi/internal/table"
@@ -12,12 +13,12 @@ import (
 func goCalls(abi *table.ABI, written implementations) ([]byte, error) {
 	var list, adapters page
 	names := map[string]string{} // by body: twins whose conversions are equal share an adapter
-	for _, f := range abi.Functions {
+	for prefix, f := range exported(abi) {
 		name := "declined"
 		if implementation, ok := written.inGo["mpi"+camel(f.Meaning)]; ok {
 			body, err := adapt(f, implementation)
 			if err != nil {
-				return nil, fmt.Errorf("MPI_%s: %w", f.Name, err)
+				return nil, fmt.Errorf("%s%s: %w", prefix, f.Name, err)
 			}
 			if names[body] == "" {
 				names[body] = "call" + camel(f.Name)
@@ -25,56 +26,49 @@ func goCalls(abi *table.ABI, written implementations) ([]byte, error) {
 			}
 			name = names[body]
 		} else if !written.supports(f) {
-			return nil, fmt.Errorf("MPI_%s has no implementation: write mpi%s", f.Name, camel(f.Meaning))
+			return nil, fmt.Errorf("%s%s has no implementation: write mpi%s", prefix, f.Name, camel(f.Meaning))
 		}
-		list.line("{%q, %s, %s},", "MPI_"+f.Name, name, subject(f))
+		list.line("{%q, %s, subject{%s}, %t},", prefix+f.Name, name, subject(f), prefix == "MPI_" && queryName.MatchString(f.Name))
 	}
 	var p page
 	p.line("// %s\n\npackage bind\n", notice)
 	p.line("import %q\n", "github.com/navette-mpi/navette/internal/object/comm")
 	p.line("// Fingerprint identifies the numbering of the entry points.\nconst Fingerprint = %#x\n", fingerprint(abi))
+	p.line("const firstExtension = %d\n", len(abi.Functions))
 	p.line("var entries = [...]entry{\n%s}\n%s", &list, &adapters)
 	return p.Bytes(), nil
 }
 
-// subject says whose error handler answers for f.
+// queryName matches the functions that communicate with nobody and touch no request. Two that
+// other threads call by their nature count as well: Abort and Grequest_complete.
+var queryName = regexp.MustCompile(`^(Abort|Grequest_complete|Abi_|Alloc_mem|Free_mem|Dims_create|Error_|Get_(count|elements|hw_)|` +
+	`Group_|Info_|Op_|Pack|Unpack|Reduce_local|Status_|Test_cancelled|Topo_test|Type_|T_(category_|cvar_|enum_|event_|finalize|pvar_|source_)|` +
+	`Cart_(coords|get|rank|shift)|Cartdim_get|Dist_graph_neighbors|Graph_(get|neighbors)|Graphdims_get|` +
+	`Comm_(compare|get_|group|rank|remote_|size|test_inter))`)
+
+// subject returns the fields that say whose error handler answers for f.
 func subject(f table.Function) string {
 	switch {
 	case f.Topic == "Tool interface":
-		return "subject{returnsErrors, 0}"
-	case f.Topic != "Files":
-	case f.Params[0].Type != "File":
-		return "subject{noFile, 0}"
-	case f.Params[0].Pointer():
-		return "subject{fileVariable, 0}"
-	default:
-		return "subject{fileArgument, 0}"
+		return "noHandler: true"
+	case f.Topic == "Files" && f.Params[0].Type != "File":
+		return "kind: fileKind"
 	}
 	for word, p := range f.Passed() {
-		switch {
-		case p.Type == "Comm" && !p.Pointer():
-			return fmt.Sprintf("subject{commArgument, %d}", word)
-		case p.Type == "Comm" && !p.Result:
-			return fmt.Sprintf("subject{commVariable, %d}", word)
-		case p.Type == "Win" && !p.Pointer():
-			return fmt.Sprintf("subject{windowArgument, %d}", word)
-		case p.Type == "Win" && !p.Result:
-			return fmt.Sprintf("subject{windowVariable, %d}", word)
-		case p.Type == "Session" && !p.Pointer():
-			return fmt.Sprintf("subject{sessionArgument, %d}", word)
-		case p.Type == "Session" && !p.Result:
-			return fmt.Sprintf("subject{sessionVariable, %d}", word)
-		case p.Type == "Errhandler" && !p.Pointer() && f.Params[len(f.Params)-1].Result:
-			return fmt.Sprintf("subject{handlerArgument, %d}", word)
+		hasHandler := slices.Contains([]string{"Comm", "Win", "File", "Session"}, p.Type) && !p.Result
+		if hasHandler || p.Type == "Errhandler" && !p.Pointer() && f.Params[len(f.Params)-1].Result {
+			return fmt.Sprintf("kind: %s, at: %d, variable: %t", kindNames[p.Type], word+1, p.Pointer())
 		}
 	}
-	return "subject{}"
+	return ""
 }
+
+var kindNames = map[string]string{"Comm": "commKind", "Win": "windowKind", "File": "fileKind", "Session": "sessionKind", "Errhandler": "errhandlerKind"}
 
 // goConstants returns the constants of the ABI in Go, and the names of its datatypes.
 func goConstants(abi *table.ABI) []byte {
 	var values, names page
-	for _, constants := range abi.Constants {
+	for _, constants := range slices.Concat(abi.Constants, abi.Extras) {
 		goType := ""
 		if slices.Contains(abi.Handles, constants.Type) {
 			goType = "handle"

@@ -52,7 +52,7 @@ func findImplementations(root string, abi *table.ABI) (implementations, error) {
 		}
 	}
 	strays := maps.Clone(found.inGo)
-	for _, f := range abi.Functions {
+	for _, f := range slices.Concat(abi.Functions, abi.Extensions) {
 		delete(strays, "mpi"+camel(f.Meaning))
 	}
 	if len(strays) > 0 {
