@@ -10,24 +10,25 @@ import "C"
 import (
 	"unsafe"
 
-	"github.com/navette-mpi/navette/capi/internal/bind"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/dispatch"
 	_ "github.com/navette-mpi/navette/internal/base/source/native/cxx"
 )
 
 //export navette_attach
 func navette_attach(state *C.struct_navette_state, fingerprint C.uint32_t) C.int {
-	if fingerprint != bind.Fingerprint {
+	if fingerprint != dispatch.Fingerprint {
 		return 0
 	}
-	p := program{state}
+	p := cProgram{state}
 	p.adoptServices()
-	bind.Attach(p)
+	dispatch.Attach(p)
 	return 1
 }
 
 //export navette_call
 func navette_call(number C.int, words unsafe.Pointer, caller C.uintptr_t) C.int {
-	return C.int(bind.Dispatch(int(number), (*bind.Frame)(words), uintptr(caller)))
+	return C.int(dispatch.Dispatch(int(number), (*cmem.Frame)(words), uintptr(caller)))
 }
 
 func main() {}

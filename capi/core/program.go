@@ -23,28 +23,28 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/capi/internal/bind"
+	"github.com/navette-mpi/navette/capi/internal/program"
 )
 
-// program is the C program around the library; it implements bind.Host.
-type program struct{ state *C.struct_navette_state }
+// cProgram is the C program around the library; it implements program.Interface.
+type cProgram struct{ state *C.struct_navette_state }
 
 // Getenv asks C, because Go's copy of the environment dates from the start of the process.
-func (program) Getenv(name string) string {
+func (cProgram) Getenv(name string) string {
 	cName := C.CString(name)
 	defer C.free(unsafe.Pointer(cName))
 	return C.GoString(C.getenv(cName))
 }
 
-func (program) Allocate(size, alignment int) uintptr {
+func (cProgram) Allocate(size, alignment int) uintptr {
 	return uintptr(C.allocate(C.size_t(size), C.size_t(alignment)))
 }
 
-func (program) Release(memory uintptr) { C.release(C.uintptr_t(memory)) }
+func (cProgram) Release(memory uintptr) { C.release(C.uintptr_t(memory)) }
 
-func (program) FlushStreams() { C.flush_streams() }
+func (cProgram) FlushStreams() { C.flush_streams() }
 
-func (p program) Joined(rank int, serial, survives bool) {
+func (p cProgram) Joined(rank int, serial, survives bool) {
 	if survives {
 		atomic.StoreInt32((*int32)(&p.state.survives), 1)
 	}
@@ -56,25 +56,25 @@ func (p program) Joined(rank int, serial, survives bool) {
 	}
 }
 
-func (p program) PublishQuery(number int) { p.state.queries[number-C.NAVETTE_CALL_EXTENSIONS] = true }
+func (p cProgram) PublishQuery(number int) { p.state.queries[number-C.NAVETTE_CALL_EXTENSIONS] = true }
 
-func (p program) Initialized(threadLevel int) {
+func (p cProgram) Initialized(threadLevel int) {
 	p.state.main_thread = C.pthread_self()
 	atomic.StoreInt32((*int32)(&p.state.thread_level), int32(threadLevel))
 	atomic.StoreInt32((*int32)(&p.state.initialized), 1)
 }
 
-func (p program) Run() *bind.Run {
-	var _ [unsafe.Sizeof(bind.Run{})]byte = [C.sizeof_struct_navette_run]byte{}
-	return (*bind.Run)(unsafe.Pointer(&p.state.run))
+func (p cProgram) Run() *program.Run {
+	var _ [unsafe.Sizeof(program.Run{})]byte = [C.sizeof_struct_navette_run]byte{}
+	return (*program.Run)(unsafe.Pointer(&p.state.run))
 }
 
-func (p program) SpawnFailure() int { return int(p.state.spawn_failure) }
+func (p cProgram) SpawnFailure() int { return int(p.state.spawn_failure) }
 
-func (p program) Finalized() { atomic.StoreInt32((*int32)(&p.state.finalized), 1) }
+func (p cProgram) Finalized() { atomic.StoreInt32((*int32)(&p.state.finalized), 1) }
 
 // PublishComm leaves a place that is taken to its owner; C then asks Go.
-func (p program) PublishComm(comm uintptr, rank, size int) {
+func (p cProgram) PublishComm(comm uintptr, rank, size int) {
 	const claimed = 1 // no communicator has this handle and this place
 	place := &p.state.places[comm%C.NAVETTE_PLACES]
 	if atomic.CompareAndSwapUint64((*uint64)(&place.comm), 0, claimed) {
@@ -83,10 +83,10 @@ func (p program) PublishComm(comm uintptr, rank, size int) {
 	}
 }
 
-func (p program) WithdrawComm(comm uintptr) {
+func (p cProgram) WithdrawComm(comm uintptr) {
 	atomic.CompareAndSwapUint64((*uint64)(&p.state.places[comm%C.NAVETTE_PLACES].comm), uint64(comm), 0)
 }
 
-func (p program) PublishType(datatype uintptr, size int) {
+func (p cProgram) PublishType(datatype uintptr, size int) {
 	atomic.StoreInt32((*int32)(&p.state.type_sizes[datatype]), int32(size))
 }

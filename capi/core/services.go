@@ -24,31 +24,31 @@ import (
 	"github.com/navette-mpi/navette/internal/base/source"
 )
 
-func (p program) adoptServices() { C.navette_services = p.state.services }
+func (p cProgram) adoptServices() { C.navette_services = p.state.services }
 
-func (program) InCall() bool { return bool(C.in_call()) }
+func (cProgram) InCall() bool { return bool(C.in_call()) }
 
-func (program) LastEntry() (number int, caller uintptr) {
+func (cProgram) LastEntry() (number int, caller uintptr) {
 	entry := C.last_entry()
 	return int(entry.call), uintptr(entry.caller)
 }
 
-func (program) Stack() []source.PC {
+func (cProgram) Stack() []source.PC {
 	returns := make([]source.PC, 64)
 	return returns[:C.stack((*C.uintptr_t)(unsafe.Pointer(&returns[0])), C.int(len(returns)))]
 }
 
-func (program) Sleep(woken *atomic.Uint32) { C.sleep_on((*C.uint32_t)(unsafe.Pointer(woken))) }
+func (cProgram) Sleep(woken *atomic.Uint32) { C.sleep_on((*C.uint32_t)(unsafe.Pointer(woken))) }
 
-func (program) Wake(woken *atomic.Uint32) {
+func (cProgram) Wake(woken *atomic.Uint32) {
 	const wakePrivate = 1 | 128
 	_, _, _ = syscall.RawSyscall(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(woken)), wakePrivate, 1) // a good address cannot fail
 }
 
-func (program) CallAtExit() { C.call_at_exit() }
+func (cProgram) CallAtExit() { C.call_at_exit() }
 
-func (p program) ChecksMemory() bool { return p.state.services.show_access != nil }
+func (p cProgram) ChecksMemory() bool { return p.state.services.show_access != nil }
 
-func (program) ShowAccess(address uintptr, bytes int, writes bool) {
+func (cProgram) ShowAccess(address uintptr, bytes int, writes bool) {
 	C.show_access(C.uintptr_t(address), C.uintptr_t(bytes), C.bool(writes))
 }

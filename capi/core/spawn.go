@@ -24,18 +24,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func (program) Environ() (pairs []string) {
+func (cProgram) Environ() (pairs []string) {
 	for i := C.int(0); C.variable(i) != nil; i++ {
 		pairs = append(pairs, C.GoString(C.variable(i)))
 	}
 	return pairs
 }
 
-func (program) Navette() string {
+func (cProgram) Navette() string {
 	return filepath.Join(filepath.Dir(C.GoString(C.own_path())), "../../bin/navette")
 }
 
-func (program) Socket(descriptor int) io.ReadWriter { return socket(descriptor) }
+func (cProgram) Socket(descriptor int) io.ReadWriter { return socket(descriptor) }
 
 // A socket is the program's own, and is left blocking or not as it is.
 type socket int

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/internal/base/fault"
 )
 
@@ -12,7 +14,7 @@ var allocations sync.Map
 
 const cacheLine = 64
 
-func mpiAllocMem(size int, advice hints, variable *address) error {
+func AllocMem(size int, advice Hints, variable *cmem.Address) error {
 	if size < 0 {
 		return fault.New(fault.Arg, "the size is negative (%d)", size)
 	}
@@ -24,7 +26,7 @@ func mpiAllocMem(size int, advice hints, variable *address) error {
 		}
 		alignment = max(alignment, wanted)
 	}
-	memory := address(host.Allocate(max(size, 1), alignment))
+	memory := cmem.Address(program.C.Allocate(max(size, 1), alignment))
 	if memory == 0 {
 		return fault.New(fault.NoMem, "%d bytes cannot be allocated", size)
 	}
@@ -33,10 +35,10 @@ func mpiAllocMem(size int, advice hints, variable *address) error {
 	return nil
 }
 
-func mpiFreeMem(memory address) error {
+func FreeMem(memory cmem.Address) error {
 	if _, ours := allocations.LoadAndDelete(memory); !ours && memory != 0 {
 		return fault.New(fault.Base, "%#x does not come from MPI_Alloc_mem, or has been freed", uintptr(memory))
 	}
-	host.Release(uintptr(memory))
+	program.C.Release(uintptr(memory))
 	return nil
 }

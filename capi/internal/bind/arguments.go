@@ -1,86 +1,89 @@
 package bind
 
 import (
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/handle"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/object/info"
 )
 
-// large is true in the large-count twin of a function.
-type large bool
+// Large is true in the large-count twin of a function.
+type Large bool
 
-// hints are nil for MPI_INFO_NULL.
-type hints = *info.Info
+// Hints are nil for MPI_INFO_NULL.
+type Hints = *info.Info
 
-// hintsOf returns the pairs of an info, which may be null.
-func hintsOf(h handle) (hints, error) {
-	if h == MPI_INFO_NULL {
+// HintsOf returns the pairs of an info, which may be null.
+func HintsOf(h abi.Handle) (Hints, error) {
+	if h == abi.MPI_INFO_NULL {
 		return nil, nil
 	}
-	object, err := infos.get(h)
+	object, err := Infos.Get(h)
 	if err != nil {
 		return nil, err
 	}
 	return object.pairs(), nil
 }
 
-// readEnvelope fills in s from a buffer, a rank and a tag.
-func readEnvelope(s *comm.Side, f *Frame, word int) (err error) {
-	s.Peer, s.Tag = f.int(word+3), f.int(word+4)
-	if t, base := datatypes.find(f.handle(word+2)), f.address(word).pointer(); t != nil && base != nil {
-		s.Buffer, err = datatype.NewBuffer(base, f.int(word+1), t.Type)
+// ReadEnvelope fills in s from a buffer, a rank and a tag.
+func ReadEnvelope(s *comm.Side, f *cmem.Frame, word int) (err error) {
+	s.Peer, s.Tag = f.Int(word+3), f.Int(word+4)
+	if t, base := Datatypes.Find(f.Handle(word+2)), f.Address(word).Pointer(); t != nil && base != nil {
+		s.Buffer, err = datatype.NewBuffer(base, f.Int(word+1), t.Type)
 	} else {
-		s.Buffer, err = spanAt(f, word).buffer()
+		s.Buffer, err = RawBufferAt(f, word).Buffer()
 	}
 	return err
 }
 
-// spanAt returns three arguments as a span.
-func spanAt(f *Frame, word int) span {
-	return span{f.address(word), f.int(word + 1), f.handle(word + 2)}
+// RawBufferAt returns three arguments as a span.
+func RawBufferAt(f *cmem.Frame, word int) RawBuffer {
+	return RawBuffer{f.Address(word), f.Int(word + 1), f.Handle(word + 2)}
 }
 
-// A span is a buffer as C gives it.
-type span struct {
-	at       address
-	count    int
-	datatype handle
+// A RawBuffer is a buffer as C gives it.
+type RawBuffer struct {
+	At       cmem.Address
+	Count    int
+	Datatype abi.Handle
 }
 
 var errInPlace = fault.New(fault.Buffer, "MPI_IN_PLACE is not allowed for this buffer")
 
 // untyped judges a span whose handle names no datatype. Programs written for
 // MPICH pass the null handle when there are no elements.
-func (s span) untyped() error {
-	if s.count == 0 && s.datatype == MPI_DATATYPE_NULL {
+func (s RawBuffer) untyped() error {
+	if s.Count == 0 && s.Datatype == abi.MPI_DATATYPE_NULL {
 		return nil
 	}
-	return datatypeKind.invalid(s.datatype)
+	return handle.Datatype.Invalid(s.Datatype)
 }
 
-// buffer checks s.
-func (s span) buffer() (datatype.Buffer, error) {
-	t := datatypes.find(s.datatype)
+// Buffer checks s.
+func (s RawBuffer) Buffer() (datatype.Buffer, error) {
+	t := Datatypes.Find(s.Datatype)
 	if t == nil {
 		return datatype.Buffer{Type: datatype.Byte}, s.untyped()
 	}
-	if s.at == MPI_IN_PLACE && s.count > 0 {
+	if s.At == abi.MPI_IN_PLACE && s.Count > 0 {
 		return datatype.Buffer{}, errInPlace
 	}
-	return datatype.NewBuffer(s.at.pointer(), s.count, t.Type)
+	return datatype.NewBuffer(s.At.Pointer(), s.Count, t.Type)
 }
 
-var wholeForms = map[kind]func(handle) handle{
-	commKind: communicators.whole, datatypeKind: datatypes.whole, errhandlerKind: errorHandlers.whole, groupKind: groups.whole,
-	infoKind: infos.whole, messageKind: messages.whole, opKind: operators.whole, requestKind: requests.whole,
-	windowKind: windows.whole, fileKind: files.whole, sessionKind: sessions.whole,
+var wholeForms = map[handle.Kind]func(abi.Handle) abi.Handle{
+	handle.Comm: Comms.Whole, handle.Datatype: Datatypes.Whole, handle.Errhandler: Errhandlers.Whole, handle.Group: Groups.Whole,
+	handle.Info: Infos.Whole, handle.Message: messages.Whole, handle.Op: Ops.Whole, handle.Request: requests.Whole,
+	handle.Win: Wins.Whole, handle.File: Files.Whole, handle.Session: Sessions.Whole,
 }
 
-// fromInt undoes MPI_Comm_toint and its like, which keep the low half of a handle.
-func fromInt(value int) handle {
-	h := handle(uint32(value))
-	if whole := wholeForms[kindOf(h)]; whole != nil {
+// FromInt undoes MPI_Comm_toint and its like, which keep the low half of a handle.
+func FromInt(value int) abi.Handle {
+	h := abi.Handle(uint32(value))
+	if whole := wholeForms[handle.KindOf(h)]; whole != nil {
 		return whole(h)
 	}
 	return h

@@ -3,6 +3,10 @@ package bind
 import (
 	"sync"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/errcode"
+	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/attribute"
 )
@@ -20,9 +24,9 @@ var keyvals = struct {
 	sync.Mutex
 	byNumber map[int]*keyval
 	last     int
-}{byNumber: map[int]*keyval{}, last: predefinedSlots}
+}{byNumber: map[int]*keyval{}, last: abi.PredefinedSlots}
 
-func createKeyval(kind attribute.Kind, onCopy, onDelete, state address) (int, error) {
+func createKeyval(kind attribute.Kind, onCopy, onDelete, state cmem.Address) (int, error) {
 	k := new(keyval)
 	k.Key = attribute.NewKey(kind, k.copier(onCopy, state), k.deleter(onDelete, state))
 	keyvals.Lock()
@@ -33,28 +37,28 @@ func createKeyval(kind attribute.Kind, onCopy, onDelete, state address) (int, er
 	return k.number, nil
 }
 
-func (k *keyval) copier(function, state address) attribute.CopyFunc {
-	if function == MPI_COMM_NULL_COPY_FN {
+func (k *keyval) copier(function, state cmem.Address) attribute.CopyFunc {
+	if function == abi.MPI_COMM_NULL_COPY_FN {
 		return nil
 	}
 	return func(owner, value any) (any, bool, error) {
-		if function != MPI_COMM_DUP_FN {
-			copied, keep, code := host.CopyAttribute(uintptr(function), uintptr(owner.(handle)), k.number, uintptr(state), uintptr(value.(address)))
-			if code != MPI_SUCCESS || !keep {
-				return nil, false, callbackError(code)
+		if function != abi.MPI_COMM_DUP_FN {
+			copied, keep, code := program.C.CopyAttribute(uintptr(function), uintptr(owner.(abi.Handle)), k.number, uintptr(state), uintptr(value.(cmem.Address)))
+			if code != abi.MPI_SUCCESS || !keep {
+				return nil, false, errcode.FromCallback(code)
 			}
-			value = address(copied)
+			value = cmem.Address(copied)
 		}
 		k.count(+1)
 		return value, true, nil
 	}
 }
 
-func (k *keyval) deleter(function, state address) attribute.DeleteFunc {
+func (k *keyval) deleter(function, state cmem.Address) attribute.DeleteFunc {
 	return func(owner, value any) error {
-		if function != MPI_COMM_NULL_DELETE_FN {
-			if code := host.Call(uintptr(function), uintptr(owner.(handle)), uintptr(k.number), uintptr(value.(address)), uintptr(state)); code != MPI_SUCCESS {
-				return callbackError(code)
+		if function != abi.MPI_COMM_NULL_DELETE_FN {
+			if code := program.C.Call(uintptr(function), uintptr(owner.(abi.Handle)), uintptr(k.number), uintptr(value.(cmem.Address)), uintptr(state)); code != abi.MPI_SUCCESS {
+				return errcode.FromCallback(code)
 			}
 		}
 		k.count(-1)
@@ -77,7 +81,7 @@ func findKeyval(kind attribute.Kind, number int) (*keyval, error) {
 	switch {
 	case k != nil:
 		return k, k.Check(kind)
-	case MPI_TAG_UB <= number && number <= MPI_WIN_MODEL:
+	case abi.MPI_TAG_UB <= number && number <= abi.MPI_WIN_MODEL:
 		return nil, fault.New(fault.Keyval, "key %d is predefined; it can only be read, from its own kind of object", number)
 	}
 	return nil, fault.New(fault.Keyval, "%d is not an attribute key, or has been freed", number)
@@ -92,37 +96,37 @@ func freeKeyval(kind attribute.Kind, number *int32) error {
 	k.freed = true
 	keyvals.Unlock()
 	k.count(0)
-	*number = MPI_KEYVAL_INVALID
+	*number = abi.MPI_KEYVAL_INVALID
 	return nil
 }
 
 // attributed is the part of an object that caches attributes. Their values are
 // addresses, and callbacks know their owner by its handle.
 type attributed struct {
-	handle     handle
+	Handle     abi.Handle
 	attributes attribute.Set
 }
 
-func (a *attributed) setAttribute(kind attribute.Kind, number int, value address) error {
+func (a *attributed) setAttribute(kind attribute.Kind, number int, value cmem.Address) error {
 	k, err := findKeyval(kind, number)
 	if err != nil {
 		return err
 	}
 	k.count(+1)
-	if err = a.attributes.Put(a.handle, k.Key, value); err != nil {
+	if err = a.attributes.Put(a.Handle, k.Key, value); err != nil {
 		k.count(-1)
 	}
 	return err
 }
 
-func (a *attributed) getAttribute(kind attribute.Kind, number int, variable *address) (bool, error) {
+func (a *attributed) getAttribute(kind attribute.Kind, number int, variable *cmem.Address) (bool, error) {
 	k, err := findKeyval(kind, number)
 	if err != nil {
 		return false, err
 	}
 	value, found := a.attributes.Get(k.Key)
 	if found {
-		*variable = value.(address)
+		*variable = value.(cmem.Address)
 	}
 	return found, nil
 }
@@ -132,70 +136,70 @@ func (a *attributed) deleteAttribute(kind attribute.Kind, number int) error {
 	if err != nil {
 		return err
 	}
-	return a.attributes.Delete(a.handle, k.Key)
+	return a.attributes.Delete(a.Handle, k.Key)
 }
 
 // inherit copies the attributes of original. If a callback fails, a keeps none.
 func (a *attributed) inherit(original *attributed) error {
-	err := original.attributes.CopyTo(&a.attributes, original.handle)
+	err := original.attributes.CopyTo(&a.attributes, original.Handle)
 	if err != nil {
 		_ = a.clearAttributes() // the first error is the one to report
 	}
 	return err
 }
 
-func (a *attributed) clearAttributes() error { return a.attributes.Clear(a.handle) }
+func (a *attributed) clearAttributes() error { return a.attributes.Clear(a.Handle) }
 
 // environmentAttributes holds the values of MPI_TAG_UB to MPI_UNIVERSE_SIZE. C
 // keeps pointers to them, which is sound because Go never moves a global.
-var environmentAttributes [MPI_UNIVERSE_SIZE - MPI_TAG_UB + 1]int32
+var environmentAttributes [abi.MPI_UNIVERSE_SIZE - abi.MPI_TAG_UB + 1]int32
 
 func environmentAttribute(number int) *int32 {
-	if number == MPI_LASTUSEDCODE {
-		return &lastUsed
+	if number == abi.MPI_LASTUSEDCODE {
+		return &errcode.LastUsed
 	}
-	return &environmentAttributes[number-MPI_TAG_UB]
+	return &environmentAttributes[number-abi.MPI_TAG_UB]
 }
 
-func mpiCommCreateKeyval(onCopy, onDelete, state address) (int, error) {
+func CommCreateKeyval(onCopy, onDelete, state cmem.Address) (int, error) {
 	return createKeyval(attribute.Comm, onCopy, onDelete, state)
 }
 
-func mpiCommFreeKeyval(number *int32) error { return freeKeyval(attribute.Comm, number) }
+func CommFreeKeyval(number *int32) error { return freeKeyval(attribute.Comm, number) }
 
-func mpiCommSetAttr(c *communicator, number int, value address) error {
+func CommSetAttr(c *Comm, number int, value cmem.Address) error {
 	return c.setAttribute(attribute.Comm, number, value)
 }
 
-func mpiCommGetAttr(c *communicator, number int, variable *address) (bool, error) {
-	if number == MPI_UNIVERSE_SIZE && *environmentAttribute(number) == 0 {
+func CommGetAttr(c *Comm, number int, variable *cmem.Address) (bool, error) {
+	if number == abi.MPI_UNIVERSE_SIZE && *environmentAttribute(number) == 0 {
 		return false, nil
 	}
-	if MPI_TAG_UB <= number && number <= MPI_UNIVERSE_SIZE {
-		*variable = addressOf(environmentAttribute(number))
+	if abi.MPI_TAG_UB <= number && number <= abi.MPI_UNIVERSE_SIZE {
+		*variable = cmem.AddressOf(environmentAttribute(number))
 		return true, nil
 	}
 	return c.getAttribute(attribute.Comm, number, variable)
 }
 
-func mpiCommDeleteAttr(c *communicator, number int) error {
+func CommDeleteAttr(c *Comm, number int) error {
 	return c.deleteAttribute(attribute.Comm, number)
 }
 
-func mpiTypeCreateKeyval(onCopy, onDelete, state address) (int, error) {
+func TypeCreateKeyval(onCopy, onDelete, state cmem.Address) (int, error) {
 	return createKeyval(attribute.Datatype, onCopy, onDelete, state)
 }
 
-func mpiTypeFreeKeyval(number *int32) error { return freeKeyval(attribute.Datatype, number) }
+func TypeFreeKeyval(number *int32) error { return freeKeyval(attribute.Datatype, number) }
 
-func mpiTypeSetAttr(t *dataType, number int, value address) error {
+func TypeSetAttr(t *Datatype, number int, value cmem.Address) error {
 	return t.setAttribute(attribute.Datatype, number, value)
 }
 
-func mpiTypeGetAttr(t *dataType, number int, variable *address) (bool, error) {
+func TypeGetAttr(t *Datatype, number int, variable *cmem.Address) (bool, error) {
 	return t.getAttribute(attribute.Datatype, number, variable)
 }
 
-func mpiTypeDeleteAttr(t *dataType, number int) error {
+func TypeDeleteAttr(t *Datatype, number int) error {
 	return t.deleteAttribute(attribute.Datatype, number)
 }

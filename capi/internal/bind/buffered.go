@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"sync/atomic"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
@@ -12,23 +15,23 @@ import (
 // An attachment is memory that the program has set aside for buffered sends.
 type attachment struct {
 	*comm.SendBuffer
-	at   address
+	at   cmem.Address
 	size int
 }
 
-// A bufferPlace is the process, a session or a communicator, each of which can have an attachment.
-type bufferPlace struct{ atomic.Pointer[attachment] }
+// A bufferSlot is the process, a session or a communicator, each of which can have an attachment.
+type bufferSlot struct{ atomic.Pointer[attachment] }
 
 var (
-	processBuffer bufferPlace
+	processBuffer bufferSlot
 	noRoom        = comm.NewSendBuffer(0)
 )
 
-func (p *bufferPlace) attach(at address, size int) error {
+func (p *bufferSlot) attach(at cmem.Address, size int) error {
 	room := size
-	if at == MPI_BUFFER_AUTOMATIC {
+	if at == abi.MPI_BUFFER_AUTOMATIC {
 		room, size = -1, 0
-	} else if _, err := at.bytes(size, "the buffer"); err != nil {
+	} else if _, err := at.Bytes(size, "the buffer"); err != nil {
 		return err
 	}
 	if !p.CompareAndSwap(nil, &attachment{comm.NewSendBuffer(room), at, size}) {
@@ -38,7 +41,7 @@ func (p *bufferPlace) attach(at address, size int) error {
 }
 
 // detach gives NULL and 0 if nothing is attached, which lets a library save and restore the buffer.
-func (p *bufferPlace) detach(variable *address) (int, error) {
+func (p *bufferSlot) detach(variable *cmem.Address) (int, error) {
 	a := p.Swap(nil)
 	if a == nil {
 		*variable = 0
@@ -48,28 +51,28 @@ func (p *bufferPlace) detach(variable *address) (int, error) {
 	return a.size, a.Flush()
 }
 
-func (p *bufferPlace) flush() error {
+func (p *bufferSlot) flush() error {
 	if a := p.Load(); a != nil {
 		return a.Flush()
 	}
 	return nil
 }
 
-func (p *bufferPlace) startFlush(o *owner) (handle, error) {
-	if err := running(); err != nil {
+func (p *bufferSlot) startFlush(o *owner) (abi.Handle, error) {
+	if err := self.Running(); err != nil {
 		return 0, err
 	}
 	h, r := o.newRequest()
 	if a := p.Load(); a != nil {
-		ownRank.Begin(&r.Request, "a flush of buffered sends")
+		self.Rank.Begin(&r.Request, "a flush of buffered sends")
 		wait := a.StartFlush()
-		go func() { ownRank.Complete(&r.Request, engine.EmptyStatus, wait()) }()
+		go func() { self.Rank.Complete(&r.Request, engine.EmptyStatus, wait()) }()
 	}
 	return h, nil
 }
 
 // sendBuffer returns the buffer for c's buffered sends.
-func (c *communicator) sendBuffer() *comm.SendBuffer {
+func (c *Comm) sendBuffer() *comm.SendBuffer {
 	a := c.buffer.Load()
 	if a == nil && c.session != nil {
 		a = c.session.buffer.Load()
@@ -80,29 +83,29 @@ func (c *communicator) sendBuffer() *comm.SendBuffer {
 	return noRoom
 }
 
-func mpiBsend(to *comm.Side, c *communicator) error { return c.Bsend(to, c.sendBuffer()) }
+func Bsend(to *comm.Side, c *Comm) error { return c.Bsend(to, c.sendBuffer()) }
 
-func mpiIbsend(to *comm.Side, c *communicator) (handle, error) {
+func Ibsend(to *comm.Side, c *Comm) (abi.Handle, error) {
 	h, _ := c.newRequest()
-	return issued(h, mpiBsend(to, c))
+	return issued(h, Bsend(to, c))
 }
 
-func mpiBsendInit(to *comm.Side, c *communicator) (handle, error) {
+func BsendInit(to *comm.Side, c *Comm) (abi.Handle, error) {
 	return c.persistent(c.BsendInit(to, c.sendBuffer))
 }
 
-func mpiBufferAttach(at address, size int) error     { return processBuffer.attach(at, size) }
-func mpiBufferDetach(variable *address) (int, error) { return processBuffer.detach(variable) }
-func mpiBufferFlush() error                          { return processBuffer.flush() }
-func mpiBufferIflush() (handle, error)               { return processBuffer.startFlush(noOwner) }
+func BufferAttach(at cmem.Address, size int) error     { return processBuffer.attach(at, size) }
+func BufferDetach(variable *cmem.Address) (int, error) { return processBuffer.detach(variable) }
+func BufferFlush() error                               { return processBuffer.flush() }
+func BufferIflush() (abi.Handle, error)                { return processBuffer.startFlush(noOwner) }
 
-func mpiCommAttachBuffer(c *communicator, at address, size int) error {
+func CommAttachBuffer(c *Comm, at cmem.Address, size int) error {
 	return c.buffer.attach(at, size)
 }
 
-func mpiCommDetachBuffer(c *communicator, variable *address) (int, error) {
+func CommDetachBuffer(c *Comm, variable *cmem.Address) (int, error) {
 	return c.buffer.detach(variable)
 }
 
-func mpiCommFlushBuffer(c *communicator) error            { return c.buffer.flush() }
-func mpiCommIflushBuffer(c *communicator) (handle, error) { return c.buffer.startFlush(&c.owner) }
+func CommFlushBuffer(c *Comm) error                { return c.buffer.flush() }
+func CommIflushBuffer(c *Comm) (abi.Handle, error) { return c.buffer.startFlush(&c.owner) }

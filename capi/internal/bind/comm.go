@@ -1,52 +1,59 @@
 package bind
 
-import "github.com/navette-mpi/navette/internal/object/comm"
+import (
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/handle"
+	"github.com/navette-mpi/navette/capi/internal/program"
+	"github.com/navette-mpi/navette/capi/internal/self"
+	"github.com/navette-mpi/navette/internal/object/comm"
+)
 
-type communicator struct {
+type Comm struct {
 	owner
 	*comm.Comm
-	buffer  bufferPlace
-	session *session // that it comes from, if any
+	buffer  bufferSlot
+	session *Session // that it comes from, if any
 }
 
-var communicators = table[communicator]{kind: commKind}
+var Comms = handle.Table[Comm]{Kind: handle.Comm}
 
-func (c *communicator) open(h handle, inner *comm.Comm, handler *errorHandler) {
-	c.Comm, c.handle = inner, h
+func (c *Comm) open(h abi.Handle, inner *comm.Comm, handler *Errhandler) {
+	c.Comm, c.Handle = inner, h
 	c.onError.Store(handler.retain())
-	host.PublishComm(uintptr(h), inner.Rank(), inner.Size())
+	program.C.PublishComm(uintptr(h), inner.Rank(), inner.Size())
 }
 
 // close ends the handle. Requests that are under way may still report to c's handler.
-func (c *communicator) close() {
-	host.WithdrawComm(uintptr(c.handle))
-	communicators.remove(c.handle)
+func (c *Comm) close() {
+	program.C.WithdrawComm(uintptr(c.Handle))
+	Comms.Remove(c.Handle)
 	c.onError.Load().release()
 }
 
-// adopt returns a handle for a constructor's result, with handler as its error handler.
-func (handler *errorHandler) adopt(s *session, inner *comm.Comm, err error) (handle, error) {
+// newComm returns a handle for a constructor's result, with handler as its error handler.
+func (handler *Errhandler) newComm(s *Session, inner *comm.Comm, err error) (abi.Handle, error) {
 	if err != nil || inner == nil {
 		return 0, err
 	}
-	h, c := communicators.reserve()
+	h, c := Comms.Reserve()
 	c.session = s
 	c.open(h, inner, handler)
 	return h, nil
 }
 
 // child is adopt for a communicator made from c, whose error handler it inherits.
-func (c *communicator) child(inner *comm.Comm, err error) (handle, error) {
-	return c.onError.Load().adopt(c.session, inner, err)
+func (c *Comm) child(inner *comm.Comm, err error) (abi.Handle, error) {
+	return c.onError.Load().newComm(c.session, inner, err)
 }
 
 // duplicate is child for a communicator that inherits the attributes too.
-func (c *communicator) duplicate(inner *comm.Comm, err error) (handle, error) {
+func (c *Comm) duplicate(inner *comm.Comm, err error) (abi.Handle, error) {
 	h, err := c.child(inner, err)
 	if err != nil {
 		return 0, err
 	}
-	made := communicators.find(h)
+	made := Comms.Find(h)
 	if err := made.inherit(&c.attributed); err != nil {
 		_ = made.Free() // the callback's error is the one to report
 		made.close()
@@ -55,8 +62,8 @@ func (c *communicator) duplicate(inner *comm.Comm, err error) (handle, error) {
 	return h, nil
 }
 
-func mpiCommFree(variable *handle) error {
-	c, err := communicators.owned(*variable)
+func CommFree(variable *abi.Handle) error {
+	c, err := Comms.Owned(*variable)
 	if err != nil {
 		return err
 	}
@@ -67,18 +74,18 @@ func mpiCommFree(variable *handle) error {
 		return err
 	}
 	c.close()
-	*variable = MPI_COMM_NULL
+	*variable = abi.MPI_COMM_NULL
 	return nil
 }
 
-func mpiCommRank(c *communicator) int              { return c.Rank() }
-func mpiCommSize(c *communicator) int              { return c.Size() }
-func mpiCommTestInter(c *communicator) bool        { return c.IsInter() }
-func mpiCommGroup(c *communicator) (handle, error) { return c.groupHandle(c.Group(), nil) }
+func CommRank(c *Comm) int                  { return c.Rank() }
+func CommSize(c *Comm) int                  { return c.Size() }
+func CommTestInter(c *Comm) bool            { return c.IsInter() }
+func CommGroup(c *Comm) (abi.Handle, error) { return c.groupHandle(c.Group(), nil) }
 
-func mpiCommRemoteGroup(c *communicator) (handle, error) { return c.groupHandle(c.RemoteGroup()) }
+func CommRemoteGroup(c *Comm) (abi.Handle, error) { return c.groupHandle(c.RemoteGroup()) }
 
-func mpiCommRemoteSize(c *communicator) (int, error) {
+func CommRemoteSize(c *Comm) (int, error) {
 	remote, err := c.RemoteGroup()
 	if err != nil {
 		return 0, err
@@ -86,77 +93,77 @@ func mpiCommRemoteSize(c *communicator) (int, error) {
 	return remote.Size(), nil
 }
 
-func mpiCommCompare(a, b *communicator) (int, error) {
+func CommCompare(a, b *Comm) (int, error) {
 	relation, err := a.Compare(b.Comm)
 	return int(relation), err
 }
 
-func mpiCommSetName(c *communicator, name string) error { return c.SetName(objectName(name)) }
+func CommSetName(c *Comm, name string) error { return c.SetName(objectName(name)) }
 
-func mpiCommGetName(h handle, room text) (int, error) {
-	if h == MPI_COMM_NULL {
-		return room.set("MPI_COMM_NULL", MPI_MAX_OBJECT_NAME), nil
+func CommGetName(h abi.Handle, room cmem.Text) (int, error) {
+	if h == abi.MPI_COMM_NULL {
+		return room.Set("MPI_COMM_NULL", abi.MPI_MAX_OBJECT_NAME), nil
 	}
-	c, err := communicators.get(h)
+	c, err := Comms.Get(h)
 	if err != nil {
 		return 0, err
 	}
-	return room.set(c.Name(), MPI_MAX_OBJECT_NAME), nil
+	return room.Set(c.Name(), abi.MPI_MAX_OBJECT_NAME), nil
 }
 
-func mpiCommSetInfo(c *communicator, in hints) error { return c.SetInfo(in) }
-func mpiCommGetInfo(c *communicator) handle          { return newInfo(c.Info().Clone()) }
+func CommSetInfo(c *Comm, in Hints) error { return c.SetInfo(in) }
+func CommGetInfo(c *Comm) abi.Handle      { return newInfo(c.Info().Clone()) }
 
-func mpiCommDup(c *communicator) (handle, error) { return c.duplicate(c.Dup()) }
+func CommDup(c *Comm) (abi.Handle, error) { return c.duplicate(c.Dup()) }
 
-func mpiCommDupWithInfo(c *communicator, in hints) (handle, error) {
+func CommDupWithInfo(c *Comm, in Hints) (abi.Handle, error) {
 	return c.duplicate(c.DupWithInfo(in))
 }
 
 // Duplicating needs no message, so the request is complete from the start.
-func mpiCommIdup(c *communicator) (made, request handle, err error) {
-	return c.alreadyComplete(mpiCommDup(c))
+func CommIdup(c *Comm) (made, request abi.Handle, err error) {
+	return c.alreadyComplete(CommDup(c))
 }
 
-func mpiCommIdupWithInfo(c *communicator, in hints) (made, request handle, err error) {
-	return c.alreadyComplete(mpiCommDupWithInfo(c, in))
+func CommIdupWithInfo(c *Comm, in Hints) (made, request abi.Handle, err error) {
+	return c.alreadyComplete(CommDupWithInfo(c, in))
 }
 
-func (c *communicator) alreadyComplete(made handle, err error) (_, request handle, _ error) {
+func (c *Comm) alreadyComplete(made abi.Handle, err error) (_, request abi.Handle, _ error) {
 	if err == nil {
 		request, _ = c.newRequest()
 	}
 	return made, request, err
 }
 
-func mpiCommSplit(c *communicator, color, key int) (handle, error) {
+func CommSplit(c *Comm, color, key int) (abi.Handle, error) {
 	return c.child(c.Split(color, key))
 }
 
-func mpiCommSplitType(c *communicator, kind, key int, in hints) (handle, error) {
+func CommSplitType(c *Comm, kind, key int, in Hints) (abi.Handle, error) {
 	return c.child(c.SplitType(comm.SplitKind(kind), key, in))
 }
 
-func mpiCommCreate(c *communicator, g *groupObject) (handle, error) {
+func CommCreate(c *Comm, g *Group) (abi.Handle, error) {
 	return c.child(c.Create(g.forComm()))
 }
 
-func mpiCommCreateGroup(c *communicator, g *groupObject, tag int) (handle, error) {
+func CommCreateGroup(c *Comm, g *Group, tag int) (abi.Handle, error) {
 	return c.child(c.CreateGroup(g.forComm(), tag))
 }
 
-func mpiCommCreateFromGroup(g *groupObject, tag string, in hints, handler *errorHandler) (handle, error) {
-	if err := running(); err != nil {
+func CommCreateFromGroup(g *Group, tag string, in Hints, handler *Errhandler) (abi.Handle, error) {
+	if err := self.Running(); err != nil {
 		return 0, err
 	}
-	made, err := alone.CreateFromGroup(g.forComm(), tag, in)
-	return handler.adopt(g.session, made, err)
+	made, err := self.Comm.CreateFromGroup(g.forComm(), tag, in)
+	return handler.newComm(g.session, made, err)
 }
 
-func mpiIntercommCreate(c *communicator, leader int, peer handle, remoteLeader, tag int) (handle, error) {
+func IntercommCreate(c *Comm, leader int, peer abi.Handle, remoteLeader, tag int) (abi.Handle, error) {
 	var bridge *comm.Comm
 	if c.Rank() == leader {
-		p, err := communicators.get(peer)
+		p, err := Comms.Get(peer)
 		if err != nil {
 			return 0, err
 		}
@@ -165,13 +172,13 @@ func mpiIntercommCreate(c *communicator, leader int, peer handle, remoteLeader, 
 	return c.child(c.CreateIntercomm(leader, bridge, remoteLeader, tag))
 }
 
-func mpiIntercommCreateFromGroups(local *groupObject, leader int, remote *groupObject, remoteLeader int,
-	tag string, in hints, handler *errorHandler) (handle, error) {
-	if err := running(); err != nil {
+func IntercommCreateFromGroups(local *Group, leader int, remote *Group, remoteLeader int,
+	tag string, in Hints, handler *Errhandler) (abi.Handle, error) {
+	if err := self.Running(); err != nil {
 		return 0, err
 	}
-	made, err := alone.CreateIntercommFromGroups(local.Group, leader, remote.Group, remoteLeader, tag, in)
-	return handler.adopt(local.session, made, err)
+	made, err := self.Comm.CreateIntercommFromGroups(local.Group, leader, remote.Group, remoteLeader, tag, in)
+	return handler.newComm(local.session, made, err)
 }
 
-func mpiIntercommMerge(c *communicator, high bool) (handle, error) { return c.child(c.Merge(high)) }
+func IntercommMerge(c *Comm, high bool) (abi.Handle, error) { return c.child(c.Merge(high)) }

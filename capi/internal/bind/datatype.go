@@ -6,11 +6,15 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/handle"
+	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
-type dataType struct {
+type Datatype struct {
 	*datatype.Type
 	attributed
 	typeUses
@@ -18,34 +22,34 @@ type dataType struct {
 	permanent bool // predefined, though perhaps without a name
 }
 
-var datatypes = table[dataType]{kind: datatypeKind}
+var Datatypes = handle.Table[Datatype]{Kind: handle.Datatype}
 
 // permanentTypes gives each predefined type one handle.
 var permanentTypes = struct {
 	sync.Mutex
-	handles map[*datatype.Type]handle
-}{handles: map[*datatype.Type]handle{}}
+	handles map[*datatype.Type]abi.Handle
+}{handles: map[*datatype.Type]abi.Handle{}}
 
 func init() {
-	for h, name := range datatypeNames {
+	for h, name := range abi.DatatypeNames {
 		if t := datatype.Named(name); t != nil {
-			datatypes.define(h, dataType{Type: t, attributed: attributed{handle: h}, permanent: true}).name.Store(&name)
+			Datatypes.Define(h, Datatype{Type: t, attributed: attributed{Handle: h}, permanent: true}).name.Store(&name)
 			permanentTypes.handles[t] = h
 		}
 	}
 	// Of two names for one handle, the standard calls the other the synonym.
-	mpiTypeSetName(datatypes.find(MPI_LONG_LONG), "MPI_LONG_LONG_INT")
-	mpiTypeSetName(datatypes.find(MPI_C_FLOAT_COMPLEX), "MPI_C_COMPLEX")
+	TypeSetName(Datatypes.Find(abi.MPI_LONG_LONG), "MPI_LONG_LONG_INT")
+	TypeSetName(Datatypes.Find(abi.MPI_C_FLOAT_COMPLEX), "MPI_C_COMPLEX")
 }
 
-func addType(t *datatype.Type, permanent bool) *dataType {
-	h, object := datatypes.reserve()
-	object.Type, object.handle, object.permanent = t, h, permanent
+func addType(t *datatype.Type, permanent bool) *Datatype {
+	h, object := Datatypes.Reserve()
+	object.Type, object.Handle, object.permanent = t, h, permanent
 	return object
 }
 
 // typeHandle returns the one handle of a predefined type, or a new one for a derived type.
-func typeHandle(t *datatype.Type, err error) (handle, error) {
+func typeHandle(t *datatype.Type, err error) (abi.Handle, error) {
 	if err != nil || t == nil {
 		return 0, err
 	}
@@ -54,19 +58,19 @@ func typeHandle(t *datatype.Type, err error) (handle, error) {
 		permanentTypes.Lock()
 		defer permanentTypes.Unlock()
 		if permanentTypes.handles[t] == 0 {
-			permanentTypes.handles[t] = addType(t, true).handle
+			permanentTypes.handles[t] = addType(t, true).Handle
 		}
 		return permanentTypes.handles[t], nil
 	}
-	return addType(t, false).handle, nil
+	return addType(t, false).Handle, nil
 }
 
 // layoutsOf returns the types of the first n handles.
-func layoutsOf(h handles, n int) ([]*datatype.Type, error) {
-	list, err := h.slice(n)
+func layoutsOf(h cmem.Handles, n int) ([]*datatype.Type, error) {
+	list, err := h.Slice(n)
 	layouts := make([]*datatype.Type, len(list))
 	for i, each := range list {
-		t, err := datatypes.get(each)
+		t, err := Datatypes.Get(each)
 		if err != nil {
 			return nil, err
 		}
@@ -75,16 +79,16 @@ func layoutsOf(h handles, n int) ([]*datatype.Type, error) {
 	return layouts, err
 }
 
-func mpiTypeCommit(variable *handle) error {
-	t, err := datatypes.get(*variable)
+func TypeCommit(variable *abi.Handle) error {
+	t, err := Datatypes.Get(*variable)
 	if err == nil {
 		t.Commit()
 	}
 	return err
 }
 
-func mpiTypeFree(variable *handle) error {
-	t, err := datatypes.get(*variable)
+func TypeFree(variable *abi.Handle) error {
+	t, err := Datatypes.Get(*variable)
 	if err != nil {
 		return err
 	}
@@ -97,49 +101,49 @@ func mpiTypeFree(variable *handle) error {
 	if !t.free() {
 		return fault.New(fault.Type, "the MPI_Datatype %#x has been freed", uint64(*variable))
 	}
-	*variable = MPI_DATATYPE_NULL
+	*variable = abi.MPI_DATATYPE_NULL
 	return nil
 }
 
-func mpiTypeDup(old *dataType) (handle, error) {
+func TypeDup(old *Datatype) (abi.Handle, error) {
 	layout, err := datatype.Dup(old.Type)
 	if err != nil {
 		return 0, err
 	}
 	t := addType(layout, false)
 	if err := t.inherit(&old.attributed); err != nil {
-		datatypes.remove(t.handle)
+		Datatypes.Remove(t.Handle)
 		return 0, err
 	}
 	t.constructed()
-	return t.handle, nil
+	return t.Handle, nil
 }
 
 // objectName returns a name as the standard stores it: cut to fit, without trailing spaces.
 func objectName(name string) string {
-	return strings.TrimRight(name[:min(len(name), MPI_MAX_OBJECT_NAME-1)], " ")
+	return strings.TrimRight(name[:min(len(name), abi.MPI_MAX_OBJECT_NAME-1)], " ")
 }
 
-func mpiTypeSetName(t *dataType, name string) { t.name.Store(new(objectName(name))) }
+func TypeSetName(t *Datatype, name string) { t.name.Store(new(objectName(name))) }
 
-func mpiTypeGetName(h handle, room text) (int, error) {
-	if h == MPI_DATATYPE_NULL {
-		return room.set(datatypeNames[h], MPI_MAX_OBJECT_NAME), nil
+func TypeGetName(h abi.Handle, room cmem.Text) (int, error) {
+	if h == abi.MPI_DATATYPE_NULL {
+		return room.Set(abi.DatatypeNames[h], abi.MPI_MAX_OBJECT_NAME), nil
 	}
-	t, err := datatypes.get(h)
+	t, err := Datatypes.Get(h)
 	if err != nil {
 		return 0, err
 	}
-	return room.set(*cmp.Or(t.name.Load(), new("")), MPI_MAX_OBJECT_NAME), nil
+	return room.Set(*cmp.Or(t.name.Load(), new("")), abi.MPI_MAX_OBJECT_NAME), nil
 }
 
-func mpiTypeSize(t *dataType) int { return t.Size() }
+func TypeSize(t *Datatype) int { return t.Size() }
 
-func mpiTypeGetExtent(t *dataType) (lower, extent int) { return t.Bounds() }
+func TypeGetExtent(t *Datatype) (lower, extent int) { return t.Bounds() }
 
-func mpiTypeGetTrueExtent(t *dataType) (lower, extent int) { return t.TrueBounds() }
+func TypeGetTrueExtent(t *Datatype) (lower, extent int) { return t.TrueBounds() }
 
-func (t *dataType) contents(isLarge large) (datatype.Contents, error) {
+func (t *Datatype) contents(isLarge Large) (datatype.Contents, error) {
 	contents := t.Contents()
 	if len(contents.LargeCounts) > 0 && !isLarge {
 		return contents, fault.New(fault.Type, "the datatype was made by a large-count constructor; use the _c form of this call")
@@ -147,13 +151,13 @@ func (t *dataType) contents(isLarge large) (datatype.Contents, error) {
 	return contents, nil
 }
 
-func mpiTypeGetEnvelope(isLarge large, t *dataType) (integers, addresses, largeCounts, types, combiner int, err error) {
+func TypeGetEnvelope(isLarge Large, t *Datatype) (integers, addresses, largeCounts, types, combiner int, err error) {
 	c, err := t.contents(isLarge)
 	return len(c.Integers), len(c.Addresses), len(c.LargeCounts), len(c.Types), int(c.Combiner), err
 }
 
-func mpiTypeGetContents(isLarge large, t *dataType, maxIntegers, maxAddresses, maxLargeCounts, maxTypes int,
-	ints, addresses, largeCounts integers, types handles) error {
+func TypeGetContents(isLarge Large, t *Datatype, maxIntegers, maxAddresses, maxLargeCounts, maxTypes int,
+	ints, addresses, largeCounts cmem.Integers, types cmem.Handles) error {
 	c, err := t.contents(isLarge)
 	switch {
 	case err != nil:
@@ -165,8 +169,8 @@ func mpiTypeGetContents(isLarge large, t *dataType, maxIntegers, maxAddresses, m
 	case c.Combiner == datatype.CombinerDarray:
 		restoreBlockSizes(c.Integers)
 	}
-	parts, err := types.slice(len(c.Types))
-	if err = cmp.Or(err, ints.write(c.Integers...), addresses.write(c.Addresses...), largeCounts.write(c.LargeCounts...)); err != nil {
+	parts, err := types.Slice(len(c.Types))
+	if err = cmp.Or(err, ints.Write(c.Integers...), addresses.Write(c.Addresses...), largeCounts.Write(c.LargeCounts...)); err != nil {
 		return err
 	}
 	for i, part := range c.Types {
@@ -175,36 +179,36 @@ func mpiTypeGetContents(isLarge large, t *dataType, maxIntegers, maxAddresses, m
 	return nil
 }
 
-func mpiTypeMatchSize(class, size int) (handle, error) {
+func TypeMatchSize(class, size int) (abi.Handle, error) {
 	return typeHandle(datatype.MatchSize(datatype.Class(class), size))
 }
 
 // The standard lets unnamed pairs be missing, and mpi4py fails on them.
-func mpiTypeGetValueIndex(value, index *dataType) (handle, error) {
+func TypeGetValueIndex(value, index *Datatype) (abi.Handle, error) {
 	pair := datatype.ValueIndex(value.Type, index.Type)
 	if pair == nil || pair.Combiner() != datatype.CombinerNamed {
-		return MPI_DATATYPE_NULL, nil
+		return abi.MPI_DATATYPE_NULL, nil
 	}
 	return typeHandle(pair, nil)
 }
 
-func mpiTypeCreateF90Integer(digits int) (handle, error) {
+func TypeCreateF90Integer(digits int) (abi.Handle, error) {
 	return typeHandle(datatype.F90Integer(digits))
 }
 
-func mpiTypeCreateF90Real(precision, exponent int) (handle, error) {
+func TypeCreateF90Real(precision, exponent int) (abi.Handle, error) {
 	return typeHandle(datatype.F90Real(precision, exponent))
 }
 
-func mpiTypeCreateF90Complex(precision, exponent int) (handle, error) {
+func TypeCreateF90Complex(precision, exponent int) (abi.Handle, error) {
 	return typeHandle(datatype.F90Complex(precision, exponent))
 }
 
 // PublishTypes tells C the sizes of the predefined datatypes.
 func PublishTypes() {
-	for named := range datatypeNames {
-		if t := datatypes.find(named); t != nil {
-			host.PublishType(uintptr(named), t.Size())
+	for named := range abi.DatatypeNames {
+		if t := Datatypes.Find(named); t != nil {
+			program.C.PublishType(uintptr(named), t.Size())
 		}
 	}
 }

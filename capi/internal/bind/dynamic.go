@@ -5,45 +5,49 @@ import (
 	"context"
 	"sync"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/program"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/object/dynamic"
 )
 
-var parentHandle = sync.OnceValue(func() handle {
-	h, _ := initialErrorHandler().adopt(nil, dynamic.Parent(ownRank), nil)
+var parentHandle = sync.OnceValue(func() abi.Handle {
+	h, _ := initialErrorHandler().newComm(nil, dynamic.Parent(self.Rank), nil)
 	return h
 })
 
-func mpiCommGetParent() (handle, error) {
-	if err := running(); err != nil || dynamic.Parent(ownRank) == nil { // as it is again after a disconnect
+func CommGetParent() (abi.Handle, error) {
+	if err := self.Running(); err != nil || dynamic.Parent(self.Rank) == nil { // as it is again after a disconnect
 		return 0, err
 	}
 	return parentHandle(), nil
 }
 
 // commandOf reads arguments that count only at the root, and so are taken unchecked.
-func commandOf(path, argv address, ranks int, in handle) (c dynamic.Command, err error) {
-	if c.Path, err = path.string("command"); err != nil {
+func commandOf(path, argv cmem.Address, ranks int, in abi.Handle) (c dynamic.Command, err error) {
+	if c.Path, err = path.ReadString("command"); err != nil {
 		return c, err
 	}
-	for i := 0; argv.pointer() != nil; i++ {
-		words, _ := argv.array[address](i+1, "argv")
+	for i := 0; argv.Pointer() != nil; i++ {
+		words, _ := argv.Array[cmem.Address](i+1, "argv")
 		if words[i] == 0 {
 			break
 		}
-		word, err := words[i].string("argv")
+		word, err := words[i].ReadString("argv")
 		if err != nil {
 			return c, err
 		}
 		c.Args = append(c.Args, word)
 	}
 	c.Ranks = ranks
-	c.Hints, err = hintsOf(in)
+	c.Hints, err = HintsOf(in)
 	return c, err
 }
 
-func mpiCommSpawn(path, argv address, ranks int, in handle, root int, c *communicator, made *handle, codes integers) error {
+func CommSpawn(path, argv cmem.Address, ranks int, in abi.Handle, root int, c *Comm, made *abi.Handle, codes cmem.Integers) error {
 	return c.spawn(root, made, codes, func() ([]dynamic.Command, error) {
 		command, err := commandOf(path, argv, ranks, in)
 		return []dynamic.Command{command}, err
@@ -52,20 +56,20 @@ func mpiCommSpawn(path, argv address, ranks int, in handle, root int, c *communi
 
 // spawn gives one code for each rank that was asked for. Ranks other than the
 // root know only of those that were started.
-func (c *communicator) spawn(root int, made *handle, codes integers, read func() ([]dynamic.Command, error)) error {
+func (c *Comm) spawn(root int, made *abi.Handle, codes cmem.Integers, read func() ([]dynamic.Command, error)) error {
 	var commands []dynamic.Command
 	children, err := dynamic.Spawn(context.Background(), c.Comm, root, func() (order dynamic.Order, err error) {
 		commands, err = read()
-		return dynamic.Order{Commands: commands, Environ: host.Environ(), Navette: host.Navette()}, err
+		return dynamic.Order{Commands: commands, Environ: program.C.Environ(), Navette: program.C.Navette()}, err
 	})
-	*made = MPI_COMM_NULL
+	*made = abi.MPI_COMM_NULL
 	if err == nil {
 		*made, err = c.child(children, nil)
 	}
-	if codes.at == 0 || err != nil && fault.ClassOf(err) != fault.Spawn {
+	if codes.At == 0 || err != nil && fault.ClassOf(err) != fault.Spawn {
 		return err
 	}
-	if unwritten := codes.write(spawnCodes(commands, children)...); err == nil {
+	if unwritten := codes.Write(spawnCodes(commands, children)...); err == nil {
 		err = unwritten
 	}
 	return err
@@ -80,31 +84,31 @@ func spawnCodes(commands []dynamic.Command, children *comm.Comm) (codes []int) {
 		started, _ := command.Started()
 		for rank := range command.Ranks {
 			if children != nil && rank < started {
-				codes = append(codes, MPI_SUCCESS)
+				codes = append(codes, abi.MPI_SUCCESS)
 			} else {
-				codes = append(codes, cmp.Or(host.SpawnFailure(), MPI_ERR_SPAWN))
+				codes = append(codes, cmp.Or(program.C.SpawnFailure(), abi.MPI_ERR_SPAWN))
 			}
 		}
 	}
 	return codes
 }
 
-func mpiCommSpawnMultiple(count int, paths, argvs address, ranks integers, in handles, root int, c *communicator, made *handle, codes integers) error {
+func CommSpawnMultiple(count int, paths, argvs cmem.Address, ranks cmem.Integers, in cmem.Handles, root int, c *Comm, made *abi.Handle, codes cmem.Integers) error {
 	return c.spawn(root, made, codes, func() ([]dynamic.Command, error) {
-		pathList, err := paths.array[address](count, "commands")
+		pathList, err := paths.Array[cmem.Address](count, "commands")
 		if err != nil {
 			return nil, err
 		}
-		rankList, err := ranks.read(count)
+		rankList, err := ranks.Read(count)
 		if err != nil {
 			return nil, err
 		}
-		infoList, err := in.slice(count)
+		infoList, err := in.Slice(count)
 		if err != nil {
 			return nil, err
 		}
-		argvList, commands := make([]address, count), make([]dynamic.Command, count)
-		if given, err := argvs.array[address](count, "argv"); err == nil { // else it is MPI_ARGVS_NULL
+		argvList, commands := make([]cmem.Address, count), make([]dynamic.Command, count)
+		if given, err := argvs.Array[cmem.Address](count, "argv"); err == nil { // else it is MPI_ARGVS_NULL
 			argvList = given
 		}
 		for i := 0; i < count && err == nil; i++ {
@@ -114,52 +118,52 @@ func mpiCommSpawnMultiple(count int, paths, argvs address, ranks integers, in ha
 	})
 }
 
-func mpiOpenPort(_ hints, room text) error {
-	if err := running(); err != nil {
+func OpenPort(_ Hints, room cmem.Text) error {
+	if err := self.Running(); err != nil {
 		return err
 	}
-	name, err := dynamic.OpenPort(ownRank)
-	room.set(name, MPI_MAX_PORT_NAME)
+	name, err := dynamic.OpenPort(self.Rank)
+	room.Set(name, abi.MPI_MAX_PORT_NAME)
 	return err
 }
 
-func mpiClosePort(name string) error {
-	if err := running(); err != nil {
+func ClosePort(name string) error {
+	if err := self.Running(); err != nil {
 		return err
 	}
-	return dynamic.ClosePort(ownRank, name)
+	return dynamic.ClosePort(self.Rank, name)
 }
 
-func mpiCommAccept(port address, in handle, root int, c *communicator) (handle, error) {
+func CommAccept(port cmem.Address, in abi.Handle, root int, c *Comm) (abi.Handle, error) {
 	return c.child(dynamic.Accept(context.Background(), c.Comm, root, func() (string, error) {
-		if _, err := hintsOf(in); err != nil {
+		if _, err := HintsOf(in); err != nil {
 			return "", err
 		}
-		return port.string("port_name")
+		return port.ReadString("port_name")
 	}))
 }
 
-func mpiCommConnect(port address, in handle, root int, c *communicator) (handle, error) {
-	return c.child(dynamic.Connect(context.Background(), c.Comm, root, func() (string, hints, error) {
-		given, err := hintsOf(in)
+func CommConnect(port cmem.Address, in abi.Handle, root int, c *Comm) (abi.Handle, error) {
+	return c.child(dynamic.Connect(context.Background(), c.Comm, root, func() (string, Hints, error) {
+		given, err := HintsOf(in)
 		if err != nil {
 			return "", nil, err
 		}
-		name, err := port.string("port_name")
+		name, err := port.ReadString("port_name")
 		return name, given, err
 	}))
 }
 
-func mpiCommJoin(descriptor int) (handle, error) {
-	self, err := communicators.get(MPI_COMM_SELF)
+func CommJoin(descriptor int) (abi.Handle, error) {
+	self, err := Comms.Get(abi.MPI_COMM_SELF)
 	if err != nil {
 		return 0, err
 	}
-	return self.child(dynamic.Join(self.Comm, host.Socket(descriptor)))
+	return self.child(dynamic.Join(self.Comm, program.C.Socket(descriptor)))
 }
 
-func mpiCommDisconnect(variable *handle) error {
-	c, err := communicators.owned(*variable)
+func CommDisconnect(variable *abi.Handle) error {
+	c, err := Comms.Owned(*variable)
 	if err != nil {
 		return err
 	}
@@ -167,36 +171,36 @@ func mpiCommDisconnect(variable *handle) error {
 		return err
 	}
 	if err = c.Disconnect(); err != nil {
-		err = c.blame(err)
+		err = c.withHandler(err)
 	}
 	if c.Freed() {
 		c.close()
-		*variable = MPI_COMM_NULL
+		*variable = abi.MPI_COMM_NULL
 	}
 	return err
 }
 
-func mpiPublishName(service string, _ hints, port string) error {
-	if err := running(); err != nil {
+func PublishName(service string, _ Hints, port string) error {
+	if err := self.Running(); err != nil {
 		return err
 	}
-	return dynamic.Publish(ownRank, service, port)
+	return dynamic.Publish(self.Rank, service, port)
 }
 
-func mpiUnpublishName(service string, _ hints, port string) error {
-	if err := running(); err != nil {
+func UnpublishName(service string, _ Hints, port string) error {
+	if err := self.Running(); err != nil {
 		return err
 	}
-	return dynamic.Unpublish(ownRank, service, port)
+	return dynamic.Unpublish(self.Rank, service, port)
 }
 
-func mpiLookupName(service string, _ hints, room text) error {
-	if err := running(); err != nil {
+func LookupName(service string, _ Hints, room cmem.Text) error {
+	if err := self.Running(); err != nil {
 		return err
 	}
-	port, err := dynamic.Lookup(ownRank, service)
+	port, err := dynamic.Lookup(self.Rank, service)
 	if err == nil {
-		room.set(port, MPI_MAX_PORT_NAME)
+		room.Set(port, abi.MPI_MAX_PORT_NAME)
 	}
 	return err
 }

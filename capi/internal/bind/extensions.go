@@ -5,24 +5,25 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // These are the functions of mpi-ext.h.
 
-func mpiCommRevoke(c *communicator) error            { return c.Revoke() }
-func mpiCommIsRevoked(c *communicator) (bool, error) { return c.IsRevoked() }
+func CommRevoke(c *Comm) error            { return c.Revoke() }
+func CommIsRevoked(c *Comm) (bool, error) { return c.IsRevoked() }
 
 // It gives MPI_COMM_NULL if a whole group has failed.
-func mpiCommShrink(c *communicator) (handle, error) {
-	made, request, err := mpiCommIshrink(c)
+func CommShrink(c *Comm) (abi.Handle, error) {
+	made, request, err := CommIshrink(c)
 	if err == nil {
-		err = mpiWait(&request, statuses{})
+		err = Wait(&request, Statuses{})
 	}
 	switch {
 	case errors.Is(err, errNoRemoteGroup):
-		return MPI_COMM_NULL, nil
+		return abi.MPI_COMM_NULL, nil
 	case err != nil:
 		return 0, err
 	}
@@ -33,8 +34,8 @@ var errNoRemoteGroup = fault.New(fault.ProcAborted, "every rank of the remote gr
 
 // The handle is given at once, since the variable may be a front end's temporary.
 // It names nothing until the request is complete.
-func mpiCommIshrink(c *communicator) (made, request handle, err error) {
-	h, object, publish := communicators.reserveHidden()
+func CommIshrink(c *Comm) (made, request abi.Handle, err error) {
+	h, object, publish := Comms.ReserveHidden()
 	object.session = c.session
 	handler := c.onError.Load().retain() // c may be freed meanwhile
 	request, r := c.newRequest()
@@ -42,7 +43,7 @@ func mpiCommIshrink(c *communicator) (made, request handle, err error) {
 	request, err = issued(request, c.StartShrink(&r.Request, func(survivors *comm.Comm) error {
 		defer handler.release()
 		if survivors == nil {
-			communicators.remove(h)
+			Comms.Remove(h)
 			return errNoRemoteGroup
 		}
 		object.open(h, survivors, handler)
@@ -50,38 +51,38 @@ func mpiCommIshrink(c *communicator) (made, request handle, err error) {
 		return nil
 	}))
 	if err != nil {
-		communicators.remove(h)
+		Comms.Remove(h)
 		handler.release()
 		return 0, 0, err
 	}
 	return h, request, nil
 }
 
-func mpiCommAgree(c *communicator, flags *int32) error {
-	request, err := mpiCommIagree(c, flags)
+func CommAgree(c *Comm, flags *int32) error {
+	request, err := CommIagree(c, flags)
 	if err != nil {
 		return err
 	}
-	return mpiWait(&request, statuses{})
+	return Wait(&request, Statuses{})
 }
 
-func mpiCommIagree(c *communicator, flags *int32) (handle, error) {
+func CommIagree(c *Comm, flags *int32) (abi.Handle, error) {
 	h, r := c.newRequest()
 	r.collective = true
 	return issued(h, c.StartAgree(&r.Request, uint32(*flags), func(all uint32) { *flags = int32(all) }))
 }
 
-func mpiCommGetFailed(c *communicator) (handle, error) {
+func CommGetFailed(c *Comm) (abi.Handle, error) {
 	failed, _, err := c.Failures(0)
 	return groupHandle(failed, err)
 }
 
-func mpiCommFailureGetAcked(c *communicator) (handle, error) {
+func CommFailureGetAcked(c *Comm) (abi.Handle, error) {
 	failed, acknowledged, err := c.Failures(0)
 	return groupHandle(failed.Slice(0, acknowledged), err)
 }
 
-func mpiCommAckFailed(c *communicator, n int) (int, error) {
+func CommAckFailed(c *Comm, n int) (int, error) {
 	if n < 0 {
 		return 0, fault.New(fault.Arg, "the number of failures to acknowledge is negative (%d)", n)
 	}
@@ -89,13 +90,13 @@ func mpiCommAckFailed(c *communicator, n int) (int, error) {
 	return acknowledged, err
 }
 
-func mpiCommFailureAck(c *communicator) error {
-	_, err := mpiCommAckFailed(c, math.MaxInt)
+func CommFailureAck(c *Comm) error {
+	_, err := CommAckFailed(c, math.MaxInt)
 	return err
 }
 
-func mpiCommLocate(c *communicator, rank int) (handle, error) {
-	host, site, program, err := c.Locate(rank)
+func CommLocate(c *Comm, rank int) (abi.Handle, error) {
+	host, site, number, err := c.Locate(rank)
 	if err != nil {
 		return 0, err
 	}
@@ -103,5 +104,5 @@ func mpiCommLocate(c *communicator, rank int) (handle, error) {
 	if err != nil {
 		return 0, err
 	}
-	return infoOf(map[string]string{"host": host, "site": strconv.Itoa(site), "program": strconv.Itoa(program), "path": path})
+	return InfoOf(map[string]string{"host": host, "site": strconv.Itoa(site), "program": strconv.Itoa(number), "path": path})
 }

@@ -5,21 +5,25 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/errcode"
+	"github.com/navette-mpi/navette/capi/internal/handle"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/mpiio"
 )
 
-type fileObject struct {
+type File struct {
 	*mpiio.File
 	owner
 }
 
-var files = table[fileObject]{kind: fileKind}
+var Files = handle.Table[File]{Kind: handle.File}
 
 // nullFile has the handler of calls without an open file, which new files inherit.
 var nullFile = sync.OnceValue(func() *owner {
-	o := &owner{attributed: attributed{handle: MPI_FILE_NULL}}
-	o.onError.Store(errorHandlers.find(MPI_ERRORS_RETURN).retain())
+	o := &owner{attributed: attributed{Handle: abi.MPI_FILE_NULL}}
+	o.onError.Store(Errhandlers.Find(abi.MPI_ERRORS_RETURN).retain())
 	return o
 })
 
@@ -34,7 +38,7 @@ func fileName(name string) string {
 	return name
 }
 
-func mpiFileOpen(c *communicator, name string, mode int, in hints) (handle, error) {
+func FileOpen(c *Comm, name string, mode int, in Hints) (abi.Handle, error) {
 	spec := mpiio.Spec{Name: fileName(name), Mode: mpiio.Mode(mode) & mpiio.StandardModes, Hints: in, Representation: mpiio.Native}
 	if spec.Mode != mpiio.Mode(mode) {
 		spec.Refusal = fault.Breach(mpiio.Mode(mode).ErrUnknownFlags())
@@ -43,41 +47,41 @@ func mpiFileOpen(c *communicator, name string, mode int, in hints) (handle, erro
 	if err != nil {
 		return 0, err
 	}
-	h, f := files.reserve()
-	f.File, f.handle = opened, h
+	h, f := Files.Reserve()
+	f.File, f.Handle = opened, h
 	f.onError.Store(nullFile().onError.Load().retain())
 	return h, nil
 }
 
-func mpiFileClose(variable *handle) error {
-	f, err := files.get(*variable)
+func FileClose(variable *abi.Handle) error {
+	f, err := Files.Get(*variable)
 	if err != nil {
 		return err
 	}
 	err = f.Close()
-	files.remove(*variable)
+	Files.Remove(*variable)
 	f.onError.Load().release()
-	*variable = MPI_FILE_NULL
-	return f.blame(err)
+	*variable = abi.MPI_FILE_NULL
+	return f.withHandler(err)
 }
 
-func mpiFileDelete(name string, _ hints) error { return mpiio.Delete(fileName(name)) }
+func FileDelete(name string, _ Hints) error { return mpiio.Delete(fileName(name)) }
 
-func mpiFileSync(f *fileObject) error                  { return f.Sync() }
-func mpiFileGetSize(f *fileObject) (int, error)        { return f.Size() }
-func mpiFileSetSize(f *fileObject, size int) error     { return f.SetSize(int64(size)) }
-func mpiFilePreallocate(f *fileObject, size int) error { return f.Preallocate(int64(size)) }
-func mpiFileGetAmode(f *fileObject) int                { return int(f.Mode()) }
-func mpiFileGetAtomicity(f *fileObject) bool           { return f.Atomic() }
-func mpiFileSetAtomicity(f *fileObject, on bool) error { return f.SetAtomic(on) }
-func mpiFileGetGroup(f *fileObject) (handle, error)    { return groupHandle(f.Comm().Group(), nil) }
-func mpiFileGetInfo(f *fileObject) (handle, error)     { return infoOf(f.Info()) }
-func mpiFileSetInfo(f *fileObject, in hints) error     { return f.SetInfo(in, nil) }
+func FileSync(f *File) error                   { return f.Sync() }
+func FileGetSize(f *File) (int, error)         { return f.Size() }
+func FileSetSize(f *File, size int) error      { return f.SetSize(int64(size)) }
+func FilePreallocate(f *File, size int) error  { return f.Preallocate(int64(size)) }
+func FileGetAmode(f *File) int                 { return int(f.Mode()) }
+func FileGetAtomicity(f *File) bool            { return f.Atomic() }
+func FileSetAtomicity(f *File, on bool) error  { return f.SetAtomic(on) }
+func FileGetGroup(f *File) (abi.Handle, error) { return groupHandle(f.Comm().Group(), nil) }
+func FileGetInfo(f *File) (abi.Handle, error)  { return InfoOf(f.Info()) }
+func FileSetInfo(f *File, in Hints) error      { return f.SetInfo(in, nil) }
 
-func mpiFileSetView(f *fileObject, displacement int, element, tile handle, datarep string, in hints) error {
+func FileSetView(f *File, displacement int, element, tile abi.Handle, datarep string, in Hints) error {
 	view := mpiio.View{Displacement: int64(displacement)}
-	etype, badElement := datatypes.get(element)
-	filetype, badTile := datatypes.get(tile)
+	etype, badElement := Datatypes.Get(element)
+	filetype, badTile := Datatypes.Get(tile)
 	representation, unknown := representationNamed(datarep)
 	refusal := cmp.Or(badElement, badTile, unknown)
 	if refusal == nil {
@@ -86,68 +90,68 @@ func mpiFileSetView(f *fileObject, displacement int, element, tile handle, datar
 	return f.SetView(view, in, refusal)
 }
 
-func mpiFileGetView(f *fileObject, datarep text) (displacement int, element, tile handle) {
+func FileGetView(f *File, datarep cmem.Text) (displacement int, element, tile abi.Handle) {
 	view := f.View()
-	datarep.set(view.Representation.Name, MPI_MAX_DATAREP_STRING)
+	datarep.Set(view.Representation.Name, abi.MPI_MAX_DATAREP_STRING)
 	element, _ = typeHandle(view.Element, nil)
 	tile, _ = typeHandle(view.Tile, nil)
 	return int(view.Displacement), element, tile
 }
 
-func mpiFileGetTypeExtent(f *fileObject, t *dataType) (int, error) { return f.Extent(t.Type) }
+func FileGetTypeExtent(f *File, t *Datatype) (int, error) { return f.Extent(t.Type) }
 
-func mpiFileGetByteOffset(f *fileObject, index int) (int, error) {
+func FileGetByteOffset(f *File, index int) (int, error) {
 	offset, err := f.ByteOffset(int64(index))
 	return int(offset), err
 }
 
-func mpiFileGetPosition(f *fileObject) (int, error)       { return f.Position() }
-func mpiFileGetPositionShared(f *fileObject) (int, error) { return f.SharedPosition() }
+func FileGetPosition(f *File) (int, error)       { return f.Position() }
+func FileGetPositionShared(f *File) (int, error) { return f.SharedPosition() }
 
 // whenceOf turns a bad value into one that package file refuses.
 func whenceOf(whence int) mpiio.Whence {
 	switch whence {
-	case MPI_SEEK_SET:
+	case abi.MPI_SEEK_SET:
 		return mpiio.FromStart
-	case MPI_SEEK_CUR:
+	case abi.MPI_SEEK_CUR:
 		return mpiio.FromCurrent
-	case MPI_SEEK_END:
+	case abi.MPI_SEEK_END:
 		return mpiio.FromEnd
 	}
 	return -1
 }
 
-func mpiFileSeek(f *fileObject, distance, whence int) error {
+func FileSeek(f *File, distance, whence int) error {
 	_, err := f.SeekOwn(int64(distance), whenceOf(whence))
 	return err
 }
 
-func mpiFileSeekShared(f *fileObject, distance, whence int) error {
+func FileSeekShared(f *File, distance, whence int) error {
 	_, err := f.SeekShared(int64(distance), whenceOf(whence))
 	return err
 }
 
 // handlerOwner is for the calls that take MPI_FILE_NULL too.
-func handlerOwner(h handle) (*owner, error) {
-	if h != MPI_FILE_NULL && files.find(h) == nil {
-		return nil, fileKind.invalid(h)
+func handlerOwner(h abi.Handle) (*owner, error) {
+	if h != abi.MPI_FILE_NULL && Files.Find(h) == nil {
+		return nil, handle.File.Invalid(h)
 	}
-	return findOwner(fileKind, h), nil
+	return findOwner(handle.File, h), nil
 }
 
-func mpiFileCreateErrhandler(function address) (handle, error) {
-	return createErrorHandler(fileKind, function)
+func FileCreateErrhandler(function cmem.Address) (abi.Handle, error) {
+	return createErrorHandler(handle.File, function)
 }
 
-func mpiFileSetErrhandler(h handle, handler *errorHandler) error {
+func FileSetErrhandler(h abi.Handle, handler *Errhandler) error {
 	owner, err := handlerOwner(h)
 	if err != nil {
 		return err
 	}
-	return owner.setErrorHandler(fileKind, handler)
+	return owner.setErrorHandler(handle.File, handler)
 }
 
-func mpiFileGetErrhandler(h handle) (handle, error) {
+func FileGetErrhandler(h abi.Handle) (abi.Handle, error) {
 	owner, err := handlerOwner(h)
 	if err != nil {
 		return 0, err
@@ -155,7 +159,7 @@ func mpiFileGetErrhandler(h handle) (handle, error) {
 	return owner.getErrorHandler(), nil
 }
 
-func mpiFileCallErrhandler(h handle, code int) error {
+func FileCallErrhandler(h abi.Handle, code int) error {
 	_, err := handlerOwner(h)
-	return cmp.Or(err, givenError(code, errRaisedByProgram))
+	return cmp.Or(err, errcode.Given(code, errRaisedByProgram))
 }

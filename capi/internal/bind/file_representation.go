@@ -6,6 +6,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/object/mpiio"
@@ -36,14 +39,14 @@ func representationNamed(name string) (*mpiio.Representation, error) {
 // A datarep is the program's functions for one representation.
 type datarep struct {
 	name          string
-	extent, state address
-	isLarge       large
+	extent, state cmem.Address
+	isLarge       Large
 }
 
-func mpiRegisterDatarep(isLarge large, name string, read, write, extent, state address) error {
+func RegisterDatarep(isLarge Large, name string, read, write, extent, state cmem.Address) error {
 	switch {
-	case name == "" || len(name) >= MPI_MAX_DATAREP_STRING:
-		return fault.New(fault.Arg, "the name of a data representation has 1 to %d bytes, not %d", MPI_MAX_DATAREP_STRING-1, len(name))
+	case name == "" || len(name) >= abi.MPI_MAX_DATAREP_STRING:
+		return fault.New(fault.Arg, "the name of a data representation has 1 to %d bytes, not %d", abi.MPI_MAX_DATAREP_STRING-1, len(name))
 	case extent == 0:
 		return fault.New(fault.Arg, "the extent function is NULL")
 	}
@@ -68,29 +71,29 @@ func mpiRegisterDatarep(isLarge large, name string, read, write, extent, state a
 
 func (d *datarep) size(t *datatype.Type) (int, error) {
 	h, _ := typeHandle(t, nil)
-	extent, code := host.FileExtent(uintptr(d.extent), uintptr(h), uintptr(d.state))
-	if code != MPI_SUCCESS || extent <= 0 {
+	extent, code := program.C.FileExtent(uintptr(d.extent), uintptr(h), uintptr(d.state))
+	if code != abi.MPI_SUCCESS || extent <= 0 {
 		return 0, fault.New(fault.Conversion, "the extent function of %q gave %d for %v, with error code %d", d.name, extent, t, code)
 	}
 	return extent, nil
 }
 
 // convert lends the function a handle of its own, since the program may have freed the access's.
-func (d *datarep) convert(function address, b datatype.Buffer, wireBytes int, stored []byte) error {
+func (d *datarep) convert(function cmem.Address, b datatype.Buffer, wireBytes int, stored []byte) error {
 	elements, _ := b.Type.ElementsIn(wireBytes)
 	if !d.isLarge && elements > math.MaxInt32 {
 		return fault.New(fault.ValueTooLarge, "%d elements are too many for %q: register it with MPI_Register_datarep_c", elements, d.name)
 	}
 	h, _ := typeHandle(b.Type, nil)
-	if !datatypes.find(h).permanent {
-		defer datatypes.remove(h)
+	if !Datatypes.Find(h).permanent {
+		defer Datatypes.Remove(h)
 	}
 	var pinned runtime.Pinner
 	pinned.Pin(&stored[0])
 	defer pinned.Unpin()
 	// This serves both twins, since an argument has a whole register either way.
-	code := host.Call(uintptr(function), uintptr(b.Base), uintptr(h), uintptr(elements), uintptr(addressOf(&stored[0])), 0, uintptr(d.state))
-	if code != MPI_SUCCESS {
+	code := program.C.Call(uintptr(function), uintptr(b.Base), uintptr(h), uintptr(elements), uintptr(cmem.AddressOf(&stored[0])), 0, uintptr(d.state))
+	if code != abi.MPI_SUCCESS {
 		return fault.New(fault.Conversion, "a conversion function of %q failed with error code %d", d.name, code)
 	}
 	return nil

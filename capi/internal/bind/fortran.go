@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 )
@@ -27,9 +29,9 @@ func fortranProperties() map[string]string {
 	return pairs
 }
 
-func mpiAbiGetFortranInfo() (handle, error) { return infoOf(fortranProperties()) }
+func AbiGetFortranInfo() (abi.Handle, error) { return InfoOf(fortranProperties()) }
 
-func mpiAbiSetFortranInfo(stated *infoObject) error {
+func AbiSetFortranInfo(stated *Info) error {
 	for key, ours := range fortranProperties() {
 		if theirs, ok := stated.pairs().Get(key); ok && strings.HasSuffix(key, "_size") && theirs != ours {
 			return fault.New(fault.ABI, "%s is %s in this library and cannot be set to %s", key, ours, theirs)
@@ -39,11 +41,11 @@ func mpiAbiSetFortranInfo(stated *infoObject) error {
 }
 
 // logicals returns the program's two variables, and the value of .TRUE.; .FALSE. is zero.
-func logicals(size int, trueAt, falseAt address) (isTrue, isFalse, one []byte, err error) {
+func logicals(size int, trueAt, falseAt cmem.Address) (isTrue, isFalse, one []byte, err error) {
 	if !slices.Contains([]int{1, 2, 4, 8, 16}, size) {
 		return nil, nil, nil, fault.New(fault.Arg, "there is no LOGICAL of %d bytes", size)
 	}
-	if isTrue, err = trueAt.array[byte](size, "logical_true"); err != nil {
+	if isTrue, err = trueAt.Array[byte](size, "logical_true"); err != nil {
 		return nil, nil, nil, err
 	}
 	one = make([]byte, size)
@@ -52,18 +54,18 @@ func logicals(size int, trueAt, falseAt address) (isTrue, isFalse, one []byte, e
 	} else {
 		one[size-1] = 1
 	}
-	isFalse, err = falseAt.array[byte](size, "logical_false")
+	isFalse, err = falseAt.Array[byte](size, "logical_false")
 	return isTrue, isFalse, one, err
 }
 
-func mpiAbiGetFortranBooleans(size int, trueAt, falseAt address) (bool, error) {
+func AbiGetFortranBooleans(size int, trueAt, falseAt cmem.Address) (bool, error) {
 	isTrue, isFalse, one, err := logicals(size, trueAt, falseAt)
 	copy(isTrue, one)
 	clear(isFalse)
 	return err == nil, err
 }
 
-func mpiAbiSetFortranBooleans(size int, trueAt, falseAt address) error {
+func AbiSetFortranBooleans(size int, trueAt, falseAt cmem.Address) error {
 	isTrue, isFalse, one, err := logicals(size, trueAt, falseAt)
 	if err == nil && (!bytes.Equal(isTrue, one) || !bytes.Equal(isFalse, make([]byte, size))) {
 		return fault.New(fault.ABI, ".TRUE. is 1 and .FALSE. is 0 in this library, and cannot be changed")

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
@@ -15,23 +17,23 @@ import (
 // mostLingering bounds the freed handles of one kind that nothing is known to use.
 const mostLingering = 64
 
-// typeUses is the part of a dataType that decides when its handle ends.
+// typeUses is the part of a Datatype that decides when its handle ends.
 type typeUses struct {
 	freed bool
 	users int         // the types that keep it
-	kept  []*dataType // those that it keeps
+	kept  []*Datatype // those that it keeps
 }
 
 var typeLives = struct {
 	sync.Mutex
-	made      map[*datatype.Type]*dataType // by a constructor
-	lingering []*dataType                  // freed since the last was made; a request or a view may use them
-}{made: map[*datatype.Type]*dataType{}}
+	made      map[*datatype.Type]*Datatype // by a constructor
+	lingering []*Datatype                  // freed since the last was made; a request or a view may use them
+}{made: map[*datatype.Type]*Datatype{}}
 
 // constructed makes a new type keep its parts. Other libraries would give it the handle that
 // was freed last, or not if a request uses that; so this ends too, unless it has the same layout.
-func (t *dataType) constructed() {
-	if checker() != nil {
+func (t *Datatype) constructed() {
+	if self.Checker() != nil {
 		return
 	}
 	typeLives.Lock()
@@ -53,7 +55,7 @@ func sameLayout(a, b *datatype.Type) bool {
 	return a.Size() == b.Size() && a.Extent() == b.Extent() && bytes.Equal(a.AppendPortable(nil, nil), b.AppendPortable(nil, nil))
 }
 
-func (t *dataType) keep(other *dataType) {
+func (t *Datatype) keep(other *Datatype) {
 	if other != nil && (len(t.kept) == 0 || t.kept[len(t.kept)-1] != other) {
 		other.users++
 		t.kept = append(t.kept, other)
@@ -61,15 +63,15 @@ func (t *dataType) keep(other *dataType) {
 }
 
 // drop ends one use, and with the last of a freed type, its handle.
-func (t *dataType) drop() {
+func (t *Datatype) drop() {
 	if t.users--; t.users == 0 && t.freed {
 		delete(typeLives.made, t.Type)
-		datatypes.remove(t.handle)
+		Datatypes.Remove(t.Handle)
 		t.dropKept()
 	}
 }
 
-func (t *dataType) dropKept() {
+func (t *Datatype) dropKept() {
 	for _, other := range t.kept {
 		other.drop()
 	}
@@ -77,14 +79,14 @@ func (t *dataType) dropKept() {
 }
 
 // free is the program's. It reports false if that has been done before.
-func (t *dataType) free() bool {
+func (t *Datatype) free() bool {
 	typeLives.Lock()
 	defer typeLives.Unlock()
 	if t.freed {
 		return false
 	}
 	if t.freed = true; typeLives.made[t.Type] != t {
-		datatypes.remove(t.handle)
+		Datatypes.Remove(t.Handle)
 		return true
 	}
 	if t.users == 0 {
@@ -100,11 +102,11 @@ func (t *dataType) free() bool {
 
 var lingeringGroups struct {
 	sync.Mutex
-	handles []handle
+	handles []abi.Handle
 }
 
 // lingerGroup is the free of a communicator's group.
-func lingerGroup(h handle) {
+func lingerGroup(h abi.Handle) {
 	l := &lingeringGroups
 	l.Lock()
 	defer l.Unlock()
@@ -112,7 +114,7 @@ func lingerGroup(h handle) {
 		return
 	}
 	if l.handles = append(l.handles, h); len(l.handles) > mostLingering {
-		groups.remove(l.handles[0])
+		Groups.Remove(l.handles[0])
 		l.handles = slices.Delete(l.handles, 0, 1)
 	}
 }

@@ -3,16 +3,21 @@ package bind
 import (
 	"sync/atomic"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/errcode"
+	"github.com/navette-mpi/navette/capi/internal/program"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
 // A generalized request is completed by the program, whose callbacks give its outcome.
 type generalized struct {
-	onQuery, onFree, onCancel, state address
+	onQuery, onFree, onCancel, state cmem.Address
 
 	events atomic.Uint32 // completed and abandoned
-	status status        // the query callback fills this in; being on the heap, it does not move
+	status Status        // the query callback fills this in; being on the heap, it does not move
 }
 
 const (
@@ -20,18 +25,18 @@ const (
 	abandoned             // by MPI_Request_free
 )
 
-func mpiGrequestStart(onQuery, onFree, onCancel, state address) (handle, error) {
-	if err := running(); err != nil {
+func GrequestStart(onQuery, onFree, onCancel, state cmem.Address) (abi.Handle, error) {
+	if err := self.Running(); err != nil {
 		return 0, err
 	}
 	h, r := noOwner.newRequest()
 	r.general = &generalized{onQuery: onQuery, onFree: onFree, onCancel: onCancel, state: state}
-	ownRank.Begin(&r.Request, "a generalized request")
+	self.Rank.Begin(&r.Request, "a generalized request")
 	return h, nil
 }
 
-func mpiGrequestComplete(h handle) error {
-	r, err := requests.get(h)
+func GrequestComplete(h abi.Handle) error {
+	r, err := requests.Get(h)
 	if err != nil {
 		return err
 	}
@@ -43,46 +48,46 @@ func mpiGrequestComplete(h handle) error {
 	if before&completed != 0 {
 		return fault.New(fault.Request, "the request is complete already")
 	}
-	ownRank.Complete(&r.Request, engine.EmptyStatus, nil)
+	self.Rank.Complete(&r.Request, engine.EmptyStatus, nil)
 	if before&abandoned == 0 {
 		return nil
 	}
-	requests.remove(h)
+	requests.Remove(h)
 	return g.free()
 }
 
 // abandon frees the request if it is complete. Otherwise its handle lives on for MPI_Grequest_complete.
-func (g *generalized) abandon(h handle) error {
+func (g *generalized) abandon(h abi.Handle) error {
 	if g.events.Or(abandoned)&completed == 0 {
 		return nil
 	}
-	requests.remove(h)
+	requests.Remove(h)
 	return g.free()
 }
 
-func (g *generalized) query(s statuses) error {
-	statuses{&g.status}.setEmpty()
-	code := MPI_SUCCESS
+func (g *generalized) query(s Statuses) error {
+	Statuses{&g.status}.setEmpty()
+	code := abi.MPI_SUCCESS
 	if g.onQuery != 0 {
-		code = host.Call(uintptr(g.onQuery), uintptr(g.state), uintptr(addressOf(&g.status)))
+		code = program.C.Call(uintptr(g.onQuery), uintptr(g.state), uintptr(cmem.AddressOf(&g.status)))
 	}
-	if s.first != nil {
-		g.status.code = s.first.code
-		*s.first = g.status
+	if s.First != nil {
+		g.status.code = s.First.code
+		*s.First = g.status
 	}
-	return callbackError(code)
+	return errcode.FromCallback(code)
 }
 
 func (g *generalized) free() error {
 	if g.onFree == 0 {
 		return nil
 	}
-	return callbackError(host.Call(uintptr(g.onFree), uintptr(g.state)))
+	return errcode.FromCallback(program.C.Call(uintptr(g.onFree), uintptr(g.state)))
 }
 
 func (g *generalized) cancel() error {
 	if g.onCancel == 0 {
 		return nil
 	}
-	return callbackError(host.Call(uintptr(g.onCancel), uintptr(g.state), uintptr(g.events.Load()&completed)))
+	return errcode.FromCallback(program.C.Call(uintptr(g.onCancel), uintptr(g.state), uintptr(g.events.Load()&completed)))
 }

@@ -10,33 +10,37 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/handle"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/object/info"
 )
 
-// An infoObject makes its pairs at first use, since those of MPI_INFO_ENV depend on MPI_Init.
-type infoObject struct{ pairs func() *info.Info }
+// An Info makes its pairs at first use, since those of MPI_INFO_ENV depend on MPI_Init.
+type Info struct{ pairs func() *info.Info }
 
-var infos = table[infoObject]{kind: infoKind}
+var Infos = handle.Table[Info]{Kind: handle.Info}
 
 const memoryKindsKey, memoryKinds = "mpi_memory_alloc_kinds", "mpi,system"
 
 func init() {
 	environment := sync.OnceValue(jobInfo)
-	infos.define(MPI_INFO_ENV, infoObject{func() *info.Info {
-		if worldRunning() != nil {
+	Infos.Define(abi.MPI_INFO_ENV, Info{func() *info.Info {
+		if self.WorldRunning() != nil {
 			return environmentInfo(os.Args)
 		}
 		return environment()
 	}})
 }
 
-func newInfo(pairs *info.Info) handle {
-	return infos.add(infoObject{func() *info.Info { return pairs }})
+func newInfo(pairs *info.Info) abi.Handle {
+	return Infos.Add(Info{func() *info.Info { return pairs }})
 }
 
-func infoOf(pairs map[string]string) (handle, error) {
+func InfoOf(pairs map[string]string) (abi.Handle, error) {
 	made, err := info.FromMap(pairs)
 	if err != nil {
 		return 0, err
@@ -47,14 +51,14 @@ func infoOf(pairs map[string]string) (handle, error) {
 // jobInfo is environmentInfo with what is known only from MPI_Init on.
 func jobInfo() *info.Info {
 	pairs := environmentInfo(os.Args)
-	world, ranks := process.Map(), 0
+	world, ranks := self.Process.Map(), 0
 	for _, b := range world.Blocks() {
-		if b.Program == world.BlockOf(process.Self()).Program {
+		if b.Program == world.BlockOf(self.Process.Self()).Program {
 			ranks += b.Processes * b.RanksPerProcess
 		}
 	}
 	_ = pairs.Set("maxprocs", cmp.Or(launchKey("maxprocs"), strconv.Itoa(ranks))) // neither can be too long
-	_ = pairs.Set("thread_level", threadLevelNames[threadLevel])
+	_ = pairs.Set("thread_level", self.ThreadLevelNames[self.ThreadLevel])
 	return pairs
 }
 
@@ -91,54 +95,54 @@ func environmentInfo(arguments []string) *info.Info {
 // launchKey returns what the launcher's flags, or a spawn's hints, have said of a key.
 func launchKey(key string) string { return os.Getenv(control.KeyVariable(key)) }
 
-func mpiInfoCreate() handle { return newInfo(info.New()) }
+func InfoCreate() abi.Handle { return newInfo(info.New()) }
 
-func mpiInfoCreateEnv(argc int, argv address) (handle, error) {
+func InfoCreateEnv(argc int, argv cmem.Address) (abi.Handle, error) {
 	if argv == 0 {
 		return newInfo(environmentInfo(os.Args)), nil
 	}
-	words, err := argv.array[address](argc, "argv")
+	words, err := argv.Array[cmem.Address](argc, "argv")
 	if err != nil {
 		return 0, err
 	}
 	var arguments []string
 	for _, word := range words {
-		if argument, err := word.string("argv"); err == nil {
+		if argument, err := word.ReadString("argv"); err == nil {
 			arguments = append(arguments, argument)
 		}
 	}
 	return newInfo(environmentInfo(arguments)), nil
 }
 
-func mpiInfoDup(in *infoObject) handle                   { return newInfo(in.pairs().Clone()) }
-func mpiInfoFree(variable *handle) error                 { return infos.free(variable) }
-func mpiInfoSet(in *infoObject, key, value string) error { return in.pairs().Set(key, value) }
-func mpiInfoDelete(in *infoObject, key string) error     { return in.pairs().Delete(key) }
-func mpiInfoGetNkeys(in *infoObject) int                 { return in.pairs().Len() }
+func InfoDup(in *Info) abi.Handle               { return newInfo(in.pairs().Clone()) }
+func InfoFree(variable *abi.Handle) error       { return Infos.Free(variable) }
+func InfoSet(in *Info, key, value string) error { return in.pairs().Set(key, value) }
+func InfoDelete(in *Info, key string) error     { return in.pairs().Delete(key) }
+func InfoGetNkeys(in *Info) int                 { return in.pairs().Len() }
 
-func mpiInfoGetNthkey(in *infoObject, n int, room text) error {
+func InfoGetNthkey(in *Info, n int, room cmem.Text) error {
 	key, err := in.pairs().Key(n)
-	room.set(key, len(key)+1)
+	room.Set(key, len(key)+1)
 	return err
 }
 
-func (in *infoObject) lookup(key string) (value string, found bool, err error) {
+func (in *Info) lookup(key string) (value string, found bool, err error) {
 	value, found = in.pairs().Get(key)
 	return value, found, info.CheckKey(key)
 }
 
-func mpiInfoGet(in *infoObject, key string, length int, room text) (bool, error) {
+func InfoGet(in *Info, key string, length int, room cmem.Text) (bool, error) {
 	if length < 0 {
 		return false, fault.New(fault.Arg, "valuelen is negative (%d)", length)
 	}
 	value, found, err := in.lookup(key)
 	if found {
-		room.set(value, length+1)
+		room.Set(value, length+1)
 	}
 	return found, err
 }
 
-func mpiInfoGetValuelen(in *infoObject, key string, length *int32) (bool, error) {
+func InfoGetValuelen(in *Info, key string, length *int32) (bool, error) {
 	value, found, err := in.lookup(key)
 	if found {
 		*length = int32(len(value))
@@ -146,16 +150,16 @@ func mpiInfoGetValuelen(in *infoObject, key string, length *int32) (bool, error)
 	return found, err
 }
 
-func mpiInfoGetString(in *infoObject, key string, length *int32, at address) (bool, error) {
+func InfoGetString(in *Info, key string, length *int32, at cmem.Address) (bool, error) {
 	value, found, err := in.lookup(key)
 	if !found || err != nil {
 		return false, err
 	}
-	return true, at.offer(value, length, "value")
+	return true, at.OfferString(value, length, "value")
 }
 
-func mpiAbiGetInfo() (handle, error) {
-	return infoOf(map[string]string{
+func AbiGetInfo() (abi.Handle, error) {
+	return InfoOf(map[string]string{
 		"mpi_aint_size":   strconv.Itoa(int(unsafe.Sizeof(uintptr(0)))),
 		"mpi_count_size":  "8",
 		"mpi_offset_size": "8",

@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/memcheck"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
 // advance runs a packing or unpacking step at the program's position, and moves that on.
-func advance(step func([]byte, int) (int, error), packed address, size int, position integers) error {
-	bytes, err := packed.bytes(size, "the packed buffer")
+func advance(step func([]byte, int) (int, error), packed cmem.Address, size int, position cmem.Integers) error {
+	bytes, err := packed.Bytes(size, "the packed buffer")
 	if err != nil {
 		return err
 	}
-	at, err := position.read(1)
+	at, err := position.Read(1)
 	if err != nil {
 		return err
 	}
@@ -22,7 +25,7 @@ func advance(step func([]byte, int) (int, error), packed address, size int, posi
 	if err != nil {
 		return err
 	}
-	return position.write(next)
+	return position.Write(next)
 }
 
 func checkRepresentation(name string) error {
@@ -37,43 +40,43 @@ func packedSize(count, each int) (int, error) {
 	case count < 0:
 		return 0, fault.New(fault.Count, "the count is negative (%d)", count)
 	case each > 0 && count > math.MaxInt/each:
-		return MPI_UNDEFINED, nil
+		return abi.MPI_UNDEFINED, nil
 	}
 	return count * each, nil
 }
 
-func mpiPack(data datatype.Buffer, packed address, size int, position integers, _ *communicator) error {
-	showWhole(data, false)
+func Pack(data datatype.Buffer, packed cmem.Address, size int, position cmem.Integers, _ *Comm) error {
+	memcheck.Buffer(data, false)
 	return advance(data.PackAt, packed, size, position)
 }
 
-func mpiUnpack(packed address, size int, position integers, data datatype.Buffer, _ *communicator) error {
+func Unpack(packed cmem.Address, size int, position cmem.Integers, data datatype.Buffer, _ *Comm) error {
 	if err := data.CheckWritable(); err != nil {
 		return err
 	}
-	showWhole(data, true)
+	memcheck.Buffer(data, true)
 	return advance(data.UnpackAt, packed, size, position)
 }
 
-func mpiPackSize(count int, t *dataType, _ *communicator) (int, error) {
+func PackSize(count int, t *Datatype, _ *Comm) (int, error) {
 	return packedSize(count, t.Size())
 }
 
-func mpiPackExternal(representation string, data datatype.Buffer, packed address, size int, position integers) error {
+func PackExternal(representation string, data datatype.Buffer, packed cmem.Address, size int, position cmem.Integers) error {
 	if err := checkRepresentation(representation); err != nil {
 		return err
 	}
 	return advance(data.PackExternalAt, packed, size, position)
 }
 
-func mpiUnpackExternal(representation string, packed address, size int, position integers, data datatype.Buffer) error {
+func UnpackExternal(representation string, packed cmem.Address, size int, position cmem.Integers, data datatype.Buffer) error {
 	if err := cmp.Or(checkRepresentation(representation), data.CheckWritable()); err != nil {
 		return err
 	}
 	return advance(data.UnpackExternalAt, packed, size, position)
 }
 
-func mpiPackExternalSize(representation string, count int, t *dataType) (int, error) {
+func PackExternalSize(representation string, count int, t *Datatype) (int, error) {
 	if err := checkRepresentation(representation); err != nil {
 		return 0, err
 	}

@@ -1,12 +1,14 @@
 package bind
 
 import (
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
-func (c *communicator) partitioned(prepare func(*comm.Side, int) (*comm.Partitioned, error), first span, partitions, peer, tag int) (handle, error) {
-	b, err := first.buffer()
+func (c *Comm) partitioned(prepare func(*comm.Side, int) (*comm.Partitioned, error), first RawBuffer, partitions, peer, tag int) (abi.Handle, error) {
+	b, err := first.Buffer()
 	if err != nil {
 		return 0, err
 	}
@@ -20,41 +22,41 @@ func (c *communicator) partitioned(prepare func(*comm.Side, int) (*comm.Partitio
 	return h, nil
 }
 
-func mpiPsendInit(at address, partitions, count int, element handle, to, tag int, c *communicator, _ hints) (handle, error) {
-	return c.partitioned(c.PsendInit, span{at, count, element}, partitions, to, tag)
+func PsendInit(at cmem.Address, partitions, count int, element abi.Handle, to, tag int, c *Comm, _ Hints) (abi.Handle, error) {
+	return c.partitioned(c.PsendInit, RawBuffer{at, count, element}, partitions, to, tag)
 }
 
-func mpiPrecvInit(at address, partitions, count int, element handle, from, tag int, c *communicator, _ hints) (handle, error) {
-	return c.partitioned(c.PrecvInit, span{at, count, element}, partitions, from, tag)
+func PrecvInit(at cmem.Address, partitions, count int, element abi.Handle, from, tag int, c *Comm, _ Hints) (abi.Handle, error) {
+	return c.partitioned(c.PrecvInit, RawBuffer{at, count, element}, partitions, from, tag)
 }
 
-func partitionedRequest(h handle) (*request, error) {
-	r, err := requests.get(h)
+func partitionedRequest(h abi.Handle) (*request, error) {
+	r, err := requests.Get(h)
 	if err == nil && r.parts == nil {
-		err = r.owner.blame(fault.New(fault.Request, "the request is not partitioned"))
+		err = r.owner.withHandler(fault.New(fault.Request, "the request is not partitioned"))
 	}
 	return r, err
 }
 
-func makeReady(h handle, partitions []int, unread error) error {
+func makeReady(h abi.Handle, partitions []int, unread error) error {
 	r, err := partitionedRequest(h)
 	switch {
 	case err != nil:
 		return err
 	case unread != nil:
-		return r.owner.blame(unread)
+		return r.owner.withHandler(unread)
 	}
-	return r.owner.blame(r.parts.Ready(partitions...))
+	return r.owner.withHandler(r.parts.Ready(partitions...))
 }
 
-func mpiPready(partition int, h handle) error { return makeReady(h, []int{partition}, nil) }
+func Pready(partition int, h abi.Handle) error { return makeReady(h, []int{partition}, nil) }
 
-func mpiPreadyList(n int, partitions integers, h handle) error {
-	list, err := partitions.read(n)
+func PreadyList(n int, partitions cmem.Integers, h abi.Handle) error {
+	list, err := partitions.Read(n)
 	return makeReady(h, list, err)
 }
 
-func mpiPreadyRange(low, high int, h handle) error {
+func PreadyRange(low, high int, h abi.Handle) error {
 	if low < 0 || high < low || high >= comm.MaxPartitions {
 		return makeReady(h, nil, fault.New(fault.Arg, "%d to %d is not a range of partitions", low, high))
 	}
@@ -65,8 +67,8 @@ func mpiPreadyRange(low, high int, h handle) error {
 	return makeReady(h, list, nil)
 }
 
-func mpiParrived(h handle, partition int) (bool, error) {
-	if h == MPI_REQUEST_NULL {
+func Parrived(h abi.Handle, partition int) (bool, error) {
+	if h == abi.MPI_REQUEST_NULL {
 		return true, nil
 	}
 	r, err := partitionedRequest(h)
@@ -74,5 +76,5 @@ func mpiParrived(h handle, partition int) (bool, error) {
 		return false, err
 	}
 	arrived, err := r.parts.Arrived(partition)
-	return arrived, r.owner.blame(err)
+	return arrived, r.owner.withHandler(err)
 }

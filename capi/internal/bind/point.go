@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/handle"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
@@ -8,45 +11,45 @@ import (
 
 // A ready send is a standard one.
 
-func mpiSend(to *comm.Side, c *communicator) error {
+func Send(to *comm.Side, c *Comm) error {
 	return c.Send(to, engine.Standard)
 }
 
-func mpiSsend(to *comm.Side, c *communicator) error {
+func Ssend(to *comm.Side, c *Comm) error {
 	return c.Send(to, engine.Synchronous)
 }
 
-func mpiRsend(to *comm.Side, c *communicator) error { return mpiSend(to, c) }
+func Rsend(to *comm.Side, c *Comm) error { return Send(to, c) }
 
-func mpiRecv(from *comm.Side, c *communicator, s statuses) error {
+func Recv(from *comm.Side, c *Comm, s Statuses) error {
 	return s.report(c.Recv(from))
 }
 
-func mpiIsend(to *comm.Side, c *communicator) (handle, error) {
+func Isend(to *comm.Side, c *Comm) (abi.Handle, error) {
 	h, r := c.newRequest()
 	return issued(h, c.StartSend(&r.Request, to, engine.Standard))
 }
 
-func mpiIssend(to *comm.Side, c *communicator) (handle, error) {
+func Issend(to *comm.Side, c *Comm) (abi.Handle, error) {
 	h, r := c.newRequest()
 	return issued(h, c.StartSend(&r.Request, to, engine.Synchronous))
 }
 
-func mpiIrsend(to *comm.Side, c *communicator) (handle, error) { return mpiIsend(to, c) }
+func Irsend(to *comm.Side, c *Comm) (abi.Handle, error) { return Isend(to, c) }
 
-func mpiIrecv(into span, source, tag int, c *communicator) (handle, error) {
-	b, err := into.buffer()
+func Irecv(into RawBuffer, source, tag int, c *Comm) (abi.Handle, error) {
+	b, err := into.Buffer()
 	if err != nil {
 		return 0, err
 	}
 	h, r := c.newRequest()
 	if h, err = issued(h, c.StartRecv(&r.Request, &comm.Side{Buffer: b, Peer: source, Tag: tag})); err == nil {
-		runs.afterReceive(c, into.datatype, &b)
+		runs.afterReceive(c, into.Datatype, &b)
 	}
 	return h, err
 }
 
-func (c *communicator) persistent(operation *comm.Persistent, err error) (handle, error) {
+func (c *Comm) persistent(operation *comm.Persistent, err error) (abi.Handle, error) {
 	if err != nil {
 		return 0, err
 	}
@@ -55,43 +58,43 @@ func (c *communicator) persistent(operation *comm.Persistent, err error) (handle
 	return h, nil
 }
 
-func mpiSendInit(to *comm.Side, c *communicator) (handle, error) {
+func SendInit(to *comm.Side, c *Comm) (abi.Handle, error) {
 	return c.persistent(c.SendInit(to, engine.Standard))
 }
 
-func mpiSsendInit(to *comm.Side, c *communicator) (handle, error) {
+func SsendInit(to *comm.Side, c *Comm) (abi.Handle, error) {
 	return c.persistent(c.SendInit(to, engine.Synchronous))
 }
 
-func mpiRsendInit(to *comm.Side, c *communicator) (handle, error) { return mpiSendInit(to, c) }
+func RsendInit(to *comm.Side, c *Comm) (abi.Handle, error) { return SendInit(to, c) }
 
-func mpiRecvInit(from *comm.Side, c *communicator) (handle, error) {
+func RecvInit(from *comm.Side, c *Comm) (abi.Handle, error) {
 	return c.persistent(c.RecvInit(from))
 }
 
-func mpiSendrecv(to, from *comm.Side, c *communicator, s statuses) error {
+func Sendrecv(to, from *comm.Side, c *Comm, s Statuses) error {
 	return s.report(c.Sendrecv(to, from, false))
 }
 
-func mpiSendrecvReplace(to *comm.Side, source, tag int, c *communicator, s statuses) error {
+func SendrecvReplace(to *comm.Side, source, tag int, c *Comm, s Statuses) error {
 	return s.report(c.Sendrecv(to, &comm.Side{Buffer: to.Buffer, Peer: source, Tag: tag}, true))
 }
 
-func mpiIsendrecv(to, from *comm.Side, c *communicator) (handle, error) {
+func Isendrecv(to, from *comm.Side, c *Comm) (abi.Handle, error) {
 	h, r := c.newRequest()
 	return issued(h, c.StartSendrecv(&r.Request, to, from, false))
 }
 
-func mpiIsendrecvReplace(to *comm.Side, source, tag int, c *communicator) (handle, error) {
+func IsendrecvReplace(to *comm.Side, source, tag int, c *Comm) (abi.Handle, error) {
 	h, r := c.newRequest()
 	return issued(h, c.StartSendrecv(&r.Request, to, &comm.Side{Buffer: to.Buffer, Peer: source, Tag: tag}, true))
 }
 
-func mpiProbe(source, tag int, c *communicator, s statuses) error {
+func Probe(source, tag int, c *Comm, s Statuses) error {
 	return s.report(c.Probe(source, tag, nil))
 }
 
-func mpiIprobe(source, tag int, c *communicator, s statuses) (bool, error) {
+func Iprobe(source, tag int, c *Comm, s Statuses) (bool, error) {
 	outcome, found, err := c.Iprobe(source, tag, nil)
 	if found {
 		s.set(outcome)
@@ -102,63 +105,63 @@ func mpiIprobe(source, tag int, c *communicator, s statuses) (bool, error) {
 // A message is what a matched probe has taken.
 type message struct {
 	comm.Message
-	comm *communicator
+	comm *Comm
 }
 
-var messages = table[message]{kind: messageKind}
+var messages = handle.Table[message]{Kind: handle.Message}
 
 // probed returns the handle that a matched probe gives the program, having reserved h.
-func probed(h handle, outcome engine.Status, found bool, s statuses) handle {
+func probed(h abi.Handle, outcome engine.Status, found bool, s Statuses) abi.Handle {
 	if !found {
-		messages.recycle(h)
-		return MPI_MESSAGE_NULL
+		messages.Recycle(h)
+		return abi.MPI_MESSAGE_NULL
 	}
-	if s.set(outcome); outcome.Source == MPI_PROC_NULL {
-		messages.recycle(h)
-		return MPI_MESSAGE_NO_PROC
+	if s.set(outcome); outcome.Source == abi.MPI_PROC_NULL {
+		messages.Recycle(h)
+		return abi.MPI_MESSAGE_NO_PROC
 	}
 	return h
 }
 
-func mpiMprobe(source, tag int, c *communicator, s statuses) (handle, error) {
-	h, m := messages.reserve()
+func Mprobe(source, tag int, c *Comm, s Statuses) (abi.Handle, error) {
+	h, m := messages.Reserve()
 	*m = message{comm: c}
 	outcome, err := c.Probe(source, tag, &m.Message)
 	return probed(h, outcome, err == nil, s), err
 }
 
-func mpiImprobe(source, tag int, c *communicator, s statuses) (bool, handle, error) {
-	h, m := messages.reserve()
+func Improbe(source, tag int, c *Comm, s Statuses) (bool, abi.Handle, error) {
+	h, m := messages.Reserve()
 	*m = message{comm: c}
 	outcome, found, err := c.Iprobe(source, tag, &m.Message)
 	return found, probed(h, outcome, found, s), err
 }
 
-func mpiImrecv(data datatype.Buffer, variable *handle) (handle, error) {
-	if *variable == MPI_MESSAGE_NO_PROC {
+func Imrecv(data datatype.Buffer, variable *abi.Handle) (abi.Handle, error) {
+	if *variable == abi.MPI_MESSAGE_NO_PROC {
 		h, r := noOwner.newRequest()
 		r.Resolve(comm.ProcNullStatus, nil)
-		*variable = MPI_MESSAGE_NULL
-		return h, running()
+		*variable = abi.MPI_MESSAGE_NULL
+		return h, self.Running()
 	}
-	m, err := messages.get(*variable)
+	m, err := messages.Get(*variable)
 	if err != nil {
 		return 0, err
 	}
 	if err := data.CheckWritable(); err != nil {
-		return 0, m.comm.blame(err)
+		return 0, m.comm.withHandler(err)
 	}
 	h, r := m.comm.newRequest()
 	m.StartRecv(&r.Request, data)
-	messages.recycle(*variable)
-	*variable = MPI_MESSAGE_NULL
+	messages.Recycle(*variable)
+	*variable = abi.MPI_MESSAGE_NULL
 	return h, nil
 }
 
-func mpiMrecv(data datatype.Buffer, variable *handle, s statuses) error {
-	h, err := mpiImrecv(data, variable)
+func Mrecv(data datatype.Buffer, variable *abi.Handle, s Statuses) error {
+	h, err := Imrecv(data, variable)
 	if err != nil {
 		return err
 	}
-	return mpiWait(&h, s)
+	return Wait(&h, s)
 }

@@ -1,6 +1,10 @@
 package bind
 
 import (
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/handle"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
@@ -16,27 +20,27 @@ type request struct {
 	parts      *comm.Partitioned
 }
 
-var requests = table[request]{kind: requestKind}
+var requests = handle.Table[request]{Kind: handle.Request}
 
 func init() {
-	onJoin(func() {
-		requests.serial = true
+	self.OnJoin(func() {
+		requests.Serial = true
 		runs.prepare()
 	})
-	onThreaded = func() { requests.serial = false }
+	self.OnThreaded = func() { requests.Serial = false }
 }
 
 // newRequest returns a complete request. o may be nil.
-func (o *owner) newRequest() (handle, *request) {
-	h, r := requests.reserve()
+func (o *owner) newRequest() (abi.Handle, *request) {
+	h, r := requests.Reserve()
 	*r = request{owner: o}
 	return h, r
 }
 
 // issued returns h for the program, or takes it back if its operation could not start.
-func issued(h handle, err error) (handle, error) {
+func issued(h abi.Handle, err error) (abi.Handle, error) {
 	if err != nil {
-		requests.remove(h)
+		requests.Remove(h)
 		return 0, err
 	}
 	return h, nil
@@ -45,23 +49,23 @@ func issued(h handle, err error) (handle, error) {
 func (r *request) persist(start func(*engine.Request) error) { r.start, r.inactive = start, true }
 
 // outcome stores the status of a complete request and returns its error.
-func (r *request) outcome(s statuses) error {
+func (r *request) outcome(s Statuses) error {
 	if r.general != nil {
 		return r.general.query(s)
 	}
-	return r.owner.blame(s.report(r.Result()))
+	return r.owner.withHandler(s.report(r.Result()))
 }
 
 // retire is outcome, and then frees the request or makes it inactive.
-func (r *request) retire(variable *handle, s statuses) error {
+func (r *request) retire(variable *abi.Handle, s Statuses) error {
 	err := r.outcome(s)
 	if r.start != nil {
 		r.inactive = true
 		return err
 	}
 	general := r.general
-	requests.recycle(*variable)
-	*variable = MPI_REQUEST_NULL
+	requests.Recycle(*variable)
+	*variable = abi.MPI_REQUEST_NULL
 	if general != nil {
 		if freeErr := general.free(); err == nil {
 			return freeErr
@@ -70,8 +74,8 @@ func (r *request) retire(variable *handle, s statuses) error {
 	return err
 }
 
-func mpiStart(variable *handle) error {
-	r, err := requests.get(*variable)
+func Start(variable *abi.Handle) error {
+	r, err := requests.Get(*variable)
 	switch {
 	case err != nil:
 		return err
@@ -83,40 +87,40 @@ func mpiStart(variable *handle) error {
 		err = r.start(&r.Request)
 		r.inactive = err != nil
 	}
-	return r.owner.blame(err)
+	return r.owner.withHandler(err)
 }
 
-func mpiStartall(n int, array handles) error {
-	list, err := newBatch(n, array)
+func Startall(n int, array cmem.Handles) error {
+	list, err := newRequestArray(n, array)
 	for i := 0; err == nil && i < len(list); i++ {
-		err = mpiStart(&list[i])
+		err = Start(&list[i])
 	}
 	return err
 }
 
-func mpiCancel(variable *handle) error {
-	r, err := requests.get(*variable)
+func Cancel(variable *abi.Handle) error {
+	r, err := requests.Get(*variable)
 	switch {
 	case err != nil:
 		return err
 	case r.general != nil:
 		return r.general.cancel()
 	case r.collective:
-		return r.owner.blame(fault.New(fault.Request, "a collective cannot be cancelled"))
+		return r.owner.withHandler(fault.New(fault.Request, "a collective cannot be cancelled"))
 	case !r.inactive:
-		process.Cancel(&r.Request)
+		self.Process.Cancel(&r.Request)
 	}
 	return nil
 }
 
 // The engine keeps the request's memory for as long as the operation goes on.
-func mpiRequestFree(variable *handle) error {
+func RequestFree(variable *abi.Handle) error {
 	h := *variable
-	if r := requests.find(h); r != nil && r.general != nil {
-		*variable = MPI_REQUEST_NULL
+	if r := requests.Find(h); r != nil && r.general != nil {
+		*variable = abi.MPI_REQUEST_NULL
 		return r.general.abandon(h)
 	} else if r != nil {
-		process.Abandon(&r.Request)
+		self.Process.Abandon(&r.Request)
 	}
-	return requests.free(variable)
+	return requests.Free(variable)
 }

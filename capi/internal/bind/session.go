@@ -3,24 +3,28 @@ package bind
 import (
 	"strconv"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/handle"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
-type session struct {
+type Session struct {
 	owner
-	buffer      bufferPlace
+	buffer      bufferSlot
 	threadLevel int
 }
 
-var sessions = table[session]{kind: sessionKind}
+var Sessions = handle.Table[Session]{Kind: handle.Session}
 
-func threadLevelIn(in hints) (int, error) {
+func threadLevelIn(in Hints) (int, error) {
 	wanted, given := in.Get("thread_level")
 	if !given {
-		return MPI_THREAD_MULTIPLE, nil
+		return abi.MPI_THREAD_MULTIPLE, nil
 	}
-	for level, name := range threadLevelNames {
+	for level, name := range self.ThreadLevelNames {
 		if name == wanted {
 			return level, nil
 		}
@@ -28,78 +32,78 @@ func threadLevelIn(in hints) (int, error) {
 	return 0, fault.New(fault.Arg, "%q is not a thread level; use MPI_THREAD_MULTIPLE or its like", wanted)
 }
 
-func mpiSessionInit(in hints, handler *errorHandler) (handle, error) {
+func SessionInit(in Hints, handler *Errhandler) (abi.Handle, error) {
 	level, err := threadLevelIn(in)
 	if err != nil {
 		return 0, err
 	}
-	if err := handler.suits(sessionKind); err != nil {
+	if err := handler.suits(handle.Session); err != nil {
 		return 0, err
 	}
-	if err := beginSession(level); err != nil {
+	if err := self.BeginSession(level); err != nil {
 		return 0, err
 	}
-	h, s := sessions.reserve()
-	s.threadLevel, s.handle = level, h
+	h, s := Sessions.Reserve()
+	s.threadLevel, s.Handle = level, h
 	s.onError.Store(handler.retain())
 	return h, nil
 }
 
-func mpiSessionFinalize(variable *handle) error {
-	s, err := sessions.get(*variable)
+func SessionFinalize(variable *abi.Handle) error {
+	s, err := Sessions.Get(*variable)
 	if err != nil {
 		return err
 	}
-	if _, err := s.buffer.detach(new(address)); err != nil {
+	if _, err := s.buffer.detach(new(cmem.Address)); err != nil {
 		return err
 	}
 	s.onError.Load().release()
-	endSession()
-	return sessions.free(variable)
+	self.EndSession()
+	return Sessions.Free(variable)
 }
 
-func mpiSessionGetInfo(s *session) (handle, error) {
-	return infoOf(map[string]string{"thread_level": threadLevelNames[s.threadLevel], memoryKindsKey: memoryKinds})
+func SessionGetInfo(s *Session) (abi.Handle, error) {
+	return InfoOf(map[string]string{"thread_level": self.ThreadLevelNames[s.threadLevel], memoryKindsKey: memoryKinds})
 }
 
-func mpiSessionGetNumPsets(_ *session, _ hints) int { return len(comm.ProcessSets) }
+func SessionGetNumPsets(_ *Session, _ Hints) int { return len(comm.ProcessSets) }
 
-func mpiSessionGetNthPset(_ *session, _ hints, n int, length *int32, at address) error {
+func SessionGetNthPset(_ *Session, _ Hints, n int, length *int32, at cmem.Address) error {
 	if n < 0 || n >= len(comm.ProcessSets) {
 		return fault.New(fault.Arg, "there is no process set %d: they are 0 to %d", n, len(comm.ProcessSets)-1)
 	}
-	return at.offer(comm.ProcessSets[n], length, "pset_name")
+	return at.OfferString(comm.ProcessSets[n], length, "pset_name")
 }
 
-func mpiSessionGetPsetInfo(_ *session, name string) (handle, error) {
-	members, err := comm.ProcessSet(ownRank, name)
+func SessionGetPsetInfo(_ *Session, name string) (abi.Handle, error) {
+	members, err := comm.ProcessSet(self.Rank, name)
 	if err != nil {
 		return 0, err
 	}
-	return infoOf(map[string]string{"mpi_size": strconv.Itoa(members.Size())})
+	return InfoOf(map[string]string{"mpi_size": strconv.Itoa(members.Size())})
 }
 
-func mpiGroupFromSessionPset(s *session, name string) (handle, error) {
-	return s.group(comm.ProcessSet(ownRank, name))
+func GroupFromSessionPset(s *Session, name string) (abi.Handle, error) {
+	return s.group(comm.ProcessSet(self.Rank, name))
 }
 
-func mpiSessionCreateErrhandler(function address) (handle, error) {
-	return createErrorHandler(sessionKind, function)
+func SessionCreateErrhandler(function cmem.Address) (abi.Handle, error) {
+	return createErrorHandler(handle.Session, function)
 }
 
-func mpiSessionSetErrhandler(s *session, handler *errorHandler) error {
-	return s.setErrorHandler(sessionKind, handler)
+func SessionSetErrhandler(s *Session, handler *Errhandler) error {
+	return s.setErrorHandler(handle.Session, handler)
 }
 
-func mpiSessionGetErrhandler(s *session) handle { return s.getErrorHandler() }
+func SessionGetErrhandler(s *Session) abi.Handle { return s.getErrorHandler() }
 
-func mpiSessionAttachBuffer(s *session, at address, size int) error {
+func SessionAttachBuffer(s *Session, at cmem.Address, size int) error {
 	return s.buffer.attach(at, size)
 }
 
-func mpiSessionDetachBuffer(s *session, variable *address) (int, error) {
+func SessionDetachBuffer(s *Session, variable *cmem.Address) (int, error) {
 	return s.buffer.detach(variable)
 }
 
-func mpiSessionFlushBuffer(s *session) error            { return s.buffer.flush() }
-func mpiSessionIflushBuffer(s *session) (handle, error) { return s.buffer.startFlush(&s.owner) }
+func SessionFlushBuffer(s *Session) error                { return s.buffer.flush() }
+func SessionIflushBuffer(s *Session) (abi.Handle, error) { return s.buffer.startFlush(&s.owner) }

@@ -4,76 +4,78 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
-// status is MPI_Status. The size is in halves because C aligns the struct to four bytes.
-type status struct {
+// Status is MPI_Status. The size is in halves because C aligns the struct to four bytes.
+type Status struct {
 	source, tag, code   int32
 	lowBytes, highBytes uint32
 	cancelled           int32
 	_                   [2]int32
 }
 
-func (s *status) bytes() int { return int(uint64(s.highBytes)<<32 | uint64(s.lowBytes)) }
+func (s *Status) bytes() int { return int(uint64(s.highBytes)<<32 | uint64(s.lowBytes)) }
 
-func (s *status) setBytes(n int) { s.lowBytes, s.highBytes = uint32(n), uint32(uint64(n)>>32) }
+func (s *Status) setBytes(n int) { s.lowBytes, s.highBytes = uint32(n), uint32(uint64(n)>>32) }
 
-// statuses is where the program wants one status or several; first is nil if it wants none.
-type statuses struct{ first *status }
+// Statuses is where the program wants one status or several; First is nil if it wants none.
+type Statuses struct{ First *Status }
 
 // at returns the statuses from the i-th on.
-func (s statuses) at(i int) statuses {
-	if s.first == nil {
+func (s Statuses) at(i int) Statuses {
+	if s.First == nil {
 		return s
 	}
-	return statuses{s.first.next(i)}
+	return Statuses{s.First.next(i)}
 }
 
 // set leaves MPI_ERROR alone, as the standard demands of calls that return the error.
-func (s statuses) set(outcome engine.Status) {
-	if to := s.first; to != nil {
-		to.source, to.tag, to.cancelled = int32(outcome.Source), int32(outcome.Tag), flag(outcome.Cancelled)
+func (s Statuses) set(outcome engine.Status) {
+	if to := s.First; to != nil {
+		to.source, to.tag, to.cancelled = int32(outcome.Source), int32(outcome.Tag), cmem.Flag(outcome.Cancelled)
 		to.setBytes(outcome.Bytes)
 	}
 }
 
 // report stores the status of a call and returns its error.
-func (s statuses) report(outcome engine.Status, err error) error {
+func (s Statuses) report(outcome engine.Status, err error) error {
 	s.set(outcome)
 	return err
 }
 
-func (s statuses) setCode(code int) {
-	if s.first != nil {
-		s.first.code = int32(code)
+func (s Statuses) setCode(code int) {
+	if s.First != nil {
+		s.First.code = int32(code)
 	}
 }
 
-func (s statuses) setEmpty() {
+func (s Statuses) setEmpty() {
 	s.set(engine.EmptyStatus)
-	s.setCode(MPI_SUCCESS)
+	s.setCode(abi.MPI_SUCCESS)
 }
 
-func mpiGetCount(s *status, t *dataType) int {
+func GetCount(s *Status, t *Datatype) int {
 	switch size := t.Size(); {
 	case s.bytes() == 0:
 		return 0
 	case size > 0 && s.bytes()%size == 0:
 		return s.bytes() / size
 	}
-	return MPI_UNDEFINED
+	return abi.MPI_UNDEFINED
 }
 
-func mpiGetElements(s *status, t *dataType) int {
+func GetElements(s *Status, t *Datatype) int {
 	if count, whole := t.ElementsIn(s.bytes()); whole {
 		return count
 	}
-	return MPI_UNDEFINED
+	return abi.MPI_UNDEFINED
 }
 
-func mpiStatusSetElements(s *status, t *dataType, count int) error {
+func StatusSetElements(s *Status, t *Datatype, count int) error {
 	if count < 0 || float64(count)*float64(t.SizeOfElements(1)) > math.MaxInt {
 		return fault.New(fault.Count, "a message cannot have %d elements of %v", count, t.Type)
 	}
@@ -81,20 +83,20 @@ func mpiStatusSetElements(s *status, t *dataType, count int) error {
 	return nil
 }
 
-func mpiTestCancelled(s *status) bool  { return s.cancelled != 0 }
-func mpiStatusGetSource(s *status) int { return int(s.source) }
-func mpiStatusGetTag(s *status) int    { return int(s.tag) }
-func mpiStatusGetError(s *status) int  { return int(s.code) }
+func TestCancelled(s *Status) bool  { return s.cancelled != 0 }
+func StatusGetSource(s *Status) int { return int(s.source) }
+func StatusGetTag(s *Status) int    { return int(s.tag) }
+func StatusGetError(s *Status) int  { return int(s.code) }
 
-func mpiStatusSetCancelled(s *status, cancelled bool) { s.cancelled = flag(cancelled) }
+func StatusSetCancelled(s *Status, cancelled bool) { s.cancelled = cmem.Flag(cancelled) }
 
-func mpiStatusSetSource(s *status, source int) { s.source = int32(source) }
+func StatusSetSource(s *Status, source int) { s.source = int32(source) }
 
-func mpiStatusSetTag(s *status, tag int) { s.tag = int32(tag) }
+func StatusSetTag(s *Status, tag int) { s.tag = int32(tag) }
 
-func mpiStatusSetError(s *status, code int) { s.code = int32(code) }
+func StatusSetError(s *Status, code int) { s.code = int32(code) }
 
 // next returns the status i places after s in the program's array.
-func (s *status) next(i int) *status {
-	return (*status)(unsafe.Add(unsafe.Pointer(s), uintptr(i)*unsafe.Sizeof(*s)))
+func (s *Status) next(i int) *Status {
+	return (*Status)(unsafe.Add(unsafe.Pointer(s), uintptr(i)*unsafe.Sizeof(*s)))
 }

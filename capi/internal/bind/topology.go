@@ -3,6 +3,8 @@ package bind
 import (
 	"cmp"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/object/topology"
 )
@@ -15,18 +17,18 @@ func truths(values []int) []bool {
 	return list
 }
 
-// describeShape is NAVETTE_CALL_SHAPE, which tells a front end how long the arrays of a collective are.
-func describeShape(f *Frame) {
+// DescribeShape is NAVETTE_CALL_SHAPE, which tells a front end how long the arrays of a collective are.
+func DescribeShape(f *cmem.Frame) {
 	f[1], f[2], f[3], f[4] = -1, 0, 0, 0
-	if c := communicators.find(f.handle(0)); c != nil {
+	if c := Comms.Find(f.Handle(0)); c != nil {
 		sources, destinations, _ := c.Neighbors() // none without a topology
 		f[1], f[2], f[3], f[4] = int64(c.Rank()), int64(c.Peers().Size()), int64(len(sources)), int64(len(destinations))
 	}
 }
 
-func mpiTopoTest(c *communicator) int { return int(c.TopologyKind()) }
+func TopoTest(c *Comm) int { return int(c.TopologyKind()) }
 
-func mpiDimsCreate(ranks, n int, dims integers) error {
+func DimsCreate(ranks, n int, dims cmem.Integers) error {
 	lists, err := readAll(n, fault.Dims, dims)
 	if err != nil {
 		return err
@@ -34,10 +36,10 @@ func mpiDimsCreate(ranks, n int, dims integers) error {
 	if err := topology.DimsCreate(ranks, lists[0]); err != nil {
 		return err
 	}
-	return dims.write(lists[0]...)
+	return dims.Write(lists[0]...)
 }
 
-func mpiCartCreate(c *communicator, n int, dims, periods integers, reorder bool) (handle, error) {
+func CartCreate(c *Comm, n int, dims, periods cmem.Integers, reorder bool) (abi.Handle, error) {
 	lists, err := readAll(n, fault.Dims, dims, periods)
 	if err != nil {
 		return 0, err
@@ -48,7 +50,7 @@ func mpiCartCreate(c *communicator, n int, dims, periods integers, reorder bool)
 	return c.child(c.CartCreate(lists[0], truths(lists[1])))
 }
 
-func mpiCartMap(c *communicator, n int, dims, periods integers) (int, error) {
+func CartMap(c *Comm, n int, dims, periods cmem.Integers) (int, error) {
 	lists, err := readAll(n, fault.Dims, dims, periods)
 	if err != nil {
 		return 0, err
@@ -57,16 +59,16 @@ func mpiCartMap(c *communicator, n int, dims, periods integers) (int, error) {
 }
 
 // perDimension returns c's grid, and an element of values for each of its dimensions.
-func (c *communicator) perDimension(values integers) (*topology.Cartesian, []int, error) {
+func (c *Comm) perDimension(values cmem.Integers) (*topology.Cartesian, []int, error) {
 	grid, err := c.Cartesian()
 	if err != nil {
 		return nil, nil, err
 	}
-	list, err := values.read(len(grid.Dims()))
+	list, err := values.Read(len(grid.Dims()))
 	return grid, list, err
 }
 
-func mpiCartSub(c *communicator, keep integers) (handle, error) {
+func CartSub(c *Comm, keep cmem.Integers) (abi.Handle, error) {
 	_, list, err := c.perDimension(keep)
 	if err != nil {
 		return 0, err
@@ -74,7 +76,7 @@ func mpiCartSub(c *communicator, keep integers) (handle, error) {
 	return c.child(c.CartSub(truths(list)))
 }
 
-func mpiCartRank(c *communicator, coords integers) (int, error) {
+func CartRank(c *Comm, coords cmem.Integers) (int, error) {
 	grid, list, err := c.perDimension(coords)
 	if err != nil {
 		return 0, err
@@ -82,7 +84,7 @@ func mpiCartRank(c *communicator, coords integers) (int, error) {
 	return grid.Rank(list)
 }
 
-func mpiCartdimGet(c *communicator) (int, error) {
+func CartdimGet(c *Comm) (int, error) {
 	grid, err := c.Cartesian()
 	if err != nil {
 		return 0, err
@@ -90,7 +92,7 @@ func mpiCartdimGet(c *communicator) (int, error) {
 	return len(grid.Dims()), nil
 }
 
-func mpiCartCoords(c *communicator, rank, room int, coords integers) error {
+func CartCoords(c *Comm, rank, room int, coords cmem.Integers) error {
 	grid, err := c.Cartesian()
 	if err != nil {
 		return err
@@ -102,14 +104,14 @@ func mpiCartCoords(c *communicator, rank, room int, coords integers) error {
 	if room < len(list) {
 		return errFewDimensions(room, len(list))
 	}
-	return coords.write(list...)
+	return coords.Write(list...)
 }
 
 func errFewDimensions(room, dimensions int) error {
 	return fault.New(fault.Arg, "maxdims is %d, but the grid has %d dimensions", room, dimensions)
 }
 
-func mpiCartGet(c *communicator, room int, dims, periods, coords integers) error {
+func CartGet(c *Comm, room int, dims, periods, coords cmem.Integers) error {
 	grid, err := c.Cartesian()
 	if err != nil {
 		return err
@@ -120,12 +122,12 @@ func mpiCartGet(c *communicator, room int, dims, periods, coords integers) error
 	}
 	var wraps []int
 	for _, periodic := range grid.Periodic() {
-		wraps = append(wraps, int(flag(periodic)))
+		wraps = append(wraps, int(cmem.Flag(periodic)))
 	}
-	return cmp.Or(err, dims.writeAtMost(room, grid.Dims()), periods.writeAtMost(room, wraps), coords.writeAtMost(room, own))
+	return cmp.Or(err, dims.WriteAtMost(room, grid.Dims()), periods.WriteAtMost(room, wraps), coords.WriteAtMost(room, own))
 }
 
-func mpiCartShift(c *communicator, dimension, distance int) (source, destination int, err error) {
+func CartShift(c *Comm, dimension, distance int) (source, destination int, err error) {
 	grid, err := c.Cartesian()
 	if err != nil {
 		return 0, 0, err
@@ -133,14 +135,14 @@ func mpiCartShift(c *communicator, dimension, distance int) (source, destination
 	return grid.Shift(c.Rank(), dimension, distance)
 }
 
-func readGraph(nodes int, index, edges integers) (ends, neighbors []int, err error) {
-	if ends, err = index.read(nodes); err == nil && nodes > 0 {
-		neighbors, err = edges.read(ends[nodes-1])
+func readGraph(nodes int, index, edges cmem.Integers) (ends, neighbors []int, err error) {
+	if ends, err = index.Read(nodes); err == nil && nodes > 0 {
+		neighbors, err = edges.Read(ends[nodes-1])
 	}
 	return ends, neighbors, err
 }
 
-func mpiGraphCreate(c *communicator, nodes int, index, edges integers, _ bool) (handle, error) {
+func GraphCreate(c *Comm, nodes int, index, edges cmem.Integers, _ bool) (abi.Handle, error) {
 	ends, neighbors, err := readGraph(nodes, index, edges)
 	if err != nil {
 		return 0, err
@@ -148,7 +150,7 @@ func mpiGraphCreate(c *communicator, nodes int, index, edges integers, _ bool) (
 	return c.child(c.GraphCreate(ends, neighbors))
 }
 
-func mpiGraphMap(c *communicator, nodes int, index, edges integers) (int, error) {
+func GraphMap(c *Comm, nodes int, index, edges cmem.Integers) (int, error) {
 	ends, neighbors, err := readGraph(nodes, index, edges)
 	if err != nil {
 		return 0, err
@@ -156,7 +158,7 @@ func mpiGraphMap(c *communicator, nodes int, index, edges integers) (int, error)
 	return c.GraphMap(ends, neighbors)
 }
 
-func (c *communicator) graphLists() (ends, neighbors []int, err error) {
+func (c *Comm) graphLists() (ends, neighbors []int, err error) {
 	graph, err := c.Graph()
 	if err == nil {
 		ends, neighbors = graph.Lists()
@@ -164,17 +166,17 @@ func (c *communicator) graphLists() (ends, neighbors []int, err error) {
 	return ends, neighbors, err
 }
 
-func mpiGraphdimsGet(c *communicator) (nodes, edges int, err error) {
+func GraphdimsGet(c *Comm) (nodes, edges int, err error) {
 	ends, neighbors, err := c.graphLists()
 	return len(ends), len(neighbors), err
 }
 
-func mpiGraphGet(c *communicator, indexRoom, edgeRoom int, index, edges integers) error {
+func GraphGet(c *Comm, indexRoom, edgeRoom int, index, edges cmem.Integers) error {
 	ends, neighbors, err := c.graphLists()
-	return cmp.Or(err, index.writeAtMost(indexRoom, ends), edges.writeAtMost(edgeRoom, neighbors))
+	return cmp.Or(err, index.WriteAtMost(indexRoom, ends), edges.WriteAtMost(edgeRoom, neighbors))
 }
 
-func (c *communicator) adjacent(rank int) ([]int, error) {
+func (c *Comm) adjacent(rank int) ([]int, error) {
 	graph, err := c.Graph()
 	if err != nil {
 		return nil, err
@@ -182,25 +184,25 @@ func (c *communicator) adjacent(rank int) ([]int, error) {
 	return graph.Adjacent(rank)
 }
 
-func mpiGraphNeighborsCount(c *communicator, rank int) (int, error) {
+func GraphNeighborsCount(c *Comm, rank int) (int, error) {
 	list, err := c.adjacent(rank)
 	return len(list), err
 }
 
-func mpiGraphNeighbors(c *communicator, rank, room int, neighbors integers) error {
+func GraphNeighbors(c *Comm, rank, room int, neighbors cmem.Integers) error {
 	list, err := c.adjacent(rank)
-	return cmp.Or(err, neighbors.writeAtMost(room, list))
+	return cmp.Or(err, neighbors.WriteAtMost(room, list))
 }
 
-func mpiDistGraphCreateAdjacent(c *communicator, in int, sources, sourceWeights integers,
-	out int, destinations, destinationWeights integers, advice hints, _ bool) (handle, error) {
+func DistGraphCreateAdjacent(c *Comm, in int, sources, sourceWeights cmem.Integers,
+	out int, destinations, destinationWeights cmem.Integers, advice Hints, _ bool) (abi.Handle, error) {
 	var errs [4]error
-	d := topology.Distributed{Weighted: sourceWeights.at != MPI_UNWEIGHTED || destinationWeights.at != MPI_UNWEIGHTED}
-	d.Sources, errs[0] = sources.read(in)
-	d.Destinations, errs[1] = destinations.read(out)
+	d := topology.Distributed{Weighted: sourceWeights.At != abi.MPI_UNWEIGHTED || destinationWeights.At != abi.MPI_UNWEIGHTED}
+	d.Sources, errs[0] = sources.Read(in)
+	d.Destinations, errs[1] = destinations.Read(out)
 	if d.Weighted {
-		d.SourceWeights, errs[2] = sourceWeights.read(in)
-		d.DestinationWeights, errs[3] = destinationWeights.read(out)
+		d.SourceWeights, errs[2] = sourceWeights.Read(in)
+		d.DestinationWeights, errs[3] = destinationWeights.Read(out)
 	}
 	if err := cmp.Or(errs[:]...); err != nil {
 		return 0, err
@@ -208,15 +210,15 @@ func mpiDistGraphCreateAdjacent(c *communicator, in int, sources, sourceWeights 
 	return c.child(c.DistGraphCreateAdjacent(d, advice))
 }
 
-func mpiDistGraphCreate(c *communicator, n int, sources, degrees, destinations, weights integers, advice hints, _ bool) (handle, error) {
+func DistGraphCreate(c *Comm, n int, sources, degrees, destinations, weights cmem.Integers, advice Hints, _ bool) (abi.Handle, error) {
 	edges, err := readEdges(n, sources, degrees, destinations, weights)
 	if err != nil {
 		return 0, err
 	}
-	return c.child(c.DistGraphCreate(edges, weights.at != MPI_UNWEIGHTED, advice))
+	return c.child(c.DistGraphCreate(edges, weights.At != abi.MPI_UNWEIGHTED, advice))
 }
 
-func readEdges(n int, sources, degrees, destinations, weights integers) ([]topology.Edge, error) {
+func readEdges(n int, sources, degrees, destinations, weights cmem.Integers) ([]topology.Edge, error) {
 	nodes, err := readAll(n, fault.Arg, sources, degrees)
 	if err != nil {
 		return nil, err
@@ -227,8 +229,8 @@ func readEdges(n int, sources, degrees, destinations, weights integers) ([]topol
 			return nil, fault.New(fault.Arg, "a degree is negative (%d)", degree)
 		}
 	}
-	arrays := []integers{destinations}
-	if weights.at != MPI_UNWEIGHTED {
+	arrays := []cmem.Integers{destinations}
+	if weights.At != abi.MPI_UNWEIGHTED {
 		arrays = append(arrays, weights)
 	}
 	ends, err := readAll(total, fault.Arg, arrays...)
@@ -248,7 +250,7 @@ func readEdges(n int, sources, degrees, destinations, weights integers) ([]topol
 	return edges, nil
 }
 
-func mpiDistGraphNeighborsCount(c *communicator) (in, out int, weighted bool, err error) {
+func DistGraphNeighborsCount(c *Comm) (in, out int, weighted bool, err error) {
 	d, err := c.DistGraph()
 	if err != nil {
 		return 0, 0, false, err
@@ -256,17 +258,17 @@ func mpiDistGraphNeighborsCount(c *communicator) (in, out int, weighted bool, er
 	return len(d.Sources), len(d.Destinations), d.Weighted, nil
 }
 
-func mpiDistGraphNeighbors(c *communicator, in int, sources, sourceWeights integers, out int, destinations, destinationWeights integers) error {
+func DistGraphNeighbors(c *Comm, in int, sources, sourceWeights cmem.Integers, out int, destinations, destinationWeights cmem.Integers) error {
 	d, err := c.DistGraph()
 	if err != nil {
 		return err
 	}
-	weigh := func(weights integers, room int, values []int) error {
-		if !d.Weighted || weights.at == MPI_UNWEIGHTED {
+	weigh := func(weights cmem.Integers, room int, values []int) error {
+		if !d.Weighted || weights.At == abi.MPI_UNWEIGHTED {
 			return nil
 		}
-		return weights.writeAtMost(room, values)
+		return weights.WriteAtMost(room, values)
 	}
-	return cmp.Or(sources.writeAtMost(in, d.Sources), destinations.writeAtMost(out, d.Destinations),
+	return cmp.Or(sources.WriteAtMost(in, d.Sources), destinations.WriteAtMost(out, d.Destinations),
 		weigh(sourceWeights, in, d.SourceWeights), weigh(destinationWeights, out, d.DestinationWeights))
 }

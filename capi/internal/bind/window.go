@@ -3,11 +3,15 @@ package bind
 import (
 	"unsafe"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/handle"
+	"github.com/navette-mpi/navette/capi/internal/memcheck"
 	"github.com/navette-mpi/navette/internal/object/attribute"
 	"github.com/navette-mpi/navette/internal/object/rma"
 )
 
-type windowObject struct {
+type Win struct {
 	*rma.Window
 	owner
 
@@ -16,53 +20,53 @@ type windowObject struct {
 	unit, flavor, model int32
 }
 
-var windows = table[windowObject]{kind: windowKind}
+var Wins = handle.Table[Win]{Kind: handle.Win}
 
-func (c *communicator) newWindow(spec rma.Spec) (handle, error) {
+func (c *Comm) newWindow(spec rma.Spec) (abi.Handle, error) {
 	made, err := rma.New(c.Comm, spec)
 	if err != nil {
 		return 0, err
 	}
-	h, w := windows.reserve()
+	h, w := Wins.Reserve()
 	_, size, unit := made.Local()
-	w.Window, w.size, w.unit, w.flavor, w.model = made, int64(size), narrow(unit), int32(spec.Flavor), MPI_WIN_UNIFIED
-	w.handle = h
-	w.onError.Store(errorHandlers.find(MPI_ERRORS_ARE_FATAL).retain())
+	w.Window, w.size, w.unit, w.flavor, w.model = made, int64(size), cmem.Narrow(unit), int32(spec.Flavor), abi.MPI_WIN_UNIFIED
+	w.Handle = h
+	w.onError.Store(Errhandlers.Find(abi.MPI_ERRORS_ARE_FATAL).retain())
 	return h, nil
 }
 
-func (w *windowObject) base() address {
+func (w *Win) base() cmem.Address {
 	base, _, _ := w.Local()
-	return address(base)
+	return cmem.Address(base)
 }
 
-func (c *communicator) allocateWindow(spec rma.Spec, variable *address) (handle, error) {
+func (c *Comm) allocateWindow(spec rma.Spec, variable *cmem.Address) (abi.Handle, error) {
 	h, err := c.newWindow(spec)
 	if err == nil {
-		*variable = windows.find(h).base()
+		*variable = Wins.Find(h).base()
 	}
 	return h, err
 }
 
-func mpiWinCreate(base address, size, unit int, in hints, c *communicator) (handle, error) {
-	showExposed(base, size)
-	return c.newWindow(rma.Spec{Flavor: rma.Created, Base: base.pointer(), Size: size, Unit: unit, Hints: in})
+func WinCreate(base cmem.Address, size, unit int, in Hints, c *Comm) (abi.Handle, error) {
+	memcheck.Window(base, size)
+	return c.newWindow(rma.Spec{Flavor: rma.Created, Base: base.Pointer(), Size: size, Unit: unit, Hints: in})
 }
 
-func mpiWinAllocate(size, unit int, in hints, c *communicator, variable *address) (handle, error) {
+func WinAllocate(size, unit int, in Hints, c *Comm, variable *cmem.Address) (abi.Handle, error) {
 	return c.allocateWindow(rma.Spec{Flavor: rma.Allocated, Size: size, Unit: unit, Hints: in}, variable)
 }
 
-func mpiWinAllocateShared(size, unit int, in hints, c *communicator, variable *address) (handle, error) {
+func WinAllocateShared(size, unit int, in Hints, c *Comm, variable *cmem.Address) (abi.Handle, error) {
 	return c.allocateWindow(rma.Spec{Flavor: rma.Shared, Size: size, Unit: unit, Hints: in}, variable)
 }
 
-func mpiWinCreateDynamic(in hints, c *communicator) (handle, error) {
+func WinCreateDynamic(in Hints, c *Comm) (abi.Handle, error) {
 	return c.newWindow(rma.Spec{Flavor: rma.Dynamic, Unit: 1, Hints: in})
 }
 
-func mpiWinFree(variable *handle) error {
-	w, err := windows.get(*variable)
+func WinFree(variable *abi.Handle) error {
+	w, err := Wins.Get(*variable)
 	if err == nil {
 		err = w.CheckFree()
 	}
@@ -73,110 +77,110 @@ func mpiWinFree(variable *handle) error {
 		return err
 	}
 	err = w.Free()
-	windows.remove(*variable)
+	Wins.Remove(*variable)
 	w.onError.Load().release()
-	*variable = MPI_WIN_NULL
-	return w.blame(err)
+	*variable = abi.MPI_WIN_NULL
+	return w.withHandler(err)
 }
 
-func mpiWinSharedQuery(w *windowObject, rank int, variable *address) (size, unit int, err error) {
+func WinSharedQuery(w *Win, rank int, variable *cmem.Address) (size, unit int, err error) {
 	var base unsafe.Pointer
 	if base, size, unit, err = w.SharedQuery(rank); err == nil && size > 0 {
-		*variable = address(base)
+		*variable = cmem.Address(base)
 	} else if err == nil {
 		*variable = 0
 	}
 	return size, unit, err
 }
 
-func mpiWinAttach(w *windowObject, base address, size int) error {
-	showExposed(base, size)
-	_, err := w.Attach(base.pointer(), size)
+func WinAttach(w *Win, base cmem.Address, size int) error {
+	memcheck.Window(base, size)
+	_, err := w.Attach(base.Pointer(), size)
 	return err
 }
 
-func mpiWinDetach(w *windowObject, base address) error { return w.Detach(int(base)) }
+func WinDetach(w *Win, base cmem.Address) error { return w.Detach(int(base)) }
 
-func mpiWinGetGroup(w *windowObject) (handle, error)   { return groupHandle(w.Comm().Group(), nil) }
-func mpiWinGetInfo(w *windowObject) handle             { return newInfo(w.Info()) }
-func mpiWinSetInfo(w *windowObject, in hints) error    { return w.SetInfo(in) }
-func mpiWinSetName(w *windowObject, name string) error { return w.Comm().SetName(objectName(name)) }
+func WinGetGroup(w *Win) (abi.Handle, error) { return groupHandle(w.Comm().Group(), nil) }
+func WinGetInfo(w *Win) abi.Handle           { return newInfo(w.Info()) }
+func WinSetInfo(w *Win, in Hints) error      { return w.SetInfo(in) }
+func WinSetName(w *Win, name string) error   { return w.Comm().SetName(objectName(name)) }
 
-func mpiWinGetName(h handle, room text) (int, error) {
-	if h == MPI_WIN_NULL {
-		return room.set("MPI_WIN_NULL", MPI_MAX_OBJECT_NAME), nil
+func WinGetName(h abi.Handle, room cmem.Text) (int, error) {
+	if h == abi.MPI_WIN_NULL {
+		return room.Set("MPI_WIN_NULL", abi.MPI_MAX_OBJECT_NAME), nil
 	}
-	w, err := windows.get(h)
+	w, err := Wins.Get(h)
 	if err != nil {
 		return 0, err
 	}
-	return room.set(w.Comm().Name(), MPI_MAX_OBJECT_NAME), nil
+	return room.Set(w.Comm().Name(), abi.MPI_MAX_OBJECT_NAME), nil
 }
 
-func mpiWinCreateKeyval(onCopy, onDelete, state address) (int, error) {
+func WinCreateKeyval(onCopy, onDelete, state cmem.Address) (int, error) {
 	return createKeyval(attribute.Window, onCopy, onDelete, state)
 }
 
-func mpiWinFreeKeyval(number *int32) error { return freeKeyval(attribute.Window, number) }
+func WinFreeKeyval(number *int32) error { return freeKeyval(attribute.Window, number) }
 
-func mpiWinSetAttr(w *windowObject, number int, value address) error {
+func WinSetAttr(w *Win, number int, value cmem.Address) error {
 	return w.setAttribute(attribute.Window, number, value)
 }
 
-func mpiWinGetAttr(w *windowObject, number int, variable *address) (bool, error) {
+func WinGetAttr(w *Win, number int, variable *cmem.Address) (bool, error) {
 	switch number {
-	case MPI_WIN_BASE:
+	case abi.MPI_WIN_BASE:
 		*variable = w.base()
-	case MPI_WIN_SIZE:
-		*variable = addressOf(&w.size)
-	case MPI_WIN_DISP_UNIT:
-		*variable = addressOf(&w.unit)
-	case MPI_WIN_CREATE_FLAVOR:
-		*variable = addressOf(&w.flavor)
-	case MPI_WIN_MODEL:
-		*variable = addressOf(&w.model)
+	case abi.MPI_WIN_SIZE:
+		*variable = cmem.AddressOf(&w.size)
+	case abi.MPI_WIN_DISP_UNIT:
+		*variable = cmem.AddressOf(&w.unit)
+	case abi.MPI_WIN_CREATE_FLAVOR:
+		*variable = cmem.AddressOf(&w.flavor)
+	case abi.MPI_WIN_MODEL:
+		*variable = cmem.AddressOf(&w.model)
 	default:
 		return w.getAttribute(attribute.Window, number, variable)
 	}
 	return true, nil
 }
 
-func mpiWinDeleteAttr(w *windowObject, number int) error {
+func WinDeleteAttr(w *Win, number int) error {
 	return w.deleteAttribute(attribute.Window, number)
 }
 
-func mpiWinCreateErrhandler(function address) (handle, error) {
-	return createErrorHandler(windowKind, function)
+func WinCreateErrhandler(function cmem.Address) (abi.Handle, error) {
+	return createErrorHandler(handle.Win, function)
 }
 
-func mpiWinSetErrhandler(w *windowObject, handler *errorHandler) error {
-	return w.setErrorHandler(windowKind, handler)
+func WinSetErrhandler(w *Win, handler *Errhandler) error {
+	return w.setErrorHandler(handle.Win, handler)
 }
 
-func mpiWinGetErrhandler(w *windowObject) handle { return w.getErrorHandler() }
+func WinGetErrhandler(w *Win) abi.Handle { return w.getErrorHandler() }
 
-func mpiWinFence(assert int, w *windowObject) error { return w.Fence(rma.Assert(assert)) }
+func WinFence(assert int, w *Win) error { return w.Fence(rma.Assert(assert)) }
 
-func mpiWinPost(g *groupObject, assert int, w *windowObject) error {
+func WinPost(g *Group, assert int, w *Win) error {
 	return w.Post(g.Group, rma.Assert(assert))
 }
 
-func mpiWinStart(g *groupObject, assert int, w *windowObject) error {
+func WinStart(g *Group, assert int, w *Win) error {
 	return w.Start(g.Group, rma.Assert(assert))
 }
 
-func mpiWinLock(kind, rank, assert int, w *windowObject) error {
+func WinLock(kind, rank, assert int, w *Win) error {
 	return w.Lock(rma.LockKind(kind), rank, rma.Assert(assert))
 }
 
-func mpiWinComplete(w *windowObject) error             { return w.Complete() }
-func mpiWinWait(w *windowObject) error                 { return w.Wait() }
-func mpiWinTest(w *windowObject) (bool, error)         { return w.Test() }
-func mpiWinUnlock(rank int, w *windowObject) error     { return w.Unlock(rank) }
-func mpiWinLockAll(assert int, w *windowObject) error  { return w.LockAll(rma.Assert(assert)) }
-func mpiWinUnlockAll(w *windowObject) error            { return w.UnlockAll() }
-func mpiWinFlush(rank int, w *windowObject) error      { return w.Flush(rank, false) }
-func mpiWinFlushLocal(rank int, w *windowObject) error { return w.Flush(rank, true) }
-func mpiWinFlushAll(w *windowObject) error             { return w.FlushAll(false) }
-func mpiWinFlushLocalAll(w *windowObject) error        { return w.FlushAll(true) }
-func mpiWinSync(w *windowObject) error                 { return w.Sync() }
+func WinComplete(w *Win) error             { return w.Complete() }
+func WinWait(w *Win) error                 { return w.Wait() }
+func WinTest(w *Win) (bool, error)         { return w.Test() }
+func WinUnlock(rank int, w *Win) error     { return w.Unlock(rank) }
+func WinLockAll(assert int, w *Win) error  { return w.LockAll(rma.Assert(assert)) }
+func WinUnlockAll(w *Win) error            { return w.UnlockAll() }
+func WinFlush(rank int, w *Win) error      { return w.Flush(rank, false) }
+func WinFlushLocal(rank int, w *Win) error { return w.Flush(rank, true) }
+func WinFlushAll(w *Win) error             { return w.FlushAll(false) }
+func WinFlushLocalAll(w *Win) error        { return w.FlushAll(true) }
+func WinSync(w *Win) error                 { return w.Sync() }

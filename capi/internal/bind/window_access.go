@@ -3,6 +3,9 @@ package bind
 import (
 	"cmp"
 
+	"github.com/navette-mpi/navette/capi/internal/abi"
+	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/reduce"
@@ -10,128 +13,128 @@ import (
 	"github.com/navette-mpi/navette/internal/object/rma"
 )
 
-// A place is the target's side of an access: rank, displacement, count and datatype.
-type place = rma.Place
+// A Target is the target's side of an access: rank, displacement, count and datatype.
+type Target = rma.Place
 
-// readPlace fills in p from four arguments.
-func readPlace(p *place, f *Frame, word int) error {
-	*p = place{Rank: f.int(word), Disp: f.int(word + 1), Count: f.int(word + 2), Type: datatype.Byte}
-	if t := datatypes.find(f.handle(word + 3)); t != nil {
+// ReadTarget fills in p from four arguments.
+func ReadTarget(p *Target, f *cmem.Frame, word int) error {
+	*p = Target{Rank: f.Int(word), Disp: f.Int(word + 1), Count: f.Int(word + 2), Type: datatype.Byte}
+	if t := Datatypes.Find(f.Handle(word + 3)); t != nil {
 		p.Type = t.Type
 		return nil
 	}
-	return span{count: p.Count, datatype: f.handle(word + 3)}.untyped()
+	return RawBuffer{Count: p.Count, Datatype: f.Handle(word + 3)}.untyped()
 }
 
-// unwatched ends an access that has no request.
-func unwatched(_ *engine.Request, err error) error { return err }
+// withoutRequest ends an access that has no request.
+func withoutRequest(_ *engine.Request, err error) error { return err }
 
-// follow ends one that has.
-func (w *windowObject) follow(access *engine.Request, err error) (handle, error) {
+// requestFor ends one that has.
+func (w *Win) requestFor(access *engine.Request, err error) (abi.Handle, error) {
 	if err != nil {
 		return 0, err
 	}
 	h, r := w.newRequest()
 	if access != nil {
-		ownRank.Follow(&r.Request, access)
+		self.Rank.Follow(&r.Request, access)
 	}
 	return h, nil
 }
 
-func mpiPut(origin datatype.Buffer, to *place, w *windowObject) error {
-	return unwatched(w.Put(origin, to, false))
+func Put(origin datatype.Buffer, to *Target, w *Win) error {
+	return withoutRequest(w.Put(origin, to, false))
 }
 
-func mpiRput(origin datatype.Buffer, to *place, w *windowObject) (handle, error) {
-	return w.follow(w.Put(origin, to, true))
+func Rput(origin datatype.Buffer, to *Target, w *Win) (abi.Handle, error) {
+	return w.requestFor(w.Put(origin, to, true))
 }
 
-func mpiGet(origin datatype.Buffer, from *place, w *windowObject) error {
-	return unwatched(w.Get(origin, from, false))
+func Get(origin datatype.Buffer, from *Target, w *Win) error {
+	return withoutRequest(w.Get(origin, from, false))
 }
 
-func mpiRget(origin datatype.Buffer, from *place, w *windowObject) (handle, error) {
-	return w.follow(w.Get(origin, from, true))
+func Rget(origin datatype.Buffer, from *Target, w *Win) (abi.Handle, error) {
+	return w.requestFor(w.Get(origin, from, true))
 }
 
 // The program's own operators have a nil predefined, which a window refuses.
 
-func mpiAccumulate(origin datatype.Buffer, to *place, o *operator, w *windowObject) error {
-	return unwatched(w.Accumulate(origin, to, o.predefined, false))
+func Accumulate(origin datatype.Buffer, to *Target, o *Op, w *Win) error {
+	return withoutRequest(w.Accumulate(origin, to, o.predefined, false))
 }
 
-func mpiRaccumulate(origin datatype.Buffer, to *place, o *operator, w *windowObject) (handle, error) {
-	return w.follow(w.Accumulate(origin, to, o.predefined, true))
+func Raccumulate(origin datatype.Buffer, to *Target, o *Op, w *Win) (abi.Handle, error) {
+	return w.requestFor(w.Accumulate(origin, to, o.predefined, true))
 }
 
-func mpiGetAccumulate(origin span, result datatype.Buffer, at *place, o *operator, w *windowObject) error {
-	return unwatched(w.getAccumulate(origin, result, at, o, false))
+func GetAccumulate(origin RawBuffer, result datatype.Buffer, at *Target, o *Op, w *Win) error {
+	return withoutRequest(w.getAccumulate(origin, result, at, o, false))
 }
 
-func mpiRgetAccumulate(origin span, result datatype.Buffer, at *place, o *operator, w *windowObject) (handle, error) {
-	return w.follow(w.getAccumulate(origin, result, at, o, true))
+func RgetAccumulate(origin RawBuffer, result datatype.Buffer, at *Target, o *Op, w *Win) (abi.Handle, error) {
+	return w.requestFor(w.getAccumulate(origin, result, at, o, true))
 }
 
-func (w *windowObject) getAccumulate(origin span, result datatype.Buffer, at *place, o *operator, watched bool) (_ *engine.Request, err error) {
+func (w *Win) getAccumulate(origin RawBuffer, result datatype.Buffer, at *Target, o *Op, watched bool) (_ *engine.Request, err error) {
 	var operand datatype.Buffer
 	if o.predefined != reduce.NoOp { // which lets the program pass anything
-		if operand, err = origin.buffer(); err != nil {
+		if operand, err = origin.Buffer(); err != nil {
 			return nil, err
 		}
 	}
 	return w.GetAccumulate(operand, result, at, o.predefined, watched)
 }
 
-func mpiFetchAndOp(origin, result address, t *dataType, rank, disp int, o *operator, w *windowObject) error {
+func FetchAndOp(origin, result cmem.Address, t *Datatype, rank, disp int, o *Op, w *Win) error {
 	if o.predefined == reduce.NoOp {
 		origin = result
 	}
-	if width := t.Extent(); t.Predefined() && origin.holdsWord(width) && result.holdsWord(width) {
-		if old, done, err := w.FetchAndOpWord(t.Type, o.predefined, origin.word(width), rank, disp); done {
-			result.setWord(width, old)
+	if width := t.Extent(); t.Predefined() && origin.HoldsWord(width) && result.HoldsWord(width) {
+		if old, done, err := w.FetchAndOpWord(t.Type, o.predefined, origin.Word(width), rank, disp); done {
+			result.SetWord(width, old)
 			return err
 		}
 	}
 	if !t.Predefined() {
 		return fault.New(fault.Type, "the datatype must be predefined; MPI_Get_accumulate takes others")
 	}
-	into, err := span{result, 1, t.handle}.buffer()
+	into, err := RawBuffer{result, 1, t.Handle}.Buffer()
 	if err != nil {
 		return ignoredBy(rank, err)
 	}
-	at := place{Rank: rank, Disp: disp, Count: 1, Type: t.Type}
-	return ignoredBy(rank, unwatched(w.getAccumulate(span{origin, 1, t.handle}, into, &at, o, false)))
+	at := Target{Rank: rank, Disp: disp, Count: 1, Type: t.Type}
+	return ignoredBy(rank, withoutRequest(w.getAccumulate(RawBuffer{origin, 1, t.Handle}, into, &at, o, false)))
 }
 
 // ignoredBy drops the error of a null buffer in an access to MPI_PROC_NULL.
 func ignoredBy(rank int, err error) error {
-	if rank == MPI_PROC_NULL && fault.ClassOf(err) == fault.Buffer {
+	if rank == abi.MPI_PROC_NULL && fault.ClassOf(err) == fault.Buffer {
 		return nil
 	}
 	return err
 }
 
-func mpiCompareAndSwap(origin, compare, result address, t *dataType, rank, disp int, w *windowObject) error {
+func CompareAndSwap(origin, compare, result cmem.Address, t *Datatype, rank, disp int, w *Win) error {
 	// The kinds from Raw to Uint are bytes, characters, logicals and integers.
 	if kind, ok := t.Basic(); !ok || kind > datatype.Uint || !t.isSingle() {
 		return fault.New(fault.Type, "%v cannot be compared and swapped: use a predefined integer, logical or byte type", t.Type)
 	}
-	if width := t.Extent(); origin.holdsWord(width) && compare.holdsWord(width) && result.holdsWord(width) {
-		if old, done, err := w.CompareAndSwapWord(t.Type, origin.word(width), compare.word(width), rank, disp); done {
-			result.setWord(width, old)
+	if width := t.Extent(); origin.HoldsWord(width) && compare.HoldsWord(width) && result.HoldsWord(width) {
+		if old, done, err := w.CompareAndSwapWord(t.Type, origin.Word(width), compare.Word(width), rank, disp); done {
+			result.SetWord(width, old)
 			return err
 		}
 	}
-	next, badNext := span{origin, 1, t.handle}.buffer()
-	expected, badExpected := span{compare, 1, t.handle}.buffer()
-	into, badInto := span{result, 1, t.handle}.buffer()
+	next, badNext := RawBuffer{origin, 1, t.Handle}.Buffer()
+	expected, badExpected := RawBuffer{compare, 1, t.Handle}.Buffer()
+	into, badInto := RawBuffer{result, 1, t.Handle}.Buffer()
 	if err := cmp.Or(badNext, badExpected, badInto); err != nil {
 		return ignoredBy(rank, err)
 	}
-	return unwatched(w.CompareAndSwap(next, expected, into, &place{Rank: rank, Disp: disp, Count: 1, Type: t.Type}, false))
+	return withoutRequest(w.CompareAndSwap(next, expected, into, &Target{Rank: rank, Disp: disp, Count: 1, Type: t.Type}, false))
 }
 
-func (t *dataType) isSingle() bool {
+func (t *Datatype) isSingle() bool {
 	_, _, _, isPair := t.Pair()
 	return t.Predefined() && !isPair
 }

@@ -47,7 +47,7 @@ func adapt(f table.Function, implementation signature) (string, error) {
 	if len(a.operands) > 0 {
 		return "", fmt.Errorf("nothing takes the parameter %s", a.operands[0].Name)
 	}
-	call := fmt.Sprintf("mpi%s(%s)\n", camel(f.Meaning), strings.Join(arguments, ", "))
+	call := fmt.Sprintf("%s(%s)\n", implementation.name, strings.Join(arguments, ", "))
 	switch {
 	case implementation.fallible && variables == "":
 		a.WriteString("return " + call)
@@ -83,12 +83,12 @@ func (a *adapter) results(goTypes []string) (variables, stores string, err error
 		}
 		cType, value := "int64", fmt.Sprintf("int64(r%d)", i)
 		switch {
-		case goType == "handle":
-			cType, value = "handle", fmt.Sprintf("r%d.or(MPI_%s_NULL)", i, strings.ToUpper(o.Type))
+		case goType == "abi.Handle":
+			cType, value = goType, fmt.Sprintf("r%d.Or(abi.MPI_%s_NULL)", i, strings.ToUpper(o.Type))
 		case goType == "bool":
-			cType, value = "int32", fmt.Sprintf("flag(r%d)", i)
+			cType, value = "int32", fmt.Sprintf("cmem.Flag(r%d)", i)
 		case o.Type == "int":
-			cType, value = "int32", fmt.Sprintf("narrow(r%d)", i)
+			cType, value = "int32", fmt.Sprintf("cmem.Narrow(r%d)", i)
 		}
 		a.declare(fmt.Sprint("p", i), variable(cType), o)
 		variables, stores = fmt.Sprintf("r%d, %s", i, variables), fmt.Sprintf("*p%d = %s\n%s", i, value, stores)
@@ -98,10 +98,10 @@ func (a *adapter) results(goTypes []string) (variables, stores string, err error
 
 func (a *adapter) argument(name, goType string) error {
 	switch {
-	case goType == "large":
-		a.line("%s := large(%t)", name, a.function.Large)
+	case goType == "Large":
+		a.line("%s := bind.Large(%t)", name, a.function.Large)
 		return nil
-	case goType == "form":
+	case goType == "Form":
 		a.form(name)
 		return nil
 	case len(a.operands) > 0 && a.operands[0].Type == "":
@@ -118,7 +118,7 @@ func (a *adapter) argument(name, goType string) error {
 	shape, code := "", c.code
 	for i, o := range taken {
 		shape += o.Type + strings.Repeat("*", o.Stars+strings.Count(o.Array, "[")) + " "
-		array := fmt.Sprintf("f.integers(%d, %t, %q)", o.word, o.Type != "int", o.Name)
+		array := fmt.Sprintf("f.Integers(%d, %t, %q)", o.word, o.Type != "int", o.Name)
 		code = strings.ReplaceAll(code, fmt.Sprint("#", i), array)
 	}
 	if !regexp.MustCompile("^" + c.shape + "$").MatchString(shape) {
@@ -131,15 +131,15 @@ func (a *adapter) argument(name, goType string) error {
 // form takes the parameters that the non-blocking and persistent forms add.
 func (a *adapter) form(name string) {
 	if a.function.Form == table.Blocking {
-		a.line("var %s form", name)
+		a.line("var %s bind.Form", name)
 		return
 	}
 	last := len(a.operands) - 1
-	a.declare("request", variable("handle"), a.operands[last])
+	a.declare("request", variable("abi.Handle"), a.operands[last])
 	if a.function.Form == table.Persistent {
 		last--
-		a.declare("", "if _, err := hintsOf(f.handle(@)); err != nil {\nreturn err\n}\n", a.operands[last])
+		a.declare("", "if _, err := bind.HintsOf(f.Handle(@)); err != nil {\nreturn err\n}\n", a.operands[last])
 	}
 	a.operands = a.operands[:last]
-	a.line("%s := form{request, %t}", name, a.function.Form == table.Persistent)
+	a.line("%s := bind.Form{Request: request, Persistent: %t}", name, a.function.Form == table.Persistent)
 }

@@ -14,29 +14,37 @@ func goCalls(abi *table.ABI, written implementations) ([]byte, error) {
 	var list, adapters page
 	names := map[string]string{} // by body: twins whose conversions are equal share an adapter
 	for prefix, f := range exported(abi) {
-		name := "declined"
-		if implementation, ok := written.inGo["mpi"+camel(f.Meaning)]; ok {
+		name := "nullResult"
+		if implementation, ok := written.inGo[camel(f.Meaning)]; ok {
 			body, err := adapt(f, implementation)
 			if err != nil {
 				return nil, fmt.Errorf("%s%s: %w", prefix, f.Name, err)
 			}
 			if names[body] == "" {
 				names[body] = "call" + camel(f.Name)
-				adapters.line("\nfunc %s(f *Frame) error {\n%s}", names[body], body)
+				adapters.line("\nfunc %s(f *cmem.Frame) error {\n%s}", names[body], body)
 			}
 			name = names[body]
 		} else if !written.supports(f) {
-			return nil, fmt.Errorf("%s%s has no implementation: write mpi%s", prefix, f.Name, camel(f.Meaning))
+			return nil, fmt.Errorf("%s%s has no implementation: write %s", prefix, f.Name, camel(f.Meaning))
 		}
-		list.line("{%q, %s, subject{%s}, %t},", prefix+f.Name, name, subject(f), prefix == "MPI_" && queryName.MatchString(f.Name))
+		list.line("{%q, %s, errorObject{%s}, %t},", prefix+f.Name, name, errorObject(f), prefix == "MPI_" && queryName.MatchString(f.Name))
 	}
 	var p page
-	p.line("// %s\n\npackage bind\n", notice)
-	p.line("import %q\n", "github.com/navette-mpi/navette/internal/object/comm")
+	p.beginGo("dispatch", "capi/internal/abi", "capi/internal/bind", "capi/internal/cmem", "capi/internal/errcode",
+		"capi/internal/handle", "capi/internal/mpit", "internal/object/comm")
 	p.line("// Fingerprint identifies the numbering of the entry points.\nconst Fingerprint = %#x\n", fingerprint(abi))
 	p.line("const firstExtension = %d\n", len(abi.Functions))
 	p.line("var entries = [...]entry{\n%s}\n%s", &list, &adapters)
 	return p.Bytes(), nil
+}
+
+// beginGo writes the head of a Go file, which imports packages of this module.
+func (p *page) beginGo(name string, imports ...string) {
+	p.line("// %s\n\npackage %s\n", notice, name)
+	for _, path := range imports {
+		p.line("import %q", "github.com/navette-mpi/navette/"+path)
+	}
 }
 
 // queryName matches the functions that communicate with nobody and touch no request. Two that
@@ -46,24 +54,22 @@ var queryName = regexp.MustCompile(`^(Abort|Grequest_complete|Abi_|Alloc_mem|Fre
 	`Cart_(coords|get|rank|shift)|Cartdim_get|Dist_graph_neighbors|Graph_(get|neighbors)|Graphdims_get|` +
 	`Comm_(compare|get_|group|rank|remote_|size|test_inter))`)
 
-// subject returns the fields that say whose error handler answers for f.
-func subject(f table.Function) string {
+// errorObject returns the fields that say whose error handler answers for f.
+func errorObject(f table.Function) string {
 	switch {
 	case f.Topic == "Tool interface":
 		return "noHandler: true"
 	case f.Topic == "Files" && f.Params[0].Type != "File":
-		return "kind: fileKind"
+		return "kind: handle.File"
 	}
 	for word, p := range f.Passed() {
 		hasHandler := slices.Contains([]string{"Comm", "Win", "File", "Session"}, p.Type) && !p.Result
 		if hasHandler || p.Type == "Errhandler" && !p.Pointer() && f.Params[len(f.Params)-1].Result {
-			return fmt.Sprintf("kind: %s, at: %d, variable: %t", kindNames[p.Type], word+1, p.Pointer())
+			return fmt.Sprintf("kind: handle.%s, at: %d, variable: %t", p.Type, word+1, p.Pointer())
 		}
 	}
 	return ""
 }
-
-var kindNames = map[string]string{"Comm": "commKind", "Win": "windowKind", "File": "fileKind", "Session": "sessionKind", "Errhandler": "errhandlerKind"}
 
 // goConstants returns the constants of the ABI in Go, and the names of its datatypes.
 func goConstants(abi *table.ABI) []byte {
@@ -71,7 +77,7 @@ func goConstants(abi *table.ABI) []byte {
 	for _, constants := range slices.Concat(abi.Constants, abi.Extras) {
 		goType := ""
 		if slices.Contains(abi.Handles, constants.Type) {
-			goType = "handle"
+			goType = "Handle"
 		}
 		for i, c := range constants.Values {
 			values.line("%s %s = %s", table.CName(c.Name), goType, c.Value)
@@ -81,7 +87,8 @@ func goConstants(abi *table.ABI) []byte {
 		}
 	}
 	var p page
-	p.line("// %s\n\npackage bind\n\n// The constants of mpi.h.\nconst (\n%s)\n", notice, &values)
-	p.line("var datatypeNames = map[handle]string{\n%s}", &names)
+	p.beginGo("abi")
+	p.line("// The constants of mpi.h, and a few that only other ABIs have.\nconst (\n%s)\n", &values)
+	p.line("// DatatypeNames has one name for each predefined datatype.\nvar DatatypeNames = map[Handle]string{\n%s}", &names)
 	return p.Bytes()
 }

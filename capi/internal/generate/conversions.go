@@ -19,40 +19,41 @@ const (
 	blockArrays = `void\* ` + integer + `\* ` + integer + `\* `
 )
 
-// conversions are keyed by the type of the Go parameter. Package bind documents them.
+// conversions are keyed by the type of the Go parameter, as package bind spells it. That package documents them.
 var conversions = map[string]conversion{
-	"int":             {integer + ` `, value("f.int(@)")},
-	"bool":            {`int `, value("f.int(@) != 0")},
-	"address":         {`\w+\*+ `, value("f.address(@)")},
-	"*address":        {`void\* `, variable("address")},
-	"string":          {`char\* `, fallible("f.address(@).string($)")},
-	"text":            {`char\* `, fallible("f.text(@, $)")},
-	"integers":        {integer + `\*+ `, value("#0")},
+	"int":             {integer + ` `, value("f.Int(@)")},
+	"bool":            {`int `, value("f.Int(@) != 0")},
+	"cmem.Address":    {`\w+\*+ `, value("f.Address(@)")},
+	"*cmem.Address":   {`void\* `, variable("cmem.Address")},
+	"string":          {`char\* `, fallible("f.Address(@).ReadString($)")},
+	"cmem.Text":       {`char\* `, fallible("f.Text(@, $)")},
+	"cmem.Integers":   {integer + `\*+ `, value("#0")},
 	"*int32":          {`int\* `, variable("int32")},
-	"*status":         {`Status\* `, variable("status")},
-	"statuses":        {`Status\* `, value("statuses{f.address(@).as[status]()}")},
-	"handle":          {anyHandle + ` `, value("f.handle(@)")},
-	"*handle":         {anyHandle + `\* `, variable("handle")},
-	"handles":         {anyHandle + `\* `, value("f.handles(@, $)")},
-	"*communicator":   {`Comm `, object("communicators")},
-	"*dataType":       {`Datatype `, object("datatypes")},
-	"*errorHandler":   {`Errhandler `, object("errorHandlers")},
-	"*groupObject":    {`Group `, object("groups")},
-	"*infoObject":     {`Info `, object("infos")},
-	"*operator":       {`Op `, object("operators")},
-	"*session":        {`Session `, object("sessions")},
-	"*fileObject":     {`File `, object("files")},
-	"*windowObject":   {`Win `, object("windows")},
-	"*place":          {`int Aint ` + integer + ` Datatype `, value("new(place)") + "if err := readPlace(VAR, f, @); err != nil {\nreturn err\n}\n"},
-	"hints":           {`Info `, fallible("hintsOf(f.handle(@))")},
-	"toolWord":        {`T_\w+ `, value("toolWord(f.int(@))")},
-	"span":            {buffer, value("spanAt(f, @)")},
-	"datatype.Buffer": {buffer, fallible("spanAt(f, @).buffer()")},
-	"*comm.Side":      {buffer + `int int `, value("new(comm.Side)") + "if err := readEnvelope(VAR, f, @); err != nil {\nreturn err\n}\n"},
-	"*side":           {buffer, value("&side{span: spanAt(f, @)}")},
-	"*sideV":          {blockArrays + `Datatype `, value("&side{span: span{f.address(@), 0, f.handle(@+3)}, counts: #1, offsets: #2}")},
-	"*sideW": {blockArrays + `Datatype\* `,
-		value(`&side{span: span{at: f.address(@)}, counts: #1, offsets: #2, datatypes: f.handles(@+3, "types")}`)},
+	"*Status":         {`Status\* `, variable("bind.Status")},
+	"Statuses":        {`Status\* `, value("bind.Statuses{First: f.Address(@).As[bind.Status]()}")},
+	"abi.Handle":      {anyHandle + ` `, value("f.Handle(@)")},
+	"*abi.Handle":     {anyHandle + `\* `, variable("abi.Handle")},
+	"cmem.Handles":    {anyHandle + `\* `, value("f.Handles(@, $)")},
+	"*Comm":           object("Comm"),
+	"*Datatype":       object("Datatype"),
+	"*Errhandler":     object("Errhandler"),
+	"*File":           object("File"),
+	"*Group":          object("Group"),
+	"*Info":           object("Info"),
+	"*Op":             object("Op"),
+	"*Session":        object("Session"),
+	"*Win":            object("Win"),
+	"Hints":           {`Info `, fallible("bind.HintsOf(f.Handle(@))")},
+	"Word":            {`T_\w+ `, value("mpit.Word(f.Int(@))")},
+	"RawBuffer":       {buffer, value("bind.RawBufferAt(f, @)")},
+	"datatype.Buffer": {buffer, fallible("bind.RawBufferAt(f, @).Buffer()")},
+	"*Target":         {`int Aint ` + integer + ` Datatype `, filled("bind.Target", "bind.ReadTarget")},
+	"*comm.Side":      {buffer + `int int `, filled("comm.Side", "bind.ReadEnvelope")},
+	"*Side":           {buffer, value("&bind.Side{RawBuffer: bind.RawBufferAt(f, @)}")},
+	"*SideV": {blockArrays + `Datatype `,
+		value("&bind.Side{RawBuffer: bind.RawBuffer{At: f.Address(@), Datatype: f.Handle(@+3)}, Counts: #1, Offsets: #2}")},
+	"*SideW": {blockArrays + `Datatype\* `,
+		value(`&bind.Side{RawBuffer: bind.RawBuffer{At: f.Address(@)}, Counts: #1, Offsets: #2, Datatypes: f.Handles(@+3, "types")}`)},
 }
 
 func value(expression string) string { return "VAR := " + expression + "\n" }
@@ -61,10 +62,14 @@ func fallible(expression string) string {
 	return "VAR, err := " + expression + "\nif err != nil {\nreturn err\n}\n"
 }
 
-func variable(goType string) string {
-	return value("f.address(@).as["+goType+"]()") + "if VAR == nil {\nreturn isNull($)\n}\n"
+func filled(goType, fill string) string {
+	return value("new("+goType+")") + "if err := " + fill + "(VAR, f, @); err != nil {\nreturn err\n}\n"
 }
 
-func object(table string) string {
-	return value(table+".find(f.handle(@))") + "if VAR == nil {\nreturn " + table + ".kind.invalid(f.handle(@))\n}\n"
+func variable(goType string) string {
+	return value("f.Address(@).As["+goType+"]()") + "if VAR == nil {\nreturn cmem.ErrNull($)\n}\n"
+}
+
+func object(kind string) conversion {
+	return conversion{kind + " ", value("bind."+kind+"s.Find(f.Handle(@))") + "if VAR == nil {\nreturn handle." + kind + ".Invalid(f.Handle(@))\n}\n"}
 }

@@ -34,10 +34,10 @@ func parse(t *testing.T, lines string) *table.ABI {
 func TestSignatureMustFitTheFunction(t *testing.T) {
 	f := parse(t, "Ask(Comm comm, int n, >int answer)").Functions[0]
 	for want, s := range map[string]signature{
-		"nothing takes the parameter n":      {[]string{"*communicator"}, []string{"int"}, true},
-		`*dataType cannot be made from`:      {[]string{"*dataType", "int"}, []string{"int"}, true},
-		"there is no conversion to float64":  {[]string{"*communicator", "float64"}, []string{"int"}, true},
-		"there is no parameter for a result": {[]string{"*communicator", "int"}, []string{"int", "int"}, true},
+		"nothing takes the parameter n":      {"", []string{"*Comm"}, []string{"int"}, true},
+		`*Datatype cannot be made from`:      {"", []string{"*Datatype", "int"}, []string{"int"}, true},
+		"there is no conversion to float64":  {"", []string{"*Comm", "float64"}, []string{"int"}, true},
+		"there is no parameter for a result": {"", []string{"*Comm", "int"}, []string{"int", "int"}, true},
 	} {
 		if _, err := adapt(f, s); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", s, err, want)
@@ -47,7 +47,7 @@ func TestSignatureMustFitTheFunction(t *testing.T) {
 
 func TestAFunctionWithoutAnImplementationIsRefused(t *testing.T) {
 	_, err := goCalls(parse(t, "Local()\nLack(int|Count n)"), implementations{nil, map[string]bool{"Local": false}})
-	if err == nil || !strings.Contains(err.Error(), "write mpiLack") {
+	if err == nil || !strings.Contains(err.Error(), "write Lack") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,19 +16,23 @@ import (
 
 // implementations are the functions that have been written by hand.
 type implementations struct {
-	inGo map[string]signature // mpiXxx of package bind
+	inGo map[string]signature // by the name of the C function, in camel case
 	inC  map[string]bool      // local_Xxx of shim/local.h, true if it may decline a call
 }
 
 // A signature holds the types of a Go function.
 type signature struct {
+	name            string // with its package
 	params, results []string
 	fallible        bool // an error follows the results
 }
 
+// goPackages have the implementations, whose names leave out a prefix.
+var goPackages = map[string]string{"bind": "", "errcode": "", "mpit": "T"}
+
 var localFunction = regexp.MustCompile(`(?m)^static inline (\w+) local_(\w+)\(`)
 
-func findImplementations(root string, abi *table.ABI) (implementations, error) {
+func findImplementations(root string) (implementations, error) {
 	found := implementations{map[string]signature{}, map[string]bool{}}
 	local, err := os.ReadFile(filepath.Join(root, "capi/shim/local.h"))
 	if err != nil {
@@ -39,43 +41,39 @@ func findImplementations(root string, abi *table.ABI) (implementations, error) {
 	for _, m := range localFunction.FindAllStringSubmatch(string(local), -1) {
 		found.inC[m[2]] = m[1] == "bool"
 	}
-	directory := filepath.Join(root, "capi/internal/bind")
-	files, err := os.ReadDir(directory)
-	if err != nil {
-		return found, err
-	}
-	for _, file := range files {
-		if name := file.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_gen.go") {
-			if err := found.readGo(filepath.Join(directory, name)); err != nil {
+	for name := range goPackages {
+		directory := filepath.Join(root, "capi/internal", name)
+		files, err := os.ReadDir(directory)
+		if err != nil {
+			return found, err
+		}
+		for _, file := range files {
+			if err := found.readGo(filepath.Join(directory, file.Name())); err != nil {
 				return found, err
 			}
 		}
-	}
-	strays := maps.Clone(found.inGo)
-	for _, f := range slices.Concat(abi.Functions, abi.Extensions) {
-		delete(strays, "mpi"+camel(f.Meaning))
-	}
-	if len(strays) > 0 {
-		return found, fmt.Errorf("the ABI has no function for %v", slices.Sorted(maps.Keys(strays)))
 	}
 	return found, nil
 }
 
 func (found implementations) readGo(path string) error {
+	if filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
+		return nil
+	}
 	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 	if err != nil {
 		return err
 	}
 	for _, declaration := range file.Decls {
 		f, ok := declaration.(*ast.FuncDecl)
-		if !ok || f.Recv != nil || !strings.HasPrefix(f.Name.Name, "mpi") {
+		if !ok || f.Recv != nil || !f.Name.IsExported() {
 			continue
 		}
-		s := signature{params: typeNames(f.Type.Params), results: typeNames(f.Type.Results)}
+		s := signature{name: file.Name.Name + "." + f.Name.Name, params: typeNames(f.Type.Params), results: typeNames(f.Type.Results)}
 		if last := len(s.results) - 1; last >= 0 && s.results[last] == "error" {
 			s.results, s.fallible = s.results[:last], true
 		}
-		found.inGo[f.Name.Name] = s
+		found.inGo[goPackages[file.Name.Name]+f.Name.Name] = s
 	}
 	return nil
 }
@@ -85,13 +83,13 @@ func typeNames(fields *ast.FieldList) (names []string) {
 		return nil
 	}
 	for _, field := range fields.List {
-		names = append(names, slices.Repeat([]string{types.ExprString(field.Type)}, max(len(field.Names), 1))...)
+		names = append(names, slices.Repeat([]string{strings.Replace(types.ExprString(field.Type), "bind.", "", 1)}, max(len(field.Names), 1))...)
 	}
 	return names
 }
 
 func (found implementations) supports(f table.Function) bool {
-	_, inGo := found.inGo["mpi"+camel(f.Meaning)]
+	_, inGo := found.inGo[camel(f.Meaning)]
 	_, inC := found.inC[f.Name]
 	return inGo || inC || convertsHandle(f)
 }

@@ -39,7 +39,7 @@ func generate(root string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	written, err := findImplementations(root, abi)
+	written, err := findImplementations(root)
 	if err != nil {
 		return nil, err
 	}
@@ -49,9 +49,9 @@ func generate(root string) (map[string][]byte, error) {
 	}
 	files := map[string][]byte{
 		"capi/include/mpi.h":                  header(abi),
-		"capi/internal/bind/calls_gen.go":     calls,
-		"capi/internal/bind/watch_gen.go":     goOutlines(abi),
-		"capi/internal/bind/constants_gen.go": goConstants(abi),
+		"capi/internal/dispatch/calls_gen.go": calls,
+		"capi/internal/dispatch/hooks_gen.go": goLayouts(abi),
+		"capi/internal/abi/constants_gen.go":  goConstants(abi),
 		"docs/reference/c-coverage.md":        coverage(abi),
 	}
 	if err := addFrontEnds(files, root, abi, written); err != nil {

@@ -59,7 +59,7 @@ func callOn(s stack, depth int) *Call {
 			var f runtime.Frame
 			switch f, more = frames.Next(); {
 			case f.Function == "" || strings.HasPrefix(f.Function, "runtime.") || strings.HasPrefix(f.Function, "sync."):
-			case Foreign != nil && f.Function == module+"capi/internal/bind.Dispatch":
+			case Foreign != nil && f.Function == module+"capi/internal/dispatch.Dispatch":
 				return nil
 			case InLibrary(f.Function, f.File):
 				outermost = f.Function
