@@ -3,6 +3,7 @@ package monitor
 import (
 	"fmt"
 	"runtime"
+	"runtime/metrics"
 	"runtime/pprof"
 	"slices"
 	"strconv"
@@ -13,13 +14,33 @@ import (
 // goroutines that run a rank's own function. With a key, it sees only those that
 // have that profiler label.
 func Goroutines(key, value string) (activity Activity, ranks int) {
-	if activity, ranks = stacks(key, value); activity != Blocked {
-		return activity, ranks
+	activity = settle(func() Activity {
+		if activity, ranks = stacks(key, value); activity == Blocked && timerPending() {
+			return Helped
+		}
+		return activity
+	})
+	return activity, ranks
+}
+
+// settle repeats a sample that finds all blocked, if a goroutine has started meanwhile: a timer
+// that fires between the reading of the stacks and that of the timers is in neither. Where the
+// library or other tests start goroutines all the time, several samples that agree must do.
+func settle(sample func() Activity) Activity {
+	const mostSamples = 6
+	for range mostSamples {
+		before := goroutinesCreated()
+		if activity := sample(); activity != Blocked || goroutinesCreated() == before {
+			return activity
+		}
 	}
-	if timerPending() {
-		return Helped, ranks
-	}
-	return stacks(key, value) // since a timer may have become a goroutine meanwhile
+	return Blocked
+}
+
+func goroutinesCreated() uint64 {
+	created := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
+	metrics.Read(created)
+	return created[0].Value.Uint64()
 }
 
 func stacks(key, value string) (activity Activity, ranks int) {

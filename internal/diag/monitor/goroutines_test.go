@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"runtime/pprof"
 	"testing"
+	"time"
 )
 
 func TestAContextThatASignalEndsMayHelp(t *testing.T) {
@@ -15,5 +16,26 @@ func TestAContextThatASignalEndsMayHelp(t *testing.T) {
 	defer stop()
 	if activity, _ := stacks("test", "signal"); activity != Helped {
 		t.Errorf("the activity is %v", activity)
+	}
+}
+
+func TestASampleDuringWhichATimerFiresIsRepeated(t *testing.T) {
+	fire := func() {
+		fired := make(chan bool)
+		time.AfterFunc(0, func() { close(fired) })
+		<-fired
+	}
+	samples := 0
+	if got := settle(func() Activity {
+		if samples++; samples > 2 {
+			return Helped
+		}
+		fire()
+		return Blocked
+	}); got != Helped {
+		t.Errorf("got %v after %d samples", got, samples)
+	}
+	if got := settle(func() Activity { fire(); return Blocked }); got != Blocked {
+		t.Errorf("amid other goroutines, got %v", got)
 	}
 }
