@@ -14,12 +14,18 @@ static bool guarding;
 static int (*next_sigaction)(int, const struct sigaction *, struct sigaction *);
 static sighandler_t (*next_signal)(int, sighandler_t), (*next_sysv_signal)(int, sighandler_t);
 
+/* Where only another library needs this one, libc comes before it, and nothing after. */
+static void *find_in_libc(const char *name) {
+    void *next = dlsym(RTLD_NEXT, name);
+    return next ? next : dlsym(RTLD_DEFAULT, name);
+}
+
 /* Done ahead of need, because a handler may set a handler and must not call dlsym. */
 __attribute__((constructor)) static void find_next(void) {
     if (LOAD(next_sigaction)) return;
-    next_signal = dlsym(RTLD_NEXT, "signal");
-    next_sysv_signal = dlsym(RTLD_NEXT, "__sysv_signal");
-    STORE(next_sigaction, dlsym(RTLD_NEXT, "sigaction"));
+    next_signal = find_in_libc("signal");
+    next_sysv_signal = find_in_libc("__sysv_signal");
+    STORE(next_sigaction, find_in_libc("sigaction"));
 }
 
 static bool must_move(int number) {
