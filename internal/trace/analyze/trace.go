@@ -47,12 +47,14 @@ type Trace struct {
 // A Site is a line of the program that makes a call or starts a region.
 type Site format.Site
 
-// Place returns the file's base name and the line.
+// Place returns the file's base name and the line, or else the function.
 func (s Site) Place() string {
 	name := path.Base(strings.ReplaceAll(s.File, `\`, "/"))
 	switch {
 	case s.File == "":
 		return "an unknown line"
+	case s.Line <= 0 && s.Function != "":
+		return s.Function + " in " + name
 	case s.Line <= 0:
 		return name
 	}
