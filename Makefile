@@ -75,8 +75,8 @@ test-manual:
 GOFMT = "$$($(GO) env GOROOT)/bin/gofmt"
 
 lint:
-	$(GO) vet -tags "ctests,manual,$(OFI)" ./...
-	$(GOLANGCI_LINT) run --build-tags "ctests,manual,$(OFI)" ./...
+	$(GO) vet -tags "applications,ctests,manual,$(OFI)" ./...
+	$(GOLANGCI_LINT) run --build-tags "applications,ctests,manual,$(OFI)" ./...
 	cd tools/kernels && $(GO) vet ./... && $(GOLANGCI_LINT) run ./...
 	@unformatted=$$($(GOFMT) -l .) && test -z "$$unformatted" || { echo "run 'make format' for:" $$unformatted; exit 1; }
 
@@ -95,7 +95,7 @@ clean:
 	rm -rf "$(BUILD)" "$(DIST)" heat.png
 
 ifeq ($(and $(C_COMPILER),$(wildcard capi/capi.mk),$(shell uname -s)),Linux)
-include capi/capi.mk
+include capi/capi.mk test/applications/applications.mk
 build: capi
 install: install-capi
 else
