@@ -12,6 +12,7 @@ CAPI_GODEBUG := invalidptr=0,asyncpreemptoff=1,gcshrinkstackoff=1
 # Messages then have the names of C.
 CAPI_LANGUAGE := github.com/navette-mpi/navette/internal/base/fault.language=C
 
+include capi/fortran/fortran.mk
 include capi/abi/abi.mk
 include capi/audit/audit.mk
 

@@ -35,6 +35,8 @@ enum {
     NAVETTE_CALL_UNSUPPORTED = -7,
     /* A function of peruse.h, which words[0] picks. */
     NAVETTE_CALL_PERUSE = -10,
+    /* A service of capi/fortran/core.h, which words[0] picks. */
+    NAVETTE_CALL_FORTRAN = -20,
     /* The functions of mpi-ext.h count down from here. */
     NAVETTE_CALL_EXTENSIONS = -100,
     /* MPI_Pcontrol at one of the levels below, with the name of a region. */

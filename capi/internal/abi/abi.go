@@ -30,6 +30,7 @@ const (
 	CallUnsupported = -7
 	CallPeruse      = -10
 	CallPcontrol    = -11
+	CallFortran     = -20
 	CallExtensions  = -100
 	CallHandler     = -1
 )

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"runtime"
 	"sync"
 
 	"github.com/navette-mpi/navette/capi/internal/abi"
@@ -18,6 +19,8 @@ type keyval struct {
 	number int
 	values int
 	freed  bool
+	// fortranSize is that of the integers of its callbacks, or 0 if they are in C.
+	fortranSize int
 }
 
 var keyvals = struct {
@@ -27,14 +30,17 @@ var keyvals = struct {
 }{byNumber: map[int]*keyval{}, last: abi.PredefinedSlots}
 
 func createKeyval(kind attribute.Kind, onCopy, onDelete, state cmem.Address) (int, error) {
-	k := new(keyval)
+	return new(keyval).register(kind, onCopy, onDelete, state), nil
+}
+
+func (k *keyval) register(kind attribute.Kind, onCopy, onDelete, state cmem.Address) int {
 	k.Key = attribute.NewKey(kind, k.copier(onCopy, state), k.deleter(onDelete, state))
 	keyvals.Lock()
 	defer keyvals.Unlock()
 	keyvals.last++
 	k.number = keyvals.last
 	keyvals.byNumber[k.number] = k
-	return k.number, nil
+	return k.number
 }
 
 func (k *keyval) copier(function, state cmem.Address) attribute.CopyFunc {
@@ -43,11 +49,16 @@ func (k *keyval) copier(function, state cmem.Address) attribute.CopyFunc {
 	}
 	return func(owner, value any) (any, bool, error) {
 		if function != abi.MPI_COMM_DUP_FN {
-			copied, keep, code := program.C.CopyAttribute(uintptr(function), uintptr(owner.(abi.Handle)), k.number, uintptr(state), uintptr(value.(cmem.Address)))
+			in := valueIn(k.fortranSize > 0, value)
+			copied, keep, code := program.C.CopyAttribute(uintptr(function), uintptr(owner.(abi.Handle)), k.number, uintptr(state), uintptr(in))
 			if code != abi.MPI_SUCCESS || !keep {
 				return nil, false, errcode.FromCallback(code)
 			}
-			value = cmem.Address(copied)
+			if k.fortranSize > 0 {
+				value = newFortranValue(int64(copied), k.fortranSize)
+			} else if cmem.Address(copied) != in { // else an integer of Fortran's must live on
+				value = cmem.Address(copied)
+			}
 		}
 		k.count(+1)
 		return value, true, nil
@@ -57,10 +68,11 @@ func (k *keyval) copier(function, state cmem.Address) attribute.CopyFunc {
 func (k *keyval) deleter(function, state cmem.Address) attribute.DeleteFunc {
 	return func(owner, value any) error {
 		if function != abi.MPI_COMM_NULL_DELETE_FN {
-			if code := program.C.Call(uintptr(function), uintptr(owner.(abi.Handle)), uintptr(k.number), uintptr(value.(cmem.Address)), uintptr(state)); code != abi.MPI_SUCCESS {
+			if code := program.C.Call(uintptr(function), uintptr(owner.(abi.Handle)), uintptr(k.number), uintptr(valueIn(k.fortranSize > 0, value)), uintptr(state)); code != abi.MPI_SUCCESS {
 				return errcode.FromCallback(code)
 			}
 		}
+		runtime.KeepAlive(value)
 		k.count(-1)
 		return nil
 	}
@@ -101,13 +113,13 @@ func freeKeyval(kind attribute.Kind, number *int32) error {
 }
 
 // attributed is the part of an object that caches attributes. Their values are
-// addresses, and callbacks know their owner by its handle.
+// addresses or Fortran's integers, and callbacks know their owner by its handle.
 type attributed struct {
 	Handle     abi.Handle
 	attributes attribute.Set
 }
 
-func (a *attributed) setAttribute(kind attribute.Kind, number int, value cmem.Address) error {
+func (a *attributed) setAttribute(kind attribute.Kind, number int, value any) error {
 	k, err := findKeyval(kind, number)
 	if err != nil {
 		return err
@@ -126,7 +138,7 @@ func (a *attributed) getAttribute(kind attribute.Kind, number int, variable *cme
 	}
 	value, found := a.attributes.Get(k.Key)
 	if found {
-		*variable = value.(cmem.Address)
+		*variable = valueIn(false, value)
 	}
 	return found, nil
 }

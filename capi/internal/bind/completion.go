@@ -145,12 +145,12 @@ func (m completionMode) all(n int, array cmem.Handles, s Statuses) (done bool, e
 }
 
 // retirePlain is a quick conclude for the leading requests that have succeeded
-// and are neither persistent nor generalized. It returns their number.
+// and are neither persistent, generalized nor followed. It returns their number.
 func (b requestArray) retirePlain(s Statuses) (n int) {
 	requests.Lock()
 	for ; n < len(b); n++ {
 		slot := requests.Slot(b[n])
-		if slot == nil || slot.Object.start != nil || slot.Object.general != nil {
+		if slot == nil || slot.Object.start != nil || slot.Object.general != nil || slot.Object.follower != nil {
 			break
 		}
 		outcome, err := slot.Object.Result()

@@ -18,6 +18,7 @@ type request struct {
 	start      func(*engine.Request) error // set if persistent
 	general    *generalized
 	parts      *comm.Partitioned
+	follower   *follower
 }
 
 var requests = handle.Table[request]{Kind: handle.Request}
@@ -53,6 +54,7 @@ func (r *request) outcome(s Statuses) error {
 	if r.general != nil {
 		return r.general.query(s)
 	}
+	r.follower.tell(requestComplete)
 	return r.owner.withHandler(s.report(r.Result()))
 }
 
@@ -64,6 +66,7 @@ func (r *request) retire(variable *abi.Handle, s Statuses) error {
 		return err
 	}
 	general := r.general
+	r.follower.tell(requestEnded)
 	requests.Recycle(*variable)
 	*variable = abi.MPI_REQUEST_NULL
 	if general != nil {
@@ -120,6 +123,9 @@ func RequestFree(variable *abi.Handle) error {
 		*variable = abi.MPI_REQUEST_NULL
 		return r.general.abandon(h)
 	} else if r != nil {
+		if r.inactive { // an active one may still use the follower's memory
+			r.follower.tell(requestEnded)
+		}
 		self.Process.Abandon(&r.Request)
 	}
 	return requests.Free(variable)

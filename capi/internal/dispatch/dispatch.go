@@ -113,6 +113,8 @@ func dispatchOther(number int, f *cmem.Frame, caller uintptr) int {
 		return bind.Raise(name, 0, 0, errUnsupported, f)
 	case abi.CallPeruse:
 		return mpit.CallPeruse(f)
+	case abi.CallFortran:
+		return bind.CallFortran(f)
 	case abi.CallPcontrol:
 		pcontrol(f, caller)
 	}

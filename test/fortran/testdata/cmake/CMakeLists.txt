@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.18)
+project(hello Fortran)
+find_package(MPI 5.0 REQUIRED)
+if(NOT (MPI_Fortran_HAVE_F77_HEADER AND MPI_Fortran_HAVE_F90_MODULE AND MPI_Fortran_HAVE_F08_MODULE))
+  message(FATAL_ERROR "an interface was not found")
+endif()
+add_executable(hello hello.f90)
+target_link_libraries(hello MPI::MPI_Fortran)
