@@ -116,9 +116,6 @@ func (r *Rank) newAMRequest(m *ActiveMessage) (*Request, *amRequest) {
 	}
 	q := &amRequest{op: r.begin(request, external, &t), id: p.am.lastID, to: to, skip: m.Skip}
 	q.op.what = m.What
-	if p.am.pending == nil {
-		p.am.pending = map[uint32]*amRequest{}
-	}
 	p.am.pending[q.id] = q
 	return request, q
 }

@@ -38,9 +38,6 @@ func (r *Rank) Register(context Context, s Handler) {
 	p := r.process
 	p.lock()
 	defer p.unlock()
-	if p.am.handlers == nil {
-		p.am.handlers = map[handlerKey]*registration{}
-	}
 	p.am.handlers[handlerKey{context, r}] = &registration{handler: s}
 }
 
@@ -227,9 +224,6 @@ func (from *peer) deliverAM(header, body []byte) error {
 	}
 	switch h.Kind {
 	case wire.AMPart:
-		if p.am.partial == nil {
-			p.am.partial = map[*peer][]byte{}
-		}
 		p.am.partial[from] = append(p.am.partial[from], body...)
 		return nil
 	case wire.AMRequest:

@@ -53,9 +53,7 @@ func (p *Process) dequeue(op *operation) bool {
 		op.rank.probes.Remove(&op.entry)
 	case op.stage == queued:
 		op.rank.posted.Remove(&op.entry)
-		if p.observed() {
-			p.emit(PostedRemove, op, 0)
-		}
+		p.emit(PostedRemove, op, 0)
 	case op.stage == backlogged, op.id != 0 && op == op.peer.backlog.speculative:
 		op.peer.removeBacklogged(op)
 		op.peer.endBacklog()
@@ -72,9 +70,7 @@ func (p *Process) dequeue(op *operation) bool {
 func (r *Rank) discard(m *message) {
 	p := r.process
 	r.unexpected.Remove(&m.entry)
-	if p.observed() {
-		r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
-	}
+	r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
 	p.pool.unlist(m)
 	p.free.recycleMessage(m)
 }

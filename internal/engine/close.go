@@ -70,8 +70,7 @@ func (p *Process) Close() error {
 		p.failure = errFinalized
 		p.updateSlowPath()
 	}
-	p.failWaiting(func(*operation) error { return p.failure })
-	p.ulfm.Abort(everyRank, p.failure)
+	p.endAllWaits()
 	p.endLife()
 	for _, timer := range [...]interface{ Stop() bool }{p.ticker, p.watchdog} {
 		if timer != nil {
@@ -146,9 +145,6 @@ func (p *Process) handleBarrier(from *peer, kind wire.Kind) {
 	if kind == wire.BarrierOut {
 		p.closing.released = true
 	} else {
-		if p.closing.arrived == nil {
-			p.closing.arrived = map[*peer]bool{}
-		}
 		p.closing.arrived[from] = true
 	}
 	p.wakeCloser()
@@ -171,11 +167,7 @@ func (p *Process) drain() {
 // pause makes progress for a moment.
 func (p *Process) pause() {
 	w := &waiter{pending: 1}
-	p.config.Clock.AfterFunc(drainInterval, func() {
-		p.lock()
-		p.advance(w)
-		p.unlock()
-	})
+	p.config.Clock.AfterFunc(drainInterval, func() { p.advanceLocking(w) })
 	p.await(w)
 }
 

@@ -101,9 +101,6 @@ func (p *Process) noteDeath(e placement.Endpoint, cause error, certain bool) (ne
 		return news
 	}
 	d := &Death{Endpoint: e, cause: cause, certain: certain}
-	if p.dead == nil {
-		p.dead = map[placement.Endpoint]*Death{}
-	}
 	p.dead[e], p.deaths = d, append(p.deaths, d)
 	if !certain {
 		p.suspected++

@@ -179,6 +179,13 @@ func (p *Process) emitComplete(op *operation, s Status) {
 	p.dispatch(RequestComplete, e.Bytes)
 }
 
+// notice follows when a wait or test has found a request complete.
+func (p *Process) notice(request *Request) {
+	if p.observed() {
+		p.emitNotify(request)
+	}
+}
+
 // emitNotify changes a request that is complete. Nobody reads that yet, unless
 // they found it so while nothing was observed, which ended its session.
 func (p *Process) emitNotify(request *Request) {

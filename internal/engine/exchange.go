@@ -86,9 +86,7 @@ func (r *Rank) startBatch(w *waiter, recvs, sends []Transfer) {
 func (p *Process) batchResult(w *waiter) (first Status, err error) {
 	first = EmptyStatus
 	for i := range w.batch {
-		if p.observed() {
-			p.emitNotify(&w.batch[i])
-		}
+		p.notice(&w.batch[i])
 		s, failure := w.batch[i].Result()
 		if i == 0 {
 			first = s

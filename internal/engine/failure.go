@@ -76,8 +76,13 @@ func (p *Process) failAll(err error) {
 	}
 	p.failure = err
 	p.updateSlowPath()
-	p.failWaiting(func(*operation) error { return err })
-	p.ulfm.Abort(everyRank, err)
+	p.endAllWaits()
+}
+
+// endAllWaits follows the failure of the process.
+func (p *Process) endAllWaits() {
+	p.failWaiting(func(*operation) error { return p.failure })
+	p.ulfm.Abort(func(placement.Endpoint) bool { return true }, p.failure)
 	p.wakeCloser()
 }
 

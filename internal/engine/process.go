@@ -129,6 +129,8 @@ func Start(config Config) (*Process, error) {
 		pool:   newPool(config),
 		free:   freeLists{kept: keptRecords + count},
 	}
+	p.am = amState{handlers: map[handlerKey]*registration{}, pending: map[uint32]*amRequest{}, partial: map[*peer][]byte{}}
+	p.dead, p.refusals, p.closing.arrived = map[placement.Endpoint]*Death{}, map[int]hang.Refusal{}, map[*peer]bool{}
 	for i := range p.ranks {
 		p.ranks[i] = Rank{process: p, endpoint: p.first + placement.Endpoint(i)}
 	}

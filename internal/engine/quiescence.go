@@ -160,18 +160,3 @@ func (m *message) heldCredit() int {
 	}
 	return 0
 }
-
-// BeginExchanges is Begin for an operation that consists of exchanges in x, and
-// so needs nothing but messages to end.
-func (r *Rank) BeginExchanges(request *Request, what string, x *Exchange) {
-	r.process.lock()
-	op := r.begin(request, external, &Transfer{})
-	op.what, op.exchanges = what, x
-	if r.process.reporting {
-		op.trackFromCaller(0)
-	}
-	if r.process.audit != nil {
-		r.process.auditBegin(op)
-	}
-	r.process.unlock()
-}

@@ -109,8 +109,6 @@ func (c *agreeCall) Aborted(err error) { c.rank.process.complete(c.request.op, E
 
 func (c *agreeCall) Continue(error) { c.rank.Complete(c.request, EmptyStatus, c.conclude(c.decision)) }
 
-func everyRank(placement.Endpoint) bool { return true }
-
 // ulfmHost is a Process as package ulfm sees it.
 type ulfmHost struct{ *Process }
 

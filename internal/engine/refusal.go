@@ -21,9 +21,6 @@ func (r *Rank) Refused(id Context, sequence int, err error) {
 	refusal.Left = errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 	p.lock()
 	defer p.unlock()
-	if p.refusals == nil {
-		p.refusals = map[int]hang.Refusal{}
-	}
 	p.refusals[rank] = refusal
 }
 

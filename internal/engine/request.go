@@ -197,15 +197,23 @@ func (p *Process) NewRequest() *Request {
 
 // Begin puts request in flight for an operation of a higher layer, which must
 // end it with Complete. Reports call the operation what.
-func (r *Rank) Begin(request *Request, what string) {
-	r.process.lock()
+func (r *Rank) Begin(request *Request, what string) { r.BeginExchanges(request, what, nil) }
+
+// BeginExchanges is Begin for an operation that consists of exchanges in x, and
+// so needs nothing but messages to end.
+func (r *Rank) BeginExchanges(request *Request, what string, x *Exchange) {
+	p := r.process
+	p.lock()
 	op := r.begin(request, external, &Transfer{})
-	op.what, op.task = what, true
-	r.process.tasks++
-	if r.process.reporting {
+	if op.what, op.exchanges, op.task = what, x, x == nil; p.reporting {
 		op.trackFromCaller(0)
 	}
-	r.process.unlock()
+	if op.task {
+		p.tasks++
+	} else if p.audit != nil {
+		p.auditBegin(op)
+	}
+	p.unlock()
 }
 
 // Complete ends an operation started with Begin.

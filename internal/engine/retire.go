@@ -133,9 +133,7 @@ func (r *Rank) Retire(c Context) {
 // drop frees a message that is in no queue, and that nothing can receive.
 func (r *Rank) drop(m *message) {
 	p := r.process
-	if p.observed() {
-		r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
-	}
+	r.emitMessage(UnexpectedRemove, m.entry.Key, m.size)
 	switch m.form {
 	case credited, pooled:
 		p.release(m)

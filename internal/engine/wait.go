@@ -41,9 +41,7 @@ func (p *Process) waitFor(request *Request) {
 		p.await(w)
 		p.recycleWaiter(w)
 	}
-	if p.observed() {
-		p.emitNotify(request)
-	}
+	p.notice(request)
 }
 
 // WaitAny returns the index of a complete request, waiting for one if need be.
@@ -80,11 +78,7 @@ func (p *Process) awaitContext(ctx context.Context, w *waiter) {
 	}
 	// The callback may still run after the wait, so w is not recycled.
 	w.bounded = true
-	stop := context.AfterFunc(ctx, func() {
-		p.lock()
-		p.advance(w)
-		p.unlock()
-	})
+	stop := context.AfterFunc(ctx, func() { p.advanceLocking(w) })
 	p.await(w)
 	stop()
 	w.unwatchAll()
@@ -97,9 +91,7 @@ func (p *Process) firstComplete(n int, at Requests) (index int, active bool) {
 			continue
 		}
 		if request.op == nil {
-			if p.observed() {
-				p.emitNotify(request)
-			}
+			p.notice(request)
 			return i, true
 		}
 		if p.stalled(request.op) {
@@ -122,9 +114,7 @@ func (p *Process) WaitContext(ctx context.Context, request *Request) error {
 		request.op.abandonWait()
 		return err
 	}
-	if p.observed() { // it has ended meanwhile
-		p.emitNotify(request)
-	}
+	p.notice(request) // it has ended meanwhile
 	return nil
 }
 
@@ -170,9 +160,7 @@ func (p *Process) testSome(n int, at Requests, indices []int, some bool) (_ []in
 	for i := 0; i < n && (some || found == 0); i++ {
 		request := at(i)
 		if active = active || request != nil; request != nil && (request.op == nil || p.stalled(request.op)) {
-			if p.observed() {
-				p.emitNotify(request)
-			}
+			p.notice(request)
 			indices = append(indices, i)
 			found++
 		}

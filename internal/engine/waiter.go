@@ -97,6 +97,8 @@ func (p *Process) advance(w *waiter) {
 	}
 }
 
+func (p *Process) advanceLocking(w *waiter) { p.Exclusively(func() { p.advance(w) }) }
+
 func (p *Process) wake(w *waiter) {
 	w.unlist()
 	w.parked, p.woke = false, true
@@ -128,9 +130,7 @@ func (p *Process) finish(w *waiter) (Status, error) {
 		w.watch(&w.own)
 		p.await(w)
 	}
-	if p.observed() {
-		p.emitNotify(&w.own)
-	}
+	p.notice(&w.own)
 	s, err := w.own.Result()
 	p.recycleWaiter(w)
 	return s, err
