@@ -23,10 +23,11 @@ func TestNoChoiceGivesAWrongResultEvenIfForced(t *testing.T) {
 		all := forcedBy(must(settings.Parse(forcing)))
 		eachSituation(func(s Situation) {
 			chosen, asked := all.choose(f, s), all[f]
-			if chosen.reorders && s.Ordered || chosen.flat && s.nested {
+			unfit := func(a *algorithm) bool { return a.reorders && s.Ordered || a.flat && s.nested }
+			if unfit(chosen) {
 				t.Fatalf("%s is chosen in %+v", chosen.name, s)
 			}
-			if chosen != asked && !(asked.reorders && s.Ordered) && !(asked.flat && s.nested) {
+			if chosen != asked && !unfit(asked) {
 				t.Fatalf("%s is chosen in %+v, where %s would do", chosen.name, s, asked.name)
 			}
 		})
