@@ -101,7 +101,8 @@ func TestTheFormIsTheSameOnEveryMachine(t *testing.T) {
 		D bool
 	}
 	got, err := Append(nil, record{-2, []uint16{0x102}, 1, true})
-	want := "\xc7\x01V^\x82\xd9@d\x9c\xb4\x0ccodec.record\x00" + "\xfe\xff\xff\xff\xff\xff\xff\xff" + "\x01\x01" + "\x00\x00\x80\x3f\x00\x00\x00\x00" + "\x01" + "\x02\x01"
+	// The eight bytes before the name are a digest of the type, and so of this package's import path.
+	want := "\xc7\x01g\x9a9P\x8e3rE\x0ccodec.record\x00" + "\xfe\xff\xff\xff\xff\xff\xff\xff" + "\x01\x01" + "\x00\x00\x80\x3f\x00\x00\x00\x00" + "\x01" + "\x02\x01"
 	if string(got) != want || err != nil {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
