@@ -38,7 +38,7 @@ func (r *run) activity() monitor.Activity {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if ranks < len(r.live) { // one has replaced its labels, so its helpers cannot be told from other tests'
-		return max(activity, monitor.Helped)
+		return max(activity, monitor.Uncertain)
 	}
 	return activity
 }

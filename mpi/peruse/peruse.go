@@ -144,12 +144,12 @@ func (h *Handle) adapt(callback Callback) core.Callback {
 	}
 	own, _ := comm.Unwrap(h.comm)
 	s := new(Spec)
-	return func(e *engine.Event, on *core.Station) {
+	return func(e *engine.Event, on *core.Subject) {
 		if s.Comm = h.comm; on.Comm != own {
-			if on.Face == nil {
-				on.Face = comm.Wrap(on.Comm)
+			if on.Public == nil {
+				on.Public = comm.Wrap(on.Comm)
 			}
-			s.Comm = on.Face.(*mpi.Comm)
+			s.Comm = on.Public.(*mpi.Comm)
 		}
 		s.Event, s.ID, s.Send, s.Peer, s.Tag, s.Bytes = Event(e.Kind), e.ID, e.Send, e.Source, e.Tag, e.Bytes
 		if e.Send {

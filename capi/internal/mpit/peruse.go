@@ -219,9 +219,9 @@ func (h *peruseHandle) adapt(callback *peruseCallback) peruse.Callback {
 	if callback.function == 0 {
 		return nil
 	}
-	return func(e *engine.Event, on *peruse.Station) {
+	return func(e *engine.Event, on *peruse.Subject) {
 		s := program.PeruseSpec{
-			ID: e.ID, Comm: uintptr(handleOfStation(on)), Buffer: uintptr(e.Buffer.Base), Count: cmem.Narrow(e.Bytes), Datatype: uintptr(abi.MPI_PACKED),
+			ID: e.ID, Comm: uintptr(handleOfSubject(on)), Buffer: uintptr(e.Buffer.Base), Count: cmem.Narrow(e.Bytes), Datatype: uintptr(abi.MPI_PACKED),
 			Peer: int32(peruse.Peer(on.Comm, e)), Tag: int32(e.Tag), Operation: cmem.Flag(!e.Send),
 		}
 		if e.Buffer.Type != nil && e.Kind != engine.TransferContinue {
@@ -233,16 +233,16 @@ func (h *peruseHandle) adapt(callback *peruseCallback) peruse.Callback {
 	}
 }
 
-// handleOfStation gives the null handle until the call that duplicates a communicator has returned.
-func handleOfStation(on *peruse.Station) abi.Handle {
-	if on.Face == nil {
+// handleOfSubject gives the null handle until the call that duplicates a communicator has returned.
+func handleOfSubject(on *peruse.Subject) abi.Handle {
+	if on.Public == nil {
 		h := bind.Comms.Search(func(c *bind.Comm) bool { return c.Comm == on.Comm })
 		if h == 0 {
 			return abi.MPI_COMM_NULL
 		}
-		on.Face = h
+		on.Public = h
 	}
-	return on.Face.(abi.Handle)
+	return on.Public.(abi.Handle)
 }
 
 // recentTypes spares searches. The engine's lock guards it.

@@ -17,5 +17,5 @@ func threadActivity() monitor.Activity {
 	if stat, _ := os.ReadFile("/proc/self/stat"); bytes.Contains(stat, []byte(") R ")) { // the main thread runs
 		return monitor.Busy
 	}
-	return monitor.Helped
+	return monitor.Uncertain
 }

@@ -29,16 +29,18 @@ type Job struct {
 
 // Join joins the job that the environment describes, or starts one of a single rank.
 // A process that has joined others and then cannot start fails the job, since they wait for it.
-func Join(getenv func(string) string) (*Job, error) { return JoinAs(Face{Clock: clock.Real{}}, getenv) }
+func Join(getenv func(string) string) (*Job, error) {
+	return JoinAs(Binding{Clock: clock.Real{}}, getenv)
+}
 
-// A Face is what a language's interface asks of its engine: see engine.Config.
-type Face struct {
+// A Binding is what a language's interface asks of its engine: see engine.Config.
+type Binding struct {
 	Clock       clock.Clock
 	PromptSends bool
 }
 
-// JoinAs is Join for a face other than Go's.
-func JoinAs(face Face, getenv func(string) string) (*Job, error) {
+// JoinAs is Join for a binding other than Go's.
+func JoinAs(binding Binding, getenv func(string) string) (*Job, error) {
 	session, err := bootstrap.Join(getenv)
 	if err != nil {
 		return nil, err
@@ -52,7 +54,7 @@ func JoinAs(face Face, getenv func(string) string) (*Job, error) {
 	}
 	reserveDescriptors(m.Map, m.Self)
 	networks := acrossSites(networksFor(values), m.Relay, m.Map.BlockOf(m.Self).Site)
-	config := engine.Config{Self: m.Self, Map: m.Map, Settings: values, Clock: face.Clock, PromptSends: face.PromptSends, Abort: j.abort}
+	config := engine.Config{Self: m.Self, Map: m.Map, Settings: values, Clock: binding.Clock, PromptSends: binding.PromptSends, Abort: j.abort}
 	if err := applyModel(&config, getenv(machine.Variable)); err != nil {
 		return nil, err
 	}

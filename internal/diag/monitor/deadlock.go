@@ -68,7 +68,7 @@ func (m *Monitor) quiescentFor() time.Duration {
 // investigate reports a quiescent job, unless it has been warned of, and returns the warnings so far.
 func (m *Monitor) investigate(still time.Duration, warnings []string) []string {
 	a := m.ask(0, askDeadlock)
-	if !a.Moving && a.Activity == Helped { // perhaps only for a moment, as by the deadline of a connection that is being made
+	if !a.Moving && a.Activity == Uncertain { // perhaps only for a moment, as by the deadline of a connection that is being made
 		time.Sleep(min(still, recheckDelay))
 		a = m.ask(0, askDeadlock)
 	}

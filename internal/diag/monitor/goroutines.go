@@ -16,7 +16,7 @@ import (
 func Goroutines(key, value string) (activity Activity, ranks int) {
 	activity = settle(func() Activity {
 		if activity, ranks = stacks(key, value); activity == Blocked && timerPending() {
-			return Helped
+			return Uncertain
 		}
 		return activity
 	})
@@ -64,7 +64,7 @@ func stacks(key, value string) (activity Activity, ranks int) {
 	case rankOutside && running:
 		return Busy, ranks
 	case helpers:
-		return Helped, ranks
+		return Uncertain, ranks
 	}
 	return Blocked, ranks
 }

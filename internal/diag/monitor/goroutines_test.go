@@ -14,7 +14,7 @@ func TestAContextThatASignalEndsMayHelp(t *testing.T) {
 	stop()
 	pprof.Do(t.Context(), pprof.Labels("test", "signal"), func(ctx context.Context) { _, stop = signal.NotifyContext(ctx, os.Interrupt) })
 	defer stop()
-	if activity, _ := stacks("test", "signal"); activity != Helped {
+	if activity, _ := stacks("test", "signal"); activity != Uncertain {
 		t.Errorf("the activity is %v", activity)
 	}
 }
@@ -28,11 +28,11 @@ func TestASampleDuringWhichATimerFiresIsRepeated(t *testing.T) {
 	samples := 0
 	if got := settle(func() Activity {
 		if samples++; samples > 2 {
-			return Helped
+			return Uncertain
 		}
 		fire()
 		return Blocked
-	}); got != Helped {
+	}); got != Uncertain {
 		t.Errorf("got %v after %d samples", got, samples)
 	}
 	if got := settle(func() Activity { fire(); return Blocked }); got != Blocked {

@@ -22,9 +22,9 @@ type Activity uint8
 
 // The activities, from the least.
 const (
-	Blocked Activity = iota // every thread that may call MPI waits in it
-	Helped                  // some other thread, or a timer, may yet call MPI
-	Busy                    // a rank computes or sleeps, while another of its threads waits
+	Blocked   Activity = iota // every thread that may call MPI waits in it
+	Uncertain                 // some other thread, or a timer, may yet call MPI
+	Busy                      // a rank computes or sleeps, while another of its threads waits
 )
 
 // Config is what a monitor needs of its program. Only the first live process warns or ends.

@@ -63,7 +63,7 @@ func TestOnlyACertainDeadlockEndsTheJob(t *testing.T) {
 	}{
 		{"end", monitor.Blocked, "end: deadlock: "},
 		{"report", monitor.Blocked, "warn: deadlock: "},
-		{"end", monitor.Helped, "warn: possible deadlock: "},
+		{"end", monitor.Uncertain, "warn: possible deadlock: "},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			_, reports := stuckRing(t, c.setting, c.last)

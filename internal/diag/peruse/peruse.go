@@ -14,7 +14,7 @@ import (
 )
 
 // A Callback gets an event, and the communicator on which it happened.
-type Callback func(e *engine.Event, on *Station)
+type Callback func(e *engine.Event, on *Subject)
 
 // A Handle is one callback for one kind of event on one communicator, and on
 // the duplicates that it has spread to.
@@ -22,15 +22,15 @@ type Handle struct {
 	dispatcher *dispatcher
 	kind       engine.EventKind
 	callback   Callback
-	stations   []*Station
+	subjects   []*Subject
 
 	active, propagates, released bool
 }
 
-// A Station holds the handles of a communicator.
-type Station struct {
-	Comm *comm.Comm
-	Face any // what stands for Comm in callbacks; they may set it
+// A Subject is a communicator that is observed, with its handles.
+type Subject struct {
+	Comm   *comm.Comm
+	Public any // what stands for Comm in callbacks; they may set it
 
 	dispatcher *dispatcher
 	place      place
@@ -51,7 +51,7 @@ func Peer(c *comm.Comm, e *engine.Event) int {
 }
 
 // Destination is Peer for a send. All its events ask for the same.
-func (s *Station) Destination(e *engine.Event) int {
+func (s *Subject) Destination(e *engine.Event) int {
 	if e.ID != s.send {
 		s.send, s.destination = e.ID, Peer(s.Comm, e)
 	}
@@ -66,24 +66,24 @@ type place struct {
 // A dispatcher is the observer of a process.
 type dispatcher struct {
 	process  *engine.Process
-	stations map[place]*Station
+	subjects map[place]*Subject
 	active   [engine.EventKinds]int // handles
 
 	latest  place // spares the map
-	station *Station
+	subject *Subject
 }
 
 func dispatcherOf(p *engine.Process) *dispatcher {
 	type key struct{}
-	return p.Shared(key{}, func() any { return &dispatcher{process: p, stations: map[place]*Station{}} }).(*dispatcher)
+	return p.Shared(key{}, func() any { return &dispatcher{process: p, subjects: map[place]*Subject{}} }).(*dispatcher)
 }
 
 func (d *dispatcher) Observe(e *engine.Event) {
 	if e.Rank != d.latest.rank || e.Context != d.latest.context {
 		d.latest = place{e.Rank, e.Context}
-		d.station = d.stations[d.latest]
+		d.subject = d.subjects[d.latest]
 	}
-	if s := d.station; s != nil {
+	if s := d.subject; s != nil {
 		for _, h := range s.handles[e.Kind] {
 			if h.active {
 				h.callback(e, s)
@@ -92,16 +92,16 @@ func (d *dispatcher) Observe(e *engine.Event) {
 	}
 }
 
-func (d *dispatcher) stationOf(c *comm.Comm) (*Station, error) {
+func (d *dispatcher) subjectOf(c *comm.Comm) (*Subject, error) {
 	at := place{c.Engine(), c.Context()}
-	if d.stations[at] == nil {
-		s := &Station{Comm: c, dispatcher: d, place: at}
+	if d.subjects[at] == nil {
+		s := &Subject{Comm: c, dispatcher: d, place: at}
 		if err := c.Follow((*follower)(s)); err != nil {
 			return nil, err
 		}
-		d.stations[at], d.latest = s, place{}
+		d.subjects[at], d.latest = s, place{}
 	}
-	return d.stations[at], nil
+	return d.subjects[at], nil
 }
 
 func (d *dispatcher) count(kind engine.EventKind, change int) {
@@ -116,16 +116,16 @@ func (d *dispatcher) count(kind engine.EventKind, change int) {
 }
 
 func (h *Handle) join(c *comm.Comm) error {
-	s, err := h.dispatcher.stationOf(c)
+	s, err := h.dispatcher.subjectOf(c)
 	if err == nil {
 		s.handles[h.kind] = append(slices.Clip(s.handles[h.kind]), h)
-		h.stations = append(h.stations, s)
+		h.subjects = append(h.subjects, s)
 	}
 	return err
 }
 
-// follower is a Station as its communicator sees it.
-type follower Station
+// follower is a Subject as its communicator sees it.
+type follower Subject
 
 func (s *follower) Duplicated(twin *comm.Comm) {
 	s.dispatcher.process.Exclusively(func() {
@@ -142,11 +142,11 @@ func (s *follower) Duplicated(twin *comm.Comm) {
 func (s *follower) Freed() {
 	s.dispatcher.process.Exclusively(func() {
 		s.freed, s.dispatcher.latest = true, place{}
-		delete(s.dispatcher.stations, s.place)
+		delete(s.dispatcher.subjects, s.place)
 		for _, handles := range s.handles {
 			for _, h := range handles {
 				// The first stays, for its Comm.
-				h.stations = append(h.stations[:1], slices.DeleteFunc(h.stations[1:], func(s *Station) bool { return s.freed })...)
+				h.subjects = append(h.subjects[:1], slices.DeleteFunc(h.subjects[1:], func(s *Subject) bool { return s.freed })...)
 			}
 		}
 	})
@@ -205,7 +205,7 @@ func (h *Handle) setActive(active bool) {
 // SetActive starts or stops the callbacks. Repeating it does nothing.
 func (h *Handle) SetActive(active bool) error {
 	return h.change(func() error {
-		if active && len(h.stations) == 1 && h.stations[0].freed {
+		if active && len(h.subjects) == 1 && h.subjects[0].freed {
 			return ErrFreed
 		}
 		h.setActive(active)
@@ -240,10 +240,10 @@ func (h *Handle) Propagate(on bool) error {
 func (h *Handle) Release() error {
 	return h.change(func() error {
 		h.setActive(false)
-		for _, s := range h.stations {
+		for _, s := range h.subjects {
 			s.handles[h.kind] = slices.DeleteFunc(slices.Clone(s.handles[h.kind]), func(other *Handle) bool { return other == h })
 		}
-		h.released, h.stations, h.callback = true, nil, nil
+		h.released, h.subjects, h.callback = true, nil, nil
 		return nil
 	})
 }
