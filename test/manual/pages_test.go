@@ -19,7 +19,7 @@ type block struct {
 	text     string
 }
 
-var fileHeader = regexp.MustCompile(`^(?://|#) (hosts|[\w/-]+\.\w+)\n`)
+var fileHeader = regexp.MustCompile(`^(?://|#|!) (hosts|[\w/-]+\.\w+)\n`)
 
 // file returns the name that the block's first line gives it, or "".
 func (b block) file() string {
