@@ -32,6 +32,6 @@ install-capi: capi install-abis
 	install -m 755 $(CAPI_LIB)/navette/libnavette-core.so "$(DESTDIR)$(PREFIX)/lib/navette"
 	ln -sf libmpi_abi.so.1 "$(DESTDIR)$(PREFIX)/lib/libmpi_abi.so"
 
-# Needs a C++ compiler, CMake, pkg-config, Python, gdb, Valgrind, MPICH 5 and Open MPI 5: see docs/programming/c-and-python.md.
+# Needs a C++ compiler, CMake, pkg-config, Python, gdb, Valgrind, MPICH 5 and Open MPI 5: see docs/internals/testing.md.
 test-capi:
 	$(GO) test -count=1 -tags ctests ./capi/internal/abitest ./test/capi ./test/takeover

@@ -28,7 +28,7 @@ var exceptions = map[string][]exception{
 		{text: "make install", notRun: "these tests begin with it"},
 	},
 	"architecture": {
-		{text: "C or Python program", notRun: "a diagram"},
+		{text: "Fortran or Python program", notRun: "a diagram"},
 		{text: "mpi/send.go", notRun: "a diagram"},
 	},
 	"bench": {

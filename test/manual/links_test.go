@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -47,6 +48,33 @@ func TestTheReadmeAndTheIndexListEveryPage(t *testing.T) {
 		for _, p := range readMatching(t, "docs/*/*.md") {
 			if !strings.Contains(list.prose, "("+strings.TrimPrefix(p.path, path.Dir(list.path)+"/")+")") {
 				t.Errorf("%s does not link to %s", list.path, p.path)
+			}
+		}
+	}
+}
+
+var sourceFile = regexp.MustCompile(`[\w/]+\.(?:go|[chsS]|mk|txt)\b`)
+
+// The pages name a file by the end of its path.
+func TestTheFilesThatInternalsNameExist(t *testing.T) {
+	var files []string
+	err := fs.WalkDir(os.DirFS(repository), ".", func(name string, entry fs.DirEntry, err error) error {
+		if files = append(files, "/"+name); name == ".git" && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range readMatching(t, "CONTRIBUTING.md", "docs/internals/*.md") {
+		text := p.prose
+		for _, b := range p.blocks {
+			text += b.text
+		}
+		for _, name := range sourceFile.FindAllString(text, -1) {
+			if !slices.ContainsFunc(files, func(file string) bool { return strings.HasSuffix(file, "/"+name) }) {
+				t.Errorf("%s names %s, which does not exist", p.path, name)
 			}
 		}
 	}
