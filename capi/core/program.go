@@ -23,6 +23,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/program"
 )
 
@@ -45,15 +46,9 @@ func (cProgram) Release(memory uintptr) { C.release(C.uintptr_t(memory)) }
 func (cProgram) FlushStreams() { C.flush_streams() }
 
 func (p cProgram) Joined(rank int, serial, survives bool) {
-	if survives {
-		atomic.StoreInt32((*int32)(&p.state.survives), 1)
-	}
+	atomic.StoreInt32((*int32)(&p.state.survives), cmem.Flag(survives))
 	atomic.StoreInt32((*int32)(&p.state.joined_as), int32(rank+1))
-	if serial {
-		atomic.StoreInt32((*int32)(&p.state.serial), 1)
-	} else {
-		atomic.StoreInt32((*int32)(&p.state.serial), 0)
-	}
+	atomic.StoreInt32((*int32)(&p.state.serial), cmem.Flag(serial))
 }
 
 func (p cProgram) PublishQuery(number int) { p.state.queries[number-C.NAVETTE_CALL_EXTENSIONS] = true }

@@ -39,7 +39,7 @@ func ReadEnvelope(s *comm.Side, f *cmem.Frame, word int) (err error) {
 	return err
 }
 
-// RawBufferAt returns three arguments as a span.
+// RawBufferAt returns three arguments as a RawBuffer.
 func RawBufferAt(f *cmem.Frame, word int) RawBuffer {
 	return RawBuffer{f.Address(word), f.Int(word + 1), f.Handle(word + 2)}
 }
@@ -53,7 +53,7 @@ type RawBuffer struct {
 
 var errInPlace = fault.New(fault.Buffer, "MPI_IN_PLACE is not allowed for this buffer")
 
-// untyped judges a span whose handle names no datatype. Programs written for
+// untyped judges a buffer whose handle names no datatype. Programs written for
 // MPICH pass the null handle when there are no elements.
 func (s RawBuffer) untyped() error {
 	if s.Count == 0 && s.Datatype == abi.MPI_DATATYPE_NULL {

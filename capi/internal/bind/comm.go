@@ -6,6 +6,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/handle"
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/capi/internal/self"
+	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
@@ -42,7 +43,7 @@ func (handler *Errhandler) newComm(s *Session, inner *comm.Comm, err error) (abi
 	return h, nil
 }
 
-// child is adopt for a communicator made from c, whose error handler it inherits.
+// child is newComm for a communicator made from c, whose error handler it inherits.
 func (c *Comm) child(inner *comm.Comm, err error) (abi.Handle, error) {
 	return c.onError.Load().newComm(c.session, inner, err)
 }
@@ -152,10 +153,7 @@ func CommCreateGroup(c *Comm, g *Group, tag int) (abi.Handle, error) {
 	return c.child(c.CreateGroup(g.forComm(), tag))
 }
 
-func CommCreateFromGroup(g *Group, tag string, in Hints, handler *Errhandler) (abi.Handle, error) {
-	if err := self.Running(); err != nil {
-		return 0, err
-	}
+func CommCreateFromGroup(_ *engine.Rank, g *Group, tag string, in Hints, handler *Errhandler) (abi.Handle, error) {
 	made, err := self.Comm.CreateFromGroup(g.forComm(), tag, in)
 	return handler.newComm(g.session, made, err)
 }
@@ -172,11 +170,8 @@ func IntercommCreate(c *Comm, leader int, peer abi.Handle, remoteLeader, tag int
 	return c.child(c.CreateIntercomm(leader, bridge, remoteLeader, tag))
 }
 
-func IntercommCreateFromGroups(local *Group, leader int, remote *Group, remoteLeader int,
+func IntercommCreateFromGroups(_ *engine.Rank, local *Group, leader int, remote *Group, remoteLeader int,
 	tag string, in Hints, handler *Errhandler) (abi.Handle, error) {
-	if err := self.Running(); err != nil {
-		return 0, err
-	}
 	made, err := self.Comm.CreateIntercommFromGroups(local.Group, leader, remote.Group, remoteLeader, tag, in)
 	return handler.newComm(local.session, made, err)
 }

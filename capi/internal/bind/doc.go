@@ -21,5 +21,7 @@
 //	*comm.Side                 a checked buffer, a rank and a tag
 //	*Target                    a rank, a displacement, a count and a datatype
 //	*Side, *SideV, *SideW      one side of a collective, checked if it is significant
+//	*mpiio.Access              the kind of a read or write, and its offset if it has one
+//	*engine.Rank               no argument: the own rank, once MPI_Init or a session is in force
 //	Large, Form                which twin or form was called
 package bind

@@ -10,6 +10,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/object/dynamic"
 )
@@ -19,11 +20,11 @@ var parentHandle = sync.OnceValue(func() abi.Handle {
 	return h
 })
 
-func CommGetParent() (abi.Handle, error) {
-	if err := self.Running(); err != nil || dynamic.Parent(self.Rank) == nil { // as it is again after a disconnect
-		return 0, err
+func CommGetParent(own *engine.Rank) abi.Handle {
+	if dynamic.Parent(own) == nil { // as it is again after a disconnect
+		return abi.MPI_COMM_NULL
 	}
-	return parentHandle(), nil
+	return parentHandle()
 }
 
 // commandOf reads arguments that count only at the root, and so are taken unchecked.
@@ -118,20 +119,14 @@ func CommSpawnMultiple(count int, paths, argvs cmem.Address, ranks cmem.Integers
 	})
 }
 
-func OpenPort(_ Hints, room cmem.Text) error {
-	if err := self.Running(); err != nil {
-		return err
-	}
-	name, err := dynamic.OpenPort(self.Rank)
+func OpenPort(own *engine.Rank, _ Hints, room cmem.Text) error {
+	name, err := dynamic.OpenPort(own)
 	room.Set(name, abi.MPI_MAX_PORT_NAME)
 	return err
 }
 
-func ClosePort(name string) error {
-	if err := self.Running(); err != nil {
-		return err
-	}
-	return dynamic.ClosePort(self.Rank, name)
+func ClosePort(own *engine.Rank, name string) error {
+	return dynamic.ClosePort(own, name)
 }
 
 func CommAccept(port cmem.Address, in abi.Handle, root int, c *Comm) (abi.Handle, error) {
@@ -180,25 +175,16 @@ func CommDisconnect(variable *abi.Handle) error {
 	return err
 }
 
-func PublishName(service string, _ Hints, port string) error {
-	if err := self.Running(); err != nil {
-		return err
-	}
-	return dynamic.Publish(self.Rank, service, port)
+func PublishName(own *engine.Rank, service string, _ Hints, port string) error {
+	return dynamic.Publish(own, service, port)
 }
 
-func UnpublishName(service string, _ Hints, port string) error {
-	if err := self.Running(); err != nil {
-		return err
-	}
-	return dynamic.Unpublish(self.Rank, service, port)
+func UnpublishName(own *engine.Rank, service string, _ Hints, port string) error {
+	return dynamic.Unpublish(own, service, port)
 }
 
-func LookupName(service string, _ Hints, room cmem.Text) error {
-	if err := self.Running(); err != nil {
-		return err
-	}
-	port, err := dynamic.Lookup(self.Rank, service)
+func LookupName(own *engine.Rank, service string, _ Hints, room cmem.Text) error {
+	port, err := dynamic.Lookup(own, service)
 	if err == nil {
 		room.Set(port, abi.MPI_MAX_PORT_NAME)
 	}

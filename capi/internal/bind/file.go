@@ -108,7 +108,7 @@ func FileGetByteOffset(f *File, index int) (int, error) {
 func FileGetPosition(f *File) (int, error)       { return f.Position() }
 func FileGetPositionShared(f *File) (int, error) { return f.SharedPosition() }
 
-// whenceOf turns a bad value into one that package file refuses.
+// whenceOf turns a bad value into one that package mpiio refuses.
 func whenceOf(whence int) mpiio.Whence {
 	switch whence {
 	case abi.MPI_SEEK_SET:
@@ -162,4 +162,31 @@ func FileGetErrhandler(h abi.Handle) (abi.Handle, error) {
 func FileCallErrhandler(h abi.Handle, code int) error {
 	_, err := handlerOwner(h)
 	return cmp.Or(err, errcode.Given(code, errRaisedByProgram))
+}
+
+// The functions that read and write differ in an mpiio.Access, which the generator makes
+// from their names and offsets. So these four implement them all.
+
+// withBuffer leaves a bad buffer to package mpiio, which tells the other ranks of a collective.
+func withBuffer(a *mpiio.Access, data RawBuffer) *mpiio.Access {
+	a.Buffer, a.Refusal = data.Buffer()
+	return a
+}
+
+func FileAccess(f *File, a *mpiio.Access, data RawBuffer, s Statuses) error {
+	return s.report(f.Do(withBuffer(a, data)))
+}
+
+func FileIaccess(f *File, a *mpiio.Access, data RawBuffer) (abi.Handle, error) {
+	h, r := f.newRequest()
+	r.collective = a.Kind&mpiio.All != 0
+	return issued(h, f.Start(&r.Request, withBuffer(a, data)))
+}
+
+func FileAccessBegin(f *File, a *mpiio.Access, data RawBuffer) error {
+	return f.Begin(withBuffer(a, data))
+}
+
+func FileAccessEnd(f *File, a *mpiio.Access, _ cmem.Address, s Statuses) error {
+	return s.report(f.End(a.Kind))
 }

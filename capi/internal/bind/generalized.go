@@ -25,13 +25,10 @@ const (
 	abandoned             // by MPI_Request_free
 )
 
-func GrequestStart(onQuery, onFree, onCancel, state cmem.Address) (abi.Handle, error) {
-	if err := self.Running(); err != nil {
-		return 0, err
-	}
+func GrequestStart(own *engine.Rank, onQuery, onFree, onCancel, state cmem.Address) (abi.Handle, error) {
 	h, r := noOwner.newRequest()
 	r.general = &generalized{onQuery: onQuery, onFree: onFree, onCancel: onCancel, state: state}
-	self.Rank.Begin(&r.Request, "a generalized request")
+	own.Begin(&r.Request, "a generalized request")
 	return h, nil
 }
 

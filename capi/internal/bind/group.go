@@ -8,6 +8,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/handle"
 	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/engine"
 )
 
 type Group struct {
@@ -70,10 +71,7 @@ func GroupFree(variable *abi.Handle) error {
 
 func GroupSize(g *Group) int { return g.Size() }
 
-func GroupRank(g *Group) (int, error) {
-	if err := self.Running(); err != nil {
-		return 0, err
-	}
+func GroupRank(_ *engine.Rank, g *Group) (int, error) {
 	return self.Comm.Group().Translate(0, g.Group)
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/data/datatype"
-	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
@@ -116,28 +115,10 @@ func (r *runState) start() {
 	for n := int(r.Noted.Load()); r.started < n; r.started++ {
 		noted, request := &r.Operations[r.started], r.requests[r.started]
 		request.owner = &r.on.owner
-		if !r.startPlain(noted, &request.Request) {
-			r.startOther(noted, &request.Request)
+		from := comm.Side{Peer: int(noted.Peer), Tag: int(noted.Tag)}
+		from.Buffer = datatype.Buffer{Base: noted.Buffer.Pointer(), Count: int(noted.Count), Type: r.element}
+		if err := r.on.StartRecv(&request.Request, &from); err != nil {
+			request.Resolve(engine.EmptyStatus, err)
 		}
-	}
-}
-
-func (r *runState) buffer(noted *program.NotedOperation) datatype.Buffer {
-	return datatype.Buffer{Base: noted.Buffer.Pointer(), Count: int(noted.Count), Type: r.element}
-}
-
-func (r *runState) startPlain(noted *program.NotedOperation, request *engine.Request) bool {
-	data, plain := r.buffer(noted).Bytes()
-	if !plain {
-		return false
-	}
-	started, _ := r.on.StartRecvPlain(request, data, int(noted.Peer), int(noted.Tag), signature.Any)
-	return started != nil
-}
-
-func (r *runState) startOther(noted *program.NotedOperation, request *engine.Request) {
-	side := comm.Side{Buffer: r.buffer(noted), Peer: int(noted.Peer), Tag: int(noted.Tag)}
-	if err := r.on.StartRecv(request, &side); err != nil {
-		request.Resolve(engine.EmptyStatus, err)
 	}
 }

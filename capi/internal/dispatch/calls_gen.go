@@ -8,7 +8,9 @@ import "github.com/navette-mpi/navette/capi/internal/cmem"
 import "github.com/navette-mpi/navette/capi/internal/errcode"
 import "github.com/navette-mpi/navette/capi/internal/handle"
 import "github.com/navette-mpi/navette/capi/internal/mpit"
+import "github.com/navette-mpi/navette/capi/internal/self"
 import "github.com/navette-mpi/navette/internal/object/comm"
+import "github.com/navette-mpi/navette/internal/object/mpiio"
 
 // Fingerprint identifies the numbering of the entry points.
 const Fingerprint = 0x2c95ef33
@@ -1626,11 +1628,15 @@ func callGrequestStart(f *cmem.Frame) error {
 	if p0 == nil {
 		return cmem.ErrNull("request")
 	}
-	a0 := f.Address(0)
-	a1 := f.Address(1)
-	a2 := f.Address(2)
-	a3 := f.Address(3)
-	r0, failure := bind.GrequestStart(a0, a1, a2, a3)
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	a1 := f.Address(0)
+	a2 := f.Address(1)
+	a3 := f.Address(2)
+	a4 := f.Address(3)
+	r0, failure := bind.GrequestStart(a0, a1, a2, a3, a4)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -4495,11 +4501,15 @@ func callGroupRank(f *cmem.Frame) error {
 	if p0 == nil {
 		return cmem.ErrNull("rank")
 	}
-	a0 := bind.Groups.Find(f.Handle(0))
-	if a0 == nil {
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	a1 := bind.Groups.Find(f.Handle(0))
+	if a1 == nil {
 		return handle.Group.Invalid(f.Handle(0))
 	}
-	r0, failure := bind.GroupRank(a0)
+	r0, failure := bind.GroupRank(a0, a1)
 	*p0 = cmem.Narrow(r0)
 	return failure
 }
@@ -4592,23 +4602,27 @@ func callCommCreateFromGroup(f *cmem.Frame) error {
 	if p0 == nil {
 		return cmem.ErrNull("newcomm")
 	}
-	a0 := bind.Groups.Find(f.Handle(0))
-	if a0 == nil {
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	a1 := bind.Groups.Find(f.Handle(0))
+	if a1 == nil {
 		return handle.Group.Invalid(f.Handle(0))
 	}
-	a1, err := f.Address(1).ReadString("stringtag")
+	a2, err := f.Address(1).ReadString("stringtag")
 	if err != nil {
 		return err
 	}
-	a2, err := bind.HintsOf(f.Handle(2))
+	a3, err := bind.HintsOf(f.Handle(2))
 	if err != nil {
 		return err
 	}
-	a3 := bind.Errhandlers.Find(f.Handle(3))
-	if a3 == nil {
+	a4 := bind.Errhandlers.Find(f.Handle(3))
+	if a4 == nil {
 		return handle.Errhandler.Invalid(f.Handle(3))
 	}
-	r0, failure := bind.CommCreateFromGroup(a0, a1, a2, a3)
+	r0, failure := bind.CommCreateFromGroup(a0, a1, a2, a3, a4)
 	*p0 = r0.Or(abi.MPI_COMM_NULL)
 	return failure
 }
@@ -4910,29 +4924,33 @@ func callIntercommCreateFromGroups(f *cmem.Frame) error {
 	if p0 == nil {
 		return cmem.ErrNull("newintercomm")
 	}
-	a0 := bind.Groups.Find(f.Handle(0))
-	if a0 == nil {
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	a1 := bind.Groups.Find(f.Handle(0))
+	if a1 == nil {
 		return handle.Group.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
-	a2 := bind.Groups.Find(f.Handle(2))
-	if a2 == nil {
+	a2 := f.Int(1)
+	a3 := bind.Groups.Find(f.Handle(2))
+	if a3 == nil {
 		return handle.Group.Invalid(f.Handle(2))
 	}
-	a3 := f.Int(3)
-	a4, err := f.Address(4).ReadString("stringtag")
+	a4 := f.Int(3)
+	a5, err := f.Address(4).ReadString("stringtag")
 	if err != nil {
 		return err
 	}
-	a5, err := bind.HintsOf(f.Handle(5))
+	a6, err := bind.HintsOf(f.Handle(5))
 	if err != nil {
 		return err
 	}
-	a6 := bind.Errhandlers.Find(f.Handle(6))
-	if a6 == nil {
+	a7 := bind.Errhandlers.Find(f.Handle(6))
+	if a7 == nil {
 		return handle.Errhandler.Invalid(f.Handle(6))
 	}
-	r0, failure := bind.IntercommCreateFromGroups(a0, a1, a2, a3, a4, a5, a6)
+	r0, failure := bind.IntercommCreateFromGroups(a0, a1, a2, a3, a4, a5, a6, a7)
 	*p0 = r0.Or(abi.MPI_COMM_NULL)
 	return failure
 }
@@ -6405,8 +6423,9 @@ func callFileIread(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	r0, failure := bind.FileIread(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Read}
+	a2 := bind.RawBufferAt(f, 1)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6420,8 +6439,9 @@ func callFileIreadAll(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	r0, failure := bind.FileIreadAll(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.All}
+	a2 := bind.RawBufferAt(f, 1)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6435,9 +6455,10 @@ func callFileIreadAt(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.At}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
-	r0, failure := bind.FileIreadAt(a0, a1, a2)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6451,9 +6472,10 @@ func callFileIreadAtAll(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.At | mpiio.All}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
-	r0, failure := bind.FileIreadAtAll(a0, a1, a2)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6467,8 +6489,9 @@ func callFileIreadShared(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	r0, failure := bind.FileIreadShared(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.Shared}
+	a2 := bind.RawBufferAt(f, 1)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6482,8 +6505,9 @@ func callFileIwrite(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	r0, failure := bind.FileIwrite(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Write}
+	a2 := bind.RawBufferAt(f, 1)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6497,8 +6521,9 @@ func callFileIwriteAll(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	r0, failure := bind.FileIwriteAll(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.All}
+	a2 := bind.RawBufferAt(f, 1)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6512,9 +6537,10 @@ func callFileIwriteAt(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.At}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
-	r0, failure := bind.FileIwriteAt(a0, a1, a2)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6528,9 +6554,10 @@ func callFileIwriteAtAll(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.At | mpiio.All}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
-	r0, failure := bind.FileIwriteAtAll(a0, a1, a2)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6544,8 +6571,9 @@ func callFileIwriteShared(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	r0, failure := bind.FileIwriteShared(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.Shared}
+	a2 := bind.RawBufferAt(f, 1)
+	r0, failure := bind.FileIaccess(a0, a1, a2)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }
@@ -6587,9 +6615,10 @@ func callFileRead(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	a2 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
-	return bind.FileRead(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Read}
+	a2 := bind.RawBufferAt(f, 1)
+	a3 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileReadAll(f *cmem.Frame) error {
@@ -6597,9 +6626,10 @@ func callFileReadAll(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	a2 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
-	return bind.FileReadAll(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.All}
+	a2 := bind.RawBufferAt(f, 1)
+	a3 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileReadAllBegin(f *cmem.Frame) error {
@@ -6607,8 +6637,9 @@ func callFileReadAllBegin(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	return bind.FileReadAllBegin(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.All}
+	a2 := bind.RawBufferAt(f, 1)
+	return bind.FileAccessBegin(a0, a1, a2)
 }
 
 func callFileReadAllEnd(f *cmem.Frame) error {
@@ -6616,9 +6647,10 @@ func callFileReadAllEnd(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Address(1)
-	a2 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
-	return bind.FileReadAllEnd(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.All}
+	a2 := f.Address(1)
+	a3 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
+	return bind.FileAccessEnd(a0, a1, a2, a3)
 }
 
 func callFileReadAt(f *cmem.Frame) error {
@@ -6626,10 +6658,11 @@ func callFileReadAt(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.At}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
 	a3 := bind.Statuses{First: f.Address(5).As[bind.Status]()}
-	return bind.FileReadAt(a0, a1, a2, a3)
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileReadAtAll(f *cmem.Frame) error {
@@ -6637,10 +6670,11 @@ func callFileReadAtAll(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.At | mpiio.All}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
 	a3 := bind.Statuses{First: f.Address(5).As[bind.Status]()}
-	return bind.FileReadAtAll(a0, a1, a2, a3)
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileReadAtAllBegin(f *cmem.Frame) error {
@@ -6648,9 +6682,10 @@ func callFileReadAtAllBegin(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.At | mpiio.All}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
-	return bind.FileReadAtAllBegin(a0, a1, a2)
+	return bind.FileAccessBegin(a0, a1, a2)
 }
 
 func callFileReadAtAllEnd(f *cmem.Frame) error {
@@ -6658,9 +6693,10 @@ func callFileReadAtAllEnd(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Address(1)
-	a2 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
-	return bind.FileReadAtAllEnd(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.At | mpiio.All}
+	a2 := f.Address(1)
+	a3 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
+	return bind.FileAccessEnd(a0, a1, a2, a3)
 }
 
 func callFileReadOrdered(f *cmem.Frame) error {
@@ -6668,9 +6704,10 @@ func callFileReadOrdered(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	a2 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
-	return bind.FileReadOrdered(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.Ordered}
+	a2 := bind.RawBufferAt(f, 1)
+	a3 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileReadOrderedBegin(f *cmem.Frame) error {
@@ -6678,8 +6715,9 @@ func callFileReadOrderedBegin(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	return bind.FileReadOrderedBegin(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.Ordered}
+	a2 := bind.RawBufferAt(f, 1)
+	return bind.FileAccessBegin(a0, a1, a2)
 }
 
 func callFileReadOrderedEnd(f *cmem.Frame) error {
@@ -6687,9 +6725,10 @@ func callFileReadOrderedEnd(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Address(1)
-	a2 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
-	return bind.FileReadOrderedEnd(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.Ordered}
+	a2 := f.Address(1)
+	a3 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
+	return bind.FileAccessEnd(a0, a1, a2, a3)
 }
 
 func callFileReadShared(f *cmem.Frame) error {
@@ -6697,9 +6736,10 @@ func callFileReadShared(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	a2 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
-	return bind.FileReadShared(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Read | mpiio.Shared}
+	a2 := bind.RawBufferAt(f, 1)
+	a3 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileSeek(f *cmem.Frame) error {
@@ -6793,9 +6833,10 @@ func callFileWrite(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	a2 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
-	return bind.FileWrite(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Write}
+	a2 := bind.RawBufferAt(f, 1)
+	a3 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileWriteAll(f *cmem.Frame) error {
@@ -6803,9 +6844,10 @@ func callFileWriteAll(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	a2 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
-	return bind.FileWriteAll(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.All}
+	a2 := bind.RawBufferAt(f, 1)
+	a3 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileWriteAllBegin(f *cmem.Frame) error {
@@ -6813,8 +6855,9 @@ func callFileWriteAllBegin(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	return bind.FileWriteAllBegin(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.All}
+	a2 := bind.RawBufferAt(f, 1)
+	return bind.FileAccessBegin(a0, a1, a2)
 }
 
 func callFileWriteAllEnd(f *cmem.Frame) error {
@@ -6822,9 +6865,10 @@ func callFileWriteAllEnd(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Address(1)
-	a2 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
-	return bind.FileWriteAllEnd(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.All}
+	a2 := f.Address(1)
+	a3 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
+	return bind.FileAccessEnd(a0, a1, a2, a3)
 }
 
 func callFileWriteAt(f *cmem.Frame) error {
@@ -6832,10 +6876,11 @@ func callFileWriteAt(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.At}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
 	a3 := bind.Statuses{First: f.Address(5).As[bind.Status]()}
-	return bind.FileWriteAt(a0, a1, a2, a3)
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileWriteAtAll(f *cmem.Frame) error {
@@ -6843,10 +6888,11 @@ func callFileWriteAtAll(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.At | mpiio.All}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
 	a3 := bind.Statuses{First: f.Address(5).As[bind.Status]()}
-	return bind.FileWriteAtAll(a0, a1, a2, a3)
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileWriteAtAllBegin(f *cmem.Frame) error {
@@ -6854,9 +6900,10 @@ func callFileWriteAtAllBegin(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Int(1)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.At | mpiio.All}
+	a1.Index = f[1]
 	a2 := bind.RawBufferAt(f, 2)
-	return bind.FileWriteAtAllBegin(a0, a1, a2)
+	return bind.FileAccessBegin(a0, a1, a2)
 }
 
 func callFileWriteAtAllEnd(f *cmem.Frame) error {
@@ -6864,9 +6911,10 @@ func callFileWriteAtAllEnd(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Address(1)
-	a2 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
-	return bind.FileWriteAtAllEnd(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.At | mpiio.All}
+	a2 := f.Address(1)
+	a3 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
+	return bind.FileAccessEnd(a0, a1, a2, a3)
 }
 
 func callFileWriteOrdered(f *cmem.Frame) error {
@@ -6874,9 +6922,10 @@ func callFileWriteOrdered(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	a2 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
-	return bind.FileWriteOrdered(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.Ordered}
+	a2 := bind.RawBufferAt(f, 1)
+	a3 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callFileWriteOrderedBegin(f *cmem.Frame) error {
@@ -6884,8 +6933,9 @@ func callFileWriteOrderedBegin(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	return bind.FileWriteOrderedBegin(a0, a1)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.Ordered}
+	a2 := bind.RawBufferAt(f, 1)
+	return bind.FileAccessBegin(a0, a1, a2)
 }
 
 func callFileWriteOrderedEnd(f *cmem.Frame) error {
@@ -6893,9 +6943,10 @@ func callFileWriteOrderedEnd(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := f.Address(1)
-	a2 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
-	return bind.FileWriteOrderedEnd(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.Ordered}
+	a2 := f.Address(1)
+	a3 := bind.Statuses{First: f.Address(2).As[bind.Status]()}
+	return bind.FileAccessEnd(a0, a1, a2, a3)
 }
 
 func callFileWriteShared(f *cmem.Frame) error {
@@ -6903,9 +6954,10 @@ func callFileWriteShared(f *cmem.Frame) error {
 	if a0 == nil {
 		return handle.File.Invalid(f.Handle(0))
 	}
-	a1 := bind.RawBufferAt(f, 1)
-	a2 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
-	return bind.FileWriteShared(a0, a1, a2)
+	a1 := &mpiio.Access{Kind: mpiio.Write | mpiio.Shared}
+	a2 := bind.RawBufferAt(f, 1)
+	a3 := bind.Statuses{First: f.Address(4).As[bind.Status]()}
+	return bind.FileAccess(a0, a1, a2, a3)
 }
 
 func callRegisterDatarep(f *cmem.Frame) error {
@@ -6935,11 +6987,15 @@ func callRegisterDatarepC(f *cmem.Frame) error {
 }
 
 func callClosePort(f *cmem.Frame) error {
-	a0, err := f.Address(0).ReadString("port_name")
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	a1, err := f.Address(0).ReadString("port_name")
 	if err != nil {
 		return err
 	}
-	return bind.ClosePort(a0)
+	return bind.ClosePort(a0, a1)
 }
 
 func callCommAccept(f *cmem.Frame) error {
@@ -6989,9 +7045,13 @@ func callCommGetParent(f *cmem.Frame) error {
 	if p0 == nil {
 		return cmem.ErrNull("parent")
 	}
-	r0, failure := bind.CommGetParent()
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	r0 := bind.CommGetParent(a0)
 	*p0 = r0.Or(abi.MPI_COMM_NULL)
-	return failure
+	return nil
 }
 
 func callCommJoin(f *cmem.Frame) error {
@@ -7043,63 +7103,79 @@ func callCommSpawnMultiple(f *cmem.Frame) error {
 }
 
 func callLookupName(f *cmem.Frame) error {
-	a0, err := f.Address(0).ReadString("service_name")
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	a1, err := f.Address(0).ReadString("service_name")
 	if err != nil {
 		return err
 	}
-	a1, err := bind.HintsOf(f.Handle(1))
+	a2, err := bind.HintsOf(f.Handle(1))
 	if err != nil {
 		return err
 	}
-	a2, err := f.Text(2, "port_name")
+	a3, err := f.Text(2, "port_name")
 	if err != nil {
 		return err
 	}
-	return bind.LookupName(a0, a1, a2)
+	return bind.LookupName(a0, a1, a2, a3)
 }
 
 func callOpenPort(f *cmem.Frame) error {
-	a0, err := bind.HintsOf(f.Handle(0))
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	a1, err := bind.HintsOf(f.Handle(0))
 	if err != nil {
 		return err
 	}
-	a1, err := f.Text(1, "port_name")
+	a2, err := f.Text(1, "port_name")
 	if err != nil {
 		return err
 	}
-	return bind.OpenPort(a0, a1)
+	return bind.OpenPort(a0, a1, a2)
 }
 
 func callPublishName(f *cmem.Frame) error {
-	a0, err := f.Address(0).ReadString("service_name")
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	a1, err := f.Address(0).ReadString("service_name")
 	if err != nil {
 		return err
 	}
-	a1, err := bind.HintsOf(f.Handle(1))
+	a2, err := bind.HintsOf(f.Handle(1))
 	if err != nil {
 		return err
 	}
-	a2, err := f.Address(2).ReadString("port_name")
+	a3, err := f.Address(2).ReadString("port_name")
 	if err != nil {
 		return err
 	}
-	return bind.PublishName(a0, a1, a2)
+	return bind.PublishName(a0, a1, a2, a3)
 }
 
 func callUnpublishName(f *cmem.Frame) error {
-	a0, err := f.Address(0).ReadString("service_name")
+	if err := self.Running(); err != nil {
+		return err
+	}
+	a0 := self.Rank
+	a1, err := f.Address(0).ReadString("service_name")
 	if err != nil {
 		return err
 	}
-	a1, err := bind.HintsOf(f.Handle(1))
+	a2, err := bind.HintsOf(f.Handle(1))
 	if err != nil {
 		return err
 	}
-	a2, err := f.Address(2).ReadString("port_name")
+	a3, err := f.Address(2).ReadString("port_name")
 	if err != nil {
 		return err
 	}
-	return bind.UnpublishName(a0, a1, a2)
+	return bind.UnpublishName(a0, a1, a2, a3)
 }
 
 func callGroupFromSessionPset(f *cmem.Frame) error {

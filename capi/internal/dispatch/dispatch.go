@@ -22,8 +22,8 @@ import (
 //go:generate go run ../generate ../../..
 
 // Attach names the program. It comes before any Dispatch.
-func Attach(h program.Interface) {
-	program.C = h
+func Attach(c program.Interface) {
+	program.C = c
 	memcheck.Start()
 	publishQueries()
 	bind.PublishTypes()
@@ -37,7 +37,7 @@ type entry struct {
 	query       bool
 }
 
-// A errorObject is the argument whose error handler answers for a function.
+// An errorObject is the argument whose error handler answers for a function.
 type errorObject struct {
 	kind      handle.Kind
 	at        position

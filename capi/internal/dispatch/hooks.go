@@ -17,7 +17,7 @@ import (
 // A position is that of an argument, from 1; or 0 if the function has none such.
 type position uint8
 
-// An layout says where a function has the arguments that tools see.
+// A layout says where a function has the arguments that tools see.
 type layout struct {
 	kind                               hook.Kind
 	comm, op, peer, tag, from, fromTag position
@@ -33,27 +33,27 @@ func (at position) int(f *cmem.Frame) int {
 
 // runWatched runs a call in the sight of tools.
 func runWatched(number int, f *cmem.Frame, caller uintptr) error {
-	e, o := &entries[number], &layouts[number]
-	if o.kind == 0 {
+	e, l := &entries[number], &layouts[number]
+	if l.kind == 0 {
 		return e.run(f)
 	}
 	if err := self.Process.CheckNotInCallback(); err != nil {
 		return err
 	}
 	call := hook.Call{
-		Name: e.name, Kind: o.kind, PC: source.PC(caller), Rank: self.Rank,
-		Peer: o.peer.int(f), Tag: o.tag.int(f), From: o.from.int(f), FromTag: o.fromTag.int(f),
+		Name: e.name, Kind: l.kind, PC: source.PC(caller), Rank: self.Rank,
+		Peer: l.peer.int(f), Tag: l.tag.int(f), From: l.from.int(f), FromTag: l.fromTag.int(f),
 	}
-	if c := bind.Comms.Find(abi.Handle(o.comm.int(f))); c != nil {
+	if c := bind.Comms.Find(abi.Handle(l.comm.int(f))); c != nil {
 		call.Comm = c.Comm
-	} else if w := bind.Wins.Find(abi.Handle(o.comm.int(f))); w != nil {
+	} else if w := bind.Wins.Find(abi.Handle(l.comm.int(f))); w != nil {
 		call.Comm = w.Comm()
-	} else if file := bind.Files.Find(abi.Handle(o.comm.int(f))); file != nil {
+	} else if file := bind.Files.Find(abi.Handle(l.comm.int(f))); file != nil {
 		call.Comm = file.Comm()
 	}
 	var element abi.Handle
-	call.Buffer, element = o.buffer(f)
-	if op := bind.Ops.Find(abi.Handle(o.op.int(f))); op != nil {
+	call.Buffer, element = l.buffer(f)
+	if op := bind.Ops.Find(abi.Handle(l.op.int(f))); op != nil {
 		call.Op = op.On(element)
 	}
 	entered := hook.Enter(&call)
@@ -65,13 +65,13 @@ func runWatched(number int, f *cmem.Frame, caller uintptr) error {
 
 // buffer returns the first good buffer of a call. In a reduction that is the
 // receive buffer, or one with no address on a rank that receives nothing.
-func (o *layout) buffer(f *cmem.Frame) (datatype.Buffer, abi.Handle) {
-	for _, at := range o.buffers {
+func (l *layout) buffer(f *cmem.Frame) (datatype.Buffer, abi.Handle) {
+	for _, at := range l.buffers {
 		s := bind.RawBufferAt(f, int(at)-2)
 		if b, err := s.Buffer(); err == nil && s.At != abi.MPI_IN_PLACE {
 			return b, s.Datatype
 		}
-		if t := bind.Datatypes.Find(s.Datatype); o.op != 0 && t != nil && s.Count >= 0 {
+		if t := bind.Datatypes.Find(s.Datatype); l.op != 0 && t != nil && s.Count >= 0 {
 			return datatype.Buffer{Count: s.Count, Type: t.Type}, s.Datatype
 		}
 	}
@@ -80,13 +80,13 @@ func (o *layout) buffer(f *cmem.Frame) (datatype.Buffer, abi.Handle) {
 
 // showBuffers shows the buffers of a call on a window or a file.
 func showBuffers(number int, f *cmem.Frame) {
-	if o := &layouts[number]; o.kind == hook.OneSided || o.kind == hook.File {
-		for i, at := range o.buffers {
+	if l := &layouts[number]; l.kind == hook.OneSided || l.kind == hook.File {
+		for i, at := range l.buffers {
 			if b, err := bind.RawBufferAt(f, int(at)-2).Buffer(); err == nil {
-				memcheck.Buffer(b, i > 0 || fillsFirstSpan.MatchString(entries[number].name))
+				memcheck.Buffer(b, i > 0 || fillsFirstBuffer.MatchString(entries[number].name))
 			}
 		}
 	}
 }
 
-var fillsFirstSpan = regexp.MustCompile(`^MPI_(Get|Rget)(_c)?$|^MPI_File_i?read`)
+var fillsFirstBuffer = regexp.MustCompile(`^MPI_(Get|Rget)(_c)?$|^MPI_File_i?read`)

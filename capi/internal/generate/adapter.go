@@ -104,6 +104,12 @@ func (a *adapter) argument(name, goType string) error {
 	case goType == "Form":
 		a.form(name)
 		return nil
+	case goType == "*mpiio.Access":
+		a.access(name)
+		return nil
+	case goType == "*engine.Rank":
+		a.line("if err := self.Running(); err != nil {\nreturn err\n}\n%s := self.Rank", name)
+		return nil
 	case len(a.operands) > 0 && a.operands[0].Type == "":
 		a.operands = a.operands[1:]
 		a.line("var %s %s", name, goType)
@@ -126,6 +132,19 @@ func (a *adapter) argument(name, goType string) error {
 	}
 	a.declare(name, code, taken[0])
 	return nil
+}
+
+// access takes the offset of a read or write, if it has one.
+func (a *adapter) access(name string) {
+	var flags []string
+	for word := range strings.SplitSeq(fileAccess.FindStringSubmatch(a.function.Meaning)[2], "_") {
+		flags = append(flags, "mpiio."+camel(word))
+	}
+	a.line("%s := &mpiio.Access{Kind: %s}", name, strings.Join(flags, "|"))
+	if a.operands[0].Type == "Offset" {
+		a.declare(name, "VAR.Index = f[@]\n", a.operands[0])
+		a.operands = a.operands[1:]
+	}
 }
 
 // form takes the parameters that the non-blocking and persistent forms add.

@@ -15,7 +15,7 @@ func goCalls(abi *table.ABI, written implementations) ([]byte, error) {
 	names := map[string]string{} // by body: twins whose conversions are equal share an adapter
 	for prefix, f := range exported(abi) {
 		name := "nullResult"
-		if implementation, ok := written.inGo[camel(f.Meaning)]; ok {
+		if implementation, ok := written.inGo[goName(f)]; ok {
 			body, err := adapt(f, implementation)
 			if err != nil {
 				return nil, fmt.Errorf("%s%s: %w", prefix, f.Name, err)
@@ -26,13 +26,13 @@ func goCalls(abi *table.ABI, written implementations) ([]byte, error) {
 			}
 			name = names[body]
 		} else if !written.supports(f) {
-			return nil, fmt.Errorf("%s%s has no implementation: write %s", prefix, f.Name, camel(f.Meaning))
+			return nil, fmt.Errorf("%s%s has no implementation: write %s", prefix, f.Name, goName(f))
 		}
 		list.line("{%q, %s, errorObject{%s}, %t},", prefix+f.Name, name, errorObject(f), prefix == "MPI_" && queryName.MatchString(f.Name))
 	}
 	var p page
 	p.beginGo("dispatch", "capi/internal/abi", "capi/internal/bind", "capi/internal/cmem", "capi/internal/errcode",
-		"capi/internal/handle", "capi/internal/mpit", "internal/object/comm")
+		"capi/internal/handle", "capi/internal/mpit", "capi/internal/self", "internal/object/comm", "internal/object/mpiio")
 	p.line("// Fingerprint identifies the numbering of the entry points.\nconst Fingerprint = %#x\n", fingerprint(abi))
 	p.line("const firstExtension = %d\n", len(abi.Functions))
 	p.line("var entries = [...]entry{\n%s}\n%s", &list, &adapters)

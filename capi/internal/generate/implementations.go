@@ -89,13 +89,21 @@ func typeNames(fields *ast.FieldList) (names []string) {
 }
 
 func (found implementations) supports(f table.Function) bool {
-	_, inGo := found.inGo[camel(f.Meaning)]
+	_, inGo := found.inGo[goName(f)]
 	_, inC := found.inC[f.Name]
 	return inGo || inC || convertsHandle(f)
 }
 
 func convertsHandle(f table.Function) bool {
 	return strings.HasSuffix(f.Name, "_toint") || strings.HasSuffix(f.Name, "_fromint")
+}
+
+// fileAccess matches the functions that read and write files. Its second group names an mpiio.Kind.
+var fileAccess = regexp.MustCompile(`^File_(i?)((?:read|write).*?)(_begin|_end)?$`)
+
+// goName returns the key of the implementation of f.
+func goName(f table.Function) string {
+	return camel(fileAccess.ReplaceAllString(f.Meaning, "File_${1}access$3"))
 }
 
 // camel turns Type_create_struct into TypeCreateStruct.

@@ -62,3 +62,18 @@ func TestTableGrowsUnderConcurrentUse(t *testing.T) {
 	}
 	threads.Wait()
 }
+
+func TestAHiddenHandleIsFoundOnlyOncePublished(t *testing.T) {
+	objects := &Table[int]{Kind: Comm}
+	kept, object, publish := objects.ReserveHidden()
+	dropped, _, _ := objects.ReserveHidden()
+	if objects.Find(kept) != nil || kept == dropped {
+		t.Fatalf("%#x is found, or is %#x", kept, dropped)
+	}
+	publish()
+	objects.Remove(dropped)
+	next := objects.Add(1)
+	if objects.Find(kept) != object || objects.Find(dropped) != nil || uint32(next) != uint32(dropped) {
+		t.Errorf("after %#x and the removed %#x comes %#x", kept, dropped, next)
+	}
+}

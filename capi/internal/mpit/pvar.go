@@ -255,7 +255,7 @@ func withHandle(session, h Word, body func(*pvarHandle) error) error {
 	})
 }
 
-// changeHandles changes one handle, or all of the session that are tallied.
+// changeHandles changes one handle, or all of the session that count events.
 func changeHandles(session, h Word, refusal error, change func(*pvarHandle)) error {
 	if h == Word(abi.MPI_T_PVAR_ALL_HANDLES) {
 		return withSession(session, func(s *pvarSession) error {

@@ -72,6 +72,7 @@ type Run struct {
 	Operations     [RunLength]NotedOperation
 }
 
+// A NotedOperation is one receive of a Run.
 type NotedOperation struct {
 	Request             abi.Handle // given to C beforehand
 	Buffer              cmem.Address

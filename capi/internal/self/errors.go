@@ -9,6 +9,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/source"
 	"github.com/navette-mpi/navette/internal/boot/job"
+	"github.com/navette-mpi/navette/internal/diag/check"
 )
 
 // Fail ends the job because of an error in a call.
@@ -20,6 +21,7 @@ func Fail(call string, err error) {
 	EndJob(code, fmt.Errorf("%s: %w%s", call, err, programStack()))
 }
 
+// EndJob ends the job with the exit status for an error code.
 func EndJob(code int, cause error) {
 	program.C.FlushStreams()
 	status := job.ExitStatus(code)
@@ -39,4 +41,21 @@ func programStack() (text string) {
 		text += "\n    " + line
 	}
 	return text
+}
+
+// A C program gets away with what Open MPI and MPICH both let pass, if that does no harm. --check reports it.
+func init() {
+	fault.Tolerate = func(breach error) {
+		if c := Checker(); c != nil {
+			c.Breach(Rank, breach)
+		}
+	}
+}
+
+// Checker returns nil unless the job runs with --check.
+func Checker() *check.Checker {
+	if Process == nil {
+		return nil
+	}
+	return check.Of(Process)
 }

@@ -1,11 +1,14 @@
 package self
 
 import (
+	"bytes"
+	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/internal/base/clock"
+	"github.com/navette-mpi/navette/internal/diag/monitor"
 )
 
 // threadClock has the program's threads spend long waits in C, where a debugger sees their frames.
@@ -69,4 +72,16 @@ func (s *threadSignal) notify() {
 	case s.wakeups <- struct{}{}:
 	default:
 	}
+}
+
+// threadActivity is asked when every rank waits, and the job may be about to end.
+func threadActivity() monitor.Activity {
+	go program.C.FlushStreams() // a thread may hold a stream's lock
+	if !membership.threaded.Load() {
+		return monitor.Blocked
+	}
+	if stat, _ := os.ReadFile("/proc/self/stat"); bytes.Contains(stat, []byte(") R ")) { // the main thread runs
+		return monitor.Busy
+	}
+	return monitor.Uncertain
 }
