@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"slices"
+
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/program"
@@ -12,11 +14,10 @@ import (
 // isQuery reports whether a call communicates with nobody and touches no request. Any thread may
 // make such a call at any time, whatever the thread level, and so may a signal handler.
 func isQuery(number int) bool {
-	switch number {
-	case abi.CallFromInt, abi.CallShape, abi.CallPcontrol, abi.CallNewThread, abi.CallOverlap, abi.CallAtExit:
-		return true
+	if number >= 0 {
+		return entries[number].query
 	}
-	return number >= 0 && entries[number].query
+	return slices.Contains([]int{abi.CallFromInt, abi.CallShape, abi.CallPcontrol, abi.CallNewThread, abi.CallOverlap, abi.CallAtExit}, number)
 }
 
 func publishQueries() {
