@@ -14,6 +14,7 @@ CAPI_LANGUAGE := github.com/navette-mpi/navette/internal/base/fault.language=C
 
 include capi/fortran/fortran.mk
 include capi/abi/abi.mk
+include capi/abi/fortran/fortran.mk
 include capi/audit/audit.mk
 
 .PHONY: capi install-capi test-capi

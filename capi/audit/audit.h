@@ -46,11 +46,14 @@ struct abi {
     const char *name;
     const char *library;
     const char *alias; /* an empty library that needs that one */
+    const char *fortran; /* what stands in for its Fortran libraries */
 };
 /* Tells whether a file's name can lead to an MPI library. */
 bool may_be_mpi(const char *file);
 /* Returns false if a soname is none of an MPI library. *abi is NULL if Navette lacks its ABI. */
 bool find_abi(const char *soname, const struct abi **abi);
+/* Tells whether one of those sonames is that of a Fortran library. */
+bool is_fortran(const char *soname);
 /* Returns the ABI whose library this is, or NULL. */
 const struct abi *abi_of_library(const char *library);
 

@@ -40,6 +40,7 @@ static char *replace(const char *soname, const struct abi *abi, unsigned stage) 
         return refuse(stage);
     }
     if (!loaded) JOIN(first_asked, soname);
+    if (is_fortran(soname)) return JOIN(answer, directory, abi->fortran);
     /* During a search the loader records the candidate's path for whichever file it is
      * given, and the library finds its other half by its own path. */
     return JOIN(answer, directory, stage == LA_SER_ORIG ? abi->library : abi->alias);

@@ -1,9 +1,9 @@
 /* The names of MPI libraries, and their ABIs. */
 #include "audit.h"
 
-static const struct abi mpich = {"MPICH's ABI", "/mpich/libmpi.so.12", "/mpich/alias.so"};
-static const struct abi open_mpi = {"Open MPI's ABI", "/ompi/libmpi.so.40", "/ompi/alias.so"};
-static const struct abi standard = {"the standard ABI", "/../libmpi_abi.so.1", "/alias.so"};
+static const struct abi mpich = {"MPICH's ABI", "/mpich/libmpi.so.12", "/mpich/alias.so", "/mpich/libmpifort.so.12"};
+static const struct abi open_mpi = {"Open MPI's ABI", "/ompi/libmpi.so.40", "/ompi/alias.so", "/ompi/libmpi_mpifh.so.40"};
+static const struct abi standard = {"the standard ABI", "/../libmpi_abi.so.1", "/alias.so", NULL};
 
 /* The first pattern that matches decides. The C++ libraries are absent: they only call the C one. */
 static const struct soname {
@@ -54,6 +54,10 @@ bool find_abi(const char *soname, const struct abi **abi) {
     for EACH(s)
         if (matches(soname, s->pattern)) return *abi = s->abi, true;
     return false;
+}
+
+bool is_fortran(const char *soname) {
+    return matches(soname, "libmpi*fort*.so.12") || matches(soname, "libmpi_mpifh*.so.40") || matches(soname, "libmpi_usempi*.so.40");
 }
 
 const struct abi *abi_of_library(const char *library) {

@@ -53,7 +53,7 @@ INLINE int get_predefined(enum owner owner, word object, int keyval, MPI_Aint *v
     PREDEFINED_CALLBACKS(prefix, integer)                                                                                      \
     ADAPTERS(prefix, type, integer)                                                                                            \
     FORTRAN(create, void, (uintptr_t on_copy, uintptr_t on_delete, int *keyval, integer *state, int *ierror)) {                \
-        word copier = on_copy == (uintptr_t)prefix##_dup_fn_ ? (word)MPI_COMM_DUP_FN : (word)navette_adapt(copy_##prefix, on_copy); \
+        word copier = IS_PREDEFINED(prefix##_dup_fn, on_copy) ? (word)MPI_COMM_DUP_FN : (word)navette_adapt(copy_##prefix, on_copy); \
         word deleter = (word)navette_adapt(delete_##prefix, on_delete);                                                        \
         report(ierror, ASK_CORE(CREATE_KEYVAL, create_name, 0, OF_##type, sizeof(integer), copier, deleter, *state, (word)keyval)); \
     }                                                                                                                          \

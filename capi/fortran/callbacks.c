@@ -70,7 +70,7 @@ ADAPTED(Datarep_extent_function, measure_datatype)
         return in_error(code);                                                                                         \
     }                                                                                                                  \
     MPI_Datarep_conversion_function##large *fortran_Datarep_conversion_function##large(uintptr_t procedure) {          \
-        if (procedure == (uintptr_t)mpi_conversion_fn_null##large##_) return NULL;                                     \
+        if (IS_PREDEFINED(mpi_conversion_fn_null##large, procedure)) return NULL;                                      \
         return (MPI_Datarep_conversion_function##large *)navette_adapt(convert_data##large, procedure);                \
     }
 CONVERSION_ADAPTER(, int)

@@ -8,6 +8,7 @@ FOR_COMMON_BLOCKS(DECLARE_COMMON_BLOCK)
 
 #define IS_SENTINEL(name, address) ((const void *)(address) == navette_##name##_)
 #define IS_F08_SENTINEL(name, address) IS_SENTINEL(f08_##name, address)
+#define IS_PREDEFINED(name, procedure) ((procedure) == (uintptr_t)name##_)
 
 /* What mpi_f08 is given when it detaches MPI_BUFFER_AUTOMATIC. */
 #define AUTOMATIC_BUFFER navette_buffer_automatic_

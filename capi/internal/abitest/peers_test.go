@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"debug/elf"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -152,14 +153,16 @@ var private = regexp.MustCompile(`^(QMPI|MPIR_[CF]|OMPI_TEST|ompi_mpi_.*_addr$)`
 
 func TestEverySymbolOfTheHeaderIsExported(t *testing.T) {
 	forPeers(t, func(t *testing.T, facts *table.Facts) {
-		names, ours := namesIn(t, facts), symbols(t, ourLibrary(facts))
+		// Open MPI has Fortran's predefined callbacks in its C library, and macros of the same names.
+		names, ours := namesIn(t, facts), symbols(t, ourFortranLibrary(facts))
+		maps.Copy(ours, symbols(t, ourLibrary(facts)))
 		var faults []string
 		for name, theirs := range symbols(t, theirLibrary(facts)) {
 			switch symbol, exported := ours[name]; {
 			case !names[name] || private.MatchString(name):
-			case !exported && !(elf.ST_TYPE(theirs.Info) == elf.STT_FUNC && regexp.MustCompile(`^MPI_\w*_FN(_NULL)?$`).MatchString(name)):
+			case !exported:
 				faults = append(faults, name)
-			case exported && elf.ST_TYPE(theirs.Info) == elf.STT_OBJECT && symbol.Size != theirs.Size:
+			case elf.ST_TYPE(theirs.Info) == elf.STT_OBJECT && symbol.Size != theirs.Size:
 				faults = append(faults, fmt.Sprintf("%s has %d bytes, not %d", name, symbol.Size, theirs.Size))
 			}
 		}
@@ -169,14 +172,19 @@ func TestEverySymbolOfTheHeaderIsExported(t *testing.T) {
 	})
 }
 
+func launchOnPeer(t *testing.T, facts *table.Facts, arguments ...string) string {
+	t.Helper()
+	options := map[string][]string{
+		"mpich": {"-iface", "lo"},
+		"ompi":  {"--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,sm", "--mca", "osc", "^ucx"},
+	}[facts.Name]
+	return run(t, slices.Concat([]string{"env", "UCX_TLS=self,sm", "UCX_NET_DEVICES=lo", installed(facts) + "/bin/mpiexec"}, options, arguments)...)
+}
+
 func TestOneBinaryPassesOnItsOwnLibraryAndOnOurs(t *testing.T) {
 	forPeers(t, func(t *testing.T, facts *table.Facts) {
 		program := build(t, "testdata/conversions.c", installed(facts)+"/include", theirLibrary(facts))
-		options := map[string][]string{
-			"mpich": {"-iface", "lo"},
-			"ompi":  {"--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,sm", "--mca", "osc", "^ucx"},
-		}[facts.Name]
-		theirs := run(t, slices.Concat([]string{"env", "UCX_TLS=self,sm", "UCX_NET_DEVICES=lo", installed(facts) + "/bin/mpiexec"}, options, []string{"-n", "4", program})...)
+		theirs := launchOnPeer(t, facts, "-n", "4", program)
 		ours := launch(t, "-n", "4", "env", "LD_PRELOAD="+ourLibrary(facts), program, "navette")
 		for _, output := range []string{theirs, ours} {
 			if !strings.Contains(output, "ignored_handles_may_be_anything") {

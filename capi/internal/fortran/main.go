@@ -6,6 +6,7 @@ package main
 //go:generate go run . ../../..
 
 import (
+	"cmp"
 	"log"
 	"os"
 	"path/filepath"
@@ -39,11 +40,12 @@ func generate() (map[string]string, error) {
 	}
 	all := procedures(abi)
 	source, err := modules(abi, all)
-	return map[string]string{
+	files := map[string]string{
 		"capi/include/mpif.h":          includeFile(abi, all),
 		"capi/fortran/modules_gen.f90": source,
 		"capi/fortran/entries_gen.c":   entries(all),
 		"capi/fortran/f08ts_gen.c":     describedEntries(all),
 		"capi/fortran/bind_c_gen.c":    bindCEntries(all),
-	}, err
+	}
+	return files, cmp.Or(err, addPeerFiles(files, abi))
 }
