@@ -5,8 +5,12 @@ module navette_types
 use, intrinsic :: iso_c_binding, only: c_int
 implicit none
 private :: c_int
+integer, parameter, private :: default_integers_must_be_those_of_c = 1 / merge(1, 0, kind(0) == c_int)
       integer, parameter :: MPI_INTEGER_KIND=4, MPI_ADDRESS_KIND=8
       integer, parameter :: MPI_OFFSET_KIND=8, MPI_COUNT_KIND=8
+      integer, parameter :: MPI_COMBINER_HVECTOR_INTEGER=-2
+      integer, parameter :: MPI_COMBINER_HINDEXED_INTEGER=-3
+      integer, parameter :: MPI_COMBINER_STRUCT_INTEGER=-4
       integer, parameter :: MPI_VERSION=5, MPI_SUBVERSION=0
       integer, parameter :: MPI_ABI_VERSION=1, MPI_ABI_SUBVERSION=0
       integer, parameter :: MPI_MAX_DATAREP_STRING=127
@@ -350,10 +354,10 @@ interface
 integer(8) function MPI_Aint_diff(addr1, addr2); import; integer(8) :: addr1, addr2; end function
 end interface
 interface
-double precision function MPI_Wtick(); import; end function
+real(8) function MPI_Wtick(); import; end function
 end interface
 interface
-double precision function MPI_Wtime(); import; end function
+real(8) function MPI_Wtime(); import; end function
 end interface
 interface MPI_Alloc_mem
 subroutine MPI_Alloc_mem(size, info, baseptr, ierror); import; integer(8) :: size, baseptr; integer :: info, ierror; end subroutine
@@ -2126,10 +2130,10 @@ interface MPI_Aint_diff
 integer(8) function MPI_Aint_diff_f08(addr1, addr2); import; integer(8), intent(in) :: addr1, addr2; end function
 end interface
 interface MPI_Wtick
-double precision function MPI_Wtick_f08(); import; end function
+real(8) function MPI_Wtick_f08(); import; end function
 end interface
 interface MPI_Wtime
-double precision function MPI_Wtime_f08(); import; end function
+real(8) function MPI_Wtime_f08(); import; end function
 end interface
 interface MPI_Alloc_mem
 subroutine MPI_Alloc_mem_f08(size, info, baseptr, ierror); import; integer(8), intent(in) :: size; type(MPI_Info), intent(in) :: info; type(c_ptr), intent(out) :: baseptr; integer, optional, intent(out) :: ierror; end subroutine

@@ -12,8 +12,8 @@ struct section {
 static bool has_gaps(const descriptor *array, struct section *section) {
     const struct iso_descriptor *iso = &array->iso;
     const struct gnu_descriptor *gnu = &array->gnu;
-    section->element = (ptrdiff_t)(iso->never_zero ? iso->element : gnu->element);
-    section->rank = iso->never_zero ? iso->rank : gnu->rank;
+    if (!array->base) return false; /* not allocated, as where a collective ignores it; the rest may be unset */
+    *section = (struct section){(ptrdiff_t)(iso->never_zero ? iso->element : gnu->element), iso->never_zero ? iso->rank : gnu->rank, {{0}}};
     bool gaps = false;
     ptrdiff_t size = section->element;
     for (int i = 0; i < section->rank; i++) {

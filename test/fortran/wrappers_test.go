@@ -107,3 +107,8 @@ func TestAMissingCompilerIsNamed(t *testing.T) {
 func TestTheOtherNameOfTheCxxWrapper(t *testing.T) {
 	wantIn(t, run(t, prefix+"/bin/mpic++", "-showme:version"), "Language: C++")
 }
+
+func TestACompilerWithLongIntegersIsRefused(t *testing.T) {
+	output, _ := attempt(t, prefix+"/bin/mpifort", "-fc=gfortran -fdefault-integer-8", "-show")
+	wantIn(t, output, "cannot build the modules", "default_integers_must_be_those_of_c")
+}

@@ -5,8 +5,6 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/handle"
 	"github.com/navette-mpi/navette/capi/internal/program"
-	"github.com/navette-mpi/navette/internal/base/fault"
-	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
@@ -29,34 +27,6 @@ func CallFortran(f *cmem.Frame) int {
 		kind = handle.Comm // one that it is not has the handler of calls without an object
 	}
 	return Raise(name, kind, object, err, f)
-}
-
-// section is struct section of capi/fortran/sections.h.
-type section struct {
-	element, rank int
-	dimensions    [15]datatype.Dimension
-}
-
-// selectSection makes the datatype for a section. It leaves a bad count or datatype to the call itself, which reports it as in C.
-func selectSection(_ abi.Handle, f *cmem.Frame) error {
-	s, partitions, count, t := f.Address(3).As[section](), f.Int(4), f.Int(5), Datatypes.Find(f.Handle(6))
-	if t == nil || !t.Committed() || count <= 0 || partitions <= 0 {
-		return nil
-	}
-	selected, err := datatype.NewSection(s.element, s.dimensions[:s.rank]).Select(partitions, count, t.Type)
-	if err == nil {
-		f.Address(7).Set(addType(selected, false).Handle)
-	}
-	return err
-}
-
-func forgetSection(selected abi.Handle, _ *cmem.Frame) error {
-	Datatypes.Remove(selected)
-	return nil
-}
-
-func refuseSection(abi.Handle, *cmem.Frame) error {
-	return fault.New(fault.Buffer, "the array section has gaps, and this call needs contiguous memory")
 }
 
 // A follower is a function of C that hears of a request's events. See capi/fortran/core.h.

@@ -26,6 +26,8 @@ func declare(typ string, entities []string) string {
 // integerConstants declares the constants that are the same in all three interfaces.
 func integerConstants(abi *table.ABI) string {
 	entities := []string{"MPI_INTEGER_KIND=4", "MPI_ADDRESS_KIND=8", "MPI_OFFSET_KIND=8", "MPI_COUNT_KIND=8"}
+	// MPI 3.0 removed these. Older programs name them, and no datatype has them.
+	entities = append(entities, "MPI_COMBINER_HVECTOR_INTEGER=-2", "MPI_COMBINER_HINDEXED_INTEGER=-3", "MPI_COMBINER_STRUCT_INTEGER=-4")
 	for _, constants := range abi.AllConstants() {
 		if constants.Type != "int" && constants.Type != "enum" {
 			continue

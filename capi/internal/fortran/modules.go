@@ -13,7 +13,7 @@ import (
 //go:embed modules.tmpl
 var modulesTemplate string
 
-var numberTypes = map[string]string{"int": "integer", "Aint": "integer(8)", "Offset": "integer(8)", "Count": "integer(8)", "double": "double precision"}
+var numberTypes = map[string]string{"int": "integer", "Aint": "integer(8)", "Offset": "integer(8)", "Count": "integer(8)", "double": "real(8)"}
 
 // modules returns the source of the modules, which capi/wrappers/find-modules adapts to a compiler.
 func modules(abi *table.ABI, all []procedure) (string, error) {

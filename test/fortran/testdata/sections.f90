@@ -97,6 +97,11 @@ contains
     call MPI_Wait(requests(1), status)
     call MPI_Allreduce(MPI_IN_PLACE, p%mass, 4, MPI_REAL8, MPI_SUM, MPI_COMM_WORLD)
     call check(all(p%id == [1, 2, 3, 4]) .and. all(p%cell == 7) .and. all(nint(p%mass) == n), 'components')
+    do i = 1, 4
+      p%cell = 0
+      call MPI_Sendrecv(p%id, i, MPI_INTEGER, 0, 0, p%cell, 4, MPI_INTEGER, 0, 0, MPI_COMM_SELF, status)
+      call check(count(p%cell == p%id) == i, 'one section with several counts')
+    end do
     call MPI_Get_address(p, first)
     call MPI_Get_address(p%id, ids)
     call check(ids - first == 8, 'the address of a component')
@@ -104,6 +109,7 @@ contains
 
   subroutine collectives()
     integer :: base(6, 5, 4), position
+    integer, pointer :: whole(:, :), at_root(:, :)
     logical :: done
     base = values_of(0)
 
@@ -111,6 +117,12 @@ contains
     call MPI_Allreduce(a(1, :, :), b(2:3, :, 2:3), 20, MPI_INTEGER, MPI_MAX, MPI_COMM_WORLD)
     want(2:3, :, 2:3) = reshape(base(1, :, :), [2, 5, 2]) + 1000 * (n - 1)
     call check(all(b == want), 'a reduction')
+
+    allocate (whole(10, n))
+    at_root => whole(::2, :)
+    if (rank /= 0) nullify (at_root)
+    call MPI_Gather(a(1, :, 1), 5, MPI_INTEGER, at_root, 5, MPI_INTEGER, 0, MPI_COMM_WORLD)
+    if (rank == 0) call check(all(at_root(:, n) == base(1, :, 1) + 1000 * (n - 1)), 'an array that only the root has')
 
     call reset()
     call MPI_Iallgather(a(3, 1:2, 1), 1, MPI_INTEGER, b(1, :, 1), 1, MPI_INTEGER, MPI_COMM_WORLD, requests(1))
