@@ -259,7 +259,6 @@
 #define ABI_MPIX_ERR_PROC_FAILED (101)
 #define ABI_MPIX_ERR_PROC_FAILED_PENDING (102)
 #define ABI_MPIX_ERR_REVOKED (103)
-#define ABI_MPIX_C_FLOAT16 (0x4c000246)
 
 #define ABI_Op_HANDLES(X) \
     X(Op, 32, 0x18000000, 0x18000000, 0) /* OP_NULL */ \
@@ -385,13 +384,13 @@
     X(Datatype, 738, 0x4c00102b, 0x4c00102b, 0) /* REAL16 */ \
     X(Datatype, 739, 0x4c00102a, 0x4c00102a, 0) /* COMPLEX16 */ \
     X(Datatype, 747, 0x4c00202c, 0x4c00202c, 0) /* COMPLEX32 */ \
+    X(Datatype, 765, 0x4c000246, 0x4c000246, 0) /* MPIX_C_FLOAT16 */ \
     X(Datatype, 766, 0x4c000010, 0x4c000010, 0) /* LB */ \
     X(Datatype, 767, 0x4c000011, 0x4c000011, 0) /* UB */ \
 
 #define ABI_HANDLES(X) ABI_Op_HANDLES(X) ABI_Comm_HANDLES(X) ABI_Group_HANDLES(X) ABI_Win_HANDLES(X) ABI_File_HANDLES(X) ABI_Session_HANDLES(X) ABI_Message_HANDLES(X) ABI_Info_HANDLES(X) ABI_Errhandler_HANDLES(X) ABI_Request_HANDLES(X) ABI_Datatype_HANDLES(X)
 
 #define ABI_OTHER_HANDLES(X) \
-    X(Datatype, 714, 0x4c000246, 0x4c000246, 0) /* MPIX_C_FLOAT16 */ \
 
 static inline int in_rank(int value) { switch (value) { case -2: return -1; case -1: return -3; case -3: return -4; case -4: return -2; default: return value; } }
 static inline int out_rank(int value) { switch (value) { case -1: return -2; case -3: return -1; case -4: return -3; case -2: return -4; default: return value; } }

@@ -5,9 +5,9 @@
 ENTRY(MPI_Abi_get_fortran_booleans, int, (int logical_size, void *logical_true, void *logical_false, int *is_set)) {
     return out_error(call_Abi_get_fortran_booleans(logical_size, logical_true, logical_false, is_set));
 }
-ENTRY(MPI_Abi_get_fortran_info, int, (abi_Info *info)) {
+ENTRY(MPI_Abi_get_info, int, (abi_Info *info)) {
     RESULT(MPI_Info, info);
-    int code = call_Abi_get_fortran_info(info ? &info_ : NULL);
+    int code = call_Abi_get_info(info ? &info_ : NULL);
     STORE_VARIABLE(Info, info);
     return out_error(code);
 }
@@ -37,9 +37,6 @@ ENTRY(MPI_Get_processor_name, int, (char *name, int *resultlen)) {
     int code = call_Get_processor_name(name ? name_ : NULL, resultlen);
     if (code == MPI_SUCCESS) store_string(name, name_, ABI_MAX_PROCESSOR_NAME, resultlen);
     return out_error(code);
-}
-ENTRY(MPI_Get_version, int, (int *version, int *subversion)) {
-    return out_error(call_Get_version(version, subversion));
 }
 ENTRY(MPI_Init, int, (int *argc, char ***argv)) {
     return out_error(call_Init(argc, argv));
@@ -550,20 +547,6 @@ ENTRY(MPI_Startall, int, (int count, abi_Request requests[])) {
 ENTRY(MPI_Status_get_error, int, (const abi_Status *status, int *error)) {
     MPI_Status status_;
     return out_error(call_Status_get_error(in_status(status, &status_), error));
-}
-ENTRY(MPI_Status_get_source, int, (const abi_Status *status, int *source)) {
-    MPI_Status status_;
-    RESULT(int, source);
-    int code = call_Status_get_source(in_status(status, &status_), source ? &source_ : NULL);
-    STORE_VARIABLE(rank, source);
-    return out_error(code);
-}
-ENTRY(MPI_Status_get_tag, int, (const abi_Status *status, int *tag)) {
-    MPI_Status status_;
-    RESULT(int, tag);
-    int code = call_Status_get_tag(in_status(status, &status_), tag ? &tag_ : NULL);
-    STORE_VARIABLE(tag, tag);
-    return out_error(code);
 }
 ENTRY(MPI_Status_set_cancelled, int, (abi_Status *status, int flag)) {
     MPI_Status status_ = UNSET_STATUS;

@@ -23,10 +23,29 @@ ENTRY(MPI_Abi_get_version, int, (int *major, int *minor)) {
     return out_error(code);
 }
 
-ENTRY(MPI_Abi_get_info, int, (abi_Info * info)) {
-    if (!info) return out_error(call_Abi_get_info(NULL));
-    *info = out_Info(MPI_INFO_NULL);
-    return MPI_SUCCESS;
+/* A program that is told of a later standard looks for constants that its header lacked. */
+ENTRY(MPI_Get_version, int, (int *version, int *subversion)) {
+    int code = call_Get_version(version, subversion);
+    if (code == MPI_SUCCESS) *version = ABI_VERSION, *subversion = ABI_SUBVERSION;
+    return out_error(code);
+}
+
+/* Which optional types such a header has depends on how it was built. */
+ENTRY(MPI_Abi_get_fortran_info, int, (abi_Info * info)) {
+    MPI_Info standard = MPI_INFO_NULL;
+    int code = info && ABI_VERSION < MPI_VERSION ? MPI_SUCCESS : call_Abi_get_fortran_info(info ? &standard : NULL);
+    if (code == MPI_SUCCESS) *info = out_Info(standard);
+    return out_error(code);
+}
+
+/* in_status leaves the public fields as they are, so their values need no conversion back. */
+
+ENTRY(MPI_Status_get_source, int, (const abi_Status *status, int *source)) {
+    return out_error(call_Status_get_source(in_status(status, &(MPI_Status){0}), source));
+}
+
+ENTRY(MPI_Status_get_tag, int, (const abi_Status *status, int *tag)) {
+    return out_error(call_Status_get_tag(in_status(status, &(MPI_Status){0}), tag));
 }
 
 /* A predefined code is its own class, even where the core takes two for one. */

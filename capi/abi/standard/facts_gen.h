@@ -384,6 +384,7 @@
     X(Datatype, 738, 738, 738, 0) /* REAL16 */ \
     X(Datatype, 739, 739, 739, 0) /* COMPLEX16 */ \
     X(Datatype, 747, 747, 747, 0) /* COMPLEX32 */ \
+    X(Datatype, 765, 765, 765, 0) /* MPIX_C_FLOAT16 */ \
     X(Datatype, 766, 766, 766, 0) /* LB */ \
     X(Datatype, 767, 767, 767, 0) /* UB */ \
 

@@ -369,6 +369,7 @@ const (
 	MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE        = 63
 	MPI_T_SOURCE_ORDERED                      = 1
 	MPI_T_SOURCE_UNORDERED                    = 2
+	MPIX_C_FLOAT16                     Handle = 765
 	MPI_LB                             Handle = 766
 	MPI_UB                             Handle = 767
 	MPIX_ERR_PROC_FAILED                      = 58
@@ -449,6 +450,7 @@ var DatatypeNames = map[Handle]string{
 	MPI_REAL16:                  "MPI_REAL16",
 	MPI_COMPLEX16:               "MPI_COMPLEX16",
 	MPI_COMPLEX32:               "MPI_COMPLEX32",
+	MPIX_C_FLOAT16:              "MPIX_C_FLOAT16",
 	MPI_LB:                      "MPI_LB",
 	MPI_UB:                      "MPI_UB",
 }

@@ -32,6 +32,18 @@ static void a_block_of_nineteen_is_no_default(void) {
     MPI_Type_free(&type);
 }
 
+static void version_and_status_fields(void) {
+    int version, subversion;
+    MPI_Get_version(&version, &subversion);
+    CHECK(version >= MPI_VERSION && (MPI_VERSION >= 4 || 10 * version + subversion <= 40));
+#if MPI_VERSION >= 5
+    int source, tag, error;
+    MPI_Status status = {.MPI_SOURCE = MPI_PROC_NULL, .MPI_TAG = MPI_ANY_TAG, .MPI_ERROR = MPI_ERR_TRUNCATE};
+    MPI_Status_get_source(&status, &source), MPI_Status_get_tag(&status, &tag), MPI_Status_get_error(&status, &error);
+    CHECK(source == MPI_PROC_NULL && tag == MPI_ANY_TAG && error == MPI_ERR_TRUNCATE);
+#endif
+}
+
 static void removed_calls(void) {
     MPI_Datatype type;
     MPI_Aint lb, ub, extent, address;
@@ -137,6 +149,7 @@ int main(int argc, char **argv) {
     RUN(fortran_view);
     RUN(predefined_attributes);
     RUN(a_block_of_nineteen_is_no_default);
+    RUN(version_and_status_fields);
     RUN(removed_calls);
     RUN(long_arrays);
     RUN(a_status_keeps_what_a_call_does_not_set);
