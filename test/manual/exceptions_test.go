@@ -18,6 +18,7 @@ const (
 	twoHosts     = "127.0.0.2:2,127.0.0.3:2" // reached through the mock ssh
 	twoSites     = "--sites examples/sites/sites.toml"
 	benchmark    = "a benchmark"
+	applications = "test/applications runs such programs"
 	checkInstall = "tools/check-install runs it"
 	places       = `\S*main\.go:\d+|waited for [\d.]+s`
 	timing       = `(?m)^\d\. |[\d.]+ m?s lost.*|ranks? \d[\d, -]*(\(.*?\) )?|   at worst.*` // all that a loaded machine changes in a report
@@ -25,6 +26,7 @@ const (
 
 var exceptions = map[string][]exception{
 	"README": {
+		{text: "lmp -in", notRun: applications},
 		{text: "make install", notRun: "these tests begin with it"},
 	},
 	"architecture": {
@@ -54,6 +56,11 @@ var exceptions = map[string][]exception{
 		{text: "segmentation fault", notRun: "test/capi makes such crashes, and checks these lines"},
 		{text: "mpiexec -n 2 valgrind", runAs: "mpicc app.c && mpiexec -n 2 valgrind"},
 		{text: "navette: check", printedBy: "navette run -n 2 --check ./solver wrong-type", status: 1, varies: places},
+	},
+	"drop-in": {
+		{text: "lmp", notRun: applications},
+		{text: "solver.py", notRun: applications},
+		{text: "LAMMPS_NS", notRun: applications},
 	},
 	"faults": {
 		{text: "./examples/workers", runAs: "./examples/workers -below 200000"},
