@@ -167,6 +167,8 @@ func TestRevokeEndsEveryKindOfWaitOnThatCommunicatorAlone(t *testing.T) {
 			_, err = agreed.Wait()
 		}
 		wantRevoked(t, c.Send([]int{0}, 0, 0))
+		wantRevoked(t, c.Send([]int{0}, mpi.ProcNull, 0))
+		wantRevoked(t, errOf(c.Recv([]int{0}, mpi.ProcNull, 0)))
 		wantRevoked(t, errOf(c.Dup()))
 		if !c.IsRevoked() || world.IsRevoked() {
 			t.Errorf("revoked: the duplicate %t, the world %t", c.IsRevoked(), world.IsRevoked())

@@ -68,7 +68,7 @@ func (c *Comm) Send(s *Side, mode engine.Mode) error {
 	}
 	t := engine.Transfer{Mode: mode}
 	if ok, err := c.outgoing(&t, s); !ok {
-		return err
+		return firstError(err, c.engine.Process().Revoked(&c.scope))
 	}
 	return c.engine.Send(&t)
 }
@@ -87,7 +87,7 @@ func (c *Comm) Recv(s *Side) (engine.Status, error) {
 	}
 	var t engine.Transfer
 	if ok, err := c.incoming(&t, s); !ok {
-		return ProcNullStatus, err
+		return ProcNullStatus, firstError(err, c.engine.Process().Revoked(&c.scope))
 	}
 	return c.engine.Recv(&t)
 }
