@@ -273,7 +273,7 @@ logical, parameter :: MPI_SUBARRAYS_SUPPORTED = .false., MPI_ASYNC_PROTECTS_NONB
       integer, parameter :: MPI_COMPLEX8=731, MPI_LOGICAL16=736
       integer, parameter :: MPI_INTEGER16=737, MPI_REAL16=738
       integer, parameter :: MPI_COMPLEX16=739, MPI_COMPLEX32=747
-      integer, parameter :: MPI_LB=766, MPI_UB=767
+      integer, parameter :: MPIX_C_FLOAT16=765, MPI_LB=766, MPI_UB=767
       integer MPI_STATUS_IGNORE(MPI_STATUS_SIZE)
       common /navette_status_ignore/ MPI_STATUS_IGNORE
       integer MPI_STATUSES_IGNORE(MPI_STATUS_SIZE,1)
@@ -2048,6 +2048,7 @@ end interface
       type(MPI_Datatype), parameter :: MPI_REAL16=MPI_Datatype(738)
       type(MPI_Datatype), parameter :: MPI_COMPLEX16=MPI_Datatype(739)
       type(MPI_Datatype), parameter :: MPI_COMPLEX32=MPI_Datatype(747)
+      type(MPI_Datatype), parameter :: MPIX_C_FLOAT16=MPI_Datatype(765)
       type(MPI_Datatype), parameter :: MPI_LB=MPI_Datatype(766)
       type(MPI_Datatype), parameter :: MPI_UB=MPI_Datatype(767)
       type(MPI_Status) MPI_STATUS_IGNORE

@@ -171,7 +171,7 @@
       integer, parameter :: MPI_COMPLEX8=731, MPI_LOGICAL16=736
       integer, parameter :: MPI_INTEGER16=737, MPI_REAL16=738
       integer, parameter :: MPI_COMPLEX16=739, MPI_COMPLEX32=747
-      integer, parameter :: MPI_LB=766, MPI_UB=767
+      integer, parameter :: MPIX_C_FLOAT16=765, MPI_LB=766, MPI_UB=767
       logical, parameter :: MPI_SUBARRAYS_SUPPORTED=.false.
       logical, parameter :: MPI_ASYNC_PROTECTS_NONBLOCKING=.false.
       integer MPI_BOTTOM

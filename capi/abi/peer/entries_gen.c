@@ -548,6 +548,14 @@ ENTRY(MPI_Status_get_error, int, (const abi_Status *status, int *error)) {
     MPI_Status status_;
     return out_error(call_Status_get_error(in_status(status, &status_), error));
 }
+ENTRY(MPI_Status_get_source, int, (const abi_Status *status, int *source)) {
+    MPI_Status status_;
+    return out_error(call_Status_get_source(in_status(status, &status_), source));
+}
+ENTRY(MPI_Status_get_tag, int, (const abi_Status *status, int *tag)) {
+    MPI_Status status_;
+    return out_error(call_Status_get_tag(in_status(status, &status_), tag));
+}
 ENTRY(MPI_Status_set_cancelled, int, (abi_Status *status, int flag)) {
     MPI_Status status_ = UNSET_STATUS;
     int code = call_Status_set_cancelled(ignores(status) ? NULL : &status_, flag);

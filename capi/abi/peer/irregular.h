@@ -38,16 +38,6 @@ ENTRY(MPI_Abi_get_fortran_info, int, (abi_Info * info)) {
     return out_error(code);
 }
 
-/* in_status leaves the public fields as they are, so their values need no conversion back. */
-
-ENTRY(MPI_Status_get_source, int, (const abi_Status *status, int *source)) {
-    return out_error(call_Status_get_source(in_status(status, &(MPI_Status){0}), source));
-}
-
-ENTRY(MPI_Status_get_tag, int, (const abi_Status *status, int *tag)) {
-    return out_error(call_Status_get_tag(in_status(status, &(MPI_Status){0}), tag));
-}
-
 /* A predefined code is its own class, even where the core takes two for one. */
 ENTRY(MPI_Error_class, int, (int errorcode, int *errorclass)) {
     int code = call_Error_class(in_error(errorcode), errorclass);

@@ -49,7 +49,8 @@ func (abi *ABI) mark(pattern, value string, field func(*Param) *string) (matched
 		function, name = "*", pattern
 	}
 	for _, f := range slices.Concat(abi.Functions, abi.Extensions) {
-		if !matches(function, f.Meaning) && !matches(function, f.Name) {
+		// A status's public fields reach the core as they are, and so need no conversion back.
+		if !matches(function, f.Meaning) && !matches(function, f.Name) || matches("Status_get_*", f.Name) {
 			continue
 		}
 		for i := range f.Params {
