@@ -67,13 +67,15 @@ func TestEveryFunctionIsExportedWithItsTwin(t *testing.T) {
 			twins[s.Name[1:]] = s.Value
 		}
 	}
-	if diff := cmp.Diff(twins, plain); diff != "" || len(plain) != 664 {
+	const ofTheABI, conversionsForFortran = 664, 28
+	if diff := cmp.Diff(twins, plain); diff != "" || len(plain) != ofTheABI+conversionsForFortran {
 		t.Errorf("%d functions; differences from the twins:\n%s", len(plain), diff)
 	}
 }
 
 func TestHeaderAgreesWithMPICH(t *testing.T) {
 	ours, theirs := read(t, prefix+"/include/mpi.h"), read(t, mpichHeader+"/mpi.h")
+	ours, _, _ = strings.Cut(ours, "/* Fortran's handles and statuses */") // which are no part of the ABI
 	var probe strings.Builder
 	probe.WriteString("#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\n")
 	// Declaring a function or type again is an error unless the types agree. The two
