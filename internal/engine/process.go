@@ -93,8 +93,8 @@ type Process struct {
 	audit    *audit               // nil unless the program is being checked
 	refusals map[int]hang.Refusal // by world rank
 
-	// Board belongs to package hook, which needs it too often to ask Shared.
-	Board atomic.Value
+	// Hooks belongs to package hook, which needs it too often to ask Shared.
+	Hooks atomic.Value
 
 	progress
 	closing closing

@@ -120,7 +120,7 @@ func (f *follower) fromLeader(m control.Message) {
 		f.hasVerdict = true
 		l.ending.setCause(failure{m.Status, m.Message})
 		l.kill()
-		f.send(control.Farewell{})
+		f.send(control.VerdictAck{})
 		f.checkFinished()
 	default:
 		l.root.Deliver(m)

@@ -53,7 +53,7 @@ func (d *leader) fromSite(s *remoteSite, m control.Message) {
 	case control.Arrival:
 		d.arrive(s, m)
 		return
-	case control.Farewell:
+	case control.VerdictAck:
 		d.leave(s)
 		return
 	case control.HostFailed:

@@ -18,7 +18,7 @@ func init() {
 		Setup{}, Start{}, Signal{}, Kill{}, Routed{}, Input{}, Printed{},
 		Ready{}, Joined{}, Output{}, InputTaken{}, Exited{}, Stopped{}, HostFailed{}, Notice{}, Done{},
 		BindGateway{}, GatewayBound{}, StartGateway{}, GatewayReady{}, LinkState{},
-		Arrival{}, Awaited{}, Admission{}, Interrupted{}, Verdict{}, Farewell{},
+		Arrival{}, Awaited{}, Admission{}, Interrupted{}, Verdict{}, VerdictAck{},
 		Suspected{}, Crashed{}, Aborted{}, Closing{}, Died{}, Released{},
 		Apart{}, Rejoin{}, NextWorld{},
 	} {

@@ -68,6 +68,6 @@ type (
 		Message string
 	}
 
-	// Farewell answers Verdict.
-	Farewell struct{}
+	// VerdictAck answers Verdict.
+	VerdictAck struct{}
 )

@@ -77,10 +77,10 @@ type toolList struct {
 }
 
 func toolsOf(p *engine.Process) *toolList {
-	if p.Board.Load() == nil {
-		p.Board.CompareAndSwap(nil, new(toolList))
+	if p.Hooks.Load() == nil {
+		p.Hooks.CompareAndSwap(nil, new(toolList))
 	}
-	return p.Board.Load().(*toolList)
+	return p.Hooks.Load().(*toolList)
 }
 
 func (b *toolList) list() []Tool {
