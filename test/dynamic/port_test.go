@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/base/version"
 	"github.com/navette-mpi/navette/mpi"
 	"github.com/navette-mpi/navette/mpi/mpitest"
 )
@@ -128,6 +129,18 @@ func TestJoinRefusesAStranger(t *testing.T) {
 			io.Writer
 		}{bytes.NewBufferString("HTTP/1.1 400 Bad Request\r\n"), io.Discard})
 		wantError(t, err, mpi.ErrOther, "not a Navette program")
+		return nil
+	})
+}
+
+func TestJoinRefusesOlderFramesOfTheSameRelease(t *testing.T) {
+	const opening = `{"Version":"` + version.Release + `"}`
+	mpitest.Run(t, 1, func(t testing.TB, world *mpi.Comm) error {
+		_, err := world.Join(struct {
+			io.Reader
+			io.Writer
+		}{strings.NewReader("navette\n" + string([]byte{byte(len(opening)), 0, 0, 0}) + opening), io.Discard})
+		wantError(t, err, mpi.ErrOther, `cannot work with this Navette "`+version.Protocol)
 		return nil
 	})
 }

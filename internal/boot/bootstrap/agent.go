@@ -13,6 +13,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/resource"
+	"github.com/navette-mpi/navette/internal/base/version"
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
@@ -63,7 +64,7 @@ func (s *agentSession) enter(token string, index int) error {
 	reader := bufio.NewReader(s.socket)
 	if err := control.ReadGreeting(reader, ""); err != nil {
 		if mismatch, ok := errors.AsType[*control.VersionError](err); ok {
-			return fmt.Errorf("the launcher is Navette %s, but this program was built with Navette %s", mismatch.Theirs, control.Version)
+			return fmt.Errorf("the launcher is Navette %s, but this program was built with Navette %s", mismatch.Theirs, version.Protocol)
 		}
 		return fmt.Errorf("the launcher did not accept %s: %w", control.TokenVariable, err)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/version"
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
@@ -51,13 +52,13 @@ func fakeAgent(t *testing.T, version string) (getenv func(string) string, hangUp
 func TestLauncherOfAnotherVersionIsRefusedByName(t *testing.T) {
 	getenv, _ := fakeAgent(t, "0.0.1/1")
 	_, err := Join(getenv)
-	if err == nil || !strings.Contains(err.Error(), "0.0.1/1") || !strings.Contains(err.Error(), control.Version) {
+	if err == nil || !strings.Contains(err.Error(), "0.0.1/1") || !strings.Contains(err.Error(), version.Protocol) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestProcessNoticesTheLossOfItsAgent(t *testing.T) {
-	getenv, hangUp := fakeAgent(t, control.Version)
+	getenv, hangUp := fakeAgent(t, version.Protocol)
 	orphaned := make(chan struct{})
 	if _, err := joinAgent(getenv, func() { close(orphaned) }); err != nil {
 		t.Fatal(err)
@@ -67,7 +68,7 @@ func TestProcessNoticesTheLossOfItsAgent(t *testing.T) {
 }
 
 func TestUnansweredLookupEndsWithItsContextOrTheSession(t *testing.T) {
-	getenv, _ := fakeAgent(t, control.Version)
+	getenv, _ := fakeAgent(t, version.Protocol)
 	s, err := joinAgent(getenv, func() { t.Error("orphaned") })
 	if err != nil {
 		t.Fatal(err)

@@ -18,6 +18,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/base/version"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/boot/pmi"
 )
@@ -173,7 +174,7 @@ func (s *pmiSession) putOwn(ctx context.Context, card []byte) error {
 		err = s.put(ctx, hostKey(host), placement.Host{Name: world.Hosts()[host].Name, Cores: hostCores(s.getenv)})
 	}
 	if err == nil && self.Index == 0 {
-		err = s.put(ctx, jobKey, jobInfo{control.Version, s.membership.Secret})
+		err = s.put(ctx, jobKey, jobInfo{version.Protocol, s.membership.Secret})
 	}
 	return err
 }
@@ -194,8 +195,8 @@ func (s *pmiSession) learnSecret(ctx context.Context) error {
 	if err := s.get(ctx, jobKey, &job); err != nil {
 		return err
 	}
-	if job.Version != control.Version || len(job.Secret) != secretSize {
-		return fmt.Errorf("rank 0 was built with Navette %s, but this program with Navette %s", job.Version, control.Version)
+	if job.Version != version.Protocol || len(job.Secret) != secretSize {
+		return fmt.Errorf("rank 0 was built with Navette %s, but this program with Navette %s", job.Version, version.Protocol)
 	}
 	copy(s.membership.Secret, job.Secret)
 	return nil

@@ -19,10 +19,6 @@ import (
 	"github.com/navette-mpi/navette/internal/base/version"
 )
 
-// Version is the release and the revision of the protocol. The revision grows
-// with every change to a message.
-const Version = version.Release + "/5"
-
 // GreetingMark opens a greeting.
 const GreetingMark = "navette-control "
 
@@ -33,12 +29,12 @@ var ErrNotInJob = errors.New("the other end is not part of this job")
 type VersionError struct{ Theirs string }
 
 func (e *VersionError) Error() string {
-	return fmt.Sprintf("Navette %s cannot work with Navette %s", e.Theirs, Version)
+	return fmt.Sprintf("Navette %s cannot work with Navette %s", e.Theirs, version.Protocol)
 }
 
 // Greet writes this end's greeting. The token may be empty.
 func Greet(w io.Writer, token string) error {
-	_, err := io.WriteString(w, GreetingMark+Version+" "+token+"\n")
+	_, err := io.WriteString(w, GreetingMark+version.Protocol+" "+token+"\n")
 	return err
 }
 
@@ -58,7 +54,7 @@ func CheckGreeting(line, token string) error {
 	if !marked || subtle.ConstantTimeCompare([]byte(shown), []byte(token)) != 1 {
 		return ErrNotInJob
 	}
-	if theirs != Version {
+	if theirs != version.Protocol {
 		return &VersionError{theirs}
 	}
 	return nil

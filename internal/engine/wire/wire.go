@@ -1,5 +1,5 @@
 // Package wire encodes the headers of the engine's frames. All fields are
-// little-endian.
+// little-endian. A change to any frame needs a new version.Protocol.
 //
 //	0      1      2    4       8     12   16       24      28      32    40
 //	kind | flags | 0 | source | dest | tag | context | sendID | recvID | size
@@ -13,9 +13,6 @@ import (
 	"encoding/binary"
 	"errors"
 )
-
-// Version changes whenever frames do. Transports refuse a peer of another version.
-const Version = 4
 
 // Kind says what a frame is for.
 type Kind uint8

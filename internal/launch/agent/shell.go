@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/base/version"
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
@@ -153,7 +154,7 @@ func (c *child) bootstrap(stdout io.Reader) error {
 func greet(w io.Writer, theirs string) error {
 	err := control.CheckGreeting(theirs, "")
 	if mismatch, ok := errors.AsType[*control.VersionError](err); ok {
-		return fmt.Errorf("it has Navette %s, but the launcher is Navette %s: install the same, or use --ship", mismatch.Theirs, control.Version)
+		return fmt.Errorf("it has Navette %s, but the launcher is Navette %s: install the same, or use --ship", mismatch.Theirs, version.Protocol)
 	}
 	if err != nil {
 		return err

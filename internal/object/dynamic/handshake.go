@@ -84,7 +84,7 @@ func swapUntil(ctx context.Context, stream io.ReadWriter, own handshakeMessage) 
 }
 
 func openingOf(r *engine.Rank) handshakeMessage {
-	return handshakeMessage{Version: version.Release, Endpoint: r.Endpoint(), Nonce: rand.Uint64()}
+	return handshakeMessage{Version: version.Protocol, Endpoint: r.Endpoint(), Nonce: rand.Uint64()}
 }
 
 // A contact is the other leader, and the context in which to meet it.

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/base/version"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
@@ -41,7 +42,7 @@ var (
 type VersionError struct{ Theirs string }
 
 func (e *VersionError) Error() string {
-	return fmt.Sprintf("it is Navette %q, which cannot work with this Navette %q", e.Theirs, protocol)
+	return fmt.Sprintf("it is Navette %q, which cannot work with this Navette %q", e.Theirs, version.Protocol)
 }
 
 // wrongPeerError says that an address led to somebody else.
@@ -51,7 +52,7 @@ func (e wrongPeerError) Error() string { return fmt.Sprintf("that is %v", e.reac
 
 func (c Config) hello() hello {
 	h := hello{Mark: helloMark, Role: c.Self.Role, Job: c.Self.Job, Index: c.Self.Index}
-	copy(h.Version[:], protocol)
+	copy(h.Version[:], version.Protocol)
 	rand.Read(h.Nonce[:])
 	if settings.Encrypt.Get(c.Settings) {
 		h.Flags = wantsEncryption

@@ -7,11 +7,7 @@ import (
 	"io"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
-	"github.com/navette-mpi/navette/internal/base/version"
 )
-
-// protocol is the release and the revision of all that crosses these connections.
-const protocol = version.Release + "/1"
 
 // hello is the first thing that each end says. Its form never changes, so
 // that unlike versions can name each other.

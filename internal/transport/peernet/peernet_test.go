@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/base/version"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -163,9 +164,9 @@ func TestDialRefusesFalseListeners(t *testing.T) {
 	for want, serve := range map[string]func(net.Conn){
 		"other than Navette": func(c net.Conn) { _, _ = io.WriteString(c, "SSH-2.0-OpenSSH_9.2\r\n") },
 		"does not answer":    func(net.Conn) {},
-		`Navette "9.9/4", which cannot work with this Navette "` + protocol: func(c net.Conn) {
+		`Navette "0.1.0/1", which cannot work with this Navette "` + version.Protocol: func(c net.Conn) { // it has older frames
 			h := honest.hello()
-			h.Version = [32]byte{'9', '.', '9', '/', '4'}
+			h.Version = [32]byte{'0', '.', '1', '.', '0', '/', '1'}
 			_, _ = c.Write(h.encode())
 		},
 		"another job secret": func(c net.Conn) { // it reflects the dialer's proof

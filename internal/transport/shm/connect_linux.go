@@ -20,7 +20,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/resource"
 	"github.com/navette-mpi/navette/internal/base/sharedmem"
-	"github.com/navette-mpi/navette/internal/engine/wire"
+	"github.com/navette-mpi/navette/internal/base/version"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
@@ -113,7 +113,7 @@ const (
 // hello comes with a segment's file, or holds its handle. It proves that the
 // writer has the pair's secret and the same frames.
 func hello(secret []byte, from, to placement.Process, handle sharedmem.Handle) []byte {
-	proof := transport.Proof(secret, fmt.Appendln(nil, "shm", wire.Version, from, to, handle))
+	proof := transport.Proof(secret, fmt.Appendln(nil, "shm", version.Protocol, from, to, handle))
 	said := binary.NativeEndian.AppendUint64(nil, uint64(from.Job)<<32|uint64(from.Index))
 	return append(binary.NativeEndian.AppendUint64(said, uint64(handle)), proof...)
 }
