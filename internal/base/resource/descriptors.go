@@ -20,7 +20,7 @@ var reserve struct {
 func Reserve(count int) {
 	reserve.Lock()
 	defer reserve.Unlock()
-	for count = min(count, descriptorLimit()/4); len(reserve.files) < count; {
+	for count = min(count, DescriptorLimit()/4); len(reserve.files) < count; {
 		file, err := os.Open(os.DevNull)
 		if err != nil {
 			return
@@ -87,5 +87,5 @@ func Explain(err error) error {
 		return err
 	}
 	return Exhausted(fmt.Errorf("%w: this process may have %d, and needs two for each process that it talks to; raise ulimit -n",
-		errnoNoDescriptors, descriptorLimit()))
+		errnoNoDescriptors, DescriptorLimit()))
 }

@@ -12,7 +12,8 @@ const (
 	errnoNoDescriptors = syscall.EMFILE
 )
 
-func descriptorLimit() int {
+// DescriptorLimit is the number of descriptors that this process may have open.
+func DescriptorLimit() int {
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
 		return math.MaxInt32

@@ -7,5 +7,5 @@ const (
 	errnoNoDescriptors = windows.WSAEMFILE
 )
 
-// descriptorLimit is the number of handles that a process may have.
-func descriptorLimit() int { return 1 << 24 }
+// DescriptorLimit is the number of handles that a process may have.
+func DescriptorLimit() int { return 1 << 24 }

@@ -9,6 +9,7 @@ package settings
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -80,6 +81,16 @@ func Parse(texts map[string]string) (Values, error) {
 	}
 	v.suspendLimits()
 	return v, nil
+}
+
+// Getenv returns what a process that is started with an environment finds under a name.
+func Getenv(environ []string, name string) string {
+	for _, pair := range slices.Backward(environ) {
+		if key, value, _ := strings.Cut(pair, "="); key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+			return value
+		}
+	}
+	return ""
 }
 
 // FromEnvironment reads the NAVETTE_* variables through getenv. An empty one is unset.

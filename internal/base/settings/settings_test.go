@@ -1,10 +1,21 @@
 package settings
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 )
+
+func TestGetenvTakesTheLastOfExactlyThatName(t *testing.T) {
+	environ, want := []string{"PATH=/old", "PATH=/a=b", "PATHS=/longer", "path=/lower"}, "/a=b"
+	if runtime.GOOS == "windows" {
+		want = "/lower"
+	}
+	if got, unset := Getenv(environ, "PATH"), Getenv(environ, "PAT"); got != want || unset != "" {
+		t.Errorf("got %q and %q; want %q and nothing", got, unset, want)
+	}
+}
 
 func TestEnvironmentOverridesDefaults(t *testing.T) {
 	environment := map[string]string{"NAVETTE_EAGER_LIMIT": " 2 kib\r", "NAVETTE_SINGLE_COPY": "0"}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 )
@@ -22,7 +23,7 @@ func (a *Agent) bind() error {
 			if filepath.Base(program.Path) == "env" {
 				env = append(env, program.Args...)
 			}
-			pinnings[p.program] = cpus.PinningOf(func(name string) string { return lastValue(env, name) })
+			pinnings[p.program] = cpus.PinningOf(func(name string) string { return settings.Getenv(env, name) })
 		}
 		all = append(all, cpus.Process{Rank: p.firstRank, Binding: &program.Binding, Pinning: pinnings[p.program]})
 	}
@@ -49,7 +50,7 @@ func (a *Agent) programOf(p *process) control.Program {
 	if len(p.place) > 0 {
 		env := slices.Concat(a.env, program.Env)
 		for _, name := range cpus.PlaceVariables {
-			if value := lastValue(env, name); value != "" {
+			if value := settings.Getenv(env, name); value != "" {
 				more = append(more, p.place.Narrow(name+"="+value))
 			}
 		}
@@ -84,9 +85,9 @@ func (a *Agent) devices(p *process) (env []string) {
 	// These index what ROCR_VISIBLE_DEVICES leaves, so only one layer may be cut. It is
 	// theirs, since Slurm sets both layers for NVIDIA's GPUs too, which heed only CUDA's.
 	layered := slices.ContainsFunc([]string{"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"},
-		func(name string) bool { return lastValue(given, name) != "" })
+		func(name string) bool { return settings.Getenv(given, name) != "" })
 	for _, name := range control.DeviceVariables {
-		if list := lastValue(given, name); list != "" && (name != "ROCR_VISIBLE_DEVICES" || !layered) {
+		if list := settings.Getenv(given, name); list != "" && (name != "ROCR_VISIBLE_DEVICES" || !layered) {
 			all := strings.Split(list, ",")
 			share(name, len(all), func(i int) string { return all[i] })
 		}

@@ -4,7 +4,6 @@ package agent
 
 import (
 	"errors"
-	"math"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -83,14 +82,6 @@ func (g *group) killIfRunning() {
 	if !g.reaped.Load() {
 		g.kill()
 	}
-}
-
-func descriptorLimit() int {
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {
-		return math.MaxInt32
-	}
-	return int(min(limit.Cur, math.MaxInt32))
 }
 
 // OutliveSignals keeps the links up when a scheduler signals everything on the

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/boot/pmi"
 	"github.com/navette-mpi/navette/internal/launch/takeover"
@@ -38,7 +39,7 @@ func (a *Agent) withStub(env []string) []string {
 		name, _, _ := strings.Cut(pair, "=")
 		return pair == control.StubSelection || name == "PMI_FD" || name == "PMI_PORT" || name == "PMIX_NAMESPACE"
 	})
-	if a.stub == nil || lastValue(env, control.AloneVariable) == "1" {
+	if a.stub == nil || settings.Getenv(env, control.AloneVariable) == "1" {
 		return env
 	}
 	return append(env, control.StubEnvironment(a.stub.Addr().String())...)
@@ -57,7 +58,7 @@ func (a *Agent) answerOtherMPI(conn net.Conn) {
 	}
 	ancestry := lineage(pid)
 	environ, _ := fs.ReadFile(procfs, fmt.Sprint(pid, "/environ"))
-	alone := lastValue(strings.Split(string(environ), "\x00"), control.AloneVariable) == "1"
+	alone := settings.Getenv(strings.Split(string(environ), "\x00"), control.AloneVariable) == "1"
 	let := make(chan struct{})
 	a.post(func() {
 		if alone || slices.ContainsFunc(a.processes, func(p *process) bool { return descends(ancestry, p.lastMember) }) {

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/resource"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 )
@@ -92,7 +93,7 @@ func (a *Agent) process(index int) *process {
 func (a *Agent) descriptorsNeeded() int { return 3*len(a.processes) + 4*len(a.children) + 32 }
 
 func (a *Agent) checkDescriptors() error {
-	if need, limit := a.descriptorsNeeded(), descriptorLimit(); need > limit {
+	if need, limit := a.descriptorsNeeded(), resource.DescriptorLimit(); need > limit {
 		return fmt.Errorf("%d processes need a limit of %d open files, but it is %d: raise it with ulimit -n, or use --ranks-per-process",
 			len(a.processes), need, limit)
 	}

@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/resource"
+	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 )
@@ -71,7 +72,7 @@ func (a *Agent) spawn(p *process, world *placement.Map) error {
 }
 
 func (a *Agent) startBound(p *process, cmd *exec.Cmd) error {
-	spare := descriptorLimit()-a.descriptorsNeeded() >= len(a.processes)
+	spare := resource.DescriptorLimit()-a.descriptorsNeeded() >= len(a.processes)
 	start := func() (err error) {
 		p.group, err = startGroup(cmd, spare)
 		return err
@@ -165,7 +166,7 @@ func Find(program control.Program, env []string) (string, error) {
 	}
 	places := []string{""}
 	if filepath.Base(program.Path) == program.Path {
-		places = slices.Concat(program.Search, filepath.SplitList(lastValue(slices.Concat(env, program.Env), "PATH")), places)
+		places = slices.Concat(program.Search, filepath.SplitList(settings.Getenv(slices.Concat(env, program.Env), "PATH")), places)
 	}
 	reason := "there is no such program"
 	for _, place := range places {
@@ -183,13 +184,4 @@ func Find(program control.Program, env []string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("cannot run %s: %s", program.Path, reason)
-}
-
-func lastValue(env []string, name string) string {
-	for _, pair := range slices.Backward(env) {
-		if key, value, _ := strings.Cut(pair, "="); strings.EqualFold(key, name) {
-			return value
-		}
-	}
-	return ""
 }

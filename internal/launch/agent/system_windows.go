@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -40,7 +39,5 @@ func (g *group) signal(string) {}
 func (g *group) kill() { _ = g.leader.Kill() }
 
 func (g *group) killIfRunning() { g.kill() }
-
-func descriptorLimit() int { return math.MaxInt32 }
 
 func OutliveSignals(func()) (undo func()) { return func() {} }

@@ -19,7 +19,7 @@ var unbufferedVariables = []string{"PYTHONUNBUFFERED=1", "GFORTRAN_UNBUFFERED_PR
 
 // openStdout returns our end of cmd's standard output.
 func (a *Agent) openStdout(cmd *exec.Cmd, pipes *pipeSet) source {
-	values, err := settings.FromEnvironment(func(name string) string { return lastValue(cmd.Env, name) })
+	values, err := settings.FromEnvironment(func(name string) string { return settings.Getenv(cmd.Env, name) })
 	if err == nil && !settings.Pty.Get(values) || a.usesPackageMPI(cmd.Path) {
 		return pipes.reader(&cmd.Stdout)
 	}

@@ -117,7 +117,7 @@ func (p *parser) export(v *variables, text string) error {
 func extend(before bool) pair {
 	return func(p *parser, target, value string) error {
 		name, separator, _ := strings.Cut(strings.TrimSuffix(target, "]"), "[")
-		parts := []string{lastValue(slices.Concat(p.environ, p.everyone.assigned, p.group.exported.assigned), name), value}
+		parts := []string{settings.Getenv(slices.Concat(p.environ, p.everyone.assigned, p.group.exported.assigned), name), value}
 		if before {
 			slices.Reverse(parts)
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/launch"
 	"github.com/navette-mpi/navette/internal/launch/hostfile"
 )
@@ -162,13 +163,4 @@ func (p *parser) readFlags(args []string) ([]string, error) {
 	return args, nil
 }
 
-func (p *parser) getenv(name string) string { return lastValue(p.environ, name) }
-
-func lastValue(environ []string, name string) string {
-	for _, pair := range slices.Backward(environ) {
-		if value, found := strings.CutPrefix(pair, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
+func (p *parser) getenv(name string) string { return settings.Getenv(p.environ, name) }

@@ -79,25 +79,16 @@ func (l Libraries) Environment(env []string) []string {
 
 // Wanted reports whether env leaves the setting on.
 func Wanted(env []string) bool {
-	on, err := settings.Takeover.Parse(valueOf(env, settings.Takeover.Variable()))
+	on, err := settings.Takeover.Parse(settings.Getenv(env, settings.Takeover.Variable()))
 	return err != nil || on == true
 }
 
 func auditors(env []string) []string {
-	return strings.FieldsFunc(valueOf(env, auditVariable), func(r rune) bool { return r == ':' })
+	return strings.FieldsFunc(settings.Getenv(env, auditVariable), func(r rune) bool { return r == ':' })
 }
 
 func isOurs(entry string) bool {
 	return strings.HasSuffix(entry, module) && strings.Contains(entry, modules)
-}
-
-func valueOf(env []string, name string) string {
-	for _, pair := range slices.Backward(env) {
-		if value, found := strings.CutPrefix(pair, name+"="); found {
-			return value
-		}
-	}
-	return ""
 }
 
 func exists(path string) bool {

@@ -27,17 +27,8 @@ type launcher struct {
 	failure  string // to be read once running has ended
 }
 
-func valueOf(environ []string, name string) string {
-	for _, pair := range slices.Backward(environ) {
-		if value, found := strings.CutPrefix(pair, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
-
 func findNavette(order Order) (string, error) {
-	for _, place := range []string{valueOf(order.Environ, control.CommandVariable), order.Navette, "navette"} {
+	for _, place := range []string{settings.Getenv(order.Environ, control.CommandVariable), order.Navette, "navette"} {
 		if path, err := exec.LookPath(place); err == nil {
 			return path, nil
 		}
@@ -48,7 +39,7 @@ func findNavette(order Order) (string, error) {
 // inherited leaves out what a launcher has worked out for this job alone.
 func inherited(environ []string) []string {
 	own := []string{settings.Debug.Variable()}
-	if valueOf(environ, control.AddressVariable) != "" {
+	if settings.Getenv(environ, control.AddressVariable) != "" {
 		own = append(own, "GOMAXPROCS", "NAVETTE_SITE")
 	}
 	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
