@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/placement"
@@ -169,18 +170,14 @@ func (p *Process) failWaiting(why func(*operation) error) {
 
 // appendUnmatched appends the operations that wait in r's queues.
 func (r *Rank) appendUnmatched(ops []*operation) []*operation {
-	for op := range r.posted.All() {
-		ops = append(ops, op)
-	}
+	ops = slices.AppendSeq(ops, r.posted.All())
 	for m := range r.unexpected.All() {
 		if m.form == localSend {
 			ops = append(ops, m.other)
 		}
 	}
 	if r.probes != nil {
-		for op := range r.probes.All() {
-			ops = append(ops, op)
-		}
+		ops = slices.AppendSeq(ops, r.probes.All())
 	}
 	return ops
 }

@@ -145,16 +145,3 @@ func (l *unroutedLink) route() {
 	}
 	p.doorbell.Wake()
 }
-
-// Links returns, for each peer that p has sent to, the name of the transport used.
-func (p *Process) Links() map[placement.Process]string {
-	p.lock()
-	defer p.unlock()
-	links := map[placement.Process]string{}
-	for id, to := range p.peers {
-		if to.path.Name != "" {
-			links[id] = to.path.Name
-		}
-	}
-	return links
-}

@@ -10,15 +10,12 @@ type Exposer interface {
 
 // An Exposure is memory that peers can reach.
 type Exposure interface {
-	// Key returns what a peer must pass to Put and Get. Its length is at most MaxKey.
+	// Key returns what a peer must pass to Put and Get.
 	Key() []byte
 
 	// Withdraw ends the exposure. It is called once, when no peer uses the key any more.
 	Withdraw()
 }
-
-// MaxKey is the longest key of an exposure.
-const MaxKey = 96
 
 // A RemoteLink is a Link that reaches the memory that its peer has exposed.
 //

@@ -94,9 +94,6 @@ func (t *Type) Element() *Type { return t.element }
 // Predefined reports whether t is a basic type or a pair, which cannot be freed.
 func (t *Type) Predefined() bool { return t.element == t }
 
-// Name returns the standard's name for a predefined type, and "" for a derived one.
-func (t *Type) Name() string { return t.name }
-
 // String names t for messages.
 func (t *Type) String() string {
 	switch {

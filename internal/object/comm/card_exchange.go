@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -30,7 +31,7 @@ func ExchangeCards(p *engine.Process, exchange Allgatherer) error {
 			}
 		}
 		all, err := exchange(own, failure)
-		if err = firstError(failure, err); err != nil || reached {
+		if err = cmp.Or(failure, err); err != nil || reached {
 			return err
 		}
 		var cards []*transport.Card
@@ -92,7 +93,7 @@ func (n *creationMessage) with(other *creationMessage, err error) *creationMessa
 	if err == nil {
 		err = other.failure
 	}
-	if err = firstError(n.failure, err); err != nil {
+	if err = cmp.Or(n.failure, err); err != nil {
 		return &creationMessage{failure: err}
 	}
 	return &creationMessage{cards: append(slices.Clip(n.cards), other.cards...)}
@@ -110,5 +111,5 @@ func (m *cardExchange) connectPairs() error {
 		_, err = k.receiveFrom(m.remote.Endpoint(rank))
 	}
 	_, unsent := c.engine.Process().Wait(sending)
-	return firstError(err, unsent)
+	return cmp.Or(err, unsent)
 }

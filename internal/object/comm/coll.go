@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"errors"
 	"sync/atomic"
 
@@ -72,7 +73,7 @@ func (c *Comm) Collective(call *coll.Call) error {
 		return err
 	}
 	if c.Size() == 1 { // it may have no message to fail
-		if err := firstError(c.engine.Process().Revoked(&c.scope), c.scope.Err()); err != nil {
+		if err := cmp.Or(c.engine.Process().Revoked(&c.scope), c.scope.Err()); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"errors"
 	"hash/fnv"
 	"sync"
@@ -43,7 +44,7 @@ func (c *Comm) nextID() (engine.Context, error) {
 	if err := c.usable(); err != nil {
 		return 0, err
 	}
-	return c.context.Derive(childWord).Sibling(c.children.Add(1)), firstError(c.engine.Err(), c.engine.Process().Revoked(&c.scope))
+	return c.context.Derive(childWord).Sibling(c.children.Add(1)), cmp.Or(c.engine.Err(), c.engine.Process().Revoked(&c.scope))
 }
 
 // nextIntraID is nextID for constructors that refuse an intercommunicator.
@@ -132,7 +133,7 @@ func checkTag(tag int) error {
 // CreateGroup is Create called by the members alone. The tag tells apart calls
 // that run at the same time.
 func (c *Comm) CreateGroup(members *group.Group, tag int) (*Comm, error) {
-	if err := firstError(c.usableAsIntra(), c.checkSubgroup(members), checkTag(tag)); err != nil {
+	if err := cmp.Or(c.usableAsIntra(), c.checkSubgroup(members), checkTag(tag)); err != nil {
 		return nil, err
 	}
 	return c.createAmong(members, c.context.Derive(groupWord, uint64(tag)))
@@ -140,7 +141,7 @@ func (c *Comm) CreateGroup(members *group.Group, tag int) (*Comm, error) {
 
 // Alone returns a new communicator of the caller alone.
 func (c *Comm) Alone() (*Comm, error) {
-	if err := firstError(c.usable(), c.engine.Err()); err != nil {
+	if err := cmp.Or(c.usable(), c.engine.Err()); err != nil {
 		return nil, err
 	}
 	return c.over(group.Single(c.engine.Endpoint()), c.uniqueID()), nil
@@ -181,13 +182,4 @@ func (c *Comm) createAmong(members *group.Group, place engine.Context) (*Comm, e
 		return nil, err
 	}
 	return c.over(members, n.id), nil
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

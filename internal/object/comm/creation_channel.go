@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"encoding/binary"
 	"sync"
 
@@ -121,7 +122,7 @@ func (k creationChannel) swap(n *creationMessage, peer placement.Endpoint) (*cre
 	k.rank.StartSend(sending, &t)
 	theirs, err := k.receiveFrom(peer)
 	_, unsent := k.rank.Process().Wait(sending)
-	return theirs, firstError(err, unsent)
+	return theirs, cmp.Or(err, unsent)
 }
 
 // broadcast gives every member the message that compose makes on the root, and
@@ -133,12 +134,12 @@ func (k creationChannel) broadcast(members *group.Group, rank, root int, compose
 	} else if n, err = k.receiveFrom(members.Endpoint(parent)); err != nil {
 		n = &creationMessage{failure: err} // those further down must not wait for ever
 	}
-	return n, firstError(n.failure, k.sendToAll(n, members, children))
+	return n, cmp.Or(n.failure, k.sendToAll(n, members, children))
 }
 
 func (k creationChannel) sendToAll(n *creationMessage, members *group.Group, ranks []int) (err error) {
 	for _, rank := range ranks {
-		err = firstError(err, k.send(n, members.Endpoint(rank)))
+		err = cmp.Or(err, k.send(n, members.Endpoint(rank)))
 	}
 	return err
 }

@@ -1,6 +1,8 @@
 package comm
 
 import (
+	"cmp"
+
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/base/placement"
@@ -21,7 +23,7 @@ func (c *Comm) CreateIntercomm(leader int, peer *Comm, remoteLeader, tag int) (*
 		if peer == nil {
 			return 0, 0, fault.New(fault.Comm, "the leader needs a communicator in which to meet the other leader")
 		}
-		if err := firstError(peer.usable(), peer.peers.CheckRank(remoteLeader), checkTag(tag)); err != nil {
+		if err := cmp.Or(peer.usable(), peer.peers.CheckRank(remoteLeader), checkTag(tag)); err != nil {
 			return 0, 0, err
 		}
 		return peer.peers.Endpoint(remoteLeader), peer.context.Derive(bridgeWord, uint64(tag)), nil
@@ -46,13 +48,13 @@ func (c *Comm) CreateIntercommFromGroups(local *group.Group, leader int, remote 
 		}
 		return remote.Endpoint(remoteLeader), contextNamed(tag).Derive(bridgeWord), nil
 	})
-	return inter.withHints(hints), firstError(err, side.Free())
+	return inter.withHints(hints), cmp.Or(err, side.Free())
 }
 
 // Bridge makes an intercommunicator. On the leader, locate says whom to meet and where.
 func (c *Comm) Bridge(leader int, locate func() (placement.Endpoint, engine.Context, error)) (*Comm, error) {
 	id, err := c.nextIntraID()
-	if err = firstError(err, c.group.CheckRank(leader)); err != nil {
+	if err = cmp.Or(err, c.group.CheckRank(leader)); err != nil {
 		return nil, err
 	}
 	var other placement.Endpoint
@@ -136,7 +138,7 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 	}
 	votes := []byte{vote << ourShift}
 	both := c.joined(c.comesFirst(), id.Derive(unionWord)).Serving(c)
-	if err := firstError(both.Allreduce(datatype.BytesOf(votes), datatype.BytesOf(votes), reduce.Bor), both.Free()); err != nil {
+	if err := cmp.Or(both.Allreduce(datatype.BytesOf(votes), datatype.BytesOf(votes), reduce.Bor), both.Free()); err != nil {
 		return nil, err
 	}
 	ours, theirs := votes[0]>>ourShift&saysBoth, votes[0]>>(2-ourShift)&saysBoth
@@ -150,7 +152,7 @@ func (c *Comm) Merge(high bool) (*Comm, error) {
 func (c *Comm) splitInter(mine colorKey, id engine.Context) (*Comm, error) {
 	both := c.joined(c.comesFirst(), id.Derive(unionWord)).Serving(c)
 	members, err := both.divide(mine, id)
-	if err = firstError(err, both.Free()); err != nil {
+	if err = cmp.Or(err, both.Free()); err != nil {
 		return nil, err
 	}
 	remote := members.Intersection(c.peers)

@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/fnv"
@@ -28,12 +29,12 @@ func (c *Comm) Disconnect() error {
 		return err
 	}
 	c.noteDisconnection()
-	err := firstError(c.engine.Settle(c.context), c.Barrier(), c.engine.Settle(c.context))
+	err := cmp.Or(c.engine.Settle(c.context), c.Barrier(), c.engine.Settle(c.context))
 	// A rank that has returned may die, and take its job with it. Only this barrier can suffer from that.
 	if last := c.Barrier(); !errors.Is(last, fault.ProcAborted) {
-		err = firstError(err, last)
+		err = cmp.Or(err, last)
 	}
-	return firstError(err, c.Free())
+	return cmp.Or(err, c.Free())
 }
 
 // Freed reports whether c has been freed or disconnected.

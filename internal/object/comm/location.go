@@ -1,6 +1,8 @@
 package comm
 
 import (
+	"cmp"
+
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/base/placement"
@@ -65,7 +67,7 @@ func (c *Comm) Private() (engine.Context, *group.Group, error) {
 func (c *Comm) Hops(a, b int) (int, error) {
 	first, errA := c.endpointOf(a)
 	second, errB := c.endpointOf(b)
-	if err := firstError(errA, errB); err != nil {
+	if err := cmp.Or(errA, errB); err != nil {
 		return 0, err
 	}
 	if c.SpansJobs() {

@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -119,7 +120,7 @@ func (p *Partitioned) Start(request *engine.Request) error {
 		request.Resolve(ProcNullStatus, nil)
 		return nil
 	}
-	if err := firstError(p.rank.Err(), p.envelope.Scope.Err()); err != nil {
+	if err := cmp.Or(p.rank.Err(), p.envelope.Scope.Err()); err != nil {
 		return err
 	}
 	if p.receives {

@@ -1,6 +1,8 @@
 package comm
 
 import (
+	"cmp"
+
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -134,7 +136,7 @@ func (k *piece) Place(tag, bytes int) (_ datatype.Buffer, combined bool) {
 // Combine stores part of a piece that begins or ends inside an instance of the receiver's datatype.
 func (k *piece) Combine(src []byte, offset int) {
 	p := k.owner
-	k.err = firstError(k.err, p.buffer.Unpack(src, int(k.first)*p.division.bytes()+offset))
+	k.err = cmp.Or(k.err, p.buffer.Unpack(src, int(k.first)*p.division.bytes()+offset))
 }
 
 // Continue follows the piece's message.
@@ -142,7 +144,7 @@ func (k *piece) Continue(err error) {
 	p := k.owner
 	p.mu.Lock()
 	p.flying, p.idle = p.flying-1, append(p.idle, k)
-	p.err, p.missing = firstError(p.err, k.err, err), max(p.missing-int(k.count), 0)
+	p.err, p.missing = cmp.Or(p.err, k.err, err), max(p.missing-int(k.count), 0)
 	switch {
 	case k.transfer[0].Tag == openingTag:
 		if p.opening = false; p.receives && err == nil {

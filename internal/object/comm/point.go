@@ -1,6 +1,8 @@
 package comm
 
 import (
+	"cmp"
+
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -68,7 +70,7 @@ func (c *Comm) Send(s *Side, mode engine.Mode) error {
 	}
 	t := engine.Transfer{Mode: mode}
 	if ok, err := c.outgoing(&t, s); !ok {
-		return firstError(err, c.engine.Process().Revoked(&c.scope))
+		return cmp.Or(err, c.engine.Process().Revoked(&c.scope))
 	}
 	return c.engine.Send(&t)
 }
@@ -87,7 +89,7 @@ func (c *Comm) Recv(s *Side) (engine.Status, error) {
 	}
 	var t engine.Transfer
 	if ok, err := c.incoming(&t, s); !ok {
-		return ProcNullStatus, firstError(err, c.engine.Process().Revoked(&c.scope))
+		return ProcNullStatus, cmp.Or(err, c.engine.Process().Revoked(&c.scope))
 	}
 	return c.engine.Recv(&t)
 }

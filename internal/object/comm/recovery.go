@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/navette-mpi/navette/internal/base/group"
@@ -39,7 +40,7 @@ func (c *Comm) Revoke() error {
 
 // IsRevoked reports whether this rank has heard of a revocation.
 func (c *Comm) IsRevoked() (bool, error) {
-	if err := firstError(c.usable(), c.engine.Pause()); err != nil {
+	if err := cmp.Or(c.usable(), c.engine.Pause()); err != nil {
 		return false, err
 	}
 	return c.engine.Process().Revoked(&c.scope) != nil, nil

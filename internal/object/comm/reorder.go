@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -19,7 +20,7 @@ func (c *Comm) CartReorder(dims []int, periodic []bool) (*Comm, error) {
 // CartMap returns the rank that CartReorder would give the caller, or group.Undefined.
 func (c *Comm) CartMap(dims []int, periodic []bool) (int, error) {
 	grid, err := topology.NewCartesian(dims, periodic, c.Size())
-	if err = firstError(c.usableAsIntra(), err); err != nil {
+	if err = cmp.Or(c.usableAsIntra(), err); err != nil {
 		return group.Undefined, err
 	}
 	rank, _ := c.fitted(grid).RankOf(c.engine.Endpoint())

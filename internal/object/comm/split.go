@@ -53,7 +53,7 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 // abstain takes part in a split that this rank refuses, so that the others do not hang.
 func (c *Comm) abstain(refusal error) error {
 	_, err := c.Split(group.Undefined, 0)
-	return firstError(err, refusal)
+	return cmp.Or(err, refusal)
 }
 
 // divide returns the group of the ranks that chose this rank's color.
@@ -145,7 +145,7 @@ func (c *Comm) announce(all []colorKey, k creationChannel) (own *creationMessage
 		if top := n.route.Endpoint(0); top == c.engine.Endpoint() {
 			own = n
 		} else {
-			err = firstError(err, k.send(n, top))
+			err = cmp.Or(err, k.send(n, top))
 		}
 		ranks = ranks[count:]
 	}

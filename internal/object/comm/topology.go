@@ -1,6 +1,7 @@
 package comm
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -40,7 +41,7 @@ func (c *Comm) neighbors() (*coll.Neighbors, error) {
 // neighbourhood collectives. The caller must not change the slices.
 func (c *Comm) Neighbors() (sources, destinations []int, err error) {
 	n, err := c.neighbors()
-	if err = firstError(c.usable(), err); err != nil {
+	if err = cmp.Or(c.usable(), err); err != nil {
 		return nil, nil, err
 	}
 	return n.Sources, n.Destinations, nil
@@ -133,7 +134,7 @@ func (c *Comm) GraphCreate(index, edges []int) (*Comm, error) {
 // GraphMap returns the rank that GraphCreate would give the caller, or group.Undefined.
 func (c *Comm) GraphMap(index, edges []int) (int, error) {
 	graph, err := topology.NewGraph(index, edges, c.Size())
-	if err = firstError(c.usableAsIntra(), err); err != nil || c.rank >= graph.Size() {
+	if err = cmp.Or(c.usableAsIntra(), err); err != nil || c.rank >= graph.Size() {
 		return group.Undefined, err
 	}
 	return c.rank, nil
@@ -163,7 +164,7 @@ func (c *Comm) DistGraphCreate(edges []topology.Edge, weighted bool, hints *info
 	}
 	out, refusal := messagesOfEdges(edges, c.Size())
 	in, err := c.SparseExchangeBytes(out) // also after a refusal, so that the others do not hang
-	if err = firstError(refusal, err); err != nil {
+	if err = cmp.Or(refusal, err); err != nil {
 		return nil, err
 	}
 	own, err := edgesOfMessages(in, c.Size())

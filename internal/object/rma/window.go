@@ -65,9 +65,6 @@ type Window struct {
 // Comm returns a communicator of the window's ranks, for its rank, group and name.
 func (w *Window) Comm() *comm.Comm { return w.comm }
 
-// Flavor returns how the window was made.
-func (w *Window) Flavor() Flavor { return w.flavor }
-
 // Local returns this rank's memory, its size in bytes and its displacement unit.
 func (w *Window) Local() (base unsafe.Pointer, size, unit int) {
 	return w.own.base, w.own.size, w.own.unit
