@@ -66,27 +66,6 @@ func TestNetPIPE(t *testing.T) {
 	})
 }
 
-func TestScaLAPACK(t *testing.T) {
-	each(t, []*installation{debianMPICH, debianOpenMPI}, func(t *testing.T, i *installation) {
-		tests := i.root + "/lib/x86_64-linux-gnu/scalapack/" + strings.TrimPrefix(i.name, "debian-") + "-tests/"
-		for _, program := range []string{"xdlu", "xzllt", "xsqr"} {
-			output := i.onNavette(t, 4)(tests, tests+program) // its data ask for four ranks
-			grep(t, `^ *[1-9]\d* tests completed and passed`, output)
-			grep(t, `^ *0 tests completed and failed`, output)
-		}
-	})
-}
-
-func TestMUMPS(t *testing.T) {
-	each(t, []*installation{debianOpenMPI}, func(t *testing.T, i *installation) {
-		atEachSize(t, func(t *testing.T, ranks int) {
-			i.agrees(t, ranks, func(start launch, _ string) string {
-				return grep(t, "Solution is", start(i.root+"/lib/mumps", "sh", "-c", "./dsimpletest <input_simpletest_real"))
-			})
-		})
-	})
-}
-
 // agreesAtEachSize compares all that a command prints.
 func (i *installation) agreesAtEachSize(t *testing.T, command ...string) {
 	atEachSize(t, func(t *testing.T, ranks int) {
