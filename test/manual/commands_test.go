@@ -44,7 +44,7 @@ type reader struct {
 }
 
 var (
-	launch       = regexp.MustCompile(`(?:navette run|mpiexec) ([^'#]*)`)
+	launch       = regexp.MustCompile(`(?:navette run|mpiexec) ([^'#&]*)`)
 	inlineLaunch = regexp.MustCompile("`navette run [^`]*(?:\\./|navette bench)[^`]*`")
 )
 
