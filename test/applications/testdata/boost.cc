@@ -1,4 +1,5 @@
 // Uses the parts of Boost.MPI that lie in its prebuilt library. Rank 0 prints what it sees.
+#define NDEBUG // so that a bad rank gets as far as MPI
 #include <boost/mpi.hpp>
 #include <boost/mpi/cartesian_communicator.hpp>
 #include <boost/serialization/map.hpp>
