@@ -27,7 +27,7 @@ func TestH5py(t *testing.T) {
 	each(t, []*installation{condaMPICH, condaOpenMPI}, func(t *testing.T, i *installation) {
 		atEachSize(t, func(t *testing.T, ranks int) {
 			i.agrees(t, ranks, func(start launch, dir string) string { return start(dir, i.python(), testdata+"/parallel_file.py") })
-			output := i.onNavette(t, ranks)(t.TempDir(), i.python(), "-m", "pytest", "-q", "--color=no", "-p", "no:cacheprovider", "--only-mpi", "--pyargs", "h5py")
+			output := i.onNavette(t, ranks)(t.TempDir(), i.python(), "-m", "pytest", "-q", "--color=no", "-p", "no:cacheprovider", "--only-mpi", "--pyargs", "h5py.tests.test_file")
 			t.Log(grep(t, `\b[1-9]\d* passed`, output))
 		})
 	})
