@@ -11,8 +11,11 @@ import (
 func (l Libraries) Pack() ([]byte, error) {
 	var packed bytes.Buffer
 	archive, files := zip.NewWriter(&packed), os.DirFS(string(l))
-	add := func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+	add := func(name string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if target, err := fs.Stat(files, name); err != nil || target.IsDir() { // or a link to one
 			return err
 		}
 		content, err := fs.ReadFile(files, name)

@@ -44,6 +44,7 @@ func TestOnlyOurLibrariesArePacked(t *testing.T) {
 	for name := range travels {
 		files[name] = &fstest.MapFile{Data: []byte(name)}
 	}
+	files["navette/link"] = &fstest.MapFile{Data: []byte("ompi"), Mode: os.ModeSymlink}
 	if err := os.CopyFS(from, files); err != nil {
 		t.Fatal(err)
 	}
