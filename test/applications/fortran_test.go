@@ -20,10 +20,10 @@ func (i *installation) sharingCores(t *testing.T) *installation {
 
 // verdicts returns what a tester of ScaLAPACK has concluded, without its times.
 func verdicts(t *testing.T, output string) string {
-	grep(t, `PASSED|Passed|passed resid`, output)
+	grep(t, `PASS|Passed|passed resid`, output)
 	totals := regexp.MustCompile(`(?m)^.*(tests (completed|skipped)|TESTS;|\|  P[A-Z]+ ).*$`).FindAllString(output, -1)
 	count := func(word string) int { return strings.Count(strings.ToUpper(output), word) }
-	return fmt.Sprintln(strings.Join(totals, "\n"), count("PASSED"), "passed,", count("FAILED"), "failed")
+	return fmt.Sprintln(strings.Join(totals, "\n"), count("PASS"), "passed,", count("FAILED"), "failed")
 }
 
 func TestScaLAPACK(t *testing.T) {

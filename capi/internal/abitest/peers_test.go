@@ -98,7 +98,8 @@ func TestFortransValuesAreThePeers(t *testing.T) {
 		compared := 0
 		for _, m := range parameter.FindAllStringSubmatch(text, -1) {
 			ours, err := strconv.ParseInt(cmp.Or(table.Lookup(facts.Fortran, m[1]), table.Lookup(facts.Values, m[1])), 0, 64)
-			if err != nil || strings.HasPrefix(m[1], "MAX_") { // Fortran's strings have no terminator
+			// Fortran's strings have no terminator, and Open MPI's header understates its version.
+			if err != nil || strings.HasPrefix(m[1], "MAX_") || strings.HasSuffix(m[1], "VERSION") {
 				continue
 			}
 			if compared++; fmt.Sprint(int32(ours)) != m[2] {
