@@ -1,8 +1,6 @@
 /* Results whose meaning depends on another argument. */
 #include "convert.h"
 
-const int navette_spawn_failure = ABI_ERR_SPAWN;
-
 /* The program may keep the address, so each value of each attribute that it can see at once has a place of its own. */
 void revise_attribute(void *variable, int keyval) {
     static int io, host, last_code;

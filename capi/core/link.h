@@ -89,6 +89,8 @@ struct navette_state {
     int32_t serial;
     /* C writes this: the code of a process that a spawn could not start, or 0 for MPI_ERR_SPAWN. */
     int32_t spawn_failure;
+    /* And this: the program may rely on what Open MPI alone lets pass. */
+    int32_t built_for_open_mpi;
     /* The job outlives a rank that dies. */
     int32_t survives;
     pthread_t main_thread;

@@ -66,6 +66,8 @@ func (p cProgram) Run() *program.Run {
 
 func (p cProgram) SpawnFailure() int { return int(p.state.spawn_failure) }
 
+func (p cProgram) BuiltForOpenMPI() bool { return p.state.built_for_open_mpi != 0 }
+
 func (p cProgram) Finalized() { atomic.StoreInt32((*int32)(&p.state.finalized), 1) }
 
 // PublishComm leaves a place that is taken to its owner; C then asks Go.

@@ -98,7 +98,7 @@ static void load(void) {
     navette_state.services = (struct navette_services){
         .in_call = in_call, .last_entry = last_entry, .stack = navette_program_stack, .sleep = navette_sleep,
         .call_back = navette_call_back, .call_at_exit = navette_call_at_exit};
-    navette_state.spawn_failure = navette_spawn_failure;
+    navette_describe_abi(&navette_state);
     navette_find_memory_checker();
     void *core = open_core();
     int (*attach)(struct navette_state *, uint32_t) = dlsym(core, "navette_attach");

@@ -55,9 +55,9 @@ enum { STACK_DEPTH = 64 };
 #pragma GCC visibility push(hidden)
 extern const uint32_t navette_fingerprint;
 extern const char *const navette_call_names[];
-/* Of each ABI: the way from its library to the directory lib, and its code for a process that was not spawned. */
+/* Of each ABI: the way from its library to the directory lib, and what the core is to know of it. */
 extern const char navette_to_lib[];
-extern const int navette_spawn_failure;
+void navette_describe_abi(struct navette_state *state);
 extern struct navette_state navette_state;
 extern __thread struct thread navette_thread __attribute__((tls_model("initial-exec")));
 

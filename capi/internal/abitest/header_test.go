@@ -23,6 +23,7 @@ int MPIR_Dup_fn();
 #define DELETE_NOTHING 0
 `,
 	"ompi": `
+#define OPEN_MPI 1
 #define HANDLE(type) typedef struct type##_object *type;
 HANDLE(MPI_File)
 typedef struct { int MPI_SOURCE, MPI_TAG, MPI_ERROR, hidden; size_t hidden_too; } MPI_Status;

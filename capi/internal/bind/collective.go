@@ -4,6 +4,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/memcheck"
+	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/coll"
 )
@@ -81,6 +82,9 @@ func (how Form) start(c *Comm, call *coll.Call) (err error) {
 
 // reduce runs a reduction, whose input has the count and datatype of recv.
 func (how Form) reduce(c *Comm, call *coll.Call, from cmem.Address, recv *Side, o *Op) error {
+	if recv.Datatype == abi.MPI_BYTE {
+		recv.Datatype = o.typeOfBytes()
+	}
 	call.Op = o.On(recv.Datatype)
 	return how.run(c, call, &Side{RawBuffer: RawBuffer{from, recv.Count, recv.Datatype}}, recv)
 }
@@ -165,7 +169,7 @@ func Scan(how Form, from cmem.Address, recv *Side, o *Op, c *Comm) error {
 }
 
 func Exscan(how Form, from cmem.Address, recv *Side, o *Op, c *Comm) error {
-	if from == recv.At && from.Pointer() != nil && recv.Count > 0 { // on rank 0 too, so that all ranks refuse
+	if from == recv.At && from.Pointer() != nil && recv.Count > 0 && !program.C.BuiltForOpenMPI() { // on rank 0 too, so that all ranks refuse
 		return fault.New(fault.Buffer, "the send and receive buffers are the same; use MPI_IN_PLACE")
 	}
 	return how.reduce(c, &coll.Call{Kind: coll.Exscan}, from, recv, o)

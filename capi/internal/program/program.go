@@ -19,7 +19,8 @@ type Interface interface {
 	Environ() []string
 	Navette() string // the command that is installed with the library
 	Socket(descriptor int) io.ReadWriter
-	SpawnFailure() int                    // the code of a process that has not started, or 0 for MPI_ERR_SPAWN
+	SpawnFailure() int // the code of a process that has not started, or 0 for MPI_ERR_SPAWN
+	BuiltForOpenMPI() bool
 	Allocate(size, alignment int) uintptr // zero if memory is short
 	Release(memory uintptr)
 	FlushStreams()

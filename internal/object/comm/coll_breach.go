@@ -11,6 +11,10 @@ import (
 
 var errOwnBlockShort = errors.New("each block must have the same length on both sides")
 
+// ToleratesAliasing reports whether a block that is its own destination is a harmless breach,
+// as in Open MPI, and not an error, as in MPICH. The C library sets it, once.
+var ToleratesAliasing = func() bool { return false }
+
 // checkToRun is checkCollective for a call that starts now, so that its input can be
 // copied. Where that makes a breach harmless, it turns the call into a right one.
 func (c *Comm) checkToRun(call *coll.Call) error {
@@ -24,8 +28,8 @@ func (c *Comm) checkToRun(call *coll.Call) error {
 	case errors.Is(err, errOwnBlockShort) && (call.Kind == coll.Allgather || call.Kind == coll.Allgatherv):
 		_ = datatype.Copy(call.Recv.Block(me), call.Send.Buffer) // it fits
 		call.InPlace = true
-	// A block that is its own destination stays an error, as in MPICH: that is what working in place is for.
-	case errors.Is(err, errBuffersOverlap) && call.Send.Types == nil && c.ownBlock(&s.send, &call.Send) != c.ownBlock(&s.recv, &call.Recv):
+	case errors.Is(err, errBuffersOverlap) && call.Send.Types == nil &&
+		(ToleratesAliasing() || c.ownBlock(&s.send, &call.Send) != c.ownBlock(&s.recv, &call.Recv)):
 		call.Send = copyOfBlocks(call.Send, max(s.send.blocks, 1))
 	default:
 		return err

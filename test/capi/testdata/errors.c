@@ -53,9 +53,13 @@ static void classes(void) {
 
 static void a_refused_collective_may_be_called_again(void) {
     int one = 1, sum = 0;
+#ifndef OPEN_MPI /* whose programs may alias a block */
     if (rank == 0) FAILS(MPI_ERR_BUFFER, MPI_Reduce(&one, &one, 1, MPI_INT, MPI_SUM, 0, WORLD));
+#endif
     if (rank == 1) FAILS(MPI_ERR_TYPE, MPI_Reduce(&one, &sum, 1, MPI_DATATYPE_NULL, MPI_SUM, 0, WORLD));
+#ifndef OPEN_MPI
     FAILS(MPI_ERR_BUFFER, MPI_Exscan(&one, &one, 1, MPI_INT, MPI_SUM, WORLD));
+#endif
     CHECK(MPI_Reduce(&one, &sum, 1, MPI_INT, MPI_SUM, 0, WORLD) == MPI_SUCCESS && (rank != 0 || sum == size));
 }
 

@@ -113,6 +113,23 @@ static void ignored_handles_may_be_anything(void) {
     if (rank == 0) CHECK_INTS(all, 0, 1, 2, 3);
 }
 
+/* Open MPI lets these pass, and MPICH does not. */
+static void breaches_that_open_mpi_accepts(void) {
+#ifdef OPEN_MPI
+    int all[RANKS] = {0}, sum = rank;
+    unsigned char mine = (unsigned char)(80 * rank), most;
+    all[rank] = 10 + rank;
+    MPI_Allgather(&all[rank], 1, MPI_INT, all, 1, MPI_INT, WORLD);
+    CHECK_INTS(all, 10, 11, 12, 13);
+    all[0] = rank;
+    MPI_Gather(all, 1, MPI_INT, all, 1, MPI_INT, 0, WORLD);
+    if (rank == 0) CHECK_INTS(all, 0, 1, 2, 3);
+    MPI_Allreduce(&sum, &sum, 1, MPI_INT, MPI_SUM, WORLD);
+    MPI_Allreduce(&mine, &most, 1, MPI_BYTE, MPI_MAX, WORLD);
+    CHECK(sum == 6 && most == 240);
+#endif
+}
+
 static void added_classes(void) {
     int *last, found, class;
     MPI_Add_error_class(&class);
@@ -154,6 +171,7 @@ int main(int argc, char **argv) {
     RUN(long_arrays);
     RUN(a_status_keeps_what_a_call_does_not_set);
     RUN(null_ranks);
+    RUN(breaches_that_open_mpi_accepts);
     RUN(ignored_handles_may_be_anything);
     if (argc > 1) RUN(strings_fit_the_header), RUN(added_classes), RUN(mistakes);
     return MPI_Finalize();
