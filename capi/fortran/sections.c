@@ -40,6 +40,23 @@ int fortran_refuse_gaps(const descriptor *array, const char *name, word object) 
     return has_gaps(array, &section) ? ASK_CORE(REFUSE_SECTION, name, object, 0) : MPI_SUCCESS;
 }
 
+static size_t size_of(const struct section *section) {
+    size_t size = (size_t)section->element;
+    for (int i = 0; i < section->rank; i++) size *= (size_t)section->dimensions[i].count;
+    return size;
+}
+
+int fortran_check_room(const descriptor *array, MPI_Count count, MPI_Datatype datatype, const char *name, word object) {
+    struct section section;
+    return has_gaps(array, &section) ? ASK_CORE(CHECK_SECTION, name, object, (word)size_of(&section), count, (word)datatype) : MPI_SUCCESS;
+}
+
+bool fortran_is_root(int root, MPI_Comm comm) {
+    int inter = true;
+    if (root >= 0 && shape_of(comm).rank == root) call_Comm_test_inter(comm, &inter);
+    return root == MPI_ROOT || !inter;
+}
+
 descriptor *fortran_to_gnu(const descriptor *array, descriptor *room) {
     enum { DERIVED_TYPE = 5 };
     const struct iso_descriptor *iso = &array->iso;
@@ -106,8 +123,7 @@ static void update(struct copy *copy, enum direction direction) {
 void *fortran_copy(struct copy **list, const descriptor *array, bool written, bool asynchronous) {
     struct section section;
     if (is_scalar_or_vector(array) || !has_gaps(array, &section)) return in_choice(array->base);
-    size_t size = (size_t)section.element;
-    for (int i = 0; i < section.rank; i++) size *= (size_t)section.dimensions[i].count;
+    size_t size = size_of(&section);
     bool twice = written && asynchronous;
     struct copy *copy = fortran_allocate(sizeof *copy + (twice ? 2 * size : size));
     *copy = (struct copy){*list, section, array->base, size, written, twice ? copy->data + size : NULL};

@@ -49,6 +49,10 @@ struct copy;
 int fortran_select(const descriptor *array, int partitions, MPI_Count count, int datatype, MPI_Datatype *selected, const char *name, word object);
 void fortran_forget(MPI_Datatype selected);
 int fortran_refuse_gaps(const descriptor *array, const char *name, word object);
+/* Refuses an array with gaps whose copy would be too short for count elements. */
+int fortran_check_room(const descriptor *array, MPI_Count count, MPI_Datatype datatype, const char *name, word object);
+/* Whether this rank is the root of a collective. */
+bool fortran_is_root(int root, MPI_Comm comm);
 /* Returns the address of a copy, which joins the list, or that of an array without gaps. */
 void *fortran_copy(struct copy **list, const descriptor *array, bool written, bool asynchronous);
 /* Stores the results and frees the copies: now if the request is null, and else when it completes. */
@@ -83,5 +87,8 @@ static inline void forget(MPI_Datatype *selected) {
     if (!is_scalar_or_vector(x)) RETURN_ON_ERROR(fortran_select(x, partitions, *count, *datatype, &x##_selected, name, (word)object))
 #define COUNT(x, count) (x##_selected ? 1 : *count)
 #define ELEMENT(x, datatype) (x##_selected ? x##_selected : in_fDatatype(*datatype))
+
+#define HOLDS(x, count, datatype, name, object) \
+    if (!is_scalar_or_vector(x)) RETURN_ON_ERROR(fortran_check_room(x, count, datatype, name, (word)object))
 
 #define CONTIGUOUS(x, name, object) RETURN_ON_ERROR(fortran_refuse_gaps(x, name, (word)object))

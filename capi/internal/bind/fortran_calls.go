@@ -11,7 +11,8 @@ import (
 // fortranCalls are the services of capi/fortran/core.h, in its order. Their frames
 // begin with the place in this table, the name of the MPI call, and an object.
 var fortranCalls = [...]func(object abi.Handle, f *cmem.Frame) error{
-	selectSection, forgetSection, refuseSection, followRequest, createFortranKeyval, setFortranAttribute, getFortranAttribute,
+	selectSection, forgetSection, refuseSection, checkSection, followRequest,
+	createFortranKeyval, setFortranAttribute, getFortranAttribute,
 }
 
 // CallFortran runs one of them, and returns its code for C.

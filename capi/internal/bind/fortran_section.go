@@ -68,3 +68,15 @@ func forgetSection(h abi.Handle, _ *cmem.Frame) error {
 func refuseSection(abi.Handle, *cmem.Frame) error {
 	return fault.New(fault.Buffer, "the array section has gaps, and this call needs contiguous memory")
 }
+
+// checkSection refuses a count that reaches past the contiguous copy of a section.
+func checkSection(_ abi.Handle, f *cmem.Frame) error {
+	size, count, of := f.Int(3), f.Int(4), Datatypes.Find(f.Handle(5))
+	if of == nil || count <= 0 {
+		return nil
+	}
+	if low, high := (datatype.Buffer{Count: count, Type: of.Type}).Span(); low < 0 || high > size {
+		return fault.New(fault.Count, "%d elements of %v reach past the array section, which has %d bytes", count, of.Type, size)
+	}
+	return nil
+}

@@ -227,6 +227,9 @@ func (e *entry) choice(i int) conversion {
 		e.selected[count], e.selected[datatype] = fmt.Sprintf("COUNT(%s, $)", a.Name), fmt.Sprintf("ELEMENT(%s, $)", a.Name)
 	case e.find("win") < 0: // the others are the atomic calls, of one element
 		c.before, c.after = "struct copy *copies = NULL", "fortran_end_copies(copies, NULL)"
+		if count, datatype := e.reach(a.Name); count != "" {
+			e.before = append(e.before, fmt.Sprintf("HOLDS(%s, %s, %s, %s)", a.Name, count, datatype, blame))
+		}
 		c.pass = fmt.Sprintf("fortran_copy(&copies, $, %t, %t)", !a.Const, e.asynchronous())
 		if e.asynchronous() {
 			c.after = "fortran_end_copies(copies, code == MPI_SUCCESS ? request_ : NULL)"

@@ -194,6 +194,13 @@ contains
     call check(e == MPI_ERR_COUNT, 'a negative count')
     call MPI_Send(a(1, :, 1), 1, MPI_DATATYPE_NULL, next, 0, MPI_COMM_WORLD, e)
     call check(e == MPI_ERR_TYPE, 'no datatype')
+    call MPI_Allreduce(a, b(1, :, 1), 6, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, e)
+    call check(e == MPI_ERR_COUNT, 'a result that the section cannot hold')
+    call MPI_Alltoall(a(1, :, 1), 5 / n + 1, MPI_INTEGER, b, 5 / n + 1, MPI_INTEGER, MPI_COMM_WORLD, e)
+    call check(e == MPI_ERR_COUNT, 'blocks that the section cannot hold')
+    if (rank == 0) call MPI_Reduce(a, b, 6, MPI_INTEGER, MPI_SUM, 0, MPI_COMM_WORLD, e)
+    if (rank /= 0) call MPI_Reduce(a, b(1, :, 1), 6, MPI_INTEGER, MPI_SUM, 0, MPI_COMM_WORLD, e)
+    call check(e == MPI_SUCCESS, 'a short section that is ignored')
     call MPI_Win_create(a(1, :, 1), 20_8, 4, MPI_INFO_NULL, MPI_COMM_WORLD, win, e)
     call check(e == MPI_ERR_BUFFER, 'a window with gaps')
   end subroutine
