@@ -77,7 +77,7 @@ func predefinedHandles(abi *table.ABI, facts *table.Facts) (lines []string) {
 	values := map[string]string{}
 	for _, constants := range abi.AllConstants() {
 		for _, c := range constants.Values {
-			if value := table.Lookup(facts.Values, c.Name); slices.Contains(abi.Handles, constants.Type) && !strings.HasPrefix(c.Name, "T_") {
+			if value := table.Lookup(facts.Values, c.Name); slices.Contains(abi.Handles, constants.Type) && !strings.HasPrefix(c.Name, "T_") && !strings.HasPrefix(c.Name, "MPIX_") {
 				values[c.Name] = cmp.Or(table.Lookup(facts.Fortran, c.Name), value)
 			}
 		}
