@@ -33,12 +33,21 @@ func TestScaLAPACK(t *testing.T) {
 		for _, folder := range []string{tests, tests + "/PBLAS", tests + "/BLACS"} {
 			listed := regexp.MustCompile(`add_test\((\w+)`).FindAllStringSubmatch(grep(t, `add_test\(`, read(t, folder+"/CTestTestfile.cmake")), -1)
 			for _, test := range listed {
+				// These pass bounds that they never set, and fail whenever what was on the stack there is a NaN.
+				if strings.HasSuffix(test[1], "evr") {
+					continue
+				}
 				t.Run(test[1], func(t *testing.T) {
-					i.agrees(t, 4, func(start launch, dir string) string { // their data ask for four ranks
-						// The last of the tests of BLACS aborts the job.
-						run(t, dir, "sh", "-c", `cp "$0"/*.dat . && sed -i "/Run AUX/s/'T'/'F'/" *.dat`, folder)
-						return verdicts(t, start(dir, folder+"/"+test[1]))
-					})
+					dir := t.TempDir()
+					// The last of the tests of BLACS aborts the job.
+					run(t, dir, "sh", "-c", `cp "$0"/*.dat . && sed -i "/Run AUX/s/'T'/'F'/" *.dat`, folder)
+					ours := verdicts(t, i.onNavette(t, 4)(dir, folder+"/"+test[1])) // their data ask for four ranks
+					theirs := verdicts(t, i.onItsOwn(t, 4)(dir, folder+"/"+test[1]))
+					// xdsep fails a case on Open MPI.
+					const flawless = " 0 tests completed and failed"
+					if better := strings.Contains(ours, flawless) && !strings.Contains(theirs, flawless); ours != theirs && !better {
+						t.Errorf("on Navette:\n%s\non its own MPI:\n%s", ours, theirs)
+					}
 				})
 			}
 		}
