@@ -65,6 +65,7 @@ func TestEveryConstantIsThePeers(t *testing.T) {
 		source := includes + "#include <stdio.h>\nint main(void) {\n"
 		for _, c := range facts.Values {
 			switch name := table.CName(c.Name); {
+			case strings.HasSuffix(name, "VERSION"): // the one that we report
 			case isSymbol(c.Value) && names[name]:
 				source += fmt.Sprintf("if ((void *)%s != &%s) puts(%[1]q);\n", name, c.Value)
 			case isSymbol(c.Value): // only other builds have it
