@@ -21,6 +21,7 @@ type poller struct {
 	gateOpen  bool
 
 	sockets map[int32]*rawSocket // by descriptor
+	only    *rawSocket           // if there is just one
 	events  [64]unix.EpollEvent
 	found   []Event[any]
 
@@ -72,6 +73,7 @@ func (p *poller) adopt(conn *peernet.Conn, owner any, options Options) Socket {
 	}
 	s := &rawSocket{poller: p, fd: fd, owner: owner}
 	p.sockets[int32(fd)] = s
+	p.findOnly()
 	if conn.Encrypted() {
 		return secure(conn, s)
 	}
@@ -82,12 +84,26 @@ func (p *poller) forget(fd int) {
 	// Closing would not do: a child between fork and exec keeps the socket in the set.
 	control(p.set, unix.EPOLL_CTL_DEL, fd, 0)
 	delete(p.sockets, int32(fd))
+	p.findOnly()
 }
 
+func (p *poller) findOnly() {
+	p.only = nil
+	if len(p.sockets) == 1 {
+		for _, p.only = range p.sockets {
+		}
+	}
+}
+
+// ready takes a lone socket for ready: reading it saves asking first.
 func (p *poller) ready() []Event[any] {
 	p.found = p.found[:0]
 	if len(p.sockets) == 0 {
 		return nil
+	}
+	if p.only != nil && !p.only.blocked {
+		p.found = append(p.found, Event[any]{Owner: p.only.owner})
+		return p.found
 	}
 	for _, event := range p.events[:pollEvents(p.set, p.events[:])] {
 		p.found = append(p.found, Event[any]{p.sockets[event.Fd].owner, event.Events&^unix.EPOLLIN != 0})

@@ -17,9 +17,10 @@ type scratch struct {
 // A rawSocket makes its system calls without telling the scheduler. That is
 // sound because none waits, and no buffer moves during one: they are on the heap.
 type rawSocket struct {
-	poller *poller
-	fd     int
-	owner  any
+	poller  *poller
+	fd      int
+	owner   any
+	blocked bool // it waits for room to write
 }
 
 const sendFlags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
@@ -61,6 +62,7 @@ func outcome(n uintptr, errno unix.Errno) (int, error) {
 }
 
 func (s *rawSocket) WatchWrites(on bool) {
+	s.blocked = on
 	events := uint32(unix.EPOLLIN)
 	if on {
 		events |= unix.EPOLLOUT
