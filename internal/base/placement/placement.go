@@ -46,6 +46,7 @@ type Host struct {
 	Name  string
 	Cores int    // that the job may use there; 0 if unknown
 	Site  string // its name; empty without a site file
+	NUMA  NUMANodes
 }
 
 // String names h for people.
@@ -64,6 +65,7 @@ type Map struct {
 	hosts          []Host
 	firstRank      []int // per block, then the total
 	firstProcess   []int // likewise
+	firstPlace     []int // per block: how many processes of its host come before it
 	onHost         []int // processes per host
 	oversubscribed bool
 }
@@ -88,6 +90,7 @@ func New(job Job, blocks []Block, hosts []Host) (*Map, error) {
 		m.firstRank, m.firstProcess = append(m.firstRank, ranks), append(m.firstProcess, processes)
 		ranks += b.Processes * b.RanksPerProcess
 		processes += b.Processes
+		m.firstPlace = append(m.firstPlace, m.onHost[b.Host])
 		m.onHost[b.Host] += b.Processes
 		if cores := hosts[b.Host].Cores; cores > 0 && m.onHost[b.Host] > cores {
 			m.oversubscribed = true
@@ -118,14 +121,18 @@ func (m *Map) ProcessesOn(host int) int { return m.onHost[host] }
 // PlaceOnHost returns how many processes of its host come before a process.
 func (m *Map) PlaceOnHost(p Process) int {
 	own := m.blockIndex(p)
-	place := int(p.Index) - m.firstProcess[own]
-	for _, b := range m.blocks[:own] {
-		if b.Host == m.blocks[own].Host {
-			place += b.Processes
-		}
-	}
-	return place
+	return m.firstPlace[own] + int(p.Index) - m.firstProcess[own]
 }
+
+// HostOf returns the number of the host that runs a process.
+func (m *Map) HostOf(p Process) int { return m.BlockOf(p).Host }
+
+// NUMANode returns the NUMA node, among those of its host, that a process is
+// bound to, or UnknownNode if it is unbound or spans several.
+func (m *Map) NUMANode(p Process) int { return m.hosts[m.HostOf(p)].NUMA.At(m.PlaceOnHost(p)) }
+
+// HostOversubscribed reports whether a host has more processes than cores.
+func (m *Map) HostOversubscribed(host int) bool { return m.ProcessesPerCore(host) > 1 }
 
 // ProcessesPerCore returns how many processes of a host share a core, rounded
 // up; 1 if its cores are unknown.
