@@ -127,8 +127,8 @@ func TestOnlyAssemblyNamesATransport(t *testing.T) {
 		internal/wan/relay internal/sim/model`)
 	for pkg, imports := range readGraph(t) {
 		for _, imported := range imports {
-			if slices.Contains(transports, imported) && !under(pkg, "internal/boot/job") && !under(pkg, imported) {
-				t.Errorf("%s imports %s; only internal/boot/job picks transports", pkg, imported)
+			if slices.Contains(transports, imported) && !under(pkg, "internal/boot/job") && pkg != "internal/engine/modelled" && !under(pkg, imported) {
+				t.Errorf("%s imports %s; only internal/boot/job and internal/engine/modelled pick transports", pkg, imported)
 			}
 		}
 	}

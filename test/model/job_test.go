@@ -8,10 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/bench/experiment"
-	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/engine/modelled"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/sim/machine"
 	"github.com/navette-mpi/navette/internal/sim/modelfile"
@@ -53,7 +52,7 @@ func place(t testing.TB, d machine.Description, err error, mapping string, ranks
 // try returns the modelled time, and the errors of the ranks and the simulation.
 func try(m *machine.Machine, body func(world *mpi.Comm) error) (time.Duration, error) {
 	var failures []error
-	took, err := job.SimulateLocal(m, settings.Values{}, func(r *engine.Rank) {
+	took, err := modelled.Run(m, func(r *engine.Rank) {
 		if err := errors.Join(body(comm.Wrap(comm.World(r)).(*mpi.Comm)), r.Finalize()); err != nil {
 			failures = append(failures, fmt.Errorf("rank %d: %w", r.Endpoint().Rank(), err))
 		}

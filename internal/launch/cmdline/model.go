@@ -43,5 +43,9 @@ func (p *parser) settleModel() error {
 	}
 	g.ranksPerProcess, p.rmk, p.defaultHostFile = g.ranks, "user", ""
 	p.Job.Notices = append(p.Job.Notices, fmt.Sprintf("modelled run on %v: MPI's times are virtual", m))
-	return g.variables.assign(machine.Variable, m.Encode())
+	encoded, err := m.Encode()
+	if err != nil {
+		return err
+	}
+	return g.variables.assign(machine.Variable, encoded)
 }

@@ -80,7 +80,7 @@ func layoutOf(p *engine.Process, members *group.Group) (l topology.Layout) {
 	for _, length := range slices.Backward(m.Shape()) {
 		stride /= length
 		addLevel(func(rank int) int { return m.NodeOf(rank) / stride % length })
-		if m.Torus != nil {
+		if m.Torus != nil && m.Sites == nil {
 			l.Lengths = append(l.Lengths, length)
 		}
 	}

@@ -27,19 +27,28 @@ const (
 type Wire struct {
 	Latency   Time
 	Bandwidth float64 // bytes per second, in each direction
+
+	// A shaped wire is a token bucket: after a rest, Burst bytes pass at BurstBandwidth.
+	Burst          int
+	BurstBandwidth float64
 }
 
 // A Description is what a model file says. It has exactly one kind of network.
 type Description struct {
 	Version int
 	Name    string
+	Hosts   []string // the names of the first nodes, by which a rank file may place ranks
 
 	Cores           int
 	SendOverhead    Time // that a core spends on each frame
 	ReceiveOverhead Time
 	EagerLimit      int
-	Memory          Wire // between the cores of a node
-	Injection       Wire // between a node and the network
+	Memory          Wire    // between the cores of a node, which share it
+	CoreBandwidth   float64 // at which one core takes data from there, or 0 for no limit
+
+	Injection                Wire // between a node and the network
+	InjectionSendOverhead    Time // that a core spends besides on a frame between nodes
+	InjectionReceiveOverhead Time
 
 	Link           Wire
 	PacketPayload  int
@@ -49,6 +58,7 @@ type Description struct {
 	Torus     *Torus
 	FatTree   *FatTree
 	Dragonfly *Dragonfly
+	Sites     *Sites // nil for one site
 }
 
 // Limits on a description.
@@ -58,9 +68,47 @@ const (
 	maxEagerLimit = 1 << 20
 	maxPacket     = 64 << 10
 	maxName       = 64
+	maxBurst      = 1 << 30
 	minBandwidth  = 1e3
 	maxBandwidth  = 1e15
 )
+
+// Endless is the greatest bandwidth, at which data takes next to no time.
+const Endless = maxBandwidth
+
+// Flat describes so many nodes on one switch, where nothing takes time yet.
+func Flat(name string, nodes, cores int) Description {
+	free := Wire{Bandwidth: Endless}
+	return Description{
+		Version: Version, Name: name, Cores: cores, ReceiveOverhead: Nanosecond, EagerLimit: 64 << 10, PacketPayload: 4 << 10,
+		Memory: free, Injection: free, Link: free, FatTree: &FatTree{Down: []int{nodes}},
+	}
+}
+
+// Faster returns d with a network that has so many times the bandwidth, and that
+// part of the latency and of the overheads. Nothing changes within a node.
+func (d Description) Faster(bandwidth, latency float64) Description {
+	shorten := func(t *Time) { *t = Time(min(float64(*t)/latency, float64(Second))) }
+	widen := func(b *float64) { *b = min(max(*b*bandwidth, minBandwidth), maxBandwidth) }
+	wires := []*Wire{&d.Injection, &d.Link}
+	if d.Dragonfly != nil {
+		d.Dragonfly = new(*d.Dragonfly)
+		wires = append(wires, &d.Dragonfly.Global)
+	}
+	if d.Sites != nil {
+		d.Sites = new(*d.Sites)
+		wires = append(wires, &d.Sites.Link)
+	}
+	for _, w := range wires {
+		shorten(&w.Latency)
+		if widen(&w.Bandwidth); w.Burst > 0 {
+			widen(&w.BurstBandwidth)
+		}
+	}
+	shorten(&d.InjectionSendOverhead)
+	shorten(&d.InjectionReceiveOverhead)
+	return d
+}
 
 // A KeyError is a bad value in a description.
 type KeyError struct {
@@ -84,7 +132,10 @@ func (d *Description) Check() error {
 		checkTime("node.receive-overhead", d.ReceiveOverhead, Nanosecond), // or polling would stop time
 		checkCount("node.eager-limit", d.EagerLimit, 0, maxEagerLimit),
 		d.Memory.check("node."),
+		checkBandwidth("node.core-bandwidth", cmp.Or(d.CoreBandwidth, maxBandwidth)),
 		d.Injection.check("injection."),
+		checkTime("injection.send-overhead", d.InjectionSendOverhead, 0),
+		checkTime("injection.receive-overhead", d.InjectionReceiveOverhead, 0),
 		d.Link.check("link."),
 		checkCount("link.packet-payload", d.PacketPayload, 1, maxPacket),
 		checkCount("link.packet-overhead", d.PacketOverhead, 0, d.PacketPayload),
@@ -101,6 +152,24 @@ func CheckVersion(version int) error {
 }
 
 func (d *Description) checkNetwork() error {
+	if err := d.checkTopology(); err != nil {
+		return err
+	}
+	return d.Sites.check(d.networkFor(maxLinks))
+}
+
+// networkFor returns the network of a site that needs so many nodes.
+func (d *Description) networkFor(nodes int) network {
+	switch {
+	case d.Torus != nil:
+		return d.Torus.holding(nodes)
+	case d.FatTree != nil:
+		return newFatTree(d.FatTree)
+	}
+	return d.Dragonfly
+}
+
+func (d *Description) checkTopology() error {
 	switch has := [...]bool{d.Torus != nil, d.FatTree != nil, d.Dragonfly != nil}; has {
 	case [...]bool{true, false, false}:
 		return d.Torus.check()
@@ -133,11 +202,22 @@ func checkTime(key string, t, least Time) error {
 	return nil
 }
 
-func (w Wire) check(prefix string) error {
-	if math.IsNaN(w.Bandwidth) || w.Bandwidth < minBandwidth || w.Bandwidth > maxBandwidth {
-		return badKey(prefix+"bandwidth", "must be from 1kB/s to 1000TB/s")
+func checkBandwidth(key string, bandwidth float64) error {
+	if math.IsNaN(bandwidth) || bandwidth < minBandwidth || bandwidth > maxBandwidth {
+		return badKey(key, "must be from 1kB/s to 1000TB/s")
 	}
-	return checkTime(prefix+"latency", w.Latency, 0)
+	return nil
+}
+
+func (w Wire) check(prefix string) error {
+	err := cmp.Or(checkBandwidth(prefix+"bandwidth", w.Bandwidth), checkTime(prefix+"latency", w.Latency, 0), checkCount(prefix+"burst", w.Burst, 0, maxBurst))
+	switch {
+	case err != nil || w.Burst == 0 && w.BurstBandwidth == 0:
+		return err
+	case w.Burst == 0 || w.BurstBandwidth < w.Bandwidth:
+		return badKey(prefix+"burst-bandwidth", "goes with burst, and must be at least the bandwidth")
+	}
+	return checkBandwidth(prefix+"burst-bandwidth", w.BurstBandwidth)
 }
 
 // checkLengths also sees that no product of the lengths overflows.

@@ -36,6 +36,13 @@ func (d *Dragonfly) localLinks() int { return d.Groups * d.Routers * d.Routers }
 
 func (d *Dragonfly) links() int { return d.localLinks() + d.Groups*d.Routers*d.GlobalLinks }
 
+func (d *Dragonfly) kindOf(link int32) LinkKind {
+	if int(link) >= d.localLinks() {
+		return Global
+	}
+	return Local
+}
+
 func (*Dragonfly) String() string { return "dragonfly" }
 
 // route is minimal: to the router that has the link to the other group, across,

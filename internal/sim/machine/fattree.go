@@ -49,6 +49,8 @@ func (t *fatTree) axes() (letters string, lengths []int) { return "NSUVWX"[:len(
 
 func (t *fatTree) links() int { return t.total }
 
+func (*fatTree) kindOf(int32) LinkKind { return Local }
+
 func (*fatTree) String() string { return "fat tree" }
 
 // route climbs to the nearest common switch. The destination alone picks the

@@ -93,18 +93,57 @@ func TestABadValueIsRefusedByItsKey(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	for _, network := range []func(*Description){withTorus(3, 2), withFatTree, withDragonfly(5)} {
-		f.Add(build(f, "", 4, network).Encode())
+		text, _ := build(f, "", 4, network).Encode()
+		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := Decode(text, 4)
 		if err != nil {
 			return
 		}
-		if again, err := Decode(m.Encode(), 4); err != nil || again.String() != m.String() || !slices.Equal(again.nodeOf, m.nodeOf) {
+		text, _ = m.Encode()
+		if again, err := Decode(text, 4); err != nil || again.String() != m.String() || !slices.Equal(again.nodeOf, m.nodeOf) {
 			t.Errorf("%v came back as %v, %v", m, again, err)
 		}
 		if route := m.Route(nil, 0, m.Nodes()-1); len(route) > 0 && (slices.Min(route) < 0 || int(slices.Max(route)) >= m.Links()) {
 			t.Errorf("%v has the route %v, and %d links", m, route, m.Links())
 		}
 	})
+}
+
+func twoSites() Description {
+	d := Flat("two", 1, 2)
+	d.FatTree, d.Torus, d.Sites = nil, &Torus{Shape: []int{4}}, &Sites{Nodes: []int{3, 2}, Link: d.Link}
+	return d
+}
+
+func TestRanksSkipTheNodesThatASmallSiteLacks(t *testing.T) {
+	m, err := New(twoSites(), "CXT", 10)
+	if want := []int{0, 3, 1, 4, 2, 0, 3, 1, 4, 2}; err != nil || !slices.Equal(m.Placement(), want) {
+		t.Fatalf("got %v, %v", m, err)
+	}
+	var kinds []LinkKind
+	for _, link := range m.Route(nil, m.NodeOf(4), m.NodeOf(3)) {
+		kinds = append(kinds, m.KindOf(link))
+	}
+	if !slices.Equal(kinds, []LinkKind{Local, Local, BetweenSites, Local}) {
+		t.Errorf("the way from the last node of one site to that of the other is %v", kinds)
+	}
+	if places, _ := m.Places(1); places.BlockOf(places.ProcessOf(3)).Site != 1 {
+		t.Error("rank 3 is not at the second site")
+	}
+}
+
+func TestAPlacementReachesTheJobOrIsRefused(t *testing.T) {
+	hosts := []int{4, 0, 4, 2}
+	m, _ := NewPlaced(twoSites(), hosts)
+	text, _ := m.Encode()
+	if m, err := Decode(text, len(hosts)); err != nil || !slices.Equal(m.Placement(), hosts) {
+		t.Errorf("got %v, %v", m, err)
+	}
+	for cause, hosts := range map[string][]int{"has nodes 0 to 4": {5}, "rank 2 is one too many for node 1": {1, 1, 1}} {
+		if _, err := NewPlaced(twoSites(), hosts); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %s", err, cause)
+		}
+	}
 }

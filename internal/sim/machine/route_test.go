@@ -80,12 +80,12 @@ func TestADragonflyRouteCrossesOneGlobalLinkAndAllAreUsedEvenly(t *testing.T) {
 		for pair := range m.Nodes() * m.Nodes() {
 			from, to := pair/m.Nodes(), pair%m.Nodes()
 			route := m.Route(nil, from, to)
-			local := slices.DeleteFunc(slices.Clone(route), m.IsGlobal)
+			local := slices.DeleteFunc(slices.Clone(route), func(link int32) bool { return m.KindOf(link) == Global })
 			if global := len(route) - len(local); global > 1 || (global == 0) != (from/4 == to/4) || len(local) > 1+global {
 				t.Fatalf("%d groups: the route from %d to %d is %v", groups, from, to, route)
 			}
 		}
-		if global := load(m, everyPair)[m.firstGlobal:]; slices.Min(global) != slices.Max(global) {
+		if global := load(m, everyPair)[m.Dragonfly.localLinks():]; slices.Min(global) != slices.Max(global) {
 			t.Errorf("%d groups: the global links carry %v routes", groups, global)
 		}
 	}

@@ -55,6 +55,8 @@ func (t *torus) axes() (letters string, lengths []int) { return torusLetters[:le
 
 func (t *torus) links() int { return product(t.shape) * 2 * len(t.shape) }
 
+func (*torus) kindOf(int32) LinkKind { return Local }
+
 func (t *torus) String() string {
 	if t.wraps {
 		return "torus"

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"time"
+	"math"
 
 	"github.com/navette-mpi/navette/internal/sim/machine"
 	"github.com/navette-mpi/navette/internal/transport"
@@ -14,6 +14,7 @@ type frame struct {
 	route    []int32
 	data     []byte // the header, and then the body unless it is streamed
 	header   int    // its length
+	inNode   bool
 
 	source            transport.Source
 	sink              transport.Sink
@@ -24,11 +25,11 @@ type frame struct {
 	shortData  [64]byte
 }
 
-// Path describes the way between neighbouring nodes.
+// Path describes the way between neighbouring nodes. Its bandwidth is endless, so that the model alone sets the eager limit.
 func (s *Simulation) Path() transport.Path {
 	m := s.machine
 	latency := m.SendOverhead + 2*m.Injection.Latency + m.Link.Latency + m.ReceiveOverhead
-	return transport.Path{Name: "model", Latency: time.Duration(latency / machine.Nanosecond), Bandwidth: m.Link.Bandwidth, MaxBody: m.EagerLimit}
+	return transport.Path{Name: "model", Latency: duration(latency), Bandwidth: math.Inf(1), MaxBody: m.EagerLimit}
 }
 
 // Send is transport.Link.Send between two ranks. The frame is one segment.
@@ -57,7 +58,9 @@ func (s *Simulation) newFrame(from, to int, header []byte) (f *frame) {
 	}
 	f.from, f.to, f.data, f.header = &s.ranks[from], &s.ranks[to], append(f.data[:0], header...), len(header)
 	f.from.clock = max(f.from.clock, s.events.now) + s.machine.SendOverhead
-	s.route(f)
+	if s.route(f); !f.inNode {
+		f.from.clock += s.machine.InjectionSendOverhead
+	}
 	s.steps++
 	return f
 }
@@ -76,13 +79,19 @@ func (s *Simulation) receiver(f *frame) transport.Receiver {
 func (s *Simulation) arrive(f *frame, bytes int) {
 	s.act(f.to)
 	if f.source == nil {
-		f.to.clock += s.machine.ReceiveOverhead
+		s.chargeReceiver(f)
 		s.receiver(f).Deliver(f.data[:f.header], f.data[f.header:])
 	} else if whole := s.arrivePart(f, bytes); !whole {
 		return
 	}
 	s.network.freeFrames = append(s.network.freeFrames, f)
 	s.host.Settle()
+}
+
+func (s *Simulation) chargeReceiver(f *frame) {
+	if f.to.clock += s.machine.ReceiveOverhead; !f.inNode {
+		f.to.clock += s.machine.InjectionReceiveOverhead
+	}
 }
 
 func (s *Simulation) arrivePart(f *frame, bytes int) (whole bool) {
@@ -96,7 +105,7 @@ func (s *Simulation) arrivePart(f *frame, bytes int) (whole bool) {
 	if f.arrived += bytes; f.arrived < source.Len() {
 		return false
 	}
-	f.to.clock += s.machine.ReceiveOverhead
+	s.chargeReceiver(f)
 	if f.sink != nil {
 		s.copyBody(f)
 		f.sink.Landed(nil)

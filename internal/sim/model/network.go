@@ -23,7 +23,8 @@ type segment struct {
 
 type link struct {
 	busyUntil   machine.Time
-	first, last int32 // segments that enter the network here, and give way to those in transit
+	fullAt      machine.Time // when the bucket of a shaped link has all its tokens again
+	first, last int32        // segments that enter the network here, and give way to those in transit
 }
 
 // A wire is a kind of link, ready for arithmetic.
@@ -31,31 +32,58 @@ type wire struct {
 	latency  machine.Time
 	perByte  float64 // picoseconds
 	overhead int32   // bytes per packet
+
+	// A shaped wire earns a byte's token in perToken, and holds those of burst.
+	perToken float64
+	burst    machine.Time
+}
+
+// longestBurst keeps sums from overflowing.
+const longestBurst = float64(24 * 3600 * machine.Second)
+
+func newWire(w machine.Wire, overhead int) wire {
+	perByte := float64(machine.Second) / w.Bandwidth
+	if w.Burst == 0 {
+		return wire{latency: w.Latency, perByte: perByte, overhead: int32(overhead)}
+	}
+	return wire{w.Latency, float64(machine.Second) / w.BurstBandwidth, int32(overhead), perByte, machine.Time(min(float64(w.Burst)*perByte, longestBurst))}
 }
 
 type network struct {
-	// Those of the machine, and then for each node the way in, the way out and its memory.
-	links     []link
-	nodeLinks int32
+	// Those of the machine; then for each node the way in, the way out and its memory;
+	// and then, if the machine limits that, the way from memory to each rank.
+	links                []link
+	nodeLinks, rankLinks int32 // the first
 
-	local, global, injection, memory wire
-	payload, segmentSize             int32
+	between                 [machine.BetweenSites + 1]wire // by kind
+	oneKind                 bool
+	injection, memory, core wire
+	payload, segmentSize    int32
 
 	segments    []segment // the first is unused
 	freeSegment int32
 	freeFrames  []*frame
 }
 
-const linksPerNode = 3
+// The links of a node.
+const (
+	leavingLink = iota
+	enteringLink
+	memoryLink
+	linksPerNode
+)
 
 func (n *network) init(m *machine.Machine) {
-	prepare := func(w machine.Wire, overhead int) wire {
-		return wire{w.Latency, float64(machine.Second) / w.Bandwidth, int32(overhead)}
+	links := m.Links() + linksPerNode*m.Nodes()
+	n.nodeLinks, n.rankLinks = int32(m.Links()), int32(links)
+	if m.CoreBandwidth > 0 {
+		n.core, links = newWire(machine.Wire{Bandwidth: m.CoreBandwidth}, 0), links+m.Ranks()
 	}
-	n.links, n.nodeLinks = make([]link, m.Links()+linksPerNode*m.Nodes()), int32(m.Links())
-	n.local, n.injection, n.memory = prepare(m.Link, m.PacketOverhead), prepare(m.Injection, m.PacketOverhead), prepare(m.Memory, 0)
-	if m.Dragonfly != nil {
-		n.global = prepare(m.Dragonfly.Global, m.PacketOverhead)
+	n.links, n.injection, n.memory = make([]link, links), newWire(m.Injection, m.PacketOverhead), newWire(m.Memory, 0)
+	for kind, has := range [...]bool{machine.Local: true, machine.Global: m.Dragonfly != nil, machine.BetweenSites: m.Sites != nil} {
+		if has {
+			n.between[kind], n.oneKind = newWire(m.WireOf(machine.LinkKind(kind)), m.PacketOverhead), kind == 0
+		}
 	}
 	n.payload = int32(m.PacketPayload)
 	n.segmentSize = max(segmentBytes/n.payload, 1) * n.payload
@@ -66,29 +94,32 @@ func (n *network) init(m *machine.Machine) {
 func (s *Simulation) route(f *frame) {
 	from, to := s.machine.NodeOf(int(f.from.number)), s.machine.NodeOf(int(f.to.number))
 	own := func(node int) int32 { return s.network.nodeLinks + int32(linksPerNode*node) }
-	if from == to {
-		f.route = append(f.route[:0], own(from)+2)
-		return
+	if f.inNode = from == to; !f.inNode {
+		f.route = append(s.machine.Route(append(f.route[:0], own(from)+leavingLink), from, to), own(to)+enteringLink)
+	} else if f.route = append(f.route[:0], own(from)+memoryLink); s.machine.CoreBandwidth > 0 {
+		f.route = append(f.route, s.network.rankLinks+f.to.number)
 	}
-	f.route = append(s.machine.Route(append(f.route[:0], own(from)), from, to), own(to)+1)
 }
 
 func (s *Simulation) wireOf(f *frame, hop int32) *wire {
-	switch id := f.route[hop]; {
-	case len(f.route) == 1:
-		return &s.network.memory
-	case id >= s.network.nodeLinks:
-		return &s.network.injection
-	case s.machine.IsGlobal(id):
-		return &s.network.global
+	switch n, id := &s.network, f.route[hop]; {
+	case id >= n.rankLinks:
+		return &n.core
+	case f.inNode:
+		return &n.memory
+	case id >= n.nodeLinks:
+		return &n.injection
+	case n.oneKind:
+		return &n.between[machine.Local]
+	default:
+		return &n.between[s.machine.KindOf(id)]
 	}
-	return &s.network.local
 }
 
-// occupancy returns how long a wire takes to carry a payload.
-func (n *network) occupancy(w *wire, bytes int32) machine.Time {
+// onWire returns the bytes that a payload takes, with the overhead of its packets.
+func (n *network) onWire(w *wire, bytes int32) float64 {
 	packets := (bytes + n.payload - 1) / n.payload
-	return machine.Time(float64(bytes+packets*w.overhead) * w.perByte)
+	return float64(bytes + packets*w.overhead)
 }
 
 // window returns how many segments keep the slowest link of an idle route busy.
@@ -96,7 +127,7 @@ func (s *Simulation) window(f *frame) int {
 	var latency, slowest machine.Time
 	for hop := range int32(len(f.route)) {
 		w := s.wireOf(f, hop)
-		latency, slowest = latency+w.latency, max(slowest, s.network.occupancy(w, s.network.segmentSize))
+		latency, slowest = latency+w.latency, max(slowest, machine.Time(s.network.onWire(w, s.network.segmentSize)*w.perByte))
 	}
 	const most = 1 << 16
 	return 2 + int(min(latency/max(slowest, 1), most))
@@ -155,8 +186,13 @@ func (s *Simulation) admit(at int32) {
 func (s *Simulation) cross(id int32, l *link) {
 	g := &s.network.segments[id]
 	w := s.wireOf(g.frame, g.hop)
-	start := max(s.events.now, l.busyUntil)
-	l.busyUntil = min(start+s.network.occupancy(w, g.bytes), endOfTime+1)
+	start, bytes := max(s.events.now, l.busyUntil), s.network.onWire(w, g.bytes)
+	occupancy := machine.Time(bytes * w.perByte)
+	if w.burst > 0 {
+		l.fullAt = min(max(l.fullAt, start)+machine.Time(bytes*w.perToken), endOfTime+w.burst)
+		start = max(start, l.fullAt-w.burst-occupancy)
+	}
+	l.busyUntil = min(start+occupancy, endOfTime+1)
 	g.tail = max(g.tail, l.busyUntil) + w.latency
 	next := start + w.latency
 	if g.hop++; int(g.hop) == len(g.frame.route) {

@@ -1,6 +1,7 @@
 package modelfile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,49 +21,65 @@ type key struct {
 
 const required, optional = true, false
 
-// keysOf also gives d the networks that the file has tables for.
-func keysOf(d *machine.Description, tree map[string]any) []key {
-	keys := []key{
+// newDescription has the defaults, and the networks that a file has tables for.
+func newDescription(name string, tree map[string]any) *machine.Description {
+	return &machine.Description{
+		Name: name, EagerLimit: 8 << 10, PacketPayload: 4 << 10,
+		Torus: newIf[machine.Torus](tree["torus"]), FatTree: newIf[machine.FatTree](tree["fat-tree"]),
+		Dragonfly: newIf[machine.Dragonfly](tree["dragonfly"]), Sites: newIf[machine.Sites](tree["sites"]),
+	}
+}
+
+func newIf[T any](table any) *T {
+	if table == nil {
+		return nil
+	}
+	return new(T)
+}
+
+// keysOf lists all keys, in the order of a file. Those of tables that d lacks lead to zeros.
+func keysOf(d *machine.Description) []key {
+	torus, fatTree := cmp.Or(d.Torus, new(machine.Torus)), cmp.Or(d.FatTree, new(machine.FatTree))
+	dragonfly, sites := cmp.Or(d.Dragonfly, new(machine.Dragonfly)), cmp.Or(d.Sites, new(machine.Sites))
+	return []key{
 		{"version", &d.Version, required},
 		{"name", &d.Name, optional},
+		{"hosts", &d.Hosts, optional},
 		{"node.cores", &d.Cores, required},
 		{"node.send-overhead", &d.SendOverhead, required},
 		{"node.receive-overhead", &d.ReceiveOverhead, required},
 		{"node.eager-limit", &d.EagerLimit, optional},
 		{"node.latency", &d.Memory.Latency, required},
 		{"node.bandwidth", &d.Memory.Bandwidth, required},
+		{"node.core-bandwidth", &d.CoreBandwidth, optional},
 		{"injection.latency", &d.Injection.Latency, required},
 		{"injection.bandwidth", &d.Injection.Bandwidth, required},
+		{"injection.burst", &d.Injection.Burst, optional},
+		{"injection.burst-bandwidth", &d.Injection.BurstBandwidth, optional},
+		{"injection.send-overhead", &d.InjectionSendOverhead, optional},
+		{"injection.receive-overhead", &d.InjectionReceiveOverhead, optional},
 		{"link.latency", &d.Link.Latency, required},
 		{"link.bandwidth", &d.Link.Bandwidth, required},
 		{"link.packet-payload", &d.PacketPayload, optional},
 		{"link.packet-overhead", &d.PacketOverhead, optional},
 		{"link.through-first", &d.ThroughFirst, optional},
+		{"torus.shape", &torus.Shape, d.Torus != nil},
+		{"torus.partitions", &torus.Partitions, optional},
+		{"torus.mesh-below", &torus.MeshBelow, optional},
+		{"fat-tree.down", &fatTree.Down, d.FatTree != nil},
+		{"fat-tree.up", &fatTree.Up, optional},
+		{"dragonfly.groups", &dragonfly.Groups, d.Dragonfly != nil},
+		{"dragonfly.routers", &dragonfly.Routers, d.Dragonfly != nil},
+		{"dragonfly.nodes", &dragonfly.Nodes, d.Dragonfly != nil},
+		{"dragonfly.global-links", &dragonfly.GlobalLinks, d.Dragonfly != nil},
+		{"dragonfly.global-latency", &dragonfly.Global.Latency, d.Dragonfly != nil},
+		{"dragonfly.global-bandwidth", &dragonfly.Global.Bandwidth, d.Dragonfly != nil},
+		{"sites.nodes", &sites.Nodes, d.Sites != nil},
+		{"sites.latency", &sites.Link.Latency, d.Sites != nil},
+		{"sites.bandwidth", &sites.Link.Bandwidth, d.Sites != nil},
+		{"sites.burst", &sites.Link.Burst, optional},
+		{"sites.burst-bandwidth", &sites.Link.BurstBandwidth, optional},
 	}
-	d.EagerLimit, d.PacketPayload = 8<<10, 4<<10
-	torus, fatTree, dragonfly := new(machine.Torus), new(machine.FatTree), new(machine.Dragonfly)
-	if tree["torus"] != nil {
-		d.Torus = torus
-	}
-	if tree["fat-tree"] != nil {
-		d.FatTree = fatTree
-	}
-	if tree["dragonfly"] != nil {
-		d.Dragonfly = dragonfly
-	}
-	return append(keys,
-		key{"torus.shape", &torus.Shape, d.Torus != nil},
-		key{"torus.partitions", &torus.Partitions, optional},
-		key{"torus.mesh-below", &torus.MeshBelow, optional},
-		key{"fat-tree.down", &fatTree.Down, d.FatTree != nil},
-		key{"fat-tree.up", &fatTree.Up, optional},
-		key{"dragonfly.groups", &dragonfly.Groups, d.Dragonfly != nil},
-		key{"dragonfly.routers", &dragonfly.Routers, d.Dragonfly != nil},
-		key{"dragonfly.nodes", &dragonfly.Nodes, d.Dragonfly != nil},
-		key{"dragonfly.global-links", &dragonfly.GlobalLinks, d.Dragonfly != nil},
-		key{"dragonfly.global-latency", &dragonfly.Global.Latency, d.Dragonfly != nil},
-		key{"dragonfly.global-bandwidth", &dragonfly.Global.Bandwidth, d.Dragonfly != nil},
-	)
 }
 
 func fill(d *machine.Description, tree map[string]any) error {
@@ -71,7 +88,7 @@ func fill(d *machine.Description, tree map[string]any) error {
 			return err
 		}
 	}
-	keys, values := keysOf(d, tree), map[string]any{}
+	keys, values := keysOf(d), map[string]any{}
 	if err := collect(values, "", tree, keys); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package modelfile reads the description of a modelled machine, from a TOML
+// Package modelfile reads and writes the description of a modelled machine: a TOML
 // file or a preset.
 package modelfile
 
@@ -60,7 +60,7 @@ func Parse(path string, file io.Reader) (d machine.Description, err error) {
 	}
 	var tree map[string]any
 	if err = toml.Unmarshal(text, &tree); err == nil {
-		d.Name = strings.TrimSuffix(filepath.Base(path), ".toml")
+		d = *newDescription(strings.TrimSuffix(filepath.Base(path), ".toml"), tree)
 		err = fill(&d, tree)
 	}
 	if err == nil {

@@ -45,6 +45,8 @@ func TestABadFileIsRefusedWithItsLineAndCause(t *testing.T) {
 		{"[4, 2]", "[65536, 65536, 65536, 65536]", "m:19: torus.shape makes a machine of over"},
 		{"[4, 2]", "[4, 2]\npartitions = [[5, 1]]", "m:20: torus.partitions has [5 1]"},
 		{"[4, 2]", "[4, 2]\n[fat-tree]\ndown = [2]", "exactly one of the tables"},
+		{"[4, 2]", "[4, 2]\n[sites]\nnodes = [8, 9]\nlatency = '1ms'\nbandwidth = '1Gb/s'", "m:21: sites.nodes must have numbers from 1 to 8"},
+		{"[injection]", "[injection]\nburst = 1000", "m:10: injection.burst-bandwidth goes with burst"},
 		{"[node]", strings.Repeat("#\n", maxBytes), "at most 64 KiB"},
 	} {
 		if _, err := Parse("m", strings.NewReader(sample(t, c[0], c[1]))); err == nil || !strings.Contains(err.Error(), c[2]) {
@@ -73,4 +75,21 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAWrittenFileReadsBackTheSame(t *testing.T) {
+	coupled := machine.Flat(`a "name"`, 3, 4)
+	coupled.Hosts, coupled.CoreBandwidth, coupled.InjectionSendOverhead, coupled.EagerLimit = []string{"n1", "n2"}, 12.5e9, 2500e3, 0
+	coupled.Sites = &machine.Sites{Nodes: []int{3, 2}, Link: machine.Wire{Latency: 25e9, Bandwidth: 125e6, Burst: 1 << 18, BurstBandwidth: 2e9}}
+	all := []machine.Description{coupled}
+	for _, name := range Presets() {
+		d, _ := Load(name)
+		all = append(all, d)
+	}
+	for _, want := range all {
+		text := Format(want)
+		if got, err := Parse("m", strings.NewReader(text)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, %v from:\n%s", got, err, text)
+		}
+	}
 }

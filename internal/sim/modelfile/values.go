@@ -43,6 +43,8 @@ func convert(into, value any) (ok bool) {
 		var t float64
 		t, ok = quantity(value, picoseconds)
 		*field = machine.Time(math.Round(min(t, math.MaxInt64/2)))
+	case *[]string:
+		ok = convertList(field, value)
 	case *[]int:
 		ok = convertList(field, value)
 	case *[][]int:
@@ -72,6 +74,8 @@ func formOf(into any) string {
 		return `a bandwidth with its unit, such as "425MB/s" or "3.4Gb/s"`
 	case *machine.Time:
 		return `a time with its unit, such as "67ns" or "1.5us"`
+	case *[]string:
+		return `a list of names, such as ["n1", "n2"]`
 	case *[]int:
 		return "a list of whole numbers, such as [8, 8, 16]"
 	}
