@@ -38,6 +38,9 @@ type Config struct {
 	// the frames of a burst of non-blocking sends for a moment, to write them together.
 	PromptSends bool
 
+	// SharesMemory says that one of Transports is shared memory, which collectives may then use too.
+	SharesMemory bool
+
 	// InterJob is nil if the process can meet no other job.
 	InterJob InterJob
 

@@ -131,7 +131,7 @@ func (p *Process) spin(w *waiter) {
 		if p.due.first != nil {
 			p.runContinuations()
 		}
-		if w.pending <= 0 {
+		if w.pending <= 0 || w.until != nil && w.until.Holds() {
 			return
 		}
 		if p.woke || p.mu.wanted.Load() > 0 {

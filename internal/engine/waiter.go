@@ -15,6 +15,7 @@ type waiter struct {
 	inquired
 
 	signal  clock.Signal
+	until   Condition    // ends its spinning too
 	next    Continuation // in place of a goroutine
 	waitSet *waitSet     // if this is only its watcher
 

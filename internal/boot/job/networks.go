@@ -77,6 +77,7 @@ func start(config engine.Config, networks []network, id transport.Identity, publ
 			return nil, fmt.Errorf("transport %s: %w", n.name, err)
 		}
 		networks, config.Transports = append(networks, n), append(config.Transports, t)
+		config.SharesMemory = config.SharesMemory || n.name == sharedMemory.name
 	}
 	config.Route = router{id, networks, config.Transports, find, new(sync.Once)}.route
 	if config.Model == nil {
