@@ -47,7 +47,9 @@ type Event struct {
 	Peer    placement.Endpoint // as in Transfer
 	Tag     int
 	Buffer  datatype.Buffer
-	Bytes   int // of the message or the fragment; in a receive's RequestActivate, its room
+	Bytes   int    // of the message or the fragment; in a receive's RequestActivate, its room
+	Mode    Mode   // of a send
+	Scope   *Scope // of a request, or nil
 	conn    *Conn
 }
 
@@ -76,6 +78,7 @@ func (p *Process) eventOf(op *operation) *Event {
 	e := &p.events.current
 	e.Send, e.Rank, e.ID, e.Context, e.Peer = op.role == sending, op.rank, op.eventID, op.Context, op.Peer
 	e.Source, e.Tag, e.Buffer, e.conn = op.Source, op.Tag, op.Buffer, op.Conn
+	e.Mode, e.Scope = op.Mode, op.Scope
 	return e
 }
 
@@ -102,7 +105,7 @@ func (r *Rank) emitMessage(kind EventKind, key match.Key, bytes int) {
 	if p := r.process; p.wants(kind) {
 		e := &p.events.current
 		e.Send, e.Rank, e.ID, e.Context, e.Peer = false, r, 0, Context(key.Context), 0
-		e.Source, e.Tag, e.Buffer = int(key.Source), int(key.Tag), datatype.Buffer{}
+		e.Source, e.Tag, e.Buffer, e.Scope = int(key.Source), int(key.Tag), datatype.Buffer{}, nil
 		p.dispatch(kind, bytes)
 	}
 }
@@ -158,6 +161,9 @@ func (p *Process) emitEnd(op *operation) {
 func (p *Process) emitComplete(op *operation, s Status) {
 	e := p.eventOf(op)
 	if e == nil {
+		if o := p.events.ofRequests; o != nil && op.role == external {
+			o.Completed(op.request)
+		}
 		return
 	}
 	switch {
@@ -191,6 +197,9 @@ func (p *Process) notice(request *Request) {
 func (p *Process) emitNotify(request *Request) {
 	if p.audit != nil {
 		p.audit.auditor.Noticed(request)
+	}
+	if o := p.events.ofRequests; o != nil {
+		o.Noticed(request)
 	}
 	m := request.errorStatus
 	if m == nil || m.session != p.events.session {

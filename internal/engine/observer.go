@@ -21,10 +21,24 @@ const AllEvents EventSet = 1<<EventKinds - 1
 // An Observer sees the events of a process. It runs under the engine's lock and must not call it.
 type Observer interface{ Observe(*Event) }
 
+// A RequestObserver follows the requests of higher layers, which have no events, while any events are observed.
+// It runs under the engine's lock and must not call it.
+type RequestObserver interface {
+	Completed(*Request)
+	// Noticed says that a wait or test has found a request complete, of whatever kind, and perhaps not for the first time.
+	Noticed(*Request)
+}
+
+// ObserveRequests attaches the one RequestObserver of p.
+func (p *Process) ObserveRequests(o RequestObserver) {
+	p.Exclusively(func() { p.events.ofRequests = o })
+}
+
 // events is what a process keeps for its observers.
 type events struct {
 	wanted      EventSet // by any of them
 	subscribers []subscriber
+	ofRequests  RequestObserver
 	current     Event
 	requests    uint64         // that have had an ID
 	session     uint64         // counts the times that wanted has ceased to be empty

@@ -17,6 +17,9 @@ type Scope struct {
 	// Whole makes every operation depend on all members, as collectives always do.
 	Whole bool
 
+	// Partitioned marks messages that carry the program's data in a context of the library's.
+	Partitioned bool
+
 	// Until, if not nil, interrupts the operations when it ends.
 	Until context.Context
 

@@ -7,6 +7,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/coll"
+	"github.com/navette-mpi/navette/internal/object/comm"
 )
 
 // A Form says how a collective is run: blocking, unless there is a request to return.
@@ -68,7 +69,7 @@ func (how Form) start(c *Comm, call *coll.Call) (err error) {
 	h, r := c.newRequest()
 	r.collective = true
 	if how.Persistent {
-		var plan *coll.Persistent
+		var plan *comm.PersistentCollective
 		plan, err = c.InitCollective(call)
 		r.persist(plan.Start)
 	} else {

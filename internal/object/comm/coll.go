@@ -69,6 +69,9 @@ func (c *Comm) newMember(slot *atomic.Pointer[coll.Member], context engine.Conte
 // Collective runs a call to its end. Like the other forms, it clears the parts
 // of the call that this rank does not use, and keeps only the buffers.
 func (c *Comm) Collective(call *coll.Call) error {
+	if c.engine.Watched() {
+		defer c.showBlocking(call)()
+	}
 	if err := c.usable(); err != nil {
 		return err
 	}
@@ -96,16 +99,23 @@ func (c *Comm) StartCollective(request *engine.Request, call *coll.Call) error {
 		return c.RefuseStart(err)
 	}
 	call.Bounded = c.bounded()
+	if o := c.observer(); o != nil {
+		o.Start(c.partOf(call), request)
+	}
 	return c.starter().Start(request, call)
 }
 
 // InitCollective plans a persistent call.
-func (c *Comm) InitCollective(call *coll.Call) (*coll.Persistent, error) {
+func (c *Comm) InitCollective(call *coll.Call) (*PersistentCollective, error) {
 	if err := c.checkCollective(call); err != nil {
 		return nil, c.RefuseCollective(err)
 	}
 	call.Bounded = c.bounded()
-	return c.member().Init(call)
+	plan, err := c.member().Init(call)
+	if err != nil {
+		return nil, err
+	}
+	return c.persistentCollective(plan, call), nil
 }
 
 // RefuseCollective returns err, and gives the call that it refuses a sequence
@@ -166,6 +176,9 @@ func (c *Comm) SparseExchange(out []coll.SparseMessage, allocate engine.Allocato
 		if peers := c.peers.Size(); uint(message.Rank) >= uint(peers) {
 			return nil, c.RefuseCollective(fault.New(fault.Rank, "destination %d is not one of the %d ranks", message.Rank, peers))
 		}
+	}
+	if o := c.observer(); o != nil {
+		defer o.Run(c.sparsePart(out))()
 	}
 	return c.member().SparseExchange(out, allocate, c.bounded())
 }

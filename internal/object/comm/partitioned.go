@@ -10,10 +10,10 @@ import (
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
+// OpeningTag is that of the opening, which is sent once and tells the receiver how the sender divides the data.
 // Each pair of a partitioned send and receive has a context of its own, which both
-// derive by counting. There, a message with tag i+1 holds the sender's partitions
-// from i on. The opening, sent once, tells the receiver how the sender divides the data.
-const openingTag = 0
+// derive by counting. There, a message with tag i+1 holds the sender's partitions from i on.
+const OpeningTag = 0
 
 // MaxPartitions is the most partitions of one operation.
 const MaxPartitions = 1 << 20
@@ -95,7 +95,7 @@ func (c *Comm) partitioned(s *Side, partitions int, receives bool, describe func
 	if err != nil {
 		return nil, err
 	}
-	p.null, p.envelope.Scope = !named, &engine.Scope{Context: c.scope.Context, Until: c.scope.Until, Owner: c} // no other member matters
+	p.null, p.envelope.Scope = !named, &engine.Scope{Context: c.scope.Context, Partitioned: true, Until: c.scope.Until, Owner: c} // no other member matters
 	_, p.envelope.Context = c.context.Derive(partitionedWord, uint64(s.Tag), c.nextOf(pairing{s.Peer, s.Tag, receives})).Pair()
 	if !receives {
 		p.division, p.marked = division{int64(partitions), int64(s.Buffer.Size())}, make([]bool, partitions)
@@ -139,7 +139,7 @@ func (p *Partitioned) Start(request *engine.Request) error {
 	k := p.newPiece()
 	t := &k.transfer[0]
 	t.Buffer, _ = datatype.Slice(p.division[:]) // which fails for no integer
-	t.Tag, t.Signature = openingTag, signature.Any
+	t.Tag, t.Signature = OpeningTag, signature.Any
 	p.mu.Unlock()
 	k.start()
 	return nil

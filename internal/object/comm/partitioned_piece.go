@@ -146,7 +146,7 @@ func (k *piece) Continue(err error) {
 	p.flying, p.idle = p.flying-1, append(p.idle, k)
 	p.err, p.missing = cmp.Or(p.err, k.err, err), max(p.missing-int(k.count), 0)
 	switch {
-	case k.transfer[0].Tag == openingTag:
+	case k.transfer[0].Tag == OpeningTag:
 		if p.opening = false; p.receives && err == nil {
 			p.learnDivision()
 		}

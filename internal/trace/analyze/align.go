@@ -88,6 +88,10 @@ func (t *Trace) retime(change func(process int, at time.Duration) time.Duration)
 		apply(m.Send.Rank, &m.Send.Start, &m.Send.Complete, &m.Send.Notice, &m.Moved)
 		apply(m.Receive.Rank, &m.Receive.Start, &m.Receive.Complete, &m.Receive.Notice, &m.Arrived)
 	}
+	for i := range t.Parts {
+		p := &t.Parts[i]
+		apply(p.Rank, &p.Start, &p.Complete, &p.Notice)
+	}
 }
 
 // crossing returns the two processes of a message that is seen to leave one and reach the other.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/navette-mpi/navette/internal/trace/format"
 )
@@ -29,21 +30,24 @@ type file struct {
 type loader struct {
 	Options
 	*Trace
-	read, size  int64
-	clocks      []clock // by process
-	sites       map[Site]int32
-	hosts       map[string]int
-	unpaired    fifos              // sends that await their arrival, or arrivals their send
-	collectives map[uint64][]int32 // by context, in order
-	mismatched  int
+	read, size int64
+	clocks     []clock // by process
+	sites      map[Site]int32
+	hosts      map[[2]string]int // by site and name
+	unpaired   fifos             // sends that await their arrival, or arrivals their send
+	groups     map[groupKey]int32
+	sequences  map[sequenceKey][]int32 // collectives
+	inferred   []int32                 // parts
+	unreadable []error
+	mismatched int
 }
 
-// Load reads the newest run in dir. Files that are cut short or missing give
-// warnings; one that is damaged, foreign or newer gives an error.
+// Load reads the newest run in dir. It takes each file as far as it can be read, and
+// warns of what is missing. It fails if no file can be read.
 func Load(dir string, options Options) (*Trace, error) {
 	l := &loader{
-		Options: options, Trace: &Trace{}, sites: map[Site]int32{}, hosts: map[string]int{},
-		unpaired: fifos{}, collectives: map[uint64][]int32{},
+		Options: options, Trace: &Trace{}, sites: map[Site]int32{}, hosts: map[[2]string]int{},
+		unpaired: fifos{}, groups: map[groupKey]int32{}, sequences: map[sequenceKey][]int32{},
 	}
 	files, err := l.list(dir)
 	if err != nil {
@@ -56,17 +60,29 @@ func Load(dir string, options Options) (*Trace, error) {
 		l.Ranks[i] = Rank{Host: None, Start: Never, End: Never}
 	}
 	var cut []int
+	var damaged []damage
 	for _, f := range files {
-		if err := l.load(f); errors.Is(err, format.ErrCut) {
-			for i := range f.header.Ranks {
-				cut = append(cut, f.header.FirstRank+i)
-			}
-		} else if err != nil {
+		err := l.load(f)
+		if err == nil {
+			continue
+		}
+		ranks := make([]int, f.header.Ranks)
+		for i := range ranks {
+			ranks[i] = f.header.FirstRank + i
+			l.Ranks[ranks[i]].Incomplete = true
+		}
+		switch {
+		case errors.Is(err, errReplaced):
 			return nil, explain(f.path, err)
+		case errors.Is(err, format.ErrCut):
+			cut = append(cut, ranks...)
+		default:
+			damaged = append(damaged, damage{explain(f.path, err), ranks})
 		}
 	}
-	l.warnOfGaps(cut)
+	l.numberInferred()
 	l.align(l.clocks)
+	l.warnOfGaps(cut, damaged)
 	return l.Trace, nil
 }
 
@@ -90,10 +106,13 @@ func (l *loader) list(dir string) ([]file, error) {
 		if errors.Is(err, format.ErrCut) {
 			empty++
 		} else if err != nil {
-			return nil, explain(f.path, err)
+			l.unreadable = append(l.unreadable, explain(f.path, err))
 		} else {
 			files = append(files, f)
 		}
+	}
+	if len(files) == 0 && len(l.unreadable) > 0 {
+		return nil, l.unreadable[0]
 	}
 	if len(files) == 0 && empty > 0 {
 		return nil, fmt.Errorf("the trace in %s ends before its first record; was the disk full?", Printable(dir))
@@ -155,17 +174,19 @@ func explain(path string, err error) error {
 	case errors.Is(err, format.ErrNewer):
 		return fmt.Errorf("%s was %w; upgrade navette", Printable(path), err)
 	case errors.Is(err, format.ErrDamaged), errors.Is(err, format.ErrForeign):
-		return fmt.Errorf("%s is %w; move it away to read the other files", Printable(path), err)
+		return fmt.Errorf("%s is %w", Printable(path), err)
 	}
 	return fmt.Errorf("%s: %w", Printable(path), err)
 }
+
+var errReplaced = errors.New("a new run has replaced it; try again when that run has ended")
 
 func (l *loader) load(f file) error {
 	before := l.read
 	l.read += f.size
 	return withReader(f.path, func(r *format.Reader) error {
 		if r.Header != f.header {
-			return errors.New("a new run has replaced it; try again when that run has ended")
+			return errReplaced
 		}
 		p := l.newReplay(r)
 		defer p.finish()
@@ -190,14 +211,40 @@ func (l *loader) warn(format string, args ...any) {
 	l.Warnings = append(l.Warnings, fmt.Sprintf(format, args...))
 }
 
-func (l *loader) warnOfGaps(cut []int) {
+// A damage ends the trace of some ranks.
+type damage struct {
+	err   error
+	ranks []int
+}
+
+// mostNamed bounds the warnings of one kind that name a file.
+const mostNamed = 8
+
+func (l *loader) warnOfGaps(cut []int, damaged []damage) {
+	for _, err := range l.unreadable[:min(len(l.unreadable), mostNamed)] {
+		l.warn("Left out a file: %v.", err)
+	}
+	for _, d := range damaged[:min(len(damaged), mostNamed)] {
+		var end time.Duration
+		for _, rank := range d.ranks {
+			end = max(end, l.Ranks[rank].End)
+		}
+		l.warn("The trace of %s is missing from %v on: %v.", NameRanks(d.ranks), end.Round(time.Microsecond), d.err)
+	}
+	if more := max(len(l.unreadable)-mostNamed, 0) + max(len(damaged)-mostNamed, 0); more > 0 {
+		l.warn("%d more files are damaged or cannot be read.", more)
+	}
 	var missing []int
 	for i := range l.Ranks {
-		if l.Ranks[i].Host == None {
-			missing = append(missing, i)
+		r := &l.Ranks[i]
+		if r.Host == None {
+			missing, r.Incomplete = append(missing, i), true
 		}
+		l.Incomplete = l.Incomplete || r.Incomplete
 	}
-	if len(missing) > 0 {
+	if len(missing) > 0 && len(l.unreadable) > 0 {
+		l.warn("There is no trace of %s.", NameRanks(missing))
+	} else if len(missing) > 0 {
 		l.warn("There is no trace of %s. If hosts do not share the directory, copy their files into it.", NameRanks(missing))
 	}
 	if len(cut) > 0 {
@@ -218,11 +265,13 @@ func (l *loader) siteOf(s format.Site) int32 {
 	return id
 }
 
-func (l *loader) hostOf(name string) int {
-	id, known := l.hosts[name]
+func (l *loader) hostOf(h *format.Header) int {
+	key := [2]string{h.Site, h.Host}
+	id, known := l.hosts[key]
 	if !known {
 		id = len(l.Hosts)
-		l.hosts[name], l.Hosts = id, append(l.Hosts, Printable(name))
+		l.hosts[key], l.Hosts = id, append(l.Hosts, Printable(h.Host))
+		l.HostSites, l.HostCores = append(l.HostSites, Printable(h.Site)), append(l.HostCores, h.Cores)
 	}
 	return id
 }

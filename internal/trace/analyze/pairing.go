@@ -42,15 +42,26 @@ type request struct {
 }
 
 type sideRef struct {
-	message int32 // None until a receive matches
-	send    bool
+	index int32 // of a message or a part; None until a receive matches
+	kind  sideKind
 }
 
+type sideKind uint8
+
+const (
+	receiveSide sideKind = iota
+	sendSide
+	partSide
+)
+
 func (p *replay) side(ref sideRef) *Side {
-	if ref.send {
-		return &p.Messages[ref.message].Send
+	switch ref.kind {
+	case partSide:
+		return &p.Parts[ref.index].Side
+	case sendSide:
+		return &p.Messages[ref.index].Send
 	}
-	return &p.Messages[ref.message].Receive
+	return &p.Messages[ref.index].Receive
 }
 
 func (p *replay) event(e *format.Record) {
@@ -81,8 +92,8 @@ func (p *replay) event(e *format.Record) {
 	case format.UnexpectedRemove:
 		p.dequeue(r, key, now)
 	case format.TransferBegin:
-		if q, live := p.requests[e.Request]; live && q.send && q.message != None {
-			p.Messages[q.message].Moved = now
+		if q, live := p.requests[e.Request]; live && q.kind == sendSide && q.index != None {
+			p.Messages[q.index].Moved = now
 		}
 	case format.RequestComplete:
 		p.complete(r, e.Request, now)
@@ -107,25 +118,45 @@ func (p *replay) step(r *rankState, e *format.Record, now time.Duration) {
 }
 
 func (p *replay) activate(r *rankState, e *format.Record, key envelope, now time.Duration) {
-	q := request{sideRef{None, e.Send}, now, r.number, r.starterOf(e)}
+	q := request{sideRef{None, receiveSide}, now, r.number, r.starterOf(e)}
+	if e.Send {
+		q.kind = sendSide
+	}
 	r.lastStarter = max(r.lastStarter, q.starter)
 	if key.to = p.worldRank(e.Peer); e.Send && key.to != None {
-		q.message = p.pair(key, e, true)
-		send := &p.Messages[q.message].Send
+		q.index = p.pair(key, e, true)
+		m := &p.Messages[q.index]
+		m.Internal, m.Synchronous = e.Internal || p.inLibrarysCall(r, q.starter), e.Synchronous
+		m.Step = m.Internal && e.Context&collectiveContext != 0 && e.Tag&kindMask < firstSignal
+		send := &m.Send
 		send.Start, send.Rank, send.Starter = now, r.number, q.starter
-		r.Sends = append(r.Sends, q.message)
+		r.Sends = append(r.Sends, q.index)
 	}
 	p.requests[e.Request] = q
 }
 
+// The library's contexts for collectives have a bit. The low bits of a tag there are the
+// operation, or from firstSignal on a signal between the two sides of a window's epoch.
+const (
+	collectiveContext     = 1
+	kindMask, firstSignal = 31, 30
+)
+
+// inLibrarysCall tells the messages of a file from the program's where the recorder did not, as in format 1.
+func (p *replay) inLibrarysCall(r *rankState, call int32) bool {
+	return p.reader.Version == 1 && call != None && p.Sites[r.Calls[call].Site].Class == format.FileAccess
+}
+
+// searchedCalls bounds the open calls that are looked at.
+const searchedCalls = 64
+
 // starterOf returns the open call that starts a request. Among several
 // goroutines it is the newest that names the same tag and destination.
 func (r *rankState) starterOf(e *format.Record) int32 {
-	const searched = 64
 	if len(r.open) == 0 {
 		return None
 	}
-	for i := len(r.open) - 1; i >= max(0, len(r.open)-searched); i-- {
+	for i := len(r.open) - 1; i >= max(0, len(r.open)-searchedCalls); i-- {
 		if c := &r.Calls[r.open[i]]; int(c.Tag) == e.Tag && (!e.Send || int(c.Peer) == e.Peer) {
 			return r.open[i]
 		}
@@ -138,9 +169,7 @@ func (p *replay) pair(key envelope, e *format.Record, send bool) int32 {
 	bytes := int64(max(e.Bytes, 0))
 	if i := p.unpaired.peek(key); i != None && (p.Messages[i].Send.Start == Never) == send {
 		p.unpaired.drop(key)
-		m := &p.Messages[i]
-		m.Internal = m.Internal || e.Internal
-		if m.Bytes != bytes {
+		if p.Messages[i].Bytes != bytes {
 			p.mismatched++
 		}
 		return i
@@ -181,8 +210,8 @@ func (p *replay) dequeue(r *rankState, key envelope, now time.Duration) {
 // bind gives a message to the receive that has matched it. A matched probe has no request.
 func (p *replay) bind(id uint64, m int32, r *rankState, now time.Duration) {
 	receive := &p.Messages[m].Receive
-	if q, live := p.requests[id]; live && !q.send && q.rank == r.number {
-		q.message, receive.Start, receive.Starter = m, q.start, q.starter
+	if q, live := p.requests[id]; live && q.kind == receiveSide && q.rank == r.number {
+		q.index, receive.Start, receive.Starter = m, q.start, q.starter
 		p.requests[id] = q
 		return
 	}
@@ -194,7 +223,7 @@ func (p *replay) bind(id uint64, m int32, r *rankState, now time.Duration) {
 
 func (p *replay) complete(r *rankState, id uint64, now time.Duration) {
 	q, live := p.requests[id]
-	if !live || q.message == None || q.rank != r.number {
+	if !live || q.index == None || q.rank != r.number {
 		return
 	}
 	side := p.side(q.sideRef)
@@ -214,7 +243,7 @@ func (p *replay) notify(e *format.Record) {
 	r := p.rank(int(q.rank))
 	now := r.advance(e.Time)
 	p.step(r, e, now)
-	if q.message == None {
+	if q.index == None {
 		return
 	}
 	side := p.side(q.sideRef)

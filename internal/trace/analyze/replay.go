@@ -19,8 +19,9 @@ type replay struct {
 	lived  time.Duration // the last Alive
 	ranks  []rankState   // from the process's first rank
 	spans  []span
-	siteAt []int32 // the run's number for each site of the file
-	joined map[rankContext]int32
+	siteAt []int32             // the run's number for each site of the file
+	partAt []int32             // likewise for each part
+	joined map[memberKey]int32 // how many parts
 
 	requests   map[uint64]request
 	unexpected fifos
@@ -39,17 +40,17 @@ type rankState struct {
 	noticed        []sideRef // by one of the open calls; the first to return is taken to be it
 	lastQueued     int32     // message
 	lastStarter    int32     // the newest call that has started a request
+	lastJoiner     int32     // and a part
 }
 
 type span struct {
 	rank   *rankState
 	index  int32
 	region bool
-}
 
-type rankContext struct {
-	context uint64
-	rank    int32
+	// Of a collective call:
+	context         uint64
+	members, leader int
 }
 
 // tracks says which tracks are taken.
@@ -68,16 +69,16 @@ func (l *loader) newReplay(reader *format.Reader) *replay {
 	h := reader.Header
 	p := &replay{
 		loader: l, reader: reader, ranks: make([]rankState, h.Ranks), arrival: None, lived: Never,
-		joined: map[rankContext]int32{}, requests: map[uint64]request{}, unexpected: fifos{},
+		joined: map[memberKey]int32{}, requests: map[uint64]request{}, unexpected: fifos{},
 	}
 	if !l.Modelled {
 		p.clock.wall = min(max(h.Origin.Sub(l.Date), -longest), longest)
 	}
-	host := l.hostOf(h.Host)
+	host := l.hostOf(&h)
 	for i := range p.ranks {
 		rank := &l.Ranks[h.FirstRank+i]
 		rank.Host, rank.process = host, len(l.clocks)
-		p.ranks[i] = rankState{Rank: rank, number: int32(h.FirstRank + i), lastQueued: None, lastStarter: None}
+		p.ranks[i] = rankState{Rank: rank, number: int32(h.FirstRank + i), lastQueued: None, lastStarter: None, lastJoiner: None}
 	}
 	return p
 }
@@ -94,9 +95,13 @@ func (r *rankState) advance(now time.Duration) time.Duration {
 	return r.End
 }
 
+func (p *replay) impossible(what string) error {
+	return fmt.Errorf("%w before byte %d: %s", format.ErrDamaged, p.reader.BytesRead(), what)
+}
+
 func (p *replay) take(record *format.Record) error {
 	if record.Time.Abs() > longest || record.Offset.Abs() > longest {
-		return fmt.Errorf("%w before byte %d: a time is out of range", format.ErrDamaged, p.reader.BytesRead())
+		return p.impossible("a time is out of range")
 	}
 	switch record.Kind {
 	case format.ClockOffset:
@@ -107,6 +112,10 @@ func (p *replay) take(record *format.Record) error {
 		p.enter(record)
 	case format.Leave:
 		p.leave(p.spans[record.Span], record.Time)
+	case format.PartStart:
+		return p.startPart(record.Part, record.Time)
+	case format.PartComplete, format.PartNotice:
+		p.stepPart(record)
 	default:
 		p.event(record)
 	}
@@ -129,13 +138,9 @@ func (p *replay) enter(record *format.Record) {
 	r := p.rank(record.Rank)
 	call := Call{
 		Start: r.advance(record.Time), Site: p.siteAt[record.Site], Bytes: int64(max(record.Bytes, 0)),
-		Peer: p.worldRank(record.Peer), Tag: int32(max(record.Tag, None)), Collective: None, Unfinished: true,
+		Peer: p.worldRank(record.Peer), Tag: int32(max(record.Tag, None)), Unfinished: true,
 	}
-	class := p.Sites[call.Site].Class
-	if (class == format.Collective || class == format.CollectiveStart) && record.Members > 1 {
-		call.Collective = p.nextCollective(rankContext{record.Context, r.number})
-	}
-	s := span{rank: r, region: class == format.Region}
+	s := span{rank: r, region: p.Sites[call.Site].Class == format.Region, context: record.Context, members: record.Members, leader: record.Leader}
 	if s.region {
 		call.Track, call.Peer, call.Tag = r.regions.take(), None, None
 		s.index, r.Regions = int32(len(r.Regions)), append(r.Regions, call)
@@ -155,16 +160,6 @@ func (p *replay) worldRank(rank int) int32 {
 		return None
 	}
 	return int32(rank)
-}
-
-func (p *replay) nextCollective(member rankContext) int32 {
-	n := p.joined[member]
-	p.joined[member]++
-	if int(n) == len(p.collectives[member.context]) {
-		p.collectives[member.context] = append(p.collectives[member.context], int32(p.Collectives))
-		p.Collectives++
-	}
-	return p.collectives[member.context][n]
 }
 
 func (p *replay) leave(s span, now time.Duration) {
@@ -187,6 +182,9 @@ func (p *replay) leave(s span, now time.Duration) {
 			}
 		}
 		r.noticed = r.noticed[:0]
+	}
+	if class == format.Collective && s.members > 1 && r.lastJoiner < s.index {
+		p.inferPart(s)
 	}
 	startedNothing := r.lastStarter < s.index
 	if class == format.Receive && startedNothing && r.lastQueued != None && p.Messages[r.lastQueued].Arrived >= call.Start {

@@ -25,19 +25,25 @@ const Never time.Duration = math.MinInt64
 
 // A Trace is a whole run. Its times count from its first record.
 type Trace struct {
-	Program  string
-	Modelled bool
-	Date     time.Time
-	Duration time.Duration
-	Events   int64 // records read
-	Hosts    []string
-	Sites    []Site
-	Ranks    []Rank // by world rank
-	Messages []Message
-	Probes   []Probe
+	Program   string
+	Modelled  bool
+	Date      time.Time
+	Duration  time.Duration
+	Events    int64 // records read
+	Hosts     []string
+	HostSites []string // by host; empty where unknown
+	HostCores []int    // by host; 0 where unknown
+	Sites     []Site
+	Ranks     []Rank // by world rank
+	Messages  []Message
+	Probes    []Probe
 
-	// Collectives counts the collective operations, each once for all its members.
-	Collectives int
+	Communicators []Communicator
+	Collectives   []Collective
+	Parts         []Part
+
+	// Incomplete says that the trace of some rank is missing, cut short or damaged.
+	Incomplete bool
 	// ClockCorrection is the furthest that a clock was moved, beyond its measured
 	// offset, so that no message arrives before it left.
 	ClockCorrection time.Duration
@@ -69,6 +75,8 @@ type Rank struct {
 	Regions    []Call
 	Steps      []Step
 	Sends      []int32 // in Messages
+	Parts      []int32
+	Incomplete bool
 
 	process int
 }
@@ -80,8 +88,7 @@ type Call struct {
 	Site       int32
 	Track      int32 // the lowest that was free: calls in one track do not overlap, nor do regions
 	Peer, Tag  int32
-	Collective int32 // which operation it is part of, or None
-	Unfinished bool  // the rank's trace ends inside it
+	Unfinished bool // the rank's trace ends inside it
 }
 
 // A Step is an inner event.
@@ -122,13 +129,15 @@ type Message struct {
 	Bytes         int64
 	Tag           int32
 	Depth         int32 // of the program's own messages in the unexpected queue, once it had joined
-	Internal      bool  // the library's own, such as a step of a collective
+	Internal      bool  // the library's own, such as a step of a collective or of a file's access
+	Step          bool  // of a collective or a constructor
+	Synchronous   bool
 }
 
 // Whole reports whether the message was both sent and received in the trace.
 func (m *Message) Whole() bool { return m.Send.Start != Never && m.Receive.Complete != Never }
 
-// A Side is a send or a receive.
+// A Side is a send, a receive, or a part in a collective.
 type Side struct {
 	Start, Complete, Notice time.Duration
 	Rank                    int32

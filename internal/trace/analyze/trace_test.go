@@ -171,19 +171,56 @@ func TestARunWithAFileCutAnywhereOpens(t *testing.T) {
 	}
 }
 
-func TestBadFilesAreNamed(t *testing.T) {
+func TestBadFilesAreNamedAndTheOthersRead(t *testing.T) {
 	for want, spoil := range map[string]func([]byte) []byte{
 		"rank-1.nvtrace is not a Navette trace":                          func([]byte) []byte { return []byte("#Paraver (01/01/2026") },
-		"rank-1.nvtrace was written by a newer Navette: it has format 2": func(b []byte) []byte { b[8] = 2; return b },
+		"rank-1.nvtrace was written by a newer Navette: it has format 9": func(b []byte) []byte { b[8] = 9; return b },
 		"rank-1.nvtrace is damaged at byte":                              func(b []byte) []byte { b[len(b)-20]++; return b },
 	} {
 		dir, path := smallRun(t)
 		if err := os.WriteFile(path, spoil(must(os.ReadFile(path))), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := analyze.Load(dir, analyze.Options{}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%v, not %q", err, want)
+		loaded := must(analyze.Load(dir, analyze.Options{}))
+		if !strings.Contains(loaded.Warnings[0], want) || !loaded.Ranks[1].Incomplete || len(loaded.Ranks[2].Calls) != 6 {
+			t.Errorf("%q, not %q", loaded.Warnings, want)
 		}
+	}
+}
+
+func TestARunWithAnyByteChangedOpens(t *testing.T) {
+	dir, path := smallRun(t)
+	data := must(os.ReadFile(path))
+	for i := range data {
+		data[i] ^= 0x24
+		if err := os.WriteFile(path, data, 0o666); err != nil {
+			t.Fatal(err)
+		}
+		data[i] ^= 0x24
+		loaded, err := analyze.Load(dir, analyze.Options{})
+		if err != nil || !loaded.Incomplete || !strings.Contains(strings.Join(loaded.Warnings, " "), "trace of rank 1") || len(loaded.Ranks[2].Calls) != 6 {
+			t.Fatalf("byte %d: %v, %+v", i, err, loaded)
+		}
+	}
+}
+
+func TestWhatPrecedesTheDamageIsKept(t *testing.T) {
+	job := tracetest.New(t, tracetest.Config{Ranks: 2})
+	job.Ring(3, even)
+	if err := job.Ranks[1].Writer.Flush(); err != nil {
+		t.Fatal(err)
+	}
+	job.Ring(3, even)
+	job.Close()
+	path := filepath.Join(job.Dir, "rank-1.nvtrace")
+	data := must(os.ReadFile(path))
+	data[len(data)-5]++
+	if err := os.WriteFile(path, data, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	loaded := must(analyze.Load(job.Dir, analyze.Options{}))
+	if len(loaded.Ranks[0].Calls) != 18 || len(loaded.Ranks[1].Calls) != 9 || !strings.HasPrefix(loaded.Warnings[0], "The trace of rank 1 is missing from 304µs on: ") {
+		t.Errorf("%d calls; %q", len(loaded.Ranks[1].Calls), loaded.Warnings)
 	}
 }
 

@@ -10,23 +10,25 @@ const (
 	blockSize       = 64 << 10 // a block is written once it has this much
 	maxText         = 1 << 10  // longer names are cut
 	maxRecord       = 4 * maxText
+	maxListed       = 128 // blocks in one record
 )
 
 // The first byte of a record is a kind and these flags.
 const (
-	kindMask     = 0x1f
-	flagSend     = 0x20
-	flagInternal = 0x40
+	kindMask        = 0x1f
+	flagSend        = 0x20
+	flagInternal    = 0x40
+	flagSynchronous = 0x80 // in a PartStart: blocking
 )
 
-// The second byte of an event or an Enter has a bit for each field that differs
+// The second byte of an event, an Enter or a PartStart has a bit for each field that differs
 // from the last such record. The differences follow.
 const (
 	fieldRank = iota
 	fieldRequest
-	fieldSource // Members, in an Enter
-	fieldPeer
-	fieldTag
+	fieldSource // Members in an Enter; Member in a PartStart
+	fieldPeer   // Root in a PartStart
+	fieldTag    // Operation in a PartStart
 	fieldBytes
 	numberFields
 

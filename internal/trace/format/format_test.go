@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -203,6 +204,29 @@ func call(w *Writer, now time.Duration) {
 	span := w.Enter(now, 2, Call{Context: 77, Peer: 1, Bytes: 8})
 	w.Event(now+50, &Event{Rank: 2, Request: uint64(now), Context: 77, Peer: 1, Bytes: 8, Send: true})
 	w.Leave(now+100, span)
+}
+
+func TestPartsComeBackWithAllTheirBlocks(t *testing.T) {
+	var d disk
+	w := start(t, &d)
+	want := Part{
+		Operation: Alltoallv, Blocking: true, Rank: 3, Context: 77, Leader: 2, RemoteLeader: None, Series: 4, Size: 8, Member: 1, Root: -4,
+		SendBytes: 5, ReceiveBytes: 6, Element: 7, Receives: []Block{{1, 0}},
+	}
+	for peer := range 50_000 {
+		want.Sends = append(want.Sends, Block{peer, peer << 20})
+	}
+	first := w.StartPart(1, &Part{Rank: 2, Size: 1})
+	w.StartPart(2, &want)
+	w.NoticePart(3, first)
+	w.Close()
+	r, records, err := read(d.Bytes())
+	if !errors.Is(err, io.EOF) || len(records) != 3 || !reflect.DeepEqual(r.part, want) || records[2].Kind != PartNotice || records[2].PartID != first {
+		t.Errorf("%d records: %v", len(records), err)
+	}
+	if _, records, err := read(d.Bytes()[:d.Len()/2]); !errors.Is(err, ErrCut) || len(records) != 1 {
+		t.Errorf("cut among the blocks, it has %d records: %v", len(records), err)
+	}
 }
 
 func TestGoroutinesShareAWriter(t *testing.T) {

@@ -23,7 +23,7 @@ var (
 // MaxWorldSize is the largest job whose trace is read.
 const MaxWorldSize = 1 << 21
 
-// A Record is an inner event, an Enter, a Leave, a ClockOffset or an Alive.
+// A Record is an inner event, an Enter, a Leave, a ClockOffset, an Alive or a step of a Part.
 // Only Kind, Time and the fields that were given to the Writer have a meaning.
 type Record struct {
 	Event
@@ -31,15 +31,22 @@ type Record struct {
 	Span    Span
 	Site    SiteID
 	Members int
+	Leader  int
+	Part    *Part // of a PartStart, until the next one
+	PartID  PartID
 	Offset  time.Duration
 }
 
 // A Reader reads the trace of a process, one block at a time. It checks that
 // ranks belong to the process, that sites are defined, and that spans pair up.
 type Reader struct {
-	Header Header
-	Sites  []Site // those read so far, by SiteID
+	Version uint32
+	Header  Header
+	Sites   []Site // those read so far, by SiteID
 
+	part    Part
+	parts   PartID
+	lists   [2][]Block // for the next Part
 	in      io.Reader
 	buffer  []byte
 	rest    []byte // of the current block
@@ -63,10 +70,10 @@ func NewReader(in io.Reader) (*Reader, error) {
 	case len(preamble) < preambleSize:
 		return nil, ErrCut
 	}
-	switch version := binary.LittleEndian.Uint32(preamble[len(magic):]); {
-	case version > Version:
-		return nil, fmt.Errorf("%w: it has format %d, and this one reads up to format %d", ErrNewer, version, Version)
-	case version == 0:
+	switch r.Version = binary.LittleEndian.Uint32(preamble[len(magic):]); {
+	case r.Version > Version:
+		return nil, fmt.Errorf("%w: it has format %d, and this one reads up to format %d", ErrNewer, r.Version, Version)
+	case r.Version == 0:
 		return nil, r.damaged("format 0")
 	}
 	if err := r.nextBlock(); err != nil {
@@ -79,6 +86,9 @@ func NewReader(in io.Reader) (*Reader, error) {
 	h.Ranks = r.below(h.WorldSize - h.FirstRank + 1)
 	h.Origin, h.Modelled = time.Unix(0, r.number()), r.below(2) == 1
 	h.Host, h.Program = r.text(), r.text()
+	if r.Version > 1 {
+		h.Site, h.Cores = r.text(), r.below(MaxWorldSize)
+	}
 	if r.bad || h.Ranks == 0 {
 		return nil, r.malformed("an impossible header")
 	}
@@ -107,6 +117,12 @@ func (r *Reader) Next(record *Record) error {
 			record.Kind, record.Time, record.Offset = kind, r.advance(), time.Duration(r.number())
 		case kind == Alive:
 			record.Kind, record.Time = kind, r.advance()
+		case kind == PartStart:
+			r.startPart(first, record)
+		case kind == PartComplete, kind == PartNotice:
+			record.Kind, record.Time, record.PartID = kind, r.advance(), r.parts-1-PartID(r.below(int(r.parts)))
+		case kind == blockList:
+			r.listBlocks(first)
 		case kind == siteDefinition:
 			r.Sites = append(r.Sites, Site{
 				Class: Class(r.below(int(classes))), Line: int(r.number()), Name: r.text(), File: r.text(), Function: r.text(),
@@ -119,7 +135,7 @@ func (r *Reader) Next(record *Record) error {
 		if r.bad {
 			return r.malformed("an impossible record")
 		}
-		if kind != siteDefinition {
+		if kind != siteDefinition && kind != blockList {
 			return nil
 		}
 	}
@@ -141,13 +157,16 @@ func (r *Reader) changes(first byte, record *Record) {
 		last.context = last.contexts[slot]
 	}
 	record.Event = Event{
-		Kind: Kind(first & kindMask), Send: first&flagSend != 0, Internal: first&flagInternal != 0,
+		Kind: Kind(first & kindMask), Send: first&flagSend != 0, Internal: first&flagInternal != 0, Synchronous: first&flagSynchronous != 0,
 		Rank: int(last.fields[fieldRank]), Request: uint64(last.fields[fieldRequest]), Context: last.context,
 		Source: int(last.fields[fieldSource]), Peer: int(last.fields[fieldPeer]),
 		Tag: int(last.fields[fieldTag]), Bytes: int(last.fields[fieldBytes]),
 	}
 	if record.Kind == Enter {
 		record.Members, record.Span, record.Site = record.Source, r.toggle(true), SiteID(r.below(len(r.Sites)))
+		if record.Leader = 0; record.Members != 0 && r.Version > 1 {
+			record.Leader = int(r.number())
+		}
 	}
 	if h := &r.Header; record.Kind != RequestNotify && (record.Rank < h.FirstRank || record.Rank >= h.FirstRank+h.Ranks) {
 		r.bad = true

@@ -3,14 +3,14 @@
 //
 // The records carry no message or collective numbers, so tracing changes nothing
 // on the wire. Order pairs them: the nth send with a given context, source, tag
-// and destination is the nth such arrival, and the nth collective call on a
-// context is the same call in every member.
+// and destination is the nth such arrival, and the nth Part with a given
+// context, leaders, series and form is the same collective in every member.
 package format
 
 import "time"
 
 // Version is the number of the format that is written, and the newest that is read.
-const Version = 1
+const Version = 2
 
 // Extension ends the name of a trace file.
 const Extension = ".nvtrace"
@@ -25,6 +25,8 @@ type Header struct {
 	FirstRank int // the process hosts Ranks ranks from this one on
 	Ranks     int
 	Host      string
+	Site      string // of the host. It and Cores are empty if unknown, as in format 1
+	Cores     int
 	Program   string
 	Origin    time.Time // the wall clock when the records' clock read zero
 	Modelled  bool      // times are virtual, and common to all ranks
@@ -69,6 +71,7 @@ type Call struct {
 	Site    SiteID
 	Context uint64 // of the communicator, or 0
 	Members int    // of a collective: how many ranks make the call
+	Leader  int    // of a collective: the lowest world rank that is rank 0 of a group. Format 1 has 0
 	Peer    int    // the world rank of the destination, source or root, or None
 	Tag     int
 	Bytes   int
@@ -103,18 +106,25 @@ const (
 	siteDefinition
 	end
 	Alive
+
+	// Format 2 adds these.
+	PartStart
+	PartComplete
+	PartNotice
+	blockList
 )
 
 // An Event is an inner event.
 type Event struct {
-	Kind     Kind
-	Send     bool
-	Internal bool   // the library's own message, such as a step of a collective
-	Rank     int    // in the world. A RequestNotify needs only Request
-	Request  uint64 // unique among the live requests of the process; 0 for a message alone
-	Context  uint64
-	Source   int // the sender's rank in the communicator, also in a send
-	Peer     int // of a send, the destination's world rank, or None
-	Tag      int
-	Bytes    int
+	Kind        Kind
+	Send        bool
+	Synchronous bool   // a send that cannot complete before its receive has begun
+	Internal    bool   // the library's own message, such as a step of a collective
+	Rank        int    // in the world. A RequestNotify needs only Request
+	Request     uint64 // unique among the live requests of the process; 0 for a message alone
+	Context     uint64
+	Source      int // the sender's rank in the communicator, also in a send
+	Peer        int // of a send, the destination's world rank, or None
+	Tag         int
+	Bytes       int
 }

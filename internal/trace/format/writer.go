@@ -19,6 +19,7 @@ type Writer struct {
 	err   error
 	last  history
 	sites SiteID
+	parts PartID
 	open  []bool // by span
 	free  []Span
 }
@@ -42,7 +43,8 @@ func NewWriter(out io.WriteCloser, header Header) (*Writer, error) {
 	w.block = binary.LittleEndian.AppendUint64(w.block, header.Job)
 	w.numbers(int64(header.WorldSize), int64(header.FirstRank), int64(header.Ranks),
 		header.Origin.UnixNano(), int64(flag(header.Modelled, 1)))
-	w.texts(header.Host, header.Program)
+	w.texts(header.Host, header.Program, header.Site)
+	w.numbers(int64(header.Cores))
 	if err := w.Flush(); err != nil {
 		out.Close()
 		return nil, err
@@ -76,6 +78,9 @@ func (w *Writer) Enter(now time.Duration, rank int, call Call) Span {
 		int64(rank), w.last.fields[fieldRequest], int64(call.Members), int64(call.Peer), int64(call.Tag), int64(call.Bytes),
 	})
 	w.numbers(int64(span), int64(call.Site))
+	if call.Members != 0 {
+		w.numbers(int64(call.Leader))
+	}
 	w.unlock()
 	return span
 }
@@ -94,7 +99,7 @@ func (w *Writer) Leave(now time.Duration, span Span) {
 // Event records an inner event. Events must come in the engine's order.
 func (w *Writer) Event(now time.Duration, e *Event) {
 	w.mu.Lock()
-	w.changes(byte(e.Kind)|flag(e.Send, flagSend)|flag(e.Internal, flagInternal), now, e.Context, &[numberFields]int64{
+	w.changes(byte(e.Kind)|flag(e.Send, flagSend)|flag(e.Internal, flagInternal)|flag(e.Synchronous, flagSynchronous), now, e.Context, &[numberFields]int64{
 		int64(e.Rank), int64(e.Request), int64(e.Source), int64(e.Peer), int64(e.Tag), int64(e.Bytes),
 	})
 	w.unlock()
@@ -141,10 +146,14 @@ func (w *Writer) Close() error {
 
 // unlock ends a record.
 func (w *Writer) unlock() {
+	w.flushIfFull()
+	w.mu.Unlock()
+}
+
+func (w *Writer) flushIfFull() {
 	if len(w.block) >= blockSize {
 		w.flush()
 	}
-	w.mu.Unlock()
 }
 
 func (w *Writer) flush() {

@@ -15,6 +15,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/source"
 	"github.com/navette-mpi/navette/internal/diag/hook"
 	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
@@ -34,6 +35,7 @@ type Recorder struct {
 	// Under the engine's lock.
 	now      time.Duration
 	previous engine.EventKind
+	started  map[*engine.Request]format.PartID // collectives that the program has yet to find complete
 
 	mu      sync.Mutex
 	flusher *time.Timer
@@ -63,7 +65,7 @@ func Of(p *engine.Process) *Recorder {
 
 func start(p *engine.Process, c clock.Clock, dir string) {
 	m := p.Map()
-	r := &Recorder{process: p, clock: c, dir: dir, job: m.Job()}
+	r := &Recorder{process: p, clock: c, dir: dir, job: m.Job(), started: map[*engine.Request]format.PartID{}}
 	if absolute, err := filepath.Abs(dir); err == nil { // the program may change directory
 		r.dir = absolute
 	}
@@ -72,10 +74,12 @@ func start(p *engine.Process, c clock.Clock, dir string) {
 		p.Rank(0).Register(r.service(), (*collector)(r))
 	}
 	program, _ := os.Executable() // it is only a label
+	host := m.Hosts()[m.BlockOf(p.Self()).Host]
 	var err error
 	r.writer, err = format.Create(r.dir, format.Header{
 		Job: uint64(m.Job()), WorldSize: m.Ranks(), FirstRank: first, Ranks: ranks,
-		Host: m.Hosts()[m.BlockOf(p.Self()).Host].Name, Program: filepath.Base(program), Origin: originOf(c), Modelled: !r.inRealTime(),
+		Host: host.Name, Site: host.Site, Cores: host.Cores,
+		Program: filepath.Base(program), Origin: originOf(c), Modelled: !r.inRealTime(),
 	})
 	if err != nil {
 		r.complain("is not traced", err)
@@ -84,6 +88,8 @@ func start(p *engine.Process, c clock.Clock, dir string) {
 	r.writer.Alive(c.Now())
 	p.Shared(key{}, func() any { return r })
 	p.Observe((*observer)(r), recorded)
+	p.ObserveRequests((*collectives)(r))
+	comm.ObserveCollectives(p, (*collectives)(r))
 	hook.Attach(p, (*tool)(r))
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -188,6 +194,7 @@ func (t *tool) Enter(c *hook.Call) uint64 {
 			call.Peer = r.worldRank(peers.Endpoint(c.Peer))
 		}
 		if c.Kind == hook.Collective || c.Kind == hook.Constructor {
+			call.Leader = min(r.leaderOf(peers), r.leaderOf(c.Comm.Group()))
 			if call.Members = peers.Size(); c.Comm.IsInter() {
 				call.Members += c.Comm.Size()
 			}
@@ -224,11 +231,22 @@ func (o *observer) Observe(e *engine.Event) {
 	}
 	o.previous = e.Kind
 	record := format.Event{
-		Kind: format.Kind(e.Kind), Send: e.Send, Internal: e.Internal(), Rank: e.Rank.Endpoint().Rank(), Request: e.ID,
+		Kind: format.Kind(e.Kind), Send: e.Send, Internal: isInternal(e), Rank: e.Rank.Endpoint().Rank(), Request: e.ID,
 		Context: uint64(e.Context), Source: max(e.Source, format.None), Peer: format.None, Tag: max(e.Tag, format.None), Bytes: e.Bytes,
 	}
 	if e.Send {
-		record.Peer = (*Recorder)(o).worldRank(e.Peer)
+		record.Peer, record.Synchronous = (*Recorder)(o).worldRank(e.Peer), e.Mode == engine.Synchronous
 	}
 	o.writer.Event(o.now, &record)
+}
+
+// isInternal is exact for a request. Of a message alone it knows only the context.
+func isInternal(e *engine.Event) bool {
+	switch {
+	case e.Scope == nil:
+		return e.Internal()
+	case e.Scope.Partitioned:
+		return e.Tag == comm.OpeningTag
+	}
+	return e.Internal() || e.Scope.Whole
 }

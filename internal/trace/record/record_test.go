@@ -68,7 +68,7 @@ func TestATraceHasCallsRegionsAndEvents(t *testing.T) {
 			open++
 		case r.Kind == format.Leave:
 			open--
-		case r.Send && !r.Internal:
+		case r.Kind < format.Enter && r.Send && !r.Internal:
 			sent = append(sent, fmt.Sprintf("%d: %d to %d, %d bytes", r.Kind, r.Source, r.Peer, r.Bytes))
 		}
 	}

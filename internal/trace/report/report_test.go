@@ -121,9 +121,8 @@ func TestFindings(t *testing.T) {
 			j.Barrier(4)
 		}, []string{"collective-imbalance 50ms: [1 2] at 4, [0] at 4", "slow-notice 30ms: [0] at 3, [0] at 2"}},
 		"a wait that a collective prolongs": {func(_ *tracetest.Job, r ranks) {
-			r[2].Now = 50 * ms
+			r[2].Now, r[2].Internal = 50*ms, true
 			m, step := r[1].Send(1, 0, 0, 8), r[2].Send(2, 0, 0, 8)
-			step.Internal = true
 			request, collective := r[0].Irecv(3, m), r[0].Irecv(4, step)
 			span := r[0].Enter("Waitall", format.Wait, 5, analyze.None, analyze.None)
 			r[0].Deliver(m, request)
@@ -233,7 +232,7 @@ func TestNamesStayTextAndModelledTimeIsLabelled(t *testing.T) {
 func TestALongTimelineIsMergedWithoutLosingTime(t *testing.T) {
 	loaded := &analyze.Trace{Sites: []analyze.Site{{Name: "Test"}}, Ranks: make([]analyze.Rank, 1), Duration: 3 * mostSpans * 100}
 	for i := range time.Duration(3 * mostSpans) {
-		loaded.Ranks[0].Calls = append(loaded.Ranks[0].Calls, analyze.Call{Start: 100 * i, End: 100*i + 30, Collective: analyze.None})
+		loaded.Ranks[0].Calls = append(loaded.Ranks[0].Calls, analyze.Call{Start: 100 * i, End: 100*i + 30})
 	}
 	p := page{Duration: loaded.Duration}
 	p.addRows(New(loaded), []bool{true})

@@ -135,12 +135,10 @@ func (f *finder) eachWait(visit func(kind Kind, where, cause callRef, length tim
 // imbalance charges each member of a collective to the last that came before it
 // left. That also suits a broadcast or a reduction, which some leave early.
 func (f *finder) imbalance() {
-	operations := make([][]callRef, f.Collectives)
-	for rank := range f.Ranks {
-		for i := range f.Ranks[rank].Calls {
-			if id := f.Ranks[rank].Calls[i].Collective; id != analyze.None {
-				operations[id] = append(operations[id], callRef{int32(rank), int32(i)})
-			}
+	operations := make([][]callRef, len(f.Collectives))
+	for _, p := range f.Parts {
+		if p.Blocking && p.Starter != analyze.None {
+			operations[p.Collective] = append(operations[p.Collective], callRef{p.Rank, p.Starter})
 		}
 	}
 	for _, members := range operations {

@@ -39,8 +39,9 @@ type Job struct {
 
 // A Rank has its own time, which each of its calls advances.
 type Rank struct {
-	Now    time.Duration
-	Writer *format.Writer
+	Now      time.Duration
+	Writer   *format.Writer
+	Internal bool // the messages that it sends from now on are the library's
 
 	job    *Job
 	number int
@@ -49,11 +50,9 @@ type Rank struct {
 
 // A Message is on its way.
 type Message struct {
-	Internal bool // as its receiver sees it
-
 	from, to, tag, bytes int
 	sent                 time.Duration
-	queued               bool
+	queued, internal     bool
 }
 
 // A Request is a receive that has started.
@@ -151,7 +150,7 @@ func (r *Rank) Compute(name string, d time.Duration) {
 func (r *Rank) emit(m *Message, request Request, send bool, kinds ...format.Kind) {
 	for _, kind := range kinds {
 		r.Writer.Event(r.clock(), &format.Event{
-			Kind: kind, Send: send, Internal: m.Internal, Rank: r.number, Request: uint64(request), Context: world,
+			Kind: kind, Send: send, Internal: m.internal, Rank: r.number, Request: uint64(request), Context: world,
 			Source: m.from, Peer: m.to, Tag: m.tag, Bytes: m.bytes,
 		})
 	}
@@ -174,7 +173,7 @@ func (r *Rank) Send(line, to, tag, bytes int) *Message { return r.SendUntil(line
 
 // SendUntil is a send whose data does not move before a given time.
 func (r *Rank) SendUntil(line, to, tag, bytes int, until time.Duration) *Message {
-	m := &Message{from: r.number, to: to, tag: tag, bytes: bytes, sent: r.Now}
+	m := &Message{from: r.number, to: to, tag: tag, bytes: bytes, sent: r.Now, internal: r.Internal}
 	span := r.Enter("Send", format.Send, line, to, tag)
 	request := r.activate(m, true)
 	r.Now = max(r.Now, until)
