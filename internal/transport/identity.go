@@ -18,6 +18,9 @@ func (id Identity) SecretWith(peer placement.Process) []byte {
 	return nil
 }
 
+// LinksWitness reports whether only a broken link tells that a peer has died.
+func (id Identity) LinksWitness() bool { return id.Unwatched || id.Contacts != nil }
+
 // HostOf returns the name of a peer's host, and whether that is this one.
 func (id Identity) HostOf(peer placement.Process) (name string, local bool) {
 	if id.Contacts != nil {

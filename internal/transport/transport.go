@@ -34,6 +34,9 @@ type Identity struct {
 	// Contacts, if set, are the peers in place of the job's own processes. Only
 	// shm and tcp serve those.
 	Contacts *AddressBook
+
+	// Unwatched says that no launcher tells of the peers' deaths.
+	Unwatched bool
 }
 
 // A Transport connects one process to peers over one kind of network.
@@ -91,6 +94,13 @@ type Link interface {
 	// Stream takes a frame with a non-empty body of any length, which is read
 	// as it leaves. The header is the caller's again on return.
 	Stream(header []byte, body Source)
+}
+
+// A Watchable Link may miss its peer's death while it is idle.
+type Watchable interface {
+	// Watch says that the peer has been awaited for long, so its death must lead to
+	// Receiver.Lost. It is repeated while the wait lasts.
+	Watch()
 }
 
 // Path is what protocols need to know about a link.

@@ -22,11 +22,25 @@ var (
 		parseAddresses)
 	Encrypt = defineBool("encrypt", "false",
 		"Encrypt TCP connections with TLS 1.3.")
+	TCPPeers = define("tcp-peers", "number", "1024",
+		"How many processes a process stays connected to over TCP, and no more than half of ulimit -n. Beyond that it closes the least recently used connections, and opens them again when needed.",
+		parseTCPPeers)
 	GatewayMemory = defineSize("gateway-memory", "32MiB",
 		"Memory in which a gateway holds data on its way. One stream gets up to half, which should exceed a link's rate times its round trip.")
 	HostTimeout = defineDuration("host-timeout", "20s",
 		"How long a host may be unreachable before it counts as dead. 0 waits for ever.")
 )
+
+// MinTCPPeers is the least value of TCPPeers.
+const MinTCPPeers = 4
+
+func parseTCPPeers(text string) (int, error) {
+	count, err := strconv.Atoi(text)
+	if err != nil || count < MinTCPPeers {
+		return 0, fmt.Errorf("%q is not a whole number of %d or more", text, MinTCPPeers)
+	}
+	return count, nil
+}
 
 // An InterfaceRule selects addresses by their interface's name or by subnet.
 type InterfaceRule struct {

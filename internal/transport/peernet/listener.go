@@ -27,7 +27,7 @@ type Listener struct {
 	address Address
 	sockets []*net.TCPListener
 	proven  chan *Conn
-	places  chan struct{} // one token per handshake under way
+	places  chan struct{} // one token per caller that is not yet accepted
 
 	open    context.Context
 	cancel  context.CancelFunc
@@ -181,7 +181,7 @@ func (l *Listener) examine(socket *net.TCPConn) {
 	l.mu.Lock()
 	l.callers = slices.DeleteFunc(l.callers, func(c caller) bool { return c.socket == socket })
 	l.mu.Unlock()
-	<-l.places
+	defer func() { <-l.places }() // so an owner that stops accepting stops the handshakes
 	if err == nil && socket.SetDeadline(time.Time{}) == nil {
 		select {
 		case l.proven <- conn:

@@ -13,8 +13,10 @@ import (
 // A poller watches sockets that the Go runtime knows nothing of, so that
 // traffic wakes no thread while the host polls.
 //
-// The sockets are in one epoll set. That set is the only member of a second,
+// The sockets are in one epoll set. That set is a member of a second,
 // the gate, which the runtime does watch, and which is open only while armed.
+// The gate also holds each socket for its end alone: what was last written to
+// it may have to be sent again, whether or not the host polls.
 type poller struct {
 	set, gate int
 	gateFile  *os.File
@@ -59,7 +61,12 @@ func (p *poller) adopt(conn *peernet.Conn, owner any, options Options) Socket {
 	if raw.Control(func(own uintptr) { fd, err = unix.FcntlInt(own, unix.F_DUPFD_CLOEXEC, 0) }) != nil || err != nil {
 		return nil
 	}
+	if unix.EpollCtl(p.gate, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLRDHUP | unix.EPOLLONESHOT}) != nil {
+		unix.Close(fd)
+		return nil
+	}
 	if unix.EpollCtl(p.set, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(fd)}) != nil {
+		control(p.gate, unix.EPOLL_CTL_DEL, fd, 0)
 		unix.Close(fd)
 		return nil
 	}
@@ -83,6 +90,7 @@ func (p *poller) adopt(conn *peernet.Conn, owner any, options Options) Socket {
 func (p *poller) forget(fd int) {
 	// Closing would not do: a child between fork and exec keeps the socket in the set.
 	control(p.set, unix.EPOLL_CTL_DEL, fd, 0)
+	control(p.gate, unix.EPOLL_CTL_DEL, fd, 0)
 	delete(p.sockets, int32(fd))
 	p.findOnly()
 }
@@ -120,15 +128,15 @@ func pollEvents(set int, events []unix.EpollEvent) int {
 	return int(n)
 }
 
-// watch calls wake each time the open gate sees a ready socket, until close.
+// watch calls wake each time the open gate sees a ready socket, or a socket ends, until close.
 func (p *poller) watch(wake func()) {
 	raw, err := p.gateFile.SyscallConn()
 	if err != nil {
 		return
 	}
-	events := make([]unix.EpollEvent, 1)
+	events := make([]unix.EpollEvent, len(p.events))
 	_ = raw.Read(func(gate uintptr) bool {
-		if pollEvents(int(gate), events) > 0 {
+		for pollEvents(int(gate), events) > 0 {
 			wake()
 		}
 		return false

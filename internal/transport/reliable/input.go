@@ -37,7 +37,7 @@ func (l *Rail) direct() bool {
 }
 
 // Filled takes n bytes that were read into Space, and delivers what they
-// complete. After an error the channel can only fail.
+// complete. After ErrSuspended the rail must be removed, and after any other error the channel can only fail.
 func (l *Rail) Filled(n int) error {
 	if l.direct() {
 		l.piece.stored += n
@@ -120,7 +120,10 @@ func (l *Rail) begin(data []byte) (int, error) {
 		}
 		l.piece, l.position, l.timed = p, p.start, h.flags&wantsAck != 0
 		return pieceHeadSize, nil
+	case kindSuspend:
+		return 0, ErrSuspended
 	case kindAck:
+		l.offered = l.offered || h.flags&offersSuspension != 0
 		if h.sequence == l.confirmed {
 			return headSize, nil
 		}

@@ -21,6 +21,8 @@ type Rail struct {
 	control  packet // unnumbered
 	speed
 
+	offers, offered bool // suspension
+
 	reader
 }
 
@@ -100,6 +102,9 @@ func (l *Rail) gather(pieces bool) {
 
 func (l *Rail) notify(kind kind) {
 	l.control.head = head{kind: kind, sequence: l.timedIn}
+	if l.offers {
+		l.control.flags = offersSuspension
+	}
 	l.take(&l.control, l.control.ownHead[:])
 }
 

@@ -36,11 +36,18 @@ const (
 	kindPiece
 	kindAck     // unnumbered; sequence holds the rail's count of timed bytes
 	kindGoodbye // unnumbered; the sender has closed
+	kindSuspend // unnumbered; the sender closes this rail because it is idle
 )
 
-// wantsAck asks for an acknowledgement at once, on the same rail. It makes a
-// piece a timed one.
-const wantsAck = 1
+// Flags of a packet.
+const (
+	// wantsAck asks for an acknowledgement at once, on the same rail. It makes a
+	// piece a timed one.
+	wantsAck = 1 << iota
+
+	// offersSuspension, on an acknowledgement, says that its sender can do without the rail while idle.
+	offersSuspension
+)
 
 type head struct {
 	kind         kind
@@ -53,6 +60,9 @@ type head struct {
 
 // ErrGoodbye is returned by Rail.Filled when the peer has closed the channel.
 var ErrGoodbye = errors.New("it has closed its connections")
+
+// ErrSuspended is returned by Rail.Filled when the peer has closed the rail, and lives.
+var ErrSuspended = errors.New("it has suspended the connection")
 
 func malformed(format string, args ...any) error {
 	return fmt.Errorf("it sent malformed data: "+format, args...)
@@ -87,7 +97,7 @@ func (h *head) parse(src []byte) (bool, error) {
 		limit = maxBatch
 	case kindPiece:
 		limit = maxPiece
-	case kindAck, kindGoodbye:
+	case kindAck, kindGoodbye, kindSuspend:
 	default:
 		return false, malformed("a packet of kind %d", h.kind)
 	}

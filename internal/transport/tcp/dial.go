@@ -26,17 +26,30 @@ const (
 	rejoinPause       = 20 * time.Millisecond
 )
 
-// reconnect starts to dial if the link needs a rail. Both ends do, since only
+// reconnect dials, in its turn, if the link needs a rail. Both ends do, since only
 // one may be able to, and since that is how each learns that the other is gone.
 func (l *link) reconnect() {
 	t := l.transport
 	if len(l.rails) > 0 || l.stopDial != nil || l.channel.Lost() || t.running.Err() != nil {
 		return
 	}
+	if l.state >= connecting {
+		l.dial()
+	} else if l.state == suspended {
+		l.enter(queued)
+		t.balance()
+	}
+}
+
+func (l *link) dial() {
+	t := l.transport
+	if l.channel.Lost() {
+		return
+	}
 	ctx, cancel := context.WithCancel(t.running)
 	l.stopDial = cancel
 	target, grace := l.target(), callBackGrace
-	if l.local || l.dialed {
+	if l.dialed || l.canDial() {
 		grace = 0
 	}
 	t.workers.Go(func() {
@@ -147,6 +160,7 @@ func (t *Transport) accept() {
 			conn.Close()
 			continue
 		}
+		t.admit(conn)
 		t.workers.Go(func() { _ = t.join(conn, accepted) }) // the dialer tries again
 	}
 }

@@ -32,6 +32,7 @@ const (
 	flagExtra = 1 << iota // the sender dialed for one more route
 	flagKept              // the arbiter made the connection rail number LastRail
 	flagLost              // the sender has given the receiver up
+	flagLimit             // the sender limits its links
 )
 
 type origin int
@@ -60,18 +61,15 @@ func (t *Transport) join(conn *peernet.Conn, from origin) error {
 		conn.LimitSilence(t.timeout / 2)
 	}
 	theirs, err := t.readGreeting(conn, own, !arbiter)
-	if err != nil {
-		conn.Close()
-		return err
-	}
-	r := &rail{link: l, route: route{own.Interface, theirs.Interface}}
-	remote := conn.RemoteIP()
 
 	t.host.Lock()
 	defer t.host.Unlock()
-	if t.running.Err() != nil {
-		return conn.Close()
+	if err != nil || t.running.Err() != nil {
+		conn.Close()
+		l.abandonJoin()
+		return err
 	}
+	r, remote := &rail{link: l, route: route{own.Interface, theirs.Interface}}, conn.RemoteIP()
 	l.takeGreeting(theirs)
 	if arbiter {
 		l.arbitrate(r, conn, theirs, from)
@@ -88,6 +86,17 @@ func (t *Transport) join(conn *peernet.Conn, from origin) error {
 	return nil
 }
 
+// abandonJoin gives up the place that a caller had taken, unless there is something to dial for.
+func (l *link) abandonJoin() {
+	switch {
+	case len(l.rails) > 0 || l.stopDial != nil || l.state < connecting:
+	case l.channel.Idle():
+		l.suspend()
+	default:
+		l.reconnect()
+	}
+}
+
 func (l *link) greeting(conn *peernet.Conn, from origin) *greeting {
 	address := l.transport.listener.Address()
 	g := &greeting{Interface: address.InterfaceOf(conn), LastRail: l.lastRail}
@@ -100,6 +109,9 @@ func (l *link) greeting(conn *peernet.Conn, from origin) *greeting {
 	}
 	if l.channel.Lost() {
 		g.Flags |= flagLost
+	}
+	if l.transport.limit != unlimited {
+		g.Flags |= flagLimit
 	}
 	return g
 }
@@ -128,6 +140,7 @@ func (l *link) takeGreeting(theirs *greeting) {
 	case l.address.Port == 0:
 		l.address = address
 	}
+	l.suspendable = (l.transport.limit != unlimited || theirs.Flags&flagLimit != 0) && !l.transport.identity.LinksWitness()
 	for _, r := range slices.Clone(l.rails) {
 		if r.number <= theirs.LastRail && !slices.Contains(theirs.Rails[:], r.number) {
 			l.drop(r)
@@ -168,7 +181,12 @@ func (l *link) attach(r *rail, remote netip.Addr, from origin) {
 			l.known = remote
 		}
 	}
+	if l.state < open {
+		l.enter(open)
+		l.transport.balance()
+	}
 	l.flushFrames()
+	l.offerSuspension()
 	l.markPending()
 	l.transport.sockets.Signal(r) // TLS may have read ahead
 	l.addRails()

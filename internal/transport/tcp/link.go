@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"container/list"
 	"context"
 	"net/netip"
 	"time"
@@ -32,7 +33,11 @@ type link struct {
 	local     bool // on this host
 	channel   *reliable.Channel
 	rails     []*rail
-	vector    [][]byte
+
+	state       linkState
+	place       *list.Element // in the limiter's list for that state
+	suspendable bool          // one end has a limit, and neither needs the link to learn of a death
+	suspendedAt time.Duration
 
 	pending, flushing bool
 	burst             int // frames since the last Poll
@@ -70,6 +75,7 @@ func (l *link) Path() transport.Path {
 
 // Send implements transport.Link.
 func (l *link) Send(header, body []byte, more bool) {
+	l.use()
 	switch {
 	case l.channel.Lost():
 	case len(body) >= borrowFrom && !more, len(body) > reliable.MaxBody/2:
@@ -91,12 +97,20 @@ func (l *link) Send(header, body []byte, more bool) {
 
 // Stream implements transport.Link.
 func (l *link) Stream(header []byte, body transport.Source) {
+	l.use()
 	l.channel.Stream(header, body)
 	if !l.channel.Lost() && !l.local && body.Len() >= stripeFrom {
 		l.wantsRails = true
 		l.addRails()
 	}
 	l.needPoll()
+}
+
+// use comes before a frame is sent.
+func (l *link) use() {
+	if l.touch(); l.state == suspended {
+		l.reconnect()
+	}
 }
 
 func (l *link) markPending() {
@@ -140,7 +154,9 @@ func (l *link) progress() {
 	if wrote {
 		l.needPoll()
 	}
-	l.channel.Collect()
+	if l.channel.Collect(); l.state >= evicted {
+		l.suspendIfIdle()
+	}
 }
 
 // markLost declares the peer lost. The next Poll tells the host.
@@ -161,6 +177,8 @@ func (l *link) fail() {
 		r.close()
 	}
 	l.rails = nil
+	l.enter(suspended)
+	l.transport.balance()
 	l.channel.Fail()
 }
 

@@ -32,13 +32,13 @@ func (r *rail) write(pieces bool) bool {
 }
 
 func (r *rail) tryWrite(pieces bool) bool {
-	l := r.link
-	l.vector = r.stream.Output(l.vector[:0], pieces)
-	if len(l.vector) == 0 {
+	t := r.link.transport
+	t.vector = r.stream.Output(t.vector[:0], pieces)
+	if len(t.vector) == 0 {
 		return false
 	}
-	written, err := r.socket.Write(l.vector)
-	clear(l.vector)
+	written, err := r.socket.Write(t.vector)
+	clear(t.vector)
 	r.stream.Wrote(written)
 	r.broken = err
 	if blocked := written == 0 && err == nil; blocked != r.blocked {
@@ -77,17 +77,21 @@ func (r *rail) serve(woken bool) (moved bool) {
 	return true
 }
 
-// take passes on what was read, and reports whether the link lives.
+// take passes on what was read, and reports whether the rail lives.
 func (r *rail) take(count int) bool {
 	l := r.link
 	switch err := r.stream.Filled(count); {
 	case errors.Is(err, reliable.ErrGoodbye):
 		l.markLost("has left", err)
+	case errors.Is(err, reliable.ErrSuspended):
+		l.peerSuspends(r)
+		return false
 	case err != nil:
 		l.markLost("cannot be understood", err)
 	case count > 0:
+		l.touch()
 		l.channel.Collect()
-		if r.stream.OwesOutput() {
+		if r.stream.OwesOutput() || l.state >= evicted {
 			l.markPending()
 		}
 	}

@@ -2,7 +2,8 @@
 //
 // A link is the channel of package reliable with one connection, a rail, for
 // each route between the two hosts. Goroutines make rails and hand them over;
-// from then on the host's calls do all reading and writing.
+// from then on the host's calls do all reading and writing. Only so many links
+// have rails at a time; the others are suspended.
 package tcp
 
 import (
@@ -42,7 +43,10 @@ type Transport struct {
 	pending []*link // that Poll must advance
 	spare   []*link
 	polling bool
+	vector  [][]byte
+	reaches map[int]reach // by host
 
+	limiter
 	holding
 }
 
@@ -54,6 +58,7 @@ func New(identity transport.Identity, values settings.Values) (transport.Transpo
 		timeout:  settings.HostTimeout.Get(values),
 		born:     time.Now(),
 		links:    map[placement.Process]*link{},
+		reaches:  map[int]reach{},
 	}
 	t.pool = reliable.NewPool(t.now)
 	if identity.Contacts != nil {
@@ -68,6 +73,7 @@ func New(identity transport.Identity, values settings.Values) (transport.Transpo
 		return nil, fault.New(fault.Other, "cannot watch sockets: %w", err)
 	}
 	t.running, t.stop = context.WithCancel(context.Background())
+	t.startLimiter(limitOf(identity, values))
 	t.timer = time.AfterFunc(peernet.Forever, t.releaseHeld)
 	return t, nil
 }
@@ -161,6 +167,7 @@ func (t *Transport) Close() error {
 		t.host.Unlock()
 	}
 	t.timer.Stop()
+	t.stall.Stop()
 	t.workers.Wait()
 	t.sockets.Close()
 	return nil

@@ -136,11 +136,16 @@ func (j *Job) poll(hosts []*Host) (moved bool) {
 	return moved
 }
 
-func (j *Job) arm(hosts []*Host) bool {
+// ForgetWakes drops a stale wake-up, which would hide a lost one.
+func (j *Job) ForgetWakes() {
 	select {
-	case <-j.wake: // a stale one would hide a lost one
+	case <-j.wake:
 	default:
 	}
+}
+
+func (j *Job) arm(hosts []*Host) bool {
+	j.ForgetWakes()
 	for _, h := range j.open(hosts) {
 		if !h.locked(h.Transport.Arm) {
 			return false

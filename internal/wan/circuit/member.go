@@ -40,7 +40,7 @@ func HopIdentity(plan *route.Plan, self Member, secret []byte) (transport.Identi
 	if err != nil {
 		return transport.Identity{}, err
 	}
-	return transport.Identity{Self: layout.Process(int(self)), Map: layout, Secret: secret}, nil
+	return transport.Identity{Self: layout.Process(int(self)), Map: layout, Secret: secret, Unwatched: true}, nil
 }
 
 // Rename puts a member's true name in an error of the hop, which took it for a rank.
