@@ -24,7 +24,7 @@ func (j *Job) Describe(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RANKS\tHOST\tPROCESSES\tTHROUGH\tBINDING\tPROGRAM")
 	first := 0
-	for _, b := range world.Blocks() {
+	for _, b := range j.Placement.Blocks {
 		through := "local"
 		if b.Host != root.Host {
 			through = j.Remote.Through()

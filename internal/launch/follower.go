@@ -114,6 +114,9 @@ func (f *follower) fromLeader(m control.Message) {
 		}
 	case control.Start:
 		f.start(m)
+	case control.Spawn:
+		l.started = true
+		l.root.Deliver(m)
 	case control.Signal:
 		l.signal(m.Name)
 	case control.Verdict:
@@ -135,7 +138,6 @@ func (f *follower) start(m control.Start) {
 		return
 	}
 	l.setWorld(world)
-	l.started = true
 	m.Programs, m.Welcome.Relay = l.programs, l.gateways.access()
 	l.root.Deliver(m)
 }
@@ -154,10 +156,8 @@ func (f *follower) fromTree(m control.Message) {
 		f.l.printer.Say(m.Text)
 		return
 	case control.Get:
-		if m.Key.Kind != control.Card {
-			f.l.sendFile(m.Key, f.l.root)
-			return
-		}
+		f.l.sendFile(m.Key, f.l.root)
+		return
 	case control.Done:
 		f.treeDone = true
 		defer f.checkFinished()

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,7 +69,7 @@ func (j *Job) world(id placement.Job) (*placement.Map, error) {
 			hosts[b.Host].Site = j.Sites.Plan.Sites[b.Site]
 		}
 	}
-	return placement.New(id, j.Placement.Blocks, hosts)
+	return placement.New(id, placement.Fold(slices.Values(j.Placement.Blocks)), hosts)
 }
 
 // tree returns the set-up of the root agent.

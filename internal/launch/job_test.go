@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -60,6 +61,29 @@ func TestPatternsNameTheSourceOfAStream(t *testing.T) {
 	} {
 		if got := (&launcher{world: world}).expand(pattern, stream, "now"); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestPlacingByNodeTakesAFewBlocks(t *testing.T) {
+	for name, slotsOf := range map[string]func(host int) int{
+		"like hosts":  func(int) int { return 128 },
+		"three kinds": func(host int) int { return 32 << (host % 3) },
+	} {
+		request := mapping.Request{RanksPerProcess: 1, Policy: mapping.Policy{ByNode: true}}
+		for host := range 1000 {
+			request.Hosts = append(request.Hosts, hostfile.Host{Name: fmt.Sprint("h", host), Slots: slotsOf(host)})
+		}
+		placed, err := mapping.Place([]mapping.Request{request})
+		if err != nil {
+			t.Fatal(err)
+		}
+		world, err := (&Job{Placement: placed}).world(1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(world.Blocks()) > 3 || world.ProcessesOn(998) != slotsOf(998) {
+			t.Errorf("%s: %d blocks, and %d processes on host 998", name, len(world.Blocks()), world.ProcessesOn(998))
 		}
 	}
 }

@@ -62,7 +62,8 @@ func (l *launcher) finalized(process int) {
 
 // failLookups answers all who ask, now or later, for a card that will not come.
 func (l *launcher) failLookups(process int, reason string) {
-	l.root.Deliver(control.Put{Key: control.Key{Kind: control.Card, Index: process}, Error: reason})
+	denial := control.Put{Key: control.Key{Kind: control.Card, Index: process}, Error: reason}
+	l.root.Deliver(control.Cards{Host: l.hostOf(process), Values: []control.Put{denial}})
 }
 
 // awaited bounds the wait for a card. The root agent answers when it comes.

@@ -26,7 +26,7 @@ func TestHowAProcessEndsDecidesTheStatus(t *testing.T) {
 		"it says why":             {[]any{control.Failed{Status: 3, Message: "no input\n"}, control.Exited{Status: 9}}, 3, "rank 0 on h: no input\n"},
 		"its status is none":      {[]any{control.Failed{Status: 256, Message: "no input"}}, 1, "no input"},
 		"the first failure holds": {[]any{control.Exited{Process: 2, Status: 4}, control.Exited{Status: 9}}, 4, "rank 2 on h"},
-		"it never joins":          {[]any{control.Get{Key: control.Key{Index: 3}}, time.Hour}, 1, "rank 3 on h has not joined the job"},
+		"it never joins":          {[]any{control.Overdue{Process: 3}, time.Hour}, 1, "rank 3 on h has not joined the job"},
 	} {
 		if status, said := verdictAfter(t, "false", c.events...); status != c.status || !strings.Contains(said, c.said) || (said == "") != (c.said == "") {
 			t.Errorf("%s: status %d, with %q", name, status, said)

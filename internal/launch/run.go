@@ -32,16 +32,16 @@ type launcher struct {
 	coupling *coupling // nil unless sites start apart
 	follower *follower // nil unless another site's launcher leads
 
-	programs   []control.Program
-	hosts      []placement.Host // with their cores, as agents report them
-	ready      int
-	suspending bool
-	started    bool
-	procs      procTable
-	survival   survival
-	ending     ending
-	exits      map[int]int // statuses by process, if they are to be listed
-	status     int         // settled before the loop stops
+	programs     []control.Program
+	hosts        []placement.Host // with their cores and NUMA nodes, as agents report them
+	ready, bound int              // hosts
+	suspending   bool
+	started      bool
+	procs        procTable
+	survival     survival
+	ending       ending
+	exits        map[int]int // statuses by process, if they are to be listed
+	status       int         // settled before the loop stops
 }
 
 // Run runs the job to its end, passing on this process's signals. It explains
@@ -120,12 +120,18 @@ func (l *launcher) fromTree(m control.Message) {
 		l.printer.Say(m.Text)
 	case control.Ready:
 		l.hostReady(m)
+	case control.Bound:
+		l.hostBound(m)
 	case control.InputTaken:
 		go l.readInput()
 	case control.Get:
-		l.get(m.Key)
-	case control.Put:
-		l.procs.processes[m.Key.Index].published = true
+		l.sendFile(m.Key, l.root)
+	case control.Overdue:
+		l.awaited(m.Process)
+	case control.Cards:
+		for _, card := range m.Values {
+			l.procs.processes[card.Key.Index].published = true
+		}
 	case control.Joined:
 		l.joined(m.Process)
 	case control.Rejoin:
@@ -160,8 +166,7 @@ func (l *launcher) fromTree(m control.Message) {
 	}
 }
 
-// hostReady starts the processes when the last host has answered, so that a job
-// which cannot have all its hosts runs nothing.
+// hostReady describes the job to the agents when the last has answered.
 func (l *launcher) hostReady(m control.Ready) {
 	l.hosts[m.Host].Cores = m.Cores
 	if l.job.Verbose {
@@ -171,7 +176,7 @@ func (l *launcher) hostReady(m control.Ready) {
 		return
 	}
 	start := control.Start{
-		Welcome:  control.Welcome{Job: l.world.Job(), Blocks: l.world.Blocks(), Hosts: l.hosts, Secret: make([]byte, secretSize)},
+		Welcome:  control.Welcome{Job: l.world.Job(), Blocks: l.world.Blocks(), Hosts: slices.Clone(l.hosts), Secret: make([]byte, secretSize)},
 		Programs: l.programs, Input: -1, RankMemory: settings.RankMemory.Get(l.job.Settings),
 	}
 	start.Welcome.Survive = l.survives()
@@ -182,16 +187,22 @@ func (l *launcher) hostReady(m control.Ready) {
 	if l.job.Input >= 0 {
 		start.Input = int(l.world.ProcessOf(l.job.Input).Index)
 	}
-	l.started = true
 	l.root.Deliver(start)
 }
 
-func (l *launcher) get(key control.Key) {
-	if key.Kind == control.Card {
-		l.awaited(key.Index)
+// hostBound starts the processes when the last host has found room for its own,
+// so that a job which cannot have all its hosts runs nothing.
+func (l *launcher) hostBound(m control.Bound) {
+	l.hosts[m.Host].NUMA = m.NUMA
+	if l.bound++; l.bound < len(l.hosts) || l.ending.killed {
 		return
 	}
-	l.sendFile(key, l.root)
+	var spawn control.Spawn
+	for _, host := range l.hosts {
+		spawn.NUMA = append(spawn.NUMA, host.NUMA)
+	}
+	l.started = true
+	l.root.Deliver(spawn)
 }
 
 func (l *launcher) sendFile(key control.Key, to *agent.Agent) {

@@ -6,6 +6,8 @@ package placement
 
 import (
 	"fmt"
+	"iter"
+	"slices"
 	"sort"
 )
 
@@ -31,14 +33,27 @@ type Process struct {
 	Index int32
 }
 
-// Block is a run of processes that have consecutive ranks, share a host, and
-// each hold the same number of ranks.
+// Block is a run of processes that have consecutive ranks, and each hold the same
+// number of ranks. They share a host, unless the block has a lap.
 type Block struct {
 	Processes       int
 	RanksPerProcess int
 	Host            int // hosts are numbered from 0 across the whole job
 	Site            int
 	Program         int // which of the job's programs they run
+
+	// Lap, if not empty, names different hosts, of which Host is the first. They
+	// take Each processes in turn, round and round. See Fold.
+	Lap  []int
+	Each int
+}
+
+// lap returns the hosts of b, and how many processes each takes at a time.
+func (b Block) lap() (hosts []int, each int) {
+	if len(b.Lap) == 0 {
+		return []int{b.Host}, b.Processes
+	}
+	return b.Lap, b.Each
 }
 
 // Host describes one machine of the job.
@@ -65,7 +80,8 @@ type Map struct {
 	hosts          []Host
 	firstRank      []int // per block, then the total
 	firstProcess   []int // likewise
-	firstPlace     []int // per block: how many processes of its host come before it
+	firstTurn      []int // per block: where its hosts begin in firstPlace
+	firstPlace     []int // per host of each block: how many of its processes come before the block
 	onHost         []int // processes per host
 	oversubscribed bool
 }
@@ -81,7 +97,8 @@ func New(job Job, blocks []Block, hosts []Host) (*Map, error) {
 	m := &Map{job: job, blocks: blocks, hosts: hosts, onHost: make([]int, len(hosts))}
 	ranks, processes := 0, 0
 	for _, b := range blocks {
-		if b.Processes < 1 || b.RanksPerProcess < 1 || b.Host < 0 || b.Host >= len(hosts) {
+		lap, each := b.lap()
+		if b.Processes < 1 || b.RanksPerProcess < 1 || each < 1 || b.Processes%each != 0 || slices.Min(lap) < 0 || slices.Max(lap) >= len(hosts) {
 			return nil, fmt.Errorf("invalid placement %+v on %d hosts", b, len(hosts))
 		}
 		if b.Processes > (MaxRanks-ranks)/b.RanksPerProcess {
@@ -90,10 +107,11 @@ func New(job Job, blocks []Block, hosts []Host) (*Map, error) {
 		m.firstRank, m.firstProcess = append(m.firstRank, ranks), append(m.firstProcess, processes)
 		ranks += b.Processes * b.RanksPerProcess
 		processes += b.Processes
-		m.firstPlace = append(m.firstPlace, m.onHost[b.Host])
-		m.onHost[b.Host] += b.Processes
-		if cores := hosts[b.Host].Cores; cores > 0 && m.onHost[b.Host] > cores {
-			m.oversubscribed = true
+		m.firstTurn = append(m.firstTurn, len(m.firstPlace))
+		for turn, host := range lap {
+			m.firstPlace = append(m.firstPlace, m.onHost[host])
+			m.onHost[host] += (b.Processes/each + len(lap) - 1 - turn) / len(lap) * each
+			m.oversubscribed = m.oversubscribed || m.HostOversubscribed(host)
 		}
 	}
 	m.firstRank, m.firstProcess = append(m.firstRank, ranks), append(m.firstProcess, processes)
@@ -121,7 +139,26 @@ func (m *Map) ProcessesOn(host int) int { return m.onHost[host] }
 // PlaceOnHost returns how many processes of its host come before a process.
 func (m *Map) PlaceOnHost(p Process) int {
 	own := m.blockIndex(p)
-	return m.firstPlace[own] + int(p.Index) - m.firstProcess[own]
+	lap, each := m.blocks[own].lap()
+	within := int(p.Index) - m.firstProcess[own]
+	turn := within / each
+	return m.firstPlace[m.firstTurn[own]+turn%len(lap)] + turn/len(lap)*each + within%each
+}
+
+// ProcessesOf yields the processes of a host, in rank order.
+func (m *Map) ProcessesOf(host int) iter.Seq[Process] {
+	return func(yield func(Process) bool) {
+		for i, b := range m.blocks {
+			lap, each := b.lap()
+			for first := slices.Index(lap, host) * each; first >= 0 && first < b.Processes; first += len(lap) * each {
+				for within := range each {
+					if !yield(m.Process(m.firstProcess[i] + first + within)) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // HostOf returns the number of the host that runs a process.
@@ -163,7 +200,16 @@ func (m *Map) RanksOf(p Process) (first, count int) {
 }
 
 // BlockOf returns the block of a process, which gives its host, site and program.
-func (m *Map) BlockOf(p Process) Block { return m.blocks[m.blockIndex(p)] }
+// Of a block that has a lap, it returns the turn that holds the process.
+func (m *Map) BlockOf(p Process) Block {
+	i := m.blockIndex(p)
+	b := m.blocks[i]
+	if len(b.Lap) > 0 {
+		b.Host = b.Lap[(int(p.Index)-m.firstProcess[i])/b.Each%len(b.Lap)]
+		b.Processes, b.Lap, b.Each = b.Each, nil, 0
+	}
+	return b
+}
 
 // Has reports whether p is a process of this job.
 func (m *Map) Has(p Process) bool {

@@ -25,12 +25,14 @@ import (
 
 // pmiSession is the session of a process that another launcher started. It makes one
 // barrier, in Publish. Before it every process puts its card, the first of each
-// host describes that host, and rank 0 puts the secret.
+// host describes that host, and rank 0 puts the secret. If rank 0 is bound to one of several
+// NUMA nodes, the first of each host collects its processes' nodes before a second barrier.
 type pmiSession struct {
 	client      *pmi.Client
 	membership  Membership
 	joinTimeout time.Duration
 	getenv      func(string) string
+	node        int // the NUMA node of this process
 	stderr      io.Writer
 	orphaned    func()
 	leaving     atomic.Bool
@@ -42,17 +44,20 @@ const (
 	secretSize = 32
 
 	// describedHosts bounds the look-ups at start-up. Later hosts go by number,
-	// and are taken to have the cores of the first.
+	// and are taken to have the cores and NUMA nodes of the first.
 	describedHosts = 64
 )
 
 func cardKey(process int32) string { return fmt.Sprint("navette-card-", process) }
 func hostKey(host int) string      { return fmt.Sprint("navette-host-", host) }
+func nodeKey(process int32) string { return fmt.Sprint("navette-node-", process) }
+func nodesKey(host int) string     { return fmt.Sprint("navette-nodes-", host) }
 
 // jobInfo is what rank 0 tells the job.
 type jobInfo struct {
 	Version string
 	Secret  []byte
+	Bound   bool // to one of several NUMA nodes
 }
 
 // joinPMI calls orphaned if the launcher goes away once the job has started.
@@ -61,7 +66,7 @@ func joinPMI(getenv func(string) string, stderr io.Writer, orphaned func()) (Ses
 	if err != nil {
 		return nil, fault.New(fault.Arg, "%w", err)
 	}
-	s := &pmiSession{joinTimeout: settings.JoinTimeout.Get(values), stderr: stderr, getenv: getenv, orphaned: orphaned}
+	s := &pmiSession{joinTimeout: settings.JoinTimeout.Get(values), stderr: stderr, getenv: getenv, node: ownNode(), orphaned: orphaned}
 	limit := settings.StartTimeout.Get(values)
 	ctx, cancel := limited(limit)
 	defer cancel()
@@ -94,37 +99,35 @@ func (s *pmiSession) place(ctx context.Context) error {
 		return err
 	}
 	if runs == nil { // TCP works wherever the processes are
-		for host := range s.client.Size {
-			runs = append(runs, pmi.Run{Host: host, Ranks: 1})
+		runs = func(yield func(pmi.Run) bool) {
+			for host := 0; host < s.client.Size && yield(pmi.Run{Host: host, Ranks: 1}); {
+				host++
+			}
 		}
 	}
-	var blocks []placement.Block
 	var hosts []placement.Host
-	for _, run := range runs {
-		// PMI tells a process of its own program only, and only that is ever asked for.
-		blocks = append(blocks, placement.Block{Processes: run.Ranks, RanksPerProcess: 1, Host: run.Host, Program: s.client.Program})
-		if run.Host == len(hosts) {
-			hosts = append(hosts, placement.Host{Name: fmt.Sprint("host ", run.Host)})
+	blocks := placement.Fold(func(yield func(placement.Block) bool) {
+		for run := range runs {
+			if run.Host == len(hosts) {
+				hosts = append(hosts, placement.Host{Name: fmt.Sprint("host ", run.Host)})
+			}
+			// PMI tells a process of its own program only, and only that is ever asked for.
+			if !yield(placement.Block{Processes: run.Ranks, RanksPerProcess: 1, Host: run.Host, Program: s.client.Program}) {
+				return
+			}
 		}
-	}
-	hosts[hostOfRank(runs, s.client.Rank)].Name, _ = os.Hostname() // only ever shown to people
+	})
 	name := fnv.New32a()
 	_, _ = io.WriteString(name, s.client.JobName())
 	world, err := placement.New(placement.Job(name.Sum32()), blocks, hosts)
 	if err != nil {
 		return err
 	}
+	hosts[world.HostOf(world.Process(s.client.Rank))].Name, _ = os.Hostname() // only ever shown to people
 	// Random until Publish, so that a premature use lets nobody in.
 	s.membership = Membership{Self: world.Process(s.client.Rank), Map: world, Secret: make([]byte, secretSize)}
 	rand.Read(s.membership.Secret)
 	return nil
-}
-
-func hostOfRank(runs []pmi.Run, rank int) int {
-	for ; rank >= runs[0].Ranks; runs = runs[1:] {
-		rank -= runs[0].Ranks
-	}
-	return runs[0].Host
 }
 
 func (s *pmiSession) Membership() Membership { return s.membership }
@@ -137,7 +140,7 @@ func (s *pmiSession) Publish(card []byte) error {
 		err = s.awaitAll(ctx)
 	}
 	if err == nil {
-		err = errors.Join(s.learnSecret(ctx), s.learnHosts(ctx))
+		err = s.learnJob(ctx)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("not all %d processes have joined after %v (see %s)", s.client.Size, s.joinTimeout, settings.JoinTimeout.Variable())
@@ -167,30 +170,29 @@ func (s *pmiSession) watch() {
 	}
 }
 
+// describesHost reports whether this process speaks for its host.
+func (s *pmiSession) describesHost() bool {
+	self, world := s.membership.Self, s.membership.Map
+	return world.HostOf(self) < describedHosts && world.PlaceOnHost(self) == 0
+}
+
 func (s *pmiSession) putOwn(ctx context.Context, card []byte) error {
 	self, world := s.membership.Self, s.membership.Map
+	host := world.HostOf(self)
 	err := s.client.Put(ctx, cardKey(self.Index), card)
-	if host := world.BlockOf(self).Host; err == nil && host < describedHosts && firstOn(world, host) == int(self.Index) {
+	if err == nil && host < describedHosts {
+		err = s.put(ctx, nodeKey(self.Index), s.node)
+	}
+	if err == nil && s.describesHost() {
 		err = s.put(ctx, hostKey(host), placement.Host{Name: world.Hosts()[host].Name, Cores: hostCores(s.getenv)})
 	}
 	if err == nil && self.Index == 0 {
-		err = s.put(ctx, jobKey, jobInfo{version.Protocol, s.membership.Secret})
+		err = s.put(ctx, jobKey, jobInfo{version.Protocol, s.membership.Secret, s.node != placement.UnknownNode})
 	}
 	return err
 }
 
-// firstOn returns the first process of a host.
-func firstOn(world *placement.Map, host int) (index int) {
-	for _, block := range world.Blocks() {
-		if block.Host == host {
-			break
-		}
-		index += block.Processes
-	}
-	return index
-}
-
-func (s *pmiSession) learnSecret(ctx context.Context) error {
+func (s *pmiSession) learnJob(ctx context.Context) error {
 	var job jobInfo
 	if err := s.get(ctx, jobKey, &job); err != nil {
 		return err
@@ -199,16 +201,44 @@ func (s *pmiSession) learnSecret(ctx context.Context) error {
 		return fmt.Errorf("rank 0 was built with Navette %s, but this program with Navette %s", job.Version, version.Protocol)
 	}
 	copy(s.membership.Secret, job.Secret)
-	return nil
+	if job.Bound {
+		if err := s.shareNodes(ctx); err != nil {
+			return err
+		}
+	}
+	return s.learnHosts(ctx, job.Bound)
 }
 
-func (s *pmiSession) learnHosts(ctx context.Context) error {
+func (s *pmiSession) shareNodes(ctx context.Context) error {
+	if s.describesHost() {
+		world := s.membership.Map
+		host := world.HostOf(s.membership.Self)
+		nodes := make([]int, world.ProcessesOn(host))
+		for p := range world.ProcessesOf(host) {
+			if err := s.get(ctx, nodeKey(p.Index), &nodes[world.PlaceOnHost(p)]); err != nil {
+				return err
+			}
+		}
+		if err := s.put(ctx, nodesKey(host), placement.OnNodes(nodes...)); err != nil {
+			return err
+		}
+	}
+	return s.awaitAll(ctx)
+}
+
+func (s *pmiSession) learnHosts(ctx context.Context, bound bool) error {
 	world := s.membership.Map
 	hosts := slices.Clone(world.Hosts())
 	for i := range hosts {
 		if i >= describedHosts {
-			hosts[i].Cores = hosts[0].Cores
-		} else if err := s.get(ctx, hostKey(i), &hosts[i]); err != nil {
+			hosts[i].Cores, hosts[i].NUMA = hosts[0].Cores, hosts[0].NUMA
+			continue
+		}
+		err := s.get(ctx, hostKey(i), &hosts[i])
+		if err == nil && bound {
+			err = s.get(ctx, nodesKey(i), &hosts[i].NUMA)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -9,20 +9,27 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/resource"
 )
 
 // hostCores estimates the cores that the whole job may use on this host. A
 // process may be bound to its own share, but the launcher that bound it is not.
 func hostCores(getenv func(string) string) int {
-	cores := max(runtime.NumCPU(), parentCores())
+	cores := max(runtime.NumCPU(), len(processorsOf(os.Getppid())))
 	if allotted, err := strconv.Atoi(getenv("SLURM_CPUS_ON_NODE")); err == nil && allotted > 0 {
 		cores = min(cores, allotted)
 	}
-	// Left to itself, the runtime lowers GOMAXPROCS only to a container's quota.
-	if quota := runtime.GOMAXPROCS(0); quota < runtime.NumCPU() && getenv("GOMAXPROCS") == "" {
-		cores = min(cores, quota)
+	return min(cores, resource.CPUQuota(os.DirFS("/")))
+}
+
+// ownNode returns the NUMA node that this process is bound to, on a host that has several.
+func ownNode() int {
+	if nodes, _ := filepath.Glob("/sys/devices/system/node/node[0-9]*"); len(nodes) < 2 {
+		return placement.UnknownNode
 	}
-	return cores
+	return resource.NUMANode(os.DirFS(resource.Processors), processorsOf(os.Getpid()))
 }
 
 // watchSiblings calls ended if Slurm runs fewer tasks on this host than the job

@@ -2,8 +2,14 @@ package bootstrap
 
 import "golang.org/x/sys/unix"
 
-func parentCores() int {
+// processorsOf returns those that a process may run on; none on failure.
+func processorsOf(pid int) (cpus []int) {
 	var allowed unix.CPUSet
-	_ = unix.SchedGetaffinity(unix.Getppid(), &allowed) // on failure, none
-	return allowed.Count()
+	_ = unix.SchedGetaffinity(pid, &allowed)
+	for cpu, count := 0, allowed.Count(); len(cpus) < count; cpu++ {
+		if allowed.IsSet(cpu) {
+			cpus = append(cpus, cpu)
+		}
+	}
+	return cpus
 }

@@ -2,4 +2,4 @@
 
 package bootstrap
 
-func parentCores() int { return 0 }
+func processorsOf(int) []int { return nil }

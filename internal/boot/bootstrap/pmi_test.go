@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/boot/pmi/pmitest"
 )
 
@@ -20,17 +21,21 @@ func guestOf(t *testing.T, getenv func(string) string, stderr io.Writer, orphane
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.(*pmiSession).node = placement.UnknownNode // however the test itself is bound
 	return s
 }
 
 func guestCard(rank int) []byte { return fmt.Appendf(nil, `{"tcp": "rank %d"}`, rank) }
 
 // startGuests returns the sessions of a job, all past Publish.
-func startGuests(t *testing.T, server *pmitest.Server, size int, stderr io.Writer, orphaned func()) []Session {
+func startGuests(t *testing.T, server *pmitest.Server, size int, stderr io.Writer, orphaned func(), nodes ...int) []Session {
 	sessions := make([]Session, size)
 	var publishing sync.WaitGroup
 	for rank := range sessions {
 		sessions[rank] = guestOf(t, server.Getenv(rank), stderr, orphaned)
+		if nodes != nil {
+			sessions[rank].(*pmiSession).node = nodes[rank]
+		}
 		publishing.Go(func() {
 			if err := sessions[rank].Publish(guestCard(rank)); err != nil {
 				t.Error(err)
@@ -73,6 +78,31 @@ func TestGuestsAgreeThroughOneBarrier(t *testing.T) {
 		}
 		if n := server.Count("finalize"); n != len(hosts) {
 			t.Errorf("%d of %d finalized", n, len(hosts))
+		}
+	}
+}
+
+func TestBoundGuestsLearnEveryNUMANode(t *testing.T) {
+	nodes := []int{0, 1, 0, 0, 1, placement.UnknownNode, 1}
+	server := pmitest.Start(t, len(nodes), "(vector,(0,2,1))")
+	for rank, s := range startGuests(t, server, len(nodes), io.Discard, func() {}, nodes...) {
+		world := s.Membership().Map
+		for process, want := range nodes {
+			if got := world.NUMANode(world.Process(process)); got != want {
+				t.Errorf("rank %d has process %d on node %d, want %d", rank, process, got, want)
+			}
+		}
+	}
+	if gets := server.Count("key=navette-node-") - server.Count("put kvsname=job7 key=navette-node-"); gets != len(nodes) {
+		t.Errorf("the nodes of %d processes were read %d times", len(nodes), gets)
+	}
+}
+
+func TestACyclicMappingIsOneBlock(t *testing.T) {
+	for _, mapping := range []string{"(vector,(0,1000,1))", "(vector,(0,1000,4))"} {
+		world := guestOf(t, pmitest.Start(t, 128_000, mapping).Getenv(5), io.Discard, func() {}).Membership().Map
+		if len(world.Blocks()) != 1 || world.ProcessesOn(999) != 128 {
+			t.Errorf("%s: %d blocks, and %d processes on the last host", mapping, len(world.Blocks()), world.ProcessesOn(999))
 		}
 	}
 }

@@ -24,8 +24,8 @@ type Membership struct {
 // A Session is a process's line to its launcher. It is safe for concurrent use.
 type Session interface {
 	// Membership is known as soon as the session exists, but for what comes
-	// through PMI's one barrier: Publish fills in, in place, the bytes of the
-	// secret and the hosts' names and cores. Nothing may read those before.
+	// through PMI's barriers: Publish fills in, in place, the bytes of the
+	// secret and the hosts' names, cores and NUMA nodes. Nothing may read those before.
 	Membership() Membership
 
 	// Publish makes this process's card, its addresses, known to the job.

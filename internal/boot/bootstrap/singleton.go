@@ -11,6 +11,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/placement"
+	"github.com/navette-mpi/navette/internal/base/resource"
 )
 
 // singleton is the session of a process that is a whole job.
@@ -25,7 +26,7 @@ func newSingleton(nested bool) (Session, error) {
 	name, _ := os.Hostname() // only ever shown to people
 	world, err := placement.New(placement.Job(mathrand.Uint32()),
 		[]placement.Block{{Processes: 1, RanksPerProcess: 1}},
-		[]placement.Host{{Name: name, Cores: runtime.GOMAXPROCS(0)}})
+		[]placement.Host{{Name: name, Cores: min(runtime.NumCPU(), resource.CPUQuota(os.DirFS("/")))}})
 	if err != nil {
 		return nil, err
 	}

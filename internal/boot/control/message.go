@@ -14,9 +14,9 @@ type Message any
 
 func init() {
 	for _, m := range []Message{
-		Join{}, Welcome{}, Refusal{}, Failed{}, Finalized{}, Get{}, Put{}, Beat{},
-		Setup{}, Start{}, Signal{}, Kill{}, Routed{}, Input{}, Printed{},
-		Ready{}, Joined{}, Output{}, InputTaken{}, Exited{}, Stopped{}, HostFailed{}, Notice{}, Done{},
+		Join{}, Welcome{}, Refusal{}, Failed{}, Finalized{}, Get{}, Put{}, Follow{}, Cards{}, Beat{},
+		Setup{}, Start{}, Spawn{}, Signal{}, Kill{}, Routed{}, Input{}, Printed{},
+		Ready{}, Bound{}, Overdue{}, Joined{}, Output{}, InputTaken{}, Exited{}, Stopped{}, HostFailed{}, Notice{}, Done{},
 		BindGateway{}, GatewayBound{}, StartGateway{}, GatewayReady{}, LinkState{},
 		Arrival{}, Awaited{}, Admission{}, Interrupted{}, Verdict{}, VerdictAck{},
 		Suspected{}, Crashed{}, Aborted{}, Closing{}, Died{}, Released{},
@@ -60,6 +60,7 @@ type (
 // On any link.
 type (
 	// Get asks the parent for a value. The answer is a Put, once the value exists.
+	// Only a process asks for a card in this way; an agent follows the card's host.
 	Get struct{ Key Key }
 
 	// Put carries a value, or the reason why there will be none. Every agent
@@ -68,6 +69,15 @@ type (
 		Key   Key
 		Value []byte
 		Error string
+	}
+
+	// Follow asks the parent for the cards of a host: those that it has, and all that come.
+	Follow struct{ Host int }
+
+	// Cards carries some of a host's cards, up the tree and down to those that follow it.
+	Cards struct {
+		Host   int
+		Values []Put
 	}
 
 	// Beat shows that its sender is alive.
@@ -103,7 +113,7 @@ type (
 		CPUs     []int // that the job may use on each host; empty for all
 	}
 
-	// Start has every agent start its processes.
+	// Start has every agent check that its processes fit, and choose their processors.
 	Start struct {
 		Welcome  Welcome
 		Programs []Program
@@ -112,6 +122,9 @@ type (
 
 		RankMemory int // the least that a rank needs
 	}
+
+	// Spawn has every agent start its processes. It completes the hosts of the Welcome.
+	Spawn struct{ NUMA []placement.NUMANodes }
 
 	// Signal is passed to every process. Sent up the tree, it says that an
 	// agent was signalled.
@@ -137,6 +150,15 @@ type (
 type (
 	// Ready answers Setup.
 	Ready struct{ Host, Cores int }
+
+	// Bound answers Start.
+	Bound struct {
+		Host int
+		NUMA placement.NUMANodes
+	}
+
+	// Overdue says that the card of a process is being waited for.
+	Overdue struct{ Process int }
 
 	// Joined says that a process has been welcomed.
 	Joined struct{ Process int }

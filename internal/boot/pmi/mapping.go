@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -14,9 +15,9 @@ const MaxSize = 1 << 24
 // Run is some consecutive ranks on one host.
 type Run struct{ Host, Ranks int }
 
-// Mapping returns where the ranks run, in their order. Hosts are numbered by
+// Mapping yields where the ranks run, in their order. Hosts are numbered by
 // their first rank. It returns nil if the launcher does not say.
-func (c *Client) Mapping(ctx context.Context) ([]Run, error) {
+func (c *Client) Mapping(ctx context.Context) (iter.Seq[Run], error) {
 	if c.Size > MaxSize {
 		return nil, fmt.Errorf("a job of %d processes is more than the %d that can join through PMI", c.Size, MaxSize)
 	}
@@ -38,7 +39,7 @@ type term struct {
 }
 
 // parseMapping reads "(vector,term,...)". A list shorter than the job repeats.
-func parseMapping(text string, size int) ([]Run, error) {
+func parseMapping(text string, size int) (iter.Seq[Run], error) {
 	p := mappingParser{rest: strings.ReplaceAll(text, " ", "")}
 	p.expect("(vector,")
 	terms := p.terms(0)
@@ -46,9 +47,12 @@ func parseMapping(text string, size int) ([]Run, error) {
 	if p.failed || p.rest != "" {
 		return nil, fmt.Errorf("cannot read PMI_process_mapping %.80q", text)
 	}
-	d := dealer{left: size, hosts: map[int]int{}}
-	d.deal(term{inner: terms, times: size})
-	return d.runs, nil
+	return func(yield func(Run) bool) {
+		d := dealer{left: size, hosts: map[int]int{}, yield: yield}
+		if d.deal(term{inner: terms, times: size}); !d.stopped {
+			yield(d.run)
+		}
+	}, nil
 }
 
 type mappingParser struct {
@@ -101,9 +105,11 @@ func (p *mappingParser) term(depth int) (t term) {
 
 // dealer hands out ranks. Every term takes at least one, so it ends in time.
 type dealer struct {
-	left  int
-	hosts map[int]int // by the launcher's number
-	runs  []Run
+	left    int
+	hosts   map[int]int // by the launcher's number
+	run     Run         // the latest, which may still grow
+	yield   func(Run) bool
+	stopped bool
 }
 
 func (d *dealer) deal(t term) {
@@ -124,9 +130,11 @@ func (d *dealer) place(node, ranks int) {
 		d.hosts[node] = host
 	}
 	d.left -= ranks
-	if last := len(d.runs) - 1; last >= 0 && d.runs[last].Host == host {
-		d.runs[last].Ranks += ranks
-		return
+	if d.run.Host != host {
+		if d.stopped = !d.yield(d.run); d.stopped {
+			d.left = 0
+		}
+		d.run = Run{Host: host}
 	}
-	d.runs = append(d.runs, Run{host, ranks})
+	d.run.Ranks += ranks
 }

@@ -1,6 +1,7 @@
 package pmi
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"testing"
@@ -17,8 +18,11 @@ var mappings = map[string][]int{
 	"(vector,[0,[(1,1,1)]x2]x2,(2,1,2))": {0, 1, 1, 0, 1, 1, 2, 2},
 }
 
-func hostsOf(runs []Run) (hosts []int) {
-	for _, run := range runs {
+func hostsOf(runs iter.Seq[Run]) (hosts []int) {
+	if runs == nil {
+		return nil
+	}
+	for run := range runs {
 		hosts = append(hosts, slices.Repeat([]int{run.Host}, run.Ranks)...)
 	}
 	return hosts
@@ -38,7 +42,7 @@ func TestBadMappings(t *testing.T) {
 		"(vector,[0]x0)", "(vector,(-1,1,1))", "(vector,(0,99999999999,1))", "(vector," + strings.Repeat("[", 5000),
 	} {
 		if runs, err := parseMapping(text, 4); err == nil {
-			t.Errorf("%.40s gave %v", text, runs)
+			t.Errorf("%.40s gave %v", text, hostsOf(runs))
 		}
 	}
 }
@@ -54,14 +58,14 @@ func FuzzParseMapping(f *testing.F) {
 			return
 		}
 		hosts := 0
-		for _, run := range runs {
+		for run := range runs {
 			if run.Host > hosts || run.Ranks < 1 {
-				t.Fatal(runs)
+				t.Fatal(hostsOf(runs))
 			}
 			hosts = max(hosts, run.Host+1)
 		}
 		if len(hostsOf(runs)) != int(last)+1 {
-			t.Fatal(runs)
+			t.Fatal(hostsOf(runs))
 		}
 	})
 }

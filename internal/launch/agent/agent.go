@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/cpus"
 	"github.com/navette-mpi/navette/internal/launch/serial"
@@ -28,8 +29,10 @@ type Agent struct {
 	children  []*child
 	siteTrees []*siteTree
 	store     map[control.Key]*entry
+	cards     *cardExchange
 
 	start       *control.Start
+	world       *placement.Map  // nil where no process runs
 	programs    map[int]string  // executables, by program
 	shipped     string          // directory of those that came from the launcher
 	goPrograms  map[string]bool // see usesPackageMPI
@@ -57,7 +60,7 @@ func StartRoot(env []string, up func(control.Message)) *Agent {
 }
 
 func newAgent(env []string, up func(control.Message)) *Agent {
-	return &Agent{loop: serial.Start(), up: up, env: env, store: map[control.Key]*entry{}, programs: map[int]string{}}
+	return &Agent{loop: serial.Start(), up: up, env: env, store: map[control.Key]*entry{}, cards: newCardExchange(), programs: map[int]string{}}
 }
 
 // Deliver hands the agent a message from its parent. It does not block.
@@ -108,6 +111,9 @@ func (a *Agent) fromParent(m control.Message) {
 	case control.Start:
 		a.broadcast(m)
 		a.prepare(m)
+	case control.Spawn:
+		a.broadcast(m)
+		a.spawnAll(m)
 	case control.Signal:
 		a.broadcast(m)
 		a.signal(m.Name)
@@ -120,6 +126,8 @@ func (a *Agent) fromParent(m control.Message) {
 		a.nextWorld(m)
 	case control.Put:
 		a.put(m)
+	case control.Cards:
+		a.keepCards(cardBatch{Cards: m})
 	case control.Routed:
 		a.route(m)
 	case control.Input:
@@ -137,8 +145,14 @@ func (a *Agent) fromBelow(m control.Message, from *link) {
 	case control.Get:
 		a.get(m.Key, func(answer control.Put) { from.send(answer) })
 	case control.Put:
-		a.put(m)
+		a.publish(m)
+	case control.Follow:
+		a.addFollower(m.Host, from)
+	case control.Cards:
+		a.keepCards(cardBatch{m, from})
 		a.up(m)
+	case control.Overdue:
+		a.reportOverdue(m)
 	default:
 		a.up(m)
 	}

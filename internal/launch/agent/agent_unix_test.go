@@ -29,6 +29,8 @@ func runTwo(t *testing.T, program control.Program) (reports []string) {
 	}})
 	for waiting := 0; ; {
 		switch m := (<-messages).(type) {
+		case control.Bound:
+			a.Deliver(control.Spawn{})
 		case control.Output:
 			if string(m.Data) != "kill" && len(m.Data) > 0 {
 				reports = append(reports, fmt.Sprintf("%d prints %s", m.Stream.Process, m.Data))

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"slices"
 	"time"
@@ -120,6 +119,9 @@ func (p *process) welcome(c *client) {
 }
 
 func (p *process) fromMember(m control.Message) {
+	if _, leaving := m.(control.Finalized); leaving {
+		p.agent.sendCards()
+	}
 	p.agent.fromBelow(m, p.member)
 	switch m.(type) {
 	case control.Failed:
@@ -140,7 +142,7 @@ func (a *Agent) nextWorld(m control.NextWorld) {
 	a.broadcast(m)
 	welcome := &a.start.Welcome
 	welcome.World, welcome.Job, welcome.Secret = welcome.World+1, m.Job, m.Secret
-	maps.DeleteFunc(a.store, func(key control.Key, _ *entry) bool { return key.Kind == control.Card })
+	a.forgetCards()
 	a.announced = slices.DeleteFunc(a.announced, func(m control.Message) bool {
 		died, _ := m.(control.Died)
 		return !died.Ended

@@ -8,6 +8,7 @@ import (
 
 func TestAJobMustFitTheHostAndEveryCgroup(t *testing.T) {
 	const roomy = "MemTotal:       67108864 kB\nMemAvailable:   33554432 kB\nBuffers: 1 kB\n"
+	const mounts = "1 0 0:1 / /sys/fs/cgroup rw - cgroup2 none rw\n2 0 0:2 /docker/abc /sys/fs/cgroup/memory rw - cgroup none rw,memory\n"
 	for name, c := range map[string]struct {
 		files map[string]string
 		want  string
@@ -28,7 +29,7 @@ func TestAJobMustFitTheHostAndEveryCgroup(t *testing.T) {
 			"sys/fs/cgroup/memory/memory.limit_in_bytes": "536870912\n",
 		}, "cgroup allows 512 MiB"},
 	} {
-		root := fstest.MapFS{}
+		root := fstest.MapFS{"proc/self/mountinfo": {Data: []byte(mounts)}}
 		for file, content := range c.files {
 			root[file] = &fstest.MapFile{Data: []byte(content)}
 		}

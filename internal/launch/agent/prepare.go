@@ -18,14 +18,8 @@ import (
 // Platform is that of this executable, as in "linux/amd64".
 const Platform = runtime.GOOS + "/" + runtime.GOARCH
 
-// Cores returns how many processors this process can keep busy. The runtime's
-// default takes a container's quota into account.
-func Cores() int {
-	if os.Getenv("GOMAXPROCS") != "" {
-		return runtime.NumCPU()
-	}
-	return runtime.GOMAXPROCS(0)
-}
+// Cores returns how many processors this process can keep busy.
+func Cores() int { return min(runtime.NumCPU(), resource.CPUQuota(os.DirFS("/"))) }
 
 func (a *Agent) findCores() (int, error) {
 	a.topology = cpus.Local()
@@ -41,7 +35,7 @@ func (a *Agent) findCores() (int, error) {
 	return min(Cores(), len(a.setup.CPUs)), nil
 }
 
-// prepare lists this host's processes, and starts them once their programs are here.
+// prepare lists this host's processes, and binds them.
 func (a *Agent) prepare(start control.Start) {
 	a.start = &start
 	if a.killed || a.setup.Self.Host < 0 {
@@ -52,31 +46,45 @@ func (a *Agent) prepare(start control.Start) {
 		a.fail(1, err)
 		return
 	}
-	a.listProcesses(world)
+	a.world = world
+	a.listProcesses()
 	a.terminals, a.goPrograms = spareTerminals(), map[string]bool{}
 	fits := checkMemory(os.DirFS("/"), len(a.processes), a.localRanks, start.RankMemory)
 	if err := errors.Join(a.checkDescriptors(), fits, a.bind(), a.listen()); err != nil {
 		a.fail(1, err)
 		return
 	}
-	a.openStub(world.Ranks())
-	a.fetchPrograms(func() { a.fetchLibraries(func() { a.spawnFrom(0, world) }) })
+	nodes := make([]int, len(a.processes))
+	for i, p := range a.processes {
+		nodes[i] = resource.NUMANode(a.topology.Sysfs, p.place)
+	}
+	a.up(control.Bound{Host: a.setup.Self.Host, NUMA: placement.OnNodes(nodes...)})
 }
 
-func (a *Agent) listProcesses(world *placement.Map) {
-	index := 0
-	for _, block := range world.Blocks() {
-		for i := 0; i < block.Processes && block.Host == a.setup.Self.Host; i++ {
-			p := &process{agent: a, index: index + i, program: block.Program, ranks: block.RanksPerProcess, localRank: a.localRanks}
-			if a.start.BySite {
-				p.program = block.Site
-			}
-			p.firstRank, _ = world.RanksOf(world.Process(p.index))
-			p.name = world.Describe(world.Process(p.index))
-			a.processes = append(a.processes, p)
-			a.localRanks += p.ranks
+// spawnAll starts this host's processes once their programs are here.
+func (a *Agent) spawnAll(m control.Spawn) {
+	if a.killed || a.world == nil {
+		return
+	}
+	hosts := slices.Clone(a.start.Welcome.Hosts) // the root shares them with the launcher
+	for host, nodes := range m.NUMA {
+		hosts[host].NUMA = nodes
+	}
+	a.start.Welcome.Hosts = hosts
+	a.openStub(a.world.Ranks())
+	a.fetchPrograms(func() { a.fetchLibraries(func() { a.spawnFrom(0) }) })
+}
+
+func (a *Agent) listProcesses() {
+	for id := range a.world.ProcessesOf(a.setup.Self.Host) {
+		block := a.world.BlockOf(id)
+		p := &process{agent: a, index: int(id.Index), name: a.world.Describe(id), program: block.Program, localRank: a.localRanks}
+		if a.start.BySite {
+			p.program = block.Site
 		}
-		index += block.Processes
+		p.firstRank, p.ranks = a.world.RanksOf(id)
+		a.processes = append(a.processes, p)
+		a.localRanks += p.ranks
 	}
 }
 

@@ -98,6 +98,7 @@ func (p *process) killLeftovers() {
 func (p *process) report(exit control.Exited) {
 	if !p.reported {
 		p.reported = true
+		p.agent.sendCards()
 		p.agent.up(exit)
 	}
 }

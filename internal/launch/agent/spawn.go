@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/resource"
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/boot/control"
@@ -19,19 +18,19 @@ import (
 )
 
 // spawnFrom starts the processes one by one, letting other events in between.
-func (a *Agent) spawnFrom(i int, world *placement.Map) {
+func (a *Agent) spawnFrom(i int) {
 	if a.killed || i == len(a.processes) {
 		return
 	}
 	p := a.processes[i]
-	if err := a.spawn(p, world); err != nil {
+	if err := a.spawn(p); err != nil {
 		a.fail(126, err)
 		return
 	}
-	a.post(func() { a.spawnFrom(i+1, world) })
+	a.post(func() { a.spawnFrom(i + 1) })
 }
 
-func (a *Agent) spawn(p *process, world *placement.Map) error {
+func (a *Agent) spawn(p *process) error {
 	program := a.programOf(p)
 	dir, err := directoryOf(program)
 	if err != nil {
@@ -48,7 +47,7 @@ func (a *Agent) spawn(p *process, world *placement.Map) error {
 			return err
 		}
 	}
-	cmd.Env = slices.Concat([]string{"GOMAXPROCS=" + strconv.Itoa(a.share(p, world))}, a.env, program.Env, a.identity(p, world))
+	cmd.Env = slices.Concat([]string{"GOMAXPROCS=" + strconv.Itoa(a.share(p))}, a.env, program.Env, a.identity(p))
 	cmd.Env = a.libraries.Environment(a.withStub(cmd.Env))
 	if dir != "" {
 		cmd.Env = append(cmd.Env, "PWD="+dir)
@@ -105,8 +104,8 @@ func ExplainStart(program string, err error) error {
 
 // share returns GOMAXPROCS for p. With fewer than two threads nothing would
 // make progress while the program computes.
-func (a *Agent) share(p *process, world *placement.Map) int {
-	cores := int(int64(world.Hosts()[a.setup.Self.Host].Cores) * int64(p.ranks) / int64(a.localRanks))
+func (a *Agent) share(p *process) int {
+	cores := int(int64(a.world.Hosts()[a.setup.Self.Host].Cores) * int64(p.ranks) / int64(a.localRanks))
 	if a.start.Programs[p.program].Binding.Chosen() && len(p.place) > 0 {
 		cores = len(p.place)
 	}
@@ -115,7 +114,7 @@ func (a *Agent) share(p *process, world *placement.Map) int {
 
 // identity returns the variables that let p join, and those that wrapper
 // scripts read under other launchers.
-func (a *Agent) identity(p *process, world *placement.Map) []string {
+func (a *Agent) identity(p *process) []string {
 	env := []string{control.AddressVariable + "=" + a.listener.Addr().String(), control.TokenVariable + "=" + a.token, control.MemberVariable + "="}
 	set := func(value int, names ...string) {
 		for _, name := range names {
@@ -124,7 +123,7 @@ func (a *Agent) identity(p *process, world *placement.Map) []string {
 	}
 	set(p.index, control.ProcessVariable)
 	set(p.firstRank, "NAVETTE_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK")
-	set(world.Ranks(), "NAVETTE_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
+	set(a.world.Ranks(), "NAVETTE_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 	set(p.localRank, "NAVETTE_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK", "MPI_LOCALRANKID")
 	set(a.localRanks, "NAVETTE_LOCAL_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS")
 	if command, err := os.Executable(); err == nil {

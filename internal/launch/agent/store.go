@@ -12,8 +12,12 @@ type entry struct {
 func (a *Agent) get(key control.Key, answer func(control.Put)) {
 	switch e := a.store[key]; {
 	case e == nil:
-		a.store[key] = &entry{waiting: []func(control.Put){answer}}
-		a.up(control.Get{Key: key})
+		e = &entry{waiting: []func(control.Put){answer}}
+		if a.store[key] = e; key.Kind == control.Card {
+			a.requestCard(key, e)
+		} else {
+			a.up(control.Get{Key: key})
+		}
 	case e.value == nil:
 		e.waiting = append(e.waiting, answer)
 	default:

@@ -10,7 +10,7 @@ func TestAValueIsAskedOfTheParentOnce(t *testing.T) {
 	asked, answers := 0, ""
 	a := newAgent(nil, func(control.Message) { asked++ })
 	defer a.Close()
-	key, answer := control.Key{Index: 3}, func(put control.Put) { answers += string(put.Value) }
+	key, answer := control.Key{Kind: control.ProgramFile, Index: 3}, func(put control.Put) { answers += string(put.Value) }
 	a.get(key, answer)
 	a.get(key, answer)
 	a.put(control.Put{Key: control.Key{Index: 4}, Value: []byte("y")})

@@ -5,13 +5,15 @@ import (
 	"runtime"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/navette-mpi/navette/internal/base/resource"
 )
 
 const canBind = true
 
 // Local returns the processors that this process may use.
 func Local() Topology {
-	t := Topology{Sysfs: os.DirFS("/sys/devices/system/cpu"), Devices: os.DirFS("/sys")}
+	t := Topology{Sysfs: os.DirFS(resource.Processors), Devices: os.DirFS("/sys")}
 	var mask unix.CPUSet
 	known := unix.SchedGetaffinity(0, &mask) == nil
 	for cpu := 0; cpu <= maxProcessor && len(t.Allowed) < runtime.NumCPU(); cpu++ {

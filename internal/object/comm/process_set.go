@@ -53,6 +53,13 @@ func ProcessSet(r *engine.Rank, name string) (*group.Group, error) {
 	var members group.Builder
 	m, first := p.Map(), 0
 	own := colorIn(set, m.BlockOf(p.Self()))
+	if set == hostSet { // a block may go round many hosts
+		for process := range m.ProcessesOf(own) {
+			first, ranks := m.RanksOf(process)
+			members.AddRun(group.Run{First: m.Job().Endpoint(first), Stride: 1, Count: ranks})
+		}
+		return members.Group(), nil
+	}
 	for _, b := range m.Blocks() {
 		ranks := b.Processes * b.RanksPerProcess
 		if colorIn(set, b) == own {
