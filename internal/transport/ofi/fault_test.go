@@ -113,13 +113,26 @@ func swallowAll(s *fabrictest.Strict) {
 	s.Fault = func(*fabric.Op) fabrictest.Fault { return fabrictest.Swallowed }
 }
 
-func TestIdlePeerThatDiesIsLost(t *testing.T) {
+func TestIdleLinksStopTheTicksAndAnAwaitedPeerThatDiesIsLost(t *testing.T) {
 	t.Parallel()
 	job, a, b := newPair(t, inMemory, nil)
 	connected(a, b)
+	for _, h := range job.Hosts {
+		job.Spin("no link is watched", func() bool {
+			h.Lock()
+			defer h.Unlock()
+			return len(h.Transport.(*Transport).watched) == 0
+		})
+		if h.Transport.(*Transport).ticker.Stop() {
+			t.Error("the next tick was set")
+		}
+	}
 	tamper(a, swallowAll) // like hardware, the provider reports nothing
 	tamper(b, swallowAll)
 	b.Close()
+	a.Lock()
+	a.Link(b).(transport.Watchable).Watch()
+	a.Unlock()
 	job.Until("the peer is lost", func() bool { return a.From(b).Cause != nil })
 	if cause := a.From(b).Cause; !strings.Contains(cause.Error(), "refused") {
 		t.Errorf("the cause is: %v", cause)

@@ -44,7 +44,6 @@ func (t *Transport) link(peer placement.Process) *link {
 		}
 		t.links[peer.Index] = l
 		t.addMailbox()
-		t.keepWatch()
 	}
 	return l
 }
@@ -123,6 +122,7 @@ func (l *link) markLost(cause error) {
 	if l.cause = cause; !l.transport.closed {
 		l.cause = fault.New(fault.ProcAborted, "%s %w", l.transport.identity.Map.Describe(l.peer), cause)
 		l.markPending()
+		l.keepWatch()
 	}
 }
 

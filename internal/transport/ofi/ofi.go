@@ -204,7 +204,9 @@ func (t *Transport) Poll() bool {
 	if t.due {
 		moved = t.progress() || moved
 	}
-	t.polling = false
+	if t.polling = false; moved {
+		t.endIdleness()
+	}
 	return moved
 }
 

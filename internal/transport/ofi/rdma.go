@@ -36,6 +36,7 @@ func (l *link) transferring() bool { return len(l.unfinished) > 0 }
 
 func (l *link) start(m *transfer) {
 	t := l.transport
+	l.keepWatch()
 	if l.cause != nil {
 		t.inPoll(func() { m.done.Completed(l.cause) })
 		return

@@ -30,6 +30,7 @@ type packet struct {
 
 // Send implements transport.Link.
 func (l *link) Send(header, body []byte, more bool) {
+	l.transport.endIdleness()
 	l.transport.counts.frames[l.classOf(len(body))]++
 	l.add(record{frame, header, body})
 	l.leave(more)
@@ -72,6 +73,7 @@ func (l *link) makeRoom(c class) {
 func (l *link) openPacket(c class) {
 	size := l.agreed.packetSize(c)
 	l.open = packet{class: c}
+	l.keepWatch()
 	if l.backlog.Len()+l.ready.Len() == 0 && l.hasCredit() {
 		l.open.buffer, _ = l.transport.sending[c].take()
 	}

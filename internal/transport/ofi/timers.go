@@ -19,6 +19,7 @@ type timers struct {
 	push     *time.Timer
 	retry    *time.Timer
 	retrySet atomic.Bool
+	idleFor  time.Duration // about, since Poll last moved anything
 }
 
 // An idle runtime rounds both up to a millisecond.
@@ -26,6 +27,9 @@ const (
 	pushDelay  = 500 * time.Microsecond
 	retryDelay = 100 * time.Microsecond
 )
+
+// Retries grow rarer while nothing moves, and add a sixteenth to that time at most.
+const maxRetryDelay, retryShare = 64 * time.Millisecond, 16
 
 func (t *Transport) startTimers() {
 	t.burst = 1
@@ -114,6 +118,16 @@ func (t *Transport) reapRepeatedly() bool {
 
 func (t *Transport) retrySoon() {
 	if !t.retrySet.Swap(true) {
+		delay := min(max(t.idleFor/retryShare, retryDelay), maxRetryDelay)
+		t.idleFor += delay
+		t.retry.Reset(delay)
+	}
+}
+
+// endIdleness forgets a retry that is far off.
+func (t *Transport) endIdleness() {
+	if t.idleFor > retryShare*retryDelay && t.retrySet.Load() {
 		t.retry.Reset(retryDelay)
 	}
+	t.idleFor = 0
 }

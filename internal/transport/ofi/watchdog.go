@@ -2,6 +2,7 @@ package ofi
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -10,18 +11,20 @@ import (
 	"github.com/navette-mpi/navette/internal/transport/peernet"
 )
 
-// A datagram endpoint does not tell of a peer's death. So idle peers are sent an
-// empty packet now and then, and one that owes an acknowledgement for long is
+// A datagram endpoint does not tell of a peer's death. So idle peers that are awaited
+// are sent an empty packet now and then, and one that owes an acknowledgement for long is
 // called over TCP. There its kernel answers: a dead process is refused at once,
 // and one that is stopped in a debugger is waited for.
 //
 // Time is counted in ticks, so that a process that was itself stopped blames nobody.
+// They run only while some link is watched: it is not settled, or its peer is awaited.
 type watchdog struct {
 	network  peernet.Config
 	listener *peernet.Listener
 	timeout  time.Duration // 0 for never
 	ticker   *time.Timer
 	tickDue  atomic.Bool
+	watched  []*link
 	reaches  bool // some link is proved
 }
 
@@ -29,6 +32,8 @@ type health struct {
 	idle, stalled int // ticks in which the peer owed nothing, or paid nothing
 	answered      int // calls that it has answered while stalled
 	checking      bool
+	isWatched     bool
+	awaited       bool // by the host, since the last empty packet
 	proved        bool // the peer has acknowledged a packet
 	lingered      int  // ticks since it was lost
 }
@@ -62,11 +67,23 @@ func (t *Transport) answerLivenessChecks() {
 	}
 }
 
-// keepWatch follows the making of a link.
-func (t *Transport) keepWatch() {
-	if len(t.links) == 1 {
-		t.ticker.Reset(tick)
+// keepWatch follows whatever leaves the link waiting for its peer.
+func (l *link) keepWatch() {
+	if t := l.transport; !l.isWatched {
+		if l.isWatched, t.watched = true, append(t.watched, l); len(t.watched) == 1 {
+			t.ticker.Reset(tick)
+		}
 	}
+}
+
+// Watch implements transport.Watchable.
+func (l *link) Watch() {
+	l.awaited = true
+	l.keepWatch()
+}
+
+func (l *link) needsWatch() bool {
+	return !l.ended && (l.cause != nil || l.awaited || !l.settled() || len(l.outgoing)+len(l.incoming) > 0 || l.transferring())
 }
 
 func (t *Transport) onTick() {
@@ -76,9 +93,15 @@ func (t *Transport) onTick() {
 
 func (t *Transport) inspect() {
 	t.tickDue.Store(false)
-	t.ticker.Reset(tick)
-	for _, l := range t.links {
+	for _, l := range t.watched {
 		l.inspect()
+	}
+	t.watched = slices.DeleteFunc(t.watched, func(l *link) bool {
+		l.isWatched = l.needsWatch()
+		return !l.isWatched
+	})
+	if len(t.watched) > 0 {
+		t.ticker.Reset(tick)
 	}
 }
 
@@ -95,9 +118,10 @@ func (l *link) inspect() {
 	case l.cause != nil:
 		l.lingered++
 		l.markPending()
+	case !l.needsWatch():
 	case l.settled():
-		if l.idle++; l.idle >= heartbeatTicks*(1+len(l.transport.links)/heartbeatPeers) {
-			l.idle = 0
+		if l.idle++; l.idle >= heartbeatTicks*(1+len(l.transport.watched)/heartbeatPeers) {
+			l.idle, l.awaited = 0, false
 			l.openPacket(mailboxClass)
 			l.markPending()
 		}

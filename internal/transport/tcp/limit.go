@@ -85,7 +85,9 @@ func (m *limiter) oldest(state linkState) *link {
 	return nil
 }
 
-func (m *limiter) counted() int { return m.in[connecting].Len() + m.in[open].Len() + m.in[evicted].Len() }
+func (m *limiter) counted() int {
+	return m.in[connecting].Len() + m.in[open].Len() + m.in[evicted].Len()
+}
 
 func (m *limiter) wanted() int { return m.in[queued].Len() + m.in[connecting].Len() + m.in[open].Len() }
 
