@@ -1,25 +1,31 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine/wire"
+	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // pool bounds the memory that unexpected messages take in a process.
 //
-// Each sender starts with a small allowance of credit. One that runs out sends
-// envelopes alone, so matching never stalls, and its allowance is doubled while
-// half the pool is free. The other half holds local messages, and rendezvous messages that
-// are fetched early so that their senders need not wait for a receive.
+// The job's processes share a first allowance of credit, which is set aside at the
+// start. A sender that runs out sends envelopes alone, so matching never stalls, and
+// its allowance is doubled, up to half the pool in all: see reclaim.go for beyond.
+// The rest holds local messages, and rendezvous messages that are fetched early so
+// that their senders need not wait for a receive.
 // A window bounds the envelopes too: see throttle.go.
 type pool struct {
 	size, free     int
+	setAside       int // for first allowances
 	eagerLimit     int
 	firstAllowance int
 	window         int // open RTS frames to one peer
 	copies         int // room for copies of throttled sends
 	fetchable      struct{ oldest, newest *message }
+	borrowers      transport.Queue[*peer] // whose allowances have grown
 }
 
 // messageOverhead is about the size of the record of an unexpected message.
@@ -30,15 +36,26 @@ func cost(size int) int { return size + messageOverhead }
 func newPool(config Config) pool {
 	size := settings.EagerPool.Get(config.Settings)
 	// Both ends of a link compute the first allowance, so no setting enters it.
-	const shared, least, most = 16 << 20, 8 << 10, 256 << 10
-	const leastWindow, windowPerRank = 1024, 16
+	const shared, most = 16 << 20, 256 << 10
+	const sharedWindow, usualWindow, windowPerRank = 256 << 10, 1024, 16
+	processes := config.Map.Processes()
 	_, ranks := config.Map.RanksOf(config.Self)
+	first := min(shared/processes, most) / messageOverhead * messageOverhead
+	setAside := min(first*(processes-1), size/4)
 	return pool{
-		size: size, free: size, copies: size / 4,
-		window:         max(size/4/messageOverhead/config.Map.Processes(), leastWindow, windowPerRank*ranks),
+		size: size, free: size - setAside, setAside: setAside, copies: size / 4,
+		window:         max(size/4/messageOverhead/processes, min(sharedWindow/processes, usualWindow), minOpenRTS, windowPerRank*ranks),
 		eagerLimit:     settings.EagerLimit.Get(config.Settings),
-		firstAllowance: min(max(shared/config.Map.Processes(), least), most),
+		firstAllowance: first,
 	}
+}
+
+// firstAllowance is none between jobs, since any number of them may come.
+func (to *peer) firstAllowance() int {
+	if to.process.foreign(to.id.Job) {
+		return 0
+	}
+	return to.process.pool.firstAllowance
 }
 
 // hasCreditAfterPoll is for a rank that only sends, which would never see its credit come back.
@@ -59,11 +76,18 @@ func (from *peer) returnCredit(size int) {
 
 // growAllowance answers a sender that has run out of credit.
 func (p *Process) growAllowance(from *peer) {
-	if extra := from.allowance; p.pool.free-extra >= p.pool.size/2 && extra <= p.pool.size/8 {
+	const firstGrowth = 8 << 10
+	switch extra := cmp.Or(from.allowance, firstGrowth); {
+	case extra > p.pool.size/8:
+	case p.pool.free+p.pool.setAside-extra < p.pool.size/2:
+		p.reclaimFor(from)
+	default:
 		p.pool.free -= extra
 		from.allowance += extra
+		from.listAsBorrower()
 		from.grant(extra, false)
-	} else if from.owed > 0 {
+	}
+	if from.owed > 0 {
 		from.grant(0, false)
 	}
 }
@@ -72,7 +96,7 @@ func (to *peer) grant(extra int, more bool) {
 	if h := (wire.Header{Kind: wire.Credit, Size: int64(to.owed + extra)}); to.lost == nil {
 		to.link.Send(h.Encode(&to.process.header), nil, more)
 	}
-	to.owed = 0
+	to.owed, to.loan.idle = 0, false
 }
 
 // fetchLinks are a message's place among those that may be fetched.

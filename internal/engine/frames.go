@@ -53,6 +53,9 @@ func (from *peer) control(h *wire.Header, body []byte) error {
 	case wire.Cancel:
 		return from.handleCancel(h)
 	case wire.Credit:
+		if h.Flags&wire.Recall != 0 {
+			return from.handleRecall(h)
+		}
 		from.handleCredit(h)
 	case wire.Throttled:
 		from.count(-1)

@@ -20,9 +20,6 @@ type InterJob interface {
 	Admit(p *Process, cards []*transport.Card) (reached bool, err error)
 }
 
-// foreignAllowance is the first credit between jobs, which do not know each other's size.
-const foreignAllowance = 64 << 10
-
 // InterJob returns p's means to reach other jobs.
 func (p *Process) InterJob() (InterJob, error) {
 	if p.config.InterJob == nil {

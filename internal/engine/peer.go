@@ -21,6 +21,7 @@ type peer struct {
 	owed         int   // credit freed and not yet returned
 	counted      int64 // see count
 	creditMisses uint  // sends that have found no credit
+	loan         loan
 	backlog      backlog
 	rtrPeer
 
@@ -57,13 +58,8 @@ func (p *Process) peer(id placement.Process) *peer {
 	if known := p.peers[id]; known != nil {
 		return known
 	}
-	created := &peer{
-		process: p, id: id,
-		credit: p.pool.firstAllowance, allowance: p.pool.firstAllowance,
-	}
-	if p.foreign(id.Job) {
-		created.credit, created.allowance = foreignAllowance, foreignAllowance
-	}
+	created := &peer{process: p, id: id}
+	created.credit, created.allowance = created.firstAllowance(), created.firstAllowance()
 	created.Conn = p.newConn(&unroutedLink{peer: created})
 	p.peers[id] = created
 	for _, rank := range p.finalized {

@@ -92,7 +92,7 @@ func TestMessagesOfARetiredContextAreDroppedAndTheirRoomComesBack(t *testing.T) 
 				for _, from := range p.peers {
 					recyclable += from.allowance - p.pool.firstAllowance + from.openRTS
 				}
-				return receiver.unexpected.Len() == 0 && p.pool.free+recyclable == p.pool.size
+				return receiver.unexpected.Len() == 0 && p.pool.free+p.pool.setAside+recyclable == p.pool.size
 			})
 		}
 	}

@@ -167,7 +167,7 @@ func (s *script) run(line string) {
 
 func (s *script) start(c command) {
 	s.manualJob = newManualJob(s.t, c.rank(1), time.Duration(c.option("latency-us", 1))*time.Microsecond, func(p *Process) {
-		p.pool.size = c.option("pool", p.pool.size)
+		p.pool.size, p.pool.setAside = c.option("pool", p.pool.size), 0
 		p.pool.free, p.pool.window, p.pool.firstAllowance = p.pool.size, c.option("window", p.pool.window), c.option("credit", p.pool.firstAllowance)
 		if c.has("survive") {
 			p.config.FailureDetector = silentDetector{}

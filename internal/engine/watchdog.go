@@ -5,6 +5,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine/wire"
+	"github.com/navette-mpi/navette/internal/transport"
 )
 
 const (
@@ -64,6 +65,9 @@ func (p *Process) failUnmatchable(stuck []*Request) {
 
 // appendUnmatchable appends w's unmatchable requests, if it has been stuck on them since the last check.
 func (p *Process) appendUnmatchable(stuck []*Request, w *waiter) []*Request {
+	for _, request := range w.requests {
+		p.watchPeerOf(request.op)
+	}
 	if w.bounded {
 		return stuck
 	}
@@ -86,6 +90,23 @@ func (p *Process) appendUnmatchable(stuck []*Request, w *waiter) []*Request {
 		return stuck[:before]
 	}
 	return stuck
+}
+
+// watchPeerOf makes sure that an idle link does not hide the death of an awaited peer.
+func (p *Process) watchPeerOf(op *operation) {
+	if op == nil || op.id == 0 && (op.stage != queued || op.Source == AnySource) {
+		return
+	}
+	other := op.peer
+	if op.id == 0 {
+		other = p.peers[p.processOf(op.Peer)]
+	}
+	if other == nil {
+		return
+	}
+	if link, ok := other.link.(transport.Watchable); ok {
+		link.Watch()
+	}
 }
 
 // unmatchable returns why an operation can never match, or nil. It makes sure that

@@ -50,7 +50,8 @@ const (
 	Speculative                   // the RTS overtakes throttled sends, and stands only if the MatchReply says so
 	AnySource                     // in place of the Source of an RTR
 	AnyTag                        // and of its Tag
-	allFlags    = AnyTag<<1 - 1
+	Recall                        // a Credit asks for unused credit back; with CreditAck, it brings Size bytes of it
+	allFlags    = Recall<<1 - 1
 )
 
 // Sizes of headers.
