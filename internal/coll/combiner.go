@@ -26,16 +26,14 @@ func (c *combiner) Combine(src []byte, offset int) {
 	c.kernel(unsafe.Add(c.dst, offset), left, right, len(src)>>c.sizeShift)
 }
 
-// granule is memory to ask Bytes about; it is never read.
-var granule [transport.Granule]byte
-
 // fusable reports whether a combiner can apply op to t. A user's function does
 // not qualify, since combiners run under the engine's lock.
 func fusable(op *reduce.Op, t *datatype.Type) bool {
-	size := t.Size()
-	if lower, _ := t.TrueBounds(); !op.Predefined() || lower != 0 || size == 0 || size != t.Extent() || transport.Granule%size != 0 {
-		return false
-	}
-	_, plain := datatype.Buffer{Base: unsafe.Pointer(&granule), Count: transport.Granule / size, Type: t}.Bytes()
-	return plain
+	return op.Predefined() && dense(t) && transport.Granule%t.Size() == 0
+}
+
+// dense reports whether the memory of any number of t's instances is their wire form, from Base on.
+func dense(t *datatype.Type) bool {
+	lower, _ := t.TrueBounds()
+	return lower == 0 && t.Size() > 0 && t.Size() == t.Extent() && datatype.Buffer{Count: 2, Type: t}.IsWireForm()
 }

@@ -58,14 +58,16 @@ func (s *schedule) ownBlock(b *Blocks) datatype.Buffer {
 
 // apply adds the algorithm that the table chooses for a task.
 func (s *schedule) apply(f family, bytes int, t task) {
-	s.choose(f, bytes, &t, t.sendBlocks != nil || t.recvBlocks != nil).build(s, t)
+	if !s.applyShared(f, bytes, &t) {
+		s.choose(f, bytes, &t, t.sendBlocks != nil || t.recvBlocks != nil).build(s, t)
+	}
 	s.wait()
 }
 
 func (s *schedule) choose(f family, bytes int, t *task, flat bool) *algorithm {
 	return s.member.forced.choose(f, Situation{
 		Members: t.size, Bytes: bytes, Level: t.level, Oversubscribed: s.member.layout.oversubscribed,
-		Ordered: s.op != nil && !s.op.Commutative(), nested: !flat,
+		Ordered: s.op != nil && !s.op.Commutative(), Shared: s.member.spansHost(t) && f != reduceScatterFamily, nested: !flat,
 	})
 }
 

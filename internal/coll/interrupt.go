@@ -49,6 +49,9 @@ func (p *plan) abandon(cause error, recvs, sends []engine.Transfer, more bool) {
 	if m.checker != nil {
 		p.excuse()
 	}
+	if p.blocking && m.area != nil {
+		m.area.GiveUp(cause)
+	}
 	for p.err, p.built = cause, false; more; recvs, sends, more = p.main.next() {
 		for i := range recvs {
 			t := &recvs[i]

@@ -37,6 +37,7 @@ type Member struct {
 // caches are a member's own plans.
 type caches struct {
 	blocking planCache
+	sharing
 
 	mu   sync.Mutex
 	idle planCache // for the calls that do not hold it
@@ -46,11 +47,12 @@ type caches struct {
 type hierarchy struct {
 	everyone  subgroup
 	subgroups []subgroup
+	host      *subgroup // nil unless its ranks may have an area
 }
 
 func (m *Member) findHierarchy() {
 	own := m.layout.subgroupsOf(m.me)
-	m.hierarchy = &hierarchy{subgroup{size: m.local.Size(), me: m.me, level: own[len(own)-1].level}, own}
+	m.hierarchy = &hierarchy{subgroup{size: m.local.Size(), me: m.me, level: own[len(own)-1].level}, own, m.sharingHost(own)}
 }
 
 // common is what the members in one process share.
@@ -58,6 +60,8 @@ type common struct {
 	layout *layout
 	forced *forced
 	pool   *planPool // nil unless the process has very many ranks
+
+	mayShare bool // as far as the settings go
 }
 
 // Words that derive the contexts of collectives from a communicator's own.
@@ -94,6 +98,7 @@ func newCommon(process *engine.Process, g *group.Group) *common {
 		l = l.flattened()
 	}
 	c := &common{layout: l, forced: forcedBy(process.Settings())}
+	c.mayShare = process.SharesMemory() && settings.SharedCollectives.Get(process.Settings()) && *c.forced == forced{}
 	if process.Ranks() >= manyRanks {
 		type slot struct{}
 		c.pool = &planPool{process.Shared(slot{}, func() any { return new(sync.Pool) }).(*sync.Pool), l.widest()}

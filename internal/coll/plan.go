@@ -6,6 +6,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
+	"github.com/navette-mpi/navette/internal/coll/area"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/data/reduce"
@@ -31,8 +32,10 @@ type plan struct {
 	divided   Blocks // the input of a reduce-scatter
 	table     []int  // of a blockArray
 	main      schedule
-	built     bool // main is the call's schedule
-	light     bool // and may stay so while the plan is idle
+	built     bool       // main is the call's schedule
+	light     bool       // and may stay so while the plan is idle
+	blocking  bool       // it serves only the calls that hold the member
+	area      *area.Area // nil unless steps may use it
 
 	tag        int
 	err        error
@@ -111,6 +114,9 @@ func (p *plan) Contexts() [4]engine.Context {
 }
 
 func (p *plan) build() {
+	if p.area = nil; p.blocking && p.member.agreed {
+		p.area = p.member.area
+	}
 	p.main.reset()
 	p.main.build()
 	p.built = true
@@ -144,6 +150,9 @@ func (p *plan) next(outcome error) (recvs, sends []engine.Transfer, more bool) {
 			p.abandon(cause, recvs, sends, more)
 			return nil, nil, false
 		}
+		if p.err != nil && p.area != nil {
+			p.area.Leave()
+		}
 	}
 	for i := range recvs {
 		recvs[i].Tag = p.tag
@@ -164,9 +173,8 @@ func poison(b datatype.Buffer) datatype.Buffer {
 	return nothing
 }
 
-// run executes the schedule in the calling goroutine.
-func (p *plan) run() error {
-	outcome := p.member.Interrupted()
+// run executes the schedule in the calling goroutine. It starts out as failed if outcome says so.
+func (p *plan) run(outcome error) error {
 	for p.err = nil; ; {
 		recvs, sends, more := p.next(outcome)
 		if !more {

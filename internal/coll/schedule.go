@@ -18,6 +18,7 @@ type schedule struct {
 	steps           []step
 	recvs, sends    []engine.Transfer
 	combiners       []combiner
+	sharedTasks     []sharedTask
 	loops           []loop
 	open            int // 1 + the index of the step that holds the open round, or 0
 	scratch         arena
@@ -33,6 +34,7 @@ type step struct {
 	local            func(*plan, *step) error
 	dst, left, right datatype.Buffer
 	number           int // an operand of local
+	shared           *sharedTask
 	loop             int // 1 + an index of loops
 	recvs, sends     span
 }
@@ -55,6 +57,7 @@ const unrolled = 3
 func (s *schedule) reset() {
 	s.steps, s.recvs, s.sends = s.steps[:0], s.recvs[:0], s.sends[:0]
 	s.combiners, s.loops, s.temporaries = s.combiners[:0], s.loops[:0], s.temporaries[:0]
+	s.sharedTasks = s.sharedTasks[:0]
 	s.open, s.temporariesUsed, s.at, s.iteration = 0, 0, 0, 0
 	s.scratch.reset()
 }
@@ -66,6 +69,7 @@ func (s *schedule) forget() {
 	clear(s.recvs[:cap(s.recvs)])
 	clear(s.sends[:cap(s.sends)])
 	clear(s.combiners[:cap(s.combiners)])
+	clear(s.sharedTasks[:cap(s.sharedTasks)])
 	clear(s.loops[:cap(s.loops)])
 	clear(s.temporaries[:cap(s.temporaries)])
 	if s.inner != nil {

@@ -12,6 +12,7 @@ type algorithm struct {
 	build    func(*schedule, task)
 	radix    int  // of a tree; else 0
 	reorders bool // operands, so that it needs a commutative operator
+	regroups bool // operands otherwise than by halves, as an area does
 	flat     bool // addresses all ranks directly, so that it cannot serve as a level
 }
 
@@ -41,6 +42,7 @@ type Situation struct {
 	Level          Level
 	Oversubscribed bool // processes outnumber cores
 	Ordered        bool // the operator is not commutative
+	Shared         bool // blocking calls may use an area, so all others must give the same bits
 	nested         bool // the subgroup is one level of several
 }
 
@@ -109,6 +111,7 @@ func init() {
 	})
 
 	binomial, wide = trees((*schedule).treeReduce)
+	wide.regroups = true
 	define(reduceFamily, "reduce", settings.ReduceAlgorithm, []rule{
 		{take: wide, maxBytes: 8 * kib, sharingCores: true},
 		{take: wide, maxBytes: 8 * kib, levels: far},
@@ -119,6 +122,7 @@ func init() {
 	})
 
 	binomial, wide = trees((*schedule).treeAllreduce)
+	wide.regroups = true
 	doubling := &algorithm{name: "doubling", build: (*schedule).doublingAllreduce}
 	halving := &algorithm{name: "halving", build: (*schedule).halvingAllreduce}
 	define(allreduceFamily, "allreduce", settings.AllreduceAlgorithm, []rule{
@@ -174,7 +178,7 @@ func init() {
 }
 
 func (a *algorithm) serves(s Situation) bool {
-	return (!a.reorders || !s.Ordered) && (!a.flat || !s.nested)
+	return (!a.reorders || !s.Ordered) && (!a.reorders && !a.regroups || !s.Shared) && (!a.flat || !s.nested)
 }
 
 func (r *rule) holds(s Situation) bool {

@@ -10,8 +10,8 @@ func eachSituation(visit func(Situation)) {
 	for _, members := range []int{2, 3, 5, 9, 33, 65, 129, 513} {
 		for bytes := 0; bytes < 8<<20; bytes = 2*bytes + 1 {
 			for level := range levels {
-				for flags := range 8 {
-					visit(Situation{members, bytes, level, flags&1 != 0, flags&2 != 0, flags&4 != 0})
+				for flags := range 16 {
+					visit(Situation{members, bytes, level, flags&1 != 0, flags&2 != 0, flags&4 != 0, flags&8 != 0})
 				}
 			}
 		}
@@ -23,7 +23,9 @@ func TestNoChoiceGivesAWrongResultEvenIfForced(t *testing.T) {
 		all := forcedBy(must(settings.Parse(forcing)))
 		eachSituation(func(s Situation) {
 			chosen, asked := all.choose(f, s), all[f]
-			unfit := func(a *algorithm) bool { return a.reorders && s.Ordered || a.flat && s.nested }
+			unfit := func(a *algorithm) bool {
+				return a.reorders && s.Ordered || (a.reorders || a.regroups) && s.Shared || a.flat && s.nested
+			}
 			if unfit(chosen) {
 				t.Fatalf("%s is chosen in %+v", chosen.name, s)
 			}

@@ -2,8 +2,10 @@ package coll
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/coll/area"
 	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine"
 )
@@ -26,10 +28,16 @@ const (
 var errOverlap = fault.New(fault.Comm, "two goroutines are in blocking collectives on this communicator at once, "+
 	"so the ranks may pair the wrong calls; give each goroutine a communicator of its own, from Dup")
 
-// Begin takes the next sequence number.
+// overlapPause is how often a thread looks whether another's call has ended.
+const overlapPause = 20 * time.Microsecond
+
+// Begin takes the next sequence number. An area serves one call at a time, so where there
+// may be one, the threads of a C program take turns.
 func (m *Member) Begin() BlockingCall {
 	for {
-		if old := m.counter.Load(); m.counter.CompareAndSwap(old, (old+sequenceStep)|held|old&held*overlapped) {
+		if old := m.counter.Load(); old&held != 0 && m.mayShare && !m.typed {
+			time.Sleep(overlapPause)
+		} else if m.counter.CompareAndSwap(old, (old+sequenceStep)|held|old&held*overlapped) {
 			return BlockingCall{m, old/sequenceStep + 1, old&held == 0}
 		}
 	}
@@ -104,6 +112,7 @@ func (b BlockingCall) Run(c *Call) error {
 	slot := m.blocking.slotFor(c)
 	if *slot == nil {
 		*slot = newPlan(m)
+		(*slot).blocking = true
 	}
 	if err := (*slot).prepare(c); err != nil {
 		return b.Refuse(err)
@@ -118,18 +127,34 @@ func (m *Member) runBorrowed(sequence uint64, c *Call) error {
 	}
 	p, err := m.borrow(sequence, c)
 	if err == nil {
-		err = p.run()
+		err = p.run(m.Interrupted())
 		m.release(p)
 	}
 	return err
 }
 
 func (b BlockingCall) finish(p *plan) error {
+	m := b.member
 	p.tag = tagOf(b.sequence, p.kind)
-	if b.member.checker != nil {
+	if m.checker != nil {
 		p.declare(b.sequence)
 	}
-	err := p.run()
+	var err error
+	if !m.settled && m.dueToShare(p.kind, b.sequence) {
+		err = m.share(p)
+	} else if b.sequence > area.MaxSequence {
+		m.closeArea()
+	}
+	if !p.built {
+		p.build()
+	}
+	if err == nil {
+		err = m.Interrupted()
+	}
+	if p.area != nil {
+		err = cmp.Or(err, p.enterArea(b.sequence))
+	}
+	err = p.run(err)
 	p.trim()
 	return b.end(err)
 }

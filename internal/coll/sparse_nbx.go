@@ -49,7 +49,7 @@ func (m *Member) exchangeSparsely(sequence uint64, out []SparseMessage, allocate
 	}
 	if m.Interrupted() != nil || barrier.scope.Err() != nil {
 		defer m.release(barrier)
-		return nil, barrier.run() // which only tells the others
+		return nil, barrier.run(m.Interrupted()) // which only tells the others
 	}
 	peers, context := barrier.side(m.remote != nil)
 	x := &sparseExchange{Member: m}

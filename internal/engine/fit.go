@@ -30,25 +30,11 @@ func (op *operation) misfit(m signature.Message, tag, room int) {
 		op.size, op.err = 0, err
 	case op.Mode == NonEmpty && 0 < m.Bytes && m.Bytes < room:
 	case op.Mode >= Exact && m.Bytes != room:
-		op.size, op.err = min(m.Bytes, room), op.inexact(m, room)
+		op.size, op.err = min(m.Bytes, room), op.Signature.Inexact(m, op.Buffer.Type, room)
 	case m.Bytes > room:
 		has, holds := op.Signature.Amounts(op.Buffer.Type, m.Bytes, room)
 		op.size, op.err = room, fault.New(fault.Truncate,
 			"the message from rank %d with tag %d has %s but the buffer holds %s; use a larger buffer, or probe for the size first",
 			m.Source, tag, has, holds)
 	}
-}
-
-func (op *operation) inexact(m signature.Message, room int) error {
-	class := fault.NotSame
-	if m.Bytes > room {
-		class = fault.Truncate
-	}
-	sent, expected := op.Signature.Amounts(op.Buffer.Type, m.Bytes, room)
-	err := fault.New(class, "rank %d sent %s where %s were expected; the ranks disagree on the operation or its lengths, or it has failed on another rank",
-		m.Source, sent, expected)
-	if m.Bytes == 0 || m.Bytes == 1 && room == 0 { // what a collective sends once it has failed
-		return fault.Secondary(err)
-	}
-	return err
 }

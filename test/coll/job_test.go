@@ -17,7 +17,8 @@ import (
 // A setup is a job to run.
 type setup struct {
 	blocks   []placement.Block
-	cores    int // of each host
+	cores    int                 // of each host
+	numa     placement.NUMANodes // likewise
 	settings map[string]string
 	maxDelay time.Duration
 	observer engine.Observer
@@ -54,7 +55,7 @@ var interleaved = []placement.Block{
 func (s setup) place(t testing.TB) *placement.Map {
 	hosts := make([]placement.Host, len(s.blocks))
 	for i := range hosts {
-		hosts[i] = placement.Host{Name: "localhost", Cores: s.cores}
+		hosts[i] = placement.Host{Name: "localhost", Cores: s.cores, NUMA: s.numa}
 	}
 	where, err := placement.New(7, s.blocks, hosts)
 	if err != nil {

@@ -16,6 +16,8 @@ var (
 
 	CollectiveLevels = defineBool("collective-levels", "true",
 		"Run collectives level by level: in each process, each host, each site, and across sites.")
+	SharedCollectives = defineBool("shared-collectives", "true",
+		"Run the blocking collectives of a host directly in shared memory, unless an algorithm is forced or the transport is not shared memory.")
 )
 
 func defineAlgorithm(name, operations string, algorithms ...string) Setting[string] {

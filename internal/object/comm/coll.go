@@ -8,6 +8,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/coll"
+	"github.com/navette-mpi/navette/internal/coll/area"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/reduce"
 	"github.com/navette-mpi/navette/internal/diag/check"
@@ -43,6 +44,9 @@ func (c *Comm) member() *coll.Member {
 	}
 	return c.newMember(&c.collectives.member, c.collectiveContext)
 }
+
+// Area is for the C library: see coll.Member.Area.
+func (c *Comm) Area() (*area.Area, *atomic.Uint64) { return c.member().Area() }
 
 // starter gives non-blocking calls an order of their own. The standard wants one
 // order for all, and the checker holds a program to it; but other libraries let

@@ -95,6 +95,9 @@ func (c *Comm) Free() error {
 	for _, f := range c.followers() {
 		f.Freed()
 	}
+	if m := c.collectives.member.Load(); m != nil {
+		m.Free()
+	}
 	c.retireIfUnused()
 	return nil
 }

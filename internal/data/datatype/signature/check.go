@@ -54,6 +54,21 @@ func (wanted Signature) Check(m Message, into datatype.Buffer, ranks int) error 
 	return fault.New(fault.Type, "rank %d sent %s, but this call receives %s; %s", m.Source, theirs, ours, remedy)
 }
 
+// Inexact returns the error for a message that must fill room bytes of t, and does not.
+func (wanted Signature) Inexact(m Message, t *datatype.Type, room int) error {
+	class := fault.NotSame
+	if m.Bytes > room {
+		class = fault.Truncate
+	}
+	sent, expected := wanted.Amounts(t, m.Bytes, room)
+	err := fault.New(class, "rank %d sent %s where %s were expected; the ranks disagree on the operation or its lengths, or it has failed on another rank",
+		m.Source, sent, expected)
+	if m.Bytes == 0 || m.Bytes == 1 && room == 0 { // what a collective sends once it has failed
+		return fault.Secondary(err)
+	}
+	return err
+}
+
 func (wanted Signature) checkTerms(m Message, ranks int) error {
 	sent := m.Signature
 	if sent.root() != wanted.root() {

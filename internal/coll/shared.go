@@ -1,0 +1,101 @@
+package coll
+
+import (
+	"cmp"
+
+	"github.com/navette-mpi/navette/internal/coll/area"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+)
+
+// In a blocking call, the ranks of a host do their level's task in an area of shared memory,
+// if they have one. The task is then a local step of the schedule, which waits for the others.
+
+// A sharedTask is the operand of such a step.
+type sharedTask struct {
+	task
+	whole     datatype.Buffer // that is divided among the members
+	reduction area.Reduction
+}
+
+func (t *sharedTask) Block(member int) datatype.Buffer { return t.piece(t.whole, member) }
+
+// maxSharedBlock is the longest block of an alltoall in an area. A message copies a longer one once, and not twice.
+const maxSharedBlock = 32 << 10
+
+// inArea reports whether a host's area, where there is one, takes an operation's task.
+func (f family) inArea(bytes int) bool {
+	switch f {
+	case alltoallFamily:
+		return bytes <= maxSharedBlock
+	case alltoallvFamily, reduceScatterFamily, scanFamily:
+		return false
+	}
+	return int64(bytes) <= area.MaxBytes
+}
+
+// applyShared adds a task as a step in the area, and reports whether it could.
+func (s *schedule) applyShared(f family, bytes int, t *task) bool {
+	if s.area == nil || !s.member.spansHost(t) || !f.inArea(bytes) {
+		return false
+	}
+	shared := sharedTask{task: *t}
+	var local func(*plan, *step) error
+	switch f {
+	case barrierFamily:
+		local = func(p *plan, _ *step) error { return p.area.Barrier() }
+	case bcastFamily:
+		local = func(p *plan, s *step) error { return p.area.Bcast(s.shared.recv, s.shared.root) }
+	case reduceFamily, allreduceFamily:
+		if t.send.Type.Size() > area.MaxElement {
+			return false
+		}
+		shared.reduction = s.sharedReduction(t, f == allreduceFamily)
+		local = func(p *plan, s *step) error { return p.area.Reduce(&s.shared.reduction) }
+	case gatherFamily, allgatherFamily:
+		if f == allgatherFamily {
+			shared.root = area.Everyone
+		} else if t.me == t.root {
+			s.copy(t.piece(t.recv, t.me), t.send)
+		}
+		shared.whole = t.recv
+		local = func(p *plan, s *step) error { return p.area.Gather(s.shared.send, s.shared, s.number, s.shared.root) }
+	case scatterFamily:
+		if shared.whole = t.send; t.me == t.root {
+			s.copy(t.recv, t.piece(t.send, t.me))
+		}
+		local = func(p *plan, s *step) error { return p.area.Scatter(s.shared, s.shared.recv, s.shared.root) }
+	default:
+		s.copy(t.recvBlocks.Block(t.me), t.sendBlocks.Block(t.me))
+		local = func(p *plan, s *step) error { return p.area.Alltoall(s.shared.sendBlocks, s.shared.recvBlocks) }
+	}
+	s.sharedTasks = append(s.sharedTasks, shared)
+	s.steps = append(s.steps, step{local: local, shared: &s.sharedTasks[len(s.sharedTasks)-1], number: t.longestPiece()})
+	return true
+}
+
+// longestPiece returns the bytes of the longest piece in a gather.
+func (t *task) longestPiece() int {
+	longest := t.send.Size()
+	for i := 0; t.table != nil && i < t.size; i++ {
+		longest = max(longest, t.piece(t.recv, i).Size())
+	}
+	return longest
+}
+
+func (s *schedule) sharedReduction(t *task, forEveryone bool) area.Reduction {
+	r := area.Reduction{Op: s.op, Kernel: s.kernel, Send: t.send, Recv: t.recv, Root: t.root, Dense: dense(t.send.Type)}
+	if forEveryone {
+		r.Root = area.Everyone
+	}
+	if count := r.Scratch(t.size); count > 0 {
+		r.Temporaries = s.scratch.like(datatype.Buffer{Count: count, Type: t.send.Type})
+	}
+	return r
+}
+
+// enterArea begins a run that has steps in the area. It returns what would keep a message from starting.
+func (p *plan) enterArea(sequence uint64) error {
+	p.area.Call = area.Call{Kind: uint16(p.kind), Signature: p.staged, Context: p.contexts[0], Tag: p.tag, Scope: p.scope}
+	p.area.Begin(sequence)
+	return cmp.Or(p.scope.Err(), p.member.rank.Process().Broken(p.scope))
+}
