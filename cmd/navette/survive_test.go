@@ -116,7 +116,8 @@ func replaceTheDead(world *mpi.Comm) (err error) {
 	return err
 }
 
-// cutTheLink makes rank 0 and the others take each other for dead, by ending the sockets of their shared memory.
+// cutTheLink makes rank 0 and the others take each other for dead, by replacing the datagram
+// sockets with which shared memory finds that a process lives.
 func cutTheLink(world *mpi.Comm) error {
 	for other := 1; other < world.Size(); other++ {
 		if world.Rank() == 0 || world.Rank() == other {
@@ -127,10 +128,9 @@ func cutTheLink(world *mpi.Comm) error {
 		}
 	}
 	for fd := 0; fd < 256 && world.Rank() == 0; fd++ {
-		if kind, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); kind == unix.SOCK_SEQPACKET {
-			if _, err := unix.Getpeername(fd); err == nil {
-				_ = unix.Shutdown(fd, unix.SHUT_RDWR) // the script shows whether it has worked
-			}
+		if kind, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TYPE); kind == unix.SOCK_DGRAM {
+			useless, _ := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+			_ = unix.Dup2(useless, fd) // the script shows whether it has worked
 		}
 	}
 	_, lost := world.Recv([]int{}, max(1-world.Rank(), 0), 0)

@@ -14,13 +14,22 @@ import (
 var reserve struct {
 	sync.Mutex
 	files []*os.File
+	size  int // that Refill restores
 }
 
 // Reserve sets aside so many descriptors for Open, or a quarter of the limit if that is less.
 func Reserve(count int) {
 	reserve.Lock()
+	reserve.size = max(reserve.size, min(count, DescriptorLimit()/4))
+	reserve.Unlock()
+	Refill()
+}
+
+// Refill follows the closing of a descriptor that Open may have drawn from the reserve.
+func Refill() {
+	reserve.Lock()
 	defer reserve.Unlock()
-	for count = min(count, DescriptorLimit()/4); len(reserve.files) < count; {
+	for len(reserve.files) < reserve.size {
 		file, err := os.Open(os.DevNull)
 		if err != nil {
 			return
@@ -31,6 +40,9 @@ func Reserve(count int) {
 
 // Release closes what is left of the reserve.
 func Release() {
+	reserve.Lock()
+	reserve.size = 0
+	reserve.Unlock()
 	for spend() {
 		continue
 	}
@@ -60,18 +72,6 @@ func Open[T any](open func() (T, error)) (T, error) {
 	}
 }
 
-// OpenLasting is Open for a descriptor that was reserved for, and now stays open.
-// The reserve shrinks in any case, so that the program is not charged twice.
-func OpenLasting[T any](open func() (T, error)) (T, error) {
-	result, err := open()
-	if err == nil {
-		spend()
-	} else if LacksDescriptors(err) && spend() {
-		return Open(open)
-	}
-	return result, err
-}
-
 // DescriptorPatience is how long a link waits for the program to close a file.
 const DescriptorPatience = 2 * time.Second
 
@@ -86,6 +86,6 @@ func Explain(err error) error {
 	if !LacksDescriptors(err) || IsExhausted(err) {
 		return err
 	}
-	return Exhausted(fmt.Errorf("%w: this process may have %d, and needs two for each process that it talks to; raise ulimit -n",
+	return Exhausted(fmt.Errorf("%w: this process may have %d, and needs one for each process that it talks to over TCP; raise ulimit -n",
 		errnoNoDescriptors, DescriptorLimit()))
 }

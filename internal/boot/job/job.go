@@ -52,7 +52,7 @@ func JoinAs(binding Binding, getenv func(string) string) (*Job, error) {
 	if err != nil {
 		return nil, fault.New(fault.Arg, "%w", err)
 	}
-	reserveDescriptors(m.Map, m.Self)
+	reserveDescriptors(m.Map)
 	networks := acrossSites(networksFor(values), m.Relay, m.Map.BlockOf(m.Self).Site)
 	config := engine.Config{Self: m.Self, Map: m.Map, Settings: values, Clock: binding.Clock, PromptSends: binding.PromptSends, Abort: j.abort}
 	if err := applyModel(&config, getenv(machine.Variable)); err != nil {
@@ -84,11 +84,11 @@ func JoinAs(binding Binding, getenv func(string) string) (*Job, error) {
 	return j, nil
 }
 
-// reserveDescriptors allows for a socket to and from each process of the host, and for a few links beyond.
-func reserveDescriptors(m *placement.Map, self placement.Process) {
-	const others = 8
+// reserveDescriptors allows for those that shared memory needs for a moment, and for a few links beyond.
+func reserveDescriptors(m *placement.Map) {
+	const reserved = 16
 	if m.Processes() > 1 {
-		resource.Reserve(2*(m.ProcessesOn(m.BlockOf(self).Host)-1) + others)
+		resource.Reserve(reserved)
 	}
 }
 

@@ -11,36 +11,49 @@ import (
 // A large contiguous body is copied once, by process_vm_readv and writev. Both
 // sides claim blocks of it, so both cores copy, and a side that is busy
 // elsewhere holds nothing up. If the system refuses any block, the whole body
-// goes through the ring instead, as do all later ones.
+// goes in chunks instead, as do all later ones.
 
-var (
+const (
 	directThreshold = 512 << 10
 	directBlock     = 256 << 10
+
+	// directStreams is how many of the oldest streams are worked on, so that the
+	// side that ends its last block first need not wait for the other.
+	directStreams = 2
 )
 
-// directFrom returns the least size that is copied directly. Through the ring
+// directFrom returns the least size that is copied directly. With chunks
 // both sides work at once, which gains nothing where they share cores.
-func (t *Transport) directFrom() int {
-	if t.oversubscribed {
-		return t.dataSize / 2
+func (w *writer) directFrom() int {
+	if w.Cells == nil || w.transport.oversubscribed {
+		return 2 * maxBody
 	}
 	return directThreshold
 }
 
-// pulls reports whether a reader had better do all of a copy. The ring would have the
+// pulls reports whether a reader had better do all of a copy. Chunks would have the
 // writer do half, but it has no core to spare, or likely a body of ours to read.
 func (t *Transport) pulls() bool { return t.oversubscribed || len(t.busy) > 0 }
 
-// directCopy is the shared state of the copy of the oldest stream. Streams are
-// numbered from 0 on both sides.
+// directCopy is the shared state of the copy of one stream. It lies in the writer's mailbox.
 type directCopy struct {
-	target  atomic.Uint64 // the address of the sink
-	claims  atomic.Uint64 // a stream's number from 1 in the high half, then its next block
+	target  atomic.Uint64 // the address of the sink, once blocks may be claimed
+	claimed atomic.Uint64 // blocks
 	copied  atomic.Uint64 // blocks, whether refused or not
 	refused atomic.Uint64 // not 0 once any block was
-	landed  atomic.Uint64 // the number from 1 of the last stream copied directly
-	viaRing atomic.Uint64 // and of the last one whose offer was declined
-	pulled  atomic.Uint64 // bytes of that one which the reader has already
+	pulled  atomic.Uint64 // bytes that the reader has already, if the rest is to come in chunks
+	outcome atomic.Uint64 // the reader's last store
+}
+
+// The outcomes.
+const (
+	undecided = iota
+	landed
+	inChunks
+)
+
+func (m mailbox) directCopyAt(offset uint32) *directCopy {
+	return (*directCopy)(unsafe.Pointer(m.fragmentAt(offset)))
 }
 
 // addressOf is sound because sources and sinks keep their memory in place.
@@ -51,36 +64,148 @@ func blockOf(size int) int { return min(directBlock, max(32<<10, size-size/2)) }
 
 func blocksIn(size int) uint64 { return uint64((size + blockOf(size) - 1) / blockOf(size)) }
 
-func (d *directCopy) unclaimed(stream uint64, size int) (claims uint64, ok bool) {
-	claims = d.claims.Load()
-	return claims, uint32(claims>>32) == uint32(stream+1) && uint64(uint32(claims)) < blocksIn(size)
+func (d *directCopy) unclaimed(size int) bool {
+	return d.target.Load() != 0 && d.claimed.Load() < blocksIn(size)
 }
 
-// claim takes the next block of a stream and returns its offset.
-func (d *directCopy) claim(stream uint64, size int) (offset int, ok bool) {
-	for {
-		claims, ok := d.unclaimed(stream, size)
-		if !ok || d.claims.CompareAndSwap(claims, claims+1) {
-			return int(uint32(claims)) * blockOf(size), ok
-		}
+// copyBlock copies the next block, if there is one, between memory and a peer's at remote.
+func (d *directCopy) copyBlock(call uintptr, with *peer, memory []byte, remote uint64) bool {
+	block := d.claimed.Add(1) - 1
+	if block >= blocksIn(len(memory)) {
+		return false
 	}
-}
-
-// copyBlock copies the block at offset between memory and the peer's at remote, and counts it.
-func (d *directCopy) copyBlock(call uintptr, pid int, memory []byte, remote uint64, offset int) {
+	offset := int(block) * blockOf(len(memory))
 	size := min(blockOf(len(memory)), len(memory)-offset)
-	if !copyAcross(call, pid, memory[offset:][:size], remote+uint64(offset)) {
+	if !with.copyAcross(call, memory[offset:][:size], remote+uint64(offset)) {
 		d.refused.Store(1)
 	}
 	d.copied.Add(1)
+	return true
 }
 
-func copyAcross(call uintptr, pid int, memory []byte, remote uint64) bool {
+func (p *peer) copyAcross(call uintptr, memory []byte, remote uint64) bool {
 	local := unix.Iovec{Base: &memory[0]}
 	local.SetLen(len(memory))
 	far := unix.RemoteIovec{Base: uintptr(remote), Len: len(memory)}
-	n, _, errno := unix.RawSyscall6(call, uintptr(pid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&far)), 1, 0)
+	n, _, errno := unix.RawSyscall6(call, uintptr(p.pid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&far)), 1, 0)
 	return errno == 0 && int(n) == len(memory)
+}
+
+// offer makes a stream one that the reader may copy directly, if that is worth it.
+func (w *writer) offer(s *outStream) (offered bool) {
+	l := &w.transport.pool
+	if w.failure == nil && w.peer.mayCopy && len(s.memory) >= w.directFrom() {
+		s.direct, offered = l.lend(copyClass, w.peer)
+	}
+	if offered {
+		*l.mailbox.directCopyAt(s.direct) = directCopy{}
+	}
+	return offered
+}
+
+func (w *writer) pumpDirect() (moved bool) {
+	l, s := &w.transport.pool, w.streams.Front()
+	d := l.mailbox.directCopyAt(s.direct)
+	if outcome := d.outcome.Load(); outcome != undecided {
+		w.peer.mayCopy = w.peer.mayCopy && d.refused.Load() == 0
+		l.freeAt(s.direct)
+		if s.direct, s.written = 0, int(d.pulled.Load()); outcome == landed {
+			w.streams.Pop().source.Release(nil)
+		}
+		return true
+	}
+	if s, d = w.unclaimed(); s != nil && d.copyBlock(unix.SYS_PROCESS_VM_WRITEV, w.peer, s.memory, d.target.Load()) {
+		w.peer.wake(wakeForUrgent)
+	}
+	return s != nil
+}
+
+// unclaimed returns a stream of which the writer can copy a block, or nil.
+func (w *writer) unclaimed() (*outStream, *directCopy) {
+	for i := range min(w.streams.Len(), directStreams) {
+		s := &w.streams.All()[i]
+		if d := w.transport.pool.mailbox.directCopyAt(s.direct); d != nil && w.peer.mayCopy && d.unclaimed(len(s.memory)) {
+			return s, d
+		}
+	}
+	return nil, nil
+}
+
+func (w *writer) blocksCopied() uint64 {
+	if d := w.transport.pool.mailbox.directCopyAt(w.streams.Peek().direct); d != nil {
+		return d.copied.Load()
+	}
+	return 0
+}
+
+func (w *writer) directStalled() bool {
+	work, _ := w.unclaimed()
+	return work == nil && w.transport.pool.mailbox.directCopyAt(w.streams.Front().direct).outcome.Load() == undecided
+}
+
+// answerOffer decides how a stream will move: both sides copy it to the sink's
+// memory, the reader pulls it for a sink that has none, or it comes in chunks.
+func (r *reader) answerOffer(s *inStream) {
+	if r.peer.mayCopy && s.sink != nil {
+		s.memory = s.sink.Bytes()
+	}
+	switch {
+	case s.memory != nil:
+		s.direct.target.Store(addressOf(s.memory))
+		r.peer.wake(wakeForUrgent)
+	case !r.peer.mayCopy || s.sink == nil || !r.transport.pulls():
+		r.decide(s, inChunks)
+		return
+	}
+	r.startCopying()
+}
+
+func (r *reader) decide(s *inStream, outcome uint64) {
+	r.peer.mayCopy = r.peer.mayCopy && s.direct.refused.Load() == 0
+	s.direct.pulled.Store(uint64(s.read))
+	s.direct.outcome.Store(outcome)
+	s.direct = nil
+	r.peer.wake(wakeForUrgent)
+}
+
+func (r *reader) startCopying() {
+	if t := r.transport; !r.copying {
+		r.copying, t.copying = true, append(t.copying, r)
+		t.addChore()
+	}
+}
+
+func (r *reader) hasCopy() bool {
+	return !r.deaf && !r.streams.Empty() && r.streams.Front().direct != nil
+}
+
+func (r *reader) pollDirect() (moved bool) {
+	switch s := r.streams.Front(); {
+	case s.memory == nil:
+		r.pull(s)
+		return true
+	case s.direct.copied.Load() < blocksIn(s.size):
+		if s = r.unclaimed(); s != nil {
+			s.direct.copyBlock(unix.SYS_PROCESS_VM_READV, r.peer, s.memory, s.address)
+		}
+		return s != nil
+	case s.direct.refused.Load() != 0:
+		r.decide(s, inChunks)
+	default:
+		r.decide(s, landed)
+		r.land(nil)
+	}
+	return true
+}
+
+// unclaimed returns a stream of which the reader can copy a block, or nil.
+func (r *reader) unclaimed() *inStream {
+	for i := range min(r.streams.Len(), directStreams) {
+		if s := &r.streams.All()[i]; s.direct != nil && s.direct.unclaimed(s.size) {
+			return s
+		}
+	}
+	return nil
 }
 
 // bounces holds the memory that a body passes through when it is pulled.
@@ -88,105 +213,27 @@ var bounces = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
 // pull reads the next piece of the oldest stream for a sink that has no memory,
 // as one that reduces. The writer, which may not be running, has no part in it.
-// After a refusal the ring carries on from the same place.
-func (r *reader) pull() {
-	s, d := r.streams.Front(), &r.control.direct
+// After a refusal chunks carry on from the same place.
+func (r *reader) pull(s *inStream) {
 	bounce := bounces.Get().(*[128 << 10]byte)
 	defer bounces.Put(bounce)
 	piece := bounce[:min(len(bounce), s.size-s.read)]
-	if !copyAcross(unix.SYS_PROCESS_VM_READV, r.pid, piece, s.address+uint64(s.read)) {
-		d.refused.Store(1)
-		r.answerOffer()
+	if !r.peer.copyAcross(unix.SYS_PROCESS_VM_READV, piece, s.address+uint64(s.read)) {
+		s.direct.refused.Store(1)
+		r.decide(s, inChunks)
 		return
 	}
 	s.sink.Unpack(piece, s.read)
 	if s.read += len(piece); s.read == s.size {
-		r.landDirect()
+		r.decide(s, landed)
+		r.land(nil)
 	}
-}
-
-// answerOffer decides how the stream that has become the oldest will move.
-func (r *reader) answerOffer() {
-	s, d := r.streams.Front(), &r.control.direct
-	if s.address == 0 {
-		return
-	}
-	allowed := r.mayCopy && s.sink != nil && d.refused.Load() == 0
-	r.pulling = allowed && r.transport.pulls() && s.sink.Bytes() == nil
-	if r.copying = r.pulling || allowed && s.sink.Bytes() != nil; r.pulling {
-		return
-	}
-	if r.copying {
-		d.target.Store(addressOf(s.sink.Bytes()))
-		d.copied.Store(0)
-		d.claims.Store((r.landed + 1) << 32)
-	} else {
-		d.pulled.Store(uint64(s.read))
-		d.viaRing.Store(r.landed + 1)
-	}
-	r.wake(&r.control.writerAsleep)
-}
-
-func (r *reader) pollDirect() (moved bool) {
-	if r.pulling {
-		r.pull()
-		return true
-	}
-	s, d := r.streams.Front(), &r.control.direct
-	offset, moved := d.claim(r.landed, s.size)
-	if moved {
-		d.copyBlock(unix.SYS_PROCESS_VM_READV, r.pid, s.sink.Bytes(), s.address, offset)
-	}
-	if d.copied.Load() < blocksIn(s.size) {
-		return moved
-	}
-	if d.refused.Load() != 0 {
-		r.answerOffer()
-	} else {
-		r.landDirect()
-	}
-	return true
-}
-
-func (r *reader) landDirect() {
-	r.copying = false
-	r.control.direct.landed.Store(r.landed + 1)
-	r.wake(&r.control.writerAsleep)
-	r.land(nil)
 }
 
 func (r *reader) directStalled() bool {
-	d, size := &r.control.direct, r.streams.Front().size
-	_, work := d.unclaimed(r.landed, size)
-	return !r.pulling && !work && d.copied.Load() < blocksIn(size)
-}
-
-// outcome returns what the reader has decided about a stream on offer.
-func (d *directCopy) outcome(stream uint64) (landed, viaRing bool) {
-	// The reader cannot pass a declined stream before the writer has sent it.
-	return d.landed.Load() > stream, d.viaRing.Load() == stream+1
-}
-
-func (w *writer) pumpDirect(s *outStream) (moved bool) {
-	d := &w.control.direct
-	switch landed, viaRing := d.outcome(w.released); {
-	case landed:
-		w.releaseOldest(nil)
-		return true
-	case viaRing:
-		s.direct, s.written, w.mayCopy = false, int(d.pulled.Load()), d.refused.Load() == 0
+	if !r.hasCopy() {
 		return true
 	}
-	offset, moved := d.claim(w.released, len(s.memory))
-	if moved {
-		d.copyBlock(unix.SYS_PROCESS_VM_WRITEV, w.pid, s.memory, d.target.Load(), offset)
-		w.wake(&w.control.readerAsleep)
-	}
-	return moved
-}
-
-func (w *writer) directStalled(s *outStream) bool {
-	landed, viaRing := w.control.direct.outcome(w.released)
-	_, work := w.control.direct.unclaimed(w.released, len(s.memory))
-	return !landed && !viaRing && !work
+	s := r.streams.Front()
+	return s.memory != nil && r.unclaimed() == nil && s.direct.copied.Load() < blocksIn(s.size)
 }

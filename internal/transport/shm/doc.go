@@ -1,12 +1,14 @@
 // Package shm moves frames between processes of one host through shared memory.
 //
-// Each direction between two processes is a segment that its writer creates on
-// first use and passes over a Unix socket. The segment is an anonymous memory
-// file, so it takes no room in /dev/shm, has no name that another user could
-// open, and vanishes with the last process. The socket then wakes a sleeping
-// side, and tells of a peer's end.
+// Each process has a mailbox, which its peers map. It holds the head of the process's
+// inbound queue, its doorbell word, and the fragments that it puts into the queues of
+// others. A process also grants a ring to each of a few busy writers. So a poll reads a
+// bounded number of cache lines, and a process owns a bounded amount of memory.
 //
-// A segment has one writer and one reader and no lock, so a process that dies
-// at any instruction leaves the other free. Peers are trusted as far as the
-// system trusts one user's processes.
+// Mailboxes and rings are anonymous memory files, passed over a Unix socket that is closed
+// at once. They take no room in /dev/shm, have no name that another user could open, and
+// vanish with the last process.
+//
+// Nothing shared has a lock, so a process that dies or stops at any instruction leaves the
+// others free. Peers are trusted as far as the system trusts one user's processes.
 package shm

@@ -4,4 +4,4 @@ package shm
 
 func prefetchForWrite(*byte, int) {}
 
-func fetchCell(*cell) {}
+func fetchCell(*Cell) {}

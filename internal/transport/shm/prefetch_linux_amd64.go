@@ -8,4 +8,4 @@ func prefetchForWrite(first *byte, bytes int)
 // fetchCell does the same for reading.
 //
 //go:noescape
-func fetchCell(c *cell)
+func fetchCell(c *Cell)

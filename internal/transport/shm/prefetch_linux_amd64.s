@@ -11,7 +11,7 @@ next:
 	JG   next
 	RET
 
-// func fetchCell(c *cell)
+// func fetchCell(c *Cell)
 TEXT ·fetchCell(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	PREFETCHT0 (AX)

@@ -4,38 +4,34 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// A reader is the reading end of a peer's segment.
+// A reader takes a peer's frames, from the queue or from a ring.
 type reader struct {
-	segment
-	end
+	RingReader
 	transport *Transport
-	receiver  transport.Receiver
-
-	cellsRead, dataRead uint64
-	cellsTold, dataTold uint64 // what the writer can see of them
-
-	streams transport.Queue[inStream]
-	landed  uint64 // streams
-	copying bool   // the oldest stream is being copied directly
-	pulling bool   // to a sink that has no memory
-	failure error
+	grant     grant
+	streams   transport.Queue[inStream]
+	dequeued  uint64 // fragments
+	copying   bool   // it is among the transport's readers that copy
+	deaf      bool   // its memory is damaged, or its end has been reported
 }
 
 type inStream struct {
 	sink       transport.Sink // nil to discard
 	size, read int
-	address    uint64 // in the writer's memory, while a direct copy is on offer
+	direct     *directCopy // while a direct copy is on offer
+	address    uint64      // in the writer's memory
+	memory     []byte      // of the sink, if both sides copy to it
 }
 
 var errDamaged = errors.New("its shared memory is damaged")
 
-func (r *reader) next() (c *cell, stamp uint64, ready bool) {
-	c = r.cell(r.cellsRead)
-	stamp = c.stamp.Load()
-	return c, stamp, uint32(stamp) == uint32(r.cellsRead+1)
+func (r *reader) damaged() {
+	r.deaf = true
+	r.transport.end(r.peer, errDamaged)
 }
 
 // cellsPerPoll keeps a fast writer from holding the reader for ever.
@@ -44,10 +40,10 @@ const cellsPerPoll = 256
 // returnEvery is how often a short frame takes the longer path, which returns room.
 const returnEvery = 8
 
-func (r *reader) poll() (moved bool) {
+func (r *reader) pollRing() (moved bool) {
 	for read := range cellsPerPoll {
 		c, stamp, ready := r.next()
-		if !ready || r.failure != nil {
+		if !ready || r.deaf {
 			break
 		}
 		moved = true
@@ -55,43 +51,34 @@ func (r *reader) poll() (moved bool) {
 			r.fetchAhead(read == behindAfter)
 		}
 		kind, headerSize, bodySize := unstamp(stamp)
-		if kind == frameCell && headerSize == shortHeader && bodySize <= cellRoom-shortHeader && r.cellsRead%returnEvery != 0 {
-			r.cellsRead++
-			r.receiver.Deliver(c.room[:shortHeader], c.room[shortHeader:][:bodySize])
+		if kind == frameCell && headerSize == shortHeader && bodySize <= cellRoom-shortHeader && r.CellsRead%returnEvery != 0 {
+			r.CellsRead++
+			r.Receiver.Deliver(c.Room[:shortHeader], c.Room[shortHeader:][:bodySize])
 			continue
 		}
-		if headerSize > transport.MaxHeader || bodySize > len(r.data) {
-			r.failure = errDamaged
+		if headerSize > transport.MaxHeader || uint64(bodySize) > r.DataSize {
+			r.damaged()
 			break
 		}
 		var body []byte
 		if headerSize+bodySize <= cellRoom {
-			body = c.room[headerSize:][:bodySize]
+			body = c.Room[headerSize:][:bodySize]
 		} else {
-			var offset int
-			offset, r.dataRead = r.place(r.dataRead, bodySize)
-			body = r.data[offset:][:bodySize]
+			var offset uint64
+			offset, r.DataRead = r.place(r.DataRead, bodySize)
+			body = r.data()[offset:][:bodySize]
 		}
-		switch kind {
-		case frameCell:
-			r.receiver.Deliver(c.room[:headerSize], body)
-		case openCell:
-			r.open(c.room[:headerSize], body)
-		default:
-			r.chunk(body)
-		}
-		r.cellsRead++
-		// Room is returned an eighth of a ring at a time, and no frame needs over half.
-		if r.cellsRead-r.cellsTold >= uint64(len(r.cells)/8) || r.dataRead-r.dataTold >= uint64(len(r.data)/8) {
+		r.take(kind, c.Room[:headerSize], body)
+		if r.CellsRead++; r.owesRoom() {
+			r.transport.grants.carried += int(r.CellsRead - r.CellsTold)
 			r.returnRoom()
+			r.transport.review()
 			if kind == chunkCell {
 				break
 			}
 		}
 	}
-	if r.copying {
-		return r.pollDirect() || moved
-	}
+	sharedmem.StoreRelease(&r.Control.seen, r.CellsRead)
 	return moved
 }
 
@@ -101,34 +88,43 @@ const behindAfter, cellsFetched = 12, 6
 
 func (r *reader) fetchAhead(first bool) {
 	for i := uint64(1); first && i < cellsFetched; i++ {
-		fetchCell(r.cell(r.cellsRead + i))
+		fetchCell(r.cell(r.CellsRead + i))
 	}
-	fetchCell(r.cell(r.cellsRead + cellsFetched))
+	fetchCell(r.cell(r.CellsRead + cellsFetched))
 }
 
-func (r *reader) returnRoom() {
-	r.cellsTold, r.dataTold = r.cellsRead, r.dataRead
-	r.control.cellsRead.Store(r.cellsRead)
-	r.control.dataRead.Store(r.dataRead)
-	r.wake(&r.control.writerAsleep)
+func (r *reader) take(kind cellKind, header, body []byte) {
+	switch kind {
+	case frameCell:
+		r.Receiver.Deliver(header, body)
+	case openCell:
+		r.open(header, body)
+	case chunkCell:
+		r.chunk(body)
+	default:
+		r.damaged()
+	}
 }
 
 func (r *reader) open(header, opening []byte) {
 	if len(opening) != openingSize {
-		r.failure = errDamaged
+		r.damaged()
 		return
 	}
-	size := int(binary.NativeEndian.Uint64(opening))
-	first := r.streams.Empty()
-	r.streams.Push(inStream{sink: r.receiver.Land(header, size), size: size, address: binary.NativeEndian.Uint64(opening[8:])})
-	if first {
-		r.answerOffer()
+	order := binary.NativeEndian
+	s := inStream{size: int(order.Uint64(opening)), address: order.Uint64(opening[8:])}
+	s.direct = r.peer.mailbox.directCopyAt(order.Uint32(opening[16:]))
+	s.sink = r.Receiver.Land(header, s.size)
+	if s.direct != nil {
+		r.answerOffer(&s)
 	}
+	r.streams.Push(s)
+	r.peer.await()
 }
 
 func (r *reader) chunk(piece []byte) {
-	if r.streams.Empty() || r.copying || len(piece) > r.streams.Front().size-r.streams.Front().read {
-		r.failure = errDamaged
+	if r.streams.Empty() || r.streams.Front().direct != nil || len(piece) > r.streams.Front().size-r.streams.Front().read {
+		r.damaged()
 		return
 	}
 	s := r.streams.Front()
@@ -142,19 +138,11 @@ func (r *reader) chunk(piece []byte) {
 
 // land ends the oldest stream.
 func (r *reader) land(err error) {
-	sink := r.streams.Front().sink
-	r.streams.Pop()
-	r.landed++
-	if err == nil && !r.streams.Empty() {
-		r.answerOffer()
+	sink := r.streams.Pop().sink
+	if !r.streams.Empty() && r.streams.Front().direct != nil {
+		r.startCopying()
 	}
 	if sink != nil {
 		sink.Landed(err)
 	}
-}
-
-// stalled reports whether poll can do nothing until the writer acts.
-func (r *reader) stalled() bool {
-	_, _, ready := r.next()
-	return !ready && (!r.copying || r.directStalled())
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/transport"
@@ -18,20 +19,29 @@ func withDefaults(id transport.Identity) (transport.Transport, error) {
 
 func TestConformance(t *testing.T) { transporttest.Run(t, withDefaults) }
 
-func TestConformanceWithSmallestRingsAndNoSingleCopy(t *testing.T) {
-	transporttest.Run(t, func(id transport.Identity) (transport.Transport, error) {
+func adjusted(change func(*Transport)) transporttest.Factory {
+	return func(id transport.Identity) (transport.Transport, error) {
 		made, err := withDefaults(id)
-		made.(*Transport).dataSize, made.(*Transport).singleCopy = dataSizeFor(1<<20, false), false
+		if err == nil {
+			change(made.(*Transport))
+		}
 		return made, err
-	})
+	}
 }
 
+const smallestRing = 4 * maxBody
+
+func TestConformanceWithSmallestRingsAndNoSingleCopy(t *testing.T) {
+	transporttest.Run(t, adjusted(func(t *Transport) { t.grants.dataSize, t.singleCopy = smallestRing, false }))
+}
+
+// withoutRings has every place for a ring taken.
+func withoutRings(t *Transport) { t.grants.granted = make([]*reader, MaxRings) }
+
+func TestConformanceWithoutRings(t *testing.T) { transporttest.Run(t, adjusted(withoutRings)) }
+
 func TestConformanceOnSharedCores(t *testing.T) {
-	transporttest.Run(t, func(id transport.Identity) (transport.Transport, error) {
-		made, err := withDefaults(id)
-		made.(*Transport).dataSize, made.(*Transport).oversubscribed = dataSizeFor(16, true), true
-		return made, err
-	})
+	transporttest.Run(t, adjusted(func(t *Transport) { t.oversubscribed = true }))
 }
 
 func TestProcessWithoutTheSecretCannotAttach(t *testing.T) {
@@ -52,36 +62,58 @@ func TestProcessWithoutTheSecretCannotAttach(t *testing.T) {
 	}
 }
 
-// Over ordinary memory, and only there, the race detector sees both ends of a ring.
-func TestRingsOrderTheirMemory(t *testing.T) {
-	const frames = 5000
-	size := dataSizeFor(1<<20, false)
-	shared := overlay(sharedmem.Memory{Bytes: make([]byte, segmentSize(size))}, size)
-	bodyOf := func(i int) []byte { return transporttest.Pattern(i, i*i%3*(i%2000)+i%30) }
-	header := make([]byte, shortHeader)
-	var writing sync.WaitGroup
-	defer writing.Wait()
-	writing.Go(func() {
-		w := &writer{segment: shared, transport: new(Transport)}
-		for i := range frames {
-			for w.Send(header, bodyOf(i), false); !w.idle(); w.pump() {
-				runtime.Gosched()
+// Over ordinary memory, and only there, the race detector sees both ends.
+func TestQueuesAndRingsOrderTheirMemory(t *testing.T) {
+	for _, way := range []string{"queue", "ring"} {
+		t.Run(way, func(t *testing.T) {
+			const frames = 5000
+			sender, receiver := overOrdinaryMemory()
+			w, r := &sender.writer, &receiver.reader
+			if memory := make([]byte, ringSize(smallestRing)); way == "ring" {
+				w.Ring, r.Ring = overlay(memory, smallestRing, &sender.mailbox.asleep), overlay(memory, smallestRing, &receiver.mailbox.asleep)
+				r.switchRing(true)
 			}
-			w.busy = false
-		}
-	})
-	next := 0
-	r := &reader{segment: shared, receiver: deliverFunc(func(body []byte) {
-		if !bytes.Equal(body, bodyOf(next)) {
-			t.Errorf("frame %d has the wrong body", next)
-		}
-		next++
-	})}
-	for next < frames {
-		if !r.poll() {
-			runtime.Gosched()
-		}
+			bodyOf := func(i int) []byte { return transporttest.Pattern(i, i*i%3*(i%2000)+i%30) }
+			var writing sync.WaitGroup
+			defer writing.Wait()
+			writing.Go(func() {
+				for i := range frames {
+					for w.Send(make([]byte, shortHeader), bodyOf(i), false); !w.idle(); w.transport.Poll() {
+						runtime.Gosched()
+					}
+				}
+			})
+			next := 0
+			r.Receiver = deliverFunc(func(body []byte) {
+				if !bytes.Equal(body, bodyOf(next)) {
+					t.Errorf("frame %d has the wrong body", next)
+				}
+				next++
+			})
+			for next < frames {
+				if !r.transport.Poll() {
+					runtime.Gosched()
+				}
+			}
+		})
 	}
+}
+
+// overOrdinaryMemory returns what two transports without sockets know of each other.
+func overOrdinaryMemory() (a, b *peer) {
+	end := func() *peer {
+		t := &Transport{peers: map[placement.Process]*peer{}}
+		t.pool.mailbox = mailboxIn(sharedmem.Memory{Bytes: make([]byte, mailboxSize)})
+		t.polled.Inbound = &t.pool.mailbox.inbound.Uint64
+		withoutRings(t)
+		t.Disarm()
+		p := t.peer(placement.Process{})
+		p.hasOurs, t.numbered = true, []*peer{p}
+		return p
+	}
+	a, b = end(), end()
+	a.mailbox, b.mailbox = b.writer.transport.pool.mailbox, a.writer.transport.pool.mailbox
+	return a, b
 }
 
 type deliverFunc func(body []byte)

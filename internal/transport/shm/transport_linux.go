@@ -8,8 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/navette-mpi/navette/internal/base/placement"
-	"github.com/navette-mpi/navette/internal/base/resource"
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/transport"
@@ -20,56 +21,86 @@ const Available = true
 
 // Transport is a process's shared-memory transport.
 type Transport struct {
+	polled Polled
+	check  pulseCheck
+	doorbell
+	pool     pool
+	grants   grants
+	arrivals []arrival // kept for its memory
+
+	busy    []*writer
+	copying []*reader
+	ending  []*peer // whose end Poll must report
+
+	peers    map[placement.Process]*peer
+	numbered []*peer // those that were greeted
+
 	id             transport.Identity
 	address        address
-	dataSize       int
 	singleCopy     bool
 	oversubscribed bool
 	host           transport.Host
-	listener       *net.UnixListener
-	running        context.Context
-	stop           context.CancelFunc
-	goroutines     sync.WaitGroup
-	secondLook     *time.Timer
-
-	readers []*reader
-	busy    []*writer
-	peers   map[placement.Process]*peer
-	ending  []*peer // whose end Poll must report
-	sockets map[*net.UnixConn]bool
-	armed   bool
-	closed  bool
+	mailboxGrant   sharedmem.Grant
+	sockets
+	running    context.Context
+	stop       context.CancelFunc
+	goroutines sync.WaitGroup
+	closed     bool
 }
 
 type peer struct {
-	id     placement.Process
-	writer *writer
-	reader *reader
-	cause  error // of its end
+	writer  writer
+	reader  reader
+	mailbox mailbox
+
+	held           [classes]uint16 // fragments of ours
+	lent, returned uint64          // of those that entered its queue
+	reminded       bool            // of them, since it last returned one
+	urgency
+
+	id                placement.Process
+	name              name
+	bell              *unix.SockaddrUnix // nil until it is greeted
+	number, ourNumber uint32             // in our references, and in its own
+	hasOurs           bool               // it has mapped our mailbox
+	pid               int
+	mayCopy           bool   // directly to or from its memory
+	pulse             uint32 // as last seen
+	cause             error  // of its end
 }
 
 // New returns the transport of a process.
 func New(id transport.Identity, values settings.Values) (transport.Transport, error) {
-	own := newAddress()
-	name, _ := own.split()
-	listener, err := resource.Open(func() (*net.UnixListener, error) { return net.ListenUnix(name.Net, name) })
+	t := &Transport{id: id, address: newAddress(), singleCopy: settings.SingleCopy.Get(values), peers: map[placement.Process]*peer{}}
+	memory, g, err := sharedmem.Create("navette-mailbox", mailboxSize)
 	if err != nil {
-		return nil, resource.Explain(err)
+		return nil, err
 	}
-	sharers, oversubscribed := id.Map.ProcessesOn(id.Map.BlockOf(id.Self).Host), id.Map.Oversubscribed()
-	if id.Contacts != nil { // both ends must agree, and have different maps
-		sharers, oversubscribed = 64, false
+	own, _ := t.address.split()
+	if t.sockets, err = openSockets(own); err != nil {
+		g.Close()
+		return nil, errors.Join(err, memory.Unmap())
 	}
-	return &Transport{
-		id:             id,
-		address:        own,
-		listener:       listener,
-		dataSize:       dataSizeFor(sharers, oversubscribed),
-		oversubscribed: oversubscribed,
-		singleCopy:     settings.SingleCopy.Get(values),
-		peers:          map[placement.Process]*peer{},
-		sockets:        map[*net.UnixConn]bool{},
-	}, nil
+	t.pool.mailbox, t.mailboxGrant = mailboxIn(memory), g
+	t.polled.Inbound = &t.pool.mailbox.inbound.Uint64
+	t.grants.dataSize = dataSizeFor(id.Map.ProcessesOn(id.Map.HostOf(id.Self)))
+	return t, nil
+}
+
+// Start implements transport.Transport.
+func (t *Transport) Start(host transport.Host) error {
+	t.host, t.oversubscribed = host, t.oversubscribed || t.id.Map.HostOversubscribed(t.id.Map.HostOf(t.id.Self))
+	t.secondLook, t.check.timer = stoppedTimer(host.Wake), stoppedTimer(t.tick)
+	t.running, t.stop = context.WithCancel(context.Background())
+	t.goroutines.Go(t.acceptAll)
+	t.goroutines.Go(t.listen)
+	return nil
+}
+
+func stoppedTimer(f func()) *time.Timer {
+	timer := time.AfterFunc(time.Hour, f)
+	timer.Stop()
+	return timer
 }
 
 // Address implements transport.Transport.
@@ -77,7 +108,9 @@ func (t *Transport) Address() []byte { return t.address }
 
 func (t *Transport) peer(id placement.Process) *peer {
 	if t.peers[id] == nil {
-		t.peers[id] = &peer{id: id}
+		p := &peer{id: id, mayCopy: t.singleCopy}
+		p.writer.transport, p.writer.peer, p.reader.transport, p.reader.peer = t, p, t, p
+		t.peers[id] = p
 	}
 	return t.peers[id]
 }
@@ -85,19 +118,13 @@ func (t *Transport) peer(id placement.Process) *peer {
 // Open implements transport.Transport.
 func (t *Transport) Open(id placement.Process, to []byte) transport.Link {
 	p := t.peer(id)
-	w := &writer{transport: t, maxBody: cellsSize(t.dataSize), failure: p.cause}
-	p.writer = w
-	if p.cause != nil {
-		return w
+	if t.closed {
+		p.writer.fail(net.ErrClosed)
+	} else if p.cause == nil && p.bell == nil {
+		n, _ := address(to).split()
+		t.greet(p, n)
 	}
-	s, g, err := createSegment(t.dataSize)
-	if err != nil {
-		t.end(p, err)
-		return w
-	}
-	w.segment = s
-	t.goroutines.Go(func() { t.dial(p, address(slices.Clone(to)), g) })
-	return w
+	return &p.writer
 }
 
 // end notes that a peer is gone.
@@ -105,149 +132,117 @@ func (t *Transport) end(p *peer, cause error) {
 	if p.cause != nil || t.closed {
 		return
 	}
-	p.cause = cause
-	if p.writer != nil {
-		p.writer.fail(cause)
-	}
-	t.ending = append(t.ending, p)
+	p.cause, p.mayCopy = cause, false
+	p.writer.fail(cause)
+	t.ending, t.polled.Chores = append(t.ending, p), 1
 	t.host.Wake()
 }
 
-// wakeIfArmed is for work that appears while the host may be asleep.
-func (t *Transport) wakeIfArmed() {
-	if t.armed {
+// addChore is for work that may appear while the host is asleep.
+func (t *Transport) addChore() {
+	if t.polled.Chores = 1; t.armed != 0 {
 		t.host.Wake()
 	}
 }
 
 // Poll implements transport.Transport.
 func (t *Transport) Poll() (moved bool) {
-	for _, r := range t.readers {
-		if _, _, ready := r.next(); ready || r.copying {
-			moved = r.poll() || moved
-			if r.failure != nil {
-				t.end(t.peers[r.peer], r.failure)
-			}
+	for _, r := range t.polled.Readers[:t.polled.Count] {
+		if _, _, ready := r.next(); ready {
+			moved = r.peer.reader.pollRing() || moved
 		}
 	}
-	if len(t.busy) > 0 {
-		moved = t.pump() || moved
+	if t.polled.Inbound.Load() != 0 {
+		t.pollQueue()
+		moved = true
 	}
+	if t.check.polls++; t.check.polls%pollsPerClock == 0 {
+		t.checkIfDue()
+	}
+	if t.polled.Chores != 0 {
+		return t.doChores() || moved
+	}
+	return moved
+}
+
+func (t *Transport) doChores() (moved bool) {
+	for i := 0; i < len(t.busy); i++ {
+		moved = t.busy[i].pump() || moved
+	}
+	t.busy = slices.DeleteFunc(t.busy, func(w *writer) bool { w.busy = !w.idle(); return !w.busy })
+	if len(t.busy) == 0 {
+		t.endShortage()
+	}
+	for i := 0; i < len(t.copying); i++ {
+		moved = t.copying[i].hasCopy() && t.copying[i].pollDirect() || moved
+	}
+	t.copying = slices.DeleteFunc(t.copying, func(r *reader) bool { r.copying = r.hasCopy(); return !r.copying })
 	for ; len(t.ending) > 0; moved = true {
 		p := t.ending[0]
 		t.ending = t.ending[1:]
 		t.reportEnd(p)
 	}
+	t.polled.Chores = uint32(len(t.busy) + len(t.copying))
 	return moved
 }
 
-func (t *Transport) pump() (moved bool) {
-	for i := 0; i < len(t.busy); i++ {
-		w := t.busy[i]
-		moved = w.pump() || moved
-		if w.idle() {
-			last := len(t.busy) - 1
-			w.busy, t.busy[i], t.busy = false, t.busy[last], t.busy[:last]
-			i--
+// stalled reports whether Poll can do nothing until a peer acts.
+func (t *Transport) stalled() bool {
+	for _, r := range t.polled.Readers[:t.polled.Count] {
+		if _, _, ready := r.next(); ready {
+			return false
 		}
 	}
-	return moved
+	return t.polled.Inbound.Load() == 0 && len(t.ending) == 0 &&
+		!slices.ContainsFunc(t.busy, func(w *writer) bool { return !w.stalled() }) &&
+		!slices.ContainsFunc(t.copying, func(r *reader) bool { return !r.directStalled() })
 }
 
 // reportEnd delivers what a peer wrote before it ended, and then its loss.
 func (t *Transport) reportEnd(p *peer) {
-	if r := p.reader; r != nil {
-		r.mayCopy, r.copying = false, false
-		for r.poll() {
-			continue
-		}
-		for !r.streams.Empty() {
-			r.land(p.cause)
-		}
-		t.readers = slices.DeleteFunc(t.readers, func(other *reader) bool { return other == r })
+	t.pollQueue()
+	r := &p.reader
+	if r.Cells != nil {
+		r.switchRing(false)
+	}
+	for r.deaf = true; !r.streams.Empty(); {
+		r.land(p.cause)
 	}
 	t.host.Receiver(p.id).Lost(p.cause)
-	if t.id.Contacts != nil {
-		_ = p.unmap() // a failure only keeps the memory
+	p.writer.dropRing()
+	// A peer that is lost for another cause may live, and still use both mailboxes.
+	if errors.Is(p.cause, errEnded) {
+		t.pool.recover(p)
+		_ = p.mailbox.memory.Unmap() // a failure only keeps the memory
+		p.mailbox = mailbox{}
 	}
 }
 
-func (p *peer) unmap() (err error) {
-	if p.writer != nil {
-		err = p.writer.unmap()
-	}
-	if p.reader != nil {
-		err = errors.Join(err, p.reader.unmap())
-	}
-	return err
-}
-
-// A writer does not fence between storing a stamp and reading the reader's
-// flag, so for some nanoseconds each can miss the other's store. A reader that
-// has just set its flag therefore looks once more, long after.
-const secondLookDelay = time.Millisecond
-
-// Arm implements transport.Transport. Each flag is stored before the state is
-// read, and the other side does the reverse, so one of them notices.
-func (t *Transport) Arm() bool {
-	t.armed = true
-	idle := len(t.ending) == 0
-	for _, r := range t.readers {
-		if r.control.readerAsleep.Swap(1) == 0 && !sharedmem.StoreIsFenced {
-			t.secondLook.Reset(secondLookDelay)
-		}
-		idle = idle && r.stalled()
-	}
-	for _, w := range t.busy {
-		if w.failure == nil {
-			w.control.writerAsleep.Store(1)
-		}
-		idle = idle && w.stalled()
-	}
-	return idle
-}
-
-// Disarm implements transport.Transport.
-func (t *Transport) Disarm() {
-	t.armed = false
-	for _, r := range t.readers {
-		r.control.readerAsleep.Store(0)
-	}
-}
-
-// Drained implements transport.Transport. Once the reader has mapped a segment,
-// what is in it outlives the writer.
+// Drained implements transport.Transport. What is in a queue or a ring outlives its writer.
 func (t *Transport) Drained() bool {
-	for _, p := range t.peers {
-		if w := p.writer; w != nil && w.failure == nil && (!w.idle() || w.control.attached.Load() == 0) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(t.busy, func(w *writer) bool { return w.failure == nil && !w.drained() && t.probe(w.peer) })
 }
 
 // Close implements transport.Transport.
 func (t *Transport) Close() error {
 	t.host.Lock()
-	t.closed, t.readers, t.busy, t.ending = true, nil, nil, nil
+	t.closed, t.busy, t.copying, t.ending, t.awaited, t.check.watched = true, nil, nil, nil, nil, nil
+	own := t.pool.mailbox.memory
+	t.pool.mailbox = mailbox{mailboxControl: new(mailboxControl)} // for a host that still polls or arms
+	t.polled = Polled{Inbound: &t.pool.mailbox.inbound.Uint64}
 	for _, p := range t.peers {
-		if p.writer != nil {
-			p.writer.fail(net.ErrClosed)
-		}
+		p.writer.fail(net.ErrClosed)
 	}
-	sockets := t.sockets
-	t.sockets = nil
 	t.host.Unlock()
 
 	t.stop()
 	t.secondLook.Stop()
-	err := t.listener.Close()
-	for socket := range sockets {
-		err = errors.Join(err, socket.Close())
-	}
+	t.check.timer.Stop()
+	err := errors.Join(t.listener.Close(), t.bell.Close(), unix.Close(t.ringer))
 	t.goroutines.Wait()
+	t.mailboxGrant.Close()
 	for _, p := range t.peers {
-		err = errors.Join(err, p.unmap())
+		err = errors.Join(err, p.writer.memory.Unmap(), p.reader.grant.memory.Unmap(), p.mailbox.memory.Unmap())
 	}
-	return err
+	return errors.Join(err, own.Unmap())
 }

@@ -8,66 +8,64 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// A writer is the link to a peer: the writing end of a segment.
+// A writer is the link to a peer. It writes to a ring if it has been granted one, and else to the peer's queue.
 type writer struct {
-	segment
-	end
+	RingWriter
 	transport *Transport
-	maxBody   int
+	memory    sharedmem.Memory // of the ring
+	order     ringSwitch
+	reserved  uint32 // the offset of the fragment that is being filled
 
-	cellsWritten, dataWritten uint64
-	cellLimit, dataLimit      uint64 // how far the rings were last seen to be free
-
-	backlog  transport.Queue[byte] // frames that found the rings full: a stamp, a header and a body each
-	streams  transport.Queue[outStream]
-	released uint64 // streams
-	busy     bool   // there is a backlog or a stream
-	failure  error
+	backlog transport.Queue[byte] // frames that found no room: a stamp, a header and a body each
+	streams transport.Queue[outStream]
+	busy    bool // it is among the transport's writers that are not idle
+	failure error
 }
 
 type outStream struct {
 	source  transport.Source
 	memory  []byte
 	written int
-	direct  bool // a direct copy is on offer
+	direct  uint32 // the offset of its directCopy, while one is on offer
 }
 
-// An opening is the size of a streamed body, and its address if the reader may copy it directly.
-const openingSize = 16
+// An opening is the size of a streamed body, then its address and the offset of a
+// directCopy if the reader may copy it directly.
+const openingSize = 20
 
 func (w *writer) Path() transport.Path {
-	return transport.Path{Name: "shm", Latency: 250 * time.Nanosecond, Bandwidth: 8e9, MaxBody: w.maxBody}
+	return transport.Path{Name: "shm", Latency: 250 * time.Nanosecond, Bandwidth: 8e9, MaxBody: maxBody}
 }
 
 // shortHeader is the length of most headers.
 const shortHeader = 24
 
 func (w *writer) Send(header, body []byte, _ bool) {
-	if len(header) != shortHeader || len(body) > cellRoom-shortHeader || w.cellsWritten >= w.cellLimit || w.busy {
+	if len(header) != shortHeader || len(body) > cellRoom-shortHeader || w.CellsWritten >= w.CellLimit {
 		w.send(frameCell, header, body)
 		return
 	}
-	c := w.cell(w.cellsWritten)
+	c := w.cell(w.CellsWritten)
 	// By words, as the header has just been written that way and wider loads would stall.
 	order := binary.NativeEndian
-	order.PutUint64(c.room[0:], order.Uint64(header[0:]))
-	order.PutUint64(c.room[8:], order.Uint64(header[8:]))
-	order.PutUint64(c.room[16:], order.Uint64(header[16:]))
-	copy(c.room[shortHeader:], body)
-	sharedmem.StoreRelease(&c.stamp, stamp(w.cellsWritten, frameCell, shortHeader, len(body)))
-	prefetchForWrite(&w.cell(w.cellsWritten + cellsPrefetched).room[0], 1)
-	w.cellsWritten++
-	w.wake(&w.control.readerAsleep)
+	order.PutUint64(c.Room[0:], order.Uint64(header[0:]))
+	order.PutUint64(c.Room[8:], order.Uint64(header[8:]))
+	order.PutUint64(c.Room[16:], order.Uint64(header[16:]))
+	copy(c.Room[shortHeader:], body)
+	sharedmem.StoreRelease(&c.Stamp, stamp(w.CellsWritten, frameCell, shortHeader, len(body)))
+	prefetchForWrite(&w.cell(w.CellsWritten + cellsPrefetched).Room[0], 1)
+	w.CellsWritten++
+	if w.PeerAsleep.Load()&wakeForFrames != 0 {
+		w.peer.ring()
+	}
 }
 
 func (w *writer) send(kind cellKind, header, body []byte) {
 	if w.failure != nil {
 		return
 	}
-	if w.backlog.Empty() || w.flushBacklog() {
-		if w.write(kind, header, body) {
-			return
-		}
+	if w.flushBacklog(); w.backlog.Empty() && w.write(kind, header, body) {
+		return
 	}
 	var word [8]byte
 	binary.NativeEndian.PutUint64(word[:], stamp(0, kind, len(header), len(body)))
@@ -78,23 +76,25 @@ func (w *writer) send(kind cellKind, header, body []byte) {
 }
 
 func (w *writer) becomeBusy() {
-	if !w.busy {
-		w.busy = true
-		w.transport.busy = append(w.transport.busy, w)
-		w.transport.wakeIfArmed()
+	if t := w.transport; !w.busy {
+		w.busy, t.busy = true, append(t.busy, w)
+		t.addChore()
 	}
+	w.peer.await()
 }
 
-// flushBacklog reports whether the backlog is empty afterwards.
-func (w *writer) flushBacklog() bool {
-	for !w.backlog.Empty() {
+func (w *writer) flushBacklog() (moved bool) {
+	for ; !w.backlog.Empty(); moved = true {
 		kind, header, body := w.oldestFrame()
 		if !w.write(kind, header, body) {
-			return false
+			break
 		}
 		w.backlog.Drop(8 + len(header) + len(body))
 	}
-	return true
+	if moved && w.peer.urgency.backlog {
+		w.Urge()
+	}
+	return moved
 }
 
 func (w *writer) oldestFrame() (kind cellKind, header, body []byte) {
@@ -114,145 +114,159 @@ const (
 // prefetch is for a body of the given size, which is likely to come next. Mostly
 // the writer has nothing to do but wait for an answer meanwhile.
 func (w *writer) prefetch(size int) {
-	if size = min(size, longestPrefetch, len(w.data)/4); w.transport.oversubscribed {
+	if w.Cells == nil {
+		return
+	}
+	if size = min(size, longestPrefetch, int(w.DataSize/4)); w.transport.oversubscribed {
 		size = min(size, briefPrefetch)
 	}
-	offset, _ := w.place(w.dataWritten, size)
-	prefetchForWrite(&w.data[offset], size)
+	offset, _ := w.place(w.DataWritten, size)
+	prefetchForWrite(&w.data()[offset], size)
 }
 
 func (w *writer) write(kind cellKind, header, body []byte) bool {
-	c, room := w.reserve(len(header), len(body))
-	if c == nil {
+	headerRoom, bodyRoom, ok := w.reserve(len(header), len(body))
+	if !ok {
 		return false
 	}
-	copy(room, body)
-	copy(c.room[:], header)
-	w.publish(c, kind, len(header), len(body))
+	copy(bodyRoom, body)
+	copy(headerRoom, header)
+	w.publish(kind, len(header), len(body))
 	if len(header)+len(body) > cellRoom {
 		w.prefetch(len(body))
 	}
 	return true
 }
 
-// reserve returns the next cell and the room for its body, or nil if the rings are full.
-func (w *writer) reserve(header, body int) (*cell, []byte) {
-	if !w.fits(header, body) {
-		return nil, nil
+// reserve returns the room for the next frame. If there is none, it wakes those who can make some.
+func (w *writer) reserve(header, body int) (headerRoom, bodyRoom []byte, ok bool) {
+	if w.Cells == nil {
+		return w.reserveFragment(header, body)
 	}
-	c := w.cell(w.cellsWritten)
-	if header+body <= cellRoom {
-		return c, c.room[header:][:body]
+	headerRoom, bodyRoom, ok = w.RingWriter.reserve(header, body)
+	if !ok && w.transport.noteShortage(shortOfRing) {
+		headerRoom, bodyRoom, ok = w.RingWriter.reserve(header, body)
 	}
-	var offset int
-	offset, w.dataWritten = w.place(w.dataWritten, body)
-	return c, w.data[offset:][:body]
+	if !ok {
+		sharedmem.Fence()
+		w.peer.wake(wakeForUrgent)
+	}
+	return headerRoom, bodyRoom, ok
+}
+
+func (w *writer) publish(kind cellKind, header, body int) {
+	if w.Cells == nil {
+		w.enqueue(kind, header, body)
+	} else {
+		sharedmem.StoreRelease(&w.cell(w.CellsWritten).Stamp, stamp(w.CellsWritten, kind, header, body))
+		w.CellsWritten++
+	}
+	if kind == frameCell {
+		w.peer.wake(wakeForFrames)
+	} else {
+		w.peer.wake(wakeForUrgent)
+	}
 }
 
 func (w *writer) fits(header, body int) bool {
-	next := w.dataWritten
-	if header+body > cellRoom {
-		_, next = w.place(next, body)
+	if w.Cells == nil {
+		return w.fitsQueue(body)
 	}
-	if w.cellsWritten < w.cellLimit && next <= w.dataLimit {
-		return true
-	}
-	w.cellLimit = w.control.cellsRead.Load() + uint64(len(w.cells))
-	w.dataLimit = w.control.dataRead.Load() + uint64(len(w.data))
-	return w.cellsWritten < w.cellLimit && next <= w.dataLimit
+	return w.RingWriter.fits(header, body)
 }
 
-func (w *writer) publish(c *cell, kind cellKind, header, body int) {
-	sharedmem.StoreRelease(&c.stamp, stamp(w.cellsWritten, kind, header, body))
-	w.cellsWritten++
-	w.wake(&w.control.readerAsleep)
+func (w *writer) fitsQueue(body int) bool {
+	return w.peer.connected() && w.transport.pool.canLend(classFor(body), w.peer)
 }
 
 func (w *writer) Stream(header []byte, body transport.Source) {
 	s := outStream{source: body, memory: body.Bytes()}
 	var opening [openingSize]byte
 	binary.NativeEndian.PutUint64(opening[:], uint64(body.Len()))
-	if s.direct = w.mayCopy && len(s.memory) >= w.transport.directFrom(); s.direct {
+	if w.offer(&s) {
 		binary.NativeEndian.PutUint64(opening[8:], addressOf(s.memory))
+		binary.NativeEndian.PutUint32(opening[16:], s.direct)
 	}
 	w.send(openCell, header, opening[:])
 	w.streams.Push(s)
 	w.becomeBusy()
+	w.Urge()
 }
 
 // pump moves the backlog and then the oldest stream along.
 func (w *writer) pump() (moved bool) {
 	if w.failure != nil {
 		for ; !w.streams.Empty(); moved = true {
-			w.releaseOldest(w.failure)
+			w.streams.Pop().source.Release(w.failure)
 		}
 		return moved
 	}
-	before := w.cellsWritten
+	moved = w.order.due && w.trySwitch()
 	// A stream's chunks must not overtake its opening, which may be in the backlog.
-	if w.flushBacklog() && !w.streams.Empty() {
-		if s := w.streams.Front(); s.direct {
-			moved = w.pumpDirect(s)
-		} else {
-			w.pumpChunks(s)
-		}
+	if moved = w.flushBacklog() || moved; !w.backlog.Empty() || w.streams.Empty() {
+		return moved
 	}
-	return moved || w.cellsWritten != before
+	if s := w.streams.Front(); s.direct == 0 {
+		return w.pumpChunks(s) || moved
+	}
+	return w.pumpDirect() || moved
 }
 
 // chunksPerPump lets a poll also serve the opposite direction.
 const chunksPerPump = 2
 
-func (w *writer) pumpChunks(s *outStream) {
+func (w *writer) pumpChunks(s *outStream) (moved bool) {
 	for range chunksPerPump {
 		size := w.nextChunk(s)
-		c, room := w.reserve(0, size)
-		if c == nil {
-			return
+		_, room, ok := w.reserve(0, size)
+		if !ok {
+			break
 		}
-		if s.memory != nil {
+		if moved = true; s.memory != nil {
 			copy(room, s.memory[s.written:])
 		} else {
 			s.source.Pack(room, s.written)
 		}
-		w.publish(c, chunkCell, 0, size)
+		w.publish(chunkCell, 0, size)
 		if s.written += size; s.written == s.source.Len() {
+			w.Urge()
 			w.prefetch(s.written)
-			w.releaseOldest(nil)
-			return
+			w.streams.Pop().source.Release(nil)
+			break
 		}
 		w.prefetch(briefPrefetch)
 	}
+	return moved
 }
 
 // nextChunk cuts small bodies finely, so that both sides copy at once from the start.
 func (w *writer) nextChunk(s *outStream) int {
 	const least, most, parts = 8 << 10, 32 << 10, 16
-	size := s.source.Len()
-	return min(max(size/parts&^(least-1), least), most, len(w.data)/8, size-s.written)
+	size, limit := s.source.Len(), maxBody
+	if w.Cells != nil {
+		limit = min(most, int(w.DataSize/8))
+	}
+	return min(max(size/parts&^(least-1), least), limit, size-s.written)
 }
 
-func (w *writer) releaseOldest(err error) {
-	source := w.streams.Front().source
-	w.streams.Pop()
-	w.released++
-	source.Release(err)
-}
+func (w *writer) drained() bool { return w.backlog.Empty() && w.streams.Empty() }
 
-func (w *writer) idle() bool { return w.backlog.Empty() && w.streams.Empty() }
+func (w *writer) idle() bool { return w.drained() && !w.order.due }
 
-// stalled reports whether pump can do nothing until the reader acts.
+// stalled reports whether pump can do nothing until a reader acts.
 func (w *writer) stalled() bool {
 	switch {
 	case w.idle():
 		return true
-	case w.failure != nil:
+	case w.failure != nil, w.order.due && w.fitsQueue(1):
 		return false
 	case !w.backlog.Empty():
 		_, header, body := w.oldestFrame()
 		return !w.fits(len(header), len(body))
-	case w.streams.Front().direct:
-		return w.directStalled(w.streams.Front())
+	case w.streams.Empty():
+		return true
+	case w.streams.Front().direct != 0:
+		return w.directStalled()
 	}
 	return !w.fits(0, w.nextChunk(w.streams.Front()))
 }
@@ -260,6 +274,7 @@ func (w *writer) stalled() bool {
 // fail drops what waits. The next Poll releases the sources.
 func (w *writer) fail(cause error) {
 	if w.failure == nil {
-		w.failure, w.backlog, w.cellLimit = cause, transport.Queue[byte]{}, 0
+		_ = w.order.memory.Unmap() // a failure only keeps the memory
+		w.failure, w.backlog, w.order, w.CellLimit = cause, transport.Queue[byte]{}, ringSwitch{}, 0
 	}
 }
