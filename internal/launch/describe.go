@@ -78,21 +78,23 @@ func (j *Job) describeSites(w io.Writer) error {
 	s, table := j.Sites, tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RANKS\tSITE\tHOST\tPROCESSES\tPROGRAM")
 	first := 0
-	for site, layout := range s.Layouts {
+	row := func(site, count int, host string, processes int) {
 		p := j.Programs[site]
 		words := quoteWords(slices.Concat(p.Wrapper, []string{cmp.Or(p.Path, "-")}, p.Args))
 		if p.Architecture != "" {
 			words += " (" + p.Architecture + ")"
 		}
-		row := func(count int, host string, processes int) {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", rankRange(first, count), s.Plan.Sites[site], host, processes, words)
-			first += count
-		}
-		for _, b := range layout.Blocks {
-			row(b.Processes*b.RanksPerProcess, layout.Hosts[b.Host].Name, b.Processes)
-		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", rankRange(first, count), s.Plan.Sites[site], host, processes, words)
+		first += count
+	}
+	blocks := j.Placement.Blocks
+	for site, layout := range s.Layouts {
 		if ranks := s.Sites[site].Ranks; len(layout.Blocks) == 0 {
-			row(ranks, "(its allocation)", (ranks-1)/max(s.Sites[site].RanksPerProcess, 1)+1)
+			row(site, ranks, "(its allocation)", (ranks-1)/max(s.Sites[site].RanksPerProcess, 1)+1)
+		}
+		for ; len(blocks) > 0 && blocks[0].Site <= site; blocks = blocks[1:] {
+			b := blocks[0]
+			row(b.Site, b.Processes*b.RanksPerProcess, j.Placement.Hosts[b.Host].Name, b.Processes)
 		}
 	}
 	j.wire().describe(table)

@@ -2,8 +2,10 @@ package launch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/launch/hostfile"
@@ -22,6 +24,10 @@ type Sites struct {
 	Shell   control.Remote      // reaches hosts outside the allocation
 	Secret  []byte              // empty unless sites start apart
 
+	// SiteOfRank, from a rank file, interleaves the sites' processes, which then have one rank each.
+	// Without it they follow one another site by site.
+	SiteOfRank []int
+
 	firstHost int // the number of the own site's first host in the job
 }
 
@@ -29,12 +35,27 @@ func (s *Sites) starts(site int) bool { return s.Own == AllSites || s.Own == sit
 
 // Combined returns the placement of the sites whose hosts are known.
 func (s *Sites) Combined() (all mapping.Placement) {
+	blocks := make([][]placement.Block, len(s.Layouts))
 	for site, layout := range s.Layouts {
 		for _, b := range layout.Blocks {
 			b.Host, b.Site, b.Program = len(all.Hosts)+b.Host, site, s.Sites[site].Number
-			all.Blocks = append(all.Blocks, b)
+			blocks[site] = append(blocks[site], b)
 		}
 		all.Hosts = append(all.Hosts, layout.Hosts...)
+	}
+	if s.SiteOfRank == nil {
+		all.Blocks = slices.Concat(blocks...)
+	}
+	for rank, site := range s.SiteOfRank {
+		next := &blocks[site][0]
+		if rank == 0 || all.Blocks[len(all.Blocks)-1].Host != next.Host {
+			all.Blocks = append(all.Blocks, *next)
+			all.Blocks[len(all.Blocks)-1].Processes = 0
+		}
+		all.Blocks[len(all.Blocks)-1].Processes++
+		if next.Processes--; next.Processes == 0 {
+			blocks[site] = blocks[site][1:]
+		}
 	}
 	return all
 }

@@ -77,10 +77,11 @@ type group struct {
 	settings                        map[string]string
 	keys                            map[string]string // of MPI_INFO_ENV
 	choices                         []choice
-	layout                          layout   // that follows from them
-	elsewhere                       bool     // its hosts are named as another machine knows them
-	foreign                         bool     // it runs at a site other than the launcher's
-	words                           []string // the program and its arguments
+	layout                          layout          // that follows from them
+	sequence                        []hostfile.Host // at a site, the host of each rank that a rank file puts there
+	elsewhere                       bool            // its hosts are named as another machine knows them
+	foreign                         bool            // it runs at a site other than the launcher's
+	words                           []string        // the program and its arguments
 }
 
 // Parse reads the arguments that follow the command's name. Variables in

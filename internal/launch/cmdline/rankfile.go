@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -45,14 +44,18 @@ func (l *layout) readRankMap(text string) error {
 // placeByFile has a request follow a file that names the host of each rank. The
 // request's hosts are those that the user or the allocation has named, if any.
 func (p *parser) placeByFile(g *group, request *mapping.Request, firstRank int) error {
-	if g.ranksPerProcess > 1 || p.siteFile != "" {
-		return fmt.Errorf("--map-by %s places single ranks, and goes with neither --ranks-per-process nor --sites", g.layout.source)
+	sequence, err := g.sequence, error(nil)
+	switch {
+	case g.ranksPerProcess > 1:
+		err = fmt.Errorf("--map-by %s places single ranks, and does not go with --ranks-per-process", g.layout.source)
+	case sequence != nil:
+	case p.siteFile != "":
+		err = errors.New("--map-by seq does not go with --sites: use --rankfile")
+	case g.layout.source == "seq":
+		sequence, err = p.readSequence(g, request.Hosts, firstRank)
+	default:
+		sequence, err = p.readRankFile(g, firstRank, p.finder(g, request.Hosts))
 	}
-	read := p.readRankFile
-	if g.layout.source == "seq" {
-		read = p.readSequence
-	}
-	sequence, err := read(g, request.Hosts, firstRank)
 	if err != nil {
 		return err
 	}
@@ -74,7 +77,7 @@ func (p *parser) placeByFile(g *group, request *mapping.Request, firstRank int) 
 }
 
 // readRankFile returns the host of each of a program's ranks, and notes their processors.
-func (p *parser) readRankFile(g *group, known []hostfile.Host, firstRank int) (sequence []hostfile.Host, err error) {
+func (p *parser) readRankFile(g *group, firstRank int, find func(hostfile.RankEntry) (hostfile.Host, error)) (sequence []hostfile.Host, err error) {
 	path := g.layout.file
 	if path == "" {
 		return nil, errors.New("--map-by rankfile needs :file=FILE")
@@ -84,7 +87,7 @@ func (p *parser) readRankFile(g *group, known []hostfile.Host, firstRank int) (s
 			return nil, err
 		}
 	}
-	entries, find, slots := p.rankFiles[path], p.finder(g, known), map[int]string{}
+	entries, slots := p.rankFiles[path], map[int]string{}
 	for rank := firstRank; len(sequence) < cmp.Or(g.ranks, max(len(entries)-firstRank, 1)); rank++ {
 		entry, placed := entries[rank]
 		if !placed {
@@ -108,29 +111,39 @@ func (p *parser) readRankFile(g *group, known []hostfile.Host, firstRank int) (s
 // finder returns a function that looks an entry's host up among the job's.
 func (p *parser) finder(g *group, known []hostfile.Host) func(hostfile.RankEntry) (hostfile.Host, error) {
 	named := g.hostList != nil || cmp.Or(g.hostFile, p.defaultHostFile) != "" || p.allocation.Hosts != nil
-	byName := map[string]hostfile.Host{}
-	for _, h := range slices.Backward(known) {
-		short, _, _ := strings.Cut(strings.ToLower(h.Name), ".")
-		byName[short] = h
-	}
-	for _, h := range known {
-		byName[strings.ToLower(h.Name)] = h
-	}
+	positions := positionsByName(known)
 	return func(entry hostfile.RankEntry) (hostfile.Host, error) {
 		entry.Host = p.asAllocated(entry.Host)
-		h, listed := byName[strings.ToLower(entry.Host.Name)]
+		h, found := hostfile.Host{}, positions(entry.Host.Name)
 		switch {
 		case entry.Host.Name == "" && entry.Relative >= len(known):
 			return h, fmt.Errorf("there is no host +n%d: the job has %d", entry.Relative, len(known))
 		case entry.Host.Name == "":
 			return known[entry.Relative], nil
-		case listed:
+		case len(found) > 0:
+			h = known[found[0]]
 			h.User = cmp.Or(entry.Host.User, h.User)
 			return h, nil
 		case named && !launch.IsLocal(entry.Host):
 			return h, fmt.Errorf("%s is not one of the job's hosts", entry.Host.Name)
 		}
 		return entry.Host, nil
+	}
+}
+
+// positionsByName returns a function that finds the hosts of a name, or else those that have it without their domain.
+func positionsByName(hosts []hostfile.Host) func(name string) []int {
+	whole, short := map[string][]int{}, map[string][]int{}
+	for i, h := range hosts {
+		name := strings.ToLower(h.Name)
+		first, _, _ := strings.Cut(name, ".")
+		whole[name], short[first] = append(whole[name], i), append(short[first], i)
+	}
+	return func(name string) []int {
+		if name = strings.ToLower(name); whole[name] != nil {
+			return whole[name]
+		}
+		return short[name]
 	}
 }
 

@@ -37,13 +37,17 @@ func (p *parser) layOutSites() error {
 		return err
 	}
 	p.Job.Sites = sites
+	sequences, err := p.dealAmongSites(sites)
+	if err != nil {
+		return err
+	}
 	var ranks int64
 	var allocated []hostfile.Host
 	for i := range sites.Sites {
 		site := &sites.Sites[i]
 		started := sites.Own == i || sites.Own == launch.AllSites
 		g := p.groupOf(site, sites.Own == i)
-		if g.words[0] == "" && started && p.Action == Run {
+		if g.sequence = sequences[i]; g.words[0] == "" && started && p.Action == Run {
 			return site.Errorf("it names no program, and the command line gives none")
 		}
 		if sites.Layouts[i], err = p.placeSite(g, i); err != nil {

@@ -55,3 +55,13 @@ func ParseRankFile(name string, r io.Reader) (map[int]RankEntry, error) {
 	}
 	return entries, err
 }
+
+// WriteRankFile writes the rank file that puts each rank on one of the job's hosts, counted from 0.
+func WriteRankFile(w io.Writer, hosts []int) error {
+	text := []byte("# For navette run --rankfile. +n0 is the job's first host; with sites, they count on from site to site.\n")
+	for rank, host := range hosts {
+		text = fmt.Appendf(text, "rank %d=+n%d\n", rank, host)
+	}
+	_, err := w.Write(text)
+	return err
+}
