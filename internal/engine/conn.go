@@ -27,6 +27,9 @@ func (p *Process) newConn(link transport.Link) Conn {
 // Network returns the name of the connection's transport.
 func (c *Conn) Network() string { return c.path.Name }
 
+// EagerLimit returns the largest message that goes with its envelope.
+func (c *Conn) EagerLimit() int { return c.eagerLimit }
+
 // open returns the connection to a peer over a transport, which is opened once.
 func (to *peer) open(via transport.Transport, address []byte) *Conn {
 	if to.conns[via] == nil {

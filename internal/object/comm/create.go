@@ -147,6 +147,12 @@ func (c *Comm) Alone() (*Comm, error) {
 	return c.over(group.Single(c.engine.Endpoint()), c.uniqueID()), nil
 }
 
+// Numbered returns the communicator of a group that has the caller, without any message. Members
+// that give the same number get the same one. It is for a replay, which knows all groups beforehand.
+func (c *Comm) Numbered(members *group.Group, number uint64) *Comm {
+	return c.over(members, c.context.Derive(groupWord, number, 0))
+}
+
 // MaxStringTag is the longest tag of CreateFromGroup, in bytes.
 const MaxStringTag = 1023
 
