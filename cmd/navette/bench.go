@@ -35,6 +35,7 @@ func benchCommand() *cobra.Command {
 			return nil
 		},
 	})
+	command.AddCommand(benchModelCommand())
 	command.AddGroup(&cobra.Group{ID: experimentGroup, Title: "Experiments, under navette run:"}, &cobra.Group{ID: resultGroup, Title: "Results:"})
 	command.AddCommand(append(experimentCommands(), resultCommands()...)...)
 	return command

@@ -50,6 +50,13 @@ var programs = map[string]func(world *mpi.Comm) error{
 		}
 		return nil
 	},
+	"halo": func(world *mpi.Comm) (err error) {
+		out, in, size := make([]byte, 1<<20), make([]byte, 1<<20), world.Size()
+		for round := 0; round < numberArgument() && err == nil; round++ {
+			_, err = world.Sendrecv(out, (world.Rank()+1)%size, 0, in, (world.Rank()+size-1)%size, 0)
+		}
+		return err
+	},
 	"ring":      ring,
 	"forbidden": ring,
 	"killed":    killedWhileSending,

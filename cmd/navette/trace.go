@@ -23,7 +23,7 @@ func traceCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(traceReportCommand(), traceExportCommand())
+	command.AddCommand(traceReportCommand(), traceReplayCommand(), traceExportCommand())
 	return command
 }
 

@@ -64,7 +64,7 @@ type Description struct {
 // Limits on a description.
 const (
 	maxLinks      = 1 << 24 // between nodes or switches, and also nodes
-	maxCores      = 1 << 10
+	maxCores      = 1 << 22
 	maxEagerLimit = 1 << 20
 	maxPacket     = 64 << 10
 	maxName       = 64
@@ -83,6 +83,27 @@ func Flat(name string, nodes, cores int) Description {
 		Version: Version, Name: name, Cores: cores, ReceiveOverhead: Nanosecond, EagerLimit: 64 << 10, PacketPayload: 4 << 10,
 		Memory: free, Injection: free, Link: free, FatTree: &FatTree{Down: []int{nodes}},
 	}
+}
+
+// Numbers returns the node of each of some host names, if d has them all. Case and domains
+// make no difference where they are not needed.
+func (d *Description) Numbers(names []string) (nodes []int, known bool) {
+	byName := map[string]int{}
+	for node, name := range slices.Backward(d.Hosts) {
+		short, _, _ := strings.Cut(name, ".")
+		byName[strings.ToLower(short)] = node
+	}
+	for node, name := range slices.Backward(d.Hosts) {
+		byName[strings.ToLower(name)] = node
+	}
+	for _, name := range names {
+		node, listed := byName[strings.ToLower(name)]
+		if !listed || slices.Contains(nodes, node) {
+			return nil, false
+		}
+		nodes = append(nodes, node)
+	}
+	return nodes, true
 }
 
 // Faster returns d with a network that has so many times the bandwidth, and that

@@ -87,6 +87,13 @@ func NewPlaced(d Description, hosts []int) (*Machine, error) {
 	return m, nil
 }
 
+// With returns m with other wires and overheads. The description must have the same nodes and network.
+func (m *Machine) With(d Description) (*Machine, error) {
+	changed := *m
+	changed.Description = d
+	return &changed, d.Check()
+}
+
 // sized returns a machine with room for so many ranks, and if it can for so many nodes.
 func sized(d Description, ranks, nodes int) (*Machine, error) {
 	if err := d.Check(); err != nil {

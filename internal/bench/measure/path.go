@@ -1,0 +1,204 @@
+package measure
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/navette-mpi/navette/internal/object/comm"
+	"github.com/navette-mpi/navette/internal/sim/machine"
+	"github.com/navette-mpi/navette/mpi"
+)
+
+// A path is what messages from one rank to another cost.
+type path struct {
+	OneWay        machine.Time // of a small message, overheads included
+	Send, Receive machine.Time // overheads
+	Wire          machine.Wire // without its latency
+	EagerLimit    int
+}
+
+// The tags of the leading rank's messages say what the other is to do.
+const (
+	answerTag = iota
+	silentTag
+	stopTag
+)
+
+const (
+	largest    = 64 << 20 // message between hosts
+	inCache    = 1 << 20  // and within one, as most are
+	leastEager = 1 << 10
+)
+
+// timePath is called by all ranks. Only a network may be shaped.
+func timePath(world *mpi.Comm, a, b int, network bool) (p path, err error) {
+	switch l := (&leader{world: world, peer: b}); world.Rank() {
+	case a:
+		l.room = filled(largest)
+		p = l.measure(network)
+		err = cmp.Or(l.err, world.Send([]byte{}, b, stopTag))
+	case b:
+		err = answer(world, a)
+	}
+	if err != nil {
+		return p, err
+	}
+	return world.BcastValue(p, a)
+}
+
+// filled returns memory whose pages exist.
+func filled(bytes int) []byte { return slices.Repeat([]byte{1}, bytes) }
+
+func answer(world *mpi.Comm, leader int) error {
+	for room := filled(largest); ; {
+		s, err := world.Recv(room, leader, mpi.AnyTag)
+		if err == nil && s.Tag == answerTag {
+			err = world.Send(room[:0], leader, answerTag)
+		}
+		if err != nil || s.Tag == stopTag {
+			return err
+		}
+	}
+}
+
+// A leader times exchanges with its peer, in seconds. After an error it does nothing.
+type leader struct {
+	world *mpi.Comm
+	peer  int
+	room  []byte
+	err   error
+}
+
+func (l *leader) send(bytes, tag int) {
+	if l.err == nil {
+		l.err = l.world.Send(l.room[:bytes], l.peer, tag)
+	}
+}
+
+func (l *leader) receive() {
+	if l.err == nil {
+		_, l.err = l.world.Recv(l.room[:0], l.peer, answerTag)
+	}
+}
+
+func (l *leader) time(work func()) float64 {
+	start := l.world.Wtime()
+	work()
+	return l.world.Wtime() - start
+}
+
+// rest lets a shaped link earn its tokens again. It spins, as a program that computes does.
+func (l *leader) rest(seconds float64) {
+	end := l.world.Wtime() + seconds
+	l.world.Charge(time.Duration(seconds*1e9) + 1)
+	for l.world.Wtime() < end { //nolint:revive // the clock is the work
+	}
+}
+
+// median takes from 3 to 301 samples, as many as fit in some 50 ms.
+func (l *leader) median(sample func() float64) float64 {
+	const least, most, patience = 3, 301, 0.05
+	var samples []float64
+	for end := l.world.Wtime() + patience; len(samples) < least || len(samples) < most && l.world.Wtime() < end; {
+		samples = append(samples, sample())
+	}
+	slices.Sort(samples)
+	return samples[len(samples)/2]
+}
+
+// deliver times a message and its empty answer.
+func (l *leader) deliver(bytes int) float64 {
+	return l.time(func() {
+		l.send(bytes, answerTag)
+		l.receive()
+	})
+}
+
+func asTime(seconds float64) machine.Time {
+	return machine.Time(min(max(seconds, 0), 1) * float64(machine.Second))
+}
+
+func (l *leader) measure(network bool) (p path) {
+	l.deliver(0) // which connects
+	p.EagerLimit = l.eagerLimit()
+	clock := l.median(func() float64 { return l.time(func() {}) })
+	roundTrip := l.median(func() float64 { return l.deliver(0) }) - clock
+	send := l.median(func() float64 {
+		defer l.receive()
+		return l.time(func() { l.send(0, answerTag) })
+	}) - clock
+	receive := l.median(func() float64 {
+		l.send(0, answerTag)
+		l.rest(2 * roundTrip)
+		return l.time(l.receive)
+	}) - clock
+	share := min(1, roundTrip/2/max(send+receive, 1e-12)) // the two overlap where sending delivers
+	p.OneWay, p.Send, p.Receive = asTime(roundTrip/2), asTime(share*send), asTime(share*receive)
+	// moving returns the time of a message's bytes alone.
+	moving := func(bytes int, rest float64) float64 {
+		trips := roundTrip
+		if bytes > p.EagerLimit {
+			trips *= 2
+		}
+		return max(l.median(func() float64 { l.rest(rest); return l.deliver(bytes) })-trips-clock, float64(bytes)/machine.Endless)
+	}
+	if p.Wire.Bandwidth = inCache / moving(inCache/16, 0) / 16; network {
+		p.Wire = l.measureWire(moving, roundTrip)
+	} else {
+		p.Wire.Bandwidth = max(p.Wire.Bandwidth, inCache/moving(inCache, 0))
+	}
+	return p
+}
+
+// measureWire finds the bandwidth from two large sizes. If a small message is far quicker, and the
+// large ones have a head start, the wire is a token bucket.
+func (l *leader) measureWire(moving func(bytes int, rest float64) float64, roundTrip float64) machine.Wire {
+	const small, enough = 32 << 10, 0.02
+	bytes := 2 * small
+	for bytes < largest/2 && l.deliver(bytes) < enough+4*roundTrip && l.err == nil {
+		bytes *= 2
+	}
+	rest := l.deliver(bytes)
+	once, twice := moving(bytes, rest), moving(2*bytes, rest)
+	steady := float64(bytes) / max(twice-once, twice/8)
+	burst, quick := float64(bytes)-once*steady, small/moving(small, rest/4)
+	if quick < 2*steady || burst < small {
+		return machine.Wire{Bandwidth: float64(2*bytes) / twice}
+	}
+	if fits := int(burst) / 2; fits > small {
+		quick = max(quick, float64(fits)/moving(fits, rest))
+	}
+	return machine.Wire{Bandwidth: steady, Burst: int(burst), BurstBandwidth: quick}
+}
+
+func (l *leader) eagerLimit() int {
+	c, _ := comm.Unwrap(l.world)
+	conn, err := c.ConnTo(l.peer, "")
+	if model := c.Engine().Process().Model(); model != nil {
+		return model.Machine().EagerLimit
+	}
+	if l.err = cmp.Or(l.err, err); conn == nil { // the two share a process
+		return leastEager
+	}
+	return min(max(conn.EagerLimit(), 0), inCache)
+}
+
+// timeAllPairs is called by all ranks. It returns the bytes a second when those of one host exchange in pairs.
+func timeAllPairs(world *mpi.Comm, ranks []int) (bandwidth float64, err error) {
+	const warmUp, rounds = 4, 32
+	if at := slices.Index(ranks, world.Rank()); at >= 0 && at^1 < len(ranks) {
+		out, in, start := filled(inCache), filled(inCache), 0.0
+		for round := -warmUp; round < rounds && err == nil; round++ {
+			if round == 0 {
+				start = world.Wtime()
+			}
+			_, err = world.Sendrecv(out, ranks[at^1], silentTag, in, ranks[at^1], silentTag)
+		}
+		bandwidth = rounds * inCache / (world.Wtime() - start)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return world.AllreduceOne(bandwidth, mpi.Sum)
+}
