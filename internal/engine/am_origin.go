@@ -29,6 +29,8 @@ type ActiveMessage struct {
 	Bulk bool
 	// Contended says that the reply may wait for any other rank, whose loss then fails the message.
 	Contended bool
+	// Prompt has SendAM wake a target that computes at once, as others wait for the effect.
+	Prompt bool
 	// Scope, if not nil, bars RequestAM when it is broken.
 	Scope *Scope
 	// What names the wait in reports, as in "a window's lock".
@@ -137,6 +139,7 @@ func (p *Process) issue(m *ActiveMessage, to *peer, q *amRequest, more bool) {
 		to.sendFragments(h, wire.AMPart, body, true)
 		q.pinned++
 		to.link.Stream(h.Encode(&p.header), &stream{Buffer: m.Data, size: size, peer: to, ended: q.returned})
+		p.unsettled = true
 		return
 	}
 	body = slices.Grow(body, size)[:len(body)+size]
@@ -147,6 +150,11 @@ func (p *Process) issue(m *ActiveMessage, to *peer, q *amRequest, more bool) {
 		return
 	}
 	to.sendFragments(h, wire.AMRequest, body, more && p.batch(&to.Conn))
+	if q != nil {
+		p.urge(&to.Conn)
+	} else if p.urgeOneWay(&to.Conn); m.Prompt {
+		p.insist()
+	}
 }
 
 // sendFragments cuts a message's body into frames, of which the last has the given kind.
@@ -256,6 +264,7 @@ func (r *Rank) Follow(request, leader *Request) {
 	w := &waiter{next: follower{r, request, leader}}
 	w.watch(leader)
 	p.background.add(w)
+	p.unsettled = true
 }
 
 type follower struct {

@@ -39,6 +39,7 @@ func (r *Rank) Register(context Context, s Handler) {
 	p.lock()
 	defer p.unlock()
 	p.am.handlers[handlerKey{context, r}] = &registration{handler: s}
+	p.unsettled = true
 }
 
 // Unregister ends a handler, and returns once no transport uses its memory.
@@ -209,6 +210,8 @@ func (s *stream) Landed(err error) {
 
 // deliverOther takes any frame but a well-formed eager one from a live peer.
 func (from *peer) deliverOther(header, body []byte) {
+	from.process.otherFrames++
+	from.process.unsettled = true
 	if !wire.IsAM(header) {
 		from.deliverControl(header, body)
 	} else if err := from.deliverAM(header, body); err != nil {

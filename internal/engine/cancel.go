@@ -32,7 +32,9 @@ func (op *operation) requestCancel(err error) {
 	if op.stage == rtsSent {
 		op.stage = cancelling
 		h := op.envelope(wire.Cancel)
-		op.peer.connOf(&op.Transfer).link.Send(h.Encode(&op.rank.process.header), nil, false)
+		p, conn := op.rank.process, op.peer.connOf(&op.Transfer)
+		conn.link.Send(h.Encode(&p.header), nil, false)
+		p.urge(conn)
 	}
 }
 

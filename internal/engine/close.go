@@ -41,6 +41,7 @@ func (r *Rank) Finalize() error {
 	r.slowPath = true
 	rank := int32(r.endpoint.Rank())
 	p.finalized = append(p.finalized, rank)
+	p.announceWaiting()
 	for _, to := range p.peers {
 		to.sendFinalized(rank)
 	}
@@ -72,13 +73,13 @@ func (p *Process) Close() error {
 	}
 	p.endAllWaits()
 	p.endLife()
-	for _, timer := range [...]interface{ Stop() bool }{p.ticker, p.watchdog} {
+	for _, timer := range [...]interface{ Stop() bool }{p.standIn, p.watchdog} {
 		if timer != nil {
 			timer.Stop()
 		}
 	}
 	transports := p.config.Transports
-	p.config.Transports, p.inUse = nil, nil
+	p.config.Transports, p.memories, p.networks = nil, nil, nil
 	p.unlock()
 	p.doorbell.Wake()
 	<-p.stopped

@@ -10,6 +10,7 @@ import (
 // that take different connections may overtake each other.
 type Conn struct {
 	link       transport.Link
+	urgent     transport.UrgentLink // the link, if its peer can be rung
 	path       transport.Path
 	eagerLimit int // negative once the peer is lost
 }
@@ -21,7 +22,8 @@ const eagerLatencies = 8
 func (p *Process) newConn(link transport.Link) Conn {
 	path := link.Path()
 	breakEven := int(min(eagerLatencies*path.Latency.Seconds()*path.Bandwidth, 1<<30))
-	return Conn{link, path, min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
+	urgent, _ := link.(transport.UrgentLink)
+	return Conn{link, urgent, path, min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
 }
 
 // Network returns the name of the connection's transport.

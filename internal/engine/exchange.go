@@ -21,7 +21,7 @@ func (r *Rank) ExchangeStatus(recvs, sends []Transfer) (Status, error) {
 		for len(sends) > 0 && !r.slowPath && p.local(sends[0].Peer) == nil && r.sendEager(&sends[0], false) {
 			sends = sends[1:]
 		}
-		if len(sends) == 0 && p.inline.set(&recvs[0]) && r.recvInline() {
+		if len(sends) == 0 && p.inline.set(&recvs[0]) && r.recvInline(recvs[0].Peer) {
 			s := p.inline.status()
 			p.unlock()
 			return s, nil
@@ -50,6 +50,7 @@ func (r *Rank) StartExchange(x *Exchange, recvs, sends []Transfer, next Continua
 	} else {
 		p.background.add(w)
 		p.setWatchdog()
+		p.unsettled = true
 	}
 	p.unlock()
 }

@@ -43,7 +43,7 @@ func (r *Rank) RecvPlain(into []byte, e Envelope, sig signature.Signature, from 
 	p := r.process
 	p.lock()
 	p.inline.into, p.inline.key, p.inline.signature, p.inline.exact, p.inline.combiner = into, e, sig, false, nil
-	if r.recvInline() {
+	if r.recvInline(from) {
 		status := p.inline.status()
 		p.unlock()
 		return status, nil
@@ -70,7 +70,7 @@ func (r *Rank) StartRecvPlain(request *Request, into []byte, e Envelope, sig sig
 	op.Buffer, op.Context, op.Peer, op.Source, op.Tag = datatype.BytesOf(into), Context(e.Context), from, int(e.Source), int(e.Tag)
 	op.Mode, op.Combiner, op.rank, op.request, op.role, op.plain, op.recyclable = Standard, nil, r, request, receiving, true, false
 	request.op, op.Scope, op.Signature = op, s, sig
-	if r.slowPath || r.unexpected.Len() > 0 {
+	if r.slowPath || r.unexpected.Len() > 0 || len(into) > longReceive {
 		op.stage = running
 		r.post(op)
 		p.unlock()
@@ -125,7 +125,7 @@ func (a *inlineRecv) set(t *Transfer) (plain bool) {
 
 // recvInline does the receive that the process's inline describes, with no
 // request, if its message is here or comes soon. Otherwise it does nothing.
-func (r *Rank) recvInline() bool {
+func (r *Rank) recvInline(from placement.Endpoint) bool {
 	p := r.process
 	a := &p.inline
 	if r.slowPath {
@@ -141,22 +141,21 @@ func (r *Rank) recvInline() bool {
 			return true
 		}
 	}
-	if len(p.ranks) > 1 || p.poller != nil || p.armed || !p.ticking {
+	if len(p.ranks) > 1 || p.poller != nil || p.asleep || len(p.config.Transports) == 0 {
 		return false
 	}
-	if !p.polled.Load() {
-		p.polled.Store(true)
+	reach := p.reachOfSource(int(a.key.Source), from)
+	if reach != inMemory {
+		if p.sleepers.first != nil || p.selected > 0 {
+			return false
+		}
+		p.attend(reach)
 	}
 	a.rank, a.got = r, -1
 	for polls := min(p.pace.pollsPerYield, inlinePolls); polls > 0 && a.rank != nil && p.mu.wanted.Load() == 0; polls-- {
-		for _, t := range p.inUse {
-			t.Poll()
-		}
+		p.pollFor(reach)
 	}
 	a.rank = nil
-	if p.polls++; p.polls%idlePollInterval == 0 && len(p.config.Transports) > 1 {
-		p.pollAll()
-	}
 	return a.got >= 0
 }
 
@@ -177,7 +176,7 @@ func (from *peer) Deliver(header, body []byte) {
 		return
 	}
 	var op *operation
-	if to.slowPath {
+	if p.eagerFrames++; to.slowPath {
 		op = to.takePosted(key, len(body))
 	} else if to.posted.Len() > 0 {
 		op = to.posted.Take(key)
@@ -190,6 +189,7 @@ func (from *peer) Deliver(header, body []byte) {
 		if op.recyclable && len(body) == op.Buffer.Count {
 			p.free.recycleRequest(request)
 		}
+		p.unmarkLong(op)
 		for _, w := range op.watchers {
 			p.notify(w, op)
 		}

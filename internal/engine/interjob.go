@@ -42,9 +42,8 @@ func (p *Process) Extend(t transport.Transport, contacts *transport.AddressBook)
 		if p.config.Transports = append(p.config.Transports, t); len(p.config.Transports) == 1 {
 			p.runProgressThread()
 		}
-		if p.poller == nil {
-			p.arm()
-		}
+		p.addTransport(t)
+		p.doorbell.Wake() // which arms it
 	}
 	p.unlock()
 	if failure != nil {
@@ -138,6 +137,8 @@ func (p *Process) spreadDeaths() {
 func (to *peer) sendDied(d *Death) {
 	if d.spread && to.id.Job != d.Endpoint.Job() {
 		to.send(&wire.Header{Kind: wire.Died, Context: uint64(d.Endpoint)})
+		to.process.urge(&to.Conn)
+		to.process.insist()
 	}
 }
 

@@ -52,10 +52,13 @@ func (m *mutex) lockContended() {
 
 func (p *Process) lock() { p.mu.Lock() }
 
-// unlock first runs the continuations that became due under the lock.
+// unlock first runs the continuations that became due under the lock, and arms what must be.
 func (p *Process) unlock() {
 	if p.due.first != nil {
 		p.runContinuations()
+	}
+	if p.unsettled {
+		p.leave()
 	}
 	p.mu.Unlock()
 }

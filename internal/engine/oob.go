@@ -57,6 +57,8 @@ func (p *Process) SendOOB(to placement.Process, topic Topic, data []byte) {
 func (p *Process) sendOOB(to *peer, topic Topic, data []byte) {
 	if p.failure == nil && !p.closing.released && to.lost == nil && len(data) > 0 {
 		to.sendFragments(wire.AMHeader{Word: uint64(topic)}, wire.OOB, data, false)
+		p.urge(&to.Conn)
+		p.insist()
 	}
 }
 

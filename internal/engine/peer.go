@@ -82,6 +82,7 @@ func (to *peer) send(h *wire.Header) {
 func (to *peer) sendCounted(h *wire.Header) {
 	to.count(+1)
 	to.send(h)
+	to.process.urgeOneWay(&to.Conn)
 }
 
 // unroutedLink keeps the first frames to a peer while its address is looked up.
@@ -93,6 +94,7 @@ type unroutedLink struct {
 type waitingFrame struct {
 	header, body []byte
 	source       transport.Source
+	urgent       bool
 }
 
 func (l *unroutedLink) Path() transport.Path { return transport.Path{MaxBody: transport.MinBody} }
@@ -103,6 +105,12 @@ func (l *unroutedLink) Send(header, body []byte, _ bool) {
 
 func (l *unroutedLink) Stream(header []byte, body transport.Source) {
 	l.keep(waitingFrame{header: bytes.Clone(header), source: body})
+}
+
+func (l *unroutedLink) Urge() {
+	if len(l.frames) > 0 {
+		l.frames[len(l.frames)-1].urgent = true
+	}
 }
 
 func (l *unroutedLink) keep(f waitingFrame) {
@@ -136,7 +144,9 @@ func (l *unroutedLink) route() {
 		case f.source != nil:
 			to.link.Stream(f.header, f.source)
 		default:
-			to.link.Send(f.header, f.body, false)
+			if to.link.Send(f.header, f.body, false); f.urgent {
+				p.urgeOneWay(&to.Conn)
+			}
 		}
 	}
 	p.doorbell.Wake()

@@ -47,7 +47,7 @@ func (r *Rank) Iprobe(t *Transfer, claim *Message) (s Status, found bool, err er
 	if s, found, err = r.peek(t, claim); found || err != nil {
 		return s, found, err
 	}
-	p.pollOnce()
+	p.pollOnceFor(p.reachOf(t))
 	if s, found, err = r.peek(t, claim); !found {
 		r.advertiseProbe(t)
 		p.backOff()

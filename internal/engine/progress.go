@@ -1,13 +1,11 @@
 package engine
 
 import (
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/clock"
 	"github.com/navette-mpi/navette/internal/base/settings"
-	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // progress says who drives the transports. One waiting goroutine, the poller,
@@ -25,58 +23,32 @@ type progress struct {
 	routing    int  // peers whose address is being looked up
 	woke       bool // a goroutine became runnable, and may need this thread
 	misses     int  // failed tests
-	inUse      []transport.Transport
-	polls      uint
 	held       atomic.Bool
 
 	spinLimit time.Duration
 	pace      pace
+	presence
+	arming
+	transports
 	progressThread
 	watchdog    clock.Timer
 	watchdogSet bool
+	waiting     chan struct{} // see Waiting
 }
 
 // goYieldInterval bounds how long an idle poller keeps the program's other
 // goroutines from its thread. Yielding wakes another thread, so it is not free.
 const goYieldInterval = 500 * time.Microsecond
 
+// A poller that is kept busy, and a loop of tests, read the clock so often.
+const movesPerNudge, missesPerNudge = 64, 4
+
 func (p *Process) initProgress() {
 	p.spinLimit = settings.Spin.Get(p.config.Settings)
 	m := p.config.Map
 	p.pace = newPace(m.Oversubscribed() || p.spinLimit == 0, m.ProcessesPerCore(m.BlockOf(p.config.Self).Host))
+	p.longLeaves, p.standInPeriod = firstLongLeaves, shortestStandIn
 	p.doorbell = p.config.Clock.NewSignal()
-}
-
-// idlePollInterval is how often transports that are not in use are polled.
-const idlePollInterval = 64
-
-// poll drives the transports in use, and now and then the others, where a first frame may arrive.
-func (p *Process) poll() (moved bool) {
-	if p.polls++; p.polls%idlePollInterval == 0 || len(p.inUse) == 0 {
-		return p.pollAll()
-	}
-	for _, t := range p.inUse {
-		if t.Poll() {
-			moved = true
-		}
-	}
-	return moved
-}
-
-func (p *Process) pollAll() (moved bool) {
-	for _, t := range p.config.Transports {
-		if t.Poll() {
-			moved = true
-			p.markInUse(t)
-		}
-	}
-	return moved
-}
-
-func (p *Process) markInUse(t transport.Transport) {
-	if !slices.Contains(p.inUse, t) {
-		p.inUse = append(p.inUse, t)
-	}
 }
 
 // await returns when w has nothing pending. It releases the lock meanwhile.
@@ -92,18 +64,18 @@ func (p *Process) await(w *waiter) {
 		case p.poller == nil && len(p.config.Transports) > 0:
 			p.poller = w
 			p.spin(w)
-			p.poller = nil
+			p.poller, p.unsettled = nil, true
 			if w.pending <= 0 || p.resumePostponed() {
 				continue
 			}
-			p.arm()
+			p.arm(asleep)
 		}
 		p.sleep(w)
 		if p.nextPoller == w {
 			p.nextPoller = nil
 		}
 	}
-	if p.sleepers.first != nil || p.selected > 0 {
+	if p.unsettled = true; p.sleepers.first != nil || p.selected > 0 {
 		p.handOver()
 	}
 }
@@ -111,21 +83,25 @@ func (p *Process) await(w *waiter) {
 // handOver sees that somebody drives the transports for those who still wait.
 func (p *Process) handOver() {
 	switch {
-	case p.poller != nil || p.nextPoller != nil || p.armed || len(p.config.Transports) == 0:
+	case p.driven() || p.vigilance == asleep:
 	case p.sleepers.first != nil:
 		p.nextPoller = p.sleepers.last
 		p.wake(p.nextPoller)
 	default:
-		p.arm()
+		p.arm(asleep)
 	}
 }
 
 // spin polls until w is done, or nothing has moved for the spin limit.
 func (p *Process) spin(w *waiter) {
-	p.markPolled()
+	r := p.reachOfWait(w)
+	p.attend(r)
 	var idleSince, goYielded time.Duration
-	for polls, turns := 0, 0; ; polls++ {
-		if p.poll() {
+	for polls, turns, moves := 0, 0, 0; ; polls++ {
+		if p.pollFor(r) {
+			if moves++; moves%movesPerNudge == 0 {
+				p.nudge(p.Now())
+			}
 			polls, idleSince = -1, 0 // not even an oversubscribed poller yields while data moves
 		}
 		if p.due.first != nil {
@@ -140,8 +116,7 @@ func (p *Process) spin(w *waiter) {
 		if polls < p.pace.pollsPerYield || w.pending <= 0 {
 			continue
 		}
-		polls = 0
-		p.markPolled()
+		polls, p.networkDue = 0, p.networkDue-pollsInYield
 		p.prefetch()
 		if p.inquiry.open {
 			p.recordCallSite(w)
@@ -149,6 +124,9 @@ func (p *Process) spin(w *waiter) {
 		now := p.Now()
 		if idleSince == 0 {
 			idleSince, goYielded, turns = now, now, 0
+		}
+		if p.nudge(now); p.waiting != nil && now-idleSince >= goYieldInterval {
+			p.announceWaiting()
 		}
 		if turns++; w.pending <= 0 || p.pace.hadEnough(turns) || now-idleSince >= p.pace.spinLimit(now, p.spinLimit) {
 			return
@@ -183,12 +161,21 @@ func (p *Process) yieldCore() {
 }
 
 // pollOnce makes progress once, for a call that does not wait.
-func (p *Process) pollOnce() {
+func (p *Process) pollOnce() { p.pollOnceFor(overNetwork) }
+
+func (p *Process) pollOnceFor(r reach) {
 	if len(p.config.Transports) > 0 {
-		if p.sleepers.first == nil && p.selected == 0 {
-			p.markPolled()
+		if r != inMemory && p.sameReach() == inMemory {
+			r = inMemory
+		} else if r == anywhere {
+			r = overNetwork // the next call may be long in coming
 		}
-		if !p.pollAll() {
+		if p.sleepers.first == nil && p.selected == 0 {
+			p.attend(r)
+		} else {
+			p.networkDue = min(p.networkDue, int(r))
+		}
+		if !p.pollFor(r) {
 			p.prefetch()
 		}
 	}
@@ -200,7 +187,9 @@ func (p *Process) pollOnce() {
 // backOff follows a failed test, which programs call in loops: it lets those run
 // who could make it succeed.
 func (p *Process) backOff() {
-	p.misses++
+	if p.misses++; p.misses%missesPerNudge == 0 && len(p.memories) > 0 {
+		p.nudge(p.Now())
+	}
 	if len(p.ranks) > 1 || p.woke || p.misses%1024 == 0 || p.loopback != nil {
 		p.yieldThread()
 	}

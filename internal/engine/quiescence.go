@@ -41,6 +41,26 @@ type activity struct {
 	lastQuiet bool
 }
 
+// Waiting returns a channel that is closed once p may be quiescent, so that nobody need look before.
+func (p *Process) Waiting() <-chan struct{} {
+	p.lock()
+	defer p.unlock()
+	if p.poller != nil || p.sleepers.first != nil || p.selected > 0 || len(p.finalized) == len(p.ranks) {
+		return Closed
+	}
+	if p.waiting == nil {
+		p.waiting = make(chan struct{})
+	}
+	return p.waiting
+}
+
+func (p *Process) announceWaiting() {
+	if p.waiting != nil {
+		close(p.waiting)
+		p.waiting = nil
+	}
+}
+
 // Quiescence looks for one. It is quick if a wait has begun since the last call,
 // and otherwise visits every waiter.
 func (p *Process) Quiescence() (Quiescence, bool) {

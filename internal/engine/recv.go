@@ -48,7 +48,7 @@ func (m *message) status() Status {
 func (r *Rank) Recv(t *Transfer) (Status, error) {
 	p := r.process
 	p.lock()
-	if p.inline.set(t) && r.recvInline() {
+	if p.inline.set(t) && r.recvInline(t.Peer) {
 		s := p.inline.status()
 		p.unlock()
 		return s, nil
@@ -123,7 +123,9 @@ func (r *Rank) post(op *operation) {
 		}
 	}
 	op.entry.Key, op.stage = key, queued
-	r.posted.Add(&op.entry)
+	if r.posted.Add(&op.entry); op.allocate != nil || op.role == receiving && op.Buffer.Size() > longReceive {
+		p.markLong(op)
+	}
 	if p.observed() {
 		p.emit(PostedInsert, op, 0)
 	}

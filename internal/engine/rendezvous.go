@@ -39,6 +39,7 @@ func (p *Process) sendRTS(op *operation, to *peer, flags wire.Flags) {
 	// Only a flood of sends that nobody waits for leaves so many RTS frames open, and it may share writes.
 	more := h.Flags&(wire.NoCredit|wire.Speculative) == wire.NoCredit && to.backlog.unanswered > minOpenRTS && !p.config.PromptSends
 	conn.link.Send(h.Encode(&p.header), op.stamp(), more && p.batch(conn))
+	p.urge(conn)
 }
 
 func (op *operation) envelope(kind wire.Kind) wire.Header {
@@ -58,7 +59,7 @@ func (p *Process) sendCTS(op *operation, from *peer, sendID uint32, more bool) {
 	op.stage = ctsSent
 	h := wire.Header{Kind: wire.CTS, SendID: sendID, RecvID: op.id, Size: int64(op.size)}
 	from.link.Send(h.Encode(&p.header), nil, more)
-	if op.size == 0 {
+	if p.urge(&from.Conn); op.size == 0 {
 		op.Landed(nil)
 	}
 }

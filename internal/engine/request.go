@@ -103,6 +103,7 @@ type operation struct {
 	stage      stage
 	recyclable bool // its request is: see Generation
 	plain      bool // a receive whose Buffer is bytes, and that has nothing else of note
+	long       bool // a receive that counts among longReceives
 	task       bool // external, and may end without any message
 	tracked    bool
 	duty       Duty
@@ -153,6 +154,7 @@ func (p *Process) complete(op *operation, s Status, err error) {
 		err = op.leaveContext(s, err)
 	}
 	op.request.Resolve(s, err)
+	p.unmarkLong(op)
 	if err != nil || op.tracked {
 		p.ended(op, err)
 	}

@@ -135,7 +135,7 @@ func (p *Process) TestAll(n int, at Requests) bool {
 			continue
 		}
 		if !polled {
-			p.pollOnce()
+			p.pollOnceFor(p.reachOfOperation(request.op))
 			polled = true
 		}
 		if request.op != nil {
@@ -200,8 +200,8 @@ func (p *Process) Done(request *Request) <-chan struct{} {
 		op.selectedAt = source.Caller()
 		p.selected++
 		p.waits++
-		if p.poller == nil {
-			p.arm()
+		if p.announceWaiting(); p.poller == nil {
+			p.arm(asleep)
 		}
 	}
 	return op.done

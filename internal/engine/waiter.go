@@ -120,6 +120,7 @@ func (p *Process) sleep(w *waiter) {
 	w.parked = true
 	p.sleepers.add(w)
 	p.setWatchdog()
+	p.announceWaiting()
 	p.mu.Unlock()
 	w.signal.Park()
 	p.lock()

@@ -74,9 +74,7 @@ func (r *runState) begin(c *Comm, element abi.Handle, t *datatype.Type) {
 	r.Open.Store(1)
 	if !r.willClose.Load() {
 		r.willClose.Store(true)
-		if !self.Process.WhenIdle(closeRun) {
-			r.shut()
-		}
+		r.shut()
 	}
 }
 

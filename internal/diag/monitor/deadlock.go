@@ -38,6 +38,11 @@ func (m *Monitor) watch() {
 		select {
 		case <-m.ctx.Done():
 			return
+		case <-m.process.Waiting():
+		}
+		select {
+		case <-m.ctx.Done():
+			return
 		case <-time.After(rest):
 		}
 		if !m.leads() {

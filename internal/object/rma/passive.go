@@ -160,6 +160,7 @@ func (w *Window) dropDirect(t *target, name lockName) error {
 		return nil
 	}
 	call := w.callTo(t, (&command{opcode: opWake, lockRequest: lockRequest{name: name}}).append(nil))
+	call.Prompt = true
 	return w.engine.SendAM(&call, false)
 }
 
