@@ -13,7 +13,7 @@ enum {
     NAVETTE_PLACES = 1 << 16,
     NAVETTE_RUN = 128,
     NAVETTE_FIRST_ADDRESS = 4096,
-    NAVETTE_MONITOR_SLACK_NS = 4000000,
+    NAVETTE_MONITOR_SLACK_NS = 250000000,
     NAVETTE_CALLBACK_WORDS = 6,
     /* The block size 19 for MPI_Type_create_darray, to which 19 itself is MPI_DISTRIBUTE_DFLT_DARG. */
     NAVETTE_DARG_19 = INT32_MIN + 19,
@@ -22,7 +22,7 @@ enum {
     NAVETTE_CALL_FROMINT = -1,
     /* The call that only ends a run. */
     NAVETTE_CALL_END_RUN = -2,
-    /* The first call of each thread. */
+    /* The first call of each thread. words[0] is the number of living threads that have made it. */
     NAVETTE_CALL_NEW_THREAD = -3,
     /* Ends the job because the call words[0], from words[1], has begun while
      * another thread is in the call words[2], from words[3]. */

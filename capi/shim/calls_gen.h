@@ -17,8 +17,8 @@ INLINE int call_Finalized(int *flag) { if (local_Finalized(flag)) return MPI_SUC
 INLINE int call_Get_library_version(char *version, int *resultlen) { if (local_Get_library_version(version, resultlen)) return MPI_SUCCESS; return cross(9, (word[]){(word)version, (word)resultlen, 0, 0}); }
 INLINE int call_Get_processor_name(char *name, int *resultlen) { if (local_Get_processor_name(name, resultlen)) return MPI_SUCCESS; return cross(10, (word[]){(word)name, (word)resultlen, 0, 0}); }
 INLINE int call_Get_version(int *version, int *subversion) { if (local_Get_version(version, subversion)) return MPI_SUCCESS; return cross(11, (word[]){(word)version, (word)subversion, 0, 0}); }
-INLINE int call_Init(int *argc, char ***argv) { if (local_Init(argc, argv)) return MPI_SUCCESS; return cross(12, (word[]){(word)argc, (word)argv, 0, 0}); }
-INLINE int call_Init_thread(int *argc, char ***argv, int required, int *provided) { if (local_Init_thread(argc, argv, required, provided)) return MPI_SUCCESS; return cross(13, (word[]){(word)argc, (word)argv, (word)required, (word)provided}); }
+INLINE int call_Init(int *argc, char ***argv) { return cross(12, (word[]){(word)argc, (word)argv, 0, 0}); }
+INLINE int call_Init_thread(int *argc, char ***argv, int required, int *provided) { return cross(13, (word[]){(word)argc, (word)argv, (word)required, (word)provided}); }
 INLINE int call_Initialized(int *flag) { if (local_Initialized(flag)) return MPI_SUCCESS; return cross(14, (word[]){(word)flag, 0, 0, 0}); }
 INLINE int call_Is_thread_main(int *flag) { if (local_Is_thread_main(flag)) return MPI_SUCCESS; return cross(15, (word[]){(word)flag, 0, 0, 0}); }
 INLINE int call_Query_thread(int *provided) { if (local_Query_thread(provided)) return MPI_SUCCESS; return cross(17, (word[]){(word)provided, 0, 0, 0}); }

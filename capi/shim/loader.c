@@ -18,7 +18,7 @@ gate *navette_gate;
 bool (*navette_on_library_thread)(void);
 int (*navette_library_threads)(void);
 void (*navette_end_library_threads)(void);
-bool navette_one_caller, navette_forked;
+bool navette_forked;
 
 static char own_path[PATH_MAX];
 
@@ -61,10 +61,11 @@ static int find_go_note(struct dl_phdr_info *program, size_t size, void *unused)
 
 /* To Go, a program that computes is in a system call, and its monitor thread wakes
  * thousands of times a second to look, each time on a core that the program needs.
- * A long timer slack calms it. Several callers do need it, to take turns in Go. */
+ * A long timer slack calms it. It is then slow to take a processor back from a thread
+ * that has left Go, so each has its own: see self/processors.go. */
 static void *start_runtime(const char *path) {
     int slack = prctl(PR_GET_TIMERSLACK);
-    bool calm = LOAD(navette_one_caller) && slack > 0;
+    bool calm = slack > 0;
     if (calm) prctl(PR_SET_TIMERSLACK, (unsigned long)NAVETTE_MONITOR_SLACK_NS);
     void *core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (calm) prctl(PR_SET_TIMERSLACK, (unsigned long)slack);

@@ -64,14 +64,6 @@ static inline bool local_Irecv(void *buf, int count, MPI_Datatype datatype, int 
     return true;
 }
 
-static inline bool local_Init_thread(int *argc, char ***argv, int required, int *provided) {
-    (void)argc, (void)argv, (void)provided;
-    STORE(navette_one_caller, required <= MPI_THREAD_FUNNELED);
-    return false;
-}
-
-static inline bool local_Init(int *argc, char ***argv) { return local_Init_thread(argc, argv, MPI_THREAD_SINGLE, NULL); }
-
 static inline bool local_Initialized(int *flag) { return answer(flag, LOAD(navette_state.initialized)); }
 
 static inline bool local_Finalized(int *flag) { return answer(flag, LOAD(navette_state.finalized)); }

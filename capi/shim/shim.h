@@ -66,8 +66,6 @@ extern gate *navette_gate;
 extern bool (*navette_on_library_thread)(void);
 extern int (*navette_library_threads)(void);
 extern void (*navette_end_library_threads)(void);
-/* The program has promised that only one thread will call. */
-extern bool navette_one_caller;
 extern bool navette_forked;
 void navette_load(void);
 /* The path of an installed file, given from the directory lib. The size is PATH_MAX. */

@@ -13,6 +13,7 @@ enum { SIGNAL_STACK = 8 << 20, GUARD = 64 << 10, LOOK_MICROSECONDS = 20000 };
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t adopted;
 static bool any_adopted;
+static int callers;
 /* The first thread to call, which says nothing here while it is the only one; and whichever other is in a call. */
 static struct thread *first, *calling;
 
@@ -21,6 +22,7 @@ static void dismiss(void *thread) {
     stack_t current;
     pthread_mutex_lock(&mutex);
     if (first == self) first = NULL;
+    callers--;
     pthread_mutex_unlock(&mutex);
     if (!self->signal_stack) return;
     if (sigaltstack(NULL, &current) == 0 && current.ss_sp == self->signal_stack) sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
@@ -52,11 +54,12 @@ void navette_adopt_thread(void) {
         any_adopted = true, first = self;
         pthread_key_create(&adopted, dismiss);
     }
+    word living = ++callers;
     pthread_mutex_unlock(&mutex);
     pthread_setspecific(adopted, self);
     provide_signal_stack(self);
     navette_mute_valgrind(1);
-    navette_gate(NAVETTE_CALL_NEW_THREAD, NULL, 0);
+    navette_gate(NAVETTE_CALL_NEW_THREAD, &living, 0);
     navette_mute_valgrind(-1);
     self->place = OUTSIDE;
     pthread_sigmask(SIG_SETMASK, &before, NULL);

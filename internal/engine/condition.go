@@ -18,7 +18,7 @@ func (p *Process) SpinUntil(c Condition) {
 	w.pending, w.until, p.poller = 1, c, w
 	p.waits++
 	p.spin(w)
-	w.until, p.poller = nil, nil
+	w.until, p.poller, p.unsettled = nil, nil, true
 	p.recycleWaiter(w)
 	if p.sleepers.first != nil || p.selected > 0 {
 		p.handOver()

@@ -80,7 +80,7 @@ func TestForkAndSignalsWorkAsWithoutTheLibrary(t *testing.T) {
 	}
 }
 
-func TestOnlyTheRuntimesMonitorIsCalmedAndOnlyForOneCaller(t *testing.T) {
+func TestOnlyTheRuntimesMonitorIsCalmed(t *testing.T) {
 	program := build(t, "testdata/slack.c")
 	run(t, program)
 	run(t, program, "multiple")

@@ -102,6 +102,7 @@ func dispatchOther(number int, f *cmem.Frame, caller uintptr) int {
 		f[0] = int64(bind.FromInt(f.Int(0)))
 	case abi.CallNewThread:
 		growStack()
+		self.AddCaller(f.Int(0))
 	case abi.CallOverlap:
 		failOverlap(f)
 	case abi.CallAtExit:

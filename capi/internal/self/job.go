@@ -76,6 +76,7 @@ func joinFirst() error {
 	if Process.Survives() {
 		Process.KeepWildcardsPending()
 	}
+	provideProcessors(1)
 	Comm = comm.Self(Rank)
 	joined.SetActivity(threadActivity)
 	joined.LabelGoroutine(Rank.Endpoint().Rank())

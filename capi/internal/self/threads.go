@@ -17,6 +17,10 @@ type threadClock struct{ clock.Real }
 // longWait is the most that a thread sleeps in Go, which frees its processor sooner than C does.
 const longWait = 200 * time.Millisecond
 
+// Yield has nothing to do, since other goroutines have processors of their own. A thread
+// of the program could pass its own on only by way of another thread.
+func (threadClock) Yield() {}
+
 func (threadClock) NewSignal() clock.Signal { return &threadSignal{wakeups: make(chan struct{}, 1)} }
 
 type threadSignal struct {

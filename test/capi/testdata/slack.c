@@ -25,6 +25,6 @@ int main(int argc, char **argv) {
     int provided, before = prctl(PR_GET_TIMERSLACK);
     MPI_Init_thread(&argc, &argv, argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided);
     CHECK(prctl(PR_GET_TIMERSLACK) == before);
-    if (geteuid() == 0) CHECK(lax_threads() == (argc == 1));
+    if (geteuid() == 0) CHECK(lax_threads() == 1);
     return MPI_Finalize();
 }
