@@ -74,7 +74,7 @@ func (p *Process) serve() {
 	}
 	p.serving, p.unsettled = false, false
 	v := p.owed()
-	if p.insist(); !p.woke {
+	if p.insist(); !p.woke && other != p.otherFrames {
 		v = max(v, expectant) // the program computes, and has been needed once
 	}
 	p.armMemories(v)

@@ -98,7 +98,9 @@ func (t *Transport) arm(bits uint32) bool {
 	if was := own.asleep.Swap(bits | t.short); bits&^was&wakeForFrames != 0 && t.polled.Count > 0 && !sharedmem.StoreIsFenced {
 		t.secondLook.Reset(secondLookDelay)
 	}
-	t.keepChecking()
+	if bits&wakeForFrames != 0 {
+		t.keepChecking()
+	}
 	return t.stalled()
 }
 

@@ -41,7 +41,7 @@ func (t *Transport) tick() {
 		return
 	}
 	t.checkPulses()
-	if t.armed == 0 {
+	if t.armed&wakeForFrames == 0 { // a host that computes learns of deaths when it next waits
 		return
 	}
 	if own := t.pool.mailbox; own.presence.Load() == rung || own.asleep.Load()&t.armed != t.armed {
