@@ -35,7 +35,12 @@ func (t *task) stagingSize() int {
 	return largest * min(max(stagedPerRound/largest, 1), t.unit, t.size-1)
 }
 
-func (s *schedule) pairings(t *task) int { return max(t.size, s.member.local.Size()) }
+func (s *schedule) pairings(t *task) int {
+	if t.remote {
+		return max(t.size, s.member.local.Size())
+	}
+	return t.size
+}
 
 // An exchange is the block for one partner.
 type exchange struct {

@@ -39,10 +39,8 @@ func (s *schedule) build() {
 		s.alltoall(send, recv)
 	case ReduceScatter:
 		s.reduceScatter(send.Buffer, recv)
-	case Scan:
-		s.apply(scanFamily, recv.Size(), task{subgroup: s.member.everyone, send: send.Buffer, recv: recv.Buffer})
-	case Exscan:
-		s.exscan(send.Buffer, recv.Buffer)
+	case Scan, Exscan:
+		s.scan(send.Buffer, recv.Buffer)
 	case NeighborAllgather, NeighborAlltoall:
 		s.neighborExchange()
 	}
@@ -59,15 +57,15 @@ func (s *schedule) ownBlock(b *Blocks) datatype.Buffer {
 // apply adds the algorithm that the table chooses for a task.
 func (s *schedule) apply(f family, bytes int, t task) {
 	if !s.applyShared(f, bytes, &t) {
-		s.choose(f, bytes, &t, t.sendBlocks != nil || t.recvBlocks != nil).build(s, t)
+		s.choose(f, bytes, &t).build(s, t)
 	}
 	s.wait()
 }
 
-func (s *schedule) choose(f family, bytes int, t *task, flat bool) *algorithm {
+func (s *schedule) choose(f family, bytes int, t *task) *algorithm {
 	return s.member.forced.choose(f, Situation{
-		Members: t.size, Bytes: bytes, Level: t.level, Oversubscribed: s.member.layout.oversubscribed,
-		Ordered: s.op != nil && !s.op.Commutative(), Shared: s.member.spansHost(t) && f != reduceScatterFamily, nested: !flat,
+		Members: t.size, Bytes: bytes, Level: t.level, Oversubscribed: t.oversubscribed,
+		Ordered: s.op != nil && !s.op.Commutative(), Shared: s.member.spansHost(t) && f != reduceScatterFamily,
 	})
 }
 
@@ -79,12 +77,14 @@ type path struct {
 	top       bool // the last subgroup stands for all ranks
 }
 
-func (s *schedule) pathTo(root int) (p path) {
+func (s *schedule) pathTo(root int) path { return s.pathThrough(s.subgroups, root) }
+
+func (s *schedule) pathThrough(subgroups []subgroup, root int) (p path) {
 	position := root
-	if s.subgroups[0].order != nil {
+	if subgroups[0].order != nil {
 		position = s.member.layout.positionOf(root)
 	}
-	for _, t := range s.subgroups {
+	for _, t := range subgroups {
 		t.rootAt(root, position)
 		p.subgroups[p.count] = t
 		p.count++
@@ -158,7 +158,14 @@ func (s *schedule) reduceTo(send, recv datatype.Buffer, root int) datatype.Buffe
 }
 
 func (s *schedule) allreduce(send, recv datatype.Buffer) {
-	p := s.pathTo(0)
+	if leaders := s.member.layout.leadersFor(recv); leaders > 1 && len(s.subgroups) > 1 {
+		s.allreduceByLeaders(send, recv, leaders)
+	} else {
+		s.allreduceAlong(s.pathTo(0), send, recv)
+	}
+}
+
+func (s *schedule) allreduceAlong(p path, send, recv datatype.Buffer) {
 	send = s.ascend(p.below(), send, recv)
 	if t := p.subgroups[p.count-1]; p.top && t.size == 1 {
 		s.copy(recv, send)
@@ -170,11 +177,14 @@ func (s *schedule) allreduce(send, recv datatype.Buffer) {
 
 func (s *schedule) alltoall(send, recv *Blocks) {
 	t := task{subgroup: s.member.everyone, sendBlocks: send, recvBlocks: recv}
-	if s.kind == Alltoallv {
+	switch {
+	case s.kind == Alltoallv:
 		s.apply(alltoallvFamily, 0, t)
-		return
+	case s.member.layout.bundles(recv.Size()) && s.member.forced[alltoallFamily] == nil:
+		s.alltoallByHost(send, recv)
+	default:
+		s.apply(alltoallFamily, recv.Size(), t)
 	}
-	s.apply(alltoallFamily, recv.Size(), t)
 }
 
 // divide describes the input of a reduce-scatter, whose blocks have recv's lengths.
@@ -188,28 +198,44 @@ func (s *schedule) divide(send datatype.Buffer, recv *Blocks) task {
 
 func (s *schedule) reduceScatter(send datatype.Buffer, recv *Blocks) {
 	t := s.divide(send, recv)
-	if t.size == 1 {
+	switch {
+	case t.size == 1:
 		s.copy(t.recv, t.send)
-		return
+	case s.member.layout.nested() && s.choose(reduceScatterFamily, t.send.Size(), &t).reorders:
+		s.reduceScatterByHost(t)
+	default:
+		s.apply(reduceScatterFamily, t.send.Size(), t)
 	}
-	s.apply(reduceScatterFamily, t.send.Size(), t)
 }
 
-// exscan shifts the operands one rank to the right, where they are scanned.
-func (s *schedule) exscan(send, recv datatype.Buffer) {
-	t := task{subgroup: s.member.everyone, send: recv, recv: recv}
+func (s *schedule) scan(send, recv datatype.Buffer) {
+	switch l := s.member.layout; {
+	case l.nested() && l.order == nil:
+		s.scanByHost(send, recv)
+	case s.kind == Exscan:
+		s.exscan(s.member.everyone, send, recv)
+	default:
+		s.apply(scanFamily, recv.Size(), task{subgroup: s.member.everyone, send: send, recv: recv})
+	}
+}
+
+// exscan shifts the operands one member to the right, where they are scanned.
+func (s *schedule) exscan(members subgroup, send, recv datatype.Buffer) {
+	t := task{subgroup: members, send: recv, recv: recv}
 	if t.me+1 < t.size {
-		if s.inPlace && t.me > 0 {
+		if send == recv && t.me > 0 {
 			send = s.scratch.like(recv)
 			s.copy(send, recv)
 		}
 		s.send(&t, t.me+1, send)
 	}
 	if t.me == 0 {
+		s.wait()
 		return
 	}
 	s.recv(&t, t.me-1, recv)
 	s.wait()
-	t.size, t.me, t.first, t.rootRank = t.size-1, t.me-1, 1, 1
+	t.size, t.me, t.first = t.size-1, t.me-1, t.first+1
+	t.subgroup = t.ledBy(0)
 	s.apply(scanFamily, recv.Size(), t)
 }

@@ -16,34 +16,38 @@ type blockArray struct {
 	staged bool
 }
 
-func (s *schedule) orderBlocks(blocks *Blocks, ranks int, order []int32) blockArray {
+func (s *schedule) orderBlocks(blocks *Blocks, ranks int, order *series) blockArray {
 	l := blockArray{task: task{subgroup: subgroup{size: ranks, order: order}, recvBlocks: blocks}, staged: order != nil}
 	if blocks.Counts != nil {
 		s.table = Pack(s.table[:0], blocks.Counts)
 		l.staged = l.staged || !slices.Equal(s.table, blocks.Offsets)
 	}
-	scale := 1
 	if l.staged {
-		scale = blocks.Type.Size()
-	}
-	l.unit = blocks.Count * scale
-	if blocks.Counts != nil {
-		s.table = append(s.table[:0], 0)
-		for position := range ranks {
-			s.table = append(s.table, s.table[position]+blocks.Counts[rankAt(order, position)]*scale)
-		}
-		l.table = s.table
-	}
-	if l.recv = blocks.Sub(0, l.cut(ranks)); l.staged {
+		l.division = s.divisionOf(blocks, ranks, order, blocks.Type.Size())
 		l.recv = s.scratch.bytes(l.cut(ranks))
+	} else {
+		l.division = s.divisionOf(blocks, ranks, order, 1)
+		l.recv = blocks.Sub(0, l.cut(ranks))
 	}
 	return l
+}
+
+// divisionOf cuts a buffer that holds the blocks by position, with scale units for each element.
+func (s *schedule) divisionOf(blocks *Blocks, ranks int, order *series, scale int) division {
+	if blocks.Counts == nil {
+		return division{unit: blocks.Count * scale}
+	}
+	s.table = append(s.table[:0], 0)
+	for position := range ranks {
+		s.table = append(s.table, s.table[position]+blocks.Counts[order.at(position)]*scale)
+	}
+	return division{table: s.table}
 }
 
 func (s *schedule) stage(l *blockArray) {
 	if l.staged {
 		s.repeat(l.size, l.task, func(s *schedule, t task, position int) {
-			s.copy(t.piece(t.recv, position), t.recvBlocks.Block(rankAt(t.order, position)))
+			s.copy(t.piece(t.recv, position), t.recvBlocks.Block(t.order.at(position)))
 		})
 	}
 }
@@ -51,7 +55,7 @@ func (s *schedule) stage(l *blockArray) {
 func (s *schedule) unstage(l *blockArray) {
 	if l.staged {
 		s.repeat(l.size, l.task, func(s *schedule, t task, position int) {
-			s.copy(t.recvBlocks.Block(rankAt(t.order, position)), t.piece(t.recv, position))
+			s.copy(t.recvBlocks.Block(t.order.at(position)), t.piece(t.recv, position))
 		})
 	}
 }
@@ -84,10 +88,31 @@ func (s *schedule) blockTask(t subgroup, bytes int, all *blockArray) (part task,
 	return part, whole
 }
 
+// maxForwardedBlock is the longest that a host's leader passes on. A longer one is worth a
+// message and a link of its own, which spares a copy.
+const maxForwardedBlock = 1 << 20
+
+// blockPath returns the path of a gather's or a scatter's equal blocks, unless they go straight
+// to their ranks.
+func (s *schedule) blockPath(f family, bytes int, flat *task) (p path, byLevel bool) {
+	switch l := s.member.layout; {
+	case !s.choose(f, bytes, flat).flat:
+		return s.pathTo(flat.rootRank), true
+	case !l.nested() || bytes > maxForwardedBlock || s.member.forced[f] != nil || s.subgroups[0].order != l.order:
+		return p, false
+	}
+	host, hosts := s.member.layout.byHost(s.member.me)
+	if host.size == 1 {
+		return s.pathThrough([]subgroup{hosts}, flat.rootRank), true
+	}
+	return s.pathThrough([]subgroup{host, hosts}, flat.rootRank), true
+}
+
 func (s *schedule) gather(own datatype.Buffer, blocks *Blocks) {
 	flat, bytes := s.flatTask(s.root), own.Size()
 	atRoot := flat.me == flat.root
-	if s.kind == Gatherv || s.choose(gatherFamily, bytes, &flat, true).flat {
+	p, byLevel := s.blockPath(gatherFamily, bytes, &flat)
+	if s.kind == Gatherv || !byLevel {
 		if flat.send = own; atRoot {
 			flat.recvBlocks = blocks
 		}
@@ -98,7 +123,6 @@ func (s *schedule) gather(own datatype.Buffer, blocks *Blocks) {
 	if atRoot {
 		all = s.orderBlocks(blocks, flat.size, s.subgroups[0].order)
 	}
-	p := s.pathTo(s.root)
 	for _, g := range p.subgroups[:p.count] {
 		t, whole := s.blockTask(g, bytes, &all)
 		t.send, t.recv, own = own, whole, whole
@@ -110,7 +134,8 @@ func (s *schedule) gather(own datatype.Buffer, blocks *Blocks) {
 func (s *schedule) scatter(blocks *Blocks, own datatype.Buffer, root int) {
 	flat, bytes := s.flatTask(root), own.Size()
 	atRoot := flat.me == flat.root
-	if s.kind == Scatterv || s.kind == ReduceScatter && blocks.Counts != nil || s.choose(scatterFamily, bytes, &flat, true).flat {
+	p, byLevel := s.blockPath(scatterFamily, bytes, &flat)
+	if s.kind == Scatterv || s.kind == ReduceScatter && blocks.Counts != nil || !byLevel {
 		if flat.recv = own; atRoot {
 			flat.sendBlocks = blocks
 		}
@@ -123,7 +148,6 @@ func (s *schedule) scatter(blocks *Blocks, own datatype.Buffer, root int) {
 		s.stage(&all)
 	}
 	var tasks [levels]task
-	p := s.pathTo(root)
 	for i, g := range p.subgroups[:p.count] {
 		t, whole := s.blockTask(g, bytes, &all)
 		t.recv, t.send, own = own, whole, whole

@@ -3,7 +3,7 @@ package coll
 // directGather has every rank send to the root, which takes a window of peers at a time.
 // Blocks may have any length and type, and are not staged. Cost: (n-1)α + mβ.
 func (s *schedule) directGather(t task) {
-	if t.recvBlocks == nil {
+	if t.recvBlocks == nil && t.me != t.root {
 		s.send(&t, t.root, t.send)
 		s.wait()
 		return
@@ -12,9 +12,9 @@ func (s *schedule) directGather(t task) {
 		peers := window(t.size, directWindow, iteration)
 		for i := peers.from; i < peers.to; i++ {
 			if t.self(i) {
-				s.copy(t.recvBlocks.Block(i), t.send)
+				s.copy(t.recvBlock(i), t.send)
 			} else {
-				s.recv(&t, i, t.recvBlocks.Block(i))
+				s.recv(&t, i, t.recvBlock(i))
 			}
 		}
 	})

@@ -1,7 +1,6 @@
 package coll
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/navette-mpi/navette/internal/base/group"
@@ -24,115 +23,146 @@ func (t Level) String() string {
 	return [levels]string{"in a process", "in a host", "in a site", "across sites"}[t]
 }
 
-// A layout sorts the ranks of a group so that each process, host and site is a
-// run of consecutive positions. It is immutable, and shared within a process.
+// A layout sorts the ranks of a group so that each process, host and site is a run of
+// consecutive positions. They keep the order in which they first appear, so that sorting
+// moves as little as it can. A layout is immutable, and shared within a process. Unless the
+// group is irregular, its size follows the number of hosts at most.
 type layout struct {
-	size           int
-	order          []int32 // rank by position; nil if ranks are sorted already
-	position       []int32 // the inverse
-	oversubscribed bool
+	group *group.Group
+	where *placement.Map // nil if the ranks are of several jobs
+	size  int
+
+	order    *series // rank by position; nil if ranks are sorted already
+	position []int32 // the inverse, if order has too many runs to search
 
 	// Where each process, host and site starts, and the last one ends. A nil
-	// table means that each holds one rank.
-	starts [levels - 1][]int32
+	// series means that each holds one rank.
+	starts [levels - 1]*series
+
+	hosts, smallestHost, largestHost int // the last two in ranks
 }
 
-// A rankRun is a run of ranks in one process. Its process, host and site are
-// numbered by first appearance, so that sorting moves as little as it can.
-type rankRun struct {
-	first, count int
-	cluster      [levels - 1]int
+// hostRanks is the part of a group that runs on one host.
+type hostRanks struct {
+	site     int // by first appearance
+	ranks    series
+	threaded bool // some of its processes host several ranks
 }
 
 func newLayout(g *group.Group, where *placement.Map) *layout {
-	l := &layout{size: g.Size()}
-	runs, known := runsOf(g, where)
-	if !known {
+	l := &layout{group: g, size: g.Size(), hosts: g.Size(), smallestHost: 1, largestHost: 1}
+	if !g.AllOf(where.Job()) {
 		// Ranks of several jobs hold different maps, and can agree on none of them.
-		l.starts[InSite] = []int32{0, int32(l.size)}
+		l.starts[InSite] = l.whole()
 		return l
 	}
-	l.oversubscribed = where.Oversubscribed()
-	if !slices.IsSortedFunc(runs, compareRuns) {
-		slices.SortStableFunc(runs, compareRuns)
-		l.permute(runs)
+	hosts := hostsOf(g, where)
+	slices.SortStableFunc(hosts, func(a, b hostRanks) int { return a.site - b.site })
+	l.where, l.order, l.hosts, l.smallestHost = where, new(series), len(hosts), l.size
+	l.starts = [...]*series{{}, {}, {}}
+	for i := range hosts {
+		host, position := &hosts[i], l.order.length
+		l.smallestHost, l.largestHost = min(l.smallestHost, host.ranks.length), max(l.largestHost, host.ranks.length)
+		if l.starts[InHost].add(position, 0, 1); i == 0 || host.site != hosts[i-1].site {
+			l.starts[InSite].add(position, 0, 1)
+		}
+		if host.threaded {
+			l.addProcesses(&host.ranks)
+		} else {
+			l.starts[InProcess].add(position, 1, host.ranks.length)
+			l.order.addAll(&host.ranks)
+		}
 	}
-	for level := range l.starts {
-		l.starts[level] = l.startsOf(runs, level)
+	for level, starts := range l.starts {
+		starts.add(l.size, 0, 1)
+		l.starts[level] = starts.orNil()
+	}
+	const fewRuns = 32
+	if l.order = l.order.orNil(); l.order != nil && len(l.order.runs) > 2*l.hosts+fewRuns {
+		l.position = make([]int32, l.size)
+		for position, rank := range l.order.all() {
+			l.position[rank] = int32(position)
+		}
 	}
 	return l
 }
 
-func runsOf(g *group.Group, where *placement.Map) (runs []rankRun, known bool) {
-	var numbers [levels - 1]map[int]int
-	for level := range numbers {
-		numbers[level] = map[int]int{}
-	}
-	first, count := 0, 0 // the world ranks of the latest process
-	for rank := range g.Size() {
-		endpoint := g.Endpoint(rank)
-		if endpoint.Job() != where.Job() {
-			return nil, false
-		}
-		if world := endpoint.Rank(); world < first || world-first >= count {
-			process := where.ProcessOf(world)
-			first, count = where.RanksOf(process)
-			block, next := where.BlockOf(process), rankRun{first: rank}
-			for level, id := range [...]int{int(process.Index), block.Host, block.Site} {
-				if _, seen := numbers[level][id]; !seen {
-					numbers[level][id] = len(numbers[level])
-				}
-				next.cluster[level] = numbers[level][id]
+// hostsOf takes one step for each part of a run of the group that lies in one block of the map.
+func hostsOf(g *group.Group, where *placement.Map) (hosts []hostRanks) {
+	places, sites := map[int]int{}, map[int]int{}
+	for rank, run := range g.Runs() {
+		for done := 0; done < run.Count; {
+			world := run.At(done).Rank()
+			first, count, block := where.SpanOf(world)
+			within := (first+count-1-world)/run.Stride + 1
+			if run.Stride < 0 {
+				within = (first-world)/run.Stride + 1
 			}
-			runs = append(runs, next)
-		}
-		runs[len(runs)-1].count++
-	}
-	return runs, true
-}
-
-func compareRuns(a, b rankRun) int {
-	return cmp.Or(a.cluster[InSite]-b.cluster[InSite], a.cluster[InHost]-b.cluster[InHost],
-		a.cluster[InProcess]-b.cluster[InProcess])
-}
-
-func (l *layout) permute(sorted []rankRun) {
-	l.order, l.position = make([]int32, 0, l.size), make([]int32, l.size)
-	for _, s := range sorted {
-		for rank := s.first; rank < s.first+s.count; rank++ {
-			l.position[rank] = int32(len(l.order))
-			l.order = append(l.order, int32(rank))
+			within = min(within, run.Count-done)
+			place := numberOf(places, block.Host)
+			if place == len(hosts) {
+				hosts = append(hosts, hostRanks{site: numberOf(sites, block.Site)})
+			}
+			hosts[place].ranks.add(rank+done, 1, within)
+			hosts[place].threaded = hosts[place].threaded || block.RanksPerProcess > 1
+			done += within
 		}
 	}
+	return hosts
 }
 
-func (l *layout) startsOf(sorted []rankRun, level int) []int32 {
-	var starts []int32
-	position := 0
-	for i, s := range sorted {
-		if i == 0 || !slices.Equal(s.cluster[level:], sorted[i-1].cluster[level:]) {
-			starts = append(starts, int32(position))
+// numberOf numbers ids by their first appearance.
+func numberOf(numbers map[int]int, id int) int {
+	number, seen := numbers[id]
+	if !seen {
+		number = len(numbers)
+		numbers[id] = number
+	}
+	return number
+}
+
+// addProcesses gives positions to the ranks of a host, process by process.
+func (l *layout) addProcesses(ranks *series) {
+	var processes []series
+	numbers := map[int]int{}
+	first, count, number := 0, 0, 0 // the latest process: its world ranks, and its place
+	for _, rank := range ranks.all() {
+		if world := l.group.Endpoint(rank).Rank(); world < first || world-first >= count {
+			first, count = l.where.RanksOf(l.where.ProcessOf(world))
+			if number = numberOf(numbers, first); number == len(processes) {
+				processes = append(processes, series{})
+			}
 		}
-		position += s.count
+		processes[number].add(rank, 0, 1)
 	}
-	if len(starts) == l.size {
-		return nil
+	for i := range processes {
+		l.starts[InProcess].add(l.order.length, 0, 1)
+		l.order.addAll(&processes[i])
 	}
-	return append(starts, int32(l.size))
+}
+
+// whole returns the starts of one cluster that holds all ranks.
+func (l *layout) whole() *series {
+	s := new(series)
+	s.add(0, l.size, 2)
+	return s
 }
 
 // flattened returns a layout with one level, as far apart as any two of l's ranks.
 func (l *layout) flattened() *layout {
-	flat := &layout{size: l.size, oversubscribed: l.oversubscribed}
+	flat := &layout{group: l.group, where: l.where, size: l.size}
 	for level := l.widest(); level < AcrossSites; level++ {
-		flat.starts[level] = []int32{0, int32(l.size)}
+		flat.starts[level] = l.whole()
 	}
 	return flat
 }
 
 func (l *layout) positionOf(rank int) int {
-	if l.position == nil {
+	switch {
+	case l.order == nil:
 		return rank
+	case l.position == nil:
+		return l.order.index(rank)
 	}
 	return int(l.position[rank])
 }
@@ -143,20 +173,18 @@ func (l *layout) clusterAt(level Level, position int) (from, to int) {
 		return 0, l.size
 	}
 	starts := l.starts[level]
-	if starts == nil {
-		return position, position + 1
-	}
-	i := clusterOf(starts, position)
-	return int(starts[i]), int(starts[i+1])
+	i := starts.floor(position)
+	return starts.at(i), starts.at(i + 1)
 }
 
 // subgroupsOf returns the subgroups in which a rank's clusters take part, from near to
 // far. Subgroups of one are left out, unless the group has only one rank.
 func (l *layout) subgroupsOf(rank int) []subgroup {
 	var subgroups []subgroup
+	position := l.positionOf(rank)
 	for level := range levels {
 		var t subgroup
-		if l.fillSubgroup(&t, level, rank); t.size > 1 || l.size == 1 && level == InProcess {
+		if l.fillSubgroup(&t, level, position); t.size > 1 || l.size == 1 && level == InProcess {
 			subgroups = append(subgroups, t)
 		}
 	}
@@ -165,22 +193,33 @@ func (l *layout) subgroupsOf(rank int) []subgroup {
 
 // nearestSubgroup makes t the first of a rank's subgroups, unless the rank is alone.
 func (l *layout) nearestSubgroup(t *subgroup, rank int) bool {
+	position := l.positionOf(rank)
 	for level := range levels {
-		if l.fillSubgroup(t, level, rank); t.size > 1 {
+		if l.fillSubgroup(t, level, position); t.size > 1 {
 			return true
 		}
 	}
 	return false
 }
 
-func (l *layout) fillSubgroup(t *subgroup, level Level, rank int) {
-	position := l.positionOf(rank)
+func (l *layout) fillSubgroup(t *subgroup, level Level, position int) {
+	var members *series
+	if level > InProcess {
+		members = l.starts[level-1]
+	}
+	l.divideCluster(t, level, members, position)
+}
+
+// divideCluster makes t a position's cluster at a level, whose members start where a series says.
+func (l *layout) divideCluster(t *subgroup, level Level, members *series, position int) {
 	from, to := l.clusterAt(level, position)
-	*t = subgroup{level: level, size: to - from, me: position - from, first: from, order: l.order, rootRank: rankAt(l.order, from)}
-	if level > InProcess && l.starts[level-1] != nil {
-		all := l.starts[level-1]
-		t.starts = all[clusterOf(all, from) : clusterOf(all, to)+1]
-		t.size, t.me = len(t.starts)-1, clusterOf(t.starts, position)
+	first := members.floor(from)
+	*t = subgroup{
+		level: level, size: members.floor(to) - first, me: members.floor(position) - first,
+		first: first, starts: members, order: l.order, rootRank: l.order.at(from),
+	}
+	if level == InHost && l.where != nil {
+		t.oversubscribed = l.where.HostOversubscribed(l.where.HostOf(l.where.ProcessOf(l.group.Endpoint(t.rootRank).Rank())))
 	}
 }
 
@@ -188,4 +227,16 @@ func (l *layout) fillSubgroup(t *subgroup, level Level, rank int) {
 func (l *layout) widest() Level {
 	subgroups := l.subgroupsOf(0)
 	return subgroups[len(subgroups)-1].level
+}
+
+// nested reports whether the ranks lie on several hosts, of which some have several.
+func (l *layout) nested() bool { return l.hosts > 1 && l.largestHost > 1 }
+
+// byHost returns two levels for a nested layout: all the ranks of a rank's host, and all hosts.
+func (l *layout) byHost(rank int) (host, hosts subgroup) {
+	position := l.positionOf(rank)
+	l.divideCluster(&host, InHost, nil, position)
+	l.divideCluster(&hosts, AcrossSites, l.starts[InHost], position)
+	hosts.level = l.widest()
+	return host, hosts
 }

@@ -3,7 +3,7 @@ package coll
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
+	"runtime"
 	"testing"
 
 	"github.com/navette-mpi/navette/internal/base/group"
@@ -25,8 +25,10 @@ func peersOf(l *layout, rank int) string {
 
 func TestSubgroupsFollowProcessesHostsAndSites(t *testing.T) {
 	l := newLayout(group.World(1, 10), scattered)
-	if want := []int32{0, 1, 5, 6, 7, 4, 2, 3, 8, 9}; !slices.Equal(l.order, want) {
-		t.Errorf("the order is %v, want %v", l.order, want)
+	for position, want := range []int{0, 1, 5, 6, 7, 4, 2, 3, 8, 9} {
+		if rank := l.order.at(position); rank != want {
+			t.Errorf("position %d has rank %d, want %d", position, rank, want)
+		}
 	}
 	for rank, want := range map[int]string{
 		6: "[in a process [5 6 7] in a host [0 5] in a site [0 4] across sites [0 2]]",
@@ -49,11 +51,56 @@ func TestRanksOfSeveralJobsFormOneSubgroup(t *testing.T) {
 	}
 }
 
-func TestASortedGroupNeedsNoTableByRank(t *testing.T) {
-	where := mapOf(0, placement.Block{Processes: 2, RanksPerProcess: 500}, placement.Block{Processes: 2, RanksPerProcess: 500, Host: 1})
-	l := newLayout(group.World(1, 2000), where)
-	if words := len(l.order) + len(l.position) + len(slices.Concat(l.starts[:]...)); words > 10 {
-		t.Errorf("four processes take %d words", words)
+func TestALayoutAllocatesByHostsAndNotByRanks(t *testing.T) {
+	const hosts = 100
+	allocated := func(perHost int, dealt bool, members group.Run) uint64 {
+		var blocks []placement.Block
+		for i := range hosts {
+			blocks = append(blocks, placement.Block{Processes: perHost, RanksPerProcess: 1, Host: i})
+		}
+		for i := 0; dealt && i < hosts*perHost; i++ {
+			blocks = append(blocks[:i], placement.Block{Processes: 1, RanksPerProcess: 1, Host: i % hosts})
+		}
+		var b group.Builder
+		members.Count *= perHost
+		b.AddRun(members)
+		where, g := mapOf(0, blocks...), b.Group()
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		l := newLayout(g, where)
+		subgroups := l.subgroupsOf(g.Size() - 1)
+		runtime.ReadMemStats(&after)
+		if len(subgroups) != 2 || subgroups[0].size*subgroups[1].size != g.Size() {
+			t.Errorf("the last of %+v is in %+v", members, subgroups)
+		}
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	for _, dealt := range []bool{false, true} {
+		for _, members := range []group.Run{{First: placement.Job(1).Endpoint(0), Stride: 1, Count: hosts}, {First: placement.Job(1).Endpoint(1), Stride: 2, Count: hosts / 2}} {
+			if bytes := allocated(1280, dealt, members); bytes > 400*hosts {
+				t.Errorf("the layout of %+v on 128,000 ranks, dealt %v, allocates %d bytes", members, dealt, bytes)
+			}
+		}
+	}
+}
+
+func TestASeriesHoldsWhatWasAdded(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 500 {
+		var s series
+		var want []int
+		for next := 0; len(want) < 20; next += random.IntN(2) {
+			stride, count := 1+random.IntN(3), 1+random.IntN(4)
+			s.add(next, stride, count)
+			for range count {
+				want, next = append(want, next), next+stride
+			}
+		}
+		for i, x := range want {
+			if s.at(i) != x || s.index(x) != i || s.floor(x) != i || i > 0 && s.floor(x-1) != i-1 {
+				t.Fatalf("%+v differs from %v at %d", s, want, i)
+			}
+		}
 	}
 }
 
@@ -75,7 +122,7 @@ func TestRanksShareAClusterExactlyIfTheyShareItsPlace(t *testing.T) {
 				from, to := l.clusterAt(level, l.positionOf(one))
 				for other := range worldRanks {
 					at := l.positionOf(other)
-					if rankAt(l.order, at) != other || (from <= at && at < to) != (placeOf(one)[level] == placeOf(other)[level]) {
+					if l.order.at(at) != other || (from <= at && at < to) != (placeOf(one)[level] == placeOf(other)[level]) {
 						t.Fatalf("among the world ranks %v, %d and %d are wrongly placed %v: %+v", worldRanks, one, other, level, l)
 					}
 				}

@@ -20,8 +20,8 @@ const manyRanks = 512
 
 // A planPool is what the members of a communicator in such a process share.
 type planPool struct {
-	plans  *sync.Pool // of the whole process
-	widest Level      // what separates the communicator's farthest ranks
+	plans    *sync.Pool // of the whole process
+	everyone subgroup   // as rank 0 sees it
 }
 
 // borrow returns a plan for m, which is still built if m was the last to use it.
@@ -63,6 +63,9 @@ func (l *leaf) locate(m *Member, c *Call) bool {
 		if root, l.up, l.down = 0, c.Send.Buffer, c.Recv.Buffer; c.InPlace {
 			l.up = l.down
 		}
+		if m.layout.leadersFor(l.down) > 1 {
+			return false
+		}
 		if up, down = reduceFamily, bcastFamily; top {
 			up, down = allreduceFamily, allreduceFamily
 		}
@@ -95,11 +98,11 @@ func (l *leaf) findParent(m *Member, c *Call, t *subgroup, up, down family) bool
 			return false // a plan refuses it
 		}
 	}
-	s := Situation{Members: m.layout.size, Bytes: data.Size(), Level: m.pool.widest, Oversubscribed: m.layout.oversubscribed}
+	s := Situation{Members: m.layout.size, Bytes: data.Size(), Level: m.pool.everyone.level, Oversubscribed: m.pool.everyone.oversubscribed}
 	if c.Kind == Gather && m.forced.choose(gatherFamily, s).flat {
 		return false
 	}
-	s.Members, s.Level, s.nested = t.size, t.level, true
+	s.Members, s.Level, s.Oversubscribed = t.size, t.level, t.oversubscribed
 	radix := m.forced.choose(up, s).radix
 	if radix == 0 || down != up && m.forced.choose(down, s).radix != radix {
 		return false

@@ -7,7 +7,6 @@ import (
 	"weak"
 
 	"github.com/navette-mpi/navette/internal/base/group"
-	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -52,10 +51,16 @@ type hierarchy struct {
 
 func (m *Member) findHierarchy() {
 	own := m.layout.subgroupsOf(m.me)
-	m.hierarchy = &hierarchy{subgroup{size: m.local.Size(), me: m.me, level: own[len(own)-1].level}, own, m.sharingHost(own)}
+	m.hierarchy = &hierarchy{everyone(own, m.local.Size(), m.me), own, m.sharingHost(own)}
 }
 
-// common is what the members in one process share.
+// everyone returns the subgroup of all ranks, given those of one of them.
+func everyone(own []subgroup, size, me int) subgroup {
+	widest := &own[len(own)-1]
+	return subgroup{size: size, me: me, level: widest.level, oversubscribed: widest.oversubscribed}
+}
+
+// common is what the members in one process share, of all communicators that have the same group.
 type common struct {
 	layout *layout
 	forced *forced
@@ -84,7 +89,7 @@ func NewMember(rank *engine.Rank, context engine.Context, scope *engine.Scope, l
 	m := &Member{
 		rank: rank, scope: scope, local: local, remote: remote, me: me, typed: typed, interrupted: interrupted, checker: check.Of(rank.Process()),
 		contexts: [2]engine.Context{context, derive(context, betweenGroups)},
-		common:   commonOf(rank.Process(), context, local),
+		common:   commonOf(rank.Process(), local),
 	}
 	if m.pool == nil {
 		m.caches = new(caches)
@@ -101,46 +106,41 @@ func newCommon(process *engine.Process, g *group.Group) *common {
 	c.mayShare = process.SharesMemory() && settings.SharedCollectives.Get(process.Settings()) && *c.forced == forced{}
 	if process.Ranks() >= manyRanks {
 		type slot struct{}
-		c.pool = &planPool{process.Shared(slot{}, func() any { return new(sync.Pool) }).(*sync.Pool), l.widest()}
+		c.pool = &planPool{process.Shared(slot{}, func() any { return new(sync.Pool) }).(*sync.Pool), everyone(l.subgroupsOf(0), l.size, 0)}
 	}
 	return c
-}
-
-// A commonKey names a communicator's group. Groups that share a context are
-// disjoint, so their first members tell them apart.
-type commonKey struct {
-	context engine.Context
-	first   placement.Endpoint
 }
 
 // commons finds the tables that a process has in use, without keeping them alive.
 type commons struct {
-	mu    sync.Mutex
-	byKey map[commonKey]weak.Pointer[common]
+	mu       sync.Mutex
+	byDigest map[uint64]weak.Pointer[common]
 }
 
-func commonOf(process *engine.Process, context engine.Context, g *group.Group) *common {
-	if process.Ranks() == 1 || g.Size() == 1 {
+// smallGroup is the most ranks whose tables are made more quickly than they are filed.
+const smallGroup = 16
+
+func commonOf(process *engine.Process, g *group.Group) *common {
+	if g.Size() == 1 || g.Size() <= smallGroup && process.Ranks() == 1 {
 		return newCommon(process, g)
 	}
 	type slot struct{}
-	all := process.Shared(slot{}, func() any { return &commons{byKey: map[commonKey]weak.Pointer[common]{}} }).(*commons)
-	key := commonKey{context, g.Endpoint(0)}
+	all := process.Shared(slot{}, func() any { return &commons{byDigest: map[uint64]weak.Pointer[common]{}} }).(*commons)
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	c := all.byKey[key].Value()
-	if c == nil {
+	c := all.byDigest[g.Digest()].Value()
+	if c == nil || c.layout.group.Compare(g) != group.Identical {
 		c = newCommon(process, g)
-		all.byKey[key] = weak.Make(c)
-		runtime.AddCleanup(c, all.drop, key)
+		all.byDigest[g.Digest()] = weak.Make(c)
+		runtime.AddCleanup(c, all.drop, g.Digest())
 	}
 	return c
 }
 
-func (all *commons) drop(key commonKey) {
+func (all *commons) drop(digest uint64) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.byKey[key].Value() == nil {
-		delete(all.byKey, key)
+	if all.byDigest[digest].Value() == nil {
+		delete(all.byDigest, digest)
 	}
 }

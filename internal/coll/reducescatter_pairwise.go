@@ -4,16 +4,16 @@ package coll
 // It needs a commutative operator. Cost: (n-1)α + mβ.
 func (s *schedule) pairwiseReduceScatter(t task) {
 	result := t.recv
-	if s.inPlace {
+	if s.inPlace && t.sendBlocks != nil {
 		t.recv = s.scratch.like(result)
 	}
 	s.repeat(t.size-1, t, func(s *schedule, t task, iteration int) {
 		sum := t.recv
 		if iteration == 0 {
-			sum = t.sendBlocks.Block(t.me)
+			sum = t.sendBlock(t.me)
 		}
 		to := t.around(iteration + 1)
-		s.send(&t, to, t.sendBlocks.Block(to))
+		s.send(&t, to, t.sendBlock(to))
 		s.recvReduce(&t, t.around(-iteration-1), t.recv, sum)
 	})
 	s.copy(result, t.recv)

@@ -2,7 +2,7 @@ package coll
 
 // directScatter is directGather backwards. Cost: (n-1)α + mβ.
 func (s *schedule) directScatter(t task) {
-	if t.sendBlocks == nil {
+	if t.sendBlocks == nil && t.me != t.root {
 		s.recv(&t, t.root, t.recv)
 		s.wait()
 		return
@@ -11,9 +11,9 @@ func (s *schedule) directScatter(t task) {
 		peers := window(t.size, directWindow, iteration)
 		for i := peers.from; i < peers.to; i++ {
 			if t.self(i) {
-				s.copy(t.recv, t.sendBlocks.Block(i))
+				s.copy(t.recv, t.sendBlock(i))
 			} else {
-				s.send(&t, i, t.sendBlocks.Block(i))
+				s.send(&t, i, t.sendBlock(i))
 			}
 		}
 	})

@@ -13,7 +13,7 @@ type algorithm struct {
 	radix    int  // of a tree; else 0
 	reorders bool // operands, so that it needs a commutative operator
 	regroups bool // operands otherwise than by halves, as an area does
-	flat     bool // addresses all ranks directly, so that it cannot serve as a level
+	flat     bool // forwards nothing, so that it needs no level between the host and all hosts
 }
 
 // A family is the algorithms for one operation.
@@ -43,7 +43,6 @@ type Situation struct {
 	Oversubscribed bool // processes outnumber cores
 	Ordered        bool // the operator is not commutative
 	Shared         bool // blocking calls may use an area, so all others must give the same bits
-	nested         bool // the subgroup is one level of several
 }
 
 // A rule takes an algorithm when all its conditions hold. Zero values set none.
@@ -146,7 +145,6 @@ func init() {
 			{take: wide, maxBytes: 8 * kib, maxMembers: 8},
 			{take: binomial, maxBytes: 8 * kib},
 			{take: &algorithm{name: "direct", build: direct, flat: true}},
-			{take: wide},
 		}
 	}
 	define(gatherFamily, "gather", settings.GatherAlgorithm, rooted((*schedule).treeGather, (*schedule).directGather))
@@ -178,7 +176,7 @@ func init() {
 }
 
 func (a *algorithm) serves(s Situation) bool {
-	return (!a.reorders || !s.Ordered) && (!a.reorders && !a.regroups || !s.Shared) && (!a.flat || !s.nested)
+	return (!a.reorders || !s.Ordered) && (!a.reorders && !a.regroups || !s.Shared)
 }
 
 func (r *rule) holds(s Situation) bool {

@@ -10,8 +10,8 @@ func eachSituation(visit func(Situation)) {
 	for _, members := range []int{2, 3, 5, 9, 33, 65, 129, 513} {
 		for bytes := 0; bytes < 8<<20; bytes = 2*bytes + 1 {
 			for level := range levels {
-				for flags := range 16 {
-					visit(Situation{members, bytes, level, flags&1 != 0, flags&2 != 0, flags&4 != 0, flags&8 != 0})
+				for flags := range 8 {
+					visit(Situation{members, bytes, level, flags&1 != 0, flags&2 != 0, flags&4 != 0})
 				}
 			}
 		}
@@ -24,7 +24,7 @@ func TestNoChoiceGivesAWrongResultEvenIfForced(t *testing.T) {
 		eachSituation(func(s Situation) {
 			chosen, asked := all.choose(f, s), all[f]
 			unfit := func(a *algorithm) bool {
-				return a.reorders && s.Ordered || (a.reorders || a.regroups) && s.Shared || a.flat && s.nested
+				return a.reorders && s.Ordered || (a.reorders || a.regroups) && s.Shared
 			}
 			if unfit(chosen) {
 				t.Fatalf("%s is chosen in %+v", chosen.name, s)
@@ -74,7 +74,7 @@ func TestChoicesFollowSizeAndPlacement(t *testing.T) {
 		{allreduceFamily, Situation{Members: 16, Level: AcrossSites, Bytes: 4096 * kib}, "halving"},
 		{bcastFamily, Situation{Members: 4, Level: AcrossSites, Bytes: 4096 * kib}, "pipeline"},
 		{gatherFamily, Situation{Members: 16, Level: InSite, Bytes: 64 * kib}, "direct"},
-		{gatherFamily, Situation{Members: 16, Level: InSite, Bytes: 64 * kib, nested: true}, "wide"},
+		{allreduceFamily, Situation{Members: 16, Level: InHost, Bytes: 4096 * kib, Shared: true}, "halving"},
 		{alltoallFamily, Situation{Members: 32, Level: InSite, Bytes: 8}, "direct"},
 		{alltoallFamily, Situation{Members: 33, Level: InSite, Bytes: 8}, "bruck"},
 	} {

@@ -100,13 +100,12 @@ func (m *Member) share(call *plan) error {
 
 func (m *Member) areaConfig() area.Config {
 	where := m.rank.Process().Map()
-	c := area.Config{Rank: m.rank, Peers: make([]area.Peer, m.host.size), Me: m.host.me}
+	c := area.Config{Rank: m.rank, Peers: make([]area.Peer, m.host.size), Me: m.host.me, Oversubscribed: m.host.oversubscribed}
 	for i := range c.Peers {
 		rank := m.host.rank(i)
 		endpoint := m.local.Endpoint(rank)
 		c.Peers[i] = area.Peer{Endpoint: endpoint, Rank: rank, Node: where.NUMANode(where.ProcessOf(endpoint.Rank()))}
 	}
-	c.Oversubscribed = where.HostOversubscribed(where.HostOf(m.rank.Process().Self()))
 	return c
 }
 

@@ -1,45 +1,58 @@
 package coll
 
-import "slices"
-
 // A subgroup is the ranks that run one algorithm together. Each member stands for a
 // cluster of ranks (itself, its process, its host or its site), and the
 // clusters are consecutive runs of positions. See layout for positions.
 type subgroup struct {
 	size, me int
-	level    Level
-	first    int     // position of member 0, if starts is nil
-	starts   []int32 // where each member's cluster starts, and the last ends; nil for single ranks
-	order    []int32 // rank by position; nil if they are equal
+	starts   *series // where clusters start; nil for single ranks
+	first    int     // member 0's index in starts
+	order    *series // rank by position; nil if they are equal
 	root     int     // member
-	rootRank int     // who acts for the root's cluster; other clusters send their first rank
-	remote   bool    // the other members are the remote group of an intercommunicator
+	rootRank int     // who acts for the root's cluster
+	level    Level
+	acting   int32 // which of its ranks acts for any other cluster, or lastRank
+
+	remote         bool // the other members are the remote group of an intercommunicator
+	oversubscribed bool // it is a host whose processes outnumber its cores
 }
 
+const lastRank = -1
+
 // position returns where the cluster of member i starts; i may be t.size.
-func (t *subgroup) position(i int) int {
-	if t.starts == nil {
-		return t.first + i
-	}
-	return int(t.starts[i])
-}
+func (t *subgroup) position(i int) int { return t.starts.at(t.first + i) }
 
 // rank returns member i's rank in the communicator.
 func (t *subgroup) rank(i int) int {
 	if i == t.root {
 		return t.rootRank
 	}
-	return rankAt(t.order, t.position(i))
+	return t.actingRank(i)
+}
+
+func (t *subgroup) actingRank(i int) int {
+	if t.acting == lastRank {
+		return t.order.at(t.position(i+1) - 1)
+	}
+	return t.order.at(t.position(i) + int(t.acting))
+}
+
+// actThrough has another than the first rank act for each cluster.
+func (t *subgroup) actThrough(place int) {
+	t.acting = int32(place)
+	t.rootRank = t.actingRank(t.root)
+}
+
+// ledBy returns t with a member for its root.
+func (t subgroup) ledBy(member int) subgroup {
+	t.root, t.rootRank = member, t.actingRank(member)
+	return t
 }
 
 // rootAt makes a rank the root if it lies in one of the subgroup's clusters.
 func (t *subgroup) rootAt(rank, position int) {
-	if position < t.position(0) || position >= t.position(t.size) {
-		return
-	}
-	t.root, t.rootRank = position-t.first, rank
-	if t.starts != nil {
-		t.root = clusterOf(t.starts, position)
+	if position >= t.position(0) && position < t.position(t.size) {
+		t.root, t.rootRank = t.starts.floor(position)-t.first, rank
 	}
 }
 
@@ -56,22 +69,6 @@ func (t *subgroup) around(distance int) int {
 		return distance - (t.size - t.me)
 	}
 	return t.me + distance
-}
-
-func rankAt(order []int32, position int) int {
-	if order == nil {
-		return position
-	}
-	return int(order[position])
-}
-
-// clusterOf returns the index of the cluster that holds a position.
-func clusterOf(starts []int32, position int) int {
-	i, found := slices.BinarySearch(starts, int32(position))
-	if found {
-		return i
-	}
-	return i - 1
 }
 
 // partner returns step-me modulo n. The pairing is mutual, so that it also works

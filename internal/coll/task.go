@@ -49,6 +49,22 @@ func (t *task) piecesIn(held datatype.Buffer, first, from, to int) datatype.Buff
 	return held.Sub(start-t.cut(first), t.cut(to)-start)
 }
 
+// sendBlock returns what is for member i: its block, or else its piece of send.
+func (t *task) sendBlock(i int) datatype.Buffer {
+	if t.sendBlocks != nil {
+		return t.sendBlocks.Block(i)
+	}
+	return t.piece(t.send, i)
+}
+
+// recvBlock is the same for what comes from member i.
+func (t *task) recvBlock(i int) datatype.Buffer {
+	if t.recvBlocks != nil {
+		return t.recvBlocks.Block(i)
+	}
+	return t.piece(t.recv, i)
+}
+
 // absent reports whether a task leaves the buffer out, as on ranks other than the root.
 func absent(b datatype.Buffer) bool { return b.Type == nil }
 
