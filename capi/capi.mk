@@ -35,4 +35,4 @@ install-capi: capi install-abis
 
 # Needs a C++ compiler, CMake, pkg-config, Python, gdb, Valgrind, MPICH 5 and Open MPI 5: see docs/internals/testing.md.
 test-capi:
-	$(GO) test -count=1 -tags ctests ./capi/internal/abitest ./test/capi ./test/takeover
+	$(GO) test -count=1 -tags ctests ./capi/internal/abitest ./capi/internal/mirror ./test/capi ./test/takeover

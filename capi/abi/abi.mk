@@ -12,12 +12,22 @@ SOURCES_mpich += $(wildcard capi/abi/*.c capi/abi/peer/*.c capi/abi/mpich/*.c)
 SOURCES_ompi += $(wildcard capi/abi/*.c capi/abi/peer/*.c capi/abi/ompi/*.c)
 
 OBJECTS := $(BUILD)/objects
-SHIM_OBJECTS := $(patsubst %,$(OBJECTS)/shim/%.o,$(wildcard capi/shim/*.c capi/shim/*.S))
+SHIM_OBJECTS := $(patsubst %,$(OBJECTS)/shim/%.o,$(wildcard capi/shim/*.c capi/shim/*.S capi/fast/*.c))
 COMPILE_THIN = mkdir -p $(@D) && $(CC) -std=c11 -Wall -Wextra $(CPPFLAGS) $(CFLAGS) -DNAVETTE_RELEASE='"$(RELEASE)"' \
 	-fPIC -fno-omit-frame-pointer -fvisibility=hidden -MMD -MP -c -o $@ $<
 
 $(OBJECTS)/shim/%.o: % internal/base/version/version.go
 	$(COMPILE_THIN)
+
+# The fast path sees Go's structs through this header, which is replaced only when it changes.
+MIRROR := $(OBJECTS)/mirror.h
+.PHONY: mirror
+$(MIRROR): mirror
+	@mkdir -p $(@D) && GOOS= GOARCH= $(GO) run -trimpath ./capi/internal/mirror/header > $@.new
+	@cmp -s $@.new $@ || cp $@.new $@
+
+$(OBJECTS)/shim/capi/fast/%.o: capi/fast/% $(MIRROR)
+	$(COMPILE_THIN) -I$(OBJECTS)
 
 define ABI_RULES
 $$(OBJECTS)/$(1)/%.o: % internal/base/version/version.go

@@ -11,7 +11,6 @@ enum {
     NAVETTE_PREDEFINED = 1024,
     NAVETTE_FUNCTIONS = 1024,
     NAVETTE_PLACES = 1 << 16,
-    NAVETTE_RUN = 128,
     NAVETTE_FIRST_ADDRESS = 4096,
     NAVETTE_MONITOR_SLACK_NS = 250000000,
     NAVETTE_CALLBACK_WORDS = 6,
@@ -20,8 +19,8 @@ enum {
 
     /* The call that turns words[0], an integer, back into its handle. */
     NAVETTE_CALL_FROMINT = -1,
-    /* The call that only ends a run. */
-    NAVETTE_CALL_END_RUN = -2,
+    /* Wakes the process of the endpoint words[0], to which C has written a frame. */
+    NAVETTE_CALL_WAKE = -2,
     /* The first call of each thread. words[0] is the number of living threads that have made it. */
     NAVETTE_CALL_NEW_THREAD = -3,
     /* Ends the job because the call words[0], from words[1], has begun while
@@ -47,16 +46,6 @@ enum {
     /* The result that asks C to call the error handler words[0] with the
      * object words[1] and the code words[2], then to return words[3]. */
     NAVETTE_CALL_HANDLER = -1
-};
-
-/* Receives that C has noted for Go to start; see the Go type Run. */
-struct navette_run {
-    uint32_t open, noted;
-    int64_t comm, datatype, most, peers;
-    struct navette_operation {
-        int64_t request, buffer;
-        int32_t count, peer, tag, unused;
-    } operations[NAVETTE_RUN];
 };
 
 /* A call by which a thread has entered Go, and its return address. */
@@ -95,7 +84,11 @@ struct navette_state {
     int32_t survives;
     pthread_t main_thread;
     struct navette_services services; /* C writes these */
-    struct navette_run run;
+    /* Of the C fast path: the Go type fastPath, or 0 while the path is off; and whether it may try every call. */
+    uintptr_t fast_root;
+    int32_t always_fast, declines_at_random;
+    /* C writes this: the calls that it has completed. Threads may miss each other's counts. */
+    uint64_t fast_calls;
     /* By call, counted from NAVETTE_CALL_EXTENSIONS: whether it communicates with nobody and touches no request. */
     bool queries[NAVETTE_FUNCTIONS];
     /* The sizes of the predefined datatypes, by handle; zero for other handles. */

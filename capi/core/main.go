@@ -10,6 +10,7 @@ import "C"
 import (
 	"unsafe"
 
+	"github.com/navette-mpi/navette/capi/internal/bind"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/dispatch"
 	_ "github.com/navette-mpi/navette/internal/base/source/native/cxx"
@@ -17,7 +18,7 @@ import (
 
 //export navette_attach
 func navette_attach(state *C.struct_navette_state, fingerprint C.uint32_t) C.int {
-	if fingerprint != dispatch.Fingerprint {
+	if uint32(fingerprint) != dispatch.Fingerprint^bind.SharedFingerprint() {
 		return 0
 	}
 	p := cProgram{state}

@@ -24,7 +24,6 @@ import (
 	"unsafe"
 
 	"github.com/navette-mpi/navette/capi/internal/cmem"
-	"github.com/navette-mpi/navette/capi/internal/program"
 )
 
 // cProgram is the C program around the library; it implements program.Interface.
@@ -59,10 +58,14 @@ func (p cProgram) Initialized(threadLevel int) {
 	atomic.StoreInt32((*int32)(&p.state.initialized), 1)
 }
 
-func (p cProgram) Run() *program.Run {
-	var _ [unsafe.Sizeof(program.Run{})]byte = [C.sizeof_struct_navette_run]byte{}
-	return (*program.Run)(unsafe.Pointer(&p.state.run))
+// PublishFastPath hands C an address in Go's data, which neither moves nor dies.
+func (p cProgram) PublishFastPath(root unsafe.Pointer, declinesAtRandom bool) {
+	p.state.declines_at_random = C.int32_t(cmem.Flag(declinesAtRandom))
+	atomic.StoreUintptr((*uintptr)(unsafe.Pointer(&p.state.fast_root)), uintptr(root))
+	atomic.StoreInt32((*int32)(&p.state.always_fast), cmem.Flag(!declinesAtRandom))
 }
+
+func (p cProgram) FastCalls() uint64 { return atomic.LoadUint64((*uint64)(&p.state.fast_calls)) }
 
 func (p cProgram) SpawnFailure() int { return int(p.state.spawn_failure) }
 

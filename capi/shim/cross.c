@@ -36,13 +36,6 @@ static int call_error_handler(const word *words) {
     return words[3] == MPI_SUCCESS ? MPI_SUCCESS : code; /* the handler may have changed it, as in MPICH */
 }
 
-static inline void enter(struct thread *self, int call, uintptr_t caller) {
-    self->entry = (struct navette_entry){call, caller};
-    __atomic_store_n(&self->place, INSIDE, __ATOMIC_RELEASE);
-}
-
-static inline void leave(struct thread *self) { __atomic_store_n(&self->place, OUTSIDE, __ATOMIC_RELEASE); }
-
 /* The program's code is to run in the middle of a call. This returns what step_back_in needs. */
 static struct thread step_out(struct thread *self) {
     struct thread before = *self;

@@ -112,7 +112,7 @@ static void load(void) {
     navette_guard_signals();
     navette_adopt_thread();
     navette_mute_valgrind(1);
-    if (!attach(&navette_state, navette_fingerprint)) navette_refuse(CORE " comes from another version than ", own_path);
+    if (!attach(&navette_state, navette_fingerprint ^ navette_mirror_fingerprint)) navette_refuse(CORE " comes from another version than ", own_path);
     navette_mute_valgrind(-1);
 }
 

@@ -46,24 +46,6 @@ static inline bool local_Get_count(const MPI_Status *status, MPI_Datatype dataty
     return answer(count, status->MPI_internal[0] % size ? MPI_UNDEFINED : status->MPI_internal[0] / size);
 }
 
-/* Adds a receive to the open run, if it is like the others and its arguments are good. */
-__attribute__((always_inline))
-static inline bool local_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
-    struct navette_run *run = &navette_state.run;
-    if (!LOAD(run->open) || run->noted == NAVETTE_RUN || navette_thread.place != OUTSIDE || LOAD(navette_careful)) return false;
-    if (!names((word)comm, run->comm) || (word)datatype != run->datatype || source >= run->peers) return false;
-    if (count < 0 || count > run->most || (word)buf < NAVETTE_FIRST_ADDRESS || !request) return false;
-    if ((source < 0 && source != MPI_ANY_SOURCE) || (tag < 0 && tag != MPI_ANY_TAG)) return false;
-    struct navette_operation *next = &run->operations[run->noted];
-    next->buffer = (word)buf, next->count = count, next->peer = source, next->tag = tag;
-    *request = (MPI_Request)next->request;
-    /* Go closes the run and reads the count long after, so one of the two sees the other. */
-    STORE(run->noted, run->noted + 1);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (!LOAD(run->open)) cross(NAVETTE_CALL_END_RUN, NULL);
-    return true;
-}
-
 static inline bool local_Initialized(int *flag) { return answer(flag, LOAD(navette_state.initialized)); }
 
 static inline bool local_Finalized(int *flag) { return answer(flag, LOAD(navette_state.finalized)); }

@@ -53,7 +53,8 @@ struct thread {
 enum { STACK_DEPTH = 64 };
 
 #pragma GCC visibility push(hidden)
-extern const uint32_t navette_fingerprint;
+/* These identify the numbering of the calls, and the layout of what the fast path shares. */
+extern const uint32_t navette_fingerprint, navette_mirror_fingerprint;
 extern const char *const navette_call_names[];
 /* Of each ABI: the way from its library to the directory lib, and what the core is to know of it. */
 extern const char navette_to_lib[];
@@ -113,6 +114,13 @@ void navette_guard_signals(void);
 void navette_find_memory_checker(void);
 void navette_mute_valgrind(int change);
 #pragma GCC visibility pop
+
+INLINE void enter(struct thread *self, int call, uintptr_t caller) {
+    self->entry = (struct navette_entry){call, caller};
+    STORE(self->place, INSIDE);
+}
+
+INLINE void leave(struct thread *self) { STORE(self->place, OUTSIDE); }
 
 INLINE int cross(int call, word *words) {
     return navette_cross(call, words, (uintptr_t)__builtin_return_address(0));

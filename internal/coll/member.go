@@ -20,7 +20,7 @@ type Member struct {
 	me            int
 	scope         *engine.Scope
 	interrupted   *atomic.Bool      // shared with the rank's other member of the communicator
-	checker       *check.Checker    // nil as a rule
+	checker       *check.Checker    `c:"opaque"` // nil as a rule
 	contexts      [2]engine.Context // within the local group, and between the groups
 
 	*common
@@ -28,9 +28,9 @@ type Member struct {
 	findsHierarchy sync.Once
 	typed          bool // it is of a Go program, which is held to the standard where C is not
 
-	counter     atomic.Uint64 // sequenceStep for each sequence number taken, plus the flags of blocking calls
+	counter     atomic.Uint64 `c:"shared"` // sequenceStep for each sequence number taken, plus the flags of blocking calls
 	lastRefused atomic.Uint64 // a sequence number
-	*caches                   // nil if plans are pooled
+	*caches     `c:"shared"`  // nil if plans are pooled
 }
 
 // caches are a member's own plans.

@@ -24,8 +24,8 @@ const (
 
 // sharing is a member's use of its host's area. It belongs to the blocking call that holds the member.
 type sharing struct {
-	area    *area.Area // nil unless it is mapped
-	agreed  bool       // all members have it
+	area    *area.Area `c:"shared"` // nil unless it is mapped
+	agreed  bool       `c:"shared"` // all members have it
 	settled bool       // they have met
 }
 

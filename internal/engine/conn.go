@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"unsafe"
+
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/transport"
 )
@@ -12,7 +14,8 @@ type Conn struct {
 	link       transport.Link
 	urgent     transport.UrgentLink // the link, if its peer can be rung
 	path       transport.Path
-	eagerLimit int // negative once the peer is lost
+	ring       unsafe.Pointer `c:"shared"` // what C may write to, if anything
+	eagerLimit int            `c:"shared"` // negative once the peer is lost
 }
 
 // eagerLatencies is how many latencies an eager message may take to copy.
@@ -23,7 +26,7 @@ func (p *Process) newConn(link transport.Link) Conn {
 	path := link.Path()
 	breakEven := int(min(eagerLatencies*path.Latency.Seconds()*path.Bandwidth, 1<<30))
 	urgent, _ := link.(transport.UrgentLink)
-	return Conn{link, urgent, path, min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
+	return Conn{link, urgent, path, sharedPart(link), min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
 }
 
 // Network returns the name of the connection's transport.

@@ -18,7 +18,7 @@ import (
 // that their senders need not wait for a receive.
 // A window bounds the envelopes too: see throttle.go.
 type pool struct {
-	size, free     int
+	size, free     int `c:"shared"`
 	setAside       int // for first allowances
 	eagerLimit     int
 	firstAllowance int
@@ -67,9 +67,12 @@ func (to *peer) hasCreditAfterPoll(size int) bool {
 	return to.credit >= cost(size) && to.lost == nil
 }
 
+// A quarter of an allowance is returned at a time.
+const creditReturnShift = 2
+
 // returnCredit frees the room of an eager message, and tells its sender now and then.
 func (from *peer) returnCredit(size int) {
-	if from.owed += cost(size); from.owed >= from.allowance>>2 {
+	if from.owed += cost(size); from.owed >= from.allowance>>creditReturnShift {
 		from.grant(0, true) // the sender has credit left, so this may wait for a reply to ride with
 	}
 }

@@ -1,20 +1,28 @@
 package engine
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // freeLists recycles a process's records, so that steady traffic allocates nothing.
 // What it keeps is bounded; the rest goes to the collector.
 type freeLists struct {
-	operations  []*operation
-	messages    []*message
+	operations  []*operation `c:"shared"`
+	messages    []*message   `c:"shared"`
 	requests    []*Request
 	freeWaiters []*waiter
 	slab        *[slabRequests]Request
 	slabLeft    int
 	kept        int // how many records of each kind
 
+	// C moves pointers to operations and messages unseen by the collector. In a C
+	// program all are therefore kept, and held here too.
+	sharedWithC bool
+	immortal    []any
+
 	buffers     [bits.UintSize][][]byte // by the log of their capacity
-	bufferBytes int
+	bufferBytes int                     `c:"shared"`
 }
 
 const (
@@ -22,6 +30,19 @@ const (
 	keptBufferBytes = 8 << 20
 	slabRequests    = 204 // with the allocator's header, one size class of 8 KiB
 )
+
+func newFreeLists(config Config, ranks int) freeLists {
+	if config.SharedWithC {
+		return freeLists{kept: math.MaxInt, sharedWithC: true}
+	}
+	return freeLists{kept: keptRecords + ranks}
+}
+
+func (s *freeLists) adopt(record any) {
+	if s.sharedWithC {
+		s.immortal = append(s.immortal, record)
+	}
+}
 
 func (s *freeLists) request() *Request {
 	if last := len(s.requests) - 1; last >= 0 {
@@ -49,7 +70,10 @@ func pop[T any](free *[]*T) *T {
 
 func (s *freeLists) operation() *operation {
 	op := pop(&s.operations)
-	op.entry.Owner = op
+	if op.entry.Owner == nil {
+		op.entry.Owner = op
+		s.adopt(op)
+	}
 	return op
 }
 
@@ -62,7 +86,13 @@ func (s *freeLists) recycleOperation(op *operation) {
 
 func (s *freeLists) message() *message {
 	m := pop(&s.messages)
-	m.entry.Owner = m
+	if m.entry.Owner == nil {
+		m.entry.Owner = m
+		s.adopt(m)
+	} else if cap(m.data) > len(m.small) { // C has left its buffer with it
+		s.bufferBytes -= cap(m.data)
+		s.recycleBuffer(m)
+	}
 	return m
 }
 
@@ -87,13 +117,18 @@ func (s *freeLists) holdLarge(m *message) {
 	s.bufferBytes -= 1 << class
 }
 
-func (s *freeLists) recycleMessage(m *message) {
+func (s *freeLists) recycleBuffer(m *message) {
 	if room := cap(m.data); room > len(m.small) && s.bufferBytes+room <= keptBufferBytes {
 		class := bits.Len(uint(room - 1))
 		s.buffers[class] = append(s.buffers[class], m.data)
 		s.bufferBytes += room
 	}
-	m.data, m.other, m.dropped = nil, nil, false
+	m.data = nil
+}
+
+func (s *freeLists) recycleMessage(m *message) {
+	s.recycleBuffer(m)
+	m.other, m.dropped = nil, false
 	if len(s.messages) < s.kept {
 		s.messages = append(s.messages, m)
 	}

@@ -14,8 +14,8 @@ import (
 // lock, one spins for it and the rest sleep behind that one. It is never held
 // for long, since the poller steps aside when it is wanted.
 type mutex struct {
-	held   atomic.Uint64
-	wanted atomic.Int32
+	held   atomic.Uint64 `c:"shared"`
+	wanted atomic.Int32  `c:"shared"`
 	queue  sync.Mutex
 
 	callingBack atomic.Uint64 // its holder is running a function of the program

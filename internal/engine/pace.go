@@ -10,7 +10,7 @@ import "time"
 //   - a computation, which keeps its whole time slice: sleep instead, since the
 //     system favours a thread that wakes.
 type pace struct {
-	pollsPerYield int // polls between yields
+	pollsPerYield int `c:"shared"` // polls between yields
 	longYields    int // a score, which short yields wear down
 	busyCoreUntil time.Duration
 

@@ -16,9 +16,9 @@ type peer struct {
 	Conn  // the usual one
 	conns map[transport.Transport]*Conn
 
-	credit       int   // what this process may still send eagerly
-	allowance    int   // what the peer may have here in all
-	owed         int   // credit freed and not yet returned
+	credit       int   `c:"shared"` // what this process may still send eagerly
+	allowance    int   `c:"shared"` // what the peer may have here in all
+	owed         int   `c:"shared"` // credit freed and not yet returned
 	counted      int64 // see count
 	creditMisses uint  // sends that have found no credit
 	loan         loan
@@ -26,7 +26,7 @@ type peer struct {
 	rtrPeer
 
 	finalized finalizeNotices // its ranks that have finalized
-	lost      error
+	lost      error           `c:"shared"`
 
 	cancellable map[uint32]queuedRTS // by send ID; nil until the peer first cancels
 }
@@ -38,11 +38,11 @@ func (p *Process) peerAt(e placement.Endpoint) *peer {
 	return p.findPeerAt(e)
 }
 
-const recentPeers = 64
+const recentPeers = 256
 
 type recentPeer struct {
-	endpoint placement.Endpoint
-	peer     *peer
+	endpoint placement.Endpoint `c:"shared"`
+	peer     *peer              `c:"shared"`
 }
 
 func (p *Process) findPeerAt(e placement.Endpoint) *peer {

@@ -20,9 +20,9 @@ import (
 // presence is all that a fast path needs to know of this. A fast path changes nothing
 // that is armed, and so has nothing to do as it leaves.
 type presence struct {
-	asleep       bool  // any frame rings, so a poller must attend first
-	networked    bool  // a network is in use
-	longReceives int32 // in flight
+	asleep       bool  `c:"shared"` // any frame rings, so a poller must attend first
+	networked    bool  `c:"shared"` // a network is in use
+	longReceives int32 `c:"shared"` // in flight
 }
 
 // longReceive is the size above which a receive is likely to be matched by a rendezvous.
@@ -255,13 +255,13 @@ func (p *Process) insist() {
 
 // markLong counts a posted receive that is worth advancing while the program computes.
 func (p *Process) markLong(op *operation) {
-	op.long, p.unsettled = true, true
+	op.isLong, p.unsettled = true, true
 	p.longReceives++
 }
 
 func (p *Process) unmarkLong(op *operation) {
-	if op.long {
-		op.long = false
+	if op.isLong {
+		op.isLong = false
 		p.longReceives--
 	}
 }

@@ -7,10 +7,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/navette-mpi/navette/internal/base/clock"
 	"github.com/navette-mpi/navette/internal/base/placement"
@@ -40,6 +42,8 @@ type Config struct {
 
 	// SharesMemory says that one of Transports is shared memory, which collectives may then use too.
 	SharesMemory bool
+	// SharedWithC says that the C fast path may work on the process's records.
+	SharedWithC bool
 
 	// InterJob is nil if the process can meet no other job.
 	InterJob InterJob
@@ -61,7 +65,7 @@ type Config struct {
 
 // A Process is the engine of one operating-system process.
 type Process struct {
-	mu mutex
+	mu mutex `c:"shared"`
 
 	config    Config
 	first     placement.Endpoint // of ranks[0]
@@ -73,17 +77,20 @@ type Process struct {
 	finalized []int32 // world ranks of this process, in the order they finalized
 
 	peers     map[placement.Process]*peer
-	recent    [recentPeers]recentPeer // to spare the map
+	recent    [recentPeers]recentPeer `c:"shared"` // to spare the map
 	lost      error                   // the first death
 	transfers transferTable
-	pool      pool
+	pool      pool `c:"shared"`
 	header    [wire.FullSize]byte
-	packed    []byte // staging for small scattered messages
-	free      freeLists
+	packed    []byte    // staging for small scattered messages
+	free      freeLists `c:"shared"`
 	inline    inlineRecv
 	waitSets  map[uintptr]*waitSet // by the address of their list
 	am        amState
 	loopback  *peer // under a model, what all ranks are to each other; else nil
+
+	rings     unsafe.Pointer `c:"shared"` // what C may poll, if anything
+	missesInC uint32         `c:"shared"`
 
 	shared sync.Map
 
@@ -109,16 +116,16 @@ type Process struct {
 
 // A Rank is one member of the job, hosted by a Process.
 type Rank struct {
-	process    *Process
-	endpoint   placement.Endpoint
-	posted     match.Posted[operation]
-	unexpected match.Unexpected[message]
-	probes     *match.Posted[operation] // blocked probes; nil until the first
-	retired    *retired                 // nil until the first context is
+	process    *Process                  `c:"shared"`
+	endpoint   placement.Endpoint        `c:"shared"`
+	posted     match.Posted[operation]   `c:"shared"`
+	unexpected match.Unexpected[message] `c:"shared"`
+	probes     *match.Posted[operation]  `c:"shared"` // blocked probes; nil until the first
+	retired    *retired                  `c:"shared"` // nil until the first context is
 	finalized  atomic.Bool
 	dead       atomic.Bool // and so finalized too
-	watched    atomic.Bool
-	slowPath   bool // it is finalized or observed, or the process has failed, is troubled, or sends RTR frames
+	watched    atomic.Bool `c:"shared"`
+	slowPath   bool        `c:"shared"` // it is finalized or observed, or the process has failed, is troubled, or sends RTR frames
 }
 
 // Start makes a process and starts its transports, which it then owns.
@@ -130,7 +137,7 @@ func Start(config Config) (*Process, error) {
 		ranks:  make([]Rank, count),
 		peers:  map[placement.Process]*peer{},
 		pool:   newPool(config),
-		free:   freeLists{kept: keptRecords + count},
+		free:   newFreeLists(config, count),
 	}
 	p.am = amState{handlers: map[handlerKey]*registration{}, pending: map[uint32]*amRequest{}, partial: map[*peer][]byte{}}
 	p.dead, p.refusals, p.closing.arrived = map[placement.Endpoint]*Death{}, map[int]hang.Refusal{}, map[*peer]bool{}
@@ -153,6 +160,7 @@ func Start(config Config) (*Process, error) {
 			_ = closeAll(config.Transports[:i]) // the failure to start is the news
 			return nil, err
 		}
+		p.rings = cmp.Or(p.rings, sharedPart(t))
 	}
 	p.startProgressThread()
 	return p, nil

@@ -12,21 +12,21 @@ import (
 // spins with the lock held; the others sleep. When there is no poller, the
 // progress thread takes over.
 type progress struct {
-	poller     *waiter
+	poller     *waiter `c:"opaque"`
 	nextPoller *waiter // a sleeper that was woken to become the poller
 	sleepers   waiterList
 	background waiterList // exchanges in flight
 	due        waiterList // exchanges whose continuation must run
 	postponed  waiterList // those of them that wait for another thread
 	continuing bool
-	selected   int  // requests in flight that have a Done channel
-	routing    int  // peers whose address is being looked up
-	woke       bool // a goroutine became runnable, and may need this thread
-	misses     int  // failed tests
-	held       atomic.Bool
+	selected   int         // requests in flight that have a Done channel
+	routing    int         // peers whose address is being looked up
+	woke       bool        // a goroutine became runnable, and may need this thread
+	misses     int         // failed tests
+	held       atomic.Bool `c:"shared"`
 
 	spinLimit time.Duration
-	pace      pace
+	pace      pace `c:"shared"`
 	presence
 	arming
 	transports

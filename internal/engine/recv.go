@@ -10,17 +10,17 @@ import (
 
 // A message is an envelope that has arrived, with its data or the way to get it.
 type message struct {
-	entry   match.Entry[message]
-	size    int
-	from    *peer  // nil within the process
-	data    []byte // credited, pooled and beingFetched
-	small   [32]byte
-	form    form
-	dropped bool // beingFetched, and nothing can receive it
+	entry   match.Entry[message] `c:"shared"`
+	size    int                  `c:"shared"`
+	from    *peer                `c:"shared"` // nil within the process
+	data    []byte               `c:"shared"` // credited, pooled and beingFetched
+	small   [32]byte             `c:"shared"`
+	form    form                 `c:"shared"`
+	dropped bool                 // beingFetched, and nothing can receive it
 
-	signature signature.Signature
-	sendID    uint32     // remoteRTS
-	fetch     fetchLinks // remoteRTS
+	signature signature.Signature `c:"shared"`
+	sendID    uint32              // remoteRTS
+	fetch     fetchLinks          // remoteRTS
 
 	// other is the send if localSend, and if beingFetched the receive that has matched.
 	other *operation

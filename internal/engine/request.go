@@ -26,10 +26,10 @@ var EmptyStatus = Status{Source: AnySource, Tag: AnyTag}
 // It is small, since the Go API leaves it to the collector unless it has a Generation.
 // The bulky state lives in an operation, which is recycled at completion.
 type Request struct {
-	op          *operation // nil once complete
-	errorStatus *errorStatus
-	bytes       int
-	source, tag int32         // less those of the empty status
+	op          *operation    `c:"shared"` // nil once complete
+	errorStatus *errorStatus  `c:"shared"`
+	bytes       int           `c:"shared"`
+	source, tag int32         `c:"shared"` // less those of the empty status
 	recycled    atomic.Uint64 // how often
 }
 
@@ -95,16 +95,16 @@ const (
 // An operation is a request in flight.
 type operation struct {
 	Transfer
-	entry      match.Entry[operation]
-	rank       *Rank
-	request    *Request
-	watchers   []*waiter
-	role       role
-	stage      stage
-	recyclable bool // its request is: see Generation
-	plain      bool // a receive whose Buffer is bytes, and that has nothing else of note
-	long       bool // a receive that counts among longReceives
-	task       bool // external, and may end without any message
+	entry      match.Entry[operation] `c:"shared"`
+	rank       *Rank                  `c:"shared"`
+	request    *Request               `c:"shared"`
+	watchers   []*waiter              `c:"shared"`
+	role       role                   `c:"shared"`
+	stage      stage                  `c:"shared"`
+	recyclable bool                   `c:"shared"` // its request is: see Generation
+	plain      bool                   `c:"shared"` // a receive whose Buffer is bytes, and that has nothing else of note
+	isLong     bool                   `c:"shared"` // a receive that counts among longReceives
+	task       bool                   // external, and may end without any message
 	tracked    bool
 	duty       Duty
 	listed     int32  // its index in the list of a waitSet that watches it
@@ -120,7 +120,7 @@ type operation struct {
 	allocate  Allocator
 	what      string        // external: its name
 	exchanges *Exchange     // external: what it consists of, if anything
-	done      chan struct{} // made on demand, for select
+	done      chan struct{} `c:"shared"` // made on demand, for select
 
 	*tracking // nil until it is first tracked
 

@@ -34,10 +34,10 @@ func (c Context) ordinal() uint64 { return uint64(c>>1) * siblingInverse << 1 >>
 const maxRuns = 4096
 
 type retired struct {
-	runs    []run  // sorted, and apart
-	changes uint64 // so far
-	alive   Context
-	shared  bool // by ranks, so its runs never change
+	runs    []run   // sorted, and apart
+	changes uint64  // so far
+	alive   Context `c:"shared"`
+	shared  bool    // by ranks, so its runs never change
 }
 
 // The ranks of one process free the same communicators at about the same time. So they

@@ -11,7 +11,7 @@ import (
 )
 
 func TestOneBinaryGivesEqualResultsOnBothLibraries(t *testing.T) {
-	for _, name := range []string{"point", "requests", "runs", "sessions", "datatypes", "collectives", "communicators", "windows", "files", "errors"} {
+	for _, name := range []string{"point", "requests", "many_receives", "sessions", "datatypes", "collectives", "communicators", "windows", "files", "errors"} {
 		t.Run(name, func(t *testing.T) {
 			program := buildOnMPICH(t, "testdata/"+name+".c")
 			ours := run(t, "env", "LD_LIBRARY_PATH="+prefix+"/lib", prefix+"/bin/mpiexec", "-n", "4", program)

@@ -23,6 +23,7 @@ func (h Handle) Or(null Handle) Handle {
 // These are the NAVETTE_CALL_ constants of link.h.
 const (
 	CallFromInt     = -1
+	CallWake        = -2
 	CallNewThread   = -3
 	CallOverlap     = -4
 	CallAtExit      = -5

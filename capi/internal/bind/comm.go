@@ -11,10 +11,10 @@ import (
 )
 
 type Comm struct {
-	owner
-	*comm.Comm
-	buffer  bufferSlot
-	session *Session // that it comes from, if any
+	owner      `c:"opaque"`
+	*comm.Comm `c:"shared"`
+	buffer     bufferSlot
+	session    *Session // that it comes from, if any
 }
 
 var Comms = handle.Table[Comm]{Kind: handle.Comm}

@@ -15,7 +15,7 @@ import (
 )
 
 type Datatype struct {
-	*datatype.Type
+	*datatype.Type `c:"shared"`
 	attributed
 	typeUses
 	name      atomic.Pointer[string]

@@ -37,16 +37,9 @@ func Issend(to *comm.Side, c *Comm) (abi.Handle, error) {
 
 func Irsend(to *comm.Side, c *Comm) (abi.Handle, error) { return Isend(to, c) }
 
-func Irecv(into RawBuffer, source, tag int, c *Comm) (abi.Handle, error) {
-	b, err := into.Buffer()
-	if err != nil {
-		return 0, err
-	}
+func Irecv(from *comm.Side, c *Comm) (abi.Handle, error) {
 	h, r := c.newRequest()
-	if h, err = issued(h, c.StartRecv(&r.Request, &comm.Side{Buffer: b, Peer: source, Tag: tag})); err == nil {
-		runs.afterReceive(c, into.Datatype, &b)
-	}
-	return h, err
+	return issued(h, c.StartRecv(&r.Request, from))
 }
 
 func (c *Comm) persistent(operation *comm.Persistent, err error) (abi.Handle, error) {

@@ -11,23 +11,20 @@ import (
 )
 
 type request struct {
-	engine.Request
-	owner      *owner // may be nil
-	collective bool
-	inactive   bool                        // persistent, and not started
-	start      func(*engine.Request) error // set if persistent
-	general    *generalized
-	parts      *comm.Partitioned
-	follower   *follower
+	engine.Request `c:"shared"`
+	owner          *owner                      `c:"opaque"` // may be nil
+	collective     bool                        `c:"shared"`
+	inactive       bool                        `c:"shared"` // persistent, and not started
+	start          func(*engine.Request) error `c:"shared"` // set if persistent
+	general        *generalized                `c:"shared"`
+	parts          *comm.Partitioned           `c:"shared"`
+	follower       *follower                   `c:"shared"`
 }
 
 var requests = handle.Table[request]{Kind: handle.Request}
 
 func init() {
-	self.OnJoin(func() {
-		requests.Serial = true
-		runs.prepare()
-	})
+	self.OnJoin(func() { requests.Serial = true })
 	self.OnThreaded = func() { requests.Serial = false }
 }
 

@@ -1308,14 +1308,15 @@ func callIrecv(f *cmem.Frame) error {
 	if p0 == nil {
 		return cmem.ErrNull("request")
 	}
-	a0 := bind.RawBufferAt(f, 0)
-	a1 := f.Int(3)
-	a2 := f.Int(4)
-	a3 := bind.Comms.Find(f.Handle(5))
-	if a3 == nil {
+	a0 := new(comm.Side)
+	if err := bind.ReadEnvelope(a0, f, 0); err != nil {
+		return err
+	}
+	a1 := bind.Comms.Find(f.Handle(5))
+	if a1 == nil {
 		return handle.Comm.Invalid(f.Handle(5))
 	}
-	r0, failure := bind.Irecv(a0, a1, a2, a3)
+	r0, failure := bind.Irecv(a0, a1)
 	*p0 = r0.Or(abi.MPI_REQUEST_NULL)
 	return failure
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/source"
 )
 
@@ -48,9 +49,6 @@ type errorObject struct {
 // Dispatch runs the call of the given number and returns its error code, or
 // asks C to run an error handler. Caller is the return address in the program.
 func Dispatch(number int, f *cmem.Frame, caller uintptr) int {
-	if bind.InRun() && !isQuery(number) {
-		bind.EndRun()
-	}
 	if number < 0 {
 		if number > abi.CallExtensions {
 			return dispatchOther(number, f, caller)
@@ -100,6 +98,8 @@ func dispatchOther(number int, f *cmem.Frame, caller uintptr) int {
 	switch number {
 	case abi.CallFromInt:
 		f[0] = int64(bind.FromInt(f.Int(0)))
+	case abi.CallWake:
+		self.Process.WakeReader(placement.Endpoint(f[0]))
 	case abi.CallNewThread:
 		growStack()
 		self.AddCaller(f.Int(0))

@@ -13,7 +13,7 @@ import (
 // puts the arguments in an array of words and crosses into Go with its position in the table.
 func cCalls(abi *table.ABI, written implementations) []byte {
 	var p page
-	p.line("/* %s */\n\n#ifndef NAVETTE_CALLS_H\n#define NAVETTE_CALLS_H\n\n#include \"local.h\"\n", notice)
+	p.line("/* %s */\n\n#ifndef NAVETTE_CALLS_H\n#define NAVETTE_CALLS_H\n\n#include \"local.h\"\n\n#include \"../fast/fast.h\"\n", notice)
 	for number, f := range abi.Functions {
 		if !variadic(f) {
 			p.line("INLINE %s { %s }", f.Declaration("call_"), callBody(fmt.Sprint(number), f, written))
@@ -39,6 +39,9 @@ func callBody(number string, f table.Function, written implementations) (body st
 	case local:
 		body = fmt.Sprintf("if (local_%s(%s)) return MPI_SUCCESS; ", f.Name, arguments)
 	}
+	if revised, fast := written.fast[strings.TrimSuffix(f.Name, "_c")]; fast {
+		body = fastCall(number, f, revised)
+	}
 	var words []string
 	for _, name := range paramNames(f) {
 		words = append(words, "(word)"+name)
@@ -47,6 +50,18 @@ func callBody(number string, f table.Function, written implementations) (body st
 		words = append(words, "0")
 	}
 	return body + fmt.Sprintf("return cross(%s, (word[]){%s});", number, strings.Join(words, ", "))
+}
+
+// fastCall offers a call to the fast path, where a function and its large-count twin are one.
+func fastCall(number string, f table.Function, revised []string) string {
+	arguments := paramNames(f)
+	for i, name := range arguments {
+		if slices.Contains(revised, name) {
+			arguments[i] = "&" + name
+		}
+	}
+	return fmt.Sprintf("if (begin_fast(%s) && end_fast(navette_fast_%s(%s))) return MPI_SUCCESS; ",
+		number, strings.TrimSuffix(f.Name, "_c"), strings.Join(arguments, ", "))
 }
 
 func paramNames(f table.Function) (names []string) {

@@ -46,7 +46,7 @@ func TestSignatureMustFitTheFunction(t *testing.T) {
 }
 
 func TestAFunctionWithoutAnImplementationIsRefused(t *testing.T) {
-	_, err := goCalls(parse(t, "Local()\nLack(int|Count n)"), implementations{nil, map[string]bool{"Local": false}})
+	_, err := goCalls(parse(t, "Local()\nLack(int|Count n)"), implementations{inC: map[string]bool{"Local": false}})
 	if err == nil || !strings.Contains(err.Error(), "write Lack") {
 		t.Errorf("got %v", err)
 	}

@@ -18,6 +18,8 @@ import (
 type implementations struct {
 	inGo map[string]signature // by the name of the C function, in camel case
 	inC  map[string]bool      // local_Xxx of shim/local.h, true if it may decline a call
+	// navette_fast_Xxx of fast/fast.h, with the parameters that it may revise before it declines.
+	fast map[string][]string
 }
 
 // A signature holds the types of a Go function.
@@ -32,8 +34,23 @@ var goPackages = map[string]string{"bind": "", "errcode": "", "mpit": "T"}
 
 var localFunction = regexp.MustCompile(`(?m)^static inline (\w+) local_(\w+)\(`)
 
+var (
+	fastFunction     = regexp.MustCompile(`(?m)^bool navette_fast_(\w+)\(([^;]*)\);`)
+	revisedParameter = regexp.MustCompile(`REVISED\((\w+)\)`)
+)
+
 func findImplementations(root string) (implementations, error) {
-	found := implementations{map[string]signature{}, map[string]bool{}}
+	found := implementations{map[string]signature{}, map[string]bool{}, map[string][]string{}}
+	fast, err := os.ReadFile(filepath.Join(root, "capi/fast/fast.h"))
+	if err != nil {
+		return found, err
+	}
+	for _, m := range fastFunction.FindAllStringSubmatch(string(fast), -1) {
+		found.fast[m[1]] = nil
+		for _, revised := range revisedParameter.FindAllStringSubmatch(m[2], -1) {
+			found.fast[m[1]] = append(found.fast[m[1]], revised[1])
+		}
+	}
 	local, err := os.ReadFile(filepath.Join(root, "capi/shim/local.h"))
 	if err != nil {
 		return found, err

@@ -92,3 +92,8 @@ func (k Kind) Invalid(h abi.Handle) error {
 	}
 	return fault.New(want.class, "%#x is not an %s; is the variable set?", uint64(h), want.name)
 }
+
+// SharedConstants returns the numbers with which capi/fast/handles.h reads and changes tables.
+func SharedConstants() map[string]int {
+	return map[string]int{"HANDLE_SLOT_BITS": slotBits}
+}

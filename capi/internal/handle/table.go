@@ -1,8 +1,9 @@
 package handle
 
 import (
-	"sync"
+	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/self"
@@ -13,17 +14,17 @@ import (
 // used again with the memory of their objects, so a steady program allocates nothing.
 type Table[T any] struct {
 	Kind  Kind
-	slots atomic.Pointer[[]*slot[T]]
+	slots atomic.Pointer[[]*slot[T]] `c:"shared"`
 	// Serial is set when the program has promised that one thread at a time adds and removes.
-	Serial bool
-	mutex  sync.Mutex
-	vacant []*slot[T]
+	Serial bool          `c:"shared"`
+	held   atomic.Uint32 `c:"shared"` // the lock, which C takes too
+	vacant []*slot[T]    `c:"shared"`
 }
 
 // A slot is the place of one object.
 type slot[T any] struct {
-	handle abi.Handle // whole; in a vacant slot the next one, with the bits of vacancy flipped
-	Object T
+	handle abi.Handle `c:"shared"` // whole; in a vacant slot the next one, with the bits of vacancy flipped
+	Object T          `c:"opaque"`
 }
 
 // vacancy flips a bit of the slot's number, so that no handle which leads to a
@@ -63,14 +64,26 @@ func (t *Table[T]) Get(h abi.Handle) (*T, error) {
 // Lock is for a series of calls of vacate.
 func (t *Table[T]) Lock() {
 	if !t.Serial {
-		t.mutex.Lock()
+		t.lockShared()
+	}
+}
+
+// lockShared does not queue, since the lock is held for some instructions only.
+func (t *Table[T]) lockShared() {
+	const yieldsBeforeSleep = 16
+	for tries := 0; !t.held.CompareAndSwap(0, 1); tries++ {
+		if tries < yieldsBeforeSleep {
+			runtime.Gosched()
+		} else {
+			time.Sleep(time.Microsecond) // the holder has lost its core
+		}
 	}
 }
 
 // Unlock ends that.
 func (t *Table[T]) Unlock() {
 	if !t.Serial {
-		t.mutex.Unlock()
+		t.held.Store(0)
 	}
 }
 

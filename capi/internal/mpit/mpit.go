@@ -190,7 +190,6 @@ func InitThread(required int, provided cmem.Address) error {
 	if !provided.Set(int32(required)) {
 		return errNull
 	}
-	bind.DisableRuns()
 	tools.locked(func() { tools.users++ })
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/bind"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -58,6 +59,8 @@ func ownVariables() []performanceVariable {
 			func(*bind.Comm) uint64 { return tools.counters.received.messages }},
 		{"bytes_received", "Bytes that receives have taken.", trafficCategory, sum, false, true,
 			func(*bind.Comm) uint64 { return tools.counters.received.bytes }},
+		{"fast_path_calls", "Calls that were completed without entering Go.", trafficCategory, counter, false, false,
+			func(*bind.Comm) uint64 { return program.C.FastCalls() }},
 	}
 	for _, path := range paths {
 		all = append(all,

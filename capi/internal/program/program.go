@@ -7,8 +7,6 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/navette-mpi/navette/capi/internal/abi"
-	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/internal/base/source"
 )
 
@@ -44,7 +42,8 @@ type Interface interface {
 	PublishComm(comm uintptr, rank, size int)
 	WithdrawComm(comm uintptr)
 	PublishType(datatype uintptr, size int)
-	Run() *Run
+	PublishFastPath(root unsafe.Pointer, declinesAtRandom bool)
+	FastCalls() uint64 // how many it has completed
 
 	// Call calls a function of the program that takes integers and addresses. The others
 	// are for functions that also take addresses of variables, which must be on C's stack.
@@ -64,21 +63,3 @@ type PeruseSpec struct {
 	Comm, Buffer, Datatype      uintptr
 	Count, Peer, Tag, Operation int32
 }
-
-// A Run is struct navette_run of link.h: receives that C has noted for Go to start.
-type Run struct {
-	Open, Noted    atomic.Uint32
-	Comm, Datatype abi.Handle
-	Most, Peers    int64 // the largest count, and the number of ranks to talk to
-	Operations     [RunLength]NotedOperation
-}
-
-// A NotedOperation is one receive of a Run.
-type NotedOperation struct {
-	Request             abi.Handle // given to C beforehand
-	Buffer              cmem.Address
-	Count, Peer, Tag, _ int32
-}
-
-// RunLength is NAVETTE_RUN.
-const RunLength = 128

@@ -24,10 +24,10 @@ const fewRuns = 32
 
 // Group is an immutable sequence of distinct endpoints.
 type Group struct {
-	first  placement.Endpoint
-	stride int // not 0 when the group is a single run
-	size   int
-	runs   []run // as long as can be, from the left: equal groups have equal runs
+	first  placement.Endpoint `c:"shared"`
+	stride int                `c:"shared"` // not 0 when the group is a single run
+	size   int                `c:"shared"`
+	runs   []run              `c:"shared"` // as long as can be, from the left: equal groups have equal runs
 	digest uint64
 	mixed  bool          // its members are of several jobs
 	within atomic.Uint64 // the digest of the last group found to contain this one

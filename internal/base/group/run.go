@@ -4,15 +4,15 @@ import "github.com/navette-mpi/navette/internal/base/placement"
 
 // Run is Count evenly spaced endpoints of one job. Stride is never 0.
 type Run struct {
-	First  placement.Endpoint
-	Stride int
+	First  placement.Endpoint `c:"shared"`
+	Stride int                `c:"shared"`
 	Count  int
 }
 
 // run is a Run in its place in a group.
 type run struct {
 	Run
-	rank int // of First
+	rank int `c:"shared"` // of First
 }
 
 // At returns the run's i-th endpoint.

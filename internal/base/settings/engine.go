@@ -11,6 +11,9 @@ var (
 		"Memory that a process lends to all its senders for such messages.")
 	Spin = defineDuration("spin", "2ms",
 		"How long a waiting rank polls, with nothing moving, before it sleeps.")
+	FastPath = defineChoice("fast-path",
+		"Whether the C library completes small calls in C. random leaves some to Go, to test the two against each other.",
+		"on", "off", "random")
 	SingleCopy = defineBool("single-copy", "true",
 		"Copy large messages directly between the memories of processes, where the system allows it.")
 )

@@ -37,6 +37,7 @@ func Join(getenv func(string) string) (*Job, error) {
 type Binding struct {
 	Clock       clock.Clock
 	PromptSends bool
+	SharedWithC bool
 }
 
 // JoinAs is Join for a binding other than Go's.
@@ -54,7 +55,7 @@ func JoinAs(binding Binding, getenv func(string) string) (*Job, error) {
 	}
 	reserveDescriptors(m.Map)
 	networks := acrossSites(networksFor(values), m.Relay, m.Map.BlockOf(m.Self).Site)
-	config := engine.Config{Self: m.Self, Map: m.Map, Settings: values, Clock: binding.Clock, PromptSends: binding.PromptSends, Abort: j.abort}
+	config := engine.Config{Self: m.Self, Map: m.Map, Settings: values, Clock: binding.Clock, PromptSends: binding.PromptSends, SharedWithC: binding.SharedWithC, Abort: j.abort}
 	if err := applyModel(&config, getenv(machine.Variable)); err != nil {
 		return nil, err
 	}

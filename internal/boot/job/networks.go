@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
@@ -150,3 +151,9 @@ func (r router) fellBack(ctx context.Context, next string, cause error) {
 		})
 	}
 }
+
+// SharedTypes describes the rings of shared memory to the C fast path.
+func SharedTypes() []reflect.Type { return shm.SharedTypes() }
+
+// SharedConstants goes with SharedTypes.
+func SharedConstants() map[string]int { return shm.SharedConstants() }

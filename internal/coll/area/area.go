@@ -55,20 +55,20 @@ const (
 
 // A Notice is what a member says in a step. Its stamp is stored last.
 type Notice struct {
-	Stamp     atomic.Uint64
-	Bytes     uint64 // of the poster's whole buffer or block, on which the members must agree
-	Offset    uint64 // of the data, from the start of the area
-	Kind      uint16 // of the collective
-	Root      uint16 // a member; 0 if the step has no root
-	Signature uint32
-	Inline    [InlineSize]byte
+	Stamp     atomic.Uint64    `c:"shared"`
+	Bytes     uint64           `c:"shared"` // of the poster's whole buffer or block, on which the members must agree
+	Offset    uint64           `c:"shared"` // of the data, from the start of the area
+	Kind      uint16           `c:"shared"` // of the collective
+	Root      uint16           `c:"shared"` // a member; 0 if the step has no root
+	Signature uint32           `c:"shared"`
+	Inline    [InlineSize]byte `c:"shared"`
 }
 
 // A Status is what others need to know of a member when they wait for it.
 type Status struct {
-	Entered  atomic.Uint64 // a stamp; it reads nothing of earlier steps any more
+	Entered  atomic.Uint64 `c:"shared"` // a stamp; it reads nothing of earlier steps any more
 	GivenUp  atomic.Uint64 // the signature that says why it has left all collectives, or 0
-	Sleepers atomic.Int64  // how many members wait for a message from it
+	Sleepers atomic.Int64  `c:"shared"` // how many members wait for a message from it
 	_        [cacheLine - 24]byte
 
 	Sleep  atomic.Uint64 // while it sleeps: 1 + the member that must wake it, and below that the tag
@@ -78,19 +78,19 @@ type Status struct {
 
 // State is all of one member's own memory that a call of one step uses.
 type State struct {
-	Base     *byte
-	Statuses *Status
-	Notices  *Notice
-	OwnCells uint64 // an offset from Base
-	Members  int
-	Me       int
-	Spins    int // how often to look at a stamp before turning to the engine
-	Relayed  bool
+	Base     *byte   `c:"shared"`
+	Statuses *Status `c:"shared"`
+	Notices  *Notice `c:"shared"`
+	OwnCells uint64  `c:"shared"` // an offset from Base
+	Members  int     `c:"shared"`
+	Me       int     `c:"shared"`
+	Spins    int     `c:"shared"` // how often to look at a stamp before turning to the engine
+	Relayed  bool    `c:"shared"`
 
-	Floor     uint64        // all members have entered this stamp
-	Announced uint64        // nobody sleeps who waits for this member to enter it
-	Posted    [Depth]uint64 // the stamps of its notices
-	Used      [Cells]uint64 // and of the steps that last used its cells
+	Floor     uint64        `c:"shared"` // all members have entered this stamp
+	Announced uint64        `c:"shared"` // nobody sleeps who waits for this member to enter it
+	Posted    [Depth]uint64 `c:"shared"` // the stamps of its notices
+	Used      [Cells]uint64 `c:"shared"` // and of the steps that last used its cells
 }
 
 // An Area is one member's view of the memory. It serves one call at a time.
@@ -225,4 +225,12 @@ func (a *Area) status(member int) *Status { return &unsafe.Slice(a.Statuses, a.M
 // notice returns a member's for the current step.
 func (a *Area) notice(member int) *Notice {
 	return (*Notice)(unsafe.Add(unsafe.Pointer(a.Notices), (a.row*a.Members+member)*int(unsafe.Sizeof(Notice{}))))
+}
+
+// SharedConstants returns the numbers that capi/fast/collective.c needs, by their names there.
+func SharedConstants() map[string]int {
+	return map[string]int{
+		"AREA_DEPTH": Depth, "AREA_CELLS": Cells, "AREA_CELL_SIZE": CellSize, "AREA_STEP_BITS": StepBits,
+		"AREA_ROW_STRIDE": RowStride, "AREA_SHARED_WORK_FROM": sharedWorkFrom,
+	}
 }

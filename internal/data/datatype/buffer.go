@@ -10,9 +10,9 @@ import (
 // Buffer is Count instances of Type, the first at Base. The zero value is empty.
 // Base is nil when the type's displacements are addresses (MPI_BOTTOM).
 type Buffer struct {
-	Base  unsafe.Pointer
-	Count int
-	Type  *Type
+	Base  unsafe.Pointer `c:"shared"`
+	Count int            `c:"shared"`
+	Type  *Type          `c:"shared"`
 }
 
 // firstAddress is the lowest address that can hold data.

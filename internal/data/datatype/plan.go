@@ -15,7 +15,7 @@ const (
 // run of adjacent scalars, a loop, or a list. Without a node it is a run whose
 // bytes are copied as they are.
 type plan struct {
-	offset, size int
+	offset, size int `c:"shared"`
 	node         *node
 }
 

@@ -13,26 +13,26 @@ import (
 
 // Type is a type map. Its layout never changes, so goroutines may share it.
 type Type struct {
-	size     int
+	size     int `c:"shared"`
 	extent   int
-	wireUpTo int  // how many consecutive instances have wire form in memory
-	wire     plan // to wire form
+	wireUpTo int  `c:"shared"` // how many consecutive instances have wire form in memory
+	wire     plan `c:"shared"` // to wire form
 
 	lower    int
 	data     interval // the true bounds
 	marks    marks    // the bounds that a marker or Resized has set, here or in a part
 	align    int
-	elements int // basic elements, of which a pair has two
+	elements int `c:"shared"` // basic elements, of which a pair has two
 	external int // size in external32
 
-	kind    Kind  // of every element, or none
+	kind    Kind  `c:"shared"` // of every element, or none
 	element *Type // the one predefined type that it is made of, or nil
 	shape   shape // empty for a basic type
 	name    string
 	recipe  recipe
 	ofGo    bool // Of has made it
 
-	committed    atomic.Bool
+	committed    atomic.Bool                 `c:"shared"`
 	digest       atomic.Uint32               // of mixed kinds, once known
 	tolerated    atomic.Bool                 // some instances share a byte, and have been let receive
 	disjointUpTo atomic.Int64                // instances that CheckWritable has passed

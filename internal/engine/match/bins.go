@@ -8,25 +8,26 @@ import "math/bits"
 // An entry is in at most one bin per view. A view is a pattern that is laid
 // over the entry's key; view 0 is the key as it is.
 type bins[T any] struct {
-	buckets []*Entry[T] // a power of two
-	used    int
-	found   **Entry[T] // by oldest, until the table changes: a removal mostly follows
+	buckets []*Entry[T] `c:"shared"` // a power of two
+	used    int         `c:"shared"`
+	found   **Entry[T]  `c:"opaque"` // by oldest, until the table changes: a removal mostly follows
 }
 
 // binLinks make a bin a ring, whose oldest entry also chains to the next bin of the bucket.
 type binLinks[T any] struct {
 	links[T]
-	chain *Entry[T]
+	chain *Entry[T] `c:"shared"`
 }
 
 const (
+	tagRun      = 8
 	minBuckets  = 64
 	keptBuckets = 1 << 16 // an empty table larger than this is given back
 )
 
 // hash keeps runs of tags side by side, as programs count through them.
 func (k Key) hash() uint64 {
-	const golden, run = 0x9e3779b97f4a7c15, 8
+	const golden, run = 0x9e3779b97f4a7c15, tagRun
 	high, low := bits.Mul64(k.Context^uint64(uint32(k.Source))<<32^uint64(uint32(k.Tag)/run), golden)
 	return (high^low>>32)*run + uint64(uint32(k.Tag)%run) + low>>61
 }

@@ -20,8 +20,8 @@ const scanLimit = 16
 
 // Key is the envelope of a message, or what a receive asks for.
 type Key struct {
-	Context     uint64
-	Source, Tag int32
+	Context     uint64 `c:"shared"`
+	Source, Tag int32  `c:"shared"`
 }
 
 // A pattern says which fields of a key are wildcards.
@@ -67,8 +67,8 @@ func (k Key) Acceptors() [patterns]Key {
 
 // Posted holds receives, whose keys may have wildcards. The zero value is empty.
 type Posted[T any] struct {
-	queue[T]
-	used uint8 // the patterns binned since the queue was last empty
+	queue[T] `c:"shared"`
+	used     uint8 `c:"shared"` // the patterns binned since the queue was last empty
 }
 
 // Take removes and returns the oldest receive that accepts a message, or nil.
@@ -116,7 +116,9 @@ func (q *Posted[T]) search(message Key) (oldest *Entry[T]) {
 }
 
 // Unexpected holds messages, whose keys have no wildcards. The zero value is empty.
-type Unexpected[T any] struct{ queue[T] }
+type Unexpected[T any] struct {
+	queue[T] `c:"shared"`
+}
 
 // Find returns the oldest message that a receive accepts, or nil, and leaves it queued.
 func (q *Unexpected[T]) Find(receive Key) *T {
@@ -143,4 +145,9 @@ func (q *Unexpected[T]) search(receive Key) *Entry[T] {
 		q.bin(view)
 	}
 	return q.bins[view].oldest(receive, view)
+}
+
+// SharedConstants returns the numbers that the C twin of this package, capi/fast/match.h, needs.
+func SharedConstants() map[string]int {
+	return map[string]int{"SCAN_LIMIT": scanLimit, "PATTERN_ANY_SOURCE": int(anySource), "PATTERN_ANY_TAG": int(anyTag), "TAG_RUN": tagRun}
 }

@@ -7,22 +7,24 @@ import (
 
 // Entry is a place in a queue. Its owner embeds it, so queueing allocates nothing.
 type Entry[T any] struct {
-	Key    Key
-	Owner  *T
-	binned uint8 // a bit per view
-	order  links[T]
-	exact  binLinks[T]
-	age    uint64
-	wild   *[patterns - 1]binLinks[T] // made when first needed
+	Key    Key                        `c:"shared"`
+	Owner  *T                         `c:"opaque"`
+	binned uint8                      `c:"shared"` // a bit per view
+	order  links[T]                   `c:"shared"`
+	exact  binLinks[T]                `c:"shared"`
+	age    uint64                     `c:"shared"`
+	wild   *[patterns - 1]binLinks[T] `c:"shared"` // made when first needed
 }
 
-type links[T any] struct{ previous, next *Entry[T] }
+type links[T any] struct {
+	previous, next *Entry[T] `c:"shared"`
+}
 
 type queue[T any] struct {
-	oldest, newest *Entry[T]
-	length         int
-	added          uint64
-	bins           *[patterns]bins[T] // by view; made when first needed
+	oldest, newest *Entry[T]          `c:"shared"`
+	length         int                `c:"shared"`
+	added          uint64             `c:"shared"`
+	bins           *[patterns]bins[T] `c:"shared"` // by view; made when first needed
 }
 
 // Len returns the number of entries.

@@ -17,7 +17,7 @@ import (
 
 // collectives is made on first use, so that a new communicator costs little.
 type collectives struct {
-	member  atomic.Pointer[coll.Member]
+	member  atomic.Pointer[coll.Member] `c:"shared"`
 	starter atomic.Pointer[coll.Member] // of the non-blocking calls
 	cell    atomic.Pointer[Cell]
 }

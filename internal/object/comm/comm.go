@@ -16,18 +16,18 @@ import (
 // A Comm is one rank's handle of a communicator. WithContext makes further handles.
 type Comm struct {
 	identity
-	*state
-	scope engine.Scope
+	*state `c:"shared"`
+	scope  engine.Scope `c:"opaque"`
 }
 
 // identity does not change once a constructor has returned.
 type identity struct {
 	engine            *engine.Rank
-	context           engine.Context
+	context           engine.Context `c:"shared"`
 	collectiveContext engine.Context
 	group             *group.Group
-	peers             *group.Group // whom ranks in calls name: the remote group, if there is one
-	rank              int
+	peers             *group.Group  `c:"shared"` // whom ranks in calls name: the remote group, if there is one
+	rank              int           `c:"shared"`
 	typed             bool          // its messages carry signatures, and expect them
 	predefined        uint8         // worldWord, selfWord or 0
 	neighborhood      *neighborhood // nil without a topology
@@ -35,11 +35,11 @@ type identity struct {
 
 // state is what the handles share.
 type state struct {
-	origin      *Comm  // the first of them
-	maker       string // the call that made it, if known
-	freed       atomic.Bool
+	origin      *Comm       // the first of them
+	maker       string      // the call that made it, if known
+	freed       atomic.Bool `c:"shared"`
 	interrupted atomic.Bool // a context has ended one of its collectives
-	collectives collectives
+	collectives collectives `c:"shared"`
 	metadata    atomic.Pointer[metadata]
 	creation
 }

@@ -1,4 +1,4 @@
-/* Consecutive receives are started together. No program may be able to tell. */
+/* Many receives in a row keep their order, their errors and their progress. */
 #include "check.h"
 
 #include <unistd.h>
@@ -36,7 +36,7 @@ static void a_bad_receive_in_a_run_fails_at_once(void) {
     MPI_Wait(&first, MPI_STATUS_IGNORE);
 }
 
-/* The offers are there before the receives, so no arrival wakes the receiver. */
+/* The senders are there before the receives, so no arrival wakes the receiver. */
 static void a_run_completes_while_the_program_is_away(void) {
     volatile int in[3] = {0};
     MPI_Request sends[3], receives[3];

@@ -1,0 +1,130 @@
+/* Waits and tests. They retire plain requests, and poll for those that an eager message may complete. */
+#include "progress.h"
+
+INLINE struct handle_slot *slot_of(MPI_Request request) { return find_slot(root()->requests, request); }
+
+INLINE struct engine_operation *in_flight(struct handle_slot *slot) { return request_in(slot)->Request.op; }
+
+INLINE bool is_ours(struct handle_slot *slot) { return slot && is_plain(request_in(slot)) && (!in_flight(slot) || is_plain_receive(in_flight(slot))); }
+
+INLINE bool may_spin_on(rank_t *rank, const struct engine_operation *op) { return may_spin_for(rank, (int)op->Source, op->Peer); }
+
+enum answer { INCOMPLETE, COMPLETE, DECLINED };
+
+INLINE enum answer miss(const struct poller *poller, bool waits) { return !waits && may_report_miss(poller) ? INCOMPLETE : DECLINED; }
+
+/* A request that is in the array twice is not found the second time. All is then undone, for Go to name that error. */
+INLINE bool retire_all(int count, MPI_Request *requests, MPI_Status *statuses) {
+    __auto_type vacant = &root()->requests->vacant;
+    int64_t next = vacant->len;
+    for (int i = 0; i < count; i++) {
+        struct handle_slot *slot = slot_of(requests[i]);
+        if (slot) {
+            vacate_request(slot);
+        } else if (UNLIKELY(requests[i] != MPI_REQUEST_NULL)) {
+            while (vacant->len > next) restore_request();
+            return false;
+        }
+    }
+    for (int i = 0; i < count; i++) {
+        if (statuses && requests[i] == MPI_REQUEST_NULL)
+            set_empty_status(&statuses[i]);
+        else if (statuses)
+            set_status(&statuses[i], outcome_of(&request_in(vacant->at[next++])->Request));
+        requests[i] = MPI_REQUEST_NULL;
+    }
+    return true;
+}
+
+INLINE enum answer lock_and_retire(int count, MPI_Request *requests, MPI_Status *statuses) {
+    if (!lock_requests()) return DECLINED;
+    bool retired = may_vacate_requests(count) && retire_all(count, requests, statuses);
+    unlock_requests();
+    return retired ? COMPLETE : DECLINED;
+}
+
+INLINE enum answer complete_all(rank_t *rank, int count, MPI_Request *requests, MPI_Status *statuses, bool waits) {
+    int pending = 0; /* one past the last that is in flight */
+    for (int i = 0; i < count; i++) {
+        struct handle_slot *slot = slot_of(requests[i]);
+        if (!is_ours(slot) && requests[i] != MPI_REQUEST_NULL) return DECLINED;
+        if (slot && in_flight(slot)) pending = i + 1;
+    }
+    if (pending) {
+        struct poller poller = begin_polling(rank, waits && may_spin_on(rank, in_flight(slot_of(requests[pending - 1]))));
+        for (; pending > 0; pending--) { /* the last is likely to complete last */
+            struct handle_slot *slot = slot_of(requests[pending - 1]);
+            while (slot && in_flight(slot) && poll_again(&poller, NULL)) continue;
+            if (slot && in_flight(slot)) break;
+        }
+        if (pending) return miss(&poller, waits);
+    }
+    return lock_and_retire(count, requests, statuses);
+}
+
+INLINE enum answer lock_and_complete_all(int count, MPI_Request *requests, MPI_Status *statuses, bool waits) {
+    rank_t *rank;
+    if (count < 0 || !requests || !(rank = lock_engine())) return DECLINED;
+    enum answer answer = holds_frames(rank) ? DECLINED : complete_all(rank, count, requests, statuses, waits);
+    unlock_engine(rank);
+    return answer;
+}
+
+INLINE bool tell(int *flag, enum answer answer) {
+    if (answer != DECLINED) *flag = answer == COMPLETE;
+    return answer != DECLINED;
+}
+
+bool navette_fast_Wait(MPI_Request *request, MPI_Status *status) { return lock_and_complete_all(1, request, status, true) == COMPLETE; }
+
+bool navette_fast_Test(MPI_Request *request, int *flag, MPI_Status *status) { return flag && tell(flag, lock_and_complete_all(1, request, status, false)); }
+
+bool navette_fast_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
+    return lock_and_complete_all(count, requests, statuses, true) == COMPLETE;
+}
+
+bool navette_fast_Testall(int count, MPI_Request *requests, int *flag, MPI_Status *statuses) {
+    return flag && tell(flag, lock_and_complete_all(count, requests, statuses, false));
+}
+
+INLINE int first_complete(int count, struct handle_slot *const *slots) {
+    for (int i = 0; i < count; i++)
+        if (slots[i] && !in_flight(slots[i])) return i;
+    return MPI_UNDEFINED;
+}
+
+static enum answer complete_any(rank_t *rank, int count, MPI_Request *requests, int *index, MPI_Status *status, bool waits) {
+    struct handle_slot *slots[SHORT_LIST];
+    const struct engine_operation *awaited = NULL;
+    for (int i = 0; i < count; i++) {
+        if (!is_ours(slots[i] = slot_of(requests[i])) && requests[i] != MPI_REQUEST_NULL) return DECLINED;
+        if (slots[i] && in_flight(slots[i])) awaited = in_flight(slots[i]);
+    }
+    int found = first_complete(count, slots);
+    if (found == MPI_UNDEFINED) {
+        if (!awaited) return DECLINED;
+        struct poller poller = begin_polling(rank, waits && may_spin_on(rank, awaited));
+        for (int64_t posted = rank->posted.queue.length; found == MPI_UNDEFINED && poll_again(&poller, NULL);)
+            if (posted != rank->posted.queue.length) found = first_complete(count, slots), posted = rank->posted.queue.length;
+        if (found == MPI_UNDEFINED) return *index = MPI_UNDEFINED, miss(&poller, waits);
+    }
+    *index = found;
+    return lock_and_retire(1, &requests[found], status);
+}
+
+/* Go has a wait set for a long list. */
+INLINE enum answer lock_and_complete_any(int count, MPI_Request *requests, int *index, MPI_Status *status, bool waits) {
+    rank_t *rank;
+    if (count <= 0 || count > SHORT_LIST || !requests || !index || !(rank = lock_engine())) return DECLINED;
+    enum answer answer = holds_frames(rank) ? DECLINED : complete_any(rank, count, requests, index, status, waits);
+    unlock_engine(rank);
+    return answer;
+}
+
+bool navette_fast_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *status) {
+    return lock_and_complete_any(count, requests, index, status, true) == COMPLETE;
+}
+
+bool navette_fast_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status) {
+    return flag && tell(flag, lock_and_complete_any(count, requests, index, status, false));
+}

@@ -1,0 +1,162 @@
+/* Sends, receives and probes. */
+#include "progress.h"
+
+/* The checked arguments of a send or of a receive. */
+struct side {
+    struct bytes bytes;
+    struct bind_Comm *comm;
+    int peer, tag;
+};
+
+INLINE bool names_peer(const struct side *side) { return (uint64_t)side->peer < (uint64_t)side->comm->Comm->peers->size; }
+
+INLINE bool check_send(struct side *side, const void *buffer, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+    side->comm = find_comm(comm), side->peer = dest, side->tag = tag;
+    return side->comm && find_bytes(&side->bytes, buffer, count, datatype) && tag >= 0 && (names_peer(side) || dest == MPI_PROC_NULL);
+}
+
+INLINE bool check_envelope(struct side *side, int source, int tag, MPI_Comm comm) {
+    side->comm = find_comm(comm), side->peer = source, side->tag = tag;
+    return side->comm && (tag >= 0 || tag == MPI_ANY_TAG) && (names_peer(side) || source == MPI_ANY_SOURCE || source == MPI_PROC_NULL);
+}
+
+INLINE bool check_receive(struct side *side, void *buffer, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm) {
+    return check_envelope(side, source, tag, comm) && find_bytes(&side->bytes, buffer, count, datatype);
+}
+
+INLINE envelope wanted_by(const struct side *side) { return (envelope){side->comm->Comm->context, side->peer, side->tag}; }
+
+INLINE uint64_t endpoint_named(const struct side *side) { return side->peer >= 0 ? endpoint_of(side->comm->Comm->peers, side->peer) : 0; }
+
+/* Sets *sleeper if the receiver has fallen asleep meanwhile, so that wake is due. */
+INLINE bool send(rank_t *rank, const struct side *side, bool *sleeper) {
+    *sleeper = false;
+    if (UNLIKELY(side->peer == MPI_PROC_NULL)) return true;
+    uint64_t endpoint = endpoint_named(side);
+    struct engine_peer *to = recent_peer(rank, endpoint);
+    int64_t size = side->bytes.size;
+    if (UNLIKELY(!to || !to->ring || size > to->eagerLimit || to->credit < cost_of(size))) return false;
+    const struct comm_Comm *comm = side->comm->Comm;
+    if (!write_frame(to->ring, (struct eager_header){EAGER_KIND, (int32_t)comm->rank, (int32_t)endpoint, side->tag, comm->context}, side->bytes.at, size))
+        return false;
+    to->credit -= cost_of(size);
+    *sleeper = reader_sleeps(to->ring);
+    return true;
+}
+
+INLINE void wake(const struct side *side) { navette_cross_from_fast(NAVETTE_CALL_WAKE, (word[]){(word)endpoint_named(side)}); }
+
+INLINE bool lock_and_send(const struct side *side) {
+    bool sleeper;
+    rank_t *rank = lock_engine();
+    if (!rank) return false;
+    bool sent = send(rank, side, &sleeper);
+    unlock_engine(rank);
+    if (UNLIKELY(sleeper)) wake(side);
+    return sent;
+}
+
+bool navette_fast_Send(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
+    struct side side;
+    return check_send(&side, buf, count, datatype, dest, tag, comm) && lock_and_send(&side);
+}
+
+bool navette_fast_Isend(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
+    struct side side;
+    bool sleeper = false;
+    rank_t *rank;
+    if (!check_send(&side, buf, count, datatype, dest, tag, comm) || !request || !(rank = lock_engine_and_requests())) return false;
+    struct handle_slot *slot = next_request();
+    bool sent = slot && send(rank, &side, &sleeper);
+    if (sent) {
+        resolve(&request_in(slot)->Request, empty_outcome);
+        *request = issue_request(slot, side.comm);
+    }
+    unlock_engine_and_requests(rank);
+    if (UNLIKELY(sleeper)) wake(&side);
+    return sent;
+}
+
+enum search { ABSENT, RECEIVED, LEFT_TO_GO };
+
+INLINE enum search receive_unexpected(rank_t *rank, const struct side *side, struct outcome *outcome) {
+    if (UNLIKELY(side->peer == MPI_PROC_NULL)) {
+        *outcome = proc_null_outcome;
+        return RECEIVED;
+    }
+    entry_t *found = find_unexpected(&rank->unexpected, wanted_by(side));
+    if (!found) return ABSENT;
+    if (found == UNDECIDED || !may_take_message(rank, found->Owner, side->bytes)) return LEFT_TO_GO;
+    *outcome = take_message(rank, found->Owner, side->bytes);
+    return RECEIVED;
+}
+
+static bool lock_and_receive(const struct side *side, MPI_Status *status) {
+    rank_t *rank = lock_engine();
+    if (!rank) return false;
+    struct inline_receive receive = {wanted_by(side), side->bytes, {0}, false};
+    enum search search = receive_unexpected(rank, side, &receive.outcome);
+    if (search == ABSENT) {
+        struct poller poller = begin_polling(rank, may_spin_for(rank, side->peer, endpoint_named(side)));
+        while (!receive.done && poll_again(&poller, &receive)) continue;
+    }
+    unlock_engine(rank);
+    if (search != RECEIVED && !receive.done) return false;
+    set_status(status, receive.outcome);
+    return true;
+}
+
+bool navette_fast_Recv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Status *status) {
+    struct side side;
+    return check_receive(&side, buf, count, datatype, source, tag, comm) && lock_and_receive(&side, status);
+}
+
+bool navette_fast_Sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int *dest, int sendtag, void *recvbuf,
+                           MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status) {
+    struct side out, in;
+    if (!check_send(&out, sendbuf, sendcount, sendtype, *dest, sendtag, comm) || !check_receive(&in, recvbuf, recvcount, recvtype, source, recvtag, comm))
+        return false;
+    if (overlap(out.bytes, in.bytes) || !lock_and_send(&out)) return false;
+    *dest = MPI_PROC_NULL;
+    return lock_and_receive(&in, status);
+}
+
+INLINE bool post(rank_t *rank, const struct side *side, struct engine_Request *request) {
+    __auto_type free = &rank->process->free.operations;
+    if (UNLIKELY(!free->len || !may_post(side->bytes.size))) return false;
+    struct engine_operation *op = free->at[--free->len];
+    op->Buffer = (struct datatype_Buffer){side->bytes.at, side->bytes.size, root()->byteType};
+    op->Context = side->comm->Comm->context, op->Peer = endpoint_named(side), op->Source = side->peer, op->Tag = side->tag;
+    op->Mode = MODE_STANDARD, op->Signature = 0, op->Scope = side->comm->Comm->scope, op->Combiner = (struct go_interface){0};
+    op->rank = rank, op->request = request, op->role = ROLE_RECEIVING, op->stage = STAGE_QUEUED, op->plain = true, op->recyclable = false;
+    request->op = op;
+    enqueue(&rank->posted.queue, &op->entry, wanted_by(side));
+    return true;
+}
+
+bool navette_fast_Irecv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
+    struct side side;
+    rank_t *rank;
+    if (!check_receive(&side, buf, count, datatype, source, tag, comm) || !request || !(rank = lock_engine_and_requests())) return false;
+    struct handle_slot *slot = next_request();
+    struct outcome outcome;
+    enum search search = slot ? receive_unexpected(rank, &side, &outcome) : LEFT_TO_GO;
+    if (search == RECEIVED) resolve(&request_in(slot)->Request, outcome);
+    bool started = search == RECEIVED || (search == ABSENT && post(rank, &side, &request_in(slot)->Request));
+    if (started) *request = issue_request(slot, side.comm);
+    unlock_engine_and_requests(rank);
+    return started;
+}
+
+bool navette_fast_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
+    struct side side;
+    rank_t *rank;
+    if (!check_envelope(&side, source, tag, comm) || source == MPI_PROC_NULL || !flag || !(rank = lock_engine())) return false;
+    struct poller poller = begin_polling(rank, false);
+    entry_t *found;
+    while (!(found = find_unexpected(&rank->unexpected, wanted_by(&side))) && poll_again(&poller, NULL)) continue;
+    bool answered = found ? found != UNDECIDED : may_report_miss(&poller);
+    if (answered && (*flag = found != NULL)) set_status(status, outcome_of_message(found->Owner));
+    unlock_engine(rank);
+    return answered;
+}

@@ -1,0 +1,80 @@
+/* Polling shared memory for a call, as recvInline does in engine/fastpath.go. It is brief: Go yields, nudges and sleeps. */
+#ifndef NAVETTE_PROGRESS_H
+#define NAVETTE_PROGRESS_H
+
+#include "deliver.h"
+
+enum { MOST_IDLE_POLLS = 2048, MOST_FRAMES = 1 << 14, MISSES_IN_C = 16 };
+
+INLINE struct engine_peer *recent_peer(const rank_t *rank, uint64_t endpoint) {
+    const struct engine_recentPeer *recent = &rank->process->recent[endpoint % RECENT_PEERS];
+    return recent->endpoint == endpoint ? recent->peer : NULL;
+}
+
+/* A transport keeps frames for a flush. */
+INLINE bool holds_frames(const rank_t *rank) { return LOAD(rank->process->held); }
+
+/* A longer receive changes what wakes the process. */
+INLINE bool may_post(int64_t size) { return size <= LONG_RECEIVE; }
+
+/* Whether a message from a source, or from MPI_ANY_SOURCE, can only come through shared memory. */
+INLINE bool may_spin_for(const rank_t *rank, int source, uint64_t endpoint) {
+    if (!rank->process->networked) return true;
+    const struct engine_peer *from = source >= 0 ? recent_peer(rank, endpoint) : NULL;
+    return from && from->ring;
+}
+
+struct poller {
+    rank_t *rank;
+    const struct shm_Polled *rings;
+    int idle_polls; /* that are left */
+    int frames, in_a_row;
+    bool left_to_go; /* there is work that C cannot do */
+};
+
+INLINE struct poller begin_polling(rank_t *rank, bool spins) {
+    const struct engine_Process *process = rank->process;
+    int64_t polls = process->pace.pollsPerYield;
+    return (struct poller){
+        .rank = rank, .rings = process->rings, .idle_polls = !spins ? 0 : polls < MOST_IDLE_POLLS ? (int)polls : MOST_IDLE_POLLS,
+        .left_to_go = !process->rings || process->asleep || process->poller};
+}
+
+INLINE void count_frame(struct poller *poller, const struct shm_RingReader *ring) {
+    poller->frames++;
+    if (++poller->in_a_row < BEHIND_AFTER) return;
+    for (int ahead = poller->in_a_row == BEHIND_AFTER ? 1 : CELLS_FETCHED; ahead <= CELLS_FETCHED; ahead++) fetch_ahead(ring, (uint64_t)ahead);
+}
+
+/* Takes a frame from each ring. It returns false, with nothing taken, once the caller is to stop. */
+INLINE bool poll_again(struct poller *poller, struct inline_receive *waiting) {
+    const struct shm_Polled *rings = poller->rings;
+    int before = poller->frames;
+    if (UNLIKELY(poller->left_to_go |= before >= MOST_FRAMES || declines_by_chance())) return false;
+    for (uint32_t i = 0; i < rings->Count; i++) {
+        struct shm_RingReader *ring = rings->Readers[i];
+        struct frame frame;
+        enum head head = peek_frame(ring, &frame);
+        if (head == EMPTY) continue;
+        if (UNLIKELY(head == OTHER || !deliver(poller->rank, ring->Receiver.data, &frame, waiting))) {
+            poller->left_to_go = true;
+            continue;
+        }
+        drop_frame(ring, &frame);
+        count_frame(poller, ring);
+        if (waiting && waiting->done) break;
+    }
+    if (poller->frames > before) return true;
+    poller->in_a_row = 0;
+    poller->left_to_go |= LOAD(*rings->Inbound) || LOAD(rings->Chores) || LOAD(poller->rank->process->mu.wanted);
+    return !poller->left_to_go && poller->idle_polls-- > 0;
+}
+
+/* Whether a test that has polled in vain may say so. Now and then Go must, as it does more for one that fails. */
+INLINE bool may_report_miss(const struct poller *poller) {
+    struct engine_Process *process = poller->rank->process;
+    if (poller->left_to_go || process->networked || process->pace.pollsPerYield < MOST_IDLE_POLLS / 8) return false;
+    return ++process->missesInC % MISSES_IN_C != 0;
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* The way to Go's data, and the engine's lock. */
+#ifndef NAVETTE_SHARED_H
+#define NAVETTE_SHARED_H
+
+#include "fast.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#include "mirror.h"
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), false)
+
+typedef struct engine_Rank rank_t;
+
+#pragma GCC visibility push(hidden)
+bool navette_declines_by_chance(void);
+/* Makes one of the calls of link.h in the middle of a fast one. No lock may be held. */
+void navette_cross_from_fast(int call, word *words);
+#pragma GCC visibility pop
+
+INLINE struct bind_fastPath *root(void) { return (struct bind_fastPath *)navette_state.fast_root; }
+
+INLINE bool declines_by_chance(void) { return UNLIKELY(navette_state.declines_at_random) && navette_declines_by_chance(); }
+
+/* No rank is finalized, watched, or troubled by a failure. It needs no lock, and holds for as long as that is held. */
+INLINE bool is_usual(const rank_t *rank) { return !(LOAD(rank->slowPath) | LOAD(rank->watched)); }
+
+INLINE void unlock_engine(rank_t *rank) { STORE(rank->process->mu.held, 0); }
+
+/* Returns the rank, with its engine locked, or null. It neither waits nor passes those who do. */
+INLINE rank_t *lock_engine(void) {
+    rank_t *rank = root()->rank;
+    struct engine_mutex *mutex = &rank->process->mu;
+    if (UNLIKELY(LOAD(mutex->wanted) || __atomic_exchange_n(&mutex->held, 1, __ATOMIC_ACQUIRE))) return NULL;
+    if (is_usual(rank)) return rank;
+    unlock_engine(rank);
+    return NULL;
+}
+
+/* Most messages are a few words, for which a call of memcpy costs more than the copy. */
+INLINE void copy_bytes(void *to, const void *from, size_t size) {
+    char *t = to;
+    const char *f = from;
+    if (size > 32) {
+        memcpy(t, f, size);
+    } else if (size >= 16) {
+        memcpy(t, f, 16), memcpy(t + size - 16, f + size - 16, 16);
+    } else if (size >= 8) {
+        memcpy(t, f, 8), memcpy(t + size - 8, f + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(t, f, 4), memcpy(t + size - 4, f + size - 4, 4);
+    } else if (size) {
+        t[0] = f[0], t[size / 2] = f[size / 2], t[size - 1] = f[size - 1];
+    }
+}
+
+#endif

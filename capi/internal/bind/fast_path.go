@@ -1,0 +1,60 @@
+package bind
+
+import (
+	"hash/crc32"
+	"maps"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/navette-mpi/navette/capi/internal/handle"
+	"github.com/navette-mpi/navette/capi/internal/memcheck"
+	"github.com/navette-mpi/navette/capi/internal/mirror"
+	"github.com/navette-mpi/navette/capi/internal/program"
+	"github.com/navette-mpi/navette/capi/internal/self"
+	"github.com/navette-mpi/navette/internal/base/settings"
+	"github.com/navette-mpi/navette/internal/boot/job"
+	"github.com/navette-mpi/navette/internal/coll"
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
+)
+
+// fastPath is the root of what the C fast path, capi/fast, reaches. docs/internals/fast-path.md is the contract.
+type fastPath struct {
+	rank      *engine.Rank            `c:"shared"`
+	comms     *handle.Table[Comm]     `c:"shared"`
+	datatypes *handle.Table[Datatype] `c:"shared"`
+	requests  *handle.Table[request]  `c:"shared"`
+	byteType  *datatype.Type          `c:"shared"`
+}
+
+var fast = fastPath{comms: &Comms, datatypes: &Datatypes, requests: &requests, byteType: datatype.Byte}
+
+// Shared returns what C may know of Go's memory.
+func Shared() mirror.Contract {
+	constants := map[string]int{
+		"ELEMENT_KINDS": int(datatype.Kinds), "ELEMENT_INT32": int(datatype.Int32), "ELEMENT_UINT32": int(datatype.Uint32),
+		"ELEMENT_INT64": int(datatype.Int64), "ELEMENT_UINT64": int(datatype.Uint64),
+		"ELEMENT_FLOAT32": int(datatype.Float32), "ELEMENT_FLOAT64": int(datatype.Float64),
+	}
+	for _, some := range []map[string]int{handle.SharedConstants(), engine.SharedConstants(), coll.SharedConstants(), job.SharedConstants()} {
+		maps.Copy(constants, some)
+	}
+	return mirror.Contract{
+		Roots:     append(slices.Concat(engine.SharedTypes(), job.SharedTypes()), reflect.TypeFor[fastPath](), reflect.TypeFor[Comm](), reflect.TypeFor[Datatype](), reflect.TypeFor[request]()),
+		Constants: constants,
+	}
+}
+
+// SharedFingerprint identifies that.
+func SharedFingerprint() uint32 { return crc32.ChecksumIEEE([]byte(Shared().Header())) }
+
+// A memory checker must be shown each access, which Go does.
+func init() {
+	self.OnJoin(func() {
+		fast.rank = self.Rank
+		if mode := settings.FastPath.Get(self.Process.Settings()); mode != "off" && !memcheck.Enabled {
+			program.C.PublishFastPath(unsafe.Pointer(&fast), mode == "random")
+		}
+	})
+}
