@@ -39,9 +39,18 @@ func loadTrace(dir string, allSteps bool, bar *progressBar) (*analyze.Trace, err
 	return analyze.Load(dir, analyze.Options{AllSteps: allSteps, Progress: bar.stage("Reading")})
 }
 
+func analyseTrace(dir string, bar *progressBar) (*report.Report, error) {
+	loaded, err := loadTrace(dir, false, bar)
+	if err != nil {
+		return nil, err
+	}
+	bar.stage("Analysing")(0, 1)
+	return report.New(loaded), nil
+}
+
 func traceReportCommand() *cobra.Command {
 	var asJSON bool
-	var page string
+	var page, baseline string
 	command := &cobra.Command{
 		Use:     "report DIR",
 		Short:   "Say where the time of a traced run went",
@@ -51,14 +60,18 @@ func traceReportCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			bar := newProgressBar(os.Stderr)
 			defer bar.clear()
-			loaded, err := loadTrace(args[0], false, bar)
+			r, err := analyseTrace(args[0], bar)
 			if err != nil {
 				return err
 			}
-			analysing := bar.stage("Analysing")
-			analysing(0, 2)
-			r := report.New(loaded)
-			if analysing(1, 2); page != "" {
+			if baseline != "" {
+				earlier, err := analyseTrace(baseline, bar)
+				if err != nil {
+					return err
+				}
+				r.Compare(earlier, analyze.Printable(baseline))
+			}
+			if page != "" {
 				if err := writeFiles([]string{page}, func(out []io.Writer) error { return r.WriteHTML(out[0]) }); err != nil {
 					return err
 				}
@@ -70,6 +83,7 @@ func traceReportCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the whole report as JSON")
+	command.Flags().StringVar(&baseline, "baseline", "", "compare with the earlier trace in this `DIR`")
 	command.Flags().StringVar(&page, "html", "", "also write a page with a timeline to this `FILE`")
 	return command
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
@@ -25,6 +26,30 @@ func TestPeruse(t *testing.T) {
 
 func TestToolInterface(t *testing.T) {
 	wantIn(t, run(t, prefix+"/bin/mpiexec", "-n", "2", build(t, "testdata/tools.c")), "categories")
+}
+
+func TestATraceOfCTiesAWaitToItsCollective(t *testing.T) {
+	dir := t.TempDir()
+	run(t, prefix+"/bin/mpiexec", "-n", "4", "--trace", dir, build(t, "testdata/planted.c"))
+	loaded, err := analyze.Load(dir, analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	halos, flows := 0, map[[2]int32]int64{}
+	for _, p := range loaded.Parts {
+		if c := loaded.Collectives[p.Collective]; c.Kind == format.NeighborAlltoall && len(c.Parts) == 4 && p.Noticer != analyze.None &&
+			loaded.Sites[loaded.Ranks[p.Rank].Calls[p.Noticer].Site].Name == "MPI_Wait" {
+			halos++
+		}
+	}
+	loaded.Flows(func(f analyze.Flow) {
+		if !f.Internal {
+			flows[[2]int32{f.From, f.To}] += f.Count * f.Bytes
+		}
+	})
+	if halos != 20 || len(flows) != 9 || flows[[2]int32{3, 0}] != 40 {
+		t.Errorf("%d parts are whole; the flows are %v", halos, flows)
+	}
 }
 
 func TestATraceOfCHasLinesOrElseSymbols(t *testing.T) {

@@ -54,7 +54,9 @@ func browse(t *testing.T, page string) (seen map[string]string) {
 func TestThePageInABrowser(t *testing.T) {
 	job := slowRing(t, tracetest.Config{Ranks: 1000, PerProcess: 50, Modelled: true, Program: hostile}, 617)
 	job.Ranks[0].Compute(hostile, tracetest.Latency)
-	page := written(t, New(job.Load()).WriteHTML)
+	r := New(job.Load())
+	r.Compare(New(slowRing(t, tracetest.Config{Ranks: 2, File: hostile}, 5).Load()), analyze.Printable(hostile))
+	page := written(t, r.WriteHTML)
 	if link := regexp.MustCompile(`https?://|\b(href|src)="|url\(|@import`).FindString(page); link != "" {
 		t.Errorf("the page has %q", link)
 	}
@@ -65,6 +67,9 @@ func TestThePageInABrowser(t *testing.T) {
 		"images":        `^0$`,
 		"badge":         `Modelled time`,
 		"finding":       `Imbalance at a collective.*ranks 0-616, 619-999 waited in Barrier at main.go:22`,
+		"cause":         `^Rank 617 is late to Send at main.go:20`,
+		"path":          `computing before Sendmain.go:20rank 617120 ms100.0%`,
+		"comparison":    regexp.QuoteMeta("Compared with "+analyze.Printable(hostile)) + `(?s:.*)The run took 120 ms against 40 ms`,
 		"ranks":         `^Rank\D*617120 ms`,
 		"sizes":         `64 B1,00062.5 KiB`,
 		"whole":         `^120 ms \(modelled\), ranks 0–999; zoom in for messages`,

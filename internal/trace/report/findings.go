@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -18,6 +19,7 @@ const (
 	LateSender   Kind = "late-sender"
 	LateReceiver Kind = "late-receiver"
 	Imbalance    Kind = "collective-imbalance"
+	LateEpoch    Kind = "late-epoch"
 	BuildUp      Kind = "unexpected-queue"
 	SlowNotice   Kind = "slow-notice"
 )
@@ -29,6 +31,9 @@ const (
 	leastLoss  = time.Millisecond
 	deepQueue  = 100
 )
+
+// A rank is named only if its part in a loss is at least a tenth of the largest.
+const leastPart = 10
 
 // A Finding sums the losses of one kind between two lines of the program.
 type Finding struct {
@@ -48,10 +53,49 @@ type Finding struct {
 // A Party is the line at which time was lost, or the one that caused the loss.
 type Party struct {
 	Site
+	Ranking
+}
+
+// A Ranking is the ranks that have a notable part in some time.
+type Ranking struct {
 	Ranks []int `json:"ranks"`
-	// Chief is the rank with the largest part in the loss.
+	// Chief is the rank with the largest part.
 	Chief     int           `json:"chief_rank"`
 	ChiefLost time.Duration `json:"chief_ns"`
+}
+
+// A sum is time, by whatever it is put down to.
+type sum[K comparable] map[K]time.Duration
+
+// largest returns the key with the most time, and of several the least.
+func (s sum[K]) largest(compare func(a, b K) int) (key K) {
+	most := time.Duration(math.MinInt64)
+	for k, t := range s {
+		if t > most || t == most && compare(k, key) < 0 {
+			key, most = k, t
+		}
+	}
+	return key
+}
+
+func rankingOf(byRank sum[int]) Ranking {
+	r := Ranking{Chief: byRank.largest(cmp.Compare), Ranks: []int{}}
+	r.ChiefLost = byRank[r.Chief]
+	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
+		if byRank[rank] >= r.ChiefLost/leastPart {
+			r.Ranks = append(r.Ranks, rank)
+		}
+	}
+	return r
+}
+
+// name also points to the chief rank, if it stands out in the whole.
+func (r Ranking) name(whole time.Duration) string {
+	name := analyze.NameRanks(r.Ranks)
+	if share := float64(r.ChiefLost) / float64(max(whole, 1)); len(r.Ranks) > 1 && share >= min(0.65, 4/float64(len(r.Ranks))) {
+		name += fmt.Sprintf(" (%s of it rank %d)", percent(r.ChiefLost, whole), r.Chief)
+	}
+	return name
 }
 
 // An Instance is a single loss.
@@ -62,7 +106,7 @@ type Instance struct {
 	Length    time.Duration `json:"length_ns"`
 }
 
-// An Origin is the call whose lateness reached the worst instance through other ranks.
+// An Origin is the call whose lateness reached much of a finding through other ranks.
 type Origin struct {
 	Site
 	Rank int32 `json:"rank"`
@@ -79,7 +123,8 @@ type findingKey struct {
 type tally struct {
 	findingKey
 	Finding
-	byRank, byCause map[int]time.Duration
+	byRank, byCause sum[int]
+	byOrigin        sum[culprit]
 	deepest         Instance // of a build-up: the stay of the message at its peak
 }
 
@@ -101,7 +146,7 @@ func (c *collector) add(kind Kind, where, cause callRef, start, lost time.Durati
 	key := findingKey{kind, c.site(where), c.site(cause)}
 	t := c.index[key]
 	if t == nil {
-		t = &tally{findingKey: key, byRank: map[int]time.Duration{}, byCause: map[int]time.Duration{}}
+		t = &tally{findingKey: key, byRank: sum[int]{}, byCause: sum[int]{}, byOrigin: sum[culprit]{}}
 		c.index[key], c.tallies = t, append(c.tallies, t)
 	}
 	t.byRank[int(where.rank)] += lost
@@ -113,28 +158,26 @@ func (c *collector) add(kind Kind, where, cause callRef, start, lost time.Durati
 	return t
 }
 
-func (c *collector) party(site int32, byRank map[int]time.Duration) Party {
-	p := Party{Site: siteOf(c.Trace, site), Ranks: slices.Sorted(maps.Keys(byRank))}
-	p.Chief = slices.MaxFunc(p.Ranks, func(a, b int) int { return cmp.Compare(byRank[a], byRank[b]) })
-	p.ChiefLost = byRank[p.Chief]
-	return p
+// least returns what a loss must cost some rank to be reported.
+func (c *collector) least() time.Duration {
+	if c.Modelled {
+		return c.Duration / leastShare
+	}
+	return max(c.Duration/leastShare, leastLoss)
 }
 
 // findings returns those that matter, the costliest first.
 func (c *collector) findings() []Finding {
-	least := c.Duration / leastShare
-	if !c.Modelled {
-		least = max(least, leastLoss)
-	}
 	findings := []Finding{}
 	for _, t := range c.tallies {
 		f := t.Finding
-		f.Kind, f.Where, f.Cause = t.kind, c.party(t.where, t.byRank), c.party(t.cause, t.byCause)
+		f.Kind, f.Where, f.Cause = t.kind, Party{siteOf(c.Trace, t.where), rankingOf(t.byRank)}, Party{siteOf(c.Trace, t.cause), rankingOf(t.byCause)}
 		if f.Kind == BuildUp {
 			f.Worst = t.deepest
 		}
-		if f.Where.ChiefLost >= least || f.Kind == BuildUp {
+		if f.Where.ChiefLost >= c.least() || f.Kind == BuildUp {
 			f.describe()
+			c.nameOrigin(&f, t.byOrigin)
 			findings = append(findings, f)
 		}
 	}
@@ -142,9 +185,20 @@ func (c *collector) findings() []Finding {
 	return findings
 }
 
+// nameOrigin says where the waits of a finding began, if that is mostly in one place that it does not name yet.
+func (c *collector) nameOrigin(f *Finding, byOrigin sum[culprit]) {
+	chief := byOrigin.largest(compareCulprits)
+	if byOrigin[chief] <= f.Lost/2 || slices.Equal(f.Cause.Ranks, []int{int(chief.rank)}) {
+		return
+	}
+	f.Origin = &Origin{c.siteOfActivity(chief.activity), chief.rank}
+	f.Summary = append(f.Summary, fmt.Sprintf("%s of it began with rank %d, which %s",
+		percent(byOrigin[chief], f.Lost), chief.rank, lateness(chief.doing, f.Origin.Site, false)))
+}
+
 func (f *Finding) describe() {
 	say := func(where, cause string) {
-		f.Summary = []string{fmt.Sprintf(where, f.name(f.Where), f.Where.Site), fmt.Sprintf(cause, f.name(f.Cause), f.Cause.Site)}
+		f.Summary = []string{fmt.Sprintf(where, f.Where.name(f.Lost), f.Where.Site), fmt.Sprintf(cause, f.Cause.name(f.Lost), f.Cause.Site)}
 	}
 	switch f.Kind {
 	case LateSender:
@@ -156,6 +210,9 @@ func (f *Finding) describe() {
 	case Imbalance:
 		f.Title, f.Advice = "Imbalance at a collective", "Even out the work before the collective, or use its non-blocking form."
 		say("%s waited in %s", "for %s to reach %s")
+	case LateEpoch:
+		f.Title, f.Advice = "Late Post or Complete", "Open and close the epoch sooner, or use locks, which need no call of the target."
+		say("%s waited in %s", "for %s to reach %s")
 	case BuildUp:
 		f.Title = "Unexpected-queue build-up"
 		f.Advice = "Each queued message takes memory and an extra copy. Post the receives first, or slow the sender with an occasional Ssend."
@@ -165,13 +222,4 @@ func (f *Finding) describe() {
 		f.Advice = "Wait or test sooner. If the call was already waiting, the rank lacked a core."
 		say("%s learnt of a completion late, in %s", "%s had started the request with %s")
 	}
-}
-
-// name also points to the chief rank, if it stands out.
-func (f *Finding) name(p Party) string {
-	name := analyze.NameRanks(p.Ranks)
-	if share := float64(p.ChiefLost) / float64(max(f.Lost, 1)); len(p.Ranks) > 1 && share >= min(0.65, 4/float64(len(p.Ranks))) {
-		name += fmt.Sprintf(" (%s of it rank %d)", percent(p.ChiefLost, f.Lost), p.Chief)
-	}
-	return name
 }

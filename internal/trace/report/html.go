@@ -21,6 +21,7 @@ const (
 	mostTracks = 4 // of calls, and of regions, per rank
 	mostSpans  = 250_000
 	mostArrows = 40_000
+	mostLegs   = 20_000
 	mostCells  = 70_000
 	mostListed = 200 // findings, calls, regions and ranks
 	queueBins  = 4000
@@ -28,25 +29,29 @@ const (
 
 // page is what the page's script gets. Its long lists are flat, with a fixed number of values per item.
 type page struct {
-	Program  string        `json:"program"`
-	Headline string        `json:"headline"`
-	Modelled bool          `json:"modelled"`
-	Notes    []string      `json:"notes"`
-	Duration time.Duration `json:"duration"`
-	Size     int           `json:"size"`
-	Total    Rank          `json:"total"`
-	Busiest  []Rank        `json:"busiest"`
-	Messages Traffic       `json:"messages"`
-	Findings []Finding     `json:"findings"`
-	Calls    []Line        `json:"calls"`
-	Regions  []Line        `json:"regions"`
-	Sizes    []Size        `json:"sizes"`
-	Sites    []pageSite    `json:"sites"`
-	Rows     []row         `json:"rows"`
-	Omitted  []string      `json:"omitted"` // from the timeline
-	Arrows   []int64       `json:"arrows"`  // sender, time, receiver, time
-	Group    int32         `json:"group"`   // ranks per side of a cell
-	Cells    []int64       `json:"cells"`   // from, to, then Traffic
+	Program      string        `json:"program"`
+	Headline     string        `json:"headline"`
+	Modelled     bool          `json:"modelled"`
+	Notes        []string      `json:"notes"`
+	Duration     time.Duration `json:"duration"`
+	Size         int           `json:"size"`
+	Total        Rank          `json:"total"`
+	Busiest      []Rank        `json:"busiest"`
+	Messages     Traffic       `json:"messages"`
+	Causes       []Cause       `json:"causes"`
+	CriticalPath []Activity    `json:"critical_path"`
+	Path         []int64       `json:"path"` // of each leg: rank, start, end
+	Comparison   *Comparison   `json:"comparison"`
+	Findings     []Finding     `json:"findings"`
+	Calls        []Line        `json:"calls"`
+	Regions      []Line        `json:"regions"`
+	Sizes        []Size        `json:"sizes"`
+	Sites        []pageSite    `json:"sites"`
+	Rows         []row         `json:"rows"`
+	Omitted      []string      `json:"omitted"` // from the timeline
+	Arrows       []int64       `json:"arrows"`  // sender, time, receiver, time
+	Group        int32         `json:"group"`   // ranks per side of a cell
+	Cells        []int64       `json:"cells"`   // from, to, then Traffic
 
 	Queues [analyze.Queues][]int64 `json:"queues"` // per bin: the greatest depth, and whose it is
 }
@@ -72,6 +77,7 @@ func (r *Report) WriteHTML(out io.Writer) error {
 	p := &page{
 		Program: r.Program, Headline: r.headline(), Modelled: r.Modelled, Notes: r.notes(), Duration: max(r.Duration, 1),
 		Size: len(r.Ranks), Total: r.total(), Messages: r.Messages, Sizes: r.Sizes,
+		Causes: first(r.Causes), CriticalPath: first(r.CriticalPath), Comparison: r.Comparison,
 		Findings: first(r.Findings), Calls: first(r.Calls), Regions: first(r.Regions),
 		Sites: []pageSite{}, Omitted: []string{}, Arrows: []int64{},
 	}
@@ -82,6 +88,7 @@ func (r *Report) WriteHTML(out io.Writer) error {
 	shown := p.chooseRanks()
 	p.addRows(r, shown)
 	p.addArrows(r.trace, shown)
+	p.addPath(r.path, shown)
 	p.addCells(r.Matrix)
 	p.addQueues(r.trace)
 	data, err := json.Marshal(p)
@@ -126,6 +133,9 @@ func (p *page) chooseRanks() []bool {
 	}
 	for _, f := range p.Findings {
 		shown[f.Worst.Rank], shown[f.Worst.CauseRank], shown[f.Cause.Chief] = true, true, true
+	}
+	for _, c := range p.Causes {
+		shown[c.Worst.Rank], shown[c.Worst.CauseRank] = true, true
 	}
 	if stride > 1 {
 		p.Omitted = append(p.Omitted, "One rank in "+count(int64(stride))+" is shown, with those named in findings.")
@@ -234,6 +244,19 @@ func (p *page) addArrows(t *analyze.Trace, shown []bool) {
 	}
 	if stride > 1 {
 		p.Omitted = append(p.Omitted, "One message in "+count(int64(stride))+" has an arrow.")
+	}
+}
+
+// addPath leaves out the legs that are too short to see, if there are too many.
+func (p *page) addPath(path []leg, shown []bool) {
+	p.Path = []int64{}
+	for _, l := range slices.Backward(path) {
+		if shown[l.rank] && (len(path) <= mostLegs || l.end-l.start >= p.Duration/mostLegs) {
+			p.Path = append(p.Path, int64(l.rank), int64(l.start), int64(l.end))
+		}
+	}
+	if len(path) > mostLegs {
+		p.Omitted = append(p.Omitted, "The critical path is drawn where it stays on a rank for "+duration(p.Duration/mostLegs)+" or more.")
 	}
 }
 

@@ -27,7 +27,10 @@ type Report struct {
 	Duration        time.Duration `json:"duration_ns"`
 	ClockCorrection time.Duration `json:"clock_correction_ns"`
 	Warnings        []string      `json:"warnings"`
+	Causes          []Cause       `json:"causes"`
 	Findings        []Finding     `json:"findings"`
+	CriticalPath    []Activity    `json:"critical_path"`
+	Comparison      *Comparison   `json:"comparison,omitempty"`
 	Unfinished      []Unfinished  `json:"unfinished"`
 	Calls           []Line        `json:"calls"`
 	Regions         []Line        `json:"regions"`
@@ -36,8 +39,10 @@ type Report struct {
 	Ranks           []Rank        `json:"ranks"`
 	Matrix          []Pair        `json:"matrix"`
 
-	trace *analyze.Trace
-	lost  [][]time.Duration // by rank and call: how long it waited for another rank
+	trace      *analyze.Trace
+	lost       [][]time.Duration // by rank and call: how long it waited for another rank
+	activities []Activity        // all of them
+	path       []leg             // the critical path, from its end
 }
 
 // A Site is a call or a region at a line of the program.
@@ -74,7 +79,7 @@ type Rank struct {
 	MostUnexpected int64         `json:"most_unexpected"`
 }
 
-// Traffic counts the program's own messages, and apart from them the library's.
+// Traffic counts what the program sent from rank to rank, and apart from that the library's messages: see [analyze.Trace.Flows].
 type Traffic struct {
 	Count         int64 `json:"count"`
 	Bytes         int64 `json:"bytes"`
@@ -82,11 +87,11 @@ type Traffic struct {
 	InternalBytes int64 `json:"internal_bytes"`
 }
 
-func (t *Traffic) add(m *analyze.Message) {
-	if m.Internal {
-		t.InternalCount, t.InternalBytes = t.InternalCount+1, t.InternalBytes+m.Bytes
+func (t *Traffic) add(f analyze.Flow) {
+	if f.Internal {
+		t.InternalCount, t.InternalBytes = t.InternalCount+f.Count, t.InternalBytes+f.Count*f.Bytes
 	} else {
-		t.Count, t.Bytes = t.Count+1, t.Bytes+m.Bytes
+		t.Count, t.Bytes = t.Count+f.Count, t.Bytes+f.Count*f.Bytes
 	}
 }
 
@@ -110,7 +115,12 @@ func New(t *analyze.Trace) *Report {
 		ClockCorrection: t.ClockCorrection, Warnings: append([]string{}, t.Warnings...), trace: t,
 		Unfinished: []Unfinished{}, Calls: []Line{}, Regions: []Line{}, Sizes: []Size{}, Matrix: []Pair{},
 	}
-	r.Findings, r.lost = find(t)
+	f := newFinder(t)
+	r.lost, r.Causes = f.lost, f.causes()
+	f.buildUp()
+	f.slowNotice()
+	r.Findings, r.path = f.findings(), f.criticalPath()
+	r.sumActivities(f)
 	r.sumSites()
 	for i := range t.Ranks {
 		r.Ranks = append(r.Ranks, r.sumRank(i))
@@ -170,15 +180,6 @@ func (r *Report) sumSites() {
 	}
 }
 
-// A cover measures the union of intervals that come in order of their start.
-type cover struct{ total, until time.Duration }
-
-func (c *cover) add(start, end time.Duration) {
-	if end > c.until {
-		c.total, c.until = c.total+end-max(start, c.until), end
-	}
-}
-
 func (r *Report) sumRank(number int) Rank {
 	rank := &r.trace.Ranks[number]
 	var inCalls, waiting cover
@@ -197,30 +198,22 @@ func (r *Report) sumRank(number int) Rank {
 }
 
 func (r *Report) sumMessages() {
-	t := r.trace
-	sizes := map[uint64]*Size{}
-	to := make([]Traffic, len(t.Ranks))
-	var peers []int32
-	for from := range t.Ranks {
-		for _, i := range t.Ranks[from].Sends {
-			m := &t.Messages[i]
-			if to[m.Receive.Rank] == (Traffic{}) {
-				peers = append(peers, m.Receive.Rank)
-			}
-			to[m.Receive.Rank].add(m)
-			r.Messages.add(m)
-			upTo := uint64(1) << bits.Len64(uint64(m.Bytes-1)) // 0 for an empty message
-			if sizes[upTo] == nil {
-				sizes[upTo] = &Size{UpTo: upTo}
-			}
-			sizes[upTo].add(m)
+	sizes, pairs := map[uint64]*Size{}, map[[2]int32]int{}
+	r.trace.Flows(func(f analyze.Flow) {
+		at, known := pairs[[2]int32{f.From, f.To}]
+		if !known {
+			at = len(r.Matrix)
+			pairs[[2]int32{f.From, f.To}], r.Matrix = at, append(r.Matrix, Pair{From: f.From, To: f.To})
 		}
-		slices.Sort(peers)
-		for _, peer := range peers {
-			r.Matrix, to[peer] = append(r.Matrix, Pair{int32(from), peer, to[peer]}), Traffic{}
+		upTo := uint64(1) << bits.Len64(uint64(f.Bytes-1)) // 0 for an empty message
+		if sizes[upTo] == nil {
+			sizes[upTo] = &Size{UpTo: upTo}
 		}
-		peers = peers[:0]
-	}
+		r.Matrix[at].add(f)
+		r.Messages.add(f)
+		sizes[upTo].add(f)
+	})
+	slices.SortFunc(r.Matrix, func(a, b Pair) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
 	for _, upTo := range slices.Sorted(maps.Keys(sizes)) {
 		r.Sizes = append(r.Sizes, *sizes[upTo])
 	}

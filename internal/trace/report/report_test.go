@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -18,6 +19,8 @@ import (
 )
 
 const ms = time.Millisecond
+
+var update = flag.Bool("update", false, "rewrite testdata/summary.txt")
 
 func brief(findings []Finding) (lines []string) {
 	for _, f := range findings {
@@ -170,6 +173,11 @@ func written(t *testing.T, write func(io.Writer) error) string {
 
 func TestTheSummaryOfAThousandRanks(t *testing.T) {
 	got := written(t, New(slowRing(t, tracetest.Config{Ranks: 1000, PerProcess: 50, Program: "ring"}, 617).Load()).WriteText)
+	if *update {
+		if err := os.WriteFile("testdata/summary.txt", []byte(got), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
 	if want, err := os.ReadFile("testdata/summary.txt"); err != nil || got != string(want) {
 		t.Errorf("%v:\n%s", err, got)
 	}
@@ -202,6 +210,23 @@ func TestJSONKeepsFormat1(t *testing.T) {
 	}
 }
 
+// testdata/release1 has what release 9e08f0e recorded, and the figures that it reported.
+func TestATraceOfTheFirstReleaseOpensWhole(t *testing.T) {
+	loaded, err := analyze.Load("testdata/release1", analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := New(loaded)
+	kept, err := os.ReadFile("testdata/release1/reported.json")
+	var current, old any
+	if err := errors.Join(err, json.Unmarshal(kept, &old), json.Unmarshal([]byte(written(t, r.WriteJSON)), &current)); err != nil || !contains(current, old) {
+		t.Errorf("%v:\n%v", err, current)
+	}
+	if r.Causes[0].Title != "Rank 2 is late to Sendrecv at main.go:20" || r.Messages.Count != 20 || r.Messages.InternalCount != 144 {
+		t.Errorf("%q; %+v", r.Causes[0].Title, r.Messages)
+	}
+}
+
 func TestAKilledRunSaysWhereItWas(t *testing.T) {
 	job := slowRing(t, tracetest.Config{Ranks: 2}, 1)
 	for _, r := range job.Ranks {
@@ -218,6 +243,7 @@ func TestNamesStayTextAndModelledTimeIsLabelled(t *testing.T) {
 	job := slowRing(t, tracetest.Config{Ranks: 2, Modelled: true, Program: hostile, File: "/src/\x1b[2J\n<img>.go"}, 1)
 	job.Ranks[0].Compute(hostile, ms)
 	r := New(job.Load())
+	r.Compare(New(slowRing(t, tracetest.Config{Ranks: 2, Program: hostile}, 0).Load()), analyze.Printable(hostile))
 	for name, write := range map[string]func(io.Writer) error{"text": r.WriteText, "JSON": r.WriteJSON, "HTML": r.WriteHTML} {
 		text := written(t, write)
 		if strings.ContainsAny(text, "\x1b\a") || !strings.Contains(text, "onerror") || name != "text" && strings.Contains(text, "<img") {

@@ -25,7 +25,10 @@ func (r *Report) WriteText(out io.Writer) error {
 		fmt.Fprintln(&b, note)
 	}
 	r.writeShares(&b)
+	r.Comparison.write(&b)
+	r.writeCauses(&b)
 	r.writeFindings(&b)
+	r.writeCriticalPath(&b)
 	writeLines(&b, "Call", r.Calls, true)
 	writeLines(&b, "Region", r.Regions, false)
 	r.writeMessages(&b)
@@ -55,10 +58,30 @@ func (r *Report) notes() []string {
 	if more := len(r.Unfinished) - listed; more > 0 {
 		notes = append(notes, fmt.Sprintf("Traces end inside %s more.", plural(int64(more), "call")))
 	}
+	if note := r.oversubscription(); note != "" {
+		notes = append(notes, note)
+	}
 	if r.ClockCorrection >= 10*time.Microsecond {
 		notes = append(notes, fmt.Sprintf("Clocks were moved by up to %s so that no message arrives before it left.", duration(r.ClockCorrection)))
 	}
 	return notes
+}
+
+// oversubscription names a host whose ranks take turns at its cores.
+func (r *Report) oversubscription() string {
+	ranks := make([]int64, len(r.trace.HostCores))
+	for _, rank := range r.trace.Ranks {
+		if uint(rank.Host) < uint(len(ranks)) {
+			ranks[rank.Host]++
+		}
+	}
+	for host, cores := range r.trace.HostCores {
+		if !r.Modelled && cores > 0 && ranks[host] > int64(cores) {
+			return fmt.Sprintf("%s shared %s on %s, so a rank may be late for want of a core.",
+				plural(ranks[host], "rank"), plural(int64(cores), "core"), r.Hosts[host])
+		}
+	}
+	return ""
 }
 
 // total sums the times of all ranks.
@@ -75,7 +98,7 @@ func (r *Report) writeShares(b *bytes.Buffer) {
 	sum := r.total()
 	fmt.Fprintf(b, "\nRanks spent %s of their time computing, %s waiting for one another and %s otherwise in MPI.\n",
 		percent(sum.Traced-sum.InCalls, sum.Traced), percent(sum.Waiting, sum.Traced), percent(sum.InCalls-sum.Waiting, sum.Traced))
-	traced := slices.DeleteFunc(slices.Clone(r.Ranks), func(rank Rank) bool { return rank.Traced == 0 })
+	traced := slices.DeleteFunc(slices.Clone(r.Ranks), func(rank Rank) bool { return rank.Traced == 0 || r.trace.Ranks[rank.Rank].Incomplete })
 	if len(traced) > 1 {
 		most, least := slices.MaxFunc(traced, byComputing), slices.MinFunc(traced, byComputing)
 		if most.Rank != least.Rank {
@@ -83,6 +106,39 @@ func (r *Report) writeShares(b *bytes.Buffer) {
 				most.Rank, duration(most.Traced-most.InCalls), least.Rank, duration(least.Traced-least.InCalls))
 		}
 	}
+}
+
+func (r *Report) writeCauses(b *bytes.Buffer) {
+	const mostCauses = 3
+	shown := 0
+	for shown < min(len(r.Causes), mostCauses) && r.Causes[shown].Lost >= r.Causes[0].Lost/leastPart {
+		shown++
+	}
+	if shown > 0 {
+		fmt.Fprint(b, "\nCauses of the waiting, by time lost over all ranks:\n")
+	}
+	for i, c := range r.Causes[:shown] {
+		fmt.Fprintf(b, "\n%d. %s: %s lost (%s)\n", i+1, c.Title, duration(c.Lost), percent(c.Lost, r.total().Traced))
+		for _, line := range c.Summary {
+			fmt.Fprintln(b, "  ", line)
+		}
+	}
+	writeRest(b, len(r.Causes)-shown)
+}
+
+func (r *Report) writeCriticalPath(b *bytes.Buffer) {
+	steps := slices.DeleteFunc(slices.Clone(r.CriticalPath), func(a Activity) bool { return a.OnPath < r.Duration/leastShare })
+	if len(steps) == 0 {
+		return
+	}
+	w := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
+	const row = "%s\t%s\t%10s%8s%16s\t%s\n"
+	fmt.Fprintf(w, "\n"+row, "Critical path", "Line", "Time", "Share", "Mean of ranks", "On")
+	for _, a := range steps[:min(len(steps), listed)] {
+		fmt.Fprintf(w, row, shorten(a.What), shorten(a.Place), duration(a.OnPath), percent(a.OnPath, r.Duration), duration(a.Mean), a.On)
+	}
+	w.Flush()
+	writeRest(b, len(steps)-listed)
 }
 
 func (r *Report) writeFindings(b *bytes.Buffer) {
@@ -102,12 +158,12 @@ func (r *Report) writeFindings(b *bytes.Buffer) {
 			fmt.Fprintln(b, "  ", f.Advice)
 		}
 	}
-	writeRest(b, len(r.Findings))
+	writeRest(b, len(r.Findings)-listed)
 }
 
-func writeRest(b *bytes.Buffer, n int) {
-	if n > listed {
-		fmt.Fprintf(b, "... and %d more; see --html or --json\n", n-listed)
+func writeRest(b *bytes.Buffer, more int) {
+	if more > 0 {
+		fmt.Fprintf(b, "... and %d more; see --html or --json\n", more)
 	}
 }
 
@@ -129,7 +185,7 @@ func writeLines(b *bytes.Buffer, heading string, lines []Line, waits bool) {
 		row(shorten(l.Name), shorten(l.Place), count(l.Count), duration(l.Total), duration(l.Longest), duration(l.Waiting))
 	}
 	w.Flush()
-	writeRest(b, len(lines))
+	writeRest(b, len(lines)-listed)
 }
 
 // shorten keeps a long name from widening a whole column.
@@ -145,7 +201,7 @@ func (r *Report) writeMessages(b *bytes.Buffer) {
 	m := r.Messages
 	fmt.Fprintf(b, "\nThe program sent %s, %s in all", plural(m.Count, "message"), size(m.Bytes))
 	if m.InternalCount > 0 {
-		fmt.Fprintf(b, "; its collectives sent %s more, %s", count(m.InternalCount), size(m.InternalBytes))
+		fmt.Fprintf(b, "; for collectives, windows and files the library sent %s, %s", plural(m.InternalCount, "message"), size(m.InternalBytes))
 	}
 	fmt.Fprintln(b, ".")
 	if m.Count == 0 {

@@ -5,8 +5,12 @@
  * @typedef {{count: number, bytes: number, internal_count: number, internal_bytes: number}} Traffic
  * @typedef {Site & {count: number, total_ns: number, longest_ns: number, waiting_ns: number}} Line
  * @typedef {{rank: number, cause_rank: number, start_ns: number, length_ns: number}} Instance
- * @typedef {{title: string, lost_ns: number, count: number, summary: string[], advice: string,
- *   where: Site, cause: Site, origin?: Site, worst: Instance}} Finding
+ * @typedef {{title: string, lost_ns: number, summary: string[], worst: Instance}} Loss
+ * @typedef {Loss & {count: number, advice: string, where: Site, cause: Site, origin?: Site}} Finding
+ * @typedef {Loss & Site & {after?: Site, waiters: Site}} Cause
+ * @typedef {Site & {what: string, on: string, on_path_ns: number, mean_ns: number}} Activity
+ * @typedef {{before_ns: number, after_ns: number}} Pairing
+ * @typedef {{baseline: string, summary: string[], changes: (Site & {what: string, on_path: Pairing, mean: Pairing})[]}} Comparison
  * @typedef {{rank: number, region: boolean, track: number, traced: number[], spans: number[]}} Row
  * @typedef {{rank: number, traced_ns: number, in_calls_ns: number, waiting_ns: number, most_unexpected: number}} Rank
  * @typedef {{x: number, y: number}} Point
@@ -16,6 +20,7 @@
  * The type page of html.go.
  * @type {{program: string, headline: string, modelled: boolean, notes: string[], duration: number, size: number,
  *   total: Rank, busiest: Rank[], messages: Traffic, findings: Finding[],
+ *   causes: Cause[], critical_path: Activity[], path: number[], comparison: ?Comparison,
  *   calls: Line[], regions: Line[], sizes: (Traffic & {up_to: number})[],
  *   sites: {name: string, place: string, family: string}[], rows: Row[], omitted: string[], arrows: number[],
  *   group: number, cells: number[], queues: number[][]}}

@@ -25,11 +25,11 @@
     drawn = new Map();
     for (let i = 0; i < cells.length; i += WIDTH) {
       const row = Math.floor((cells[i + FROM] - view.from) / per), column = Math.floor((cells[i + TO] - view.to) / per);
-      const messages = cells[i + COUNT] + internal * cells[i + COUNT + INTERNAL];
+      const messages = cells[i + COUNT + internal * INTERNAL];
       if (Math.min(row, column) < 0 || Math.max(row, column) >= n || messages === 0) continue;
       const cell = drawn.get(row * n + column) ?? { count: 0, bytes: 0 };
       cell.count += messages;
-      cell.bytes += cells[i + BYTES] + internal * cells[i + BYTES + INTERNAL];
+      cell.bytes += cells[i + BYTES + internal * INTERNAL];
       drawn.set(row * n + column, cell);
     }
   }

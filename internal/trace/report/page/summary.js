@@ -37,34 +37,68 @@
     legend("share-legend", shares.map(([name, label, time]) => [name, `${percent(time, all)} ${label}`]));
   }
 
-  /** Sets a source line apart in a sentence that ends with it. @param {string} text @param {Site} site @returns {HTMLElement} */
+  /** Sets a source line apart in a sentence that ends with it. @param {string} text @param {Site} [site] @returns {HTMLElement} */
   function sentence(text, site) {
-    return text.endsWith(site.place) ? element("span", "", text.slice(0, -site.place.length), source(site)) : element("span", "", text);
+    return site?.place && text.endsWith(site.place) ? element("span", "", text.slice(0, -site.place.length), source(site)) : element("span", "", text);
   }
 
-  /** @param {Finding} finding @returns {HTMLElement} */
-  function card(finding) {
+  /** @param {Loss} loss @param {(Site|undefined)[]} sites that its sentences may end with @param {string} footnote @returns {HTMLElement} */
+  function card(loss, sites, footnote) {
+    /** @type {(text: string) => HTMLElement} */
+    const linked = (text) => sentence(text, sites.find((site) => site?.place && text.endsWith(site.place)));
     const button = element("button", "",
-      element("span", "head", element("span", "", finding.title), element("span", "", duration(finding.lost_ns))),
-      bar(finding.lost_ns, data.findings[0].lost_ns),
-      ...finding.summary.map((text, i) => sentence(text, [finding.where, finding.cause, finding.origin][i])),
-      element("span", "muted small", `${plural(finding.count, "time")}, ${percent(finding.lost_ns, data.total.traced_ns)} of all time. ${finding.advice}`),
+      element("span", "head", linked(loss.title), element("span", "", duration(loss.lost_ns))),
+      bar(loss.lost_ns, Math.max(data.causes[0]?.lost_ns ?? 0, data.findings[0]?.lost_ns ?? 0)),
+      ...loss.summary.map(linked),
+      element("span", "muted small", `${percent(loss.lost_ns, data.total.traced_ns)} of all time${footnote}`),
     );
     button.title = "Show the worst case in the timeline";
     button.ariaPressed = "false";
     button.onclick = () => {
       const chosen = button.ariaPressed !== "true";
-      for (const other of byId("findings").querySelectorAll("button")) other.ariaPressed = String(chosen && other === button);
-      if (chosen) timeline.mark(finding.worst);
+      for (const other of byId("cards").querySelectorAll("button")) other.ariaPressed = String(chosen && other === button);
+      if (chosen) timeline.mark(loss.worst);
       else timeline.unmark();
     };
     return element("li", "", button);
   }
 
+  function showLosses() {
+    const causes = data.causes.filter((cause) => cause.lost_ns >= data.causes[0].lost_ns / 10);
+    byId("causes-title").hidden = causes.length === 0;
+    byId("causes").append(...causes.map((cause) => card(cause, [cause, cause.after, cause.waiters], ".")));
+    byId("findings").append(...data.findings.map((finding) =>
+      card(finding, [finding.where, finding.cause, finding.origin], `, ${plural(finding.count, "time")}. ${finding.advice}`)));
+    if (data.findings.length === 0) byId("findings").append(element("li", "muted", "No findings: no rank lost much time at any one line."));
+  }
+
+  function showCriticalPath() {
+    const steps = data.critical_path.filter((step) => step.on_path_ns >= data.duration / 1000);
+    fillTable("critical-path", ["What", "Line", "On", "Time", "Share", "Mean of ranks", ""], steps.map((step) => [
+      step.what, source(step), Object.assign(element("span", "", step.on), { title: step.on }), duration(step.on_path_ns),
+      percent(step.on_path_ns, data.duration), duration(step.mean_ns), bar(step.on_path_ns, steps[0].on_path_ns),
+    ]));
+  }
+
+  /** @param {Comparison} comparison */
+  function showComparison({ baseline, summary, changes }) {
+    /** @type {(times: Pairing) => number} */
+    const change = (times) => times.after_ns - times.before_ns;
+    const most = Math.max(...changes.map(({ on_path }) => Math.abs(change(on_path))));
+    byId("comparison-panel").hidden = false;
+    byId("baseline").textContent = baseline;
+    byId("comparison-summary").append(...summary.map((text) => element("p", "", text)));
+    fillTable("changes", ["What", "Line", "Mean of ranks before", "after", "Critical path before", "after", ""], changes.map((line) => {
+      const mark = bar(Math.abs(change(line.on_path)), most);
+      mark.classList.add(change(line.on_path) > 0 ? "worse" : "better");
+      return [line.what, source(line), ...[line.mean, line.on_path].flatMap((times) => [duration(times.before_ns), duration(times.after_ns)]), mark];
+    }));
+  }
+
   function showSizes() {
-    const internal = byId("with-internal").checked ? 1 : 0;
+    const internal = byId("with-internal").checked;
     /** @type {(traffic: Traffic) => number[]} */
-    const chosen = (traffic) => [traffic.count + internal * traffic.internal_count, traffic.bytes + internal * traffic.internal_bytes];
+    const chosen = (traffic) => (internal ? [traffic.internal_count, traffic.internal_bytes] : [traffic.count, traffic.bytes]);
     const sizes = data.sizes.map((traffic) => [traffic.up_to, ...chosen(traffic)]).filter(([, messages]) => messages > 0);
     const most = Math.max(...sizes.map(([, messages]) => messages)), [messages, bytes] = chosen(data.messages);
     byId("traffic").textContent = `${plural(messages, "message")}, ${size(bytes)}`;
@@ -90,8 +124,9 @@
 
   showHeading();
   showRanks();
-  byId("findings").append(...data.findings.map(card));
-  if (data.findings.length === 0) byId("findings").append(element("li", "muted", "No findings: no rank lost much time at any one line."));
+  showLosses();
+  showCriticalPath();
+  if (data.comparison) showComparison(data.comparison);
   showSizes();
   byId("with-internal").addEventListener("change", showSizes);
   showLines("calls", "Call", data.calls, true);

@@ -140,6 +140,22 @@ const timeline = (() => {
     return true;
   }
 
+  /** Underlines the critical path, and joins its legs. @param {CanvasRenderingContext2D} pen */
+  function drawPath(pen) {
+    const legs = data.path;
+    pen.strokeStyle = colour("path");
+    pen.lineWidth = 2.5;
+    pen.beginPath();
+    for (let i = 0; i < legs.length; i += 3) {
+      const y = yOf(rowOf.get(legs[i]) + 0.88), [from, to] = [1, 2].map((at) => clamp(xOf(legs[i + at]), 0, canvas.clientWidth + 5));
+      if (i > 0 && legs[i - 1] === legs[i + 1]) pen.lineTo(from, y);
+      else pen.moveTo(from, y);
+      pen.lineTo(to, y);
+    }
+    pen.stroke();
+    pen.lineWidth = 1;
+  }
+
   /** Spells a time with the digits that tell it from one a step away. @param {number} time @param {number} step @returns {string} */
   function moment(time, step) {
     const unit = clamp(Math.floor(Math.log10(Math.max(view.end, 1)) / 3), 0, 3);
@@ -178,6 +194,7 @@ const timeline = (() => {
     pen.imageSmoothingQuality = "high";
     pen.drawImage(paintRows(first, last), LEFT, yOf(first), width(), yOf(last) - yOf(first));
     labelRows(pen, first, last);
+    if (byId("show-path").checked) drawPath(pen);
     const tooMany = byId("show-arrows").checked && !drawArrows(pen);
     if (marked) {
       const row = rowOf.get(marked.rank), x = xOf(marked.start_ns);
@@ -298,7 +315,7 @@ const timeline = (() => {
   byId("zoom-in").onclick = keys["+"];
   byId("zoom-out").onclick = keys["-"];
   byId("zoom-all").onclick = showAll;
-  byId("show-arrows").onchange = draw;
+  byId("show-arrows").onchange = byId("show-path").onchange = draw;
   byId("show-regions").onchange = () => (chooseRows(), draw());
   byId("show-regions").checked = data.rows.length <= 64;
   byId("show-regions").parentElement.hidden = data.regions.length === 0;
@@ -310,7 +327,7 @@ const timeline = (() => {
   };
   byId("omitted").textContent = data.omitted.join(" ");
   legend("timeline-legend", [
-    ["computing", "Computing"], ["waiting", "Waiting for another rank"], ["point", "Point-to-point"],
+    ["computing", "Computing"], ["waiting", "Waiting for another rank"], ["path", "Critical path"], ["point", "Point-to-point"],
     ["collective", "Collective"], ["other", "Other MPI"], ...(data.regions.length > 0 ? [["region", "Region"]] : []),
   ]);
   legend("queue-legend", QUEUES);
