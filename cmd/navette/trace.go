@@ -39,53 +39,81 @@ func loadTrace(dir string, allSteps bool, bar *progressBar) (*analyze.Trace, err
 	return analyze.Load(dir, analyze.Options{AllSteps: allSteps, Progress: bar.stage("Reading")})
 }
 
-func analyseTrace(dir string, bar *progressBar) (*report.Report, error) {
+type reportRequest struct {
+	modelChoice
+	page, baseline   string
+	asJSON, noReplay bool
+}
+
+func traceReportCommand() *cobra.Command {
+	var r reportRequest
+	command := &cobra.Command{
+		Use:   "report DIR",
+		Short: "Say why a traced run was slow, and what would help",
+		Long: "Prints the ranks and source lines that made others wait, the critical path and the costliest calls.\n" +
+			"Then it replays the trace, for its efficiency and for what a faster network or another placement would give.",
+		Example: "  navette run -n 4 --trace t ./examples/heat\n  navette trace report t --html report.html\n" +
+			"  navette trace report t --model fat-tree --advise ranks",
+		Args: oneTraceDirectory,
+		RunE: func(command *cobra.Command, args []string) error {
+			made, err := r.analyse(args[0])
+			if err == nil && r.page != "" {
+				err = writeFiles([]string{r.page}, func(out []io.Writer) error { return made.WriteHTML(out[0]) })
+			}
+			switch {
+			case err != nil:
+				return err
+			case r.asJSON:
+				return made.WriteJSON(command.OutOrStdout())
+			}
+			return made.WriteText(command.OutOrStdout())
+		},
+	}
+	r.addFlags(command)
+	command.Flags().BoolVar(&r.asJSON, "json", false, "print the whole report as JSON")
+	command.Flags().StringVar(&r.baseline, "baseline", "", "compare with the earlier trace in this `DIR`")
+	command.Flags().StringVar(&r.page, "html", "", "also write a page with a timeline to this `FILE`")
+	command.Flags().BoolVar(&r.noReplay, "no-replay", false, "leave out the efficiency and the predictions, which take longest")
+	for _, flag := range []string{"model", "map", "rankfile", "advise"} {
+		command.MarkFlagsMutuallyExclusive("no-replay", flag)
+	}
+	return command
+}
+
+func (r *reportRequest) analyse(dir string) (*report.Report, error) {
+	if err := r.load(); err != nil {
+		return nil, err
+	}
+	bar := newProgressBar(os.Stderr)
+	defer bar.clear()
 	loaded, err := loadTrace(dir, false, bar)
 	if err != nil {
 		return nil, err
 	}
 	bar.stage("Analysing")(0, 1)
-	return report.New(loaded), nil
-}
-
-func traceReportCommand() *cobra.Command {
-	var asJSON bool
-	var page, baseline string
-	command := &cobra.Command{
-		Use:     "report DIR",
-		Short:   "Say where the time of a traced run went",
-		Long:    "Prints the findings by time lost, each with its ranks and source lines,\nthen the costliest calls and regions.",
-		Example: "  navette run -n 4 --trace t ./examples/heat\n  navette trace report t --html report.html",
-		Args:    oneTraceDirectory,
-		RunE: func(command *cobra.Command, args []string) error {
-			bar := newProgressBar(os.Stderr)
-			defer bar.clear()
-			r, err := analyseTrace(args[0], bar)
-			if err != nil {
-				return err
-			}
-			if baseline != "" {
-				earlier, err := analyseTrace(baseline, bar)
-				if err != nil {
-					return err
-				}
-				r.Compare(earlier, analyze.Printable(baseline))
-			}
-			if page != "" {
-				if err := writeFiles([]string{page}, func(out []io.Writer) error { return r.WriteHTML(out[0]) }); err != nil {
-					return err
-				}
-			}
-			if bar.clear(); asJSON {
-				return r.WriteJSON(command.OutOrStdout())
-			}
-			return r.WriteText(command.OutOrStdout())
-		},
+	made := report.New(loaded)
+	if r.baseline != "" {
+		earlier, err := loadTrace(r.baseline, false, bar)
+		if err != nil {
+			return nil, fmt.Errorf("--baseline: %w", err)
+		}
+		made.Compare(report.New(earlier), analyze.Printable(r.baseline))
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print the whole report as JSON")
-	command.Flags().StringVar(&baseline, "baseline", "", "compare with the earlier trace in this `DIR`")
-	command.Flags().StringVar(&page, "html", "", "also write a page with a timeline to this `FILE`")
-	return command
+	if r.noReplay {
+		return made, nil
+	}
+	options, err := r.options(loaded)
+	if options.Progress = bar.stage("Replaying"); err == nil {
+		err = made.Replay(options)
+	}
+	switch {
+	case err == nil:
+		return made, r.writeAdvice(made.Outlook, options.Machine)
+	case r.modelChoice != modelChoice{}: // a prediction was asked for
+		return nil, err
+	}
+	made.Warnings = append(made.Warnings, fmt.Sprintf("Nothing is predicted, since the trace cannot be replayed: %v.", err))
+	return made, nil
 }
 
 func traceExportCommand() *cobra.Command {

@@ -18,9 +18,11 @@ import (
 	"github.com/navette-mpi/navette/internal/trace/report"
 )
 
-// modelChoice is the flags that say on what machine a trace is replayed, and where its ranks lie.
+// modelChoice is the flags that say on what machine a trace is replayed, and where its ranks lie,
+// and where a better placement goes.
 type modelChoice struct {
 	model, mapping, rankFile string
+	advise                   string
 	description              *machine.Description // nil without a model
 }
 
@@ -28,6 +30,7 @@ func (c *modelChoice) addFlags(command *cobra.Command) {
 	command.Flags().StringVar(&c.model, "model", "", "a model `FILE`, or one of "+strings.Join(modelfile.Presets(), ", ")+" (default: estimated from the trace)")
 	command.Flags().StringVar(&c.mapping, "map", "", "order the ranks on the model by these `AXES`, the fastest first")
 	command.Flags().StringVar(&c.rankFile, "rankfile", "", "place the ranks on the model as this `FILE` says")
+	command.Flags().StringVar(&c.advise, "advise", "", "write the best placement found to this `FILE`, for navette run --rankfile")
 }
 
 // load comes before the trace's, which takes long.
@@ -71,7 +74,6 @@ func (c *modelChoice) options(t *analyze.Trace) (o replay.Options, err error) {
 type replayRequest struct {
 	modelChoice
 	whatIfs []string
-	advise  string
 	asJSON  bool
 }
 
@@ -88,7 +90,6 @@ func traceReplayCommand() *cobra.Command {
 	}
 	r.addFlags(command)
 	command.Flags().StringArrayVar(&r.whatIfs, "what-if", nil, "`FACTORS` for the network and the computing, as in bandwidth=4,latency=0.5,computing=0.8; may be repeated")
-	command.Flags().StringVar(&r.advise, "advise", "", "write the best placement found to this `FILE`, for navette run --rankfile")
 	command.Flags().BoolVar(&r.asJSON, "json", false, "print the result as JSON")
 	return command
 }
@@ -133,13 +134,13 @@ func (r *replayRequest) run(command *cobra.Command, dir string) error {
 }
 
 // writeAdvice writes the present placement if there is no better, so that a script can use the file either way.
-func (r *replayRequest) writeAdvice(o *replay.Outlook, m *machine.Machine) error {
-	if r.advise == "" {
+func (c *modelChoice) writeAdvice(o *replay.Outlook, m *machine.Machine) error {
+	if c.advise == "" {
 		return nil
 	}
 	hosts := m.Placement()
 	if o.Advice != nil {
 		hosts = o.Advice.Hosts
 	}
-	return writeFiles([]string{r.advise}, func(out []io.Writer) error { return hostfile.WriteRankFile(out[0], hosts) })
+	return writeFiles([]string{c.advise}, func(out []io.Writer) error { return hostfile.WriteRankFile(out[0], hosts) })
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/replay"
 	"github.com/navette-mpi/navette/internal/trace/tracetest"
 	"github.com/navette-mpi/navette/test/testbed"
 )
@@ -56,6 +57,8 @@ func TestThePageInABrowser(t *testing.T) {
 	job.Ranks[0].Compute(hostile, tracetest.Latency)
 	r := New(job.Load())
 	r.Compare(New(slowRing(t, tracetest.Config{Ranks: 2, File: hostile}, 5).Load()), analyze.Printable(hostile))
+	r.Efficiency = &Efficiency{Parallel: 0.3, LoadBalance: 0.5, Serialization: 0.75, Transfer: 0.8}
+	r.Outlook = &replay.Outlook{Machine: hostile, Predicted: 100 * ms, Scenarios: []replay.Scenario{{Name: hostile, Predicted: 75 * ms}}}
 	page := written(t, r.WriteHTML)
 	if link := regexp.MustCompile(`https?://|\b(href|src)="|url\(|@import`).FindString(page); link != "" {
 		t.Errorf("the page has %q", link)
@@ -70,6 +73,7 @@ func TestThePageInABrowser(t *testing.T) {
 		"cause":         `^Rank 617 is late to Send at main.go:20`,
 		"path":          `computing before Sendmain.go:20rank 617120 ms100.0%`,
 		"comparison":    regexp.QuoteMeta("Compared with "+analyze.Printable(hostile)) + `(?s:.*)The run took 120 ms against 40 ms`,
+		"replays":       `(?s)Modelled.*Serialization.*75.0%.*<img src=x.*75 ms−25.0%.*Replayed on </script>`,
 		"ranks":         `^Rank\D*617120 ms`,
 		"sizes":         `64 B1,00062.5 KiB`,
 		"whole":         `^120 ms \(modelled\), ranks 0–999; zoom in for messages`,

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/trace/analyze"
+	"github.com/navette-mpi/navette/internal/trace/replay"
 	"github.com/navette-mpi/navette/internal/trace/tracetest"
 )
 
@@ -154,5 +155,38 @@ func TestAComparisonFollowsLinesThatHaveMoved(t *testing.T) {
 	}
 	if r.Compare(r, "itself"); len(r.Comparison.Changes) > 0 {
 		t.Errorf("it differs from itself: %+v", r.Comparison.Changes)
+	}
+}
+
+func TestEachLossOfEfficiencyHasItsFactor(t *testing.T) {
+	for name, c := range map[string]struct {
+		work   [2][2]time.Duration // by step and rank
+		flight time.Duration
+		want   string
+	}{
+		"one rank has more":       {[2][2]time.Duration{{10 * ms, 20 * ms}, {10 * ms, 20 * ms}}, 0, "0.75 = 0.75 1.00 1.00"},
+		"the ranks take turns":    {[2][2]time.Duration{{10 * ms, 0}, {0, 10 * ms}}, 0, "0.50 = 1.00 0.50 1.00"},
+		"data takes long to move": {[2][2]time.Duration{{10 * ms, 10 * ms}, {10 * ms, 10 * ms}}, 30 * ms, "0.25 = 1.00 1.00 0.25"},
+	} {
+		job := tracetest.New(t, tracetest.Config{Ranks: 2})
+		job.Barrier(3) // a trace begins with its first record
+		for step := range 6 {
+			var sent [2]*tracetest.Message
+			for i, rank := range job.Ranks {
+				rank.Now += c.work[step%2][i]
+				sent[i] = rank.Send(1, 1-i, 0, 8)
+				sent[i].Delay(c.flight)
+			}
+			for i, rank := range job.Ranks {
+				rank.Recv(2, sent[1-i])
+			}
+		}
+		r := New(job.Load())
+		if err := r.Replay(replay.Options{}); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if e := r.Efficiency; fmt.Sprintf("%.2f = %.2f %.2f %.2f", e.Parallel, e.LoadBalance, e.Serialization, e.Transfer) != c.want {
+			t.Errorf("%s: %+v, want %s", name, e, c.want)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"embed"
 	"encoding/json"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/trace/analyze"
 	"github.com/navette-mpi/navette/internal/trace/format"
+	"github.com/navette-mpi/navette/internal/trace/replay"
 )
 
 //go:embed page
@@ -41,6 +43,8 @@ type page struct {
 	Causes       []Cause       `json:"causes"`
 	CriticalPath []Activity    `json:"critical_path"`
 	Path         []int64       `json:"path"` // of each leg: rank, start, end
+	Efficiency   []factor      `json:"efficiency"`
+	WhatIf       *whatIf       `json:"what_if"`
 	Comparison   *Comparison   `json:"comparison"`
 	Findings     []Finding     `json:"findings"`
 	Calls        []Line        `json:"calls"`
@@ -54,6 +58,30 @@ type page struct {
 	Cells        []int64       `json:"cells"`   // from, to, then Traffic
 
 	Queues [analyze.Queues][]int64 `json:"queues"` // per bin: the greatest depth, and whose it is
+}
+
+// A whatIf is an outlook as rows and sentences.
+type whatIf struct {
+	Measured  time.Duration     `json:"measured"`
+	Scenarios []replay.Scenario `json:"scenarios"` // the first changes nothing
+	Notes     []string          `json:"notes"`
+}
+
+func whatIfOf(o *replay.Outlook) *whatIf {
+	if o == nil {
+		return nil
+	}
+	w := &whatIf{Measured: o.Measured, Scenarios: append([]replay.Scenario{{Name: "nothing changed", Predicted: o.Predicted}}, o.Scenarios...)}
+	if o.Advice != nil {
+		w.Scenarios = append(w.Scenarios, replay.Scenario{Name: "the advised placement", Predicted: o.Advice.Predicted})
+	}
+	var advice bytes.Buffer
+	writeAdvice(&advice, o)
+	w.Notes = []string{machineOf(o), strings.TrimSpace(advice.String())}
+	for _, sentence := range o.Unmodelled {
+		w.Notes = append(w.Notes, "Not modelled: "+sentence)
+	}
+	return w
 }
 
 type pageSite struct {
@@ -78,6 +106,7 @@ func (r *Report) WriteHTML(out io.Writer) error {
 		Program: r.Program, Headline: r.headline(), Modelled: r.Modelled, Notes: r.notes(), Duration: max(r.Duration, 1),
 		Size: len(r.Ranks), Total: r.total(), Messages: r.Messages, Sizes: r.Sizes,
 		Causes: first(r.Causes), CriticalPath: first(r.CriticalPath), Comparison: r.Comparison,
+		Efficiency: r.Efficiency.factors(), WhatIf: whatIfOf(r.Outlook),
 		Findings: first(r.Findings), Calls: first(r.Calls), Regions: first(r.Regions),
 		Sites: []pageSite{}, Omitted: []string{}, Arrows: []int64{},
 	}

@@ -13,11 +13,7 @@ import (
 // WriteOutlook prints what replays predict, beside what was measured.
 func WriteOutlook(w io.Writer, o *replay.Outlook) error {
 	var b bytes.Buffer
-	if o.Estimated {
-		fmt.Fprintf(&b, "Replayed on a rough model from the trace's own messages: %s.\n", o.Machine)
-	} else {
-		fmt.Fprintf(&b, "Replayed on %s.\n", o.Machine)
-	}
+	fmt.Fprintln(&b, machineOf(o))
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "\nMEASURED\tMODELLED\tCHANGE\t\n%s\t%s\t%s\t  the whole run\n", duration(o.Measured), duration(o.Predicted), change(o.Measured, o.Predicted))
 	const mostCalls = 8
@@ -45,6 +41,13 @@ func WriteOutlook(w io.Writer, o *replay.Outlook) error {
 	return err
 }
 
+func machineOf(o *replay.Outlook) string {
+	if o.Estimated {
+		return "Replayed on a rough model from the trace's own messages: " + o.Machine + "."
+	}
+	return "Replayed on " + o.Machine + "."
+}
+
 func change(from, to time.Duration) string {
 	if to >= 2*from && from > 0 {
 		return fmt.Sprintf("x %.1f", float64(to)/float64(from))
@@ -56,7 +59,7 @@ func writeAdvice(b *bytes.Buffer, o *replay.Outlook) {
 	a := o.Advice
 	switch {
 	case o.Nodes == 1:
-		fmt.Fprintln(b, "\nAll ranks are on one node. For a run across a network, name a machine: navette trace replay DIR --model M")
+		fmt.Fprintln(b, "\nAll ranks are on one node. For a run across a network, name a machine with --model.")
 		return
 	case a == nil:
 		fmt.Fprintln(b, "\nNo faster placement was found.")
@@ -78,5 +81,5 @@ func writeAdvice(b *bytes.Buffer, o *replay.Outlook) {
 	if a.Mapping != "" {
 		fmt.Fprintf(b, "On the model it is --map %s. ", a.Mapping)
 	}
-	fmt.Fprintln(b, "navette trace replay --advise FILE writes it for navette run --rankfile FILE.")
+	fmt.Fprintln(b, "--advise FILE writes it for navette run --rankfile FILE.")
 }

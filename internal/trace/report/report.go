@@ -12,6 +12,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/trace/analyze"
 	"github.com/navette-mpi/navette/internal/trace/format"
+	"github.com/navette-mpi/navette/internal/trace/replay"
 )
 
 // Format is the version of the JSON. Fields may be added without raising it.
@@ -19,25 +20,27 @@ const Format = 1
 
 // A Report is the summary of a run. docs/reference/formats.md describes its JSON.
 type Report struct {
-	Format          int           `json:"format"`
-	Program         string        `json:"program"`
-	Modelled        bool          `json:"modelled"`
-	Hosts           []string      `json:"hosts"`
-	Events          int64         `json:"events"`
-	Duration        time.Duration `json:"duration_ns"`
-	ClockCorrection time.Duration `json:"clock_correction_ns"`
-	Warnings        []string      `json:"warnings"`
-	Causes          []Cause       `json:"causes"`
-	Findings        []Finding     `json:"findings"`
-	CriticalPath    []Activity    `json:"critical_path"`
-	Comparison      *Comparison   `json:"comparison,omitempty"`
-	Unfinished      []Unfinished  `json:"unfinished"`
-	Calls           []Line        `json:"calls"`
-	Regions         []Line        `json:"regions"`
-	Messages        Traffic       `json:"messages"`
-	Sizes           []Size        `json:"sizes"`
-	Ranks           []Rank        `json:"ranks"`
-	Matrix          []Pair        `json:"matrix"`
+	Format          int             `json:"format"`
+	Program         string          `json:"program"`
+	Modelled        bool            `json:"modelled"`
+	Hosts           []string        `json:"hosts"`
+	Events          int64           `json:"events"`
+	Duration        time.Duration   `json:"duration_ns"`
+	ClockCorrection time.Duration   `json:"clock_correction_ns"`
+	Warnings        []string        `json:"warnings"`
+	Causes          []Cause         `json:"causes"`
+	Findings        []Finding       `json:"findings"`
+	CriticalPath    []Activity      `json:"critical_path"`
+	Efficiency      *Efficiency     `json:"efficiency,omitempty"`
+	Outlook         *replay.Outlook `json:"outlook,omitempty"`
+	Comparison      *Comparison     `json:"comparison,omitempty"`
+	Unfinished      []Unfinished    `json:"unfinished"`
+	Calls           []Line          `json:"calls"`
+	Regions         []Line          `json:"regions"`
+	Messages        Traffic         `json:"messages"`
+	Sizes           []Size          `json:"sizes"`
+	Ranks           []Rank          `json:"ranks"`
+	Matrix          []Pair          `json:"matrix"`
 
 	trace      *analyze.Trace
 	lost       [][]time.Duration // by rank and call: how long it waited for another rank

@@ -17,7 +17,7 @@ import (
 // listed is the most that the text shows of any list.
 const listed = 8
 
-// WriteText writes a summary of about a screen.
+// WriteText writes a summary.
 func (r *Report) WriteText(out io.Writer) error {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "%s: %s\n", cmp.Or(r.Program, "trace"), r.headline())
@@ -32,6 +32,7 @@ func (r *Report) WriteText(out io.Writer) error {
 	writeLines(&b, "Call", r.Calls, true)
 	writeLines(&b, "Region", r.Regions, false)
 	r.writeMessages(&b)
+	r.writeReplays(&b)
 	_, err := b.WriteTo(out)
 	return err
 }

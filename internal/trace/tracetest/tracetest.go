@@ -55,6 +55,9 @@ type Message struct {
 	queued, internal     bool
 }
 
+// Delay makes a message fly for longer.
+func (m *Message) Delay(by time.Duration) { m.sent += by }
+
 // A Request is a receive that has started.
 type Request uint64
 

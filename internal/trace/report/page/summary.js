@@ -80,6 +80,20 @@
     ]));
   }
 
+  function showReplays() {
+    byId("replay-panel").hidden = !data.efficiency && !data.what_if;
+    if (data.efficiency) {
+      fillTable("efficiency", [], data.efficiency.map(({ name, value, meaning }) =>
+        [name, element("span", "muted", meaning), percent(value, 1), bar(value, 1)]));
+    }
+    if (!data.what_if) return;
+    const { measured, scenarios, notes } = data.what_if, base = scenarios[0].predictedNs;
+    const longest = Math.max(...scenarios.map(({ predictedNs }) => predictedNs));
+    fillTable("what-if", [`The run took ${duration(measured)}. With`, "Modelled", "Change", ""], scenarios.map(({ name, predictedNs }, i) =>
+      [name, duration(predictedNs), i === 0 ? "" : `${predictedNs < base ? "−" : "+"}${percent(Math.abs(predictedNs - base), base)}`, bar(predictedNs, longest)]));
+    byId("what-if-notes").append(...notes.map((note) => element("p", "", note)));
+  }
+
   /** @param {Comparison} comparison */
   function showComparison({ baseline, summary, changes }) {
     /** @type {(times: Pairing) => number} */
@@ -126,6 +140,7 @@
   showRanks();
   showLosses();
   showCriticalPath();
+  showReplays();
   if (data.comparison) showComparison(data.comparison);
   showSizes();
   byId("with-internal").addEventListener("change", showSizes);

@@ -26,6 +26,7 @@
     cause: () => text("causes"),
     path: () => text("critical-path"),
     comparison: () => text("comparison-panel"),
+    replays: () => document.getElementById("replay-panel").checkVisibility() && text("replay-panel"),
     ranks: () => text("ranks"),
     sizes: () => text("sizes"),
     whole: () => text("window"),
