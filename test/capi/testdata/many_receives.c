@@ -68,17 +68,22 @@ static void a_burst_keeps_its_order_and_its_errors(void) {
     MPI_Waitall(LONG_RUN, requests, MPI_STATUSES_IGNORE);
 }
 
+/* Rank 0 makes no call until rank 1 has answered. The answer is synchronous, so it wakes the library. */
 static void a_burst_leaves_while_the_program_is_away(void) {
     enum { BURST = 43 };
-    int one = 1;
-    for (int round = 0; round < 10; round++) {
-        volatile int in[BURST] = {0};
-        MPI_Request requests[2 * BURST];
-        for (int i = 0; i < BURST; i++) MPI_Irecv((int *)&in[i], 1, MPI_INT, left, 4, WORLD, &requests[i]);
-        MPI_Barrier(WORLD);
-        for (int i = 0; i < BURST; i++) MPI_Isend(&one, 1, MPI_INT, right, 4, WORLD, &requests[BURST + i]);
-        while (!in[BURST - 1]) usleep(1000);
-        MPI_Waitall(2 * BURST, requests, MPI_STATUSES_IGNORE);
+    int one = 1, in;
+    for (int round = 0; round < 10 && size > 1; round++) {
+        volatile int answer = 0;
+        MPI_Request requests[BURST + 1];
+        if (rank == 0) {
+            MPI_Irecv((int *)&answer, 1, MPI_INT, 1, 5, WORLD, &requests[BURST]);
+            for (int i = 0; i < BURST; i++) MPI_Isend(&one, 1, MPI_INT, 1, 4, WORLD, &requests[i]);
+            while (!answer) usleep(1000);
+            MPI_Waitall(BURST + 1, requests, MPI_STATUSES_IGNORE);
+        } else if (rank == 1) {
+            for (int i = 0; i < BURST; i++) MPI_Recv(&in, 1, MPI_INT, 0, 4, WORLD, MPI_STATUS_IGNORE);
+            MPI_Ssend(&in, 1, MPI_INT, 0, 5, WORLD);
+        }
     }
 }
 
