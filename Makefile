@@ -95,7 +95,7 @@ clean:
 	rm -rf "$(BUILD)" "$(DIST)" heat.png
 
 ifeq ($(and $(C_COMPILER),$(wildcard capi/capi.mk),$(shell uname -s)),Linux)
-include capi/capi.mk test/applications/applications.mk
+include capi/capi.mk internal/boot/pmix/bridge/bridge.mk test/applications/applications.mk
 build: capi
 install: install-capi
 else

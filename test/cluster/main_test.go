@@ -15,14 +15,15 @@ import (
 	"github.com/navette-mpi/navette/test/testbed"
 )
 
-var bin, navette, probe string
+var prefix, bin, navette, probe string
 
 func TestMain(m *testing.M) {
 	var err error
-	if bin, err = os.MkdirTemp("", "clustertest"); err != nil {
+	if prefix, err = os.MkdirTemp("", "clustertest"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(bin)
+	defer os.RemoveAll(prefix)
+	bin = filepath.Join(prefix, "bin")
 	navette, probe = filepath.Join(bin, "navette"), filepath.Join(bin, "probe")
 	m.Run()
 }
@@ -32,10 +33,13 @@ var build = sync.OnceValue(func() error {
 	for _, sources := range []string{"../../cmd", "../../mpi", "../../internal"} {
 		_ = filepath.WalkDir(sources, func(string, fs.DirEntry, error) error { return nil })
 	}
-	cmd := exec.Command("go", "build", "-o", bin, "../../cmd/navette", "../probe")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, output)
+	for _, args := range [][]string{
+		{"env", "CGO_ENABLED=0", "go", "build", "-o", bin + "/", "../../cmd/navette", "../probe"},
+		{"make", "-C", "../..", "bridge", "CGO_ENABLED=1", "BUILD=" + prefix},
+	} {
+		if output, err := exec.Command(args[0], args[1:]...).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, output)
+		}
 	}
 	return nil
 })
@@ -76,12 +80,12 @@ func (c *cluster) expectWorld(job *testbed.Process, hosts ...string) {
 	}
 }
 
-// expectNothingLeft waits for the end of every process that mentions navette or the probe.
+// expectNothingLeft waits for the end of every process that mentions navette, its bridge or the probe.
 func (c *cluster) expectNothingLeft() {
 	c.t.Helper()
 	for _, h := range c.hosts {
 		testbed.Eventually(c.t, "the job's processes on "+h.Name+" to end", func() bool {
-			return len(h.Tasks(bin)) == 0
+			return len(h.Tasks(prefix)) == 0
 		})
 	}
 }
@@ -105,7 +109,9 @@ func insideAllocation(c *cluster) []string {
 
 func srun(flags ...string) launcher {
 	return func(c *cluster) []string {
-		testbed.StartSlurm(c.t, c.hosts...)
+		if testbed.StartSlurm(c.t, c.hosts...); slices.Contains(flags, "--mpi=pmix") {
+			testbed.NeedSlurmPMIx(c.t, c.hosts[0])
+		}
 		return append([]string{"srun", "--quiet", "--nodes=2", "--ntasks=4", "--ntasks-per-node=2"}, flags...)
 	}
 }
@@ -116,11 +122,20 @@ func hydra(flags ...string) launcher {
 	}
 }
 
+// prrte starts prterun, or Open MPI's mpirun.
+func prrte(name string, flags ...string) launcher {
+	return func(c *cluster) []string {
+		return append(testbed.PRRTE(c.t, name, c.ssh), append([]string{"--host", "n1:2,n2:2"}, flags...)...)
+	}
+}
+
 var launchers = map[string]launcher{
 	"navette over ssh":    overSSH,
 	"navette under Slurm": insideAllocation,
 	"srun":                srun("--mpi=pmi2"),
+	"srun with PMIx":      srun("--mpi=pmix"),
 	"Hydra":               hydra(),
+	"prterun":             prrte("prterun"),
 }
 
 func (c *cluster) start(launch launcher, program ...string) *testbed.Process {

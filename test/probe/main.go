@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"os/signal"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ var modes = map[string]func(world *mpi.Comm) error{
 	"hold":       hold,
 	"checkpoint": checkpoint,
 	"arguments":  arguments,
+	"locate":     locate,
+	"nest":       nest,
+	"spawn":      spawn,
 	"layout":     layout,
 	"semantics":  semantics,
 	"convert":    convert,
@@ -105,6 +109,40 @@ func checkpoint(world *mpi.Comm) error {
 func arguments(*mpi.Comm) error {
 	_, err := fmt.Printf("%q %q\n", os.Args[2:], os.Getenv("PROBE"))
 	return err
+}
+
+func locate(world *mpi.Comm) (err error) {
+	all := make([]mpi.Location, world.Size())
+	for rank := 0; rank < len(all) && err == nil; rank++ {
+		all[rank], err = world.Location(rank)
+	}
+	fmt.Println(world.Rank(), "sees", all)
+	return err
+}
+
+var firstEnvironment = os.Environ()
+
+// nest starts an MPI program with the variables from before this one joined, as Python would.
+func nest(world *mpi.Comm) error {
+	child := exec.Command(os.Args[0], "exchange")
+	child.Env, child.Stdout, child.Stderr = firstEnvironment, os.Stdout, os.Stderr
+	return errors.Join(child.Run(), world.Barrier())
+}
+
+// spawn starts two more ranks, and merges with them.
+func spawn(world *mpi.Comm) (err error) {
+	others := world.Parent()
+	spawned := others != nil
+	if !spawned {
+		if others, err = world.Spawn(0, mpi.Command{Path: os.Args[0], Args: os.Args[1:], Ranks: 2}); err != nil {
+			return err
+		}
+	}
+	all, err := others.Merge(spawned)
+	if err != nil {
+		return err
+	}
+	return errors.Join(exchange(all), all.Disconnect(), others.Disconnect())
 }
 
 // lastRank ends the last rank while the others wait for it, before any has talked to it.

@@ -29,8 +29,31 @@ func TestOnACluster(t *testing.T) {
 	}
 	ssh := testbed.StartSSH(t, hosts...)
 	testbed.StartSlurm(t, hosts...)
+	testbed.NeedSlurmPMIx(t, hosts[0])
 	expectOneJob("srun", "--quiet", "--mpi=pmi2", "--nodes=2", "--ntasks-per-node=2", navette, "exec")
+	expectOneJob("srun", "--quiet", "--mpi=pmix", "--nodes=2", "--ntasks-per-node=2", navette, "exec")
+	expectOneJob(append(testbed.PRRTE(t, "mpirun", ssh), "--host", "n1:2,n2:2", navette, "exec")...)
 	expectOneJob("salloc", "--quiet", "--nodes=2", "--ntasks-per-node=2", navette, "run")
 	hosts[1].Hide(prefix)
 	expectOneJob(navette, "run", "--ssh", ssh, "--hosts", "n1:2,n2:2")
+}
+
+func TestCProgramsUnderPMIx(t *testing.T) {
+	install(t)
+	hosts, program := testbed.Cluster(t, 2), t.TempDir()+"/program"
+	testbed.StartHere(t, exec.Command(prefix+"/bin/mpicc", "-Wall", "-Wextra", "-Werror", "-o", program, "testdata/c/programs.c")).Succeed()
+	prterun := testbed.PRRTE(t, "prterun", testbed.StartSSH(t, hosts...))
+	testbed.StartSlurm(t, hosts...)
+	testbed.NeedSlurmPMIx(t, hosts[0])
+	got := hosts[0].Run(append(prterun, "--host", "n1", "-n", "1", program, ":", "--host", "n2:3", "-n", "3", program)...)
+	if want := "programs 0 1 1 1\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for _, launcher := range [][]string{append(prterun, "--host", "n1:2,n2:2"), {"srun", "--mpi=pmix", "--nodes=2", "--ntasks-per-node=2"}} {
+		job := hosts[0].Start(append(launcher, program, "abort")...)
+		if output := job.Fail("rank 3 on n2"); job.Wait() != 7 {
+			t.Errorf("status %d:\n%s", job.Wait(), output)
+		}
+		hosts[0].Start(append(launcher, program, "die")...).Fail("n2")
+	}
 }

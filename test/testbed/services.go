@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -76,6 +77,14 @@ func StartSlurm(t testing.TB, hosts ...*Host) {
 	})
 }
 
+// NeedSlurmPMIx ends the test unless srun can load libpmix, which Debian's does by the name in libpmix-dev.
+func NeedSlurmPMIx(t testing.TB, h *Host) {
+	t.Helper()
+	if !strings.Contains(h.Run("sh", "-c", "srun --mpi=list 2>&1"), "\tpmix\n") {
+		Lack(t, "Slurm's PMIx plugin")
+	}
+}
+
 // auth/none trusts everyone, which is sound only because nobody else can reach the hosts.
 const slurmConfig = `ClusterName=testbed
 SlurmctldHost=HEAD
@@ -90,6 +99,7 @@ GresTypes=gpu
 MessageTimeout=60
 StateSaveLocation=DIR
 SlurmdSpoolDir=/run/slurm-spool
+TmpFS=/run
 SlurmctldPidFile=/run/slurmctld.pid
 SlurmdPidFile=/run/slurmd.pid
 `
@@ -98,9 +108,21 @@ SlurmdPidFile=/run/slurmd.pid
 // NAVETTE_TESTBED_MPICH names, or else from the one that CI makes.
 func Hydra(t testing.TB) string {
 	t.Helper()
-	prefix := os.Getenv("NAVETTE_TESTBED_MPICH")
-	if prefix == "" {
-		prefix = filepath.Join(os.Getenv("HOME"), ".cache", "mpi-peers", "mpich")
-	}
-	return Need(t, filepath.Join(prefix, "bin", "mpiexec.hydra"))
+	return Need(t, filepath.Join(peer("mpich"), "bin", "mpiexec.hydra"))
+}
+
+// PRRTE returns a command that runs Open MPI's prterun or mpirun on the hosts, which it reaches
+// through ssh. NAVETTE_TESTBED_OPENMPI may name the installation.
+func PRRTE(t testing.TB, name, ssh string) []string {
+	t.Helper()
+	prefix := peer("openmpi")
+	// It warns when it loses a harmless race with its own child.
+	const filter = `set -o pipefail; "$@" 2>&1 | sed -u '/plm:ssh: Warning: setpgid/d'`
+	// The hosts share /tmp, and have the same process IDs, after which PRRTE names its directories.
+	return []string{"bash", "-c", filter, name, Need(t, filepath.Join(prefix, "bin", name)), "--allow-run-as-root", "--prefix", prefix, "--bind-to", "none",
+		"--prtemca", "plm_ssh_agent", ssh, "--prtemca", "prte_tmpdir_base", "/run"}
+}
+
+func peer(name string) string {
+	return cmp.Or(os.Getenv("NAVETTE_TESTBED_"+strings.ToUpper(name)), filepath.Join(os.Getenv("HOME"), ".cache", "mpi-peers", name))
 }

@@ -62,7 +62,7 @@ func joinJob(level int) error {
 }
 
 func joinFirst() error {
-	joined, err := job.JoinAs(job.Binding{Clock: threadClock{}, PromptSends: true, SharedWithC: true}, fixSetting)
+	joined, err := job.JoinAs(job.Binding{Clock: threadClock{}, PromptSends: true, SharedWithC: true, Navette: program.C.Navette()}, fixSetting)
 	if err != nil {
 		return err
 	}

@@ -18,4 +18,7 @@ var (
 		"How long a site that was started by itself waits for the others. 0 waits for ever.")
 	JoinTimeout = defineDuration("join-timeout", "10m",
 		"How long ranks wait for one that has not yet joined the job. 0 waits for ever.")
+	PMIxLibrary = define("pmix-library", "file", "",
+		"The libpmix through which to join a PMIx launcher's job. By default the launcher's own, or else the system's.",
+		func(text string) (string, error) { return text, nil })
 )

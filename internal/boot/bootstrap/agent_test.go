@@ -51,7 +51,7 @@ func fakeAgent(t *testing.T, version string) (getenv func(string) string, hangUp
 
 func TestLauncherOfAnotherVersionIsRefusedByName(t *testing.T) {
 	getenv, _ := fakeAgent(t, "0.0.1/1")
-	_, err := Join(getenv)
+	_, err := Join(getenv, "")
 	if err == nil || !strings.Contains(err.Error(), "0.0.1/1") || !strings.Contains(err.Error(), version.Protocol) {
 		t.Errorf("got %v", err)
 	}

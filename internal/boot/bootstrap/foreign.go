@@ -8,13 +8,16 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/control"
 )
 
-const useOurLauncher = "Start it with navette run, or with the mpiexec that Navette installs"
+const (
+	useOurLauncher = "Start it with navette run, or with the mpiexec that Navette installs"
+	passOnPMIx     = "A program in between must pass on PMIX_NAMESPACE and the other PMIX_ variables"
+)
 
 // sizeVariables give the size of a job, by its launcher. Launchers imitate one
 // another's variables, and run inside Slurm's steps, so the order matters.
 var sizeVariables = []struct{ variable, launcher, remedy string }{
 	{"NAVETTE_SIZE", "navette run", "A program in between must pass on " + control.AddressVariable + " and the other NAVETTE_ variables"},
-	{"OMPI_COMM_WORLD_SIZE", "Open MPI's mpirun", useOurLauncher},
+	{"OMPI_COMM_WORLD_SIZE", "Open MPI's mpirun", passOnPMIx},
 	{"MV2_COMM_WORLD_SIZE", "MVAPICH's mpirun_rsh", useOurLauncher},
 	{"JSM_NAMESPACE_SIZE", "jsrun", useOurLauncher},
 	{"FLUX_JOB_SIZE", "Flux", "Use flux run -o pmi=simple"},
@@ -22,10 +25,10 @@ var sizeVariables = []struct{ variable, launcher, remedy string }{
 }
 
 // rankVariables show a launcher that does not say how many processes it started.
-var rankVariables = []struct{ variable, launcher string }{
-	{"PALS_RANKID", "Cray's PALS"},
-	{"ALPS_APP_PE", "Cray's aprun"},
-	{"PMIX_RANK", "a PMIx launcher such as prterun"},
+var rankVariables = []struct{ variable, launcher, remedy string }{
+	{"PALS_RANKID", "Cray's PALS", useOurLauncher},
+	{"ALPS_APP_PE", "Cray's aprun", useOurLauncher},
+	{"PMIX_RANK", "a PMIx launcher", passOnPMIx},
 }
 
 // refuseForeign returns an error if this process is one of several that a
@@ -37,11 +40,11 @@ func refuseForeign(getenv func(string) string) error {
 		}
 	}
 	if size, inStep := slurmStepSize(getenv); inStep {
-		return refuseAmong(size, "srun", "Use srun --mpi=pmi2, or navette run inside the allocation")
+		return refuseAmong(size, "srun", "Use srun --mpi=pmi2 or --mpi=pmix, or navette run inside the allocation")
 	}
 	for _, v := range rankVariables {
 		if getenv(v.variable) != "" {
-			return refusal(v.launcher+" started this process ("+v.variable+" is set)", useOurLauncher)
+			return refusal(v.launcher+" started this process ("+v.variable+" is set)", v.remedy)
 		}
 	}
 	return nil

@@ -60,8 +60,14 @@ type jobInfo struct {
 	Bound   bool // to one of several NUMA nodes
 }
 
+// A protocol is a way to reach another launcher.
+type protocol struct {
+	name    string
+	connect func(context.Context, func(string) string, settings.Values) (*pmi.Client, error)
+}
+
 // joinPMI calls orphaned if the launcher goes away once the job has started.
-func joinPMI(getenv func(string) string, stderr io.Writer, orphaned func()) (Session, error) {
+func joinPMI(through protocol, getenv func(string) string, stderr io.Writer, orphaned func()) (Session, error) {
 	values, err := settings.FromEnvironment(getenv)
 	if err != nil {
 		return nil, fault.New(fault.Arg, "%w", err)
@@ -70,7 +76,7 @@ func joinPMI(getenv func(string) string, stderr io.Writer, orphaned func()) (Ses
 	limit := settings.StartTimeout.Get(values)
 	ctx, cancel := limited(limit)
 	defer cancel()
-	if s.client, err = pmi.Connect(ctx, getenv); err == nil {
+	if s.client, err = through.connect(ctx, getenv, values); err == nil {
 		if err = s.place(ctx); err != nil {
 			s.client.Close()
 		}
@@ -79,7 +85,7 @@ func joinPMI(getenv func(string) string, stderr io.Writer, orphaned func()) (Ses
 		err = fmt.Errorf("no answer in %v (see %s)", limit, settings.StartTimeout.Variable())
 	}
 	if err != nil {
-		return nil, fault.New(fault.Other, "cannot join the job through PMI: %w. To run alone, set %s=1", err, control.AloneVariable)
+		return nil, fault.New(fault.Other, "cannot join the job through %s: %w. To run alone, set %s=1", through.name, err, control.AloneVariable)
 	}
 	return s, nil
 }
@@ -105,15 +111,25 @@ func (s *pmiSession) place(ctx context.Context) error {
 			}
 		}
 	}
+	programs, err := s.client.Programs(ctx)
+	if err != nil {
+		return err
+	}
 	var hosts []placement.Host
 	blocks := placement.Fold(func(yield func(placement.Block) bool) {
+		rank := 0
 		for run := range runs {
 			if run.Host == len(hosts) {
 				hosts = append(hosts, placement.Host{Name: fmt.Sprint("host ", run.Host)})
 			}
-			// PMI tells a process of its own program only, and only that is ever asked for.
-			if !yield(placement.Block{Processes: run.Ranks, RanksPerProcess: 1, Host: run.Host, Program: s.client.Program}) {
-				return
+			for end := rank + run.Ranks; rank < end; {
+				if rank == programs[0].End {
+					programs = programs[1:]
+				}
+				count := min(end, programs[0].End) - rank
+				if rank += count; !yield(placement.Block{Processes: count, RanksPerProcess: 1, Host: run.Host, Program: programs[0].Program}) {
+					return
+				}
 			}
 		}
 	})
@@ -194,7 +210,7 @@ func (s *pmiSession) putOwn(ctx context.Context, card []byte) error {
 
 func (s *pmiSession) learnJob(ctx context.Context) error {
 	var job jobInfo
-	if err := s.get(ctx, jobKey, &job); err != nil {
+	if err := s.get(ctx, 0, jobKey, &job); err != nil {
 		return err
 	}
 	if job.Version != version.Protocol || len(job.Secret) != secretSize {
@@ -215,7 +231,7 @@ func (s *pmiSession) shareNodes(ctx context.Context) error {
 		host := world.HostOf(s.membership.Self)
 		nodes := make([]int, world.ProcessesOn(host))
 		for p := range world.ProcessesOf(host) {
-			if err := s.get(ctx, nodeKey(p.Index), &nodes[world.PlaceOnHost(p)]); err != nil {
+			if err := s.get(ctx, p.Index, nodeKey(p.Index), &nodes[world.PlaceOnHost(p)]); err != nil {
 				return err
 			}
 		}
@@ -234,9 +250,10 @@ func (s *pmiSession) learnHosts(ctx context.Context, bound bool) error {
 			hosts[i].Cores, hosts[i].NUMA = hosts[0].Cores, hosts[0].NUMA
 			continue
 		}
-		err := s.get(ctx, hostKey(i), &hosts[i])
+		first := firstOn(world, i)
+		err := s.get(ctx, first, hostKey(i), &hosts[i])
 		if err == nil && bound {
-			err = s.get(ctx, nodesKey(i), &hosts[i].NUMA)
+			err = s.get(ctx, first, nodesKey(i), &hosts[i].NUMA)
 		}
 		if err != nil {
 			return err
@@ -249,6 +266,13 @@ func (s *pmiSession) learnHosts(ctx context.Context, bound bool) error {
 	return err
 }
 
+func firstOn(world *placement.Map, host int) int32 {
+	for p := range world.ProcessesOf(host) {
+		return p.Index
+	}
+	panic("a host without processes")
+}
+
 func (s *pmiSession) put(ctx context.Context, key string, value any) error {
 	encoded, err := json.Marshal(value)
 	if err != nil {
@@ -257,8 +281,8 @@ func (s *pmiSession) put(ctx context.Context, key string, value any) error {
 	return s.client.Put(ctx, key, encoded)
 }
 
-func (s *pmiSession) get(ctx context.Context, key string, value any) error {
-	encoded, err := s.client.Get(ctx, key)
+func (s *pmiSession) get(ctx context.Context, owner int32, key string, value any) error {
+	encoded, err := s.client.Get(ctx, int(owner), key)
 	if err != nil {
 		return explainMissing(err)
 	}
@@ -276,7 +300,7 @@ func (s *pmiSession) Lookup(ctx context.Context, peer placement.Process) ([]byte
 	if !s.membership.Map.Has(peer) {
 		return nil, notInJob(peer)
 	}
-	card, err := s.client.Get(ctx, cardKey(peer.Index))
+	card, err := s.client.Get(ctx, int(peer.Index), cardKey(peer.Index))
 	if err != nil {
 		return nil, fault.New(fault.Other, "cannot look up %s: %w", s.membership.Map.Describe(peer), explainMissing(err))
 	}

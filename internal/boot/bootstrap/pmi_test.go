@@ -17,7 +17,7 @@ import (
 
 func guestOf(t *testing.T, getenv func(string) string, stderr io.Writer, orphaned func()) Session {
 	t.Helper()
-	s, err := joinPMI(getenv, stderr, orphaned)
+	s, err := joinPMI(plainPMI, getenv, stderr, orphaned)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
 // Package bootstrap connects a process to whatever started it: Navette's
-// launcher, another launcher through PMI, or nothing.
+// launcher, another launcher through PMI or PMIx, or nothing.
 package bootstrap
 
 import (

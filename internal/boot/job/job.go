@@ -38,11 +38,12 @@ type Binding struct {
 	Clock       clock.Clock
 	PromptSends bool
 	SharedWithC bool
+	Navette     string // the command that was installed with it
 }
 
 // JoinAs is Join for a binding other than Go's.
 func JoinAs(binding Binding, getenv func(string) string) (*Job, error) {
-	session, err := bootstrap.Join(getenv)
+	session, err := bootstrap.Join(getenv, binding.Navette)
 	if err != nil {
 		return nil, err
 	}

@@ -15,10 +15,10 @@ func TestAClientOfServeAloneIsAJobOfOneRank(t *testing.T) {
 	if err := errors.Join(c.identify(ctx, 7), c.greet(ctx), c.Put(ctx, "key", []byte("value")), c.Barrier(ctx)); err != nil || c.Rank != 0 || c.Size != 1 {
 		t.Fatalf("rank %d of %d: %v", c.Rank, c.Size, err)
 	}
-	if value, err := c.Get(ctx, "key"); err != nil || string(value) != "value" {
+	if value, err := c.Get(ctx, 0, "key"); err != nil || string(value) != "value" {
 		t.Errorf("got %q: %v", value, err)
 	}
-	if _, err := c.Get(ctx, "other"); !errors.Is(err, ErrRefused) {
+	if _, err := c.Get(ctx, 0, "other"); !errors.Is(err, ErrRefused) {
 		t.Errorf("an unknown key gave %v", err)
 	}
 	if err := c.Finalize(ctx); err != nil {

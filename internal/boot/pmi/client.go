@@ -28,6 +28,7 @@ type Client struct {
 	conn      io.ReadWriteCloser
 	space     string // the job's name for its values
 	pieceSize int
+	bridged   bool // to PMIx, where each rank has its own keys
 
 	turn    chan struct{} // full from a request until its reply
 	replies chan message
@@ -143,6 +144,12 @@ func (c *Client) Abort(ctx context.Context, status int) {
 	request := fmt.Sprint("cmd=abort exitcode=", status)
 	if c.send(ctx, request) != nil {
 		_, _ = io.WriteString(c.conn, request+"\n") // a launcher that is gone has no job to end
+	}
+	if c.bridged { // it ends once the launcher has heard, which must come before this process's exit
+		select {
+		case <-c.ended:
+		case <-ctx.Done():
+		}
 	}
 }
 

@@ -47,7 +47,7 @@ func TestAnyBytesCrossTheBarrier(t *testing.T) {
 			}
 			for peer := range sizes {
 				all.Go(func() { // the server objects if these overlap
-					if got, err := c.Get(t.Context(), fmt.Sprint("k", peer)); err != nil || !bytes.Equal(got, value(peer)) {
+					if got, err := c.Get(t.Context(), peer, fmt.Sprint("k", peer)); err != nil || !bytes.Equal(got, value(peer)) {
 						t.Errorf("rank %d read %d bytes of rank %d: %v", rank, len(got), peer, err)
 					}
 				})
@@ -59,7 +59,7 @@ func TestAnyBytesCrossTheBarrier(t *testing.T) {
 
 func TestMissingKeyIsRefusedAndTheConnectionLives(t *testing.T) {
 	c := connect(t, pmitest.Start(t, 1, "").Getenv(0))
-	if _, err := c.Get(t.Context(), "absent"); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), "key not found") {
+	if _, err := c.Get(t.Context(), 0, "absent"); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), "key not found") {
 		t.Error(err)
 	}
 	if err := c.Put(t.Context(), "huge", make([]byte, MaxValue+1)); err == nil {
@@ -109,7 +109,7 @@ func startUp(ctx context.Context, replies string) error {
 		err = c.greet(ctx)
 	}
 	if err == nil {
-		_, err = c.Get(ctx, "key")
+		_, err = c.Get(ctx, 0, "key")
 	}
 	return err
 }

@@ -21,7 +21,7 @@ func Inherited(getenv func(string) string) bool {
 }
 
 // ErrTaken means that an ancestor of this process has joined the job itself.
-var ErrTaken = errors.New("the process that started this one has taken the descriptor")
+var ErrTaken = errors.New("the process that started this one has taken its place in the job")
 
 // Connect opens the inherited descriptor PMI_FD, or else dials PMI_PORT.
 func Connect(ctx context.Context, getenv func(string) string) (*Client, error) {
@@ -34,6 +34,21 @@ func Connect(ctx context.Context, getenv func(string) string) (*Client, error) {
 		return nil, err
 	}
 	if err := c.greet(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// ConnectBridge takes over a connection to the bridge of package pmix.
+func ConnectBridge(ctx context.Context, conn net.Conn) (*Client, error) {
+	c := newClient(conn)
+	c.bridged = true
+	err := c.identify(ctx, 0)
+	if err == nil {
+		err = c.greet(ctx)
+	}
+	if err != nil {
 		c.Close()
 		return nil, err
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// maxLine bounds a reply. Servers state values of at most 1024 bytes.
-const maxLine = 8 << 10
+// maxLine bounds a reply. The longest is the mapping of a large and irregular job.
+const maxLine = 4 << 20
 
 // message is one line of the protocol: pairs of key=value, in any order.
 type message map[string]string

@@ -40,11 +40,15 @@ func (c *Client) Put(ctx context.Context, key string, value []byte) error {
 	return nil
 }
 
-// Get returns what a process put before the barrier.
-func (c *Client) Get(ctx context.Context, key string) ([]byte, error) {
+// Get returns what a rank put before the barrier.
+func (c *Client) Get(ctx context.Context, owner int, key string) ([]byte, error) {
 	var text []byte
+	whose := ""
+	if c.bridged {
+		whose = fmt.Sprint(" owner=", owner)
+	}
 	for i := 0; len(text) <= encoding.EncodedLen(MaxValue); i++ {
-		piece, err := c.getText(ctx, fmt.Sprint(key, ".", i))
+		piece, err := c.getText(ctx, fmt.Sprint(key, ".", i, whose))
 		if err != nil {
 			return nil, fmt.Errorf("get %s: %w", key, err)
 		}
