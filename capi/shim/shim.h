@@ -33,8 +33,15 @@ _Static_assert(sizeof(word) == sizeof(MPI_Count), "the C interface needs a 64-bi
     EXPORTED extern __typeof__(entry_##of) entry_##name __asm__("P" #name) __attribute__((alias("P" #of))); \
     EXPORTED extern __typeof__(entry_##of) weak_##name __asm__(#name) __attribute__((weak, alias("P" #of)));
 
+/* These are Go's atomic load and sharedmem.StoreRelease. Where that store is fenced, a sleeper takes no second
+ * look, so no LOAD may pass a STORE. A load that only acquires would, as arm64's LDAPR. */
+#ifdef __x86_64__
 #define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
+#else
+#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_SEQ_CST)
+#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_SEQ_CST)
+#endif
 
 /* caller is the return address in the program. */
 typedef int gate(int call, word *words, uintptr_t caller);
