@@ -82,7 +82,7 @@ func TestFileHoldsWhatRandomViewsWrote(t *testing.T) {
 			stored := []mpi.Representation[int16]{{}, mpi.Native[int16](), mpi.External32[int16]()}[seed%3]
 			whole := mpi.View[int16]{Displacement: displacement, Representation: stored}
 			want, own, skipped, mine := slices.Repeat([]int16{-1}, filled), whole, 0, []int16(nil)
-			orPanic(0, cmp.Or(f.SetSize(0), f.SetView(whole), f.WriteAll(want)))
+			orPanic(0, cmp.Or(f.SetSize(0), f.SetView(whole), f.WriteAll(want), f.Sync()))
 			for rank := range ranks {
 				layout, shown := scatteredView(random)
 				skip := random.IntN(len(shown)/2 + 1)
@@ -101,7 +101,7 @@ func TestFileHoldsWhatRandomViewsWrote(t *testing.T) {
 			for i, value := range mine {
 				memory[step*i] = value
 			}
-			orPanic(0, cmp.Or(f.SetView(own), f.WriteAtAll(memory, int64(skipped), picks)))
+			orPanic(0, cmp.Or(f.SetView(own), f.WriteAtAll(memory, int64(skipped), picks), f.Sync()))
 			together, alone := make([]int16, len(memory)), make([]int16, len(memory))
 			wantSame(t, "count", orPanic(f.IreadAtAll(together, int64(skipped), picks).Wait()).Count, len(mine))
 			wantSame(t, "count", orPanic(f.IreadAt(alone, int64(skipped), picks).Wait()).Count, len(mine))

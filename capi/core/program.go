@@ -15,6 +15,8 @@ static uintptr_t allocate(size_t size, size_t alignment) {
 	return posix_memalign(&memory, alignment, size) == 0 ? (uintptr_t)memory : 0;
 }
 
+static bool is_self(pthread_t thread) { return pthread_equal(thread, pthread_self()); }
+
 static void release(uintptr_t memory) { free((void *)memory); }
 */
 import "C"
@@ -57,6 +59,8 @@ func (p cProgram) Initialized(threadLevel int) {
 	atomic.StoreInt32((*int32)(&p.state.thread_level), int32(threadLevel))
 	atomic.StoreInt32((*int32)(&p.state.initialized), 1)
 }
+
+func (p cProgram) OnMainThread() bool { return bool(C.is_self(p.state.main_thread)) }
 
 // PublishFastPath hands C an address in Go's data, which neither moves nor dies.
 func (p cProgram) PublishFastPath(root unsafe.Pointer, declinesAtRandom bool) {

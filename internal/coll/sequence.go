@@ -28,6 +28,9 @@ const (
 var errOverlap = fault.New(fault.Comm, "two goroutines are in blocking collectives on this communicator at once, "+
 	"so the ranks may pair the wrong calls; give each goroutine a communicator of its own, from Dup")
 
+var errThreadsOverlap = fault.New(fault.Comm, "another thread is in a collective on this communicator, "+
+	"so the ranks may pair the wrong calls; give each thread a communicator of its own, from MPI_Comm_dup")
+
 // overlapPause is how often a thread looks whether another's call has ended.
 const overlapPause = 20 * time.Microsecond
 
@@ -35,7 +38,11 @@ const overlapPause = 20 * time.Microsecond
 // may be one, the threads of a C program take turns.
 func (m *Member) Begin() BlockingCall {
 	for {
-		if old := m.counter.Load(); old&held != 0 && m.mayShare && !m.typed {
+		old := m.counter.Load()
+		if old&held != 0 && !m.typed && m.local.Size() > 1 {
+			_ = fault.Breach(errThreadsOverlap)
+		}
+		if old&held != 0 && m.mayShare && !m.typed {
 			time.Sleep(overlapPause)
 		} else if m.counter.CompareAndSwap(old, (old+sequenceStep)|held|old&held*overlapped) {
 			return BlockingCall{m, old/sequenceStep + 1, old&held == 0}

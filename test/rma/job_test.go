@@ -22,6 +22,7 @@ func jobs() map[string][]mpitest.Option {
 		"one process": nil,
 		"delayed":     {mpitest.Delays(1), pairs},
 		"tcp":         overTCP,
+		"checked":     {mpitest.Setting("check", "true"), mpitest.Delays(3), pairs},
 		"gateways":    {mpitest.Sites(2), mpitest.RanksPerProcess(1)},
 	}
 	if runtime.GOOS == "linux" {

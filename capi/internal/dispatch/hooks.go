@@ -34,7 +34,7 @@ func (at position) int(f *cmem.Frame) int {
 // runWatched runs a call in the sight of tools.
 func runWatched(number int, f *cmem.Frame, caller uintptr) error {
 	e, l := &entries[number], &layouts[number]
-	if l.kind == 0 {
+	if checkThread(e); l.kind == 0 {
 		return e.run(f)
 	}
 	if err := self.Process.CheckNotInCallback(); err != nil {

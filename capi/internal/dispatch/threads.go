@@ -28,6 +28,15 @@ func publishQueries() {
 	}
 }
 
+// checkThread holds a checked program to its thread level. The tool interface has a level of its own.
+func checkThread(e *entry) {
+	if c := self.Checker(); c != nil && !e.query && !e.errorObject.noHandler {
+		if breach := self.ThreadBreach(e.name); breach != nil {
+			c.Breach(self.Rank, breach)
+		}
+	}
+}
+
 // failOverlap ends the job, since the first of two calls may have been damaged already.
 func failOverlap(f *cmem.Frame) {
 	other := source.Call{Name: callName(f.Int(2)), PC: source.PC(f[3])}

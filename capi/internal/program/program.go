@@ -25,7 +25,8 @@ type Interface interface {
 	CallAtExit() // has NAVETTE_CALL_AT_EXIT dispatched when this process exits
 
 	// These concern the calling thread.
-	InCall() bool // it is the program's, and in an MPI call
+	InCall() bool       // it is the program's, and in an MPI call
+	OnMainThread() bool // it has called MPI_Init
 	LastEntry() (number int, caller uintptr)
 	Stack() []source.PC
 	Sleep(woken *atomic.Uint32) // until that is set, and Wake is called

@@ -76,6 +76,20 @@ func EndWorld() error {
 	return nil
 }
 
+// ThreadBreach returns why the calling thread may not make a call, or nil. A session has no main thread.
+func ThreadBreach(call string) error {
+	switch {
+	case phase.Load() != initialized || program.C.OnMainThread():
+		return nil
+	case call == "MPI_Finalize":
+		return fault.New(fault.Other, "only the thread that has initialized MPI may finalize it")
+	case ThreadLevel > abi.MPI_THREAD_FUNNELED || membership.sessions.Load() > 0 || call == "MPI_Session_init":
+		return nil
+	}
+	return fault.New(fault.Other, "at %s only the thread that has initialized MPI may call it; ask MPI_Init_thread for MPI_THREAD_SERIALIZED or more",
+		ThreadLevelNames[ThreadLevel])
+}
+
 var leaveAtExit = sync.OnceFunc(func() { program.C.CallAtExit() })
 
 // BeginSession joins the job, and keeps the process in it until EndSession.

@@ -29,6 +29,7 @@ type Checker struct {
 	reported   map[findingKey]bool
 	statements map[pairing]waiting
 	excused    map[engine.Context]bool // communicators whose collectives a context has interrupted
+	debts      map[any]debt
 }
 
 // A findingKey is what findings share that are reported only once.
@@ -43,7 +44,7 @@ func Start(p *engine.Process, report func(finding string)) *Checker {
 	c := &Checker{
 		process: p, report: report, stop: make(chan struct{}),
 		open: map[*engine.Request]*operation{}, finalizers: map[*engine.Rank]source.Call{}, relaxed: map[source.Call]bool{},
-		reported: map[findingKey]bool{}, statements: map[pairing]waiting{}, excused: map[engine.Context]bool{},
+		reported: map[findingKey]bool{}, statements: map[pairing]waiting{}, excused: map[engine.Context]bool{}, debts: map[any]debt{},
 	}
 	p.Audit(c)
 	p.HandleOOB(engine.CheckTopic, c.read)

@@ -29,6 +29,8 @@ type Statement struct {
 	Content Content
 	Counts  uint64 // a hash of the sizes of all blocks
 
+	Assertions string `json:",omitempty"` // of a window's fence
+
 	// Troubled says that the rank has heard of a death or a revocation, after which ranks may differ.
 	Troubled bool
 }
@@ -117,6 +119,8 @@ func (c *Checker) compare(at pairing, a, b Statement) {
 	case a.Kind != b.Kind && at.Block: // which the statements about the call show
 	case a.Kind != b.Kind:
 		disagree("which collective comes next", fmt.Sprintf("has %s as collective %d of the communicator", a.Kind, at.Sequence), "has "+b.Kind)
+	case a.Assertions != b.Assertions:
+		disagree("the assertions of a fence", "asserts "+a.Assertions, "asserts "+b.Assertions)
 	case a.Root != b.Root:
 		disagree("the root of a collective", fmt.Sprint("names root ", a.Root), fmt.Sprint("names root ", b.Root))
 	case a.Op != b.Op:

@@ -3,7 +3,7 @@ package check
 import (
 	"encoding/json"
 	"fmt"
-	"hash/maphash"
+	"hash/crc32"
 	"regexp"
 	"time"
 
@@ -15,7 +15,7 @@ import (
 // Other calls use the engine too, in ways that are the library's business.
 var (
 	pointToPoint = regexp.MustCompile(`(?i)send|recv|^(MPI_)?Start(all)?$`)
-	nonBlocking  = regexp.MustCompile(`^(MPI_)?(I|Start)`)
+	nonBlocking  = regexp.MustCompile(`^(MPI_)?(I|Start)|^MPI_File_i`)
 )
 
 // A stamp goes with a message.
@@ -32,7 +32,7 @@ type operation struct {
 	kind     engine.AuditKind
 	transfer engine.Transfer
 	began    time.Duration
-	checksum uint64 // of a send's buffer
+	checksum uint32 // of a send's buffer
 }
 
 // Begin is part of engine.Auditor, as are the other methods of Checker in this file.
@@ -52,21 +52,19 @@ func (c *Checker) Begin(r *engine.Rank, request *engine.Request, t *engine.Trans
 	return made
 }
 
-var seed = maphash.MakeSeed()
-
-func checksum(b datatype.Buffer) uint64 {
+// checksum is the same in every process.
+func checksum(b datatype.Buffer) (sum uint32) {
+	table := crc32.MakeTable(crc32.Castagnoli)
 	if memory, ok := b.Bytes(); ok {
-		return maphash.Bytes(seed, memory)
+		return crc32.Checksum(memory, table)
 	}
-	var sum maphash.Hash
-	sum.SetSeed(seed)
 	piece := make([]byte, min(b.Size(), 64<<10))
 	for offset := 0; offset < b.Size(); offset += len(piece) {
 		piece = piece[:min(len(piece), b.Size()-offset)]
 		b.Pack(piece, offset)
-		_, _ = sum.Write(piece) // it never fails
+		sum = crc32.Update(sum, table, piece)
 	}
-	return sum.Sum64()
+	return sum
 }
 
 func (r *operation) side() Side { return sideOf(r.rank, r.call, r.transfer.Scope) }
@@ -96,11 +94,12 @@ func (c *Checker) Noticed(request *engine.Request) {
 // Forget stops following a request.
 func (c *Checker) Forget(request *engine.Request) { delete(c.open, request) }
 
-// Closing reports the requests that nobody has waited for.
+// Closing reports the requests that nobody has waited for, and what else is left.
 func (c *Checker) Closing() {
 	for _, r := range c.open {
 		c.found("a request is left at the end", r.side(), r.action(), c.finalizer(r.rank), "finalizes, and has not waited for it")
 	}
+	c.reportDebts()
 }
 
 func (r *operation) action() string {

@@ -2,9 +2,13 @@ package mpiio
 
 import (
 	"cmp"
+	"errors"
+	"io"
+	"iter"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
@@ -29,6 +33,8 @@ type Access struct {
 
 	// Refusal is what the face found wrong with the arguments, if anything.
 	Refusal error
+
+	split bool
 }
 
 // A transfer is an access that has been checked.
@@ -39,6 +45,8 @@ type transfer struct {
 	atomic   bool
 	from, to int   // positions
 	refusal  error // with one, nothing moves, but a collective still tells the others
+
+	show func(runs iter.Seq2[int, int]) // to the checker; nil as a rule
 }
 
 func (t *transfer) writes() bool { return t.kind&Write != 0 }
@@ -63,6 +71,12 @@ func (f *File) prepare(a *Access) (*transfer, error) {
 	}
 	if t.refusal != nil && a.Kind&All == 0 {
 		return nil, t.refusal
+	}
+	if a.Kind&All != 0 && !a.split {
+		f.checkNoSplit()
+	}
+	if f.audit != nil && !t.atomic {
+		t.show = f.audit.Begin(check.FileAccess{Data: t.stored, Writes: t.writes(), Collective: a.Kind&All != 0, Compared: f.mayConflict(t)})
 	}
 	return t, nil
 }
@@ -112,6 +126,13 @@ func (v *view) checkElements(b datatype.Buffer) error {
 }
 
 func (f *File) run(t *transfer) (status engine.Status, err error) {
+	if t.show != nil {
+		defer func() {
+			if t.from < t.to && (err == nil || errors.Is(err, io.EOF)) {
+				t.show(t.view.Runs(t.from, t.to))
+			}
+		}()
+	}
 	if status = engine.EmptyStatus; t.kind&All != 0 {
 		status.Bytes, err = f.moveCollectively(t)
 		return status, err
@@ -196,11 +217,21 @@ func (f *File) Begin(a *Access) error {
 	if f.swapSplit(func(s *split) bool { return s == nil }, begun) != nil {
 		return fault.New(fault.IO, "the file already has a split collective under way: end it first")
 	}
+	a.split = true
 	err := f.Start(&begun.request, a)
 	if err != nil {
 		f.swapSplit(func(s *split) bool { return s == begun }, nil)
 	}
 	return err
+}
+
+var errInSplit = fault.New(fault.IO, "a split collective is under way on the file, and must end before its next collective call")
+
+// checkNoSplit lets the call go on, after the split collective.
+func (f *File) checkNoSplit() {
+	if f.audit != nil && f.swapSplit(func(*split) bool { return false }, nil) != nil {
+		_ = fault.Breach(errInSplit) // only C has them
+	}
 }
 
 var errNotBegun = fault.New(fault.IO, "no split collective of this kind has begun on the file")

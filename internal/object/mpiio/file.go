@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
 )
@@ -30,7 +31,8 @@ type File struct {
 	hosts   int
 	storage *storage
 	regular bool
-	stripe  int // as rank 0 has found it
+	stripe  int         // as rank 0 has found it
+	audit   *check.File // nil as a rule
 
 	strict      bool
 	strictRanks int
@@ -77,6 +79,7 @@ func (f *File) collectively(call func() error) error {
 	if _, err := f.state(); err != nil {
 		return err
 	}
+	f.checkNoSplit()
 	return call()
 }
 
@@ -142,6 +145,7 @@ func (f *File) changeSize(size int64, change func(int64) error) error {
 		return 0, f.flush()
 	})
 	f.storage.forget()
+	f.audit.Synced()
 	return err
 }
 
@@ -161,6 +165,7 @@ func (f *File) SetAtomic(on bool) error {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		f.atomic = on
+		f.audit.Synced()
 		return nil
 	})
 }
@@ -170,6 +175,7 @@ func (f *File) Sync() error {
 	return f.collectively(func() error {
 		f.independent.drain()
 		defer f.storage.forget()
+		defer f.audit.Synced()
 		return f.agree(f.flush())
 	})
 }
@@ -204,6 +210,7 @@ func (f *File) Close() error {
 	if closed {
 		return errClosed
 	}
+	f.checkNoSplit()
 	var failure error
 	if f.mode&DeleteOnClose == 0 {
 		_ = f.flush() // noted as a loss
@@ -214,6 +221,7 @@ func (f *File) Close() error {
 	}
 	failure = f.agree(failure)
 	f.comm.Engine().Unregister(f.server)
+	f.audit.Close()
 	if f.mode&DeleteOnClose != 0 {
 		_, err := f.onRankZero(func() (int, error) { return 0, Delete(f.path) })
 		failure = cmp.Or(failure, err)

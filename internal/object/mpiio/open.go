@@ -9,6 +9,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/object/info"
 )
@@ -55,7 +56,10 @@ func Open(c *comm.Comm, spec Spec) (*File, error) {
 		return nil, err
 	}
 	_, besideFirst := host.Group().RankOf(private.Group().Endpoint(0))
+	rank := private.Engine()
+	f.audit = check.Of(rank.Process()).NewFile(check.Object{Rank: rank, Members: private.Group(), Scope: private.Scope(), Context: f.server}, f.name)
 	if err := f.openEverywhere(besideFirst); err != nil {
+		f.audit.Close()
 		return nil, err
 	}
 	return f, nil

@@ -129,7 +129,7 @@ func TestScatteredWritesTakeFewCallsAndSpareTheGaps(t *testing.T) {
 		log := mpiio.LogWrites(t, 4096)
 		content := onTwoHosts(t, mpi.Info{"collective_buffering": together}, func(world *mpi.Comm, f *mpi.File) error {
 			view, shown := irregular(blocks, world.Rank())
-			return cmp.Or(f.WriteAll(slices.Repeat([]int32{-1}, 4*blocks)), f.SetView(view), f.WriteAll(shown))
+			return cmp.Or(f.WriteAll(slices.Repeat([]int32{-1}, 4*blocks)), f.Sync(), f.SetView(view), f.WriteAll(shown))
 		})
 		if !bytes.Equal(content, packed) {
 			t.Errorf("together %s: the file is wrong", together)

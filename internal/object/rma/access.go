@@ -7,6 +7,7 @@ import (
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/data/reduce"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
@@ -15,13 +16,16 @@ import (
 // that request, whose error the next flush then leaves out.
 
 // Put copies origin to the start of a place.
-func (w *Window) Put(origin datatype.Buffer, to *Place, watched bool) (*engine.Request, error) {
+func (w *Window) Put(origin datatype.Buffer, to *Place, watched bool) (_ *engine.Request, err error) {
 	t, err := w.prepare(to, true)
 	if t == nil {
 		return nil, err
 	}
 	if err := w.checkFits("origin", origin, "target", to.shape()); err != nil || origin.Size() == 0 {
 		return nil, err
+	}
+	if w.audit != nil {
+		defer w.showAccess(t, to, check.Writes, origin, origin.Size(), watched, &err)
 	}
 	if t.remote != nil {
 		return w.moveRemote(t, true, origin, to, watched)
@@ -37,13 +41,16 @@ func (w *Window) Put(origin datatype.Buffer, to *Place, watched bool) (*engine.R
 }
 
 // Get copies a place to the start of origin.
-func (w *Window) Get(origin datatype.Buffer, from *Place, watched bool) (*engine.Request, error) {
+func (w *Window) Get(origin datatype.Buffer, from *Place, watched bool) (_ *engine.Request, err error) {
 	t, err := w.prepare(from, false)
 	if t == nil {
 		return nil, err
 	}
 	if err := cmp.Or(w.checkFits("target", from.shape(), "origin", origin), origin.CheckWritable()); err != nil || from.shape().Size() == 0 {
 		return nil, err
+	}
+	if w.audit != nil {
+		defer w.showAccess(t, from, check.Reads, origin, from.shape().Size(), watched, &err)
 	}
 	if t.remote != nil {
 		return w.moveRemote(t, false, origin, from, watched)
@@ -127,7 +134,7 @@ func (w *Window) CompareAndSwap(origin, compare, result datatype.Buffer, at *Pla
 	return w.accumulate(&accumulation{origin: origin, compare: compare, result: result, fetch: true}, compareAndSwap, at, watched)
 }
 
-func (w *Window) accumulate(a *accumulation, operator operator, p *Place, watched bool) (*engine.Request, error) {
+func (w *Window) accumulate(a *accumulation, operator operator, p *Place, watched bool) (_ *engine.Request, err error) {
 	t, err := w.prepare(p, operator != noOp)
 	if t == nil {
 		return nil, err
@@ -137,6 +144,9 @@ func (w *Window) accumulate(a *accumulation, operator operator, p *Place, watche
 	}
 	if a.kernel != nil && p.shape().NamesTwice() {
 		return nil, w.accumulateByRuns(a, p)
+	}
+	if w.audit != nil {
+		defer w.showAccess(t, p, a.effect(), a.origin, a.size, watched, &err)
 	}
 	if t.remote != nil {
 		return w.accumulateRemote(t, a, p, watched)

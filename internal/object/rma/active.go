@@ -6,6 +6,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/diag/hang"
 	"github.com/navette-mpi/navette/internal/engine"
 )
@@ -26,6 +27,9 @@ func (w *Window) Fence(assert Assert) error {
 	}
 	targets := w.access.suspend()
 	w.mu.Unlock()
+	if w.audit != nil {
+		w.audit.Fence(check.Assertions{NoPrecede: assert&NoPrecede != 0, NoSucceed: assert&NoSucceed != 0, NoPut: assert&NoPut != 0})
+	}
 
 	next := closed
 	if assert&NoSucceed == 0 {
@@ -98,6 +102,9 @@ func (w *Window) Complete() error {
 	members, targets := w.access.members, w.access.suspend()
 	w.mu.Unlock()
 	defer w.resume(closed)
+	if w.audit != nil {
+		w.audit.Complete()
+	}
 	return cmp.Or(w.flushTargets(targets), w.engine.Exchange(nil, w.signals(members, completedTag, true)))
 }
 
@@ -116,6 +123,9 @@ func (w *Window) Post(origins *group.Group, assert Assert) error {
 	}
 	if err != nil {
 		return err
+	}
+	if w.audit != nil {
+		w.audit.Post(assert&NoPut != 0)
 	}
 	w.server.posted.Store(origins)
 	receives, sends := w.signals(origins, completedTag, false), []engine.Transfer(nil)
@@ -167,6 +177,9 @@ func (w *Window) endExposure(e *exposureEpoch) error {
 	if w.exposure == e {
 		w.exposure = nil
 		w.server.posted.Store(nil)
+		if w.audit != nil {
+			w.audit.Waited()
+		}
 	}
 	for i := range e.requests {
 		if _, err := e.at(i).Result(); err != nil {

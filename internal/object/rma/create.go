@@ -9,6 +9,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/reduce"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/object/info"
 )
@@ -55,6 +56,7 @@ func New(c *comm.Comm, spec Spec) (*Window, error) {
 		w.own.control = new(control)
 	}
 	w.engine.Register(context, &w.server)
+	w.audit = check.Of(w.process()).NewWindow(check.Object{Rank: w.engine, Members: private.Group(), Scope: private.Scope(), Context: context}, spec.Unit, spec.Element != nil)
 	err = w.agree(cmp.Or(refusal, unprovided))
 	if w.own.segment != nil {
 		w.own.segment.grant.Close()

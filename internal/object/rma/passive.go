@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/engine"
 )
 
@@ -193,6 +194,9 @@ func (w *Window) Unlock(rank int) error {
 		return w.outside("rank %d was not locked by Lock", rank)
 	}
 	w.mu.Unlock()
+	if w.audit != nil {
+		w.audit.Flush(rank, false)
+	}
 	err := cmp.Or(w.release(t), w.await(t))
 	w.dismiss(t)
 	return cmp.Or(err, w.tick())
@@ -260,6 +264,9 @@ func (w *Window) UnlockAll() (err error) {
 	whole, targets := w.access.whole, w.access.suspend()
 	w.mu.Unlock()
 	defer w.resume(closed)
+	if w.audit != nil {
+		w.audit.Flush(check.AllTargets, false)
+	}
 	if whole {
 		err = w.dropDirect(w.first(), wholeLock)
 	}
@@ -275,6 +282,9 @@ func (w *Window) UnlockAll() (err error) {
 // Flush completes the accesses to a rank, at the target unless local is set, and else at the origin.
 func (w *Window) Flush(rank int, local bool) error {
 	if t := w.targets.find(rank); t != nil && t.accessRight.Load() >= byLock {
+		if w.audit != nil {
+			w.audit.Flush(rank, local)
+		}
 		switch {
 		case t.remote != nil:
 			return w.flushTarget(t, local)
@@ -306,6 +316,9 @@ func (w *Window) FlushAll(local bool) (err error) {
 	}
 	targets := w.access.remoteTargets()
 	w.mu.Unlock()
+	if w.audit != nil {
+		w.audit.Flush(check.AllTargets, local)
+	}
 	if !local {
 		return cmp.Or(w.flushTargets(targets), w.tick())
 	}
@@ -320,6 +333,9 @@ func (w *Window) FlushAll(local bool) (err error) {
 func (w *Window) Sync() error {
 	if err := w.usable(); err != nil {
 		return err
+	}
+	if w.audit != nil {
+		w.audit.Sync()
 	}
 	if w.server.hasOrigins.Load() {
 		return w.pause()

@@ -18,6 +18,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/object/info"
@@ -42,6 +43,7 @@ type Window struct {
 	flavor  Flavor
 	element *datatype.Type // nil for an untyped window
 	own     memory
+	audit   *check.Window // nil as a rule
 
 	host         *group.Group // the ranks of own.segment, if there is one
 	uniform      bool         // every rank's memory has the bounds of own
@@ -177,6 +179,7 @@ func (w *Window) Free() error {
 	}
 	if err := w.comm.Barrier(); err != nil {
 		w.engine.Unregister(w.context) // the memory stays, as other ranks of the process may still use it
+		w.audit.Free()
 		return err
 	}
 	return w.dismantle()
@@ -190,6 +193,7 @@ func (w *Window) CheckFree() error {
 }
 
 func (w *Window) dismantle() error {
+	w.audit.Free()
 	w.engine.Unregister(w.context)
 	if w.own.segment != nil {
 		return w.own.segment.leave()

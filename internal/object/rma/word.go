@@ -30,7 +30,7 @@ func (w *Window) CompareAndSwapWord(t *datatype.Type, operand, expected uint64, 
 
 func (w *Window) changeWord(n number, o operator, operand, expected uint64, rank, disp int) (old uint64, done bool, err error) {
 	t := w.targets.find(rank)
-	if t == nil || t.memory == nil || t.accessRight.Load() == 0 || !n.takes(o) {
+	if t == nil || t.memory == nil || t.accessRight.Load() == 0 || !n.takes(o) || w.audit != nil {
 		return 0, false, nil
 	}
 	at, gate := t.memory.word(disp, int(n.width)), &t.memory.control.gate
