@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"github.com/navette-mpi/navette/internal/base/resource"
 	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
@@ -28,6 +29,7 @@ func Main(run func(world *Comm) error) {
 		os.Exit(1)
 	}
 	if j.Process.Model() != nil {
+		resource.PrepareHeap(j.Process.Ranks(), modelledHeap, modelledStack)
 		j.Simulate(func(r *engine.Rank) { runRank(j, r, run) })
 	} else {
 		runRanks(j, run)
@@ -37,20 +39,14 @@ func Main(run func(world *Comm) error) {
 	}
 }
 
-// The collector leaves as much room for garbage as is in use, stacks included,
-// which doubles the cost of a rank. Many ranks get by with less.
-func spareMemory(ranks int) {
-	const many, usual, sparing = 4096, 100, 50
-	if ranks < many || os.Getenv("GOGC") != "" {
-		return
-	}
-	if chosen := debug.SetGCPercent(sparing); chosen != usual {
-		debug.SetGCPercent(chosen)
-	}
-}
+// What a rank takes of the heap, garbage included, and its stack. A modelled one has frames and a coroutine besides.
+const (
+	rankHeap, rankStack         = 4 << 10, 4 << 10
+	modelledHeap, modelledStack = 24 << 10, 8 << 10
+)
 
 func runRanks(j *job.Job, run func(world *Comm) error) {
-	spareMemory(j.Process.Ranks())
+	resource.PrepareHeap(j.Process.Ranks(), rankHeap, rankStack)
 	var others sync.WaitGroup
 	for i := 1; i < j.Process.Ranks(); i++ {
 		others.Go(func() { runRank(j, j.Process.Rank(i), run) })

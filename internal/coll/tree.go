@@ -71,13 +71,18 @@ func (b *subtree) locate(t *subgroup, radix int) {
 // Binomial returns a member's parent, or -1 at the root, and its children, the largest
 // subtree first. It is for those who pass on something other than a buffer.
 func Binomial(size, root, me int) (parent int, children []int) {
-	var b subtree
-	b.locate(&subgroup{size: size, root: root, me: me}, 2)
-	children = make([]int, b.depth)
-	for i, f := range b.partitions[:b.depth] {
-		children[i] = f.start(1 - f.partOf(me))
+	parent = -1
+	for from, to, holder := 0, size, root; to-from > 1; { // a subtree would double the stack of many ranks
+		f := partitionOf(from, to, 2)
+		mine := f.partOf(me)
+		switch from, to = f.start(mine), f.start(mine+1); {
+		case holder == me:
+			children = append(children, f.start(1-mine))
+		case holder < from || holder >= to:
+			parent, holder = holder, from
+		}
 	}
-	return b.parent, children
+	return parent, children
 }
 
 // parentOfLeaf is locate for a member that has no children, and gives up on any other.

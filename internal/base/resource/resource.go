@@ -1,4 +1,4 @@
-// Package resource copes with what the system rations: descriptors and the
+// Package resource copes with what the system rations: descriptors, memory and the
 // places in a listen queue. Where it cannot, its errors name the limit.
 package resource
 

@@ -3,6 +3,7 @@ package comm
 import (
 	"cmp"
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -25,11 +26,13 @@ type collectives struct {
 // A Cell is heap memory for the operand and the result of a collective on one value.
 type Cell [8]uint64
 
+var freedCells = sync.Pool{New: func() any { return new(Cell) }}
+
 // BorrowCell returns a zeroed cell, usually the one last given to ReturnCell.
 func (c *Comm) BorrowCell() *Cell {
 	cell := c.collectives.cell.Swap(nil)
 	if cell == nil {
-		return new(Cell)
+		cell = freedCells.Get().(*Cell)
 	}
 	*cell = Cell{}
 	return cell

@@ -22,6 +22,11 @@ func (c *Comm) checkToRun(call *coll.Call) error {
 	if err == nil || fault.Tolerate == nil {
 		return err
 	}
+	return c.mend(call, err)
+}
+
+// mend tolerates a call that was refused with err, if it can. Its large frame stays off the usual path.
+func (c *Comm) mend(call *coll.Call, err error) error {
 	var s shape
 	_ = c.shapeOf(call, &s) // a failure is in err
 	switch me := c.Rank(); {

@@ -98,6 +98,9 @@ func (c *Comm) Free() error {
 	if m := c.collectives.member.Load(); m != nil {
 		m.Free()
 	}
+	if cell := c.collectives.cell.Swap(nil); cell != nil {
+		freedCells.Put(cell)
+	}
 	c.retireIfUnused()
 	return nil
 }

@@ -93,7 +93,11 @@ func (c *Comm) divideAtRoot(mine colorKey, id engine.Context) (*group.Group, err
 	if err != nil {
 		return nil, err
 	}
-	k := c.creationChannel(id)
+	return c.spreadGroups(all, mine, c.creationChannel(id))
+}
+
+// spreadGroups returns this rank's group. Only rank 0 has all the colors and keys.
+func (c *Comm) spreadGroups(all []colorKey, mine colorKey, k creationChannel) (*group.Group, error) {
 	n, err := c.announce(all, k)
 	if err != nil || mine.color == group.Undefined {
 		return group.Empty, err
