@@ -81,6 +81,9 @@ func measure(t testing.TB, m *machine.Machine, name string, sizes ...int) curves
 	found := curves{}
 	run(t, m, func(world *mpi.Comm) error {
 		result, err := e.Run(world, experiment.Options{Sizes: sizes})
+		if world.Rank() != 0 { // whose series alone count
+			return err
+		}
 		for _, s := range result.Series {
 			found[s.Label] = map[int]float64{}
 			for _, p := range s.Points {

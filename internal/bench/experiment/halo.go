@@ -12,6 +12,10 @@ const wordBytes = 4
 
 // halo renumbers the ranks as each mapping would have placed them.
 func halo(world *mpi.Comm, o Options) (all []Series, err error) {
+	t, err := newTile(world, o)
+	if err != nil {
+		return nil, err
+	}
 	here, err := locate(world)
 	if err != nil {
 		return nil, err
@@ -21,7 +25,7 @@ func halo(world *mpi.Comm, o Options) (all []Series, err error) {
 		if err != nil {
 			return nil, err
 		}
-		series, err := haloOn(world, o, "mapped "+mapping, mapped.CartCreate)
+		series, err := t.haloOn(world, o, "mapped "+mapping, mapped.CartCreate)
 		if err != nil {
 			return nil, err
 		}
@@ -31,31 +35,48 @@ func halo(world *mpi.Comm, o Options) (all []Series, err error) {
 }
 
 func reorder(world *mpi.Comm, o Options) ([]Series, error) {
-	launched, err := haloOn(world, o, "as launched", world.CartCreate)
+	t, err := newTile(world, o)
 	if err != nil {
 		return nil, err
 	}
-	reordered, err := haloOn(world, o, "reordered", world.CartCreateReorder)
+	launched, err := t.haloOn(world, o, "as launched", world.CartCreate)
+	if err != nil {
+		return nil, err
+	}
+	reordered, err := t.haloOn(world, o, "reordered", world.CartCreateReorder)
 	return []Series{launched, reordered}, err
 }
 
-// haloOn exchanges the edges of square tiles on a periodic grid: N words one way
+// A tile is a rank's square of a grid.
+type tile struct {
+	dims  []int // of the grid
+	sides []int // in points
+	room  []byte
+}
+
+func newTile(world *mpi.Comm, o Options) (*tile, error) {
+	t := &tile{dims: make([]int, 2), sides: o.sizes(2, 16, 128, 1024)}
+	if most := maxSize / (2 * wordBytes); slices.Max(t.sides) > most {
+		return nil, skipReason(fmt.Sprintf("a tile has at most %d points a side: give smaller --sizes", most))
+	}
+	bytes := 3 * wordBytes * slices.Max(t.sides)
+	if err := cmp.Or(afford(bytes, effort(world, 1, world.Size())), mpi.DimsCreate(world.Size(), t.dims)); err != nil {
+		return nil, err
+	}
+	t.room = make([]byte, bytes)
+	return t, nil
+}
+
+// haloOn exchanges the edges of tiles on a periodic grid: N words one way
 // and 2N the other, north-south and then east-west.
-func haloOn(world *mpi.Comm, o Options, label string, create func([]int, []bool) (*mpi.Comm, error)) (Series, error) {
-	series, sides := timesBy("points a side", label), o.sizes(2, 16, 128, 1024)
-	if most := maxSize / (2 * wordBytes); slices.Max(sides) > most {
-		return series, skipReason(fmt.Sprintf("a tile has at most %d points a side: give smaller --sizes", most))
-	}
-	dims, bytes := make([]int, 2), 3*wordBytes*slices.Max(sides)
-	if err := cmp.Or(afford(bytes, effort(world, 1, world.Size())), mpi.DimsCreate(world.Size(), dims)); err != nil {
-		return series, err
-	}
-	grid, err := create(dims, []bool{true, true})
+func (t *tile) haloOn(world *mpi.Comm, o Options, label string, create func([]int, []bool) (*mpi.Comm, error)) (Series, error) {
+	series := timesBy("points a side", label)
+	grid, err := create(t.dims, []bool{true, true})
 	if err != nil {
 		return series, err
 	}
-	for _, side := range sides {
-		room := make([]byte, 3*wordBytes*side)
+	for _, side := range t.sides {
+		room := t.room[:3*wordBytes*side]
 		seconds, err := slowest(world, o, func(check bool) error {
 			if err := exchangeEdges(grid, 0, room, check); err != nil {
 				return err

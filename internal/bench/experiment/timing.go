@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -95,20 +96,24 @@ func calibrate(c *mpi.Comm, round trial) (rounds int, err error) {
 
 // startTogether is a barrier, which modelled ranks also leave at the same instant.
 func startTogether(c *mpi.Comm) error {
-	const margin = 0.01 // seconds: longer than an allreduce
+	const margin = 0.01 // seconds: longer than a reduction and a broadcast
 	latest := []float64{c.Wtime()}
-	err := c.Allreduce(latest, latest, mpi.Max)
+	if !modelled(c) {
+		return c.Allreduce(latest, latest, mpi.Max)
+	}
+	// Two trees are the fewest messages to simulate.
+	err := cmp.Or(c.Reduce(latest, latest, mpi.Max, 0), c.Bcast(latest, 0))
 	c.Charge(time.Duration((latest[0] + margin - c.Wtime()) * float64(time.Second)))
 	return err
 }
 
-// slowest is sample for the rank that takes longest.
+// slowest gives rank 0 the sample of the rank that takes longest.
 func slowest(c *mpi.Comm, o Options, round trial) ([]float64, error) {
 	seconds, err := sample(c, o, round)
 	if err != nil {
 		return nil, err
 	}
-	return seconds, c.Allreduce(seconds, seconds, mpi.Max)
+	return seconds, c.Reduce(seconds, seconds, mpi.Max, 0)
 }
 
 // idle is the trial of a rank that has no part.

@@ -48,6 +48,17 @@ func (q *eventQueue) take() (e event, ok bool) {
 	return q.buckets[0][q.taken-1], true
 }
 
+// batchSize is how many events' memory a core can fetch at once.
+const batchSize = 32
+
+// batch returns the next events of the present instant, once for every batchSize that are taken.
+func (q *eventQueue) batch() []event {
+	if q.taken%batchSize != 0 {
+		return nil
+	}
+	return q.buckets[0][q.taken:min(q.taken+batchSize, len(q.buckets[0]))]
+}
+
 // advance moves on to the next instant that has events, if there is one. The
 // present one must have none left.
 func (q *eventQueue) advance() bool {

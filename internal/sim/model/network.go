@@ -63,6 +63,8 @@ type network struct {
 	segments    []segment // the first is unused
 	freeSegment int32
 	freeFrames  []*frame
+
+	prefetched machine.Time // means nothing, but keeps the loads
 }
 
 // The links of a node.
@@ -143,6 +145,34 @@ func (s *Simulation) launch(f *frame, bytes int, at machine.Time) {
 	n.freeSegment = n.segments[id].next
 	n.segments[id] = segment{frame: f, bytes: int32(bytes)}
 	s.events.add(event{at, id, segmentMoves})
+}
+
+// prefetch reads what some events will need. On a large machine each step of an event misses the
+// cache, and in these short loops the misses of different events overlap.
+func (s *Simulation) prefetch(events []event) {
+	var segments [batchSize]*segment
+	n, count, sum := &s.network, 0, machine.Time(0)
+	for _, e := range events {
+		id := e.subject
+		if e.kind == linkFrees {
+			id = n.links[id].first
+		}
+		if e.kind != rankResumes {
+			segments[count] = &n.segments[id]
+			count, sum = count+1, sum+n.segments[id].tail
+		}
+	}
+	for _, g := range segments[:count] {
+		sum += machine.Time(len(g.frame.route) + g.frame.arrived + int(g.frame.shortRoute[len(g.frame.shortRoute)-1]))
+	}
+	for _, g := range segments[:count] {
+		if f := g.frame; int(g.hop) < len(f.route) {
+			sum += n.links[f.route[g.hop]].busyUntil
+		} else {
+			sum += f.to.clock + f.from.clock + machine.Time(f.data[0])
+		}
+	}
+	n.prefetched = sum
 }
 
 // move takes a segment whose head has reached a link, or whose tail has arrived.

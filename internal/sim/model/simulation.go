@@ -129,6 +129,9 @@ func (s *Simulation) Refuse(err error) {
 
 func (s *Simulation) play(body func(rank int)) error {
 	for s.finished < len(s.ranks) {
+		if batch := s.events.batch(); len(batch) > 1 {
+			s.prefetch(batch)
+		}
 		switch e, due := s.events.take(); {
 		case due && e.kind == segmentMoves:
 			s.move(e.subject)
