@@ -117,7 +117,11 @@ func (r *replayRequest) run(command *cobra.Command, dir string) error {
 		return err
 	}
 	options.WhatIfs, options.Progress = whatIfs, bar.stage("Replaying")
-	outlook, err := replay.Explore(loaded, options)
+	script, err := replay.Compile(loaded)
+	if err != nil {
+		return err
+	}
+	outlook, err := script.Explore(options)
 	if bar.clear(); err != nil {
 		return err
 	}

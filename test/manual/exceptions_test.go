@@ -94,6 +94,9 @@ var exceptions = map[string][]exception{
 		{text: "tools/", notRun: benchmark},
 		{text: "make bench", notRun: benchmark},
 	},
+	"replay": {
+		{text: "a:8,b:8", runAs: twoHosts},
+	},
 	"scale": {
 		{text: "1048576", runAs: "2048"},
 		{text: "262144", runAs: "512"},

@@ -95,15 +95,13 @@ func (s *Script) playIf(m *machine.Machine, w WhatIf) (*Prediction, error) {
 	return s.Play(changed, cmp.Or(w.Computing, 1))
 }
 
-// Explore replays a trace on a machine as it is, with each what-if, on an ideal network, and with a better placement.
-func Explore(t *analyze.Trace, options Options) (*Outlook, error) {
-	s, err := Compile(t)
-	m := options.Machine
-	if m == nil && err == nil {
-		m, err = Estimate(t)
-	}
-	if err != nil {
-		return nil, err
+// Explore replays s on a machine as it is, with each what-if, on an ideal network, and with a better placement.
+func (s *Script) Explore(options Options) (_ *Outlook, err error) {
+	t, m := s.trace, options.Machine
+	if m == nil {
+		if m, err = Estimate(t); err != nil {
+			return nil, err
+		}
 	}
 	o := &Outlook{
 		Machine: m.String(), Estimated: options.Estimated || options.Machine == nil, Measured: t.Duration, Unmodelled: s.Unmodelled,
@@ -119,7 +117,7 @@ func Explore(t *analyze.Trace, options Options) (*Outlook, error) {
 	for _, w := range whatIfs {
 		stages = append(stages, o.scenario(w.String(), func() (*Prediction, error) { return s.playIf(m, w) }))
 	}
-	stages = append(stages, o.scenario("an ideal network", s.playIdeal), func() error { return o.advise(s, m) })
+	stages = append(stages, o.scenario("an ideal network", s.Ideal), func() error { return o.advise(s, m) })
 	for i, stage := range stages {
 		if options.Progress != nil {
 			options.Progress(int64(i), int64(len(stages)))

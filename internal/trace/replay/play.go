@@ -11,7 +11,6 @@ import (
 	"github.com/navette-mpi/navette/internal/engine/modelled"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/sim/machine"
-	"github.com/navette-mpi/navette/internal/trace/analyze"
 )
 
 // A Prediction is the outcome of a replay. Its times are modelled.
@@ -22,14 +21,8 @@ type Prediction struct {
 	Unmodelled []string
 }
 
-// Ideal replays a trace on a network without latency and with endless bandwidth.
-func Ideal(t *analyze.Trace) (*Prediction, error) {
-	s, err := Compile(t)
-	if err != nil {
-		return nil, err
-	}
-	return s.playIdeal()
-}
+// Ideal replays s, once, on a network without latency and with endless bandwidth.
+func (s *Script) Ideal() (*Prediction, error) { return s.ideal() }
 
 func (s *Script) playIdeal() (*Prediction, error) {
 	d := machine.Flat("ideal", len(s.ranks), 1)

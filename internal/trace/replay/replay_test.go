@@ -16,6 +16,7 @@ import (
 	"github.com/navette-mpi/navette/internal/engine/modelled"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/sim/machine"
+	"github.com/navette-mpi/navette/internal/sim/modelfile"
 	"github.com/navette-mpi/navette/internal/trace/analyze"
 	"github.com/navette-mpi/navette/internal/trace/format"
 	"github.com/navette-mpi/navette/internal/trace/record"
@@ -216,7 +217,7 @@ func TestAnIdealNetworkLeavesComputingAndItsDependencies(t *testing.T) {
 		}
 		return world.Barrier()
 	})
-	got := must(replay.Ideal(trace))
+	got := must(must(replay.Compile(trace)).Ideal())
 	if got.Duration.Round(10*us) != 4*ms || got.Computing[2].Round(10*us) != ms || len(got.Unmodelled) > 0 {
 		t.Errorf("got %+v", got)
 	}
@@ -232,12 +233,31 @@ func TestABufferedSendDoesNotWaitForItsReceive(t *testing.T) {
 
 func TestAdviceGathersAScatteredRingAndWhatIfsScale(t *testing.T) {
 	trace, _ := traced(t, oneHost(16), func(world *mpi.Comm) error { return patterns["sendrecv"](world, 1<<20) })
-	o := must(replay.Explore(trace, replay.Options{Machine: twoSites(16, "CNT"), WhatIfs: []replay.WhatIf{must(replay.ParseWhatIf("Bandwidth = 2x"))}}))
+	o := must(must(replay.Compile(trace)).Explore(replay.Options{Machine: twoSites(16, "CNT"), WhatIfs: []replay.WhatIf{must(replay.ParseWhatIf("Bandwidth = 2x"))}}))
 	if ratio := float64(o.Predicted) / float64(o.Scenarios[0].Predicted); ratio < 1.95 || ratio > 2 {
 		t.Errorf("twice the bandwidth gives %v for %v", o.Scenarios[0], o.Predicted)
 	}
 	if a := o.Advice; a == nil || a.Before.BetweenSites != 16<<20 || a.After.BetweenSites != 2<<20 || a.Predicted > o.Predicted/7 {
 		t.Errorf("the advice for %v is %+v", o.Predicted, a)
+	}
+}
+
+func TestAdviceFoldsAGridOntoATorus(t *testing.T) {
+	trace, _ := traced(t, oneHost(128), func(world *mpi.Comm) error {
+		const edge = 32 << 10
+		return must(world.CartCreate([]int{8, 16}, []bool{true, true})).NeighborAlltoall(room(4*edge), room(4*edge))
+	})
+	bgp := must(modelfile.Load("bgp"))
+	script, scattered := must(replay.Compile(trace)), rand.New(rand.NewPCG(1, 1)).Perm(128)
+	for rank := range scattered {
+		scattered[rank] /= bgp.Cores
+	}
+	o := must(script.Explore(replay.Options{Machine: must(machine.NewPlaced(bgp, scattered)), WhatIfs: []replay.WhatIf{}}))
+	if o.Advice == nil || o.Advice.Predicted > o.Predicted/2 {
+		t.Fatalf("the advice for %v is %+v", o.Predicted, o.Advice)
+	}
+	if again := must(script.Play(must(machine.NewPlaced(bgp, o.Advice.Hosts)), 1)); again.Duration != o.Advice.Predicted {
+		t.Errorf("the advised hosts give %v, and %v was promised", again.Duration, o.Advice.Predicted)
 	}
 }
 
@@ -262,7 +282,7 @@ func TestATraceThatLacksARankIsReplayedAsFarAsItGoes(t *testing.T) {
 	job.Ring(5, func(int, int) time.Duration { return ms })
 	job.Close()
 	must(0, os.Remove(filepath.Join(job.Dir, "rank-2"+format.Extension)))
-	o := must(replay.Explore(must(analyze.Load(job.Dir, analyze.Options{})), replay.Options{}))
+	o := must(must(replay.Compile(must(analyze.Load(job.Dir, analyze.Options{})))).Explore(replay.Options{}))
 	if o.Predicted.Round(100*us) != 5*ms {
 		t.Errorf("predicted %v", o.Predicted)
 	}
@@ -276,7 +296,7 @@ func TestTimeInAFileStaysAndIsOwnedUpTo(t *testing.T) {
 	r.Now += 3 * ms
 	r.Leave(span)
 	r.Compute("solve", ms)
-	got := must(replay.Ideal(job.Load()))
+	got := must(must(replay.Compile(job.Load())).Ideal())
 	if got.Duration.Round(10*us) != 4*ms || got.Computing[0] != ms {
 		t.Errorf("got %+v", got)
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/trace/analyze"
@@ -25,6 +26,7 @@ type Script struct {
 	collectives []collective // as in the trace
 	roles       []role       // by site
 	room        int64        // the largest buffer
+	ideal       func() (*Prediction, error)
 }
 
 type rankScript struct {
@@ -78,6 +80,6 @@ func Compile(t *analyze.Trace) (*Script, error) {
 	if len(c.transfers) > math.MaxInt32 {
 		return nil, errors.New("the trace has too many messages for a replay")
 	}
-	c.Unmodelled = c.gaps.sentences(t)
+	c.Unmodelled, c.ideal = c.gaps.sentences(t), sync.OnceValues(c.playIdeal)
 	return c.Script, nil
 }

@@ -24,10 +24,14 @@ type Efficiency struct {
 // Replay adds what replays of the trace say: the efficiency, and the outlook on the machine that
 // options describe. After an error the rest of the report stands.
 func (r *Report) Replay(options replay.Options) error {
-	ideal, err := replay.Ideal(r.trace)
+	script, err := replay.Compile(r.trace)
+	if err != nil {
+		return err
+	}
+	ideal, err := script.Ideal()
 	if err == nil {
 		r.Efficiency = efficiencyOf(ideal, r.Duration)
-		r.Outlook, err = replay.Explore(r.trace, options)
+		r.Outlook, err = script.Explore(options)
 	}
 	return err
 }

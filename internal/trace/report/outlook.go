@@ -58,6 +58,9 @@ func change(from, to time.Duration) string {
 func writeAdvice(b *bytes.Buffer, o *replay.Outlook) {
 	a := o.Advice
 	switch {
+	case o.Nodes == 1 && !o.Estimated:
+		fmt.Fprintln(b, "\nAll ranks fit on one node of the model. To spread them, give --rankfile, or --map with T last.")
+		return
 	case o.Nodes == 1:
 		fmt.Fprintln(b, "\nAll ranks are on one node. For a run across a network, name a machine with --model.")
 		return
