@@ -84,9 +84,9 @@ struct navette_state {
     int32_t survives;
     pthread_t main_thread;
     struct navette_services services; /* C writes these */
-    /* Of the C fast path: the Go type fastPath, or 0 while the path is off; and whether it may try every call. */
+    /* Of the C fast path: the Go type fastPath, or 0 while the path is off. */
     uintptr_t fast_root;
-    int32_t always_fast, declines_at_random;
+    int32_t declines_at_random;
     /* C writes this: the calls that it has completed. Threads may miss each other's counts. */
     uint64_t fast_calls;
     /* By call, counted from NAVETTE_CALL_EXTENSIONS: whether it communicates with nobody and touches no request. */

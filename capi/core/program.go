@@ -66,7 +66,6 @@ func (p cProgram) OnMainThread() bool { return bool(C.is_self(p.state.main_threa
 func (p cProgram) PublishFastPath(root unsafe.Pointer, declinesAtRandom bool) {
 	p.state.declines_at_random = C.int32_t(cmem.Flag(declinesAtRandom))
 	atomic.StoreUintptr((*uintptr)(unsafe.Pointer(&p.state.fast_root)), uintptr(root))
-	atomic.StoreInt32((*int32)(&p.state.always_fast), cmem.Flag(!declinesAtRandom))
 }
 
 func (p cProgram) FastCalls() uint64 { return atomic.LoadUint64((*uint64)(&p.state.fast_calls)) }

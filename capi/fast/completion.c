@@ -7,7 +7,7 @@ INLINE struct engine_operation *in_flight(struct handle_slot *slot) { return req
 
 INLINE bool is_ours(struct handle_slot *slot) { return slot && is_plain(request_in(slot)) && (!in_flight(slot) || is_plain_receive(in_flight(slot))); }
 
-INLINE bool may_spin_on(rank_t *rank, const struct engine_operation *op) { return may_spin_for(rank, (int)op->Source, op->Peer); }
+INLINE bool may_spin_on(const struct engine_operation *op) { return may_spin_for((int)op->Source, op->Peer); }
 
 enum answer { INCOMPLETE, COMPLETE, DECLINED };
 
@@ -51,7 +51,7 @@ INLINE enum answer complete_all(rank_t *rank, int count, MPI_Request *requests, 
         if (slot && in_flight(slot)) pending = i + 1;
     }
     if (pending) {
-        struct poller poller = begin_polling(rank, waits && may_spin_on(rank, in_flight(slot_of(requests[pending - 1]))));
+        struct poller poller = begin_polling(rank, waits && may_spin_on(in_flight(slot_of(requests[pending - 1]))));
         for (; pending > 0; pending--) { /* the last is likely to complete last */
             struct handle_slot *slot = slot_of(requests[pending - 1]);
             while (slot && in_flight(slot) && poll_again(&poller, NULL)) continue;
@@ -65,8 +65,8 @@ INLINE enum answer complete_all(rank_t *rank, int count, MPI_Request *requests, 
 INLINE enum answer lock_and_complete_all(int count, MPI_Request *requests, MPI_Status *statuses, bool waits) {
     rank_t *rank;
     if (count < 0 || !requests || !(rank = lock_engine())) return DECLINED;
-    enum answer answer = holds_frames(rank) ? DECLINED : complete_all(rank, count, requests, statuses, waits);
-    unlock_engine(rank);
+    enum answer answer = holds_frames() ? DECLINED : complete_all(rank, count, requests, statuses, waits);
+    unlock_engine();
     return answer;
 }
 
@@ -103,7 +103,7 @@ static enum answer complete_any(rank_t *rank, int count, MPI_Request *requests, 
     int found = first_complete(count, slots);
     if (found == MPI_UNDEFINED) {
         if (!awaited) return DECLINED;
-        struct poller poller = begin_polling(rank, waits && may_spin_on(rank, awaited));
+        struct poller poller = begin_polling(rank, waits && may_spin_on(awaited));
         for (int64_t posted = rank->posted.queue.length; found == MPI_UNDEFINED && poll_again(&poller, NULL);)
             if (posted != rank->posted.queue.length) found = first_complete(count, slots), posted = rank->posted.queue.length;
         if (found == MPI_UNDEFINED) return *index = MPI_UNDEFINED, miss(&poller, waits);
@@ -116,8 +116,8 @@ static enum answer complete_any(rank_t *rank, int count, MPI_Request *requests, 
 INLINE enum answer lock_and_complete_any(int count, MPI_Request *requests, int *index, MPI_Status *status, bool waits) {
     rank_t *rank;
     if (count <= 0 || count > SHORT_LIST || !requests || !index || !(rank = lock_engine())) return DECLINED;
-    enum answer answer = holds_frames(rank) ? DECLINED : complete_any(rank, count, requests, index, status, waits);
-    unlock_engine(rank);
+    enum answer answer = holds_frames() ? DECLINED : complete_any(rank, count, requests, index, status, waits);
+    unlock_engine();
     return answer;
 }
 

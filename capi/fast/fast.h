@@ -36,13 +36,14 @@ bool navette_fast_Allgather(const void *sendbuf, MPI_Count sendcount, MPI_Dataty
 bool navette_fast_Alltoall(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
                            MPI_Comm comm);
 
+extern bool navette_always_fast;
 bool navette_may_be_fast(void);
 #pragma GCC visibility pop
 
 /* The thread counts as inside the library, so that a crash, a signal handler and an overlapping call see this call. */
 INLINE bool begin_fast(int call) {
     if (navette_thread.place != OUTSIDE) return false;
-    if (__builtin_expect(!LOAD(navette_state.always_fast) || LOAD(navette_careful), false) && !navette_may_be_fast()) return false;
+    if (__builtin_expect(!LOAD(navette_always_fast) || LOAD(navette_careful), false) && !navette_may_be_fast()) return false;
     enter(&navette_thread, call, (uintptr_t)__builtin_return_address(0));
     return true;
 }

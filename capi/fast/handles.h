@@ -69,11 +69,11 @@ INLINE void unlock_requests(void) {
 INLINE rank_t *lock_engine_and_requests(void) {
     rank_t *rank = lock_engine();
     if (!rank || lock_requests()) return rank;
-    unlock_engine(rank);
+    unlock_engine();
     return NULL;
 }
 
-INLINE void unlock_engine_and_requests(rank_t *rank) { unlock_requests(), unlock_engine(rank); }
+INLINE void unlock_engine_and_requests(void) { unlock_requests(), unlock_engine(); }
 
 INLINE struct bind_request *request_in(struct handle_slot *slot) { return (struct bind_request *)slot->Object; }
 

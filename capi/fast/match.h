@@ -42,6 +42,8 @@ INLINE entry_t **find_bin(struct match_bins *bins, envelope key, unsigned view) 
     return at;
 }
 
+INLINE entry_t *oldest_in_bin(struct match_bins *bins, envelope key, unsigned view) { return *(entry_t **)(bins->found = find_bin(bins, key, view)); }
+
 INLINE bool add_to_bin(struct match_bins *bins, entry_t *entry, unsigned view) {
     if (bins->used >= bins->buckets.len / 2 || (view && !entry->wild)) return false;
     bins->found = NULL, entry->binned |= 1 << view;
@@ -59,7 +61,8 @@ INLINE bool add_to_bin(struct match_bins *bins, entry_t *entry, unsigned view) {
 }
 
 INLINE void remove_from_bin(struct match_bins *bins, entry_t *entry, unsigned view) {
-    entry_t **at = find_bin(bins, under(entry->Key, view), view);
+    entry_t **at = bins->found;
+    if (!at || *at != entry) at = find_bin(bins, under(entry->Key, view), view);
     struct match_binLinks *links = links_in(entry, view);
     bins->found = NULL;
     if (links->next == entry) {
@@ -74,8 +77,9 @@ INLINE void remove_from_bin(struct match_bins *bins, entry_t *entry, unsigned vi
 /* Brings the bins of a view up to date, the oldest entry first, and notes the patterns among their keys. */
 static inline bool bin_entries(struct match_queue *queue, unsigned view, uint8_t *patterns) {
     if (!queue->bins) return false;
-    entry_t *first = NULL;
-    for (entry_t *entry = queue->newest; entry && !(entry->binned & 1 << view); entry = entry->order.previous) first = entry;
+    entry_t *first = queue->oldest;
+    if (first->binned & 1 << view)
+        for (first = queue->newest; !(first->order.previous->binned & 1 << view);) first = first->order.previous;
     for (entry_t *entry = first; entry; entry = entry->order.next) {
         if (!add_to_bin(&queue->bins[view], entry, view)) return false;
         *patterns |= 1 << pattern_of(entry->Key);
@@ -113,7 +117,7 @@ INLINE entry_t *find_posted(struct match_Posted *posted, envelope message) {
     if (!queue->newest->binned && !bin_entries(queue, 0, &posted->used)) return UNDECIDED;
     oldest = NULL;
     for (unsigned used = posted->used; used; used &= used - 1) {
-        entry_t *entry = *find_bin(&queue->bins[0], under(message, (unsigned)__builtin_ctz(used)), 0);
+        entry_t *entry = oldest_in_bin(&queue->bins[0], under(message, (unsigned)__builtin_ctz(used)), 0);
         if (entry && (!oldest || entry->age < oldest->age)) oldest = entry;
     }
     return oldest;
@@ -130,7 +134,7 @@ INLINE entry_t *find_unexpected(struct match_Unexpected *unexpected, envelope re
     }
     unsigned view = pattern_of(receive);
     if (!(queue->newest->binned & 1 << view) && !bin_entries(queue, view, &(uint8_t){0})) return UNDECIDED;
-    return *find_bin(&queue->bins[view], receive, view);
+    return oldest_in_bin(&queue->bins[view], receive, view);
 }
 
 #endif

@@ -4,54 +4,57 @@
 /* The checked arguments of a send or of a receive. */
 struct side {
     struct bytes bytes;
-    struct bind_Comm *comm;
+    struct bind_Comm *owner;
+    struct comm_Comm *comm;
+    uint64_t endpoint; /* of the peer, or 0 if it names none */
     int peer, tag;
 };
 
-INLINE bool names_peer(const struct side *side) { return (uint64_t)side->peer < (uint64_t)side->comm->Comm->peers->size; }
+/* The peer is one of the communicator's, or MPI_PROC_NULL, or else the wildcard given. */
+INLINE bool check_peer(struct side *side, int peer, int wildcard, int tag, MPI_Comm comm) {
+    if (!(side->owner = find_comm(comm))) return false;
+    side->comm = side->owner->Comm, side->peer = peer, side->tag = tag, side->endpoint = 0;
+    if (UNLIKELY((uint64_t)peer >= (uint64_t)side->comm->peers->size)) return peer == MPI_PROC_NULL || peer == wildcard;
+    side->endpoint = endpoint_of(side->comm->peers, peer);
+    return true;
+}
 
 INLINE bool check_send(struct side *side, const void *buffer, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    side->comm = find_comm(comm), side->peer = dest, side->tag = tag;
-    return side->comm && find_bytes(&side->bytes, buffer, count, datatype) && tag >= 0 && (names_peer(side) || dest == MPI_PROC_NULL);
+    return tag >= 0 && check_peer(side, dest, MPI_PROC_NULL, tag, comm) && find_bytes(&side->bytes, buffer, count, datatype);
 }
 
 INLINE bool check_envelope(struct side *side, int source, int tag, MPI_Comm comm) {
-    side->comm = find_comm(comm), side->peer = source, side->tag = tag;
-    return side->comm && (tag >= 0 || tag == MPI_ANY_TAG) && (names_peer(side) || source == MPI_ANY_SOURCE || source == MPI_PROC_NULL);
+    return (tag >= 0 || tag == MPI_ANY_TAG) && check_peer(side, source, MPI_ANY_SOURCE, tag, comm);
 }
 
 INLINE bool check_receive(struct side *side, void *buffer, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm) {
     return check_envelope(side, source, tag, comm) && find_bytes(&side->bytes, buffer, count, datatype);
 }
 
-INLINE envelope wanted_by(const struct side *side) { return (envelope){side->comm->Comm->context, side->peer, side->tag}; }
-
-INLINE uint64_t endpoint_named(const struct side *side) { return side->peer >= 0 ? endpoint_of(side->comm->Comm->peers, side->peer) : 0; }
+INLINE envelope wanted_by(const struct side *side) { return (envelope){side->comm->context, side->peer, side->tag}; }
 
 /* Sets *sleeper if the receiver has fallen asleep meanwhile, so that wake is due. */
-INLINE bool send(rank_t *rank, const struct side *side, bool *sleeper) {
+INLINE bool send(const struct side *side, bool *sleeper) {
     *sleeper = false;
     if (UNLIKELY(side->peer == MPI_PROC_NULL)) return true;
-    uint64_t endpoint = endpoint_named(side);
-    struct engine_peer *to = recent_peer(rank, endpoint);
+    struct engine_peer *to = recent_peer(side->endpoint);
     int64_t size = side->bytes.size;
     if (UNLIKELY(!to || !to->ring || size > to->eagerLimit || to->credit < cost_of(size))) return false;
-    const struct comm_Comm *comm = side->comm->Comm;
-    if (!write_frame(to->ring, (struct eager_header){EAGER_KIND, (int32_t)comm->rank, (int32_t)endpoint, side->tag, comm->context}, side->bytes.at, size))
-        return false;
+    struct shm_RingWriter *ring = to->ring;
+    struct eager_header header = {EAGER_KIND, (int32_t)side->comm->rank, (int32_t)side->endpoint, side->tag, side->comm->context};
+    if (!write_frame(ring, header, side->bytes.at, size)) return false;
     to->credit -= cost_of(size);
-    *sleeper = reader_sleeps(to->ring);
+    *sleeper = reader_sleeps(ring);
     return true;
 }
 
-INLINE void wake(const struct side *side) { navette_cross_from_fast(NAVETTE_CALL_WAKE, (word[]){(word)endpoint_named(side)}); }
+INLINE void wake(const struct side *side) { navette_cross_from_fast(NAVETTE_CALL_WAKE, (word[]){(word)side->endpoint}); }
 
 INLINE bool lock_and_send(const struct side *side) {
     bool sleeper;
-    rank_t *rank = lock_engine();
-    if (!rank) return false;
-    bool sent = send(rank, side, &sleeper);
-    unlock_engine(rank);
+    if (!lock_engine()) return false;
+    bool sent = send(side, &sleeper);
+    unlock_engine();
     if (UNLIKELY(sleeper)) wake(side);
     return sent;
 }
@@ -64,15 +67,14 @@ bool navette_fast_Send(const void *buf, MPI_Count count, MPI_Datatype datatype, 
 bool navette_fast_Isend(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     struct side side;
     bool sleeper = false;
-    rank_t *rank;
-    if (!check_send(&side, buf, count, datatype, dest, tag, comm) || !request || !(rank = lock_engine_and_requests())) return false;
+    if (!check_send(&side, buf, count, datatype, dest, tag, comm) || !request || !lock_engine_and_requests()) return false;
     struct handle_slot *slot = next_request();
-    bool sent = slot && send(rank, &side, &sleeper);
+    bool sent = slot && send(&side, &sleeper);
     if (sent) {
         resolve(&request_in(slot)->Request, empty_outcome);
-        *request = issue_request(slot, side.comm);
+        *request = issue_request(slot, side.owner);
     }
-    unlock_engine_and_requests(rank);
+    unlock_engine_and_requests();
     if (UNLIKELY(sleeper)) wake(&side);
     return sent;
 }
@@ -86,7 +88,7 @@ INLINE enum search receive_unexpected(rank_t *rank, const struct side *side, str
     }
     entry_t *found = find_unexpected(&rank->unexpected, wanted_by(side));
     if (!found) return ABSENT;
-    if (found == UNDECIDED || !may_take_message(rank, found->Owner, side->bytes)) return LEFT_TO_GO;
+    if (found == UNDECIDED || !may_take_message(found->Owner, side->bytes)) return LEFT_TO_GO;
     *outcome = take_message(rank, found->Owner, side->bytes);
     return RECEIVED;
 }
@@ -97,10 +99,10 @@ static bool lock_and_receive(const struct side *side, MPI_Status *status) {
     struct inline_receive receive = {wanted_by(side), side->bytes, {0}, false};
     enum search search = receive_unexpected(rank, side, &receive.outcome);
     if (search == ABSENT) {
-        struct poller poller = begin_polling(rank, may_spin_for(rank, side->peer, endpoint_named(side)));
+        struct poller poller = begin_polling(rank, may_spin_for(side->peer, side->endpoint));
         while (!receive.done && poll_again(&poller, &receive)) continue;
     }
-    unlock_engine(rank);
+    unlock_engine();
     if (search != RECEIVED && !receive.done) return false;
     set_status(status, receive.outcome);
     return true;
@@ -122,12 +124,12 @@ bool navette_fast_Sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatyp
 }
 
 INLINE bool post(rank_t *rank, const struct side *side, struct engine_Request *request) {
-    __auto_type free = &rank->process->free.operations;
+    __auto_type free = &root()->process->free.operations;
     if (UNLIKELY(!free->len || !may_post(side->bytes.size))) return false;
     struct engine_operation *op = free->at[--free->len];
     op->Buffer = (struct datatype_Buffer){side->bytes.at, side->bytes.size, root()->byteType};
-    op->Context = side->comm->Comm->context, op->Peer = endpoint_named(side), op->Source = side->peer, op->Tag = side->tag;
-    op->Mode = MODE_STANDARD, op->Signature = 0, op->Scope = side->comm->Comm->scope, op->Combiner = (struct go_interface){0};
+    op->Context = side->comm->context, op->Peer = side->endpoint, op->Source = side->peer, op->Tag = side->tag;
+    op->Mode = MODE_STANDARD, op->Signature = 0, op->Scope = side->comm->scope, op->Combiner = (struct go_interface){0};
     op->rank = rank, op->request = request, op->role = ROLE_RECEIVING, op->stage = STAGE_QUEUED, op->plain = true, op->recyclable = false;
     request->op = op;
     enqueue(&rank->posted.queue, &op->entry, wanted_by(side));
@@ -143,8 +145,8 @@ bool navette_fast_Irecv(void *buf, MPI_Count count, MPI_Datatype datatype, int s
     enum search search = slot ? receive_unexpected(rank, &side, &outcome) : LEFT_TO_GO;
     if (search == RECEIVED) resolve(&request_in(slot)->Request, outcome);
     bool started = search == RECEIVED || (search == ABSENT && post(rank, &side, &request_in(slot)->Request));
-    if (started) *request = issue_request(slot, side.comm);
-    unlock_engine_and_requests(rank);
+    if (started) *request = issue_request(slot, side.owner);
+    unlock_engine_and_requests();
     return started;
 }
 
@@ -157,6 +159,6 @@ bool navette_fast_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Stat
     while (!(found = find_unexpected(&rank->unexpected, wanted_by(&side))) && poll_again(&poller, NULL)) continue;
     bool answered = found ? found != UNDECIDED : may_report_miss(&poller);
     if (answered && (*flag = found != NULL)) set_status(status, outcome_of_message(found->Owner));
-    unlock_engine(rank);
+    unlock_engine();
     return answered;
 }

@@ -6,21 +6,21 @@
 
 enum { MOST_IDLE_POLLS = 2048, MOST_FRAMES = 1 << 14, MISSES_IN_C = 16 };
 
-INLINE struct engine_peer *recent_peer(const rank_t *rank, uint64_t endpoint) {
-    const struct engine_recentPeer *recent = &rank->process->recent[endpoint % RECENT_PEERS];
+INLINE struct engine_peer *recent_peer(uint64_t endpoint) {
+    const struct engine_recentPeer *recent = &root()->process->recent[endpoint % RECENT_PEERS];
     return recent->endpoint == endpoint ? recent->peer : NULL;
 }
 
 /* A transport keeps frames for a flush. */
-INLINE bool holds_frames(const rank_t *rank) { return LOAD(rank->process->held); }
+INLINE bool holds_frames(void) { return LOAD(root()->process->held); }
 
 /* A longer receive changes what wakes the process. */
 INLINE bool may_post(int64_t size) { return size <= LONG_RECEIVE; }
 
 /* Whether a message from a source, or from MPI_ANY_SOURCE, can only come through shared memory. */
-INLINE bool may_spin_for(const rank_t *rank, int source, uint64_t endpoint) {
-    if (!rank->process->networked) return true;
-    const struct engine_peer *from = source >= 0 ? recent_peer(rank, endpoint) : NULL;
+INLINE bool may_spin_for(int source, uint64_t endpoint) {
+    if (!root()->process->networked) return true;
+    const struct engine_peer *from = source >= 0 ? recent_peer(endpoint) : NULL;
     return from && from->ring;
 }
 
@@ -33,7 +33,7 @@ struct poller {
 };
 
 INLINE struct poller begin_polling(rank_t *rank, bool spins) {
-    const struct engine_Process *process = rank->process;
+    const struct engine_Process *process = root()->process;
     int64_t polls = process->pace.pollsPerYield;
     return (struct poller){
         .rank = rank, .rings = process->rings, .idle_polls = !spins ? 0 : polls < MOST_IDLE_POLLS ? (int)polls : MOST_IDLE_POLLS,
@@ -66,13 +66,13 @@ INLINE bool poll_again(struct poller *poller, struct inline_receive *waiting) {
     }
     if (poller->frames > before) return true;
     poller->in_a_row = 0;
-    poller->left_to_go |= LOAD(*rings->Inbound) || LOAD(rings->Chores) || LOAD(poller->rank->process->mu.wanted);
+    poller->left_to_go |= LOAD(*rings->Inbound) || LOAD(rings->Chores) || LOAD(root()->process->mu.wanted);
     return !poller->left_to_go && poller->idle_polls-- > 0;
 }
 
 /* Whether a test that has polled in vain may say so. Now and then Go must, as it does more for one that fails. */
 INLINE bool may_report_miss(const struct poller *poller) {
-    struct engine_Process *process = poller->rank->process;
+    struct engine_Process *process = root()->process;
     if (poller->left_to_go || process->networked || process->pace.pollsPerYield < MOST_IDLE_POLLS / 8) return false;
     return ++process->missesInC % MISSES_IN_C != 0;
 }

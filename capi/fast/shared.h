@@ -14,27 +14,29 @@
 typedef struct engine_Rank rank_t;
 
 #pragma GCC visibility push(hidden)
+/* A copy of Go's, which saves a load at the start of every chain of them. */
+extern struct bind_fastPath navette_root;
 bool navette_declines_by_chance(void);
 /* Makes one of the calls of link.h in the middle of a fast one. No lock may be held. */
 void navette_cross_from_fast(int call, word *words);
 #pragma GCC visibility pop
 
-INLINE struct bind_fastPath *root(void) { return (struct bind_fastPath *)navette_state.fast_root; }
+INLINE const struct bind_fastPath *root(void) { return &navette_root; }
 
 INLINE bool declines_by_chance(void) { return UNLIKELY(navette_state.declines_at_random) && navette_declines_by_chance(); }
 
 /* No rank is finalized, watched, or troubled by a failure. It needs no lock, and holds for as long as that is held. */
 INLINE bool is_usual(const rank_t *rank) { return !(LOAD(rank->slowPath) | LOAD(rank->watched)); }
 
-INLINE void unlock_engine(rank_t *rank) { STORE(rank->process->mu.held, 0); }
+INLINE void unlock_engine(void) { STORE(root()->process->mu.held, 0); }
 
 /* Returns the rank, with its engine locked, or null. It neither waits nor passes those who do. */
 INLINE rank_t *lock_engine(void) {
     rank_t *rank = root()->rank;
-    struct engine_mutex *mutex = &rank->process->mu;
+    struct engine_mutex *mutex = &root()->process->mu;
     if (UNLIKELY(LOAD(mutex->wanted) || __atomic_exchange_n(&mutex->held, 1, __ATOMIC_ACQUIRE))) return NULL;
     if (is_usual(rank)) return rank;
-    unlock_engine(rank);
+    unlock_engine();
     return NULL;
 }
 

@@ -92,13 +92,11 @@ const (
 	streaming                 // the transport has its buffer
 )
 
-// An operation is a request in flight.
+// An operation is a request in flight. A deep queue of them does not fit the cache, so what
+// a plain receive needs comes first, and the size is one that the allocator aligns to cache lines.
 type operation struct {
-	Transfer
 	entry      match.Entry[operation] `c:"shared"`
-	rank       *Rank                  `c:"shared"`
 	request    *Request               `c:"shared"`
-	watchers   []*waiter              `c:"shared"`
 	role       role                   `c:"shared"`
 	stage      stage                  `c:"shared"`
 	recyclable bool                   `c:"shared"` // its request is: see Generation
@@ -107,20 +105,25 @@ type operation struct {
 	task       bool                   // external, and may end without any message
 	tracked    bool
 	duty       Duty
-	listed     int32  // its index in the list of a waitSet that watches it
-	id         uint32 // in the transfer table, or 0
-	peer       *peer  // the remote side of a rendezvous
-	size       int    // of the data that moves
-	copied     int    // the room that the copy of a throttled send takes
-	status     Status
-	err        error // known before completion, such as truncation
+	done       chan struct{} `c:"shared"` // made on demand, for select
+	watchers   []*waiter     `c:"shared"`
+	Transfer
+	rank *Rank `c:"shared"`
+
+	allocate Allocator
+	err      error // known before completion, such as truncation
+
+	listed int32  // its index in the list of a waitSet that watches it
+	id     uint32 // in the transfer table, or 0
+	peer   *peer  // the remote side of a rendezvous
+	size   int    // of the data that moves
+	copied int    // the room that the copy of a throttled send takes
+	status Status
 
 	message   *message // fetching: what is fetched; local send: its envelope
 	claim     *Message
-	allocate  Allocator
-	what      string        // external: its name
-	exchanges *Exchange     // external: what it consists of, if anything
-	done      chan struct{} `c:"shared"` // made on demand, for select
+	what      string    // external: its name
+	exchanges *Exchange // external: what it consists of, if anything
 
 	*tracking // nil until it is first tracked
 
@@ -129,6 +132,8 @@ type operation struct {
 	audited    Audited // nil unless an auditor follows it
 	eventID    uint64
 	unreported int // bytes that no TransferContinue has counted
+
+	_ [32]byte
 }
 
 // An Allocator supplies the buffer of a receive once the size of its message is

@@ -57,15 +57,14 @@ const (
 // A Transfer describes one send or receive. Its arguments are already checked,
 // and ProcNull is already dealt with. The engine keeps no reference to it.
 type Transfer struct {
-	Buffer  datatype.Buffer    `c:"shared"`
+	Buffer    datatype.Buffer     `c:"shared"`
+	Signature signature.Signature `c:"shared"` // what a send carries, and a receive expects
+	Mode      Mode                `c:"shared"`
+
 	Context Context            `c:"shared"`
 	Peer    placement.Endpoint `c:"shared"` // the other side; unused with AnySource
 	Source  int                `c:"shared"` // the sender's rank in the communicator, or AnySource
 	Tag     int                `c:"shared"`
-	Mode    Mode               `c:"shared"`
-
-	// Signature is what a send carries, and a receive expects.
-	Signature signature.Signature `c:"shared"`
 
 	Conn  *Conn  // of a send, if not the usual one
 	Scope *Scope `c:"shared"` // nil if it cannot be revoked, and a wildcard depends on all ranks

@@ -22,6 +22,7 @@ import (
 // fastPath is the root of what the C fast path, capi/fast, reaches. docs/internals/fast-path.md is the contract.
 type fastPath struct {
 	rank      *engine.Rank            `c:"shared"`
+	process   *engine.Process         `c:"shared"`
 	comms     *handle.Table[Comm]     `c:"shared"`
 	datatypes *handle.Table[Datatype] `c:"shared"`
 	requests  *handle.Table[request]  `c:"shared"`
@@ -52,7 +53,7 @@ func SharedFingerprint() uint32 { return crc32.ChecksumIEEE([]byte(Shared().Head
 // A memory checker must be shown each access, which Go does.
 func init() {
 	self.OnJoin(func() {
-		fast.rank = self.Rank
+		fast.rank, fast.process = self.Rank, self.Rank.Process()
 		if mode := settings.FastPath.Get(self.Process.Settings()); mode != "off" && !memcheck.Enabled {
 			program.C.PublishFastPath(unsafe.Pointer(&fast), mode == "random")
 		}

@@ -85,15 +85,17 @@ func (q *queue[T]) All() iter.Seq[*T] {
 	}
 }
 
-// bin brings the bins of a view up to date. The entries that they lack are always the newest.
+// bin brings the bins of a view up to date. They must lack an entry; those that they lack are always the newest.
 // It returns a bit for each pattern among their keys.
 func (q *queue[T]) bin(view pattern) (seen uint8) {
 	if q.bins == nil {
 		q.bins = new([patterns]bins[T])
 	}
-	var first *Entry[T]
-	for e := q.newest; e != nil && e.binned&(1<<view) == 0; e = e.order.previous {
-		first = e
+	first := q.oldest
+	if first.binned&(1<<view) != 0 {
+		for first = q.newest; first.order.previous.binned&(1<<view) == 0; {
+			first = first.order.previous
+		}
 	}
 	for e := first; e != nil; e = e.order.next {
 		q.bins[view].add(e, view)
