@@ -19,6 +19,7 @@ type schedule struct {
 	recvs, sends    []engine.Transfer
 	combiners       []combiner
 	sharedTasks     []sharedTask
+	partialSums     []datatype.Buffer // of those tasks
 	loops           []loop
 	open            int // 1 + the index of the step that holds the open round, or 0
 	scratch         arena
@@ -57,7 +58,7 @@ const unrolled = 3
 func (s *schedule) reset() {
 	s.steps, s.recvs, s.sends = s.steps[:0], s.recvs[:0], s.sends[:0]
 	s.combiners, s.loops, s.temporaries = s.combiners[:0], s.loops[:0], s.temporaries[:0]
-	s.sharedTasks = s.sharedTasks[:0]
+	s.sharedTasks, s.partialSums = s.sharedTasks[:0], s.partialSums[:0]
 	s.open, s.temporariesUsed, s.at, s.iteration = 0, 0, 0, 0
 	s.scratch.reset()
 }
@@ -70,6 +71,7 @@ func (s *schedule) forget() {
 	clear(s.sends[:cap(s.sends)])
 	clear(s.combiners[:cap(s.combiners)])
 	clear(s.sharedTasks[:cap(s.sharedTasks)])
+	clear(s.partialSums[:cap(s.partialSums)])
 	clear(s.loops[:cap(s.loops)])
 	clear(s.temporaries[:cap(s.temporaries)])
 	if s.inner != nil {

@@ -87,9 +87,11 @@ func (s *schedule) sharedReduction(t *task, forEveryone bool) area.Reduction {
 	if forEveryone {
 		r.Root = area.Everyone
 	}
-	if count := r.Scratch(t.size); count > 0 {
-		r.Temporaries = s.scratch.like(datatype.Buffer{Count: count, Type: t.send.Type})
+	temporaries, count := r.Scratch(t.size)
+	for range temporaries {
+		s.partialSums = append(s.partialSums, s.scratch.like(t.send.Sub(0, count)))
 	}
+	r.Temporaries = s.partialSums[len(s.partialSums)-temporaries:]
 	return r
 }
 

@@ -21,8 +21,9 @@ type Reduction struct {
 	Root       int             // or Everyone
 	Dense      bool            // the memory of any number of elements is their wire form, from Base on
 
-	// Temporaries has what Scratch asks for.
-	Temporaries datatype.Buffer
+	// Temporaries are those that Scratch asks for. None is longer than Send, since a
+	// type may span much of the address space, and cannot be repeated then.
+	Temporaries []datatype.Buffer
 }
 
 const (
@@ -36,12 +37,12 @@ const (
 	sharedWorkFrom = 16 << 10
 )
 
-// Scratch returns how many elements of temporary memory r needs among so many members.
-func (r *Reduction) Scratch(members int) int {
-	if r.Dense && members == 2 {
-		return 0
+// Scratch returns how many temporaries r needs among so many members, and the elements of each.
+func (r *Reduction) Scratch(members int) (temporaries, count int) {
+	if r.Dense && members == 2 || r.Send.Size() == 0 {
+		return 0, 0
 	}
-	return r.tile() * (bits.Len(uint(members-1)) + 1)
+	return bits.Len(uint(members-1)) + 1, r.tile()
 }
 
 func (r *Reduction) tile() int { return min(r.Send.Count, max(1, tileSize/max(1, r.Send.Type.Size()))) }
@@ -137,11 +138,11 @@ func (a *Area) reduceInShares(r *Reduction, first, count int) error {
 // A tile is a few elements of all members' operands.
 type tile struct {
 	*Reduction
-	area         *Area
-	own          unsafe.Pointer
-	count, width int // elements; the second of a temporary
-	posted       part
-	err          error
+	area   *Area
+	own    unsafe.Pointer
+	count  int // elements
+	posted part
+	err    error
 }
 
 // combine reduces own with what the others have posted from an offset on. The result goes to
@@ -151,12 +152,12 @@ func (a *Area) combine(r *Reduction, dst, own datatype.Buffer, offset int, room 
 	if size == 0 {
 		return nil
 	}
-	t := tile{Reduction: r, area: a, width: own.Count}
-	if r.Temporaries.Count > 0 && own.Count*size > tileSize {
-		t.width = r.tile()
+	t, width := tile{Reduction: r, area: a}, own.Count
+	if len(r.Temporaries) > 0 && own.Count*size > tileSize {
+		width = r.tile()
 	}
-	for first := 0; first < own.Count; first += t.width {
-		t.count = min(t.width, own.Count-first)
+	for first := 0; first < own.Count; first += width {
+		t.count = min(width, own.Count-first)
 		t.own, t.posted = own.Sub(first, t.count).Base, part{offset + first*size, t.count * size}
 		switch {
 		case room == nil:
@@ -171,7 +172,7 @@ func (a *Area) combine(r *Reduction, dst, own datatype.Buffer, offset int, room 
 	return t.err
 }
 
-func (t *tile) temporary(depth int) datatype.Buffer { return t.Temporaries.Sub(depth*t.width, t.count) }
+func (t *tile) temporary(depth int) datatype.Buffer { return t.Temporaries[depth].Sub(0, t.count) }
 
 // sum stores in dst the sum of two or more members. It may use the temporaries from depth on.
 func (t *tile) sum(dst unsafe.Pointer, from, to, depth int) {
