@@ -57,8 +57,11 @@ func TestEachHostsDataCrossesTheNetworkOnce(t *testing.T) {
 		for _, c := range []struct {
 			kind                     Kind
 			count                    int
-			messages, words, senders int
+			messages, words, senders int // at least so many ranks share the sending
 		}{
+			{Bcast, 5000, hosts - 1, (hosts - 1) * 5000, 1},
+			{Reduce, 5000, hosts - 1, (hosts - 1) * 5000, hosts - 1},
+			{Allgather, 100, 2 * hosts, (hosts - 1) * ranks * 100, hosts},
 			{Alltoall, 100, hosts * (hosts - 1), ranks * (ranks - perHost) * 100, hosts * (hosts - 1)},
 			{Gather, 5000, hosts - 1, (ranks - perHost) * 5000, hosts - 1},
 			{Scatter, 5000, hosts - 1, (ranks - perHost) * 5000, 1},
@@ -78,8 +81,8 @@ func TestEachHostsDataCrossesTheNetworkOnce(t *testing.T) {
 				}
 				return crosses
 			})
-			if messages != c.messages || words != c.words || len(senders) != c.senders {
-				t.Errorf("%v, dealt %v: %d ranks send %d messages of %d words between hosts, want %d, %d and %d",
+			if messages != c.messages || words != c.words || len(senders) < c.senders {
+				t.Errorf("%v, dealt %v: %d ranks send %d messages of %d words between hosts, want %d or more, %d and %d",
 					c.kind, dealt, len(senders), messages, words, c.senders, c.messages, c.words)
 			}
 		}
