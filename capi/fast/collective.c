@@ -10,6 +10,7 @@ struct step {
     uint64_t counter, stamp, row;
     uint16_t kind, root;
     int64_t bytes; /* on which the ranks must agree */
+    int yields;
 };
 
 INLINE struct area_Area *area_of(struct coll_Member *member) { return member && member->caches && LOAD(member->caches->agreed) ? member->caches->area : NULL; }
@@ -26,7 +27,7 @@ INLINE bool begin_step(struct step *step, MPI_Comm handle, int kind, int root_ra
     if (!navette_state.serial && !__atomic_compare_exchange_n(&member->counter, &counter, counter | SEQUENCE_HELD, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
         return false;
     uint64_t row = (sequence * AREA_ROW_STRIDE + 1) % AREA_DEPTH;
-    *step = (struct step){member, area, &area->Notices[row * (uint64_t)area->Members], counter, sequence << AREA_STEP_BITS | 1, row, (uint16_t)kind, (uint16_t)root_rank, bytes};
+    *step = (struct step){member, area, &area->Notices[row * (uint64_t)area->Members], counter, sequence << AREA_STEP_BITS | 1, row, (uint16_t)kind, (uint16_t)root_rank, bytes, 0};
     return true;
 }
 
@@ -84,14 +85,14 @@ INLINE bool post(const struct step *step, const void *data, int64_t size) {
 }
 
 /* It waits for as long as Go would before it turned to the engine. */
-INLINE bool expect(const struct step *step, int64_t member) {
+INLINE bool expect(struct step *step, int64_t member) {
     const struct area_Notice *notice = &step->notices[member];
     for (int64_t spins = step->area->Spins; LOAD(notice->Stamp) != step->stamp; spins--)
-        if (!spins) return false;
+        if (spins <= 0 && !yield_quickly(&step->yields)) return false;
     return notice->Bytes == (uint64_t)step->bytes && notice->Kind == step->kind && notice->Root == step->root && !declines_by_chance();
 }
 
-INLINE bool expect_all(const struct step *step) {
+INLINE bool expect_all(struct step *step) {
     for (int64_t member = 0; member < step->area->Members; member++)
         if (member != step->area->Me && !expect(step, member)) return false;
     step->area->Floor = step->stamp;

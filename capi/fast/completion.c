@@ -11,7 +11,7 @@ INLINE bool may_spin_on(const struct engine_operation *op) { return may_spin_for
 
 enum answer { INCOMPLETE, COMPLETE, DECLINED };
 
-INLINE enum answer miss(const struct poller *poller, bool waits) { return !waits && may_report_miss(poller) ? INCOMPLETE : DECLINED; }
+INLINE enum answer miss(const struct poller *poller, bool waits) { return (waits ? found_nothing(poller) : may_report_miss(poller)) ? INCOMPLETE : DECLINED; }
 
 /* A request that is in the array twice is not found the second time. All is then undone, for Go to name that error. */
 INLINE bool retire_all(int count, MPI_Request *requests, MPI_Status *statuses) {
@@ -75,13 +75,17 @@ INLINE bool tell(int *flag, enum answer answer) {
     return answer != DECLINED;
 }
 
-bool navette_fast_Wait(MPI_Request *request, MPI_Status *status) { return lock_and_complete_all(1, request, status, true) == COMPLETE; }
+INLINE bool wait_all(int count, MPI_Request *requests, MPI_Status *statuses) {
+    enum answer answer;
+    for (int yields = 0; (answer = lock_and_complete_all(count, requests, statuses, true)) == INCOMPLETE && yield_quickly(&yields);) continue;
+    return answer == COMPLETE;
+}
+
+bool navette_fast_Wait(MPI_Request *request, MPI_Status *status) { return wait_all(1, request, status); }
 
 bool navette_fast_Test(MPI_Request *request, int *flag, MPI_Status *status) { return flag && tell(flag, lock_and_complete_all(1, request, status, false)); }
 
-bool navette_fast_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
-    return lock_and_complete_all(count, requests, statuses, true) == COMPLETE;
-}
+bool navette_fast_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) { return wait_all(count, requests, statuses); }
 
 bool navette_fast_Testall(int count, MPI_Request *requests, int *flag, MPI_Status *statuses) {
     return flag && tell(flag, lock_and_complete_all(count, requests, statuses, false));
@@ -122,7 +126,9 @@ INLINE enum answer lock_and_complete_any(int count, MPI_Request *requests, int *
 }
 
 bool navette_fast_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *status) {
-    return lock_and_complete_any(count, requests, index, status, true) == COMPLETE;
+    enum answer answer;
+    for (int yields = 0; (answer = lock_and_complete_any(count, requests, index, status, true)) == INCOMPLETE && yield_quickly(&yields);) continue;
+    return answer == COMPLETE;
 }
 
 bool navette_fast_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status) {

@@ -94,16 +94,21 @@ INLINE enum search receive_unexpected(rank_t *rank, const struct side *side, str
 }
 
 static bool lock_and_receive(const struct side *side, MPI_Status *status) {
-    rank_t *rank = lock_engine();
-    if (!rank) return false;
     struct inline_receive receive = {wanted_by(side), side->bytes, {0}, false};
-    enum search search = receive_unexpected(rank, side, &receive.outcome);
-    if (search == ABSENT) {
-        struct poller poller = begin_polling(rank, may_spin_for(side->peer, side->endpoint));
-        while (!receive.done && poll_again(&poller, &receive)) continue;
+    for (int yields = 0;;) {
+        rank_t *rank = lock_engine();
+        if (!rank) return false;
+        bool idle = false;
+        enum search search = receive_unexpected(rank, side, &receive.outcome);
+        if (search == ABSENT) {
+            struct poller poller = begin_polling(rank, may_spin_for(side->peer, side->endpoint));
+            while (!receive.done && poll_again(&poller, &receive)) continue;
+            idle = found_nothing(&poller);
+        }
+        unlock_engine();
+        if (search == RECEIVED || receive.done) break;
+        if (!idle || !yield_quickly(&yields)) return false;
     }
-    unlock_engine();
-    if (search != RECEIVED && !receive.done) return false;
     set_status(status, receive.outcome);
     return true;
 }

@@ -29,6 +29,7 @@ struct poller {
     const struct shm_Polled *rings;
     int idle_polls; /* that are left */
     int frames, in_a_row;
+    bool spins;
     bool left_to_go; /* there is work that C cannot do */
 };
 
@@ -37,7 +38,7 @@ INLINE struct poller begin_polling(rank_t *rank, bool spins) {
     int64_t polls = process->pace.pollsPerYield;
     return (struct poller){
         .rank = rank, .rings = process->rings, .idle_polls = !spins ? 0 : polls < MOST_IDLE_POLLS ? (int)polls : MOST_IDLE_POLLS,
-        .left_to_go = !process->rings || process->asleep || process->poller};
+        .spins = spins, .left_to_go = !process->rings || process->asleep || process->poller};
 }
 
 INLINE void count_frame(struct poller *poller, const struct shm_RingReader *ring) {
@@ -69,6 +70,9 @@ INLINE bool poll_again(struct poller *poller, struct inline_receive *waiting) {
     poller->left_to_go |= LOAD(*rings->Inbound) || LOAD(rings->Chores) || LOAD(root()->process->mu.wanted);
     return !poller->left_to_go && poller->idle_polls-- > 0;
 }
+
+/* Whether a wait that could spin has ended only because nothing came. */
+INLINE bool found_nothing(const struct poller *poller) { return poller->spins && !poller->left_to_go; }
 
 /* Whether a test that has polled in vain may say so. Now and then Go must, as it does more for one that fails. */
 INLINE bool may_report_miss(const struct poller *poller) {

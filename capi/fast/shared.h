@@ -4,6 +4,7 @@
 
 #include "fast.h"
 
+#include <sched.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -38,6 +39,15 @@ INLINE rank_t *lock_engine(void) {
     if (is_usual(rank)) return rank;
     unlock_engine();
     return NULL;
+}
+
+/* The twin of YieldQuickly in engine/pace.go, for a wait that has made so many. No lock may be held. */
+INLINE bool yield_quickly(int *made) {
+    int32_t *left = &root()->process->pace.quickYields;
+    if (*made == QUICK_YIELDS_PER_WAIT || LOAD(*left) <= 0 || __atomic_sub_fetch(left, 1, __ATOMIC_RELAXED) < 0) return false;
+    ++*made;
+    sched_yield();
+    return true;
 }
 
 /* Most messages are a few words, for which a call of memcpy costs more than the copy. */

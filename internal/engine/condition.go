@@ -7,7 +7,8 @@ type Condition interface {
 }
 
 // SpinUntil drives the transports, at the pace of any wait, until c holds or the time to sleep
-// has come. No frame announces c, so a caller that must wait longer asks for a message.
+// has come. No frame announces c, so a caller that must wait longer asks for a message, and
+// the wait for that does not spin again.
 func (p *Process) SpinUntil(c Condition) {
 	p.lock()
 	defer p.unlock()
@@ -18,6 +19,7 @@ func (p *Process) SpinUntil(c Condition) {
 	w.pending, w.until, p.poller = 1, c, w
 	p.waits++
 	p.spin(w)
+	p.pace.spent = !c.Holds()
 	w.until, p.poller, p.unsettled = nil, nil, true
 	p.recycleWaiter(w)
 	if p.sleepers.first != nil || p.selected > 0 {

@@ -41,14 +41,21 @@ func (r *Rank) SendPlain(data []byte, e Envelope, to placement.Endpoint, sig sig
 // RecvPlain is Recv. From is unused with AnySource.
 func (r *Rank) RecvPlain(into []byte, e Envelope, sig signature.Signature, from placement.Endpoint, s *Scope) (Status, error) {
 	p := r.process
-	p.lock()
-	p.inline.into, p.inline.key, p.inline.signature, p.inline.exact, p.inline.combiner = into, e, sig, false, nil
-	if r.recvInline(from) {
-		status := p.inline.status()
+	for yields := 0; ; yields++ {
+		p.lock()
+		a := &p.inline
+		a.into, a.key, a.signature, a.exact, a.combiner, a.idle = into, e, sig, false, nil, false
+		if r.recvInline(from) {
+			status := a.status()
+			p.unlock()
+			return status, nil
+		}
+		if !a.idle || yields == QuickYieldsPerWait || !p.pace.yieldsQuickly() {
+			return r.recvLocked(plainTransfer(into, e, sig, from, s))
+		}
 		p.unlock()
-		return status, nil
+		p.YieldQuickly()
 	}
-	return r.recvLocked(plainTransfer(into, e, sig, from, s))
 }
 
 func plainTransfer(into []byte, e Envelope, sig signature.Signature, from placement.Endpoint, s *Scope) *Transfer {
@@ -95,7 +102,8 @@ type inlineRecv struct {
 	combiner  Combiner
 	signature signature.Signature
 	exact     bool
-	got       int // bytes, once the key is that of the message
+	idle      bool // it has polled shared memory, and nothing came
+	got       int  // bytes, once the key is that of the message
 }
 
 func (a *inlineRecv) status() Status {
@@ -151,9 +159,11 @@ func (r *Rank) recvInline(from placement.Endpoint) bool {
 		}
 		p.attend(reach)
 	}
-	a.rank, a.got = r, -1
-	for polls := min(p.pace.pollsPerYield, inlinePolls); polls > 0 && a.rank != nil && p.mu.wanted.Load() == 0; polls-- {
-		p.pollFor(reach)
+	a.rank, a.got, a.idle = r, -1, reach == inMemory
+	for polls := min(p.pace.pollsPerYield+1, inlinePolls); polls > 0 && a.rank != nil && p.mu.wanted.Load() == 0; polls-- {
+		if p.pollFor(reach) {
+			a.idle = false
+		}
 	}
 	a.rank = nil
 	return a.got >= 0

@@ -227,4 +227,16 @@ func (h *host) Lock()   { (*Process)(h).lock() }
 func (h *host) Unlock() { h.mu.Unlock() }
 func (h *host) Wake()   { h.doorbell.Wake() }
 
+func (h *host) Unlocked(copy func()) {
+	if !h.mayUnlock {
+		copy()
+		return
+	}
+	h.mayUnlock = false
+	h.mu.Unlock()
+	copy()
+	h.mu.Lock()
+	h.mayUnlock = true
+}
+
 func (h *host) Receiver(id placement.Process) transport.Receiver { return (*Process)(h).peer(id) }

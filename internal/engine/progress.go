@@ -19,6 +19,7 @@ type progress struct {
 	due        waiterList // exchanges whose continuation must run
 	postponed  waiterList // those of them that wait for another thread
 	continuing bool
+	mayUnlock  bool        // the caller of the poll that is under way relies on no state across it
 	selected   int         // requests in flight that have a Done channel
 	routing    int         // peers whose address is being looked up
 	woke       bool        // a goroutine became runnable, and may need this thread
@@ -46,7 +47,7 @@ const movesPerNudge, missesPerNudge = 64, 4
 func (p *Process) initProgress() {
 	p.spinLimit = settings.Spin.Get(p.config.Settings)
 	m := p.config.Map
-	p.pace = newPace(m.Oversubscribed() || p.spinLimit == 0, m.ProcessesPerCore(m.BlockOf(p.config.Self).Host))
+	p.pace.start(m.Oversubscribed() || p.spinLimit == 0, m.ProcessesPerCore(m.BlockOf(p.config.Self).Host))
 	p.longLeaves, p.standInPeriod = firstLongLeaves, shortestStandIn
 	p.doorbell = p.config.Clock.NewSignal()
 }
@@ -97,8 +98,12 @@ func (p *Process) spin(w *waiter) {
 	r := p.reachOfWait(w)
 	p.attend(r)
 	var idleSince, goYielded time.Duration
-	for polls, turns, moves := 0, 0, 0; ; polls++ {
-		if p.pollFor(r) {
+	spent := p.pace.spent
+	p.pace.spent = false
+	for polls, wasted, moves := 0, 0, 0; ; polls++ {
+		p.mayUnlock = true
+		moved := p.pollFor(r)
+		if p.mayUnlock = false; moved {
 			if moves++; moves%movesPerNudge == 0 {
 				p.nudge(p.Now())
 			}
@@ -123,12 +128,12 @@ func (p *Process) spin(w *waiter) {
 		}
 		now := p.Now()
 		if idleSince == 0 {
-			idleSince, goYielded, turns = now, now, 0
+			idleSince, goYielded, wasted = now, now, 0
 		}
 		if p.nudge(now); p.waiting != nil && now-idleSince >= goYieldInterval {
 			p.announceWaiting()
 		}
-		if turns++; w.pending <= 0 || p.pace.hadEnough(turns) || now-idleSince >= p.pace.spinLimit(now, p.spinLimit) {
+		if wasted += p.pace.turnCost(); w.pending <= 0 || spent || p.pace.hadEnough(wasted) || now-idleSince >= p.pace.spinLimit(now, p.spinLimit) {
 			return
 		}
 		if now-goYielded >= goYieldInterval*p.pace.sharers || len(p.ranks) > 1 || p.routing > 0 {

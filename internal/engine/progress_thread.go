@@ -88,8 +88,9 @@ func (p *Process) serve() {
 // pollUntilIdle polls until the transports are idle or the program is back.
 func (p *Process) pollUntilIdle() {
 	for lastMove := time.Duration(0); p.serving && p.lifetime.Err() == nil; {
+		p.mayUnlock = true
 		moved := p.pollAll()
-		if !moved {
+		if p.mayUnlock = false; !moved {
 			p.prefetch()
 		}
 		if p.due.first != nil {

@@ -24,7 +24,7 @@ func SharedConstants() map[string]int {
 		"ROLE_RECEIVING": int(receiving), "STAGE_QUEUED": int(queued), "MODE_STANDARD": int(Standard),
 		"FORM_CREDITED": int(credited), "FORM_POOLED": int(pooled), "COLLECTIVE_BIT": int(collectiveBit),
 		"MESSAGE_OVERHEAD": messageOverhead, "KEPT_BUFFER_BYTES": keptBufferBytes, "CREDIT_RETURN_SHIFT": creditReturnShift,
-		"RECENT_PEERS": recentPeers, "SHORT_LIST": ShortList, "LONG_RECEIVE": longReceive,
+		"QUICK_YIELDS_PER_WAIT": QuickYieldsPerWait, "RECENT_PEERS": recentPeers, "SHORT_LIST": ShortList, "LONG_RECEIVE": longReceive,
 		"EAGER_KIND": int(wire.Eager), "EAGER_HEADER": wire.EagerSize,
 	}
 	maps.Copy(constants, match.SharedConstants())

@@ -33,3 +33,12 @@ type UrgentLink interface {
 	// Urge makes the frame last given to Send urgent, until the peer has read it.
 	Urge()
 }
+
+// A DoorbellHost is the Host that a Doorbell is started with.
+type DoorbellHost interface {
+	Host
+
+	// Unlocked runs a long copy from within Poll, and releases the lock meanwhile if
+	// Poll's caller can bear that. Any method may then be called, Poll and Close too.
+	Unlocked(copy func())
+}

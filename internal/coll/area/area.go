@@ -97,8 +97,9 @@ type State struct {
 type Area struct {
 	State
 	Call
-	stamp uint64 // of the current step
-	row   int
+	stamp  uint64 // of the current step
+	row    int
+	yields int // that its waits have made without the engine
 
 	rank    *engine.Rank
 	peers   []Peer

@@ -39,7 +39,7 @@ func (a *Area) GiveUp(cause error) {
 }
 
 func (a *Area) advance() {
-	a.stamp++
+	a.stamp, a.yields = a.stamp+1, 0
 	a.row = int((a.stamp>>StepBits*RowStride + a.stamp) % Depth)
 }
 
@@ -77,6 +77,7 @@ func (a *Area) reserve(size int) (room []byte, fresh bool, err error) {
 	a.advance()
 	own, last := a.notice(a.Me), a.Posted[a.row]
 	if last == a.stamp {
+		a.yields = engine.QuickYieldsPerWait // as it has waited too
 		return nil, false, nil
 	}
 	first, count := 0, 0

@@ -35,6 +35,11 @@ func (a *Area) awaitNotice(member int) error {
 			return nil
 		}
 	}
+	for a.yields < engine.QuickYieldsPerWait && a.rank.Process().YieldQuickly() {
+		if a.yields++; stamp.Load() == a.stamp {
+			return nil
+		}
+	}
 	if err := a.await(member, a.stamp); err != nil || stamp.Load() == a.stamp {
 		return err
 	}

@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
@@ -158,6 +159,7 @@ func (t *Transport) connect(p *peer, n note, memory sharedmem.Memory, pid int) {
 	p.hasOurs, p.ourNumber = p.hasOurs || n.Mapped, n.Number
 	if n.Kind == mailboxNote {
 		p.mailbox, p.pid, p.mayCopy = mailboxIn(memory), pid, p.mayCopy && pid > 0
+		p.fromBack = bytes.Compare(t.address[:len(n.Name)], n.Name[:]) > 0
 		p.reader.Receiver = t.host.Receiver(p.id)
 		t.greet(p, n.Name)
 	}

@@ -57,7 +57,8 @@ func costsAfterTalking(t *testing.T, processes int) (c costs) {
 	job.Spin("the last notes are sent and read", func() bool {
 		d, g := count()
 		c.descriptors, c.goroutines = d-descriptors, g-goroutines
-		return c.descriptors <= 0 && c.goroutines <= 0
+		entered := look(hub, func(t *Transport) bool { return int(t.polled.Count) == len(t.grants.granted) })
+		return c.descriptors <= 0 && c.goroutines <= 0 && entered
 	})
 	return look(hub, func(t *Transport) costs {
 		c.linesPolled, c.ownedBytes = 1+int(t.polled.Count+t.polled.Chores), len(t.pool.mailbox.memory.Bytes)

@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -14,18 +15,18 @@ import (
 // goes in chunks instead, as do all later ones.
 
 const (
-	directThreshold = 512 << 10
-	directBlock     = 256 << 10
+	directThreshold = 256 << 10
+	directBlock     = 1 << 20
 
 	// directStreams is how many of the oldest streams are worked on, so that the
 	// side that ends its last block first need not wait for the other.
 	directStreams = 2
 )
 
-// directFrom returns the least size that is copied directly. With chunks
-// both sides work at once, which gains nothing where they share cores.
+// directFrom returns the least size that is copied directly. Two copies through
+// a ring are faster than a system call that pins pages, but a queue takes few chunks at a time.
 func (w *writer) directFrom() int {
-	if w.Cells == nil || w.transport.oversubscribed {
+	if w.Cells == nil {
 		return 2 * maxBody
 	}
 	return directThreshold
@@ -69,12 +70,17 @@ func (d *directCopy) unclaimed(size int) bool {
 }
 
 // copyBlock copies the next block, if there is one, between memory and a peer's at remote.
-func (d *directCopy) copyBlock(call uintptr, with *peer, memory []byte, remote uint64) bool {
-	block := d.claimed.Add(1) - 1
-	if block >= blocksIn(len(memory)) {
+// One process of a pair always works from the front and the other from the back, so a buffer
+// that is used again finds each part in the cache of the core that copies it.
+func (d *directCopy) copyBlock(call uintptr, with *peer, memory []byte, remote uint64, taken *int) bool {
+	blocks, block := blocksIn(len(memory)), *taken
+	if d.claimed.Add(1) > blocks {
 		return false
 	}
-	offset := int(block) * blockOf(len(memory))
+	if *taken++; with.fromBack {
+		block = int(blocks) - 1 - block
+	}
+	offset := block * blockOf(len(memory))
 	size := min(blockOf(len(memory)), len(memory)-offset)
 	if !with.copyAcross(call, memory[offset:][:size], remote+uint64(offset)) {
 		d.refused.Store(1)
@@ -83,12 +89,41 @@ func (d *directCopy) copyBlock(call uintptr, with *peer, memory []byte, remote u
 	return true
 }
 
+// A crossing is one system call that copies. A transport makes one at a time.
+type crossing struct {
+	underway  bool // so the host's lock may be free, and no stream may be ended from outside
+	call, pid uintptr
+	local     unix.Iovec
+	far       unix.RemoteIovec
+	whole     bool
+	run       func() // cross, made once
+}
+
+func (c *crossing) cross() {
+	n, _, errno := unix.RawSyscall6(c.call, c.pid, uintptr(unsafe.Pointer(&c.local)), 1, uintptr(unsafe.Pointer(&c.far)), 1, 0)
+	c.whole, c.local.Base = errno == 0 && int(n) == c.far.Len, nil
+}
+
+// copyAcross may release the host's lock, so queues of streams may move meanwhile.
 func (p *peer) copyAcross(call uintptr, memory []byte, remote uint64) bool {
-	local := unix.Iovec{Base: &memory[0]}
-	local.SetLen(len(memory))
-	far := unix.RemoteIovec{Base: uintptr(remote), Len: len(memory)}
-	n, _, errno := unix.RawSyscall6(call, uintptr(p.pid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&far)), 1, 0)
-	return errno == 0 && int(n) == len(memory)
+	t := p.writer.transport
+	c := &t.crossing
+	c.call, c.pid, c.local.Base, c.far = call, uintptr(p.pid), &memory[0], unix.RemoteIovec{Base: uintptr(remote), Len: len(memory)}
+	c.local.SetLen(len(memory))
+	c.underway = true
+	t.host.Unlocked(c.run)
+	c.underway = false
+	return c.whole
+}
+
+// copyNext copies one block of any stream. It must be the last act of a poll.
+func (t *Transport) copyNext() (moved bool) {
+	if t.crossing.underway || t.closed {
+		return false
+	}
+	t.goroutines.Add(1) // so that Close keeps the memory mapped
+	defer t.goroutines.Done()
+	return slices.ContainsFunc(t.copying, (*reader).copyNext) || slices.ContainsFunc(t.busy, (*writer).copyNext)
 }
 
 // offer makes a stream one that the reader may copy directly, if that is worth it.
@@ -114,7 +149,12 @@ func (w *writer) pumpDirect() (moved bool) {
 		}
 		return true
 	}
-	if s, d = w.unclaimed(); s != nil && d.copyBlock(unix.SYS_PROCESS_VM_WRITEV, w.peer, s.memory, d.target.Load()) {
+	return false
+}
+
+func (w *writer) copyNext() (moved bool) {
+	s, d := w.unclaimed()
+	if s != nil && d.copyBlock(unix.SYS_PROCESS_VM_WRITEV, w.peer, s.memory, d.target.Load(), &s.blocks) {
 		w.peer.wake(wakeForUrgent)
 	}
 	return s != nil
@@ -179,16 +219,26 @@ func (r *reader) hasCopy() bool {
 	return !r.deaf && !r.streams.Empty() && r.streams.Front().direct != nil
 }
 
+func (r *reader) copyNext() (moved bool) {
+	if !r.hasCopy() {
+		return false
+	}
+	if r.streams.Front().memory == nil {
+		r.pull()
+		return true
+	}
+	s := r.unclaimed()
+	if s != nil {
+		s.direct.copyBlock(unix.SYS_PROCESS_VM_READV, r.peer, s.memory, s.address, &s.blocks)
+	}
+	return s != nil
+}
+
+// pollDirect ends the oldest stream if all its blocks are copied.
 func (r *reader) pollDirect() (moved bool) {
 	switch s := r.streams.Front(); {
-	case s.memory == nil:
-		r.pull(s)
-		return true
-	case s.direct.copied.Load() < blocksIn(s.size):
-		if s = r.unclaimed(); s != nil {
-			s.direct.copyBlock(unix.SYS_PROCESS_VM_READV, r.peer, s.memory, s.address)
-		}
-		return s != nil
+	case s.memory == nil, s.direct.copied.Load() < blocksIn(s.size):
+		return false
 	case s.direct.refused.Load() != 0:
 		r.decide(s, inChunks)
 	default:
@@ -214,11 +264,16 @@ var bounces = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 // pull reads the next piece of the oldest stream for a sink that has no memory,
 // as one that reduces. The writer, which may not be running, has no part in it.
 // After a refusal chunks carry on from the same place.
-func (r *reader) pull(s *inStream) {
+func (r *reader) pull() {
+	s := r.streams.Front()
 	bounce := bounces.Get().(*[128 << 10]byte)
 	defer bounces.Put(bounce)
 	piece := bounce[:min(len(bounce), s.size-s.read)]
-	if !r.peer.copyAcross(unix.SYS_PROCESS_VM_READV, piece, s.address+uint64(s.read)) {
+	whole := r.peer.copyAcross(unix.SYS_PROCESS_VM_READV, piece, s.address+uint64(s.read))
+	if r.transport.closed {
+		return
+	}
+	if s = r.streams.Front(); !whole {
 		s.direct.refused.Store(1)
 		r.decide(s, inChunks)
 		return

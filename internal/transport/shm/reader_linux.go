@@ -24,6 +24,7 @@ type inStream struct {
 	size, read int
 	direct     *directCopy // while a direct copy is on offer
 	address    uint64      // in the writer's memory
+	blocks     int         // that this side has copied
 	memory     []byte      // of the sink, if both sides copy to it
 }
 

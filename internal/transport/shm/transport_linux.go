@@ -26,6 +26,7 @@ type Transport struct {
 	doorbell
 	pool     pool
 	grants   grants
+	crossing crossing
 	arrivals []arrival // kept for its memory
 
 	busy    []*writer
@@ -39,7 +40,7 @@ type Transport struct {
 	address        address
 	singleCopy     bool
 	oversubscribed bool
-	host           transport.Host
+	host           transport.DoorbellHost
 	mailboxGrant   sharedmem.Grant
 	sockets
 	running    context.Context
@@ -65,6 +66,7 @@ type peer struct {
 	hasOurs           bool               // it has mapped our mailbox
 	pid               int
 	mayCopy           bool   // directly to or from its memory
+	fromBack          bool   // the end from which this process takes the blocks of a direct copy
 	pulse             uint32 // as last seen
 	cause             error  // of its end
 }
@@ -89,8 +91,10 @@ func New(id transport.Identity, values settings.Values) (transport.Transport, er
 
 // Start implements transport.Transport.
 func (t *Transport) Start(host transport.Host) error {
-	t.host, t.oversubscribed = host, t.oversubscribed || t.id.Map.HostOversubscribed(t.id.Map.HostOf(t.id.Self))
+	t.host = host.(transport.DoorbellHost)
+	t.oversubscribed = t.oversubscribed || t.id.Map.HostOversubscribed(t.id.Map.HostOf(t.id.Self))
 	t.secondLook, t.check.timer = stoppedTimer(host.Wake), stoppedTimer(t.tick)
+	t.crossing.run = t.crossing.cross
 	t.running, t.stop = context.WithCancel(context.Background())
 	t.goroutines.Go(t.acceptAll)
 	t.goroutines.Go(t.listen)
@@ -177,13 +181,13 @@ func (t *Transport) doChores() (moved bool) {
 		moved = t.copying[i].hasCopy() && t.copying[i].pollDirect() || moved
 	}
 	t.copying = slices.DeleteFunc(t.copying, func(r *reader) bool { r.copying = r.hasCopy(); return !r.copying })
-	for ; len(t.ending) > 0; moved = true {
+	for ; len(t.ending) > 0 && !t.crossing.underway; moved = true {
 		p := t.ending[0]
 		t.ending = t.ending[1:]
 		t.reportEnd(p)
 	}
-	t.polled.Chores = uint32(len(t.busy) + len(t.copying))
-	return moved
+	t.polled.Chores = uint32(len(t.busy) + len(t.copying) + len(t.ending))
+	return t.copyNext() || moved
 }
 
 // stalled reports whether Poll can do nothing until a peer acts.

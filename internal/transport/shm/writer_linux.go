@@ -26,6 +26,7 @@ type outStream struct {
 	source  transport.Source
 	memory  []byte
 	written int
+	blocks  int    // that this side has copied
 	direct  uint32 // the offset of its directCopy, while one is on offer
 }
 
@@ -196,7 +197,7 @@ func (w *writer) Stream(header []byte, body transport.Source) {
 // pump moves the backlog and then the oldest stream along.
 func (w *writer) pump() (moved bool) {
 	if w.failure != nil {
-		for ; !w.streams.Empty(); moved = true {
+		for ; !w.streams.Empty() && !w.transport.crossing.underway; moved = true {
 			w.streams.Pop().source.Release(w.failure)
 		}
 		return moved

@@ -65,6 +65,7 @@ func (s *Source) Bytes() []byte {
 // Pack implements transport.Source.
 func (s *Source) Pack(dst []byte, offset int) {
 	s.expectLive("Pack")
+	s.host.Staged += len(dst)
 	copy(dst, s.data[offset:offset+len(dst)])
 }
 
@@ -98,6 +99,7 @@ func (s *sink) Bytes() []byte {
 
 func (s *sink) Unpack(src []byte, offset int) {
 	s.expectLive("Unpack")
+	s.host.Staged += len(src)
 	end := offset + len(src)
 	if offset%transport.Granule != 0 || end%transport.Granule != 0 && end != len(s.frame.Body) {
 		s.host.job.t.Errorf("Unpack of bytes %d to %d of %d cuts a granule", offset, end, len(s.frame.Body))

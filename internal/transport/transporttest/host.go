@@ -17,6 +17,10 @@ type Host struct {
 
 	// OnFrame, if set, is called as each frame begins to arrive.
 	OnFrame func(from placement.Process, frame *Frame)
+	// OnUnlocked, if set, stands for another goroutine that gets the lock before a long copy.
+	OnUnlocked func()
+	// Staged counts the bytes that have gone through the Pack and the Unpack of its sources and sinks.
+	Staged int
 	// Landing says where streamed bodies go.
 	Landing Layout
 
@@ -54,6 +58,18 @@ func (h *Host) Wake() {
 	case h.job.wake <- struct{}{}:
 	default:
 	}
+}
+
+// Unlocked implements transport.DoorbellHost.
+func (h *Host) Unlocked(copy func()) {
+	h.expectPolling("Unlocked")
+	h.Unlock()
+	if h.OnUnlocked != nil {
+		h.OnUnlocked()
+	}
+	copy()
+	h.Lock()
+	h.polling = true
 }
 
 // From returns what peer has sent so far.
