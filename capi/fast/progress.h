@@ -4,7 +4,7 @@
 
 #include "deliver.h"
 
-enum { MOST_IDLE_POLLS = 2048, MOST_FRAMES = 1 << 14, MISSES_IN_C = 16 };
+enum { MOST_IDLE_POLLS = 2048, MOST_FRAMES = 1 << 14, FRAMES_PER_TURN = 32, MISSES_IN_C = 16 };
 
 INLINE struct engine_peer *recent_peer(uint64_t endpoint) {
     const struct engine_recentPeer *recent = &root()->process->recent[endpoint % RECENT_PEERS];
@@ -47,24 +47,28 @@ INLINE void count_frame(struct poller *poller, const struct shm_RingReader *ring
     for (int ahead = poller->in_a_row == BEHIND_AFTER ? 1 : CELLS_FETCHED; ahead <= CELLS_FETCHED; ahead++) fetch_ahead(ring, (uint64_t)ahead);
 }
 
-/* Takes a frame from each ring. It returns false, with nothing taken, once the caller is to stop. */
+/* Takes the frames that a ring holds, up to the one that waiting is after. */
+INLINE void drain(struct poller *poller, struct shm_RingReader *ring, struct inline_receive *waiting) {
+    for (int left = FRAMES_PER_TURN; left > 0 && !(waiting && waiting->done); left--) {
+        struct frame frame;
+        enum head head = peek_frame(ring, &frame);
+        if (head == EMPTY) return;
+        if (!waiting) fetch_ahead(ring, 1);
+        if (UNLIKELY(head == OTHER || !deliver(poller->rank, ring->Receiver.data, &frame, waiting))) {
+            poller->left_to_go = true;
+            return;
+        }
+        drop_frame(ring, &frame);
+        count_frame(poller, ring);
+    }
+}
+
+/* Gives each ring a turn. It returns false, with nothing taken, once the caller is to stop. */
 INLINE bool poll_again(struct poller *poller, struct inline_receive *waiting) {
     const struct shm_Polled *rings = poller->rings;
     int before = poller->frames;
     if (UNLIKELY(poller->left_to_go |= before >= MOST_FRAMES || declines_by_chance())) return false;
-    for (uint32_t i = 0; i < rings->Count; i++) {
-        struct shm_RingReader *ring = rings->Readers[i];
-        struct frame frame;
-        enum head head = peek_frame(ring, &frame);
-        if (head == EMPTY) continue;
-        if (UNLIKELY(head == OTHER || !deliver(poller->rank, ring->Receiver.data, &frame, waiting))) {
-            poller->left_to_go = true;
-            continue;
-        }
-        drop_frame(ring, &frame);
-        count_frame(poller, ring);
-        if (waiting && waiting->done) break;
-    }
+    for (uint32_t i = 0; i < rings->Count; i++) drain(poller, rings->Readers[i], waiting);
     if (poller->frames > before) return true;
     poller->in_a_row = 0;
     poller->left_to_go |= LOAD(*rings->Inbound) || LOAD(rings->Chores) || LOAD(root()->process->mu.wanted);

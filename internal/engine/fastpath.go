@@ -169,8 +169,8 @@ func (r *Rank) recvInline(from placement.Endpoint) bool {
 	return a.got >= 0
 }
 
-// inlinePolls covers a round trip.
-const inlinePolls = 256
+// inlinePolls covers a round trip between distant cores. The slow path would add to it, as it writes the doorbell.
+const inlinePolls = maxPollsPerYield
 
 // Deliver is the fast path's last step.
 func (from *peer) Deliver(header, body []byte) {

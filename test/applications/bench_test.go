@@ -54,3 +54,12 @@ func BenchmarkHPCC(b *testing.B) {
 		"ring-us": `NaturallyOrderedRingLatency_usec=(\S+)`, "ring-GBs": `NaturallyOrderedRingBandwidth_GBytes=(\S+)`,
 	}, func(start launch, dir string) string { return runHPCC(b, start, dir, 2000, benchRanks) })
 }
+
+func BenchmarkMpi4py(b *testing.B) {
+	for _, i := range []*installation{condaMPICH, condaOpenMPI} {
+		b.Run(i.name, func(b *testing.B) {
+			i.inTurns(b, map[string]string{"pingpong-us": `pingpong (\S+)`, "pickled-us": `pickled (\S+)`, "allreduce-us": `allreduce (\S+)`},
+				func(start launch, dir string) string { return start(dir, i.python(), testdata+"/latency.py") })
+		})
+	}
+}

@@ -9,7 +9,7 @@ var (
 		"Largest message that is buffered at its receiver, so that its send completes before the receive is posted.")
 	EagerPool = defineSize("eager-pool", "64MiB",
 		"Memory that a process lends to all its senders for such messages.")
-	Spin = defineDuration("spin", "2ms",
+	Spin = defineDuration("spin", "50ms",
 		"How long a waiting rank polls, with nothing moving, before it sleeps.")
 	FastPath = defineChoice("fast-path",
 		"Whether the C library completes small calls in C. random leaves some to Go, to test the two against each other.",
