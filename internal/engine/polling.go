@@ -83,8 +83,10 @@ func (p *Process) pollAll() (moved bool) {
 
 func (p *Process) pollMemories() (moved bool) {
 	for _, t := range p.memories {
-		if t.Poll() {
-			moved = true
+		if p.inline.rank != nil {
+			moved = t.PollFirst() || moved
+		} else {
+			moved = t.Poll() || moved
 		}
 	}
 	return moved

@@ -16,6 +16,10 @@ package transport
 type Doorbell interface {
 	Transport
 
+	// PollFirst is Poll for a caller that waits for one frame. It need not look
+	// past the first of a link, which would delay the caller by a cache miss.
+	PollFirst() (moved bool)
+
 	// Leave says that the host stops polling. If it is expectant, the result is that of Arm.
 	// Otherwise it is true, and like Disarm the call costs a plain store, however many the peers.
 	Leave(expectant bool) bool

@@ -51,7 +51,7 @@ const debianPackages = `openmpi-bin libopenmpi-dev mpich libmpich-dev hpcc netpi
 
 // unpackDebian takes the packages, and those that they need and this machine lacks.
 func unpackDebian(t testing.TB) {
-	packages := append(strings.Fields(debianPackages), "libopenmpi3", "libmpich12", "libc6-i386")
+	packages := append(strings.Fields(debianPackages), "libopenmpi3", "libpmix2", "libmpich12", "libc6-i386")
 	plan := run(t, cache, append([]string{"apt-get", "--simulate", "--no-install-recommends", "install"}, strings.Fields(debianPackages)...)...)
 	for _, found := range regexp.MustCompile(`(?m)^Inst (\S+)`).FindAllStringSubmatch(plan, -1) {
 		packages = append(packages, found[1])

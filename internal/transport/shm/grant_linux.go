@@ -106,7 +106,7 @@ func (r *reader) switchRing(enters bool) {
 		polled.Readers[polled.Count] = &r.RingReader
 		polled.Count++
 	default:
-		for r.pollRing() {
+		for r.pollRing(cellsPerPoll) {
 			continue
 		}
 		r.dropRing()

@@ -41,8 +41,8 @@ const cellsPerPoll = 256
 // returnEvery is how often a short frame takes the longer path, which returns room.
 const returnEvery = 8
 
-func (r *reader) pollRing() (moved bool) {
-	for read := range cellsPerPoll {
+func (r *reader) pollRing(cells int) (moved bool) {
+	for read := range cells {
 		c, stamp, ready := r.next()
 		if !ready || r.deaf {
 			break
@@ -50,6 +50,8 @@ func (r *reader) pollRing() (moved bool) {
 		moved = true
 		if read >= behindAfter {
 			r.fetchAhead(read == behindAfter)
+		} else if cells > 1 {
+			fetchCell(r.cell(r.CellsRead + 1)) // which it is about to look at
 		}
 		kind, headerSize, bodySize := unstamp(stamp)
 		if kind == frameCell && headerSize == shortHeader && bodySize <= cellRoom-shortHeader && r.CellsRead%returnEvery != 0 {

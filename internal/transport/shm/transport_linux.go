@@ -150,10 +150,15 @@ func (t *Transport) addChore() {
 }
 
 // Poll implements transport.Transport.
-func (t *Transport) Poll() (moved bool) {
+func (t *Transport) Poll() (moved bool) { return t.poll(cellsPerPoll) }
+
+// PollFirst implements transport.Doorbell.
+func (t *Transport) PollFirst() (moved bool) { return t.poll(1) }
+
+func (t *Transport) poll(cells int) (moved bool) {
 	for _, r := range t.polled.Readers[:t.polled.Count] {
 		if _, _, ready := r.next(); ready {
-			moved = r.peer.reader.pollRing() || moved
+			moved = r.peer.reader.pollRing(cells) || moved
 		}
 	}
 	if t.polled.Inbound.Load() != 0 {
