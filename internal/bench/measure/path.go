@@ -151,25 +151,29 @@ func (l *leader) measure(network bool) (p path) {
 	return p
 }
 
-// measureWire finds the bandwidth from two large sizes. If a small message is far quicker, and the
-// large ones have a head start, the wire is a token bucket.
+// measureWire finds the bandwidth from a large message. If small ones are far quicker after a rest,
+// the wire is a token bucket, whose size is the head start of the first that is not.
 func (l *leader) measureWire(moving func(bytes int, rest float64) float64, roundTrip float64) machine.Wire {
-	const small, enough = 32 << 10, 0.02
-	bytes := 2 * small
-	for bytes < largest/2 && l.deliver(bytes) < enough+4*roundTrip && l.err == nil {
-		bytes *= 2
+	const small, enough = 32 << 10, 0.04
+	large := 4 * small
+	for large < largest && l.deliver(large) < enough+8*roundTrip && l.err == nil {
+		large *= 2
 	}
-	rest := l.deliver(bytes)
-	once, twice := moving(bytes, rest), moving(2*bytes, rest)
-	steady := float64(bytes) / max(twice-once, twice/8)
-	burst, quick := float64(bytes)-once*steady, small/moving(small, rest/4)
-	if quick < 2*steady || burst < small {
-		return machine.Wire{Bandwidth: float64(2*bytes) / twice}
+	long := moving(large, l.deliver(large)/2)
+	overall, quick := float64(large)/long, 0.0
+	for bytes := small; bytes <= large/2; bytes *= 2 {
+		took := moving(bytes, 2*float64(bytes)/overall)
+		if rate := float64(bytes) / took; rate >= 2*overall {
+			quick = max(quick, rate)
+			continue
+		}
+		steady := float64(large-bytes) / max(long-took, long/8)
+		if burst := bytes - int(took*steady); quick > steady && burst >= small {
+			return machine.Wire{Bandwidth: steady, Burst: burst, BurstBandwidth: quick}
+		}
+		break
 	}
-	if fits := int(burst) / 2; fits > small {
-		quick = max(quick, float64(fits)/moving(fits, rest))
-	}
-	return machine.Wire{Bandwidth: steady, Burst: int(burst), BurstBandwidth: quick}
+	return machine.Wire{Bandwidth: overall}
 }
 
 func (l *leader) eagerLimit() int {

@@ -75,7 +75,8 @@ func distance(t *analyze.Trace, m *analyze.Message) int {
 }
 
 func estimateWires(t *analyze.Trace) [distances]machine.Wire {
-	const large, least = 16 << 10, 1e4
+	const least = 1e4
+	large := [distances]int64{16 << 10, 4 << 10, 4 << 10} // enough to tell a bandwidth by
 	// These stand where the trace has no message to go by.
 	wires := [distances]machine.Wire{
 		{Latency: 200 * machine.Nanosecond, Bandwidth: 10e9}, {Latency: 10e3 * machine.Nanosecond, Bandwidth: 1.25e9}, {Latency: 1e6 * machine.Nanosecond, Bandwidth: 125e6},
@@ -89,7 +90,7 @@ func estimateWires(t *analyze.Trace) [distances]machine.Wire {
 			continue
 		}
 		d := distance(t, m)
-		if flights[d] = append(flights[d], m.Arrived-m.Send.Start); m.Bytes >= large && m.Receive.Start <= m.Moved {
+		if flights[d] = append(flights[d], m.Arrived-m.Send.Start); m.Bytes >= large[d] && m.Receive.Start <= m.Moved {
 			key := [3]int{d, int(m.Receive.Rank)}
 			if d != inHost {
 				key[1] = t.Ranks[m.Receive.Rank].Host
