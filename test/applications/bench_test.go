@@ -4,7 +4,6 @@ package applications
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"testing"
 )
@@ -29,11 +28,7 @@ func (i *installation) inTurns(b *testing.B, figures map[string]string, results 
 			}
 		}
 	}
-	b.ReportMetric(0, "ns/op")
-	for unit, values := range samples {
-		slices.Sort(values)
-		b.ReportMetric(values[len(values)/2], unit)
-	}
+	reportMedians(b, samples)
 }
 
 func BenchmarkLAMMPS(b *testing.B) {

@@ -101,7 +101,7 @@ func yielding(t testing.TB) []string {
 }
 
 // compile builds a program of testdata for the installation's own MPI.
-func (i *installation) compile(t *testing.T, compiler, source string, libraries ...string) string {
+func (i *installation) compile(t testing.TB, compiler, source string, libraries ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), "program")
 	run(t, testdata, slices.Concat([]string{compiler, source, "-o", program}, libraries, i.link)...)
