@@ -53,7 +53,7 @@ func (r *scriptedRank) do(step, value string) (err error) {
 	number, _ := strconv.Atoi(value)
 	switch step {
 	case "join":
-		r.session, err = bootstrap.Join(os.Getenv)
+		r.session, err = bootstrap.Join(os.Getenv, "")
 	case "publish":
 		return r.session.Publish(fmt.Appendf(nil, "card %d", r.session.Membership().Self.Index))
 	case "meet":
