@@ -30,7 +30,7 @@ func TestASlowProgramIsExplained(t *testing.T) {
 		check(t, os.WriteFile(dir+"/in", []byte(input), 0o666))
 		i.onNavette(t, 2)(dir, "--trace", "t", i.root+"/bin/lmp", "-in", "in")
 		first, _, _ := strings.Cut(run(t, dir, navette, "trace", "report", "t"), "\n2. ")
-		grep(t, `rank 0\b.* waited in MPI_\w+ at LAMMPS_NS::CommBrick::`, first)
-		grep(t, `for .*rank 1\b.* to reach`, first)
+		grep(t, `^1\. Rank.* 1\b.* late to MPI_\w+ at LAMMPS_NS::CommBrick::`, first)
+		grep(t, `rank 0\b.* waited, most of all in MPI_\w+ at LAMMPS_NS::CommBrick::`, first)
 	})
 }

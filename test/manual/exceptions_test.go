@@ -21,7 +21,7 @@ const (
 	applications = "test/applications runs such programs"
 	checkInstall = "tools/check-install runs it"
 	places       = `\S*main\.go:\d+|waited for [\d.]+s`
-	timing       = `(?m)^\d\. |[\d.]+ m?s lost.*|ranks? \d[\d, -]*(\(.*?\) )?|   at worst.*` // all that a loaded machine changes in a report
+	timing       = `(?m)^\d\. |[\d.]+ m?s lost.*|[Rr]anks? \d[\d, -]*(\(.*?\) )?(is |are )?` // all that a loaded machine changes in a report
 )
 
 var exceptions = map[string][]exception{
@@ -111,11 +111,12 @@ var exceptions = map[string][]exception{
 		{text: "verbs", notRun: "it needs RDMA hardware"},
 	},
 	"tracing": {
-		{text: "1. Imbalance", varies: timing},
+		{text: "is late to", varies: timing},
+		{text: "Critical path  ", notRun: "its times are those of one run; cmd/navette tests these rows"},
 	},
 	"tutorial": {
 		{text: "./stuck", status: 1},
-		{text: "1. Imbalance", varies: timing},
+		{text: "is late to", varies: timing},
 		{text: "navette: deadlock", varies: `\S*/stuck/|waited for [\d.]+s`},
 		{text: "a:8,b:8", runAs: twoHosts},
 	},

@@ -73,7 +73,7 @@ func TestThePageInABrowser(t *testing.T) {
 		"cause":         `^Rank 617 is late to Send at main.go:20`,
 		"path":          `computing before Sendmain.go:20rank 617120 ms100.0%`,
 		"comparison":    regexp.QuoteMeta("Compared with "+analyze.Printable(hostile)) + `(?s:.*)The run took 120 ms against 40 ms`,
-		"replays":       `(?s)Modelled.*Serialization.*75.0%.*<img src=x.*75 ms−25.0%.*Replayed on </script>`,
+		"replays":       `(?s)Modelled.*Serialization.*75.0%.*<img src=x.*75 ms-25.0%.*Replayed on </script>`,
 		"ranks":         `^Rank\D*617120 ms`,
 		"sizes":         `64 B1,00062.5 KiB`,
 		"whole":         `^120 ms \(modelled\), ranks 0–999; zoom in for messages`,

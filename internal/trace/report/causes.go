@@ -238,7 +238,11 @@ func (c *Cause) describe() {
 	}
 	c.Summary = append(c.Summary, fmt.Sprintf("%s waited, most of all in %s", c.Waiters.name(c.Lost), c.Waiters.Site))
 	if len(c.Ranks) > 1 && slices.Contains(c.Waiters.Ranks, c.Chief) && c.ChiefLost < c.Lost*2/3 {
-		c.Summary = append(c.Summary, "the ranks are late by turns: the load moves about, or they share cores")
+		why := "the load moves about"
+		if c.Doing == Calling {
+			why = "their data is slow to move"
+		}
+		c.Summary = append(c.Summary, "the ranks are late by turns: "+why+", or they share cores")
 	}
 }
 

@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -155,6 +157,29 @@ func TestAComparisonFollowsLinesThatHaveMoved(t *testing.T) {
 	}
 	if r.Compare(r, "itself"); len(r.Comparison.Changes) > 0 {
 		t.Errorf("it differs from itself: %+v", r.Comparison.Changes)
+	}
+}
+
+func TestEfficiencyCountsNeitherALateStartNorAMissingRank(t *testing.T) {
+	job := tracetest.New(t, tracetest.Config{Ranks: 3})
+	job.Ranks[1].Now = 30 * ms
+	for _, rank := range job.Ranks {
+		rank.Compute("solve", 10*ms)
+	}
+	job.Close()
+	if err := os.Remove(filepath.Join(job.Dir, "rank-2.nvtrace")); err != nil {
+		t.Fatal(err)
+	}
+	loaded, err := analyze.Load(job.Dir, analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := New(loaded)
+	if err := r.Replay(replay.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if e := r.Efficiency; fmt.Sprintf("%.2f %.2f", e.LoadBalance, e.Serialization) != "1.00 0.25" {
+		t.Errorf("%+v", e)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 	"github.com/navette-mpi/navette/internal/trace/replay"
 )
 
@@ -30,22 +31,34 @@ func (r *Report) Replay(options replay.Options) error {
 	}
 	ideal, err := script.Ideal()
 	if err == nil {
-		r.Efficiency = efficiencyOf(ideal, r.Duration)
+		r.Efficiency = efficiencyOf(ideal, r.trace)
 		r.Outlook, err = script.Explore(options)
 	}
 	return err
 }
 
-// efficiencyOf returns nil for a run that computes nothing.
-func efficiencyOf(p *replay.Prediction, measured time.Duration) *Efficiency {
-	var mean float64
-	for _, computing := range p.Computing {
-		mean += float64(computing) / float64(len(p.Computing))
+// efficiencyOf goes by the ranks whose trace is whole, if there are any. It returns nil for a run that computes nothing.
+func efficiencyOf(p *replay.Prediction, t *analyze.Trace) *Efficiency {
+	var whole, cut []time.Duration
+	for i, rank := range t.Ranks {
+		computing := max(p.Computing[i]-rank.Start, 0) // a replay spends a late start so too
+		if rank.Incomplete || rank.Host == analyze.None {
+			cut = append(cut, computing)
+		} else {
+			whole = append(whole, computing)
+		}
+	}
+	if len(whole) == 0 {
+		whole = cut
+	}
+	mean, measured := 0.0, t.Duration
+	for _, computing := range whole {
+		mean += float64(computing) / float64(len(whole))
 	}
 	if mean <= 0 || measured <= 0 {
 		return nil
 	}
-	longest := min(slices.Max(p.Computing), measured)
+	longest := min(slices.Max(whole), measured)
 	ideal, mean := min(max(p.Duration, longest), measured), min(mean, float64(longest))
 	return &Efficiency{
 		Parallel: mean / float64(measured), LoadBalance: mean / float64(longest),
@@ -65,10 +78,10 @@ func (e *Efficiency) factors() []factor {
 		return nil
 	}
 	return []factor{
-		{"Efficiency", e.Parallel, "the mean rank's computing over the run; the product of"},
-		{"Load balance", e.LoadBalance, "that computing over the busiest rank's"},
-		{"Serialization", e.Serialization, "that over the run on an ideal network (modelled: " + duration(e.Ideal) + ")"},
-		{"Transfer", e.Transfer, "that over the run as it was"},
+		{"Efficiency", e.Parallel, "of the run, the mean rank computes; the product of the next three"},
+		{"Load balance", e.LoadBalance, "the rest is lost to uneven work"},
+		{"Serialization", e.Serialization, "the rest is lost to waiting in turn, even on an ideal network (modelled: " + duration(e.Ideal) + ")"},
+		{"Transfer", e.Transfer, "the rest is lost to moving data"},
 	}
 }
 

@@ -62,18 +62,30 @@ type page struct {
 
 // A whatIf is an outlook as rows and sentences.
 type whatIf struct {
-	Measured  time.Duration     `json:"measured"`
-	Scenarios []replay.Scenario `json:"scenarios"` // the first changes nothing
-	Notes     []string          `json:"notes"`
+	Measured  time.Duration `json:"measured"`
+	Scenarios []scenario    `json:"scenarios"` // the first changes nothing
+	Notes     []string      `json:"notes"`
+}
+
+type scenario struct {
+	Name      string        `json:"name"`
+	Predicted time.Duration `json:"predicted"`
+	Change    string        `json:"change"`
 }
 
 func whatIfOf(o *replay.Outlook) *whatIf {
 	if o == nil {
 		return nil
 	}
-	w := &whatIf{Measured: o.Measured, Scenarios: append([]replay.Scenario{{Name: "nothing changed", Predicted: o.Predicted}}, o.Scenarios...)}
+	w := &whatIf{Measured: o.Measured, Scenarios: []scenario{{"nothing changed", o.Predicted, ""}}}
+	add := func(name string, predicted time.Duration) {
+		w.Scenarios = append(w.Scenarios, scenario{name, predicted, change(o.Predicted, predicted)})
+	}
+	for _, s := range o.Scenarios {
+		add(s.Name, s.Predicted)
+	}
 	if o.Advice != nil {
-		w.Scenarios = append(w.Scenarios, replay.Scenario{Name: "the advised placement", Predicted: o.Advice.Predicted})
+		add("the advised placement", o.Advice.Predicted)
 	}
 	var advice bytes.Buffer
 	writeAdvice(&advice, o)

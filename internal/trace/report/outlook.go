@@ -42,15 +42,22 @@ func WriteOutlook(w io.Writer, o *replay.Outlook) error {
 }
 
 func machineOf(o *replay.Outlook) string {
-	if o.Estimated {
-		return "Replayed on a rough model from the trace's own messages: " + o.Machine + "."
+	if !o.Estimated {
+		return "Replayed on " + o.Machine + "."
 	}
-	return "Replayed on " + o.Machine + "."
+	text := "Replayed on a rough model from the trace's own messages: " + o.Machine + "."
+	if 4*(o.Predicted-o.Measured).Abs() > o.Measured {
+		text += "\nIt misses the measured time widely. Unless you have moved ranks, it lacks what held the run up, such as busy cores."
+	}
+	return text
 }
 
 func change(from, to time.Duration) string {
 	if to >= 2*from && from > 0 {
 		return fmt.Sprintf("x %.1f", float64(to)/float64(from))
+	}
+	if 2000*(to-from).Abs() < from {
+		return "0.0%"
 	}
 	return fmt.Sprintf("%+.1f%%", 100*float64(to-from)/float64(max(from, 1)))
 }

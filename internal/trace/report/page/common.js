@@ -22,7 +22,7 @@
  *   total: Rank, busiest: Rank[], messages: Traffic, findings: Finding[],
  *   causes: Cause[], critical_path: Activity[], path: number[], comparison: ?Comparison,
  *   efficiency: ?{name: string, value: number, meaning: string}[],
- *   what_if: ?{measured: number, scenarios: {name: string, predictedNs: number}[], notes: string[]},
+ *   what_if: ?{measured: number, scenarios: {name: string, predicted: number, change: string}[], notes: string[]},
  *   calls: Line[], regions: Line[], sizes: (Traffic & {up_to: number})[],
  *   sites: {name: string, place: string, family: string}[], rows: Row[], omitted: string[], arrows: number[],
  *   group: number, cells: number[], queues: number[][]}}

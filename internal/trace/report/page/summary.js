@@ -75,7 +75,7 @@
   function showCriticalPath() {
     const steps = data.critical_path.filter((step) => step.on_path_ns >= data.duration / 1000);
     fillTable("critical-path", ["What", "Line", "On", "Time", "Share", "Mean of ranks", ""], steps.map((step) => [
-      step.what, source(step), Object.assign(element("span", "", step.on), { title: step.on }), duration(step.on_path_ns),
+      step.what, source(step), step.on, duration(step.on_path_ns),
       percent(step.on_path_ns, data.duration), duration(step.mean_ns), bar(step.on_path_ns, steps[0].on_path_ns),
     ]));
   }
@@ -87,10 +87,10 @@
         [name, element("span", "muted", meaning), percent(value, 1), bar(value, 1)]));
     }
     if (!data.what_if) return;
-    const { measured, scenarios, notes } = data.what_if, base = scenarios[0].predictedNs;
-    const longest = Math.max(...scenarios.map(({ predictedNs }) => predictedNs));
-    fillTable("what-if", [`The run took ${duration(measured)}. With`, "Modelled", "Change", ""], scenarios.map(({ name, predictedNs }, i) =>
-      [name, duration(predictedNs), i === 0 ? "" : `${predictedNs < base ? "−" : "+"}${percent(Math.abs(predictedNs - base), base)}`, bar(predictedNs, longest)]));
+    const { measured, scenarios, notes } = data.what_if;
+    const longest = Math.max(...scenarios.map(({ predicted }) => predicted));
+    fillTable("what-if", [`The run took ${duration(measured)}. With`, "Modelled", "Change", ""], scenarios.map(({ name, predicted, change }) =>
+      [name, duration(predicted), change, bar(predicted, longest)]));
     byId("what-if-notes").append(...notes.map((note) => element("p", "", note)));
   }
 

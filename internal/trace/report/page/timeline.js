@@ -140,15 +140,16 @@ const timeline = (() => {
     return true;
   }
 
-  /** Underlines the critical path, and joins its legs. @param {CanvasRenderingContext2D} pen */
+  /** Underlines the critical path, and joins those of its legs that have room. @param {CanvasRenderingContext2D} pen */
   function drawPath(pen) {
     const legs = data.path;
     pen.strokeStyle = colour("path");
     pen.lineWidth = 2.5;
     pen.beginPath();
+    const join = (/** @type {number} */ i) => legs[i - 1] === legs[i + 1] && xOf(legs[i + 2]) - xOf(legs[i - 2]) >= 24;
     for (let i = 0; i < legs.length; i += 3) {
       const y = yOf(rowOf.get(legs[i]) + 0.88), [from, to] = [1, 2].map((at) => clamp(xOf(legs[i + at]), 0, canvas.clientWidth + 5));
-      if (i > 0 && legs[i - 1] === legs[i + 1]) pen.lineTo(from, y);
+      if (i > 0 && join(i)) pen.lineTo(from, y);
       else pen.moveTo(from, y);
       pen.lineTo(to, y);
     }
