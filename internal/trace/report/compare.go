@@ -139,7 +139,7 @@ func (c *Comparison) write(b *bytes.Buffer) {
 	const row = "%s\t%s\t%s\t%s\n"
 	fmt.Fprintf(w, "\n"+row, "Change", "Line", "Critical path", "Mean of ranks")
 	for _, change := range c.Changes[:min(len(c.Changes), listed)] {
-		fmt.Fprintf(w, row, shorten(change.What), shorten(change.Place), change.OnPath, change.Mean)
+		fmt.Fprintf(w, row, shorten(change.What), change.shortPlace(), change.OnPath, change.Mean)
 	}
 	w.Flush()
 	writeRest(b, len(c.Changes)-listed)

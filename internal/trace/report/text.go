@@ -136,7 +136,7 @@ func (r *Report) writeCriticalPath(b *bytes.Buffer) {
 	const row = "%s\t%s\t%10s%8s%16s\t%s\n"
 	fmt.Fprintf(w, "\n"+row, "Critical path", "Line", "Time", "Share", "Mean of ranks", "On")
 	for _, a := range steps[:min(len(steps), listed)] {
-		fmt.Fprintf(w, row, shorten(a.What), shorten(a.Place), duration(a.OnPath), percent(a.OnPath, r.Duration), duration(a.Mean), a.On)
+		fmt.Fprintf(w, row, shorten(a.What), a.shortPlace(), duration(a.OnPath), percent(a.OnPath, r.Duration), duration(a.Mean), a.On)
 	}
 	w.Flush()
 	writeRest(b, len(steps)-listed)
@@ -183,10 +183,18 @@ func writeLines(b *bytes.Buffer, heading string, lines []Line, waits bool) {
 	fmt.Fprintln(w)
 	row(heading, "Line", "Count", "Total", "Longest", "Waiting")
 	for _, l := range lines[:min(len(lines), listed)] {
-		row(shorten(l.Name), shorten(l.Place), count(l.Count), duration(l.Total), duration(l.Longest), duration(l.Waiting))
+		row(shorten(l.Name), l.shortPlace(), count(l.Count), duration(l.Total), duration(l.Longest), duration(l.Waiting))
 	}
 	w.Flush()
 	writeRest(b, len(lines)-listed)
+}
+
+// shortPlace leaves out the library of a function that stands for a line.
+func (s Site) shortPlace() string {
+	if s.Line <= 0 && s.Function != "" {
+		return shorten(s.Function)
+	}
+	return shorten(s.Place)
 }
 
 // shorten keeps a long name from widening a whole column.
