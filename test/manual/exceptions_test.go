@@ -21,7 +21,7 @@ const (
 	applications = "test/applications runs such programs"
 	checkInstall = "tools/check-install runs it"
 	places       = `\S*main\.go:\d+|waited for [\d.]+s`
-	timing       = `(?m)^\d\. |[\d.]+ m?s lost.*|[Rr]anks? \d[\d, -]*(\(.*?\) )?(is |are )?` // all that a loaded machine changes in a report
+	timing       = `(?m)^\d\. |[\d.]+ m?s lost.*|[Rr]anks? \d[\d, -]*(\(.*?\) )?(is |are )?|in region ".*?", ` // all that a loaded machine changes in a report
 )
 
 var exceptions = map[string][]exception{
@@ -112,6 +112,7 @@ var exceptions = map[string][]exception{
 	},
 	"tracing": {
 		{text: "is late to", varies: timing},
+		{text: "a:8,b:8", runAs: twoHosts},
 		{text: "Critical path  ", notRun: "its times are those of one run; cmd/navette tests these rows"},
 	},
 	"tutorial": {
