@@ -71,6 +71,7 @@ var exchanges = map[string]exchange{
 }
 
 func init() {
+	programs["late-send"] = lateSender
 	for name, prepare := range exchanges {
 		programs["slow-"+name] = func(world *mpi.Comm) error {
 			rank, size := world.Rank(), world.Size()
@@ -90,14 +91,18 @@ func init() {
 	}
 }
 
-func TestASlowRankComesFirstHoweverHalosAreTraded(t *testing.T) {
+func lineMarked(t *testing.T, mark string) int {
 	source, err := os.ReadFile("planted_test.go")
 	if err != nil {
 		t.Fatal(err)
 	}
+	return 1 + slices.IndexFunc(strings.Split(string(source), "\n"), func(line string) bool { return strings.HasSuffix(line, "// "+mark) })
+}
+
+func TestASlowRankComesFirstHoweverHalosAreTraded(t *testing.T) {
 	t.Setenv("SCRATCH", t.TempDir())
 	for name := range exchanges {
-		line := 1 + slices.IndexFunc(strings.Split(string(source), "\n"), func(line string) bool { return strings.HasSuffix(line, "// "+name) })
+		line := lineMarked(t, name)
 		r := reportOf(t, "--model", "fat-tree", "-n", "8", "program", "slow-"+name)
 		if len(r.Causes) != 1 || !slices.Equal(r.Causes[0].Ranks, []int{2}) || r.Causes[0].Place != fmt.Sprint("planted_test.go:", line) {
 			t.Errorf("%s: the causes are %+v", name, r.Causes)
@@ -105,5 +110,30 @@ func TestASlowRankComesFirstHoweverHalosAreTraded(t *testing.T) {
 		if step := r.CriticalPath[0]; step.Line != line || step.OnPath < r.Duration*9/10 || !slices.Contains(step.Ranks, 2) {
 			t.Errorf("%s: the critical path is mostly %+v", name, step)
 		}
+	}
+}
+
+// The sender's delay reaches every rank through the halos.
+func lateSender(world *mpi.Comm) (err error) {
+	rank, size := world.Rank(), world.Size()
+	out, in := make([]float64, 2), make([]float64, 2)
+	for step := 0; step < 20 && err == nil; step++ {
+		world.Charge(10 * time.Millisecond)
+		_, err = world.Sendrecv(out, (rank+1)%size, 0, in, (rank+size-1)%size, 0)
+		switch rank {
+		case 1:
+			world.Charge(3 * time.Millisecond)
+			err = errors.Join(err, world.Send(out, 5, 1)) // late
+		case 5:
+			err = errors.Join(err, mpi.Waitall(world.Irecv(in, 1, 1)))
+		}
+	}
+	return err
+}
+
+func TestALateSenderComesFirst(t *testing.T) {
+	r := reportOf(t, "--model", "fat-tree", "-n", "8", "program", "late-send")
+	if want := fmt.Sprint("Rank 1 is late to Send at planted_test.go:", lineMarked(t, "late")); len(r.Causes) == 0 || r.Causes[0].Title != want {
+		t.Errorf("the causes are %+v", r.Causes)
 	}
 }
