@@ -51,6 +51,9 @@ type transfer struct {
 
 func (t *transfer) writes() bool { return t.kind&Write != 0 }
 
+// sieves reports whether t must lock what it spans, and may then rewrite the gaps.
+func (t *transfer) sieves() bool { return t.view.sieved && t.writes() }
+
 // span returns the offsets of the first byte and of the one after the last.
 func (t *transfer) span() (low, high int) {
 	if !t.view.Ascends() {
@@ -163,7 +166,7 @@ func (f *File) Do(a *Access) (engine.Status, error) {
 func (t *transfer) brief() bool {
 	const briefSize = 16 << 10
 	size := t.to - t.from
-	return t.kind&All == 0 && !t.atomic && size <= briefSize && t.view.RunsIn(size) == 1
+	return t.kind&All == 0 && !t.atomic && !t.sieves() && size <= briefSize && t.view.RunsIn(size) == 1
 }
 
 // Start is Do in the background, unless the access is brief. After an error the request is untouched.

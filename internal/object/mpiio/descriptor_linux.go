@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"unsafe"
@@ -108,16 +109,27 @@ func (f *systemFile) scatter(data []byte, runs []run) bool {
 		return false
 	}
 	defer unix.Munmap(mapping) //nolint:errcheck // it fails only for a range that is not mapped
-	places := make([]unix.Iovec, len(runs))
-	for i, r := range runs {
-		places[i].Base = &mapping[r.offset-start]
-		places[i].SetLen(r.length)
-	}
+	// One call is far cheaper than a fault for each page. Where it fails, the copy faults or fails too.
+	_ = unix.Madvise(mapping, unix.MADV_POPULATE_WRITE)
 	var pinner runtime.Pinner // the kernel gets the address as a number
 	pinner.Pin(&data[0])
 	defer pinner.Unpin()
-	n, err := unix.ProcessVMReadv(os.Getpid(), places, []unix.RemoteIovec{{Base: uintptr(unsafe.Pointer(&data[0])), Len: len(data)}}, 0)
-	return err == nil && n == len(data)
+	const mostPlaces = 1024 // IOV_MAX
+	places, self := make([]unix.Iovec, 0, min(len(runs), mostPlaces)), os.Getpid()
+	for some := range slices.Chunk(runs, mostPlaces) {
+		source := unix.RemoteIovec{Base: uintptr(unsafe.Pointer(&data[0]))}
+		places = places[:len(some)]
+		for i, r := range some {
+			places[i].Base = &mapping[r.offset-start]
+			places[i].SetLen(r.length)
+			source.Len += r.length
+		}
+		if n, err := unix.ProcessVMReadv(self, places, []unix.RemoteIovec{source}, 0); err != nil || n < source.Len {
+			return false
+		}
+		data = data[source.Len:]
+	}
+	return true
 }
 
 // lookAfresh keeps what this host has cached about a name from hiding what another has done.

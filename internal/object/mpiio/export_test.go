@@ -124,16 +124,25 @@ type logged struct {
 	descriptor
 	*Log
 	stripeSize int
+	class      system
 }
 
 // LogWrites makes files local, with a stripe, until the test ends.
-func LogWrites(t *testing.T, stripe int) *Log {
+func LogWrites(t *testing.T, stripe int) *Log { return logWrites(t, stripe, local) }
+
+// LogRemoteWrites is LogWrites for a file system like Lustre.
+func LogRemoteWrites(t *testing.T) *Log { return logWrites(t, pageSize, coherent) }
+
+// LogWritesBehindACache is LogWrites for one whose hosts may not see each other's writes.
+func LogWritesBehindACache(t *testing.T) *Log { return logWrites(t, pageSize, unknown) }
+
+func logWrites(t *testing.T, stripe int, class system) *Log {
 	log := new(Log)
-	imitate(t, func(d descriptor) descriptor { return logged{d, log, stripe} })
+	imitate(t, func(d descriptor) descriptor { return logged{d, log, stripe, class} })
 	return log
 }
 
-func (l logged) system() system { return local }
+func (l logged) system() system { return l.class }
 func (l logged) stripe() int    { return l.stripeSize }
 
 func (l logged) WriteAt(data []byte, offset int64) (int, error) {

@@ -37,12 +37,17 @@ func (f *File) moveIndependently(t *transfer) (int, error) {
 	if t.from == t.to {
 		return 0, nil
 	}
-	if !t.atomic {
+	if !t.atomic && !t.sieves() {
 		return f.moveChunks(t)
 	}
 	low, high := t.span()
+	return f.locked(low, high, t.writes(), func() (int, error) { return f.moveChunks(t) })
+}
+
+// locked moves data while no rank writes in a range of offsets, and if it writes, none reads atomically.
+func (f *File) locked(low, high int, writes bool, move func() (int, error)) (int, error) {
 	lock := command{lockToRead, int64(low), int64(high)}
-	if t.writes() {
+	if writes {
 		lock.opcode = lockToWrite
 	}
 	if _, err := f.ask(lock); err != nil {
@@ -51,8 +56,8 @@ func (f *File) moveIndependently(t *transfer) (int, error) {
 	if f.hosts > 1 {
 		f.storage.forget()
 	}
-	moved, err := f.moveChunks(t)
-	if err == nil && t.writes() && f.hosts > 1 && f.storage.stale() {
+	moved, err := move()
+	if err == nil && writes && f.hosts > 1 && f.storage.stale() {
 		err = f.noteLoss(f.storage.Sync())
 	}
 	lock.opcode += unlock
@@ -85,7 +90,7 @@ func (f *File) moveChunks(t *transfer) (moved int, err error) {
 func (f *File) moveBytes(t *transfer, data []byte, position int) (moved int, err error) {
 	runs := t.view.Runs(position, position+len(data))
 	if t.writes() {
-		return len(data), f.storeRuns(data, runs)
+		return len(data), f.storeRuns(data, runs, t.sieves())
 	}
 	if low, high := t.span(); t.view.Ascends() && high-low > t.to-t.from && (high-low)/t.view.RunsIn(t.to-t.from) < sieveStride {
 		return f.sieve(t.view, data, position)

@@ -156,6 +156,9 @@ func (f *File) openHere(create bool) (own identity, created bool, err error) {
 	}
 	facts, err := opened.Stat()
 	f.regular = err == nil && facts.Mode().IsRegular()
+	if f.regular && f.mode&(UniqueOpen|WriteOnly) == UniqueOpen|WriteOnly {
+		opened = readableTwin(opened, facts)
+	}
 	f.storage = newStorage(describe(opened), f.regular, f.contended())
 	switch facts, err = f.storage.Stat(); {
 	case err != nil:
@@ -164,6 +167,19 @@ func (f *File) openHere(create bool) (own identity, created bool, err error) {
 		return own, created, errDirectory(f.name)
 	}
 	return identityOf(facts), created, nil
+}
+
+// readableTwin replaces a file by one that can be sieved, if its permissions allow that.
+func readableTwin(opened *os.File, facts fs.FileInfo) *os.File {
+	twin, err := os.OpenFile(opened.Name(), os.O_RDWR, 0)
+	if err != nil {
+		return opened
+	}
+	if same, err := twin.Stat(); err == nil && os.SameFile(facts, same) {
+		opened, twin = twin, opened
+	}
+	_ = twin.Close() // nothing was written through it
+	return opened
 }
 
 // contended reports whether this host may write the file while another has it open.

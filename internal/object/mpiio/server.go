@@ -108,7 +108,7 @@ func (f *File) ask(o command) (int, error) {
 		Head: o.encode(), Result: bufferOf(answer), What: "the shared pointer of " + f.name,
 	}
 	if o.opcode > setPointer {
-		call.What, call.Contended = "an atomic access to "+f.name, o.opcode < unlock
+		call.What, call.Contended = "a lock on a range of "+f.name, o.opcode < unlock
 	}
 	rank := f.comm.Engine()
 	_, err := rank.Process().Wait(rank.RequestAM(&call))

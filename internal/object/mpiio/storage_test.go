@@ -19,9 +19,14 @@ import (
 // onTwoHosts runs body on a new file, with a rank on each, and returns the file's bytes afterwards.
 func onTwoHosts(t *testing.T, hints mpi.Info, body func(world *mpi.Comm, f *mpi.File) error) []byte {
 	t.Helper()
+	return openOnTwoHosts(t, mpi.ModeReadWrite, hints, body)
+}
+
+func openOnTwoHosts(t *testing.T, mode mpi.FileMode, hints mpi.Info, body func(world *mpi.Comm, f *mpi.File) error) []byte {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "data")
 	mpitest.Run(t, 2, func(_ testing.TB, world *mpi.Comm) error {
-		f, err := world.FileOpen(path, mpi.ModeCreate|mpi.ModeReadWrite, hints)
+		f, err := world.FileOpen(path, mpi.ModeCreate|mode, hints)
 		if err != nil {
 			return err
 		}
@@ -125,18 +130,75 @@ func TestScatteredWritesTakeFewCallsAndSpareTheGaps(t *testing.T) {
 		want[index] = index
 	}
 	packed, _ := mpi.Pack(nil, want)
-	for _, together := range []string{"true", "false"} {
-		log := mpiio.LogWrites(t, 4096)
-		content := onTwoHosts(t, mpi.Info{"collective_buffering": together}, func(world *mpi.Comm, f *mpi.File) error {
+	for i, together := range []string{"true", "false", "true", "false"} {
+		log, mode := mpiio.LogWrites(t, 4096), mpi.ModeReadWrite
+		if i >= 2 {
+			log, mode = mpiio.LogRemoteWrites(t), mode|mpi.ModeUniqueOpen
+		}
+		content := openOnTwoHosts(t, mode, mpi.Info{"collective_buffering": together}, func(world *mpi.Comm, f *mpi.File) error {
 			view, shown := irregular(blocks, world.Rank())
 			return cmp.Or(f.WriteAll(slices.Repeat([]int32{-1}, 4*blocks)), f.Sync(), f.SetView(view), f.WriteAll(shown))
 		})
 		if !bytes.Equal(content, packed) {
-			t.Errorf("together %s: the file is wrong", together)
+			t.Errorf("together %s, mode %#x: the file is wrong", together, mode)
 		}
 		if calls := len(log.Writes) + int(log.Scattered.Load()); runtime.GOOS == "linux" && calls > blocks/100 {
-			t.Errorf("together %s: %d calls for %d blocks", together, calls, 2*blocks)
+			t.Errorf("together %s, mode %#x: %d calls for %d blocks", together, mode, calls, 2*blocks)
 		}
+	}
+}
+
+// Rank 0 writes the even elements in a few calls, while rank 1 writes the odd ones one by one.
+func TestWritesToTheGapsSurviveOnEveryFileSystem(t *testing.T) {
+	const count, calls = 1500, 30
+	want := make([]int32, 2*count)
+	for i := range want {
+		want[i] = int32(i + 1)
+	}
+	packed, _ := mpi.Pack(nil, want)
+	body := func(world *mpi.Comm, f *mpi.File) error {
+		if world.Rank() == 1 {
+			err := f.SetView(mpi.View[int32]{})
+			for i := 1; i < len(want); i += 2 {
+				err = cmp.Or(err, f.WriteAt(want[i:][:1], int64(i)))
+			}
+			return err
+		}
+		err := f.SetView(mpi.View[int32]{Layout: mpi.Vector[int32](count, 1, 2)})
+		for range calls {
+			err = cmp.Or(err, f.WriteAt(want, 0, mpi.Vector[int32](count, 1, 2)))
+		}
+		return err
+	}
+	for _, mode := range []mpi.FileMode{mpi.ModeWriteOnly, mpi.ModeWriteOnly | mpi.ModeUniqueOpen} {
+		for name, imitate := range map[string]func(){
+			"local":      func() { mpiio.LogWrites(t, 4096) },
+			"coherent":   func() { mpiio.LogRemoteWrites(t) },
+			"direct NFS": func() { mpiio.ImitateNFS(t, mpiio.AnyDirect) },
+		} {
+			if imitate(); !bytes.Equal(openOnTwoHosts(t, mode, nil, body), packed) {
+				t.Errorf("%s, mode %#x: the file is wrong", name, mode)
+			}
+		}
+	}
+	log := mpiio.LogRemoteWrites(t)
+	if openOnTwoHosts(t, mpi.ModeWriteOnly|mpi.ModeUniqueOpen, nil, body); len(log.Writes) != calls+count {
+		t.Errorf("%d writes for %d scattered and %d plain accesses", len(log.Writes), calls, count)
+	}
+}
+
+// Rank 1's host may hold a write that rank 0's cannot see, so rank 0 must not rewrite the gap where it belongs.
+func TestNobodySievesWhileAHostMayHideAWrite(t *testing.T) {
+	log := mpiio.LogWritesBehindACache(t)
+	const count = 100
+	openOnTwoHosts(t, mpi.ModeReadWrite|mpi.ModeUniqueOpen, nil, func(world *mpi.Comm, f *mpi.File) error {
+		if world.Rank() == 1 {
+			return cmp.Or(f.WriteAt([]byte{1}, 4), f.SetView(mpi.View[int32]{}))
+		}
+		return cmp.Or(f.SetView(mpi.View[int32]{Layout: mpi.Vector[int32](count, 1, 2)}), f.WriteAt(make([]int32, count), 0))
+	})
+	if len(log.Writes) != 1+count {
+		t.Errorf("%d writes for %d runs", len(log.Writes), 1+count)
 	}
 }
 

@@ -162,8 +162,13 @@ func (x *exchange) write(own, served []share) {
 	if x.file.mayConflict(x.transfer) && bytes.Count(mask, ones[:1]) < sizeOf(served) {
 		x.note(x.findConflict(window, start, served, servedRooms))
 	}
-	if x.failure == nil {
-		x.note(x.file.storeRuns(window, compact(window, start, mask)))
+	store := func() (int, error) { return 0, x.file.storeRuns(window, compact(window, start, mask), x.sieves()) }
+	switch {
+	case x.failure != nil:
+	case x.sieves():
+		x.note(second(x.file.locked(start, start+len(window), true, store)))
+	default:
+		x.note(second(store()))
 	}
 }
 

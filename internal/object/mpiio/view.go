@@ -29,6 +29,8 @@ type view struct {
 	datatype.Tiling
 	elementSize, elementExtent int // in the file
 
+	sieved bool // some rank's writes gain by sieving; equal on all
+
 	// description returns the layout in portable form, which takes as long as the layout has blocks.
 	description func() []byte
 }
@@ -65,7 +67,7 @@ func newView(given View, mode Mode) (*view, error) {
 		return nil, fault.New(fault.Type, "the view's layout has %d bytes, which are not whole elements of %d", tile.Size(), element.Size())
 	}
 	description := sync.OnceValue(func() []byte { return tile.AppendPortable(nil, nil) })
-	return &view{given, tilings[1], element.Size(), element.Extent(), description}, nil
+	return &view{given, tilings[1], element.Size(), element.Extent(), false, description}, nil
 }
 
 // View returns the view in force.
@@ -97,6 +99,11 @@ func (f *File) SetView(given View, hints *info.Info, refusal error) error {
 		}
 		if err != nil {
 			return err
+		}
+		if f.mode&UniqueOpen != 0 {
+			if next.sieved, err = f.agreeToSieve(next); err != nil {
+				return err
+			}
 		}
 		next.Tiling = next.At(int(next.Displacement))
 		f.mu.Lock()
