@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"os"
@@ -300,6 +301,34 @@ func TestRootedCallsCrossEachBoundaryOnce(t *testing.T) {
 				t.Errorf("%v from %d has %v messages between its 7 processes, 4 hosts and 2 sites", kind, root, got)
 			}
 		}
+	}
+}
+
+func TestAnOversubscribedHostLeavesTheOthersTheirAlgorithms(t *testing.T) {
+	const cores = 16
+	roomy, crowded := placement.Block{Processes: cores, RanksPerProcess: 1}, placement.Block{Processes: cores + 3, RanksPerProcess: 1, Host: 1}
+	within := func(where *placement.Map, kind Kind, host int) (messages []message) {
+		for _, m := range (trial{kind: kind, count: 23}).run(t, membersOf(where, nil)).messages {
+			if where.HostOf(where.ProcessOf(m.from)) == host && where.HostOf(where.ProcessOf(m.to)) == host {
+				messages = append(messages, m)
+			}
+		}
+		slices.SortFunc(messages, func(a, b message) int { return cmp.Or(a.from-b.from, a.to-b.to, a.bytes-b.bytes) })
+		return messages
+	}
+	mixed, ample, changed := mapOf(cores, roomy, crowded), mapOf(2*cores, roomy, crowded), 0
+	for f := range families {
+		for _, kind := range kindsOf[f] {
+			if !slices.Equal(within(mixed, kind, 0), within(ample, kind, 0)) {
+				t.Errorf("%v changes on the host that has cores enough", kind)
+			}
+			if !slices.Equal(within(mixed, kind, 1), within(ample, kind, 1)) {
+				changed++
+			}
+		}
+	}
+	if changed == 0 {
+		t.Error("nothing changes on the oversubscribed host")
 	}
 }
 

@@ -3,6 +3,9 @@ package engine
 import (
 	"testing"
 	"time"
+
+	"github.com/navette-mpi/navette/internal/base/clock"
+	"github.com/navette-mpi/navette/internal/base/placement"
 )
 
 func quickYieldsOf(p *Process) (made int) {
@@ -32,6 +35,23 @@ func TestOnlyAYieldThatMeetsRanksVouchesForQuickOnes(t *testing.T) {
 		}
 		if made := quickYieldsOf(p); made != c.want {
 			t.Errorf("yields of %v allow %d quick ones, want %d", c.yields, made, c.want)
+		}
+	}
+}
+
+func TestOnlyAnOversubscribedHostYieldsAfterEveryPoll(t *testing.T) {
+	m, err := placement.New(1, []placement.Block{{Processes: 5, RanksPerProcess: 1}, {Processes: 5, RanksPerProcess: 1, Host: 1}},
+		[]placement.Host{{Name: "small", Cores: 2}, {Name: "large", Cores: 5}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for index, want := range map[int][2]int{4: {3, 0}, 5: {1, maxPollsPerYield}} {
+		p, err := Start(Config{Self: m.Process(index), Map: m, Clock: clock.Real{}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := [2]int{int(p.pace.sharers), p.pace.pollsPerYield}; got != want {
+			t.Errorf("process %d has the sharers and polls for a yield %v, want %v", index, got, want)
 		}
 	}
 }

@@ -46,8 +46,8 @@ const movesPerNudge, missesPerNudge = 64, 4
 
 func (p *Process) initProgress() {
 	p.spinLimit = settings.Spin.Get(p.config.Settings)
-	m := p.config.Map
-	p.pace.start(m.Oversubscribed() || p.spinLimit == 0, m.ProcessesPerCore(m.BlockOf(p.config.Self).Host))
+	sharers := p.config.Map.ProcessesPerCore(p.config.Map.HostOf(p.config.Self))
+	p.pace.start(sharers > 1 || p.spinLimit == 0, sharers)
 	p.longLeaves, p.standInPeriod = firstLongLeaves, shortestStandIn
 	p.doorbell = p.config.Clock.NewSignal()
 }

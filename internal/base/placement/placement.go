@@ -75,15 +75,14 @@ func (h Host) String() string {
 // Map places every rank of a job. It is immutable, equal on all processes, and
 // its size follows the number of blocks rather than the number of ranks.
 type Map struct {
-	job            Job
-	blocks         []Block
-	hosts          []Host
-	firstRank      []int // per block, then the total
-	firstProcess   []int // likewise
-	firstTurn      []int // per block: where its hosts begin in firstPlace
-	firstPlace     []int // per host of each block: how many of its processes come before the block
-	onHost         []int // processes per host
-	oversubscribed bool
+	job          Job
+	blocks       []Block
+	hosts        []Host
+	firstRank    []int // per block, then the total
+	firstProcess []int // likewise
+	firstTurn    []int // per block: where its hosts begin in firstPlace
+	firstPlace   []int // per host of each block: how many of its processes come before the block
+	onHost       []int // processes per host
 }
 
 // MaxRanks is the largest world: ranks travel as 32-bit integers.
@@ -111,7 +110,6 @@ func New(job Job, blocks []Block, hosts []Host) (*Map, error) {
 		for turn, host := range lap {
 			m.firstPlace = append(m.firstPlace, m.onHost[host])
 			m.onHost[host] += (b.Processes/each + len(lap) - 1 - turn) / len(lap) * each
-			m.oversubscribed = m.oversubscribed || m.HostOversubscribed(host)
 		}
 	}
 	m.firstRank, m.firstProcess = append(m.firstRank, ranks), append(m.firstProcess, processes)
@@ -179,9 +177,6 @@ func (m *Map) ProcessesPerCore(host int) int {
 	}
 	return 1
 }
-
-// Oversubscribed reports whether any host has more processes than cores.
-func (m *Map) Oversubscribed() bool { return m.oversubscribed }
 
 // Process returns the identity of the process with the given index.
 func (m *Map) Process(index int) Process { return Process{m.job, int32(index)} }

@@ -9,8 +9,8 @@ func TestRanksAndProcessesAgree(t *testing.T) {
 		t.Fatal(err)
 	}
 	owners := []int32{0, 0, 0, 1, 1, 1, 2, 3, 4, 5, 5}
-	if m.Ranks() != len(owners) || m.Processes() != 6 || m.ProcessesOn(0) != 3 || !m.Oversubscribed() {
-		t.Errorf("%d ranks, %d processes, %d on the first host, oversubscribed %v", m.Ranks(), m.Processes(), m.ProcessesOn(0), m.Oversubscribed())
+	if m.Ranks() != len(owners) || m.Processes() != 6 || m.ProcessesOn(0) != 3 || !m.HostOversubscribed(0) {
+		t.Errorf("%d ranks, %d processes, %d on the first host, oversubscribed %v", m.Ranks(), m.Processes(), m.ProcessesOn(0), m.HostOversubscribed(0))
 	}
 	for rank, owner := range owners {
 		p := m.ProcessOf(rank)
