@@ -61,6 +61,9 @@ type Channel struct {
 	network string
 	conns   sync.Map // rank to *engine.Conn, when tied to a network
 
+	packing   atomic.Pointer[packing]
+	unpacking atomic.Pointer[unpacking]
+
 	numbered                       atomic.Uint32
 	merged, direct, staged, bundle atomic.Int64
 }

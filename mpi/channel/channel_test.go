@@ -3,6 +3,7 @@ package channel_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -187,6 +188,58 @@ func TestUnpackMustMirrorPack(t *testing.T) {
 			}
 			if err := errors.Join(right(in), in.End()); !errors.Is(err, mpi.ErrRequest) {
 				t.Errorf("after End: %v", err)
+			}
+		}
+		return nil
+	})
+}
+
+// Like pieces share a label, also where a run outgrows its label or its bundle, or is taken in part or as another type.
+func TestRunsOfLikePiecesArriveOneByOne(t *testing.T) {
+	type wrapped struct{ Value int32 }
+	onChannel(t, 2, func(t testing.TB, world *mpi.Comm, ch *channel.Channel) error {
+		random, merged := rand.New(rand.NewPCG(1, 2)), 0
+		for message := range 30 {
+			var counts []int
+			for range 1 + random.IntN(5) {
+				count := []int{0, 1, 2, 3, 100}[random.IntN(5)]
+				counts = append(counts, slices.Repeat([]int{count}, []int{1, 2, 50, 511, 512, 513, 1100}[random.IntN(7)])...)
+			}
+			taken := []int{len(counts), random.IntN(len(counts))}[message%2]
+			if merged += len(counts); world.Rank() == 0 {
+				out := ch.BeginPacking(1)
+				for i, count := range counts {
+					out.Pack(filled(count, int32(i)), safer, express)
+				}
+				if err := out.End(); err != nil || ch.Counters().Merged != int64(merged) {
+					return fmt.Errorf("%+v after %d pieces: %w", ch.Counters(), merged, err)
+				}
+				continue
+			}
+			in, err := ch.BeginUnpacking()
+			for i, count := range counts[:taken] {
+				got, other := make([]int32, count), make([]wrapped, count)
+				if (i+message)%7 != 0 {
+					err = errors.Join(err, in.Unpack(got, safer, express))
+				} else {
+					err = errors.Join(err, in.Unpack(other, safer, express))
+					for j := range got {
+						got[j] = other[j].Value
+					}
+				}
+				if err != nil || !slices.Equal(got, filled(count, int32(i))) {
+					return fmt.Errorf("piece %d of message %d is %v: %w", i, message, got, err)
+				}
+			}
+			want := fmt.Sprintf("has %d pieces, but only %d were", len(counts), taken)
+			if message%4 == 3 {
+				want = fmt.Sprintf("piece %d from rank 0 was packed as %d bytes", taken, 4*counts[taken])
+				if in.Unpack(make([]float32, counts[taken]), safer, express) == nil || in.Unpack(make([]int32, counts[taken]), safer, express) == nil {
+					t.Errorf("message %d: a wrong piece, or the one after it, was taken", message)
+				}
+			}
+			if err := in.End(); (err == nil) != (taken == len(counts)) || err != nil && !strings.Contains(err.Error(), want) {
+				t.Errorf("message %d: got %v; want %q", message, err, want)
 			}
 		}
 		return nil

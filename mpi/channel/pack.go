@@ -3,11 +3,8 @@ package channel
 import (
 	"cmp"
 	"reflect"
-	"sync"
-	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
-	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -19,20 +16,26 @@ type Outgoing struct {
 	use   uint64
 }
 
-// packing is recycled, and counts its uses so that an ended Outgoing is refused.
+// packing is recycled.
 type packing struct {
+	lease
 	channel *Channel
-	use     atomic.Uint64
 	to      int
 	err     error
 
-	head    [bundleSize]byte
-	bundle  []byte // being filled: the head, unless parts has a bundle
-	headLen int    // once the head is full
-	current int    // the place in parts of the bundle being filled
+	bundle *[bundleSize]byte // being filled: the head, unless parts has a bundle
+	filled int
+
+	// A piece of the shape may share the label at labelAt while the bundle is filled to less than runLimit.
+	shape                      shape
+	runLimit, labelAt, repeats int
+
+	headLen int // once the head is full
+	current int // the place in parts of the bundle being filled
 	parts   []datatype.Buffer
 	later   []laterPiece
 	counts  Counters
+	head    [bundleSize]byte
 }
 
 type laterPiece struct {
@@ -40,13 +43,17 @@ type laterPiece struct {
 	room   []byte
 }
 
-var packings = sync.Pool{New: func() any { return new(packing) }}
-
 // BeginPacking begins a message to a rank. Any error comes from End.
 func (ch *Channel) BeginPacking(to int) Outgoing {
-	s := packings.Get().(*packing)
-	s.channel, s.to, s.bundle = ch, to, s.head[:0]
-	return Outgoing{s, s.use.Load()}
+	s, use, taken := ch.packing.Load(), uint64(0), false
+	if s != nil {
+		use, taken = s.take()
+	}
+	if !taken {
+		s, use = ch.anotherPacking()
+	}
+	s.to, s.bundle = to, &s.head
+	return Outgoing{s, use}
 }
 
 // Pack adds a piece. The receiver must unpack the same type and length, with
@@ -56,16 +63,39 @@ func (m Outgoing) Pack[T any](piece []T, send SendMode, receive ReceiveMode) {
 	if s == nil || s.use.Load() != m.use {
 		return
 	}
-	data, start := datatype.Memory(piece), len(s.bundle)
-	if l := plainLabel(reflect.TypeFor[T]().Kind(), len(data), send, receive); l != 0 && start+len(data)+2*labelSize <= bundleSize {
-		s.bundle = s.bundle[:start+labelSize+len(data)]
-		room := s.bundle[start:]
-		le.PutUint32(room, uint32(l))
-		copyPiece(room[labelSize:], data)
+	data, kind, at := datatype.Memory(piece), reflect.TypeFor[T]().Kind(), s.filled
+	if shape := shapeOf(kind, len(data), send, receive); shape == s.shape && at < s.runLimit {
+		s.repeats++
+	} else if l := plainLabel(kind, len(data), send, receive); l != 0 && at+len(data)+2*labelSize <= bundleSize {
+		s.closeRun()
+		le.PutUint32(s.bundle[at:], uint32(l))
+		s.shape, s.labelAt = shape, at
+		at += labelSize
+		s.runLimit = min(at+mostRepeats*len(data), bundleSize-labelSize-len(data))
 		s.counts.Merged++
+	} else {
+		s.packAny(piece, send, receive)
 		return
 	}
-	s.packAny(piece, send, receive)
+	s.filled = at + len(data)
+	copyPiece(s.bundle[at:], data)
+}
+
+func (s *packing) closeRun() {
+	if s.shape = 0; s.repeats > 0 {
+		shared := s.bundle[s.labelAt:]
+		le.PutUint32(shared, le.Uint32(shared)|uint32(s.repeats)<<repeatsShift)
+		s.counts.Merged += int64(s.repeats)
+		s.repeats = 0
+	}
+}
+
+// addLabel returns the room that follows it.
+func (s *packing) addLabel(l label) []byte {
+	le.PutUint32(s.bundle[s.filled:], uint32(l))
+	start := s.filled + labelSize
+	s.filled = start + l.room()
+	return s.bundle[start:s.filled]
 }
 
 func (s *packing) packAny[T any](piece []T, send SendMode, receive ReceiveMode) {
@@ -83,12 +113,10 @@ func (s *packing) pack(b datatype.Buffer, send SendMode, receive ReceiveMode) er
 	if err != nil {
 		return err
 	}
-	if len(s.bundle)+l.room()+2*labelSize > bundleSize {
+	if s.closeRun(); s.filled+l.room()+2*labelSize > bundleSize {
 		s.nextBundle()
 	}
-	start := len(s.bundle) + labelSize
-	s.bundle = le.AppendUint32(s.bundle, uint32(l))[:start+l.room()]
-	switch room := s.bundle[start:]; {
+	switch room := s.addLabel(l); {
 	case l.large():
 		le.PutUint64(room, uint64(b.Size()))
 		s.addLarge(b, send)
@@ -115,18 +143,18 @@ func (s *packing) addLarge(b datatype.Buffer, send SendMode) {
 }
 
 func (s *packing) nextBundle() {
-	s.bundle = le.AppendUint32(s.bundle, uint32(more))
+	s.addLabel(more)
 	s.closeBundle()
-	s.bundle, s.current = make([]byte, 0, bundleSize), len(s.parts)
+	s.bundle, s.filled, s.current = new([bundleSize]byte), 0, len(s.parts)
 	s.parts = append(s.parts, datatype.Buffer{})
 	s.counts.ExtraBundles++
 }
 
 func (s *packing) closeBundle() {
 	if s.counts.ExtraBundles == 0 {
-		s.headLen = len(s.bundle)
+		s.headLen = s.filled
 	} else {
-		s.parts[s.current] = datatype.BytesOf(s.bundle)
+		s.parts[s.current] = datatype.BytesOf(s.bundle[:s.filled])
 	}
 }
 
@@ -138,40 +166,35 @@ func (m Outgoing) End() error {
 	if s == nil || s.use.Load() != m.use {
 		return errEnded
 	}
-	err := s.err
+	s.closeRun()
+	var err error
+	if ch := s.channel; s.err != nil || len(s.parts)+len(s.later)+len(ch.network) > 0 || uint(s.to) >= uint(ch.peers.Size()) ||
+		!ch.rank.SendPlain(s.head[:s.filled], engine.Envelope{Context: uint64(ch.heads), Source: int32(ch.self)}, ch.peers.Endpoint(s.to), signature.Any, false) {
+		err = ch.failed("End", s.send())
+		s.err, s.parts, s.later = nil, nil, nil
+	}
 	if err == nil {
-		err = s.send()
+		s.channel.merged.Add(s.counts.Merged)
 	}
-	if err != nil {
-		err = s.channel.failed("End", err)
+	s.filled, s.counts = 0, Counters{}
+	if s.end(m.use); s.pooled {
+		packings.Put(s)
 	}
-	if len(s.parts)+len(s.later) > 0 {
-		s.parts, s.later = nil, nil
-	}
-	sharedmem.StoreRelease(&s.use, m.use+1)
-	s.err, s.counts = nil, Counters{}
-	packings.Put(s)
 	return err
 }
 
 func (s *packing) send() error {
-	ch := s.channel
-	if uint(s.to) >= uint(ch.peers.Size()) {
-		return fault.New(fault.Rank, "there is no rank %d: the channel's ranks are 0 to %d", s.to, ch.peers.Size()-1)
+	if s.err != nil {
+		return s.err
+	}
+	if ranks := s.channel.peers.Size(); uint(s.to) >= uint(ranks) {
+		return fault.New(fault.Rank, "there is no rank %d: the channel's ranks are 0 to %d", s.to, ranks-1)
 	}
 	for _, piece := range s.later {
 		piece.source.Pack(piece.room, 0)
 	}
 	s.closeBundle()
-	head, to := s.head[:s.headLen], ch.peers.Endpoint(s.to)
-	if len(s.parts) > 0 || ch.network != "" ||
-		!ch.rank.SendPlain(head, engine.Envelope{Context: uint64(ch.heads), Source: int32(ch.self)}, to, signature.Any, false) {
-		if err := s.sendParts(); err != nil {
-			return err
-		}
-	}
-	ch.merged.Add(s.counts.Merged)
-	return nil
+	return s.sendParts()
 }
 
 func (s *packing) sendParts() error {

@@ -11,7 +11,7 @@ import (
 
 // A message is a series of parts, each an engine message. The first, the head,
 // is a bundle: a run of labels, each followed by its piece if that is small, or
-// by its size. The large pieces of a bundle come next, and then the next bundle
+// by its size. Small pieces in a row that are alike share a label. The large pieces of a bundle come next, and then the next bundle
 // if it ends with the label "more". The head's tag is the tag of the other
 // parts, unique to the message, or 0 if there are none.
 
@@ -24,21 +24,26 @@ const (
 
 var le = binary.LittleEndian
 
-// A label describes a piece: from the lowest bit, 16 of size, 8 for the kind of
-// element, 2 of send mode and 1 of receive mode.
+// A label describes a piece: from the lowest bit, 13 of size, 6 for the kind of element,
+// 2 of send mode, 1 of receive mode, and 9 for the number of like pieces that follow.
 type label uint32
 
 const (
-	sizeMask label = 1<<16 - 1 // a size of all ones marks a large piece
-	more     label = 1 << 31
+	kindShift, sendShift, receiveShift, repeatsShift = 13, 19, 21, 22
+
+	sizeMask    label = 1<<kindShift - 1 // a size of all ones marks a large piece
+	mostRepeats       = 1<<9 - 1
+	more        label = 1 << 31
 )
+
+var _ [1<<(sendShift-kindShift) - datatype.Kinds]struct{} // all kinds fit
 
 func labelOf(b datatype.Buffer, send SendMode, receive ReceiveMode) (label, error) {
 	if send > SendLater || receive > ReceiveExpress {
 		return 0, fault.New(fault.Arg, "%d and %d are not a send mode and a receive mode", send, receive)
 	}
 	kind, _ := b.Type.Basic()
-	l := label(uint8(kind))<<16 | label(send)<<24 | label(receive)<<26
+	l := label(kind)<<kindShift | label(send)<<sendShift | label(receive)<<receiveShift
 	if size := b.Size(); size <= mergeLimit {
 		return l | label(size), nil
 	}
@@ -60,6 +65,13 @@ var plainLabels = func() (labels [32]label) {
 	return labels
 }()
 
+// A shape is the arguments of a Pack or Unpack, unchecked, in one word that is never 0.
+type shape uint64
+
+func shapeOf(kind reflect.Kind, size int, send SendMode, receive ReceiveMode) shape {
+	return shape(size)<<24 | shape(kind)<<16 | shape(send)<<8 | shape(receive)
+}
+
 // plainLabel is labelOf for a small piece that is merged by one copy, made at
 // once. For any other it returns 0. Such pieces cost only their instructions.
 func plainLabel(kind reflect.Kind, size int, send SendMode, receive ReceiveMode) label {
@@ -67,7 +79,7 @@ func plainLabel(kind reflect.Kind, size int, send SendMode, receive ReceiveMode)
 	if l == 0 || size > mergeLimit || send >= SendLater || receive > ReceiveExpress {
 		return 0
 	}
-	return l | label(send)<<24 | label(receive)<<26 | label(size)
+	return l | label(send)<<sendShift | label(receive)<<receiveShift | label(size)
 }
 
 // copyPiece spares one number the call of copy.
@@ -81,7 +93,12 @@ func copyPiece(dst, src []byte) {
 
 func (l label) large() bool { return l&sizeMask == sizeMask }
 
-// room returns the bytes that follow l in its bundle.
+func (l label) repeats() int { return int(l >> repeatsShift & mostRepeats) }
+
+// single returns the label of one of l's pieces.
+func (l label) single() label { return l &^ (mostRepeats << repeatsShift) }
+
+// room returns the bytes that each of l's pieces has in its bundle.
 func (l label) room() int {
 	if l.large() {
 		return sizeSize
@@ -91,9 +108,9 @@ func (l label) room() int {
 
 func (l label) describe(size uint64) string {
 	elements := "mixed structs"
-	if kind := datatype.Kind(uint8(l >> 16)); kind != 0 {
+	if kind := datatype.Kind(l % (1 << sendShift) >> kindShift); kind != 0 && kind < datatype.Kinds {
 		elements = kind.Type().String()
 	}
 	return fmt.Sprintf("%d bytes of %s with Send%s and Receive%s", size, elements,
-		[...]string{"Cheaper", "Safer", "Later", "?"}[l>>24&3], [...]string{"Cheaper", "Express"}[l>>26&1])
+		[...]string{"Cheaper", "Safer", "Later", "?"}[l>>sendShift&3], [...]string{"Cheaper", "Express"}[l>>receiveShift&1])
 }

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"reflect"
-	"sync"
-	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
-	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/datatype/signature"
 	"github.com/navette-mpi/navette/internal/engine"
@@ -24,30 +21,38 @@ type Incoming struct {
 	use   uint64
 }
 
-// unpacking is recycled like packing.
+// unpacking is recycled.
 type unpacking struct {
+	lease
 	channel     *Channel
-	use         atomic.Uint64
 	source, tag int
 	pieces      int // unpacked so far
 	err         error
+	arriving    []*engine.Request
 
-	bundle   [bundleSize]byte
-	rest     []byte // of the bundle
-	arriving []*engine.Request
+	// The bundle is read up to at. Pieces with the label follow until runEnd, and the shape, unless 0, is known to fit them.
+	at, runEnd, filled int
+	label              label
+	shape              shape
+	bundle             [bundleSize]byte
 }
-
-var unpackings = sync.Pool{New: func() any { return new(unpacking) }}
 
 // BeginUnpacking waits for the next message, from any rank.
 func (ch *Channel) BeginUnpacking() (Incoming, error) {
-	s := unpackings.Get().(*unpacking)
+	s, use := ch.takeUnpacking()
+	var head engine.Status
+	var err error
 	if ch.bounded != nil {
-		status, err := ch.rank.Recv(ch.anyHead(s.bundle[:], ch.bounded))
-		return s.begin(ch, "BeginUnpacking", status, err)
+		head, err = ch.rank.Recv(ch.anyHead(s.bundle[:], ch.bounded))
+	} else {
+		head, err = ch.rank.RecvPlain(s.bundle[:], engine.Envelope{Context: uint64(ch.heads), Source: engine.AnySource, Tag: engine.AnyTag}, signature.Any, 0, ch.comm.Scope())
 	}
-	status, err := ch.rank.RecvPlain(s.bundle[:], engine.Envelope{Context: uint64(ch.heads), Source: engine.AnySource, Tag: engine.AnyTag}, signature.Any, 0, ch.comm.Scope())
-	return s.begin(ch, "BeginUnpacking", status, err)
+	if err != nil {
+		s.release(use)
+		return Incoming{}, ch.failed("BeginUnpacking", err)
+	}
+	s.source, s.tag, s.filled = head.Source, head.Tag, head.Bytes
+	return Incoming{head.Source, s, use}, nil
 }
 
 // Poll is BeginUnpacking if a message is waiting, and otherwise returns false at once.
@@ -56,23 +61,27 @@ func (ch *Channel) Poll() (m Incoming, found bool, err error) {
 	if _, found, err = ch.rank.Iprobe(ch.anyHead(nil, ch.comm.Scope()), &claim); !found {
 		return Incoming{}, false, ch.failed("Poll", err)
 	}
-	s, request := unpackings.Get().(*unpacking), new(engine.Request)
+	s, use := ch.takeUnpacking()
+	request := new(engine.Request)
 	ch.rank.StartRecvMessage(request, ch.anyHead(s.bundle[:], ch.comm.Scope()), &claim)
-	status, err := ch.rank.Process().Wait(request)
-	m, err = s.begin(ch, "Poll", status, err)
-	return m, err == nil, err
+	head, err := ch.rank.Process().Wait(request)
+	if err != nil {
+		s.release(use)
+		return Incoming{}, false, ch.failed("Poll", err)
+	}
+	s.source, s.tag, s.filled = head.Source, head.Tag, head.Bytes
+	return Incoming{head.Source, s, use}, true, nil
 }
 
 func (ch *Channel) anyHead(into []byte, scope *engine.Scope) *engine.Transfer {
 	return &engine.Transfer{Buffer: datatype.BytesOf(into), Context: ch.heads, Scope: scope, Source: engine.AnySource, Tag: engine.AnyTag}
 }
 
-func (s *unpacking) begin(ch *Channel, call string, head engine.Status, err error) (Incoming, error) {
-	if err != nil {
-		return Incoming{}, ch.failed(call, err)
+func (s *unpacking) release(use uint64) {
+	s.pieces, s.at, s.runEnd = 0, 0, 0
+	if s.end(use); s.pooled {
+		unpackings.Put(s)
 	}
-	s.channel, s.source, s.tag, s.pieces, s.rest = ch, head.Source, head.Tag, 0, s.bundle[:head.Bytes]
-	return Incoming{head.Source, s, s.use.Load()}, nil
 }
 
 // Unpack takes the next piece, which must have been packed with the same type,
@@ -82,21 +91,30 @@ func (m Incoming) Unpack[T any](piece []T, send SendMode, receive ReceiveMode) e
 	if s == nil || s.use.Load() != m.use {
 		return errEnded
 	}
-	if s.err != nil {
-		return s.err
+	data, kind, at := datatype.Memory(piece), reflect.TypeFor[T]().Kind(), s.at
+	if shape := shapeOf(kind, len(data), send, receive); shape != s.shape || at >= s.runEnd {
+		want := plainLabel(kind, len(data), send, receive)
+		if want == 0 || at < s.runEnd || at+labelSize > s.filled || s.err != nil {
+			return s.unpackAny(piece, send, receive)
+		}
+		got := label(le.Uint32(s.bundle[at:]))
+		at += labelSize
+		end := at + (1+got.repeats())*len(data)
+		if got.single() != want || end > s.filled {
+			return s.unpackAny(piece, send, receive)
+		}
+		s.label, s.shape, s.runEnd = want, shape, end
 	}
-	data := datatype.Memory(piece)
-	l, end := plainLabel(reflect.TypeFor[T]().Kind(), len(data), send, receive), labelSize+len(data)
-	if l != 0 && end <= len(s.rest) && label(le.Uint32(s.rest)) == l {
-		copyPiece(data, s.rest[labelSize:end])
-		s.rest = s.rest[end:]
-		s.pieces++
-		return nil
-	}
-	return s.unpackAny(piece, send, receive)
+	s.at = at + len(data)
+	s.pieces++
+	copyPiece(data, s.bundle[at:s.at])
+	return nil
 }
 
 func (s *unpacking) unpackAny[T any](piece []T, send SendMode, receive ReceiveMode) error {
+	if s.shape = 0; s.err != nil {
+		return s.err
+	}
 	b, err := datatype.Slice(piece)
 	if err == nil {
 		if err = s.unpack(b, send, receive); err == nil {
@@ -112,17 +130,17 @@ func (s *unpacking) unpack(b datatype.Buffer, send SendMode, receive ReceiveMode
 	if err != nil {
 		return err
 	}
-	got, content, err := s.peek()
+	got, content, err := s.next()
 	switch {
 	case err != nil:
 		return err
 	case content == nil:
 		return fault.New(fault.NotSame, "the message from rank %d has only %d pieces", s.source, s.pieces)
 	case got != want || sizeOf(got, content) != uint64(b.Size()):
+		s.at -= len(content) // End discards it
 		return fault.New(fault.NotSame, "piece %d from rank %d was packed as %s, but is unpacked as %s",
 			s.pieces, s.source, got.describe(sizeOf(got, content)), want.describe(uint64(b.Size())))
 	}
-	s.rest = s.rest[labelSize+len(content):]
 	s.pieces++
 	switch {
 	case !got.large():
@@ -147,26 +165,35 @@ func (s *unpacking) part(into datatype.Buffer) *engine.Transfer {
 	return &engine.Transfer{Buffer: into, Context: ch.parts, Scope: ch.comm.Scope(), Peer: ch.peers.Endpoint(s.source), Source: s.source, Tag: s.tag}
 }
 
-// peek returns the next label and what follows it, which is nil at the end of the message.
-func (s *unpacking) peek() (l label, content []byte, err error) {
-	for len(s.rest) >= labelSize {
-		if l = label(le.Uint32(s.rest)); l != more {
-			if l.room() > len(s.rest)-labelSize {
-				break
-			}
-			return l, s.rest[labelSize:][:l.room()], nil
+// next takes a piece's label and what the bundle has of it, which is nil at the end of the message.
+func (s *unpacking) next() (l label, content []byte, err error) {
+	for s.at >= s.runEnd {
+		if s.at == s.filled {
+			return 0, nil, nil
+		}
+		if s.at+labelSize <= s.filled {
+			l = label(le.Uint32(s.bundle[s.at:]))
+		}
+		s.at += labelSize
+		if s.label, s.runEnd = l.single(), s.at+(1+l.repeats())*l.room(); s.runEnd > s.filled {
+			s.skipRest()
+			return 0, nil, fault.New(fault.Intern, "the message from rank %d is malformed", s.source)
+		}
+		if l != more {
+			break
 		}
 		status, err := s.channel.rank.Recv(s.part(datatype.BytesOf(s.bundle[:])))
-		if s.rest = s.bundle[:status.Bytes]; err != nil {
-			s.rest = nil
+		if s.at, s.runEnd, s.filled = 0, 0, status.Bytes; err != nil {
+			s.skipRest()
 			return 0, nil, err
 		}
 	}
-	if len(s.rest) > 0 {
-		return 0, nil, fault.New(fault.Intern, "the message from rank %d is malformed", s.source)
-	}
-	return 0, nil, nil
+	content = s.bundle[s.at:][:s.label.room()]
+	s.at += len(content)
+	return s.label, content, nil
 }
+
+func (s *unpacking) skipRest() { s.at, s.runEnd = s.filled, s.filled }
 
 // End returns when all unpacked slices are filled. It discards pieces that were
 // not unpacked, which is an error, so that the sender and the channel go on.
@@ -176,24 +203,21 @@ func (m Incoming) End() error {
 		return errEnded
 	}
 	err := s.err
-	if len(s.rest)+len(s.arriving) > 0 {
-		err = cmp.Or(err, s.channel.failed("End", s.finish()))
+	if err != nil || s.at < s.filled || len(s.arriving) > 0 {
+		err, s.err = cmp.Or(err, s.channel.failed("End", s.finish())), nil
 	}
-	sharedmem.StoreRelease(&s.use, m.use+1)
-	s.err = nil
-	unpackings.Put(s)
+	s.release(m.use)
 	return err
 }
 
 func (s *unpacking) finish() error {
 	left := 0
-	l, content, err := s.peek()
-	for ; content != nil && err == nil; l, content, err = s.peek() {
-		s.rest = s.rest[labelSize+len(content):]
+	l, content, err := s.next()
+	for ; content != nil && err == nil; l, content, err = s.next() {
 		if left++; l.large() {
 			// Receiving none of it is the way to discard it.
 			if _, err := s.channel.rank.Recv(s.part(datatype.Buffer{})); !errors.Is(err, fault.Truncate) {
-				s.rest = nil
+				s.skipRest()
 			}
 		}
 	}
