@@ -179,10 +179,12 @@ func (p *Process) emitComplete(op *operation, s Status) {
 			op.request.errorStatus = pop(&p.events.spare)
 		}
 		m := op.request.errorStatus
-		m.notify, m.session = *e, p.events.session
+		m.notify = *e
+		m.session = p.events.session
 	}
-	op.eventID = 0
-	p.dispatch(RequestComplete, e.Bytes)
+	if op.eventID = 0; p.wants(RequestComplete) {
+		p.dispatch(RequestComplete, e.Bytes)
+	}
 }
 
 // notice follows when a wait or test has found a request complete.
@@ -205,14 +207,17 @@ func (p *Process) emitNotify(request *Request) {
 	if m == nil || m.session != p.events.session {
 		return
 	}
-	p.events.current, m.notify, m.session = m.notify, Event{}, 0
+	p.events.current = m.notify
+	m.notify.Buffer.Base, m.notify.Scope, m.session = nil, nil, 0
 	if m.err == nil && !m.cancelled && m.outcome == nil {
 		request.errorStatus = nil
 		if len(p.events.spare) < keptRecords {
 			p.events.spare = append(p.events.spare, m)
 		}
 	}
-	p.dispatch(RequestNotify, p.events.current.Bytes)
+	if p.wants(RequestNotify) {
+		p.dispatch(RequestNotify, p.events.current.Bytes)
+	}
 }
 
 // findObserved is the search for the message of a new receive.

@@ -38,6 +38,7 @@ func (p *Process) ObserveRequests(o RequestObserver) {
 type events struct {
 	wanted      EventSet // by any of them
 	subscribers []subscriber
+	byKind      *[EventKinds]subscriber // of the kinds that are wanted
 	ofRequests  RequestObserver
 	current     Event
 	requests    uint64         // that have had an ID
@@ -49,6 +50,19 @@ type subscriber struct {
 	observer Observer
 	kinds    EventSet
 	foreign  uint64 // 1 if it runs functions of the program
+}
+
+// An audience is several subscribers to one kind of event, as one.
+type audience struct {
+	process *Process
+	members []subscriber
+}
+
+func (a *audience) Observe(e *Event) {
+	for _, member := range a.members {
+		sharedmem.StoreRelease(&a.process.mu.callingBack, member.foreign)
+		member.observer.Observe(e)
+	}
 }
 
 func (p *Process) observed() bool { return p.events.wanted != 0 }
@@ -65,16 +79,24 @@ func (p *Process) Observe(o Observer, kinds EventSet) {
 // functions of the program, which may panic or call MPI.
 func (p *Process) CallBack(o Observer, kinds EventSet) { p.subscribe(subscriber{o, kinds, 1}) }
 
-// subscribe makes a new list, since dispatch may be going through the old one.
 func (p *Process) subscribe(a subscriber) {
-	all := slices.DeleteFunc(slices.Clone(p.events.subscribers), func(b subscriber) bool { return b.observer == a.observer })
+	all := slices.DeleteFunc(p.events.subscribers, func(b subscriber) bool { return b.observer == a.observer })
 	if a.kinds != 0 {
 		all = append(all, a)
 	}
 	before := p.observed()
-	p.events.subscribers, p.events.wanted = all, 0
-	for _, a := range all {
-		p.events.wanted |= a.kinds
+	p.events.subscribers, p.events.wanted, p.events.byKind = all, 0, new([EventKinds]subscriber)
+	for kind := range EventKinds {
+		members := slices.DeleteFunc(slices.Clone(all), func(a subscriber) bool { return a.kinds&(1<<kind) == 0 })
+		switch len(members) {
+		case 0:
+			continue
+		case 1:
+			p.events.byKind[kind] = members[0]
+		default:
+			p.events.byKind[kind].observer = &audience{p, members}
+		}
+		p.events.wanted |= 1 << kind
 	}
 	if p.observed() != before {
 		p.events.session++
@@ -91,7 +113,7 @@ func (p *Process) Exclusively(f func()) {
 	f()
 }
 
-// dispatch shows the current event to those who want it. It stops a callback's
+// dispatch shows the current event, which must be wanted. It stops a callback's
 // panic, which would leave the engine locked, and fails the process with it. Its
 // frame on a stack shows that the goroutine is in a callback.
 //
@@ -105,12 +127,9 @@ func (p *Process) dispatch(kind EventKind, bytes int) {
 			p.failInCallback(recover())
 		}
 	}()
-	for _, a := range p.events.subscribers {
-		if a.kinds&(1<<kind) != 0 {
-			sharedmem.StoreRelease(&p.mu.callingBack, a.foreign)
-			a.observer.Observe(e)
-		}
-	}
+	to := &p.events.byKind[kind]
+	sharedmem.StoreRelease(&p.mu.callingBack, to.foreign)
+	to.observer.Observe(e)
 	sharedmem.StoreRelease(&p.mu.callingBack, 0)
 }
 

@@ -142,24 +142,39 @@ func (h *Handle) adapt(callback Callback) core.Callback {
 	if callback == nil {
 		return nil
 	}
-	own, _ := comm.Unwrap(h.comm)
-	s := new(Spec)
+	a := &adapter{callback: callback, registered: h.comm}
 	return func(e *engine.Event, on *core.Subject) {
-		if s.Comm = h.comm; on.Comm != own {
-			if on.Public == nil {
-				on.Public = comm.Wrap(on.Comm)
-			}
-			s.Comm = on.Public.(*mpi.Comm)
+		if on != a.subject {
+			a.turnTo(on)
 		}
+		s := &a.spec
 		s.Event, s.ID, s.Send, s.Peer, s.Tag, s.Bytes = Event(e.Kind), e.ID, e.Send, e.Source, e.Tag, e.Bytes
+		s.Count, s.Comm, s.Buffer = e.Buffer.Count, a.public, e.Buffer.Base
+		if s.Datatype = nil; e.Buffer.Type != nil {
+			s.Datatype = e.Buffer.Type
+		}
 		if e.Send {
 			s.Peer = on.Destination(e)
 		}
-		s.Buffer, s.Count, s.Datatype = e.Buffer.Base, e.Buffer.Count, nil
-		if e.Buffer.Type != nil {
-			s.Datatype = e.Buffer.Type
+		a.callback(s)
+	}
+}
+
+// An adapter shows events to a callback as a Spec.
+type adapter struct {
+	callback           Callback
+	subject            *core.Subject // of the latest
+	public, registered *mpi.Comm     // what stands for that, and for the handle's own
+	spec               Spec
+}
+
+func (a *adapter) turnTo(on *core.Subject) {
+	a.subject, a.public = on, a.registered
+	if own, _ := comm.Unwrap(a.registered); on.Comm != own {
+		if on.Public == nil {
+			on.Public = comm.Wrap(on.Comm)
 		}
-		callback(s)
+		a.public = on.Public.(*mpi.Comm)
 	}
 }
 

@@ -1,7 +1,10 @@
 package peruse_test
 
 import (
+	"cmp"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/navette-mpi/navette/mpi"
 	"github.com/navette-mpi/navette/mpi/mpitest"
@@ -75,5 +78,38 @@ func BenchmarkEmptyCallbacks(b *testing.B) {
 		}
 		b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/eventsToSelf, "ns/event")
 		return nil
+	})
+}
+
+// BenchmarkFurtherCallback is what each event after the first adds. Runs with one and with
+// all take turns, so that both meet the same machine, and the figures are their medians.
+func BenchmarkFurtherCallback(b *testing.B) {
+	const perRun = 500
+	mpitest.Run(b, 1, func(t testing.TB, world *mpi.Comm) (err error) {
+		buf := make([]byte, 8)
+		var further []*peruse.Handle
+		for _, event := range peruse.Events() {
+			if h := activate(t, world, event, func(*peruse.Spec) {}); event != peruse.MsgArrived {
+				further = append(further, h)
+			}
+		}
+		var times [2][]float64
+		for range b.N/perRun + 1 {
+			for i, change := range []func(*peruse.Handle) error{(*peruse.Handle).Deactivate, (*peruse.Handle).Activate} {
+				for _, h := range further {
+					err = cmp.Or(err, change(h))
+				}
+				start := time.Now()
+				for range perRun {
+					sendToSelf(b, world, buf)
+				}
+				times[i] = append(times[i], float64(time.Since(start))/perRun)
+			}
+		}
+		median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2] }
+		b.ReportMetric(median(0), "ns/one")
+		b.ReportMetric(median(1), "ns/all")
+		b.ReportMetric((median(1)-median(0))/(eventsToSelf-1), "ns/op")
+		return err
 	})
 }

@@ -35,6 +35,7 @@ type Subject struct {
 	dispatcher *dispatcher
 	place      place
 	handles    [engine.EventKinds][]*Handle // replaced, never changed: callbacks may release handles
+	calls      [engine.EventKinds]Callback  // what the active ones do, or nil
 	freed      bool
 
 	send        uint64 // the latest
@@ -53,10 +54,12 @@ func Peer(c *comm.Comm, e *engine.Event) int {
 // Destination is Peer for a send. All its events ask for the same.
 func (s *Subject) Destination(e *engine.Event) int {
 	if e.ID != s.send {
-		s.send, s.destination = e.ID, Peer(s.Comm, e)
+		s.findDestination(e)
 	}
 	return s.destination
 }
+
+func (s *Subject) findDestination(e *engine.Event) { s.send, s.destination = e.ID, Peer(s.Comm, e) }
 
 type place struct {
 	rank    *engine.Rank
@@ -79,15 +82,34 @@ func dispatcherOf(p *engine.Process) *dispatcher {
 }
 
 func (d *dispatcher) Observe(e *engine.Event) {
-	if e.Rank != d.latest.rank || e.Context != d.latest.context {
-		d.latest = place{e.Rank, e.Context}
-		d.subject = d.subjects[d.latest]
+	if at := (place{e.Rank, e.Context}); at != d.latest {
+		d.observeElsewhere(e, at)
+	} else if s := d.subject; s != nil && s.calls[e.Kind] != nil {
+		s.calls[e.Kind](e, s)
 	}
-	if s := d.subject; s != nil {
-		for _, h := range s.handles[e.Kind] {
-			if h.active {
-				h.callback(e, s)
-			}
+}
+
+func (d *dispatcher) observeElsewhere(e *engine.Event, at place) {
+	d.latest, d.subject = at, d.subjects[at]
+	d.Observe(e)
+}
+
+// update follows a change to the handles of a kind. Mostly there is one, which is then called directly.
+func (s *Subject) update(kind engine.EventKind) {
+	switch handles := s.handles[kind]; {
+	case len(handles) > 1:
+		s.calls[kind] = callEach
+	case len(handles) == 1 && handles[0].active:
+		s.calls[kind] = handles[0].callback
+	default:
+		s.calls[kind] = nil
+	}
+}
+
+func callEach(e *engine.Event, on *Subject) {
+	for _, h := range on.handles[e.Kind] {
+		if h.active {
+			h.callback(e, on)
 		}
 	}
 }
@@ -120,6 +142,7 @@ func (h *Handle) join(c *comm.Comm) error {
 	if err == nil {
 		s.handles[h.kind] = append(slices.Clip(s.handles[h.kind]), h)
 		h.subjects = append(h.subjects, s)
+		s.update(h.kind)
 	}
 	return err
 }
@@ -200,6 +223,9 @@ func (h *Handle) setActive(active bool) {
 		h.dispatcher.count(h.kind, -1)
 	}
 	h.active = active
+	for _, s := range h.subjects {
+		s.update(h.kind)
+	}
 }
 
 // SetActive starts or stops the callbacks. Repeating it does nothing.
@@ -242,6 +268,7 @@ func (h *Handle) Release() error {
 		h.setActive(false)
 		for _, s := range h.subjects {
 			s.handles[h.kind] = slices.DeleteFunc(slices.Clone(s.handles[h.kind]), func(other *Handle) bool { return other == h })
+			s.update(h.kind)
 		}
 		h.released, h.subjects, h.callback = true, nil, nil
 		return nil
