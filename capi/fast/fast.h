@@ -36,6 +36,25 @@ bool navette_fast_Allgather(const void *sendbuf, MPI_Count sendcount, MPI_Dataty
 bool navette_fast_Alltoall(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
                            MPI_Comm comm);
 
+bool navette_fast_Put(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
+                      MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win);
+bool navette_fast_Get(void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
+                      MPI_Count target_count, MPI_Datatype target_datatype, MPI_Win win);
+bool navette_fast_Accumulate(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp,
+                             MPI_Count target_count, MPI_Datatype target_datatype, MPI_Op op, MPI_Win win);
+bool navette_fast_Get_accumulate(const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count,
+                                 MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+                                 MPI_Datatype target_datatype, MPI_Op op, MPI_Win win);
+bool navette_fast_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op,
+                               MPI_Win win);
+bool navette_fast_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr, MPI_Datatype datatype, int target_rank,
+                                   MPI_Aint target_disp, MPI_Win win);
+bool navette_fast_Win_flush(int rank, MPI_Win win);
+bool navette_fast_Win_flush_local(int rank, MPI_Win win);
+bool navette_fast_Win_flush_all(MPI_Win win);
+bool navette_fast_Win_flush_local_all(MPI_Win win);
+bool navette_fast_Win_sync(MPI_Win win);
+
 extern bool navette_always_fast;
 bool navette_may_be_fast(void);
 #pragma GCC visibility pop

@@ -15,7 +15,8 @@
 
 #define ARITHMETIC(type) KERNEL(sum, type, a + b) KERNEL(prod, type, a * b)
 #define ORDER(type) KERNEL(min, type, a < b ? a : b) KERNEL(max, type, a > b ? a : b)
-#define BITS(type) KERNEL(band, type, a & b) KERNEL(bor, type, a | b) KERNEL(land, type, a && b) KERNEL(lor, type, a || b)
+#define BITS(type) KERNEL(band, type, a & b) KERNEL(bor, type, a | b) KERNEL(bxor, type, a ^ b) \
+    KERNEL(land, type, a && b) KERNEL(lor, type, a || b)
 
 /* A NaN wins, and -0 is below +0. */
 #define REAL_ORDER(type)                                                         \
@@ -29,11 +30,11 @@ ARITHMETIC(float) REAL_ORDER(float)
 ARITHMETIC(double) REAL_ORDER(double)
 
 struct kernels {
-    kernel *sum, *prod, *min, *max, *band, *bor, *land, *lor;
+    kernel *sum, *prod, *min, *max, *band, *bor, *bxor, *land, *lor;
 };
 
-#define OF_REAL(type) {sum_##type, prod_##type, min_##type, max_##type, NULL, NULL, NULL, NULL}
-#define OF_INTEGER(type, bits) {sum_##bits, prod_##bits, min_##type, max_##type, band_##bits, bor_##bits, land_##bits, lor_##bits}
+#define OF_REAL(type) {sum_##type, prod_##type, min_##type, max_##type, NULL, NULL, NULL, NULL, NULL}
+#define OF_INTEGER(type, bits) {sum_##bits, prod_##bits, min_##type, max_##type, band_##bits, bor_##bits, bxor_##bits, land_##bits, lor_##bits}
 
 static const struct kernels by_kind[ELEMENT_KINDS] = {
     [ELEMENT_INT32] = OF_INTEGER(int32_t, uint32_t), [ELEMENT_UINT32] = OF_INTEGER(uint32_t, uint32_t),
@@ -45,5 +46,5 @@ kernel *find_kernel(MPI_Op op, MPI_Datatype datatype) {
     if (!found || found->Type->elements != 1) return NULL;
     const struct kernels *k = &by_kind[found->Type->kind];
     return op == MPI_SUM ? k->sum : op == MPI_MAX ? k->max : op == MPI_MIN ? k->min : op == MPI_PROD ? k->prod
-         : op == MPI_LOR ? k->lor : op == MPI_LAND ? k->land : op == MPI_BOR ? k->bor : op == MPI_BAND ? k->band : NULL;
+         : op == MPI_LOR ? k->lor : op == MPI_LAND ? k->land : op == MPI_BOR ? k->bor : op == MPI_BAND ? k->band : op == MPI_BXOR ? k->bxor : NULL;
 }

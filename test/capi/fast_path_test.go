@@ -19,7 +19,14 @@ func playRandomProgram(t *testing.T, program, mode string, ranks int, arguments 
 }
 
 func TestRandomProgramsGiveEqualResultsWithTheFastPathOnAndOff(t *testing.T) {
-	program := build(t, "testdata/random_program.c")
+	compareModes(t, build(t, "testdata/random_program.c"))
+}
+
+func TestRandomWindowProgramsGiveEqualResultsWithTheFastPathOnAndOff(t *testing.T) {
+	compareModes(t, build(t, "testdata/random_window.c"))
+}
+
+func compareModes(t *testing.T, program string) {
 	for seed, c := range []struct {
 		ranks   int
 		threads []string

@@ -17,6 +17,7 @@ import (
 	"github.com/navette-mpi/navette/internal/coll"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
+	"github.com/navette-mpi/navette/internal/object/rma"
 )
 
 // fastPath is the root of what the C fast path, capi/fast, reaches. docs/internals/fast-path.md is the contract.
@@ -26,10 +27,11 @@ type fastPath struct {
 	comms     *handle.Table[Comm]     `c:"shared"`
 	datatypes *handle.Table[Datatype] `c:"shared"`
 	requests  *handle.Table[request]  `c:"shared"`
+	windows   *handle.Table[Win]      `c:"shared"`
 	byteType  *datatype.Type          `c:"shared"`
 }
 
-var fast = fastPath{comms: &Comms, datatypes: &Datatypes, requests: &requests, byteType: datatype.Byte}
+var fast = fastPath{comms: &Comms, datatypes: &Datatypes, requests: &requests, windows: &Wins, byteType: datatype.Byte}
 
 // Shared returns what C may know of Go's memory.
 func Shared() mirror.Contract {
@@ -38,11 +40,11 @@ func Shared() mirror.Contract {
 		"ELEMENT_INT64": int(datatype.Int64), "ELEMENT_UINT64": int(datatype.Uint64),
 		"ELEMENT_FLOAT32": int(datatype.Float32), "ELEMENT_FLOAT64": int(datatype.Float64),
 	}
-	for _, some := range []map[string]int{handle.SharedConstants(), engine.SharedConstants(), coll.SharedConstants(), job.SharedConstants()} {
+	for _, some := range []map[string]int{handle.SharedConstants(), engine.SharedConstants(), coll.SharedConstants(), job.SharedConstants(), rma.SharedConstants()} {
 		maps.Copy(constants, some)
 	}
 	return mirror.Contract{
-		Roots:     append(slices.Concat(engine.SharedTypes(), job.SharedTypes()), reflect.TypeFor[fastPath](), reflect.TypeFor[Comm](), reflect.TypeFor[Datatype](), reflect.TypeFor[request]()),
+		Roots:     append(slices.Concat(engine.SharedTypes(), job.SharedTypes()), reflect.TypeFor[fastPath](), reflect.TypeFor[Comm](), reflect.TypeFor[Datatype](), reflect.TypeFor[request](), reflect.TypeFor[Win]()),
 		Constants: constants,
 	}
 }

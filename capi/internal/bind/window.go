@@ -12,7 +12,7 @@ import (
 )
 
 type Win struct {
-	*rma.Window
+	*rma.Window `c:"shared"`
 	owner
 
 	// C gets pointers to these, which stay put as the object is on the heap.

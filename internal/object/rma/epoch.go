@@ -40,7 +40,7 @@ const (
 
 // accessEpoch is what an origin may do now.
 type accessEpoch struct {
-	kind        epochKind
+	kind        epochKind    `c:"shared"`
 	targets     []*target    // that it has admitted, or is about to
 	members     *group.Group // if started
 	accessRight accessRight  // if lockedAll

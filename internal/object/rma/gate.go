@@ -14,22 +14,22 @@ import (
 // several times faster than a loop of such instructions, and shuts the gate.
 //
 // Nobody waits or calls the engine while inside, so even the engine may wait here.
-type gate struct{ state atomic.Uint64 }
+type gate struct {
+	state atomic.Uint64 `c:"shared"`
+}
 
 const (
-	insideMask   = 1<<31 - 1
-	shutBit      = 1 << 31
-	entriesShift = 32
+	shutBit    = 1 << 30
+	insideMask = shutBit - 1
 )
 
-// enter fails if the gate is shut. It returns how often it has been tried.
-func (g *gate) enter() (entries uint32, ok bool) {
-	s := g.state.Add(1<<entriesShift + 1)
-	if s&shutBit != 0 {
+// enter fails if the gate is shut.
+func (g *gate) enter() bool {
+	if g.state.Add(1)&shutBit != 0 {
 		g.leave()
-		return 0, false
+		return false
 	}
-	return uint32(s >> entriesShift), true
+	return true
 }
 
 func (g *gate) leave() { g.state.Add(^uint64(0)) }

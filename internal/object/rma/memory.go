@@ -14,17 +14,17 @@ import (
 // memory is one rank's part of a window, as this process addresses it. Every
 // pointer made from it has been checked against its bounds, in this file.
 type memory struct {
-	base       unsafe.Pointer
-	size, unit int
-	control    *control
-	regions    *regions // of a dynamic window, in place of base and size
-	segment    *segment // if it lies in one
+	base       unsafe.Pointer `c:"shared"`
+	size, unit int            `c:"shared"`
+	control    *control       `c:"shared"`
+	regions    *regions       // of a dynamic window, in place of base and size
+	segment    *segment       // if it lies in one
 }
 
 // control is what all who reach a rank's memory share. It may lie in a segment,
 // so it holds no pointer. Gate and locks have a cache line each.
 type control struct {
-	gate gate
+	gate gate `c:"shared"`
 	_    [cacheLine - 8]byte
 
 	locks              [lockNames]lockWord

@@ -290,8 +290,10 @@ func (w *Window) Flush(rank int, local bool) error {
 			return w.flushTarget(t, local)
 		case w.stores.Load():
 			return w.tick()
+		case w.count(1):
+			return w.pause()
 		}
-		return w.lightTick()
+		return w.comm.Broken()
 	}
 	if rank == engine.ProcNull {
 		return w.usable()

@@ -16,7 +16,7 @@ type server struct {
 
 	fenced     atomic.Bool
 	posted     atomic.Pointer[group.Group]
-	hasOrigins atomic.Bool // there are origins
+	hasOrigins atomic.Bool `c:"shared"` // there are origins
 
 	// The engine's lock guards the rest.
 	origins map[int]*originState

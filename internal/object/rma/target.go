@@ -10,9 +10,9 @@ import (
 
 // A target is an origin's state for one rank. It is made on first use.
 type target struct {
-	rank        int
-	accessRight atomic.Uint32 // on which accesses are allowed now; 0 if there is none yet
-	memory      *memory       // if direct
+	rank        int           `c:"shared"`
+	accessRight atomic.Uint32 `c:"shared"` // on which accesses are allowed now; 0 if there is none yet
+	memory      *memory       `c:"shared"` // if direct
 	remote      *remote       // otherwise
 
 	listed int // 1 more than its index among the epoch's targets, or 0; under Window.mu
@@ -35,18 +35,20 @@ const (
 
 // targetTable finds targets by rank without a lock, in memory that follows their number.
 type targetTable struct {
-	slots atomic.Pointer[targetSlots]
-	count int // under Window.mu
+	slots atomic.Pointer[targetSlots] `c:"shared"`
+	count int                         // under Window.mu
 }
 
 // targetSlots is open-addressed, and at most half full.
 type targetSlots struct {
-	list  []atomic.Pointer[target]
-	shift uint
+	list   []atomic.Pointer[target] `c:"shared"`
+	shift  uint                     `c:"shared"`
+	former *targetSlots             // which C may still be reading, unseen by the collector
 }
 
+const golden = 0x9e3779b9
+
 func (s *targetSlots) slotOf(rank int) *atomic.Pointer[target] {
-	const golden = 0x9e3779b9
 	for i := uint32(rank) * golden >> (s.shift & 31); ; i = (i + 1) & uint32(len(s.list)-1) {
 		if t := s.list[i].Load(); t == nil || t.rank == rank {
 			return &s.list[i]
@@ -69,7 +71,7 @@ func (table *targetTable) add(t *target) {
 	s := table.slots.Load()
 	if table.count++; s == nil || 2*table.count > len(s.list) {
 		width := bits.Len(uint(2 * table.count))
-		grown := &targetSlots{make([]atomic.Pointer[target], 1<<width), uint(32 - width)}
+		grown := &targetSlots{make([]atomic.Pointer[target], 1<<width), uint(32 - width), s}
 		for i := 0; s != nil && i < len(s.list); i++ {
 			if old := s.list[i].Load(); old != nil {
 				grown.slotOf(old.rank).Store(old)
@@ -89,6 +91,7 @@ func (w *Window) target(rank int) *target {
 	t := &target{rank: rank, endpoint: w.comm.Group().Endpoint(rank), memory: w.addressable(rank)}
 	if t.memory == nil {
 		t.remote = new(remote)
+		w.anyRemote.Store(true)
 	}
 	w.targets.add(t)
 	return t

@@ -188,7 +188,7 @@ func (m *memory) applyToWord(u *update, p piece, operand, old []byte) bool {
 		copy(words[0][:], operand[:p.size])
 		copy(words[1][:], operand[p.size:])
 	}
-	if _, entered := m.control.gate.enter(); !entered {
+	if !m.control.gate.enter() {
 		return false
 	}
 	le := binary.LittleEndian

@@ -49,19 +49,19 @@ type Window struct {
 	uniform      bool         // every rank's memory has the bounds of own
 	offersAccess bool         // some transport reaches memory without commands
 
-	targets targetTable
-	calls   atomic.Uint64 // see tick
-	flushes atomic.Uint64 // see lightTick
-	stores  atomic.Bool   // there has been a direct Put, the one access that ends with no barrier
+	targets   targetTable   `c:"shared"`
+	anyRemote atomic.Bool   `c:"shared"` // some target is remote
+	polling   atomic.Uint64 `c:"shared"` // see tick
+	stores    atomic.Bool   `c:"shared"` // there has been a direct Put, the one access that ends with no barrier
 
 	// mu is never held across a wait.
 	mu       sync.Mutex
-	access   accessEpoch
+	access   accessEpoch    `c:"shared"`
 	exposure *exposureEpoch // between Post and Wait
 	hints    *info.Info     // those given, or nil
 	noLocks  bool
 
-	server server
+	server server `c:"shared"`
 }
 
 // Comm returns a communicator of the window's ranks, for its rank, group and name.
@@ -142,28 +142,30 @@ func (w *Window) usable() error {
 	return w.engine.Err()
 }
 
-// pauseEvery bounds how long a loop that polls a direct target, and so never
-// waits in the engine, keeps frames and other ranks waiting: a few microseconds.
-const pauseEvery, rarePauseEvery = 256, 2048
+// A loop that polls a direct target never waits in the engine. So calls add their weight to a count,
+// and at pauseAt let frames and other ranks have a turn: every few microseconds. A call
+// that is seldom all of such a loop weighs 1.
+const pauseAt, pollWeight = 2048, 8
 
 // tick counts a call that may be part of such a loop. It is a full memory barrier.
 func (w *Window) tick() error {
-	if w.calls.Add(1)%pauseEvery != 0 {
+	if w.polling.Add(pollWeight) < pauseAt {
 		return w.comm.Broken()
 	}
 	return w.pause()
 }
 
-// lightTick is for calls that are seldom all of such a loop. It is no barrier, and may miscount.
-func (w *Window) lightTick() error {
-	flushes := w.flushes.Load() + 1
-	if sharedmem.StoreRelease(&w.flushes, flushes); flushes%rarePauseEvery != 0 {
-		return w.comm.Broken()
-	}
-	return w.pause()
+// count reports whether a pause is due. It is no barrier, and may miscount.
+func (w *Window) count(weight uint64) bool {
+	total := w.polling.Load() + weight
+	sharedmem.StoreRelease(&w.polling, total)
+	return total >= pauseAt
 }
 
-func (w *Window) pause() error { return cmp.Or(w.engine.Pause(), w.comm.Broken()) }
+func (w *Window) pause() error {
+	sharedmem.StoreRelease(&w.polling, 0)
+	return cmp.Or(w.engine.Pause(), w.comm.Broken())
+}
 
 // Free ends the window once every rank has called it, and releases the memory that it allocated.
 // An error of class RMASync or Win leaves everything as it was.

@@ -37,17 +37,16 @@ func (w *Window) changeWord(n number, o operator, operand, expected uint64, rank
 	if at == nil {
 		return 0, false, nil
 	}
-	entries, entered := gate.enter()
-	if !entered {
+	if !gate.enter() {
 		return 0, false, nil
 	}
-	pauseMask := uint32(pauseEvery - 1)
+	weight := uint64(pollWeight)
 	if o == sum && n == (number{8, signed}) && operand != 0 {
-		old, pauseMask = atomic.AddUint64((*uint64)(at), operand)-operand, rarePauseEvery-1
+		old, weight = atomic.AddUint64((*uint64)(at), operand)-operand, 1
 	} else {
 		old = n.apply(at, o, operand, expected)
 	}
-	if gate.leave(); entries&pauseMask == 0 {
+	if gate.leave(); w.count(weight) {
 		err = w.pause()
 	}
 	return old, true, err

@@ -2,7 +2,7 @@
  * checks each message and status against the plan, and prints a digest of what is the same in any run.
  *
  * Usage: random_program SEED [threads]. After the digest comes the number of calls that the fast path has completed. */
-#include "check.h"
+#include "random.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -27,11 +27,6 @@ struct player {
 };
 
 static MPI_Datatype four_bytes;
-
-static int draw(uint64_t *state, int bound) {
-    *state = *state * 6364136223846793005u + 1442695040888963407u;
-    return (int)((*state >> 33) % (unsigned)bound);
-}
 
 static unsigned char byte_of(const struct message *m, int at) { return (unsigned char)(m->id * 31 + at * 7 + at / 256); }
 
@@ -239,25 +234,6 @@ static struct player *new_player(uint64_t seed) {
     return p;
 }
 
-static MPI_T_pvar_session session;
-static MPI_T_pvar_handle fast_path_counter;
-
-static void count_fast_path_calls(void) {
-    int index, unused;
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &unused);
-    CHECK(MPI_T_pvar_get_index("fast_path_calls", MPI_T_PVAR_CLASS_COUNTER, &index) == MPI_SUCCESS);
-    MPI_T_pvar_session_create(&session);
-    MPI_T_pvar_handle_alloc(session, index, NULL, &fast_path_counter, &unused);
-    MPI_T_pvar_start(session, fast_path_counter);
-}
-
-static unsigned long long fast_path_calls(void) {
-    unsigned long long calls;
-    CHECK(MPI_T_pvar_read(session, fast_path_counter, &calls) == MPI_SUCCESS);
-    MPI_T_finalize();
-    return calls;
-}
-
 int main(int argc, char **argv) {
     int threads = argc > 2 ? THREADS : 1;
     struct player *players[THREADS];
@@ -271,8 +247,6 @@ int main(int argc, char **argv) {
     for (int t = 1; t < threads; t++) pthread_create(&others[t], NULL, play, players[t]);
     play(players[0]);
     for (int t = 1; t < threads; t++) pthread_join(others[t], NULL), players[0]->digest += players[t]->digest;
-    unsigned long long own[2] = {players[0]->digest, fast_path_calls()}, all[2];
-    MPI_Reduce(own, all, 2, MPI_UNSIGNED_LONG_LONG, MPI_SUM, 0, WORLD);
-    if (rank == 0) printf("%llx %llu\n", all[0], all[1]);
+    print_outcome(players[0]->digest);
     return MPI_Finalize();
 }
