@@ -5,6 +5,7 @@ package polled
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/navette-mpi/navette/internal/transport/peernet"
 )
@@ -24,6 +25,18 @@ type Socket interface {
 	WatchWrites(bool)
 
 	Close()
+}
+
+// A Gatherer is a Socket whose kernel can gather small writes.
+type Gatherer interface {
+	// Gather turns Nagle's algorithm on or off. Off sends what it has held.
+	Gather(bool)
+
+	// Acknowledge sends the acknowledgement that the kernel has delayed, if any.
+	Acknowledge()
+
+	// RoundTrip returns the least that the kernel has measured.
+	RoundTrip() time.Duration
 }
 
 // Options tune a socket, where the system allows.
@@ -82,6 +95,9 @@ func (s *Set[T]) Signal(owner T) {
 	s.mu.Unlock()
 	s.Wake()
 }
+
+// Armed reports whether the poller may be asleep.
+func (s *Set[T]) Armed() bool { return s.armed.Load() }
 
 // Wake wakes the poller if the set is armed.
 func (s *Set[T]) Wake() {

@@ -10,6 +10,9 @@ import (
 	"github.com/navette-mpi/navette/internal/transport/peernet"
 )
 
+// Gathers says whether sockets that are not portable are Gatherers.
+const Gathers = true
+
 // A poller watches sockets that the Go runtime knows nothing of, so that
 // traffic wakes no thread while the host polls.
 //

@@ -4,6 +4,9 @@ package polled
 
 import "github.com/navette-mpi/navette/internal/transport/peernet"
 
+// Gathers says whether sockets that are not portable are Gatherers.
+const Gathers = false
+
 // poller adopts no connection here, so all are pumped.
 type poller struct{}
 

@@ -2,6 +2,8 @@ package polled
 
 import (
 	"io"
+	"math"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -68,6 +70,30 @@ func (s *rawSocket) WatchWrites(on bool) {
 		events |= unix.EPOLLOUT
 	}
 	control(s.poller.set, unix.EPOLL_CTL_MOD, s.fd, events)
+}
+
+func (s *rawSocket) Gather(on bool) {
+	noDelay := int32(1)
+	if on {
+		noDelay = 0
+	}
+	s.setOption(unix.TCP_NODELAY, noDelay)
+}
+
+// Acknowledge gives an even value, after which the kernel goes on delaying as before.
+func (s *rawSocket) Acknowledge() { s.setOption(unix.TCP_QUICKACK, 2) }
+
+// setOption fails only on a socket that a read will find broken.
+func (s *rawSocket) setOption(name uintptr, value int32) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_SETSOCKOPT, uintptr(s.fd), unix.IPPROTO_TCP, name, uintptr(unsafe.Pointer(&value)), unsafe.Sizeof(value), 0)
+}
+
+func (s *rawSocket) RoundTrip() time.Duration {
+	info, err := unix.GetsockoptTCPInfo(s.fd, unix.IPPROTO_TCP, unix.TCP_INFO)
+	if err != nil || info.Min_rtt == 0 { // which is not Linux's own TCP
+		return math.MaxInt64
+	}
+	return time.Duration(info.Min_rtt) * time.Microsecond
 }
 
 func (s *rawSocket) Close() {

@@ -165,6 +165,7 @@ func (c *Channel) finish(p *piece, rail *Rail) {
 	// The peer's send ends with this acknowledgement, so it travels in a batch:
 	// this end is then not drained, and does not exit, before the peer has it.
 	c.reserve(0)
+	rail.owesAck = true
 	if body.sink != nil {
 		body.sink.Landed(nil)
 	}

@@ -13,7 +13,12 @@ type reader struct {
 	position int    // of the next byte in its body
 	timed    bool
 	timedIn  uint64 // bytes
+
+	peerMarks bool
 }
+
+// PeerMarks returns the other end's Marks, as of the last packet that has begun to arrive.
+func (l *Rail) PeerMarks() bool { return l.peerMarks }
 
 // Space returns where the rail's next bytes should be read to. Filled must
 // follow, before any other use of the channel.
@@ -61,10 +66,10 @@ func (l *Rail) Filled(n int) error {
 	return nil
 }
 
-// OwesOutput reports whether input may have left the channel with more to send.
+// OwesOutput reports whether input may have left the channel with more to send than an open batch.
 func (l *Rail) OwesOutput() bool {
 	c := l.channel
-	return l.owesAck || c.open != nil || !c.batches.Empty() || !c.pieces.Empty() || !c.uncut.Empty()
+	return l.owesAck || !c.batches.Empty() || !c.pieces.Empty() || !c.uncut.Empty()
 }
 
 func (l *Rail) dropInput() {
@@ -100,6 +105,7 @@ func (l *Rail) begin(data []byte) (int, error) {
 		return 0, err
 	}
 	c := l.channel
+	l.peerMarks = h.flags&marked != 0
 	if err := c.acknowledge(h.acknowledged); err != nil {
 		return 0, err
 	}

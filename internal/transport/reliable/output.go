@@ -13,6 +13,9 @@ const (
 
 // A Rail is one end of a byte stream to the peer.
 type Rail struct {
+	// Marks says that what follows on the rail may be held until the peer's kernel acknowledges.
+	Marks bool
+
 	channel *Channel
 
 	writing  transport.Queue[*packet]
@@ -112,6 +115,9 @@ func (l *Rail) notify(kind kind) {
 func (l *Rail) take(p *packet, room []byte) {
 	p.rail, p.acknowledged = l, l.channel.received
 	l.channel.unacknowledged = 0
+	if p.flags &^= marked; l.Marks {
+		p.flags |= marked
+	}
 	p.put(room)
 	l.writing.Push(p)
 }

@@ -47,6 +47,9 @@ const (
 
 	// offersSuspension, on an acknowledgement, says that its sender can do without the rail while idle.
 	offersSuspension
+
+	// marked packets were taken by a rail whose Marks was set.
+	marked
 )
 
 type head struct {

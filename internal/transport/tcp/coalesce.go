@@ -18,7 +18,6 @@ const (
 type holding struct {
 	burstStart time.Duration // 0 between bursts
 	waits      bool          // the last burst was soon followed by a poll
-	deferred   bool          // frames were sent from within Poll, and wait for its end
 
 	held     atomic.Bool
 	timerSet atomic.Bool
@@ -29,15 +28,11 @@ type holding struct {
 func (l *link) hold() {
 	t := l.transport
 	l.markPending()
-	if t.polling {
-		t.deferred = true
-		return
-	}
 	if t.burstStart == 0 {
 		t.burstStart = t.now()
 	}
 	if l.burst++; !t.waits && l.burst <= promptFrames {
-		l.flushFrames()
+		l.flushInStreak()
 	} else if !t.held.Load() {
 		t.setTimer()
 	}
@@ -45,7 +40,6 @@ func (l *link) hold() {
 
 // endBurst is called as Poll begins to flush the pending links.
 func (t *Transport) endBurst() {
-	t.deferred = false
 	if t.burstStart != 0 {
 		t.waits, t.burstStart = t.now()-t.burstStart < computation, 0
 	}
@@ -72,7 +66,5 @@ func (t *Transport) releaseHeld() {
 	t.host.Lock()
 	defer t.host.Unlock()
 	t.held.Store(false)
-	for _, l := range t.pending {
-		l.flushFrames()
-	}
+	t.flushPending()
 }

@@ -33,6 +33,7 @@ const (
 	flagKept              // the arbiter made the connection rail number LastRail
 	flagLost              // the sender has given the receiver up
 	flagLimit             // the sender limits its links
+	flagAcks // the sender heeds marked packets: see nagle.go
 )
 
 type origin int
@@ -80,6 +81,7 @@ func (t *Transport) join(conn *peernet.Conn, from origin) error {
 		conn.Close()
 	}
 	if r.socket != nil {
+		r.prepareNagle(theirs.Flags&flagAcks != 0)
 		l.attach(r, remote, from)
 	}
 	l.reconnect()
@@ -112,6 +114,9 @@ func (l *link) greeting(conn *peernet.Conn, from origin) *greeting {
 	}
 	if l.transport.limit != unlimited {
 		g.Flags |= flagLimit
+	}
+	if polled.Gathers && !l.transport.pumped {
+		g.Flags |= flagAcks
 	}
 	return g
 }

@@ -40,7 +40,9 @@ type link struct {
 	suspendedAt time.Duration
 
 	pending, flushing bool
+	postponed         bool
 	burst             int // frames since the last Poll
+	streak            streak
 
 	address    peernet.Address
 	known      netip.Addr // the peer's end of the last rail
@@ -81,17 +83,34 @@ func (l *link) Send(header, body []byte, more bool) {
 	case len(body) >= borrowFrom && !more, len(body) > reliable.MaxBody/2:
 		l.channel.Borrow(header, body)
 		l.flushFrames()
+		l.endGathering()
 		l.channel.Return()
-	case more || l.transport.polling:
-		l.channel.Send(header, body)
-		if l.channel.Full() {
-			l.flushFrames()
-		} else {
-			l.hold()
-		}
 	default:
 		l.channel.Send(header, body)
+		l.leave(more)
+	}
+}
+
+// leave sees to it that the open batch is written.
+func (l *link) leave(more bool) {
+	switch polling := l.transport.polling; {
+	case !more && !polling:
+		l.flushInStreak()
+	case l.channel.Full():
 		l.flushFrames()
+		l.endGathering()
+	case !polling:
+		l.hold()
+	case more:
+		l.postpone()
+	default:
+		l.markPending()
+	}
+}
+
+func (l *link) endGathering() {
+	if len(l.rails) > 0 {
+		l.rails[0].endGathering()
 	}
 }
 
@@ -120,6 +139,15 @@ func (l *link) markPending() {
 	}
 }
 
+// postpone leaves the link to the next Poll, so that what it owes can ride with the program's reply.
+func (l *link) postpone() {
+	if t := l.transport; t.sockets.Armed() {
+		l.markPending()
+	} else if !l.postponed {
+		l.postponed, t.postponed = true, append(t.postponed, l)
+	}
+}
+
 func (l *link) needPoll() {
 	l.markPending()
 	l.transport.sockets.Wake()
@@ -143,6 +171,7 @@ func (l *link) progress() {
 		return
 	}
 	l.flushing = true
+	l.endGathering()
 	wrote := true
 	for round := 0; wrote && round < roundsPerPoll; round++ {
 		wrote = false
@@ -151,6 +180,9 @@ func (l *link) progress() {
 		}
 	}
 	l.flushing = false
+	for _, r := range l.rails {
+		r.acknowledge()
+	}
 	if wrote {
 		l.needPoll()
 	}

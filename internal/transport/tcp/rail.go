@@ -18,6 +18,7 @@ type rail struct {
 
 	blocked bool  // the socket is full
 	broken  error // of a write; reading goes on to the end
+	nagle
 }
 
 // A route is the interface at each end of a rail.
@@ -44,6 +45,9 @@ func (r *rail) tryWrite(pieces bool) bool {
 	if blocked := written == 0 && err == nil; blocked != r.blocked {
 		r.blocked = blocked
 		r.socket.WatchWrites(blocked)
+	}
+	if written > 0 && !r.gathering {
+		r.ackDue = false
 	}
 	return written > 0
 }
@@ -90,6 +94,7 @@ func (r *rail) take(count int) bool {
 		l.markLost("cannot be understood", err)
 	case count > 0:
 		l.touch()
+		r.noteInput()
 		l.channel.Collect()
 		if r.stream.OwesOutput() || l.state >= evicted {
 			l.markPending()

@@ -42,7 +42,9 @@ type Transport struct {
 	links   map[placement.Process]*link
 	pending []*link // that Poll must advance
 	spare   []*link
+	postponed []*link // that the next Poll must advance
 	polling bool
+	polls uint
 	vector  [][]byte
 	reaches map[int]reach // by host
 
@@ -110,15 +112,29 @@ func (t *Transport) Open(peer placement.Process, address []byte) transport.Link 
 // Poll implements transport.Transport.
 func (t *Transport) Poll() bool {
 	t.polling = true
+	t.polls++
+	for _, l := range t.postponed {
+		l.postponed = false
+		l.markPending()
+	}
+	t.postponed = t.postponed[:0]
 	moved := t.progress()
 	for _, event := range t.sockets.Ready() {
 		moved = event.Owner.serve(event.Woken) || moved
 	}
 	moved = t.progress() || moved
-	if t.polling = false; t.deferred {
-		t.setTimer()
+	if t.polling = false; len(t.pending) > 0 {
+		t.flushPending()
 	}
 	return moved
+}
+
+// flushPending writes the frames that Poll's last step has caused.
+func (t *Transport) flushPending() {
+	for _, l := range t.pending {
+		l.flushFrames()
+		l.endGathering()
+	}
 }
 
 // progress does what is pending for each link.
@@ -137,7 +153,7 @@ func (t *Transport) progress() bool {
 }
 
 // Arm implements transport.Transport.
-func (t *Transport) Arm() bool { return len(t.pending) == 0 && t.sockets.Arm() }
+func (t *Transport) Arm() bool { return len(t.pending)+len(t.postponed) == 0 && t.sockets.Arm() }
 
 // Disarm implements transport.Transport.
 func (t *Transport) Disarm() { t.sockets.Disarm() }
@@ -163,7 +179,7 @@ func (t *Transport) Close() error {
 		for _, l := range t.links {
 			l.close()
 		}
-		t.pending = nil
+		t.pending, t.postponed = nil, nil
 		t.host.Unlock()
 	}
 	t.timer.Stop()
