@@ -88,7 +88,8 @@ type Link interface {
 	// Send takes a frame whose body is at most Path.MaxBody long. Both slices
 	// are the caller's again on return. With more set, the caller expects to
 	// send again soon, and a link that aggregates may hold the frame until the
-	// next Poll or for about a millisecond, whichever comes first.
+	// next Poll or for about a millisecond, whichever comes first. One that is sent
+	// from within Poll may instead wait until the transport is next polled or armed.
 	Send(header, body []byte, more bool)
 
 	// Stream takes a frame with a non-empty body of any length, which is read

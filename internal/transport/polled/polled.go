@@ -13,12 +13,16 @@ import (
 // MaxVector is the most slices that one Write takes.
 const MaxVector = 128
 
+// LendFrom is the length from which a reference costs less than a copy.
+const LendFrom = 256 << 10
+
 // A Socket is a connection that never blocks. A call that would returns 0.
+// A Read or Write may run beside calls on other sockets of its set.
 type Socket interface {
 	// Read returns less than len(p) only if no more has arrived.
 	Read(p []byte) (int, error)
 
-	// Write must be given the same bytes again after it has returned 0.
+	// Write must be given the same bytes again, less those that it has taken.
 	Write(vector [][]byte) (int, error)
 
 	// WatchWrites says whether the socket should be ready once it can write.
@@ -44,6 +48,10 @@ type Options struct {
 	Portable bool // move its bytes by goroutines even where there is a faster way
 	Local    bool // both ends are on this host
 	Unsent   int  // if not 0, the most bytes that may queue in the kernel unsent
+
+	// Lend, if not 0, is how many bytes at a time the kernel may take by reference, of slices
+	// of LendFrom bytes or more. Those must not change until the peer has read them, or Close.
+	Lend int
 }
 
 // A Set holds sockets, each with an owner. Only Signal and Wake are safe for concurrent use.

@@ -30,7 +30,7 @@ type poller struct {
 	events  [64]unix.EpollEvent
 	found   []Event[any]
 
-	scratch
+	pipe pipe
 }
 
 func newPoller() (_ *poller, err error) {
@@ -87,6 +87,7 @@ func (p *poller) adopt(conn *peernet.Conn, owner any, options Options) Socket {
 	if conn.Encrypted() {
 		return secure(conn, s)
 	}
+	s.lendAtOnce = options.Lend
 	return s
 }
 
@@ -166,6 +167,7 @@ func control(set, operation, fd int, events uint32) {
 }
 
 func (p *poller) close() {
+	p.pipe.close()
 	p.gateFile.Close()
 	unix.Close(p.set)
 }

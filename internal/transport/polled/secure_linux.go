@@ -4,12 +4,15 @@ import (
 	"errors"
 	"net"
 	"os"
+	"sync"
 
 	"github.com/navette-mpi/navette/internal/transport/peernet"
 )
 
 // sealAtOnce bounds the ciphertext that a socket holds.
 const sealAtOnce = 64 << 10
+
+var plainTexts = sync.Pool{New: func() any { return new([sealAtOnce]byte) }}
 
 // A secureSocket runs TLS over a raw socket without blocking. Package tls
 // resumes a read that has timed out, but not a write, so writes go to a buffer.
@@ -72,8 +75,9 @@ func (s *secureSocket) Write(vector [][]byte) (n int, err error) {
 	if s.sealed == 0 {
 		text := vector[0][:min(len(vector[0]), sealAtOnce)]
 		if len(vector) > 1 {
-			s.poller.plain = gather(s.poller.plain[:0], vector, sealAtOnce)
-			text = s.poller.plain
+			gathered := plainTexts.Get().(*[sealAtOnce]byte)
+			defer plainTexts.Put(gathered)
+			text = gather(gathered[:0], vector, sealAtOnce)
 		}
 		if s.sealed, err = s.plain.Write(text); err != nil {
 			return 0, err

@@ -3,26 +3,24 @@ package polled
 import (
 	"io"
 	"math"
+	"slices"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// scratch is memory that the sockets of a poller use in turn.
-type scratch struct {
-	iovecs  [MaxVector]unix.Iovec
-	message unix.Msghdr
-	plain   []byte
-}
-
 // A rawSocket makes its system calls without telling the scheduler. That is
-// sound because none waits, and no buffer moves during one: they are on the heap.
+// sound because none waits, and no stack moves during one.
 type rawSocket struct {
 	poller  *poller
 	fd      int
 	owner   any
 	blocked bool // it waits for room to write
+
+	lendAtOnce  int // bytes; 0 if it only copies
+	hasLent     bool
+	copiedSince int64
 }
 
 const sendFlags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
@@ -36,21 +34,38 @@ func (s *rawSocket) Read(p []byte) (int, error) {
 }
 
 func (s *rawSocket) Write(vector [][]byte) (int, error) {
-	if len(vector) == 1 {
-		p := vector[0]
-		n, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), sendFlags, 0, 0)
-		return outcome(n, errno)
+	if s.lendAtOnce == 0 {
+		return s.copy(vector, sendFlags)
 	}
-	iovecs, message := s.poller.iovecs[:len(vector)], &s.poller.message
-	for i, part := range vector {
-		iovecs[i].Base = &part[0]
-		iovecs[i].SetLen(len(part))
+	lent := slices.IndexFunc(vector, func(part []byte) bool { return len(part) >= LendFrom })
+	if lent == 0 || s.poller.pipe.user.Load() == s {
+		if n, done, err := s.lend(vector[0]); done {
+			return n, err
+		}
+	} else if lent > 0 {
+		return s.copy(vector[:lent], sendFlags|unix.MSG_MORE)
 	}
-	message.Iov = &iovecs[0]
-	message.SetIovlen(len(iovecs))
-	n, _, errno := unix.RawSyscall(unix.SYS_SENDMSG, uintptr(s.fd), uintptr(unsafe.Pointer(message)), sendFlags)
-	clear(iovecs)
-	return outcome(n, errno)
+	return s.copy(vector, sendFlags)
+}
+
+func (s *rawSocket) copy(vector [][]byte, flags uintptr) (int, error) {
+	var n uintptr
+	var errno unix.Errno
+	if p := vector[0]; len(vector) == 1 {
+		n, _, errno = unix.RawSyscall6(unix.SYS_SENDTO, uintptr(s.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), flags, 0, 0)
+	} else {
+		var iovecs [MaxVector]unix.Iovec
+		for i, part := range vector {
+			iovecs[i].Base = &part[0]
+			iovecs[i].SetLen(len(part))
+		}
+		message := unix.Msghdr{Iov: &iovecs[0]}
+		message.SetIovlen(len(vector))
+		n, _, errno = unix.RawSyscall(unix.SYS_SENDMSG, uintptr(s.fd), uintptr(unsafe.Pointer(&message)), flags)
+	}
+	written, err := outcome(n, errno)
+	s.copiedSince += int64(written)
+	return written, err
 }
 
 func outcome(n uintptr, errno unix.Errno) (int, error) {
@@ -97,6 +112,7 @@ func (s *rawSocket) RoundTrip() time.Duration {
 }
 
 func (s *rawSocket) Close() {
+	s.endLending()
 	s.poller.forget(s.fd)
 	unix.Close(s.fd)
 }

@@ -33,7 +33,7 @@ const (
 	flagKept              // the arbiter made the connection rail number LastRail
 	flagLost              // the sender has given the receiver up
 	flagLimit             // the sender limits its links
-	flagAcks // the sender heeds marked packets: see nagle.go
+	flagAcks              // the sender heeds marked packets: see nagle.go
 )
 
 type origin int
@@ -173,7 +173,15 @@ func (l *link) arbitrate(r *rail, conn *peernet.Conn, theirs *greeting, from ori
 }
 
 func (t *Transport) adopt(conn *peernet.Conn, r *rail) polled.Socket {
-	return t.sockets.Adopt(conn, r, polled.Options{Portable: t.pumped, Local: r.link.local})
+	return t.sockets.Adopt(conn, r, polled.Options{Portable: t.pumped, Local: r.link.local, Lend: t.lendAtOnce()})
+}
+
+// lendAtOnce shares out a part of the pipe memory that Linux allows a user, 64 MiB. Only
+// a source's own memory is long enough to be lent, and that stays until it is acknowledged.
+func (t *Transport) lendAtOnce() int {
+	const ofHost, least, most = 8 << 20, 64 << 10, 1 << 20
+	m := t.identity.Map
+	return min(max(ofHost/m.ProcessesOn(m.HostOf(t.identity.Self)), least), most)
 }
 
 func (l *link) attach(r *rail, remote netip.Addr, from origin) {

@@ -38,15 +38,15 @@ type Transport struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	pool    *reliable.Pool
-	links   map[placement.Process]*link
-	pending []*link // that Poll must advance
-	spare   []*link
+	pool      *reliable.Pool
+	links     map[placement.Process]*link
+	pending   []*link // that Poll must advance
+	spare     []*link
 	postponed []*link // that the next Poll must advance
-	polling bool
-	polls uint
-	vector  [][]byte
-	reaches map[int]reach // by host
+	polling   bool
+	polls     uint
+	vector    [][]byte
+	reaches   map[int]reach // by host
 
 	limiter
 	holding
