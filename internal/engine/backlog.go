@@ -68,7 +68,7 @@ func (to *peer) isEager(op *operation) bool {
 }
 
 func (to *peer) awaitsCredit(op *operation) bool {
-	return !to.backlog.exhausted && to.connOf(&op.Transfer).path.Latency >= farLatency && to.isEager(op)
+	return !to.backlog.exhausted && to.connOf(&op.Transfer).far() && to.isEager(op)
 }
 
 func (to *peer) askForCredit() {

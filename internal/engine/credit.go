@@ -80,8 +80,12 @@ func (from *peer) returnCredit(size int) {
 // growAllowance answers a sender that has run out of credit.
 func (p *Process) growAllowance(from *peer) {
 	const firstGrowth = 8 << 10
-	switch extra := cmp.Or(from.allowance, firstGrowth); {
-	case extra > p.pool.size/8:
+	extra := cmp.Or(from.allowance, firstGrowth)
+	if from.far() { // it needs a round trip's worth, and a quarter may be owed
+		extra = min(extra, p.pool.size/8, p.pool.size/8*3-from.allowance)
+	}
+	switch {
+	case extra > p.pool.size/8, extra <= 0:
 	case p.pool.free+p.pool.setAside-extra < p.pool.size/2:
 		p.reclaimFor(from)
 	default:

@@ -150,7 +150,7 @@ func FuzzFramesFromAPeer(f *testing.F) {
 		defer p.unlock()
 		from := p.peerAt(other.Endpoint())
 		from.Deliver(header, slices.Repeat([]byte{1}, 12))
-		if sink := from.Land(header, 12); sink != nil {
+		if sink := from.Land(header, 12); sink != nil && wire.Kind(header[0]) != wire.EagerPart {
 			t.Error("12 bytes may land where at most 8 were accepted")
 		}
 		if slices.Contains(memory[8:], 1) {

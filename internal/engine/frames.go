@@ -120,10 +120,10 @@ func (from *peer) handleCTS(h *wire.Header) error {
 	}
 	switch {
 	case op == nil && p.failure != nil:
-	case op == nil, op.stage != rtsSent && op.stage != cancelling, op == from.backlog.speculative, h.Size > int64(op.size):
+	case op == nil, op.stage != rtsSent && op.stage != cancelling, op == from.backlog.speculative, h.Size > int64(op.size), h.Context > uint64(h.Size):
 		return errNoSuchTransfer
 	case h.Kind == wire.CTS:
-		p.stream(op, h.RecvID, int(h.Size))
+		p.stream(op, h.RecvID, int(h.Context), int(h.Size))
 	case op.stage == cancelling:
 		p.cancelled(op)
 	default:
@@ -143,13 +143,17 @@ func (from *peer) Land(header []byte, size int) transport.Sink {
 		return from.landAM(header, size)
 	}
 	var h wire.Header
-	if h.Parse(header) == nil && h.Kind == wire.Data {
-		if op := p.transfers.find(h.RecvID, from); op != nil && op.stage == ctsSent && op.size == size {
-			op.stage = streaming
-			if p.observed() {
-				p.emitBegin(op)
+	switch err := h.Parse(header); {
+	case err != nil:
+	case h.Kind == wire.EagerPart:
+		return from.landEagerPart(h.SendID, size)
+	case h.Kind == wire.Data:
+		if op := p.transfers.find(h.RecvID, from); op != nil && op.stage == ctsSent {
+			if sink := from.parts.sinkOf(op, size); sink != nil {
+				op.beginStream()
+				p.lendForEagerParts(from, op.size)
+				return sink
 			}
-			return op
 		}
 	}
 	from.protocolError(errNoSuchTransfer)

@@ -122,6 +122,8 @@ func (f *frame) String() string {
 		what = "malformed"
 	case h.Kind == wire.Data:
 		what = fmt.Sprint("Data size=", f.source.Len())
+	case h.Kind == wire.EagerPart:
+		what = fmt.Sprintf("EagerPart id=%d size=%d", h.SendID, f.source.Len())
 	default:
 		what = describeControl(&h)
 	}

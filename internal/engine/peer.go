@@ -23,6 +23,7 @@ type peer struct {
 	creditMisses uint  // sends that have found no credit
 	loan         loan
 	backlog      backlog
+	parts        eagerParts
 	rtrPeer
 
 	finalized finalizeNotices // its ranks that have finalized

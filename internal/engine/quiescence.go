@@ -161,7 +161,7 @@ func (p *Process) inFlight() int64 {
 	sum := -int64(p.claimedCredit)
 	for _, other := range p.peers {
 		if other.lost == nil {
-			sum += other.counted + int64(other.allowance-other.owed-other.credit-other.backlog.credit)
+			sum += other.counted + int64(other.allowance-other.owed-other.credit-other.backlog.credit-other.parts.heldCredit())
 		}
 	}
 	for i := 0; len(p.peers) > 0 && i < len(p.ranks); i++ {

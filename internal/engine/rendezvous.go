@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/navette-mpi/navette/internal/engine/wire"
+	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // A message that is large, synchronous or out of credit goes in three steps:
@@ -18,8 +19,12 @@ func (p *Process) startRendezvous(op *operation, to *peer) {
 		return
 	}
 	p.transfers.add(op, to)
-	if !to.enqueue(op) {
-		p.sendRTS(op, to, 0)
+	if to.enqueue(op) {
+		return
+	}
+	part := p.sendEagerPart(op, to)
+	if p.sendRTS(op, to, 0); part != nil && len(part) == op.size && op.Mode == Standard {
+		p.completeEager(op.detach(part))
 	}
 }
 
@@ -58,24 +63,34 @@ func (p *Process) sendCTS(op *operation, from *peer, sendID uint32, more bool) {
 	p.transfers.add(op, from)
 	op.stage = ctsSent
 	h := wire.Header{Kind: wire.CTS, SendID: sendID, RecvID: op.id, Size: int64(op.size)}
+	h.Context = uint64(min(from.parts.sizeOf(sendID), op.size))
 	from.link.Send(h.Encode(&p.header), nil, more)
-	if p.urge(&from.Conn); op.size == 0 {
+	empty := op.size == 0
+	from.parts.answer(sendID, op)
+	if p.urge(&from.Conn); empty {
 		op.Landed(nil)
 	}
 }
 
-// stream answers a CTS.
-func (p *Process) stream(op *operation, recvID uint32, size int) {
-	op.size, op.stage = size, streaming
-	if size == 0 {
+// stream answers a CTS, which asks for the bytes from start to size.
+func (p *Process) stream(op *operation, recvID uint32, start, size int) {
+	op.size = size
+	if op.beginStream(); start == size {
 		op.Release(nil)
 		return
 	}
-	if p.observed() {
-		p.emitBegin(op)
+	var body transport.Source = op
+	if start > 0 {
+		body = sentRest{op, start}
 	}
 	h := wire.Header{Kind: wire.Data, RecvID: recvID}
-	op.peer.connOf(&op.Transfer).link.Stream(h.Encode(&p.header), op)
+	op.peer.connOf(&op.Transfer).link.Stream(h.Encode(&p.header), body)
+}
+
+func (op *operation) beginStream() {
+	if op.stage = streaming; op.rank.process.observed() {
+		op.rank.process.emitBegin(op)
+	}
 }
 
 // An operation is the transport.Source of a send and the transport.Sink of a receive.

@@ -154,6 +154,7 @@ func (r *Rank) drop(m *message) {
 func (to *peer) decline(sendID uint32) {
 	to.closeRTS(sendID)
 	to.sendCounted(&wire.Header{Kind: wire.CancelAck, SendID: sendID})
+	to.parts.answer(sendID, nil)
 }
 
 // declined takes a send whose receiver has dropped its envelope. One that could have been

@@ -25,7 +25,7 @@ var (
 	TCPPeers = define("tcp-peers", "number", "1024",
 		"How many processes a process stays connected to over TCP, and no more than half of ulimit -n. Beyond that it closes the least recently used connections, and opens them again when needed.",
 		parseTCPPeers)
-	GatewayMemory = defineSize("gateway-memory", "32MiB",
+	GatewayMemory = defineSize("gateway-memory", "48MiB",
 		"Memory in which a gateway holds data on its way. One stream gets up to half, which should exceed a link's rate times its round trip.")
 	HostTimeout = defineDuration("host-timeout", "20s",
 		"How long a host may be unreachable before it counts as dead. 0 waits for ever.")

@@ -6,4 +6,4 @@ const Release = "0.1.0"
 
 // Protocol is the release and the revision of all that processes say to one another. Every
 // handshake refuses another. The revision grows with each change to a frame or a message.
-const Protocol = Release + "/8"
+const Protocol = Release + "/9"

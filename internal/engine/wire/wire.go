@@ -21,7 +21,7 @@ type Kind uint8
 const (
 	Eager      Kind = iota + 1 // a whole message, paid for with credit
 	RTS                        // request to send: the envelope of a message of Size bytes
-	CTS                        // clear to send: asks for the first Size bytes of an RTS
+	CTS                        // clear to send: asks for the first Size bytes of an RTS, less the first Context
 	Data                       // the streamed answer to a CTS
 	Cancel                     // asks to cancel an RTS
 	CancelAck                  // the RTS was cancelled or dropped, unmatched
@@ -36,6 +36,7 @@ const (
 	RTRReset                   // cancels all RTRs
 	RTRAll                     // asks for all throttled sends
 	MatchReply                 // Size answers the RTS that was Speculative
+	EagerPart                  // streamed ahead of the RTS with its SendID: the first bytes, paid for with credit
 	kinds
 )
 

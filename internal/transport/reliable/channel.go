@@ -20,6 +20,10 @@ import (
 // Rail.Filled, Rail.Output with pieces, Collect, Fail and Report call receivers,
 // sources and sinks, which may then call Send, Stream and Rail.Output without pieces.
 type Channel struct {
+	// Copies keeps a copy of each piece for replay, so that a source is released a round trip
+	// sooner, as its last piece is taken. Both ends must set it, before the first frame.
+	Copies bool
+
 	pool     *Pool
 	find     func() transport.Receiver
 	receiver transport.Receiver // nil until it is needed

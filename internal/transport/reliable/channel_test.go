@@ -17,6 +17,7 @@ func TestBreakingRailsLoseRepeatAndReorderNothing(t *testing.T) {
 	for seed := range uint64(100) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			n, random := newNetwork(t), rand.New(rand.NewPCG(seed, 0))
+			n.ends[0].Copies, n.ends[1].Copies = seed%3 == 0, seed%3 == 0
 			for range 600 {
 				n.randomStep(random)
 			}
@@ -119,6 +120,25 @@ func TestFramesOvertakeALongBody(t *testing.T) {
 	if to.got[0].ended {
 		t.Error("the frame waited for the whole body")
 	}
+}
+
+func TestCopiedBodyIsReleasedUnacknowledgedAndKeptOnlyInFlight(t *testing.T) {
+	n := newNetwork(t)
+	w, from := n.connect(), n.ends[0]
+	from.Copies, n.ends[1].Copies = true, true
+	from.stream(100*MaxBody, false)
+	for n.write(w, 0, MaxBody); !from.sources[0].ended; n.write(w, 0, MaxBody) {
+		n.read(w, 0, 1<<20)
+		n.write(w, 1, 1<<20)
+		if n.read(w, 1, 1<<20); from.kept.Len() > 12 {
+			t.Fatalf("%d packets are kept", from.kept.Len())
+		}
+	}
+	if n.ends[1].got[0].ended {
+		t.Error("the source was kept until the body had landed")
+	}
+	n.settle()
+	n.check()
 }
 
 func TestReceiverOfABodyIsNotDrainedBeforeItsSenderKnows(t *testing.T) {

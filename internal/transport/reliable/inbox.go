@@ -9,7 +9,7 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
-// ackAfter bounds the bytes of batches that a peer keeps for want of an
+// ackAfter bounds the bytes that a peer keeps for want of an
 // acknowledgement, when nothing flows back to carry one.
 const ackAfter = 256 << 10
 
@@ -61,14 +61,19 @@ func (c *Channel) mark(sequence uint64, rail *Rail) {
 	}
 }
 
+// countKept counts bytes of which the peer keeps a copy.
+func (c *Channel) countKept(bytes int, rail *Rail) {
+	if c.unacknowledged += bytes; c.unacknowledged >= ackAfter {
+		rail.owesAck = true
+	}
+}
+
 func (c *Channel) takeBatch(h *head, batch []byte, rail *Rail) error {
 	if c.has(h.sequence) {
 		return nil
 	}
 	c.mark(h.sequence, rail)
-	if c.unacknowledged += headSize + len(batch); c.unacknowledged >= ackAfter {
-		rail.owesAck = true
-	}
+	c.countKept(headSize+len(batch), rail)
 	for len(batch) > 0 {
 		header, body, rest, streamed, err := cutFrame(batch)
 		if err != nil {
@@ -156,7 +161,9 @@ func (c *Channel) finish(p *piece, rail *Rail) {
 		return
 	}
 	delete(c.partial, p.sequence)
-	c.mark(p.sequence, rail)
+	if c.mark(p.sequence, rail); c.Copies {
+		c.countKept(p.end-p.start, rail)
+	}
 	body := p.body
 	if body.missing -= p.end - p.start; body.missing > 0 {
 		return

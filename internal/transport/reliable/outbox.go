@@ -20,6 +20,7 @@ type outbox struct {
 	kept            transport.Queue[*packet] // all that are not yet collected, in order
 	batches, pieces transport.Queue[*packet] // those that wait for a rail
 	uncut           transport.Queue[*outStream]
+	copied          transport.Queue[*outStream] // wholly, and not yet released
 }
 
 type packet struct {
@@ -62,7 +63,7 @@ func (c *Channel) Return() {
 	}
 }
 
-// Stream announces a body, which is released once the peer has all of it.
+// Stream announces a body, which is released once the peer has all of it, or it is copied.
 func (c *Channel) Stream(header []byte, source transport.Source) {
 	if c.Lost() {
 		c.orphans = append(c.orphans, source)
@@ -146,13 +147,26 @@ func (c *Channel) seal() {
 func (c *Channel) cut(size int) {
 	body, p := c.uncut.Peek(), c.number(kindPiece)
 	p.body, p.head.body, p.offset, p.length = body, body.number, uint64(body.cut), min(size, body.size-body.cut)
+	if c.Copies {
+		c.pack(p)
+	}
 	if body.cut += p.length; body.cut == body.size {
-		c.uncut.Pop()
+		if c.uncut.Pop(); c.Copies {
+			c.copied.Push(body)
+		}
 	}
 	c.pieces.Push(p)
 }
 
-func (p *packet) endsBody() bool { return p.body != nil && int(p.offset)+p.length == p.body.size }
+func (c *Channel) pack(piece *packet) {
+	piece.chunk = c.pool.chunk(chunkSize)
+	piece.body.source.Pack(piece.chunk.data[:piece.length], int(piece.offset))
+}
+
+// holdsSource reports whether p is the piece whose acknowledgement releases its source.
+func (c *Channel) holdsSource(p *packet) bool {
+	return p.body != nil && !c.Copies && int(p.offset)+p.length == p.body.size
+}
 
 // waiting returns the first packet of q that the peer may still lack.
 func (c *Channel) waiting(q *transport.Queue[*packet]) *packet {
@@ -190,7 +204,7 @@ func (c *Channel) recall(rail *Rail) {
 // endWrite frees what a piece needed only while a rail was writing it.
 func (c *Channel) endWrite(p *packet) {
 	p.written = true
-	if p.kind == kindPiece && p.chunk != nil {
+	if p.kind == kindPiece && p.chunk != nil && !c.Copies {
 		c.pool.putChunk(p.chunk)
 		p.chunk = nil
 	}
@@ -212,12 +226,18 @@ func (c *Channel) Collect() {
 		c.kept.Pop()
 		if p.kind == kindBatch {
 			c.leave(p.chunk)
+		} else if c.Copies {
+			c.pool.putChunk(p.chunk)
 		}
-		body, last := p.body, p.endsBody()
+		body, last := p.body, c.holdsSource(p)
 		c.pool.putPacket(p)
 		if last {
 			body.source.Release(nil)
 		}
+	}
+	for body := c.copied.Peek(); body != nil; body = c.copied.Peek() {
+		c.copied.Pop()
+		body.source.Release(nil)
 	}
 }
 
@@ -232,7 +252,7 @@ func (c *Channel) leave(chunk *chunk) {
 
 func (c *Channel) unreleasedSources() (sources []transport.Source) {
 	for _, p := range c.kept.All() {
-		if p.endsBody() {
+		if c.holdsSource(p) {
 			sources = append(sources, p.body.source)
 		}
 	}

@@ -123,13 +123,15 @@ func (l *Rail) take(p *packet, room []byte) {
 }
 
 func (l *Rail) takePiece(p *packet) {
-	source, start := p.body.source, int(p.offset)
-	if whole := source.Bytes(); whole != nil {
-		p.payload = whole[start : start+p.length]
-	} else {
-		p.chunk = l.channel.pool.chunk(chunkSize)
+	if p.chunk == nil {
+		if whole := p.body.source.Bytes(); whole != nil {
+			p.payload = whole[p.offset:][:p.length]
+		} else {
+			l.channel.pack(p)
+		}
+	}
+	if p.chunk != nil {
 		p.payload = p.chunk.data[:p.length]
-		source.Pack(p.payload, start)
 	}
 	p.flags = 0
 	if len(l.channel.rails) > 1 {
@@ -151,7 +153,7 @@ func (l *Rail) nextPiece() *packet {
 	}
 	if p == nil {
 		size := maxPiece
-		if body.source.Bytes() == nil {
+		if c.Copies || body.source.Bytes() == nil {
 			size = MaxBody // to be packed into a chunk
 		}
 		if len(c.rails) > 1 {

@@ -35,6 +35,7 @@ func (t *Transport) link(peer placement.Process) *link {
 	if l == nil {
 		l = &link{transport: t, peer: peer}
 		l.channel = reliable.NewChannel(t.pool, func() transport.Receiver { return t.host.Receiver(peer) })
+		l.channel.Copies = true // or a blocking send would leave a long link empty for a round trip
 		t.links[peer] = l
 	}
 	return l
