@@ -31,6 +31,7 @@ var modes = map[string]func(world *mpi.Comm) error{
 	"convert":    convert,
 	"stream":     stream,
 	"files":      files,
+	"bounce":     bounce,
 	"abort":      func(world *mpi.Comm) error { return lastRank(func() error { world.Abort(7); return nil })(world) },
 	"fail":       lastRank(func() error { return errors.New("out of cheese") }),
 	"vanish":     lastRank(func() error { os.Exit(0); return nil }),
