@@ -12,7 +12,8 @@ import (
 // that take different connections may overtake each other.
 type Conn struct {
 	link       transport.Link
-	urgent     transport.UrgentLink // the link, if its peer can be rung
+	urgent     transport.UrgentLink    // the link, if its peer can be rung
+	unlocking  transport.UnlockingLink // the link, if it is one
 	path       transport.Path
 	ring       unsafe.Pointer `c:"shared"` // what C may write to, if anything
 	eagerLimit int            `c:"shared"` // negative once the peer is lost
@@ -26,7 +27,8 @@ func (p *Process) newConn(link transport.Link) Conn {
 	path := link.Path()
 	breakEven := int(min(eagerLatencies*path.Latency.Seconds()*path.Bandwidth, 1<<30))
 	urgent, _ := link.(transport.UrgentLink)
-	return Conn{link, urgent, path, sharedPart(link), min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
+	unlocking, _ := link.(transport.UnlockingLink)
+	return Conn{link, urgent, unlocking, path, sharedPart(link), min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
 }
 
 // Network returns the name of the connection's transport.

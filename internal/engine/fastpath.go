@@ -31,7 +31,12 @@ func (r *Rank) SendPlain(data []byte, e Envelope, to placement.Endpoint, sig sig
 		len(data) <= peer.eagerLimit && peer.credit >= cost(len(data)) {
 		peer.credit -= cost(len(data))
 		more = more && !p.config.PromptSends && p.batch(&peer.Conn)
-		peer.link.Send(wire.EncodeEager(&p.header, e.Source, int32(to), e.Tag, e.Context, uint32(sig)), data, more)
+		header := wire.EncodeEager(&p.header, e.Source, int32(to), e.Tag, e.Context, uint32(sig))
+		if peer.unlocking != nil && !more && p.mu.othersMayWant() {
+			peer.unlocking.SendUnlocking(header, data)
+		} else {
+			peer.link.Send(header, data, more)
+		}
 		sent = true
 	}
 	p.mu.Unlock()

@@ -18,13 +18,32 @@ type mutex struct {
 	wanted atomic.Int32  `c:"shared"`
 	queue  sync.Mutex
 
+	// contention grows when Lock must wait, and is used up by holders that let go of the
+	// lock for a while. So a program of one thread pays nothing for that. The lock guards it.
+	contention int
+
 	callingBack atomic.Uint64 // its holder is running a function of the program
 }
 
 func (m *mutex) Lock() {
 	if !m.held.CompareAndSwap(0, 1) {
-		m.lockContended()
+		m.lockAndCount()
 	}
+}
+
+func (m *mutex) lockAndCount() {
+	const perWait, most = 64, 256
+	m.lockContended()
+	m.contention = min(m.contention+perWait, most)
+}
+
+// othersMayWant reports whether the holder should let go while it is idle or in the kernel.
+func (m *mutex) othersMayWant() bool {
+	if m.contention == 0 {
+		return false
+	}
+	m.contention--
+	return true
 }
 
 func (m *mutex) Unlock() { sharedmem.StoreRelease(&m.held, 0) }

@@ -223,9 +223,10 @@ func (p *Process) local(e placement.Endpoint) *Rank {
 // host is a Process as its transports see it.
 type host Process
 
-func (h *host) Lock()   { (*Process)(h).lock() }
-func (h *host) Unlock() { h.mu.Unlock() }
-func (h *host) Wake()   { h.doorbell.Wake() }
+func (h *host) Lock()            { (*Process)(h).lock() }
+func (h *host) Unlock()          { h.mu.Unlock() }
+func (h *host) LockWanted() bool { return h.mu.wanted.Load() > 0 }
+func (h *host) Wake()            { h.doorbell.Wake() }
 
 func (h *host) Unlocked(copy func()) {
 	if !h.mayUnlock {

@@ -97,6 +97,13 @@ type Link interface {
 	Stream(header []byte, body Source)
 }
 
+// An UnlockingLink makes a system call to send, for which the host's other threads need not wait.
+type UnlockingLink interface {
+	// SendUnlocking is Send without more, and not for use within Poll. It may release
+	// the host's lock meanwhile, but not before it has taken the frame.
+	SendUnlocking(header, body []byte)
+}
+
 // A Watchable Link may miss its peer's death while it is idle.
 type Watchable interface {
 	// Watch says that the peer has been awaited for long, so its death must lead to
@@ -156,6 +163,12 @@ type Host interface {
 
 	// Wake makes the host call Poll soon. It needs no lock.
 	Wake()
+}
+
+// A ThreadedHost has other threads, for which a long Poll should end early.
+type ThreadedHost interface {
+	// LockWanted reports whether one of them waits for the lock.
+	LockWanted() bool
 }
 
 // A Receiver takes the frames of one peer. Slices are valid during the call only.

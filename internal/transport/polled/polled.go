@@ -17,7 +17,7 @@ const MaxVector = 128
 const LendFrom = 256 << 10
 
 // A Socket is a connection that never blocks. A call that would returns 0.
-// A Read or Write may run beside calls on other sockets of its set.
+// Unless it is encrypted, a Write of short slices may run beside any call but another Write or Close.
 type Socket interface {
 	// Read returns less than len(p) only if no more has arrived.
 	Read(p []byte) (int, error)

@@ -60,6 +60,9 @@ func (l *Rail) Wrote(n int) {
 	}
 }
 
+// Writing reports whether some of the last output has yet to leave.
+func (l *Rail) Writing() bool { return !l.writing.Empty() }
+
 // Goodbye makes the next output tell the peer that the channel is closed,
 // unless the rail is in the middle of a write.
 func (l *Rail) Goodbye() {

@@ -32,7 +32,7 @@ func (l *link) hold() {
 		t.burstStart = t.now()
 	}
 	if l.burst++; !t.waits && l.burst <= promptFrames {
-		l.flushInStreak()
+		l.flushInStreak(false)
 	} else if !t.held.Load() {
 		t.setTimer()
 	}

@@ -41,7 +41,8 @@ type link struct {
 
 	pending, flushing bool
 	postponed         bool
-	burst             int // frames since the last Poll
+	missedPoll        bool // Poll has come to the link since an unlocked write began
+	burst             int  // frames since the last Poll
 	streak            streak
 
 	address    peernet.Address
@@ -95,7 +96,7 @@ func (l *link) Send(header, body []byte, more bool) {
 func (l *link) leave(more bool) {
 	switch polling := l.transport.polling; {
 	case !more && !polling:
-		l.flushInStreak()
+		l.flushInStreak(false)
 	case l.channel.Full():
 		l.flushFrames()
 		l.endGathering()
@@ -170,10 +171,10 @@ func (l *link) progress() {
 		l.channel.Report()
 		return
 	}
-	l.flushing = true
+	l.flushing, l.missedPoll = true, true
 	l.endGathering()
 	wrote := true
-	for round := 0; wrote && round < roundsPerPoll; round++ {
+	for round := 0; wrote && l.transport.mayRepeat(round); round++ {
 		wrote = false
 		for _, r := range l.rails {
 			wrote = r.write(true) || wrote

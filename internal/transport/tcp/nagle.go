@@ -39,10 +39,15 @@ func (r *rail) prepareNagle(peerAcknowledges bool) {
 	r.mayGather = r.kernel != nil && peerAcknowledges && r.kernel.RoundTrip() <= nearRoundTrip
 }
 
-// flushInStreak is flushFrames for a small frame of the program's.
-func (l *link) flushInStreak() {
-	if len(l.rails) == 0 || !l.rails[0].mayGather {
-		l.flushFrames()
+// flushInStreak is flushFrames for a small frame of the program's, or flushUnlocking.
+func (l *link) flushInStreak(unlocking bool) {
+	flush := (*link).flushFrames
+	if unlocking {
+		flush = (*link).flushUnlocking
+	}
+	// A step of the streak is taken only if a write follows it.
+	if len(l.rails) == 0 || !l.rails[0].mayGather || l.rails[0].writingUnlocked {
+		flush(l)
 		return
 	}
 	t, r, s := l.transport, l.rails[0], &l.streak
@@ -59,7 +64,7 @@ func (l *link) flushInStreak() {
 		r.stream.Marks = true
 		l.markPending()
 	}
-	l.flushFrames()
+	flush(l)
 	s.lastWrite = t.now()
 }
 

@@ -19,6 +19,7 @@ type rail struct {
 	blocked bool  // the socket is full
 	broken  error // of a write; reading goes on to the end
 	nagle
+	unlockedWrite
 }
 
 // A route is the interface at each end of a rail.
@@ -26,7 +27,7 @@ type route struct{ own, peers uint16 }
 
 // write makes one write, and reports whether any bytes left.
 func (r *rail) write(pieces bool) bool {
-	if r.blocked || r.broken != nil {
+	if r.blocked || r.broken != nil || r.writingUnlocked {
 		return false
 	}
 	return r.tryWrite(pieces)
@@ -40,14 +41,18 @@ func (r *rail) tryWrite(pieces bool) bool {
 	}
 	written, err := r.socket.Write(t.vector)
 	clear(t.vector)
+	if written > 0 && !r.gathering {
+		r.ackDue = false
+	}
+	return r.wrote(written, err)
+}
+
+func (r *rail) wrote(written int, err error) bool {
 	r.stream.Wrote(written)
 	r.broken = err
 	if blocked := written == 0 && err == nil; blocked != r.blocked {
 		r.blocked = blocked
 		r.socket.WatchWrites(blocked)
-	}
-	if written > 0 && !r.gathering {
-		r.ackDue = false
 	}
 	return written > 0
 }
@@ -62,7 +67,7 @@ func (r *rail) serve(woken bool) (moved bool) {
 		l.markPending()
 		moved = true
 	}
-	for range roundsPerPoll {
+	for round := 0; l.transport.mayRepeat(round); round++ {
 		space := r.stream.Space()
 		count, err := r.socket.Read(space)
 		if !r.take(count) {
@@ -94,6 +99,7 @@ func (r *rail) take(count int) bool {
 		l.markLost("cannot be understood", err)
 	case count > 0:
 		l.touch()
+		l.missedPoll = true
 		r.noteInput()
 		l.channel.Collect()
 		if r.stream.OwesOutput() || l.state >= evicted {
@@ -104,6 +110,8 @@ func (r *rail) take(count int) bool {
 }
 
 func (r *rail) close() {
+	r.inKernel.Lock()
+	defer r.inKernel.Unlock()
 	r.socket.Close()
 	r.socket = nil
 }

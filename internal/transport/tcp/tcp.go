@@ -32,6 +32,8 @@ type Transport struct {
 	listener *peernet.Listener
 	sockets  *polled.Set[*rail]
 	host     transport.Host
+	threads  transport.ThreadedHost // the host, if it is one
+	encrypts bool
 	pumped   bool // use the portable sockets even where there are faster ones
 
 	running context.Context
@@ -58,6 +60,7 @@ func New(identity transport.Identity, values settings.Values) (transport.Transpo
 		identity: identity,
 		network:  peernet.Config{Self: nameOf(identity.Self), Secret: identity.Secret, Settings: values},
 		timeout:  settings.HostTimeout.Get(values),
+		encrypts: settings.Encrypt.Get(values),
 		born:     time.Now(),
 		links:    map[placement.Process]*link{},
 		reaches:  map[int]reach{},
@@ -89,6 +92,7 @@ func nameOf(p placement.Process) peernet.Name {
 // Start implements transport.Transport.
 func (t *Transport) Start(host transport.Host) error {
 	t.host = host
+	t.threads, _ = host.(transport.ThreadedHost)
 	t.listener.Serve()
 	t.workers.Go(t.accept)
 	t.sockets.Start(host.Wake)

@@ -1,0 +1,59 @@
+package tcp
+
+import "sync"
+
+// A thread that sends a frame can write it without the host's lock. The rail is then
+// that thread's: others only add to the next batch, which it writes when it is back.
+
+// unlockedWrite is a rail's part.
+type unlockedWrite struct {
+	writingUnlocked bool
+	inKernel        sync.Mutex // keeps the socket open, and the batches from replay
+	ownVector       [][]byte
+}
+
+// SendUnlocking implements transport.UnlockingLink.
+func (l *link) SendUnlocking(header, body []byte) {
+	if l.use(); !l.channel.Lost() {
+		l.channel.Send(header, body)
+		l.flushInStreak(len(body) < borrowFrom)
+	}
+}
+
+// flushUnlocking is flushFrames. It serves other threads' frames for a few rounds only, and then shuts them out.
+func (l *link) flushUnlocking() {
+	for round := 0; round < roundsPerPoll && !l.channel.Lost() && len(l.rails) > 0 && l.rails[0].writeUnlocking(); round++ {
+	}
+	l.flushFrames()
+}
+
+func (r *rail) writeUnlocking() bool {
+	l := r.link
+	if r.blocked || r.broken != nil || r.writingUnlocked || l.transport.encrypts || r.stream.Writing() {
+		return false
+	}
+	if r.ownVector = r.stream.Output(r.ownVector[:0], false); len(r.ownVector) == 0 {
+		return false
+	}
+	socket := r.socket
+	r.writingUnlocked, l.missedPoll = true, false
+	r.inKernel.Lock()
+	l.transport.host.Unlock()
+	written, err := socket.Write(r.ownVector)
+	r.inKernel.Unlock()
+	l.transport.host.Lock()
+	r.writingUnlocked = false
+	clear(r.ownVector)
+	if r.socket == nil { // so its packets wait for another rail, or for none
+		return false
+	}
+	if l.missedPoll {
+		l.needPoll() // which could neither write pieces nor collect these batches
+	}
+	return r.wrote(written, err)
+}
+
+// mayRepeat reports whether Poll may take another round of reads or writes on one link.
+func (t *Transport) mayRepeat(round int) bool {
+	return round == 0 || round < roundsPerPoll && (t.threads == nil || !t.threads.LockWanted())
+}
