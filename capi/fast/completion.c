@@ -7,7 +7,7 @@ INLINE struct engine_operation *in_flight(struct handle_slot *slot) { return req
 
 INLINE bool is_ours(struct handle_slot *slot) { return slot && is_plain(request_in(slot)) && (!in_flight(slot) || is_plain_receive(in_flight(slot))); }
 
-INLINE bool may_spin_on(const struct engine_operation *op) { return may_spin_for((int)op->Source, op->Peer); }
+INLINE bool is_in_memory(const struct engine_operation *op) { return comes_through_memory((int)op->Source, op->Peer); }
 
 enum answer { INCOMPLETE, COMPLETE, DECLINED };
 
@@ -45,13 +45,14 @@ INLINE enum answer lock_and_retire(int count, MPI_Request *requests, MPI_Status 
 
 INLINE enum answer complete_all(rank_t *rank, int count, MPI_Request *requests, MPI_Status *statuses, bool waits) {
     int pending = 0; /* one past the last that is in flight */
+    bool in_memory = true;
     for (int i = 0; i < count; i++) {
         struct handle_slot *slot = slot_of(requests[i]);
         if (!is_ours(slot) && requests[i] != MPI_REQUEST_NULL) return DECLINED;
-        if (slot && in_flight(slot)) pending = i + 1;
+        if (slot && in_flight(slot)) pending = i + 1, in_memory = in_memory && is_in_memory(in_flight(slot));
     }
     if (pending) {
-        struct poller poller = begin_polling(rank, waits && may_spin_on(in_flight(slot_of(requests[pending - 1]))));
+        struct poller poller = begin_polling(rank, waits, in_memory);
         for (; pending > 0; pending--) { /* the last is likely to complete last */
             struct handle_slot *slot = slot_of(requests[pending - 1]);
             while (slot && in_flight(slot) && poll_again(&poller, NULL)) continue;
@@ -99,15 +100,15 @@ INLINE int first_complete(int count, struct handle_slot *const *slots) {
 
 static enum answer complete_any(rank_t *rank, int count, MPI_Request *requests, int *index, MPI_Status *status, bool waits) {
     struct handle_slot *slots[SHORT_LIST];
-    const struct engine_operation *awaited = NULL;
+    bool awaited = false, in_memory = true;
     for (int i = 0; i < count; i++) {
         if (!is_ours(slots[i] = slot_of(requests[i])) && requests[i] != MPI_REQUEST_NULL) return DECLINED;
-        if (slots[i] && in_flight(slots[i])) awaited = in_flight(slots[i]);
+        if (slots[i] && in_flight(slots[i])) awaited = true, in_memory = in_memory && is_in_memory(in_flight(slots[i]));
     }
     int found = first_complete(count, slots);
     if (found == MPI_UNDEFINED) {
         if (!awaited) return DECLINED;
-        struct poller poller = begin_polling(rank, waits && may_spin_on(awaited));
+        struct poller poller = begin_polling(rank, waits, in_memory);
         for (int64_t posted = rank->posted.queue.length; found == MPI_UNDEFINED && poll_again(&poller, NULL);)
             if (posted != rank->posted.queue.length) found = first_complete(count, slots), posted = rank->posted.queue.length;
         if (found == MPI_UNDEFINED) return *index = MPI_UNDEFINED, miss(&poller, waits);

@@ -101,7 +101,7 @@ static bool lock_and_receive(const struct side *side, MPI_Status *status) {
         bool idle = false;
         enum search search = receive_unexpected(rank, side, &receive.outcome);
         if (search == ABSENT) {
-            struct poller poller = begin_polling(rank, may_spin_for(side->peer, side->endpoint));
+            struct poller poller = begin_polling(rank, true, comes_through_memory(side->peer, side->endpoint));
             while (!receive.done && poll_again(&poller, &receive)) continue;
             idle = found_nothing(&poller);
         }
@@ -159,7 +159,7 @@ bool navette_fast_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Stat
     struct side side;
     rank_t *rank;
     if (!check_envelope(&side, source, tag, comm) || source == MPI_PROC_NULL || !flag || !(rank = lock_engine())) return false;
-    struct poller poller = begin_polling(rank, false);
+    struct poller poller = begin_polling(rank, false, comes_through_memory(source, side.endpoint));
     entry_t *found;
     while (!(found = find_unexpected(&rank->unexpected, wanted_by(&side))) && poll_again(&poller, NULL)) continue;
     bool answered = found ? found != UNDECIDED : may_report_miss(&poller);

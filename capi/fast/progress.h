@@ -18,7 +18,7 @@ INLINE bool holds_frames(void) { return LOAD(root()->process->held); }
 INLINE bool may_post(int64_t size) { return size <= LONG_RECEIVE; }
 
 /* Whether a message from a source, or from MPI_ANY_SOURCE, can only come through shared memory. */
-INLINE bool may_spin_for(int source, uint64_t endpoint) {
+INLINE bool comes_through_memory(int source, uint64_t endpoint) {
     if (!root()->process->networked) return true;
     const struct engine_peer *from = source >= 0 ? recent_peer(endpoint) : NULL;
     return from && from->ring;
@@ -29,16 +29,16 @@ struct poller {
     const struct shm_Polled *rings;
     int idle_polls; /* that are left */
     int frames, in_a_row;
-    bool spins;
+    bool in_memory;  /* no network can bring what the call is after */
     bool left_to_go; /* there is work that C cannot do */
 };
 
-INLINE struct poller begin_polling(rank_t *rank, bool spins) {
+INLINE struct poller begin_polling(rank_t *rank, bool waits, bool in_memory) {
     const struct engine_Process *process = root()->process;
     int64_t polls = process->pace.pollsPerYield;
     return (struct poller){
-        .rank = rank, .rings = process->rings, .idle_polls = !spins ? 0 : polls < MOST_IDLE_POLLS ? (int)polls : MOST_IDLE_POLLS,
-        .spins = spins, .left_to_go = !process->rings || process->asleep || process->poller};
+        .rank = rank, .rings = process->rings, .idle_polls = !waits || !in_memory ? 0 : polls < MOST_IDLE_POLLS ? (int)polls : MOST_IDLE_POLLS,
+        .in_memory = in_memory, .left_to_go = !process->rings || process->asleep || process->poller};
 }
 
 INLINE void count_frame(struct poller *poller, const struct shm_RingReader *ring) {
@@ -75,13 +75,13 @@ INLINE bool poll_again(struct poller *poller, struct inline_receive *waiting) {
     return !poller->left_to_go && poller->idle_polls-- > 0;
 }
 
-/* Whether a wait that could spin has ended only because nothing came. */
-INLINE bool found_nothing(const struct poller *poller) { return poller->spins && !poller->left_to_go; }
+/* Whether polling has ended only because nothing came, and Go would have found no more. */
+INLINE bool found_nothing(const struct poller *poller) { return poller->in_memory && !poller->left_to_go; }
 
 /* Whether a test that has polled in vain may say so. Now and then Go must, as it does more for one that fails. */
 INLINE bool may_report_miss(const struct poller *poller) {
     struct engine_Process *process = root()->process;
-    if (poller->left_to_go || process->networked || process->pace.pollsPerYield < MOST_IDLE_POLLS / 8) return false;
+    if (!found_nothing(poller) || process->pace.pollsPerYield < MOST_IDLE_POLLS / 8) return false;
     return ++process->missesInC % MISSES_IN_C != 0;
 }
 
