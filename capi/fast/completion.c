@@ -20,9 +20,9 @@ INLINE bool retire_all(int count, MPI_Request *requests, MPI_Status *statuses) {
     for (int i = 0; i < count; i++) {
         struct handle_slot *slot = slot_of(requests[i]);
         if (slot) {
-            vacate_request(slot);
+            vacate_slot(root()->requests, slot);
         } else if (UNLIKELY(requests[i] != MPI_REQUEST_NULL)) {
-            while (vacant->len > next) restore_request();
+            while (vacant->len > next) restore_slot(root()->requests);
             return false;
         }
     }
@@ -37,9 +37,9 @@ INLINE bool retire_all(int count, MPI_Request *requests, MPI_Status *statuses) {
 }
 
 INLINE enum answer lock_and_retire(int count, MPI_Request *requests, MPI_Status *statuses) {
-    if (!lock_requests()) return DECLINED;
-    bool retired = may_vacate_requests(count) && retire_all(count, requests, statuses);
-    unlock_requests();
+    if (!lock_table(root()->requests)) return DECLINED;
+    bool retired = may_vacate(root()->requests, count) && retire_all(count, requests, statuses);
+    unlock_table(root()->requests);
     return retired ? COMPLETE : DECLINED;
 }
 

@@ -70,10 +70,11 @@ INLINE bool may_take_message(const struct engine_message *m, struct bytes into) 
     return m->form == FORM_CREDITED ? may_owe(m->from, m->size) : m->form == FORM_POOLED;
 }
 
-/* The record keeps its buffer, since C may not move the only pointer to that. */
-INLINE struct outcome take_message(rank_t *rank, struct engine_message *m, struct bytes into) {
+INLINE int64_t held_credit(const struct engine_message *m) { return m->form == FORM_CREDITED ? cost_of(m->size) : 0; }
+
+/* The message is in no queue. Its record keeps its buffer, since C may not move the only pointer to that. */
+INLINE struct outcome take_message(struct engine_message *m, struct bytes into) {
     struct engine_Process *process = root()->process;
-    dequeue(&rank->unexpected.queue, &m->entry);
     copy_bytes(into.at, m->data.at, (size_t)m->size);
     *(m->form == FORM_CREDITED ? &m->from->owed : &process->pool.free) += cost_of(m->size);
     if (has_own_buffer(m)) process->free.bufferBytes += m->data.cap;

@@ -18,7 +18,12 @@ bool navette_fast_Recv(void *buf, MPI_Count count, MPI_Datatype datatype, int so
 bool navette_fast_Irecv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request);
 bool navette_fast_Sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int REVISED(dest), int sendtag, void *recvbuf,
                            MPI_Count recvcount, MPI_Datatype recvtype, int source, int recvtag, MPI_Comm comm, MPI_Status *status);
+
+bool navette_fast_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status);
 bool navette_fast_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status);
+bool navette_fast_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status);
+bool navette_fast_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status);
+bool navette_fast_Mrecv(void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message, MPI_Status *status);
 
 bool navette_fast_Wait(MPI_Request *request, MPI_Status *status);
 bool navette_fast_Test(MPI_Request *request, int *flag, MPI_Status *status);

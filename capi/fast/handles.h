@@ -56,24 +56,44 @@ INLINE uint64_t endpoint_of(const struct group_Group *group, int64_t rank) {
     return run->First + (uint64_t)((rank - run->rank) * run->Stride);
 }
 
-INLINE bool lock_requests(void) {
-    struct handle_Table *table = root()->requests;
-    return table->Serial || !__atomic_exchange_n(&table->held, 1, __ATOMIC_ACQUIRE);
-}
+INLINE bool lock_table(struct handle_Table *table) { return table->Serial || !__atomic_exchange_n(&table->held, 1, __ATOMIC_ACQUIRE); }
 
-INLINE void unlock_requests(void) {
-    struct handle_Table *table = root()->requests;
+INLINE void unlock_table(struct handle_Table *table) {
     if (!table->Serial) STORE(table->held, 0);
 }
 
-INLINE rank_t *lock_engine_and_requests(void) {
+INLINE rank_t *lock_engine_and(struct handle_Table *table) {
     rank_t *rank = lock_engine();
-    if (!rank || lock_requests()) return rank;
+    if (!rank || lock_table(table)) return rank;
     unlock_engine();
     return NULL;
 }
 
-INLINE void unlock_engine_and_requests(void) { unlock_requests(), unlock_engine(); }
+INLINE void unlock_engine_and(struct handle_Table *table) { unlock_table(table), unlock_engine(); }
+
+/* Returns the slot that the next object will have, or null. */
+INLINE struct handle_slot *next_slot(const struct handle_Table *table) { return table->vacant.len ? table->vacant.at[table->vacant.len - 1] : NULL; }
+
+/* Gives the program that slot. */
+INLINE void *issue_slot(struct handle_Table *table, struct handle_slot *slot) {
+    table->vacant.len--;
+    return (void *)(slot->handle ^= VACANCY);
+}
+
+INLINE bool may_vacate(const struct handle_Table *table, int64_t count) { return table->vacant.cap - table->vacant.len >= count; }
+
+INLINE void vacate_slot(struct handle_Table *table, struct handle_slot *slot) {
+    slot->handle = (slot->handle + ONE_USE) ^ VACANCY;
+    if (UNLIKELY(slot->handle < ONE_USE)) slot->handle += ONE_USE;
+    table->vacant.at[table->vacant.len++] = slot;
+}
+
+/* Undoes the last of those. */
+static inline void restore_slot(struct handle_Table *table) {
+    struct handle_slot *slot = table->vacant.at[--table->vacant.len];
+    slot->handle = (slot->handle ^ VACANCY) - ONE_USE;
+    if (slot->handle < ONE_USE) slot->handle -= ONE_USE;
+}
 
 INLINE struct bind_request *request_in(struct handle_slot *slot) { return (struct bind_request *)slot->Object; }
 
@@ -82,37 +102,17 @@ INLINE bool is_plain(const struct bind_request *r) {
     return !((uintptr_t)r->start | (uintptr_t)r->general | (uintptr_t)r->parts | (uintptr_t)r->follower | (uintptr_t)r->Request.errorStatus);
 }
 
-/* Returns the slot that the next request will have, or null. Go clears what an unusual one has left. */
+/* Go clears what an unusual request has left in its slot. */
 INLINE struct handle_slot *next_request(void) {
-    struct handle_Table *table = root()->requests;
-    if (UNLIKELY(!table->vacant.len)) return NULL;
-    struct handle_slot *slot = table->vacant.at[table->vacant.len - 1];
-    return is_plain(request_in(slot)) ? slot : NULL;
+    struct handle_slot *slot = next_slot(root()->requests);
+    return slot && is_plain(request_in(slot)) ? slot : NULL;
 }
 
-/* Gives the program that slot, whose Request is filled in. */
+/* The slot's Request is filled in. */
 INLINE MPI_Request issue_request(struct handle_slot *slot, struct bind_Comm *comm) {
     struct bind_request *request = request_in(slot);
     request->owner = comm->owner, request->collective = false, request->inactive = false;
-    root()->requests->vacant.len--;
-    return (MPI_Request)(slot->handle ^= VACANCY);
-}
-
-INLINE bool may_vacate_requests(int64_t count) { return root()->requests->vacant.cap - root()->requests->vacant.len >= count; }
-
-INLINE void vacate_request(struct handle_slot *slot) {
-    struct handle_Table *table = root()->requests;
-    slot->handle = (slot->handle + ONE_USE) ^ VACANCY;
-    if (UNLIKELY(slot->handle < ONE_USE)) slot->handle += ONE_USE;
-    table->vacant.at[table->vacant.len++] = slot;
-}
-
-/* Undoes the last of those. */
-static inline void restore_request(void) {
-    struct handle_Table *table = root()->requests;
-    struct handle_slot *slot = table->vacant.at[--table->vacant.len];
-    slot->handle = (slot->handle ^ VACANCY) - ONE_USE;
-    if (slot->handle < ONE_USE) slot->handle -= ONE_USE;
+    return issue_slot(root()->requests, slot);
 }
 
 struct outcome {

@@ -1,37 +1,5 @@
-/* Sends, receives and probes. */
-#include "progress.h"
-
-/* The checked arguments of a send or of a receive. */
-struct side {
-    struct bytes bytes;
-    struct bind_Comm *owner;
-    struct comm_Comm *comm;
-    uint64_t endpoint; /* of the peer, or 0 if it names none */
-    int peer, tag;
-};
-
-/* The peer is one of the communicator's, or MPI_PROC_NULL, or else the wildcard given. */
-INLINE bool check_peer(struct side *side, int peer, int wildcard, int tag, MPI_Comm comm) {
-    if (!(side->owner = find_comm(comm))) return false;
-    side->comm = side->owner->Comm, side->peer = peer, side->tag = tag, side->endpoint = 0;
-    if (UNLIKELY((uint64_t)peer >= (uint64_t)side->comm->peers->size)) return peer == MPI_PROC_NULL || peer == wildcard;
-    side->endpoint = endpoint_of(side->comm->peers, peer);
-    return true;
-}
-
-INLINE bool check_send(struct side *side, const void *buffer, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
-    return tag >= 0 && check_peer(side, dest, MPI_PROC_NULL, tag, comm) && find_bytes(&side->bytes, buffer, count, datatype);
-}
-
-INLINE bool check_envelope(struct side *side, int source, int tag, MPI_Comm comm) {
-    return (tag >= 0 || tag == MPI_ANY_TAG) && check_peer(side, source, MPI_ANY_SOURCE, tag, comm);
-}
-
-INLINE bool check_receive(struct side *side, void *buffer, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm) {
-    return check_envelope(side, source, tag, comm) && find_bytes(&side->bytes, buffer, count, datatype);
-}
-
-INLINE envelope wanted_by(const struct side *side) { return (envelope){side->comm->context, side->peer, side->tag}; }
+/* Sends and receives. */
+#include "side.h"
 
 /* Sets *sleeper if the receiver has fallen asleep meanwhile, so that wake is due. */
 INLINE bool send(const struct side *side, bool *sleeper) {
@@ -67,14 +35,14 @@ bool navette_fast_Send(const void *buf, MPI_Count count, MPI_Datatype datatype, 
 bool navette_fast_Isend(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     struct side side;
     bool sleeper = false;
-    if (!check_send(&side, buf, count, datatype, dest, tag, comm) || !request || !lock_engine_and_requests()) return false;
+    if (!check_send(&side, buf, count, datatype, dest, tag, comm) || !request || !lock_engine_and(root()->requests)) return false;
     struct handle_slot *slot = next_request();
     bool sent = slot && send(&side, &sleeper);
     if (sent) {
         resolve(&request_in(slot)->Request, empty_outcome);
         *request = issue_request(slot, side.owner);
     }
-    unlock_engine_and_requests();
+    unlock_engine_and(root()->requests);
     if (UNLIKELY(sleeper)) wake(&side);
     return sent;
 }
@@ -89,7 +57,8 @@ INLINE enum search receive_unexpected(rank_t *rank, const struct side *side, str
     entry_t *found = find_unexpected(&rank->unexpected, wanted_by(side));
     if (!found) return ABSENT;
     if (found == UNDECIDED || !may_take_message(found->Owner, side->bytes)) return LEFT_TO_GO;
-    *outcome = take_message(rank, found->Owner, side->bytes);
+    dequeue(&rank->unexpected.queue, found);
+    *outcome = take_message(found->Owner, side->bytes);
     return RECEIVED;
 }
 
@@ -144,26 +113,13 @@ INLINE bool post(rank_t *rank, const struct side *side, struct engine_Request *r
 bool navette_fast_Irecv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
     struct side side;
     rank_t *rank;
-    if (!check_receive(&side, buf, count, datatype, source, tag, comm) || !request || !(rank = lock_engine_and_requests())) return false;
+    if (!check_receive(&side, buf, count, datatype, source, tag, comm) || !request || !(rank = lock_engine_and(root()->requests))) return false;
     struct handle_slot *slot = next_request();
     struct outcome outcome;
     enum search search = slot ? receive_unexpected(rank, &side, &outcome) : LEFT_TO_GO;
     if (search == RECEIVED) resolve(&request_in(slot)->Request, outcome);
     bool started = search == RECEIVED || (search == ABSENT && post(rank, &side, &request_in(slot)->Request));
     if (started) *request = issue_request(slot, side.owner);
-    unlock_engine_and_requests();
+    unlock_engine_and(root()->requests);
     return started;
-}
-
-bool navette_fast_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
-    struct side side;
-    rank_t *rank;
-    if (!check_envelope(&side, source, tag, comm) || source == MPI_PROC_NULL || !flag || !(rank = lock_engine())) return false;
-    struct poller poller = begin_polling(rank, false, comes_through_memory(source, side.endpoint));
-    entry_t *found;
-    while (!(found = find_unexpected(&rank->unexpected, wanted_by(&side))) && poll_again(&poller, NULL)) continue;
-    bool answered = found ? found != UNDECIDED : may_report_miss(&poller);
-    if (answered && (*flag = found != NULL)) set_status(status, outcome_of_message(found->Owner));
-    unlock_engine();
-    return answered;
 }

@@ -4,7 +4,7 @@
 
 #include "deliver.h"
 
-enum { MOST_IDLE_POLLS = 2048, MOST_FRAMES = 1 << 14, FRAMES_PER_TURN = 32, MISSES_IN_C = 16 };
+enum { MOST_IDLE_POLLS = 2048, MOST_FRAMES = 1 << 14, FRAMES_PER_TURN = 32, MISSES_IN_C = 64 };
 
 INLINE struct engine_peer *recent_peer(uint64_t endpoint) {
     const struct engine_recentPeer *recent = &root()->process->recent[endpoint % RECENT_PEERS];

@@ -39,11 +39,25 @@ static inline bool local_Type_size(MPI_Datatype datatype, int *size) {
     return predefined_size(datatype) && answer(size, predefined_size(datatype));
 }
 
+static inline bool widen(MPI_Count *result, int value) {
+    if (result) *result = value;
+    return result;
+}
+
+static inline bool local_Type_size_c(MPI_Datatype datatype, MPI_Count *size) {
+    return predefined_size(datatype) && widen(size, predefined_size(datatype));
+}
+
 /* A status begins its private part with the halves of its length in bytes; see the Go type status. */
 static inline bool local_Get_count(const MPI_Status *status, MPI_Datatype datatype, int *count) {
     int size = predefined_size(datatype);
     if (!size || !status || status->MPI_internal[0] < 0 || status->MPI_internal[1] != 0) return false;
     return answer(count, status->MPI_internal[0] % size ? MPI_UNDEFINED : status->MPI_internal[0] / size);
+}
+
+static inline bool local_Get_count_c(const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count) {
+    int narrow;
+    return local_Get_count(status, datatype, &narrow) && widen(count, narrow);
 }
 
 static inline bool local_Initialized(int *flag) { return answer(flag, LOAD(navette_state.initialized)); }

@@ -41,7 +41,7 @@ type recovery struct {
 	deaths    []*Death    // in the order they became known
 	dead      map[placement.Endpoint]*Death
 	suspected int                // deaths that are not certain yet
-	claims    map[*message]*Rank // what matched probes hold; nil without a failure detector
+	claims    map[*message]*Rank `c:"shared"` // what matched probes hold; nil without a failure detector
 
 	wildcardsPend bool
 	waitAlls      []*waiter // in waitAmong, which any stalled receive ends

@@ -6,7 +6,9 @@ import (
 )
 
 // A Message is what a matched probe has taken out of matching. The zero value holds none.
-type Message struct{ message *message }
+type Message struct {
+	message *message `c:"shared"`
+}
 
 // Probe waits for a message that t accepts, and describes it. With claim not
 // nil, it takes the message for StartRecvMessage.

@@ -33,7 +33,7 @@ type quiescentState struct {
 // activity is what Quiescence needs the rest of the engine to keep.
 type activity struct {
 	waits         uint32 // begun so far, exchanges included
-	claimedCredit int    // of messages that matched probes hold
+	claimedCredit int    `c:"shared"` // of messages that matched probes hold
 	tasks         int    // operations of higher layers that may end without any message
 
 	last      quiescentState

@@ -11,9 +11,9 @@ import (
 // Status is the outcome of an operation. For a send it is EmptyStatus, unless
 // the send failed or was cancelled.
 type Status struct {
-	Source, Tag int
-	Bytes       int
-	Cancelled   bool
+	Source, Tag int  `c:"shared"`
+	Bytes       int  `c:"shared"`
+	Cancelled   bool `c:"shared"`
 }
 
 // EmptyStatus is the standard's empty status.

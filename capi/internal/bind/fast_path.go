@@ -27,11 +27,12 @@ type fastPath struct {
 	comms     *handle.Table[Comm]     `c:"shared"`
 	datatypes *handle.Table[Datatype] `c:"shared"`
 	requests  *handle.Table[request]  `c:"shared"`
+	messages  *handle.Table[message]  `c:"shared"`
 	windows   *handle.Table[Win]      `c:"shared"`
 	byteType  *datatype.Type          `c:"shared"`
 }
 
-var fast = fastPath{comms: &Comms, datatypes: &Datatypes, requests: &requests, windows: &Wins, byteType: datatype.Byte}
+var fast = fastPath{comms: &Comms, datatypes: &Datatypes, requests: &requests, messages: &messages, windows: &Wins, byteType: datatype.Byte}
 
 // Shared returns what C may know of Go's memory.
 func Shared() mirror.Contract {
@@ -44,7 +45,9 @@ func Shared() mirror.Contract {
 		maps.Copy(constants, some)
 	}
 	return mirror.Contract{
-		Roots:     append(slices.Concat(engine.SharedTypes(), job.SharedTypes()), reflect.TypeFor[fastPath](), reflect.TypeFor[Comm](), reflect.TypeFor[Datatype](), reflect.TypeFor[request](), reflect.TypeFor[Win]()),
+		Roots: slices.Concat(engine.SharedTypes(), job.SharedTypes(), []reflect.Type{
+			reflect.TypeFor[fastPath](), reflect.TypeFor[Comm](), reflect.TypeFor[Datatype](), reflect.TypeFor[request](), reflect.TypeFor[message](), reflect.TypeFor[Win](),
+		}),
 		Constants: constants,
 	}
 }

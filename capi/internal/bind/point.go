@@ -97,8 +97,8 @@ func Iprobe(source, tag int, c *Comm, s Statuses) (bool, error) {
 
 // A message is what a matched probe has taken.
 type message struct {
-	comm.Message
-	comm *Comm
+	comm.Message `c:"shared"`
+	comm         *Comm `c:"shared"`
 }
 
 var messages = handle.Table[message]{Kind: handle.Message}

@@ -7,9 +7,9 @@ import (
 
 // A Message is what a matched probe has taken. It stays good if its communicator is freed.
 type Message struct {
-	comm   *Comm
-	status engine.Status
-	claim  engine.Message
+	comm   *Comm          `c:"shared"`
+	status engine.Status  `c:"shared"`
+	claim  engine.Message `c:"shared"`
 }
 
 func (m *Message) claimOrNil() *engine.Message {

@@ -80,17 +80,22 @@ static void receive(struct player *p, const struct message *m, bool may_block) {
     int from = p->any_source && draw(&p->own, 4) ? MPI_ANY_SOURCE : p->ranks[m->comm][m->from];
     MPI_Comm comm = p->comms[m->comm];
     MPI_Status status;
+    MPI_Message matched;
     memset(in, GUARD, (size_t)room + 1);
-    int how = may_block ? draw(&p->own, 5) : 0;
+    int how = may_block ? draw(&p->own, 8) : 0;
     if (how <= 1) {
         MPI_Irecv(in, room, MPI_BYTE, from, tag, comm, next_request(p, m));
         return;
     }
-    if (how == 2) {
-        while (!found) MPI_Iprobe(from, tag, comm, &found, &status);
-        CHECK(status.MPI_TAG == m->tag && count_of(&status, MPI_BYTE) == m->size);
-    }
-    if (how == 3)
+    while (how == 4 && !found) MPI_Iprobe(from, tag, comm, &found, &status);
+    if (how == 5) MPI_Probe(from, tag, comm, &status);
+    while (how == 6 && !found) MPI_Improbe(from, tag, comm, &found, &matched, &status);
+    if (how == 7) MPI_Mprobe(from, tag, comm, &matched, &status);
+    if (how >= 4) CHECK(status.MPI_TAG == m->tag && count_of(&status, MPI_BYTE) == m->size);
+    if (how >= 6) {
+        MPI_Mrecv(in, room, MPI_BYTE, &matched, &status);
+        CHECK(matched == MPI_MESSAGE_NULL);
+    } else if (how == 3)
         MPI_Sendrecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, in, room, MPI_BYTE, from, tag, comm, &status);
     else
         MPI_Recv(in, room, MPI_BYTE, from, tag, comm, &status);
