@@ -86,6 +86,12 @@ func TestOnlyTheRuntimesMonitorIsCalmed(t *testing.T) {
 	run(t, program, "multiple")
 }
 
+func TestTheLibrarySleepsWhileTheProgramComputes(t *testing.T) {
+	program := build(t, "testdata/silence.c")
+	run(t, prefix+"/bin/mpiexec", "-n", "2", program)
+	run(t, prefix+"/bin/mpiexec", "-n", "2", program, "multiple")
+}
+
 func TestPythonKeepsItsInterrupt(t *testing.T) {
 	wantIn(t, run(t, "python3", "testdata/interrupt.py", prefix+"/lib/libmpi_abi.so.1"), "interrupted")
 }
