@@ -19,6 +19,8 @@ type Table[T any] struct {
 	Serial bool          `c:"shared"`
 	held   atomic.Uint32 `c:"shared"` // the lock, which C takes too
 	vacant []*slot[T]    `c:"shared"`
+
+	former []*[]*slot[T] // outgrown, and kept because C may be reading them, unseen by the collector
 }
 
 // A slot is the place of one object.
@@ -146,6 +148,7 @@ func (t *Table[T]) install(h abi.Handle, s *slot[T]) *slot[T] {
 		grown := make([]*slot[T], 2*max(index, abi.PredefinedSlots))
 		if slots != nil {
 			copy(grown, *slots)
+			t.former = append(t.former, slots)
 		}
 		slots = &grown
 		t.slots.Store(slots)
