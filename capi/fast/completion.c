@@ -92,27 +92,43 @@ bool navette_fast_Testall(int count, MPI_Request *requests, int *flag, MPI_Statu
     return flag && tell(flag, lock_and_complete_all(count, requests, statuses, false));
 }
 
-INLINE int first_complete(int count, struct handle_slot *const *slots) {
+static bool all_valid(int count, const MPI_Request *requests) {
     for (int i = 0; i < count; i++)
-        if (slots[i] && !in_flight(slots[i])) return i;
-    return MPI_UNDEFINED;
+        if (!slot_of(requests[i]) && requests[i] != MPI_REQUEST_NULL) return false;
+    return true;
 }
 
-static enum answer complete_any(rank_t *rank, int count, MPI_Request *requests, int *index, MPI_Status *status, bool waits) {
-    struct handle_slot *slots[SHORT_LIST];
-    bool awaited = false, in_memory = true;
+/* What a look through a list finds, if no request is complete. */
+enum { ALL_IN_MEMORY = -1, ALL_IN_FLIGHT = -2, NOT_OURS = -3 };
+
+/* Programs test lists in their inner loops, so an operation in flight gets only the checks that a miss needs. */
+INLINE int first_complete(int count, const MPI_Request *requests) {
+    const struct handle_Table *table = root()->requests;
+    bool networked = root()->process->networked;
+    int none = NOT_OURS;
     for (int i = 0; i < count; i++) {
-        if (!is_ours(slots[i] = slot_of(requests[i])) && requests[i] != MPI_REQUEST_NULL) return DECLINED;
-        if (slots[i] && in_flight(slots[i])) awaited = true, in_memory = in_memory && is_in_memory(in_flight(slots[i]));
+        struct handle_slot *slot = find_slot(table, requests[i]);
+        if (UNLIKELY(!slot)) {
+            if (requests[i] == MPI_REQUEST_NULL) continue;
+            return NOT_OURS;
+        }
+        const struct engine_operation *op = in_flight(slot);
+        if (!op) return is_plain(request_in(slot)) && all_valid(count - i, requests + i) ? i : NOT_OURS;
+        if (UNLIKELY(!op->plain || op->stage != STAGE_QUEUED)) return NOT_OURS;
+        if (none != ALL_IN_FLIGHT) none = !networked || is_in_memory(op) ? ALL_IN_MEMORY : ALL_IN_FLIGHT;
     }
-    int found = first_complete(count, slots);
-    if (found == MPI_UNDEFINED) {
-        if (!awaited) return DECLINED;
-        struct poller poller = begin_polling(rank, waits, in_memory);
-        for (int64_t posted = rank->posted.queue.length; found == MPI_UNDEFINED && poll_again(&poller, NULL);)
-            if (posted != rank->posted.queue.length) found = first_complete(count, slots), posted = rank->posted.queue.length;
-        if (found == MPI_UNDEFINED) return *index = MPI_UNDEFINED, miss(&poller, waits);
+    return none;
+}
+
+INLINE enum answer complete_any(rank_t *rank, int count, MPI_Request *requests, int *index, MPI_Status *status, bool waits) {
+    int found = first_complete(count, requests);
+    if (found == ALL_IN_MEMORY || found == ALL_IN_FLIGHT) {
+        struct poller poller = begin_polling(rank, waits, found == ALL_IN_MEMORY);
+        for (int64_t posted = rank->posted.queue.length; found < 0 && poll_again(&poller, NULL);)
+            if (posted != rank->posted.queue.length) found = first_complete(count, requests), posted = rank->posted.queue.length;
+        if (found < 0 && found != NOT_OURS) return *index = MPI_UNDEFINED, miss(&poller, waits);
     }
+    if (found == NOT_OURS) return DECLINED;
     *index = found;
     return lock_and_retire(1, &requests[found], status);
 }

@@ -8,7 +8,7 @@
 #define ONE_USE (1ull << 32)
 #define VACANCY (1ull << 31 | 1)
 
-INLINE struct handle_slot *find_slot(struct handle_Table *table, const void *handle) {
+INLINE struct handle_slot *find_slot(const struct handle_Table *table, const void *handle) {
     __auto_type slots = LOAD(table->slots);
     uint64_t h = (uintptr_t)handle;
     if (UNLIKELY(!slots || (h & SLOT_MASK) >= (uint64_t)slots->len)) return NULL;
