@@ -23,6 +23,7 @@ func navette_attach(state *C.struct_navette_state, fingerprint C.uint32_t) C.int
 	}
 	p := cProgram{state}
 	p.adoptServices()
+	p.attachCUDA()
 	dispatch.Attach(p)
 	return 1
 }

@@ -26,7 +26,7 @@ INLINE struct bind_Comm *find_comm(MPI_Comm handle) {
     return comm && !LOAD(comm->Comm->state->freed) ? comm : NULL;
 }
 
-/* A buffer whose memory is in wire form. */
+/* A buffer whose memory is the host's, and in wire form. */
 struct bytes {
     char *at;
     int64_t size;
@@ -44,7 +44,7 @@ INLINE bool find_bytes(struct bytes *bytes, const void *buffer, MPI_Count count,
         return count == 0;
     }
     bytes->at = (char *)buffer + type->wire.offset;
-    return !__builtin_mul_overflow(count, type->size, &bytes->size) && (uint64_t)bytes->size <= INT32_MAX;
+    return !__builtin_mul_overflow(count, type->size, &bytes->size) && (uint64_t)bytes->size <= INT32_MAX && !on_device(bytes->at);
 }
 
 /* The rank must be in the group. */

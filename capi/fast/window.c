@@ -143,14 +143,14 @@ static bool change_words(const struct place *place, const struct update *u, int6
     return true;
 }
 
-INLINE bool is_address(const void *buffer) { return (uintptr_t)buffer >= NAVETTE_FIRST_ADDRESS; }
+INLINE bool is_on_host(const void *buffer) { return (uintptr_t)buffer >= NAVETTE_FIRST_ADDRESS && !on_device(buffer); }
 
 /* All sides have the same count and datatype. */
 INLINE bool accumulate(const void *operand, void *result, MPI_Count count, MPI_Datatype datatype, int rank, MPI_Aint disp, MPI_Op op, MPI_Win win) {
     enum number number = number_of(datatype);
     struct update u = {.op = op, .adds = count == 1 && op == MPI_SUM && number == INTEGER, .operand = operand, .result = result};
     struct place place;
-    if (!number || !find_place(&place, win, rank, disp, count, datatype) || (op != MPI_NO_OP && !is_address(operand))) return false;
+    if (!number || !find_place(&place, win, rank, disp, count, datatype) || (op != MPI_NO_OP && !is_on_host(operand))) return false;
     if (!u.adds && op != MPI_REPLACE && op != MPI_NO_OP && !(u.combine = find_kernel(op, datatype))) return false;
     bool counts_up = u.adds && place.bytes.size == 8 && memcmp(operand, &(uint64_t){0}, 8) != 0;
     return count_poll(place.window, counts_up ? 1 : POLL_WEIGHT) && (count == 1 ? change_word(&place, &u) : change_words(&place, &u, count));
@@ -166,20 +166,20 @@ bool navette_fast_Get_accumulate(const void *origin_addr, MPI_Count origin_count
                                  MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
                                  MPI_Datatype target_datatype, MPI_Op op, MPI_Win win) {
     return (op == MPI_NO_OP || (origin_count == target_count && origin_datatype == target_datatype)) && result_count == target_count &&
-           result_datatype == target_datatype && is_address(result_addr) &&
+           result_datatype == target_datatype && is_on_host(result_addr) &&
            accumulate(origin_addr, result_addr, target_count, target_datatype, target_rank, target_disp, op, win);
 }
 
 bool navette_fast_Fetch_and_op(const void *origin_addr, void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Op op,
                                MPI_Win win) {
-    return is_address(result_addr) && accumulate(origin_addr, result_addr, 1, datatype, target_rank, target_disp, op, win);
+    return is_on_host(result_addr) && accumulate(origin_addr, result_addr, 1, datatype, target_rank, target_disp, op, win);
 }
 
 bool navette_fast_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr, MPI_Datatype datatype, int target_rank,
                                    MPI_Aint target_disp, MPI_Win win) {
     struct update u = {.op = MPI_REPLACE, .operand = origin_addr, .expected = compare_addr, .result = result_addr};
     struct place place;
-    return is_address(origin_addr) && is_address(compare_addr) && is_address(result_addr) && number_of(datatype) == INTEGER &&
+    return is_on_host(origin_addr) && is_on_host(compare_addr) && is_on_host(result_addr) && number_of(datatype) == INTEGER &&
            find_place(&place, win, target_rank, target_disp, 1, datatype) && count_poll(place.window, POLL_WEIGHT) && change_word(&place, &u);
 }
 

@@ -116,7 +116,10 @@ static size_t move(struct copy *copy, enum direction direction, ptrdiff_t rank, 
 }
 
 static void update(struct copy *copy, enum direction direction) {
-    move(copy, direction, copy->section.rank, copy->base, 0);
+    if (on_device(copy->base))
+        ASK_CORE(MOVE_SECTION, "", 0, (word)&copy->section, (word)copy->base, (word)copy->size, (word)copy->data, (word)copy->before, direction);
+    else
+        move(copy, direction, copy->section.rank, copy->base, 0);
     if (copy->before) memcpy(copy->before, copy->data, copy->size);
 }
 

@@ -41,6 +41,19 @@ NAVETTE_EXTENSION(Comm_failure_get_acked, (MPI_Comm comm, MPI_Group *acknowledge
  * and "path". It opens the link to that rank. See docs/running/sites.md. */
 NAVETTE_EXTENSION(Comm_locate, (MPI_Comm comm, int rank, MPI_Info *info));
 
+/* Whether buffers may lie in a GPU's memory, on this host. These may be called at any time.
+ * The macros say what the library is built for, as in Open MPI. See docs/programming/gpus.md. */
+#define MPIX_CUDA_AWARE_SUPPORT 1
+#define MPIX_ROCM_AWARE_SUPPORT 0
+#define MPIX_GPU_SUPPORT_CUDA 0
+#define MPIX_GPU_SUPPORT_ZE 1
+#define MPIX_GPU_SUPPORT_HIP 2
+NAVETTE_EXTENSION(GPU_query_support, (int gpu_type, int *is_supported));
+NAVETTE_EXTENSION(Query_cuda_support, (void));
+NAVETTE_EXTENSION(Query_hip_support, (void));
+NAVETTE_EXTENSION(Query_rocm_support, (void));
+NAVETTE_EXTENSION(Query_ze_support, (void));
+
 #undef NAVETTE_EXTENSION
 
 #ifdef __cplusplus

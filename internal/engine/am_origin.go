@@ -138,7 +138,7 @@ func (p *Process) issue(m *ActiveMessage, to *peer, q *amRequest, more bool) {
 	if to != nil && q != nil && m.Bulk && size > to.eagerLimit {
 		to.sendFragments(h, wire.AMPart, body, true)
 		q.pinned++
-		to.link.Stream(h.Encode(&p.header), &stream{Buffer: m.Data, size: size, peer: to, ended: q.returned})
+		to.link.Stream(h.Encode(&p.header), (&stream{Buffer: m.Data, size: size, peer: to, ended: q.returned}).asSource())
 		p.unsettled = true
 		return
 	}

@@ -148,7 +148,7 @@ func (in *Incoming) ReplyFrom(b datatype.Buffer) {
 		in.settled = true
 		to.count(+1)
 		h := wire.AMHeader{Kind: wire.AMReply, ID: in.token.id}
-		to.link.Stream(h.Encode(&p.header), in.newStream(b, size, func(error) {}))
+		to.link.Stream(h.Encode(&p.header), in.newStream(b, size, func(error) {}).asSource())
 	}
 }
 
@@ -268,7 +268,7 @@ func (from *peer) landAM(header []byte, size int) transport.Sink {
 	if sink == nil {
 		return nil
 	}
-	return sink
+	return sink.asSink()
 }
 
 // runHandler hands a message to its handler, and returns where its streamed bytes go, if any.

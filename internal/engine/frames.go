@@ -49,7 +49,9 @@ func (from *peer) control(h *wire.Header, body []byte) error {
 	case wire.RTS:
 		return from.handleRTS(h, body)
 	case wire.CTS, wire.CancelAck:
-		return from.handleCTS(h)
+		return from.handleCTS(h, body)
+	case wire.Data:
+		return from.handlePushed(h)
 	case wire.Cancel:
 		return from.handleCancel(h)
 	case wire.Credit:
@@ -112,7 +114,7 @@ func (from *peer) handleRTS(h *wire.Header, stamp []byte) error {
 	return nil
 }
 
-func (from *peer) handleCTS(h *wire.Header) error {
+func (from *peer) handleCTS(h *wire.Header, key []byte) error {
 	p := from.process
 	op := p.transfers.find(h.SendID, from)
 	if h.Kind == wire.CancelAck {
@@ -123,7 +125,7 @@ func (from *peer) handleCTS(h *wire.Header) error {
 	case op == nil, op.stage != rtsSent && op.stage != cancelling, op == from.backlog.speculative, h.Size > int64(op.size), h.Context > uint64(h.Size):
 		return errNoSuchTransfer
 	case h.Kind == wire.CTS:
-		p.stream(op, h.RecvID, int(h.Context), int(h.Size))
+		p.stream(op, h.RecvID, int(h.Context), int(h.Size), key)
 	case op.stage == cancelling:
 		p.cancelled(op)
 	default:
@@ -152,7 +154,7 @@ func (from *peer) Land(header []byte, size int) transport.Sink {
 			if sink := from.parts.sinkOf(op, size); sink != nil {
 				op.beginStream()
 				p.lendForEagerParts(from, op.size)
-				return sink
+				return op.pipedSink(sink, op.size-size)
 			}
 		}
 	}

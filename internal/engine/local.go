@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/navette-mpi/navette/internal/transport"
+import (
+	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/transport"
+)
 
 // Ranks of one process deliver to one another directly, with a single copy
 // whenever the receive comes first or the message is large.
@@ -71,6 +74,11 @@ func (op *operation) copyFrom(send *operation) {
 	}
 	if dst := op.Bytes(); dst != nil {
 		send.Buffer.Pack(dst, 0)
+		return
+	}
+	if op.Combiner == nil && (op.Buffer.OnDevice() || send.Buffer.OnDevice()) {
+		_ = datatype.Copy(op.Buffer, send.Buffer) // a truncation is known already
+		op.emitPiece(op.size)
 		return
 	}
 	staging := make([]byte, min(op.size, stagingSize))

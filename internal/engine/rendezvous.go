@@ -64,7 +64,7 @@ func (p *Process) sendCTS(op *operation, from *peer, sendID uint32, more bool) {
 	op.stage = ctsSent
 	h := wire.Header{Kind: wire.CTS, SendID: sendID, RecvID: op.id, Size: int64(op.size)}
 	h.Context = uint64(min(from.parts.sizeOf(sendID), op.size))
-	from.link.Send(h.Encode(&p.header), nil, more)
+	from.link.Send(h.Encode(&p.header), op.exportTo(from, sendID), more)
 	empty := op.size == 0
 	from.parts.answer(sendID, op)
 	if p.urge(&from.Conn); empty {
@@ -73,10 +73,13 @@ func (p *Process) sendCTS(op *operation, from *peer, sendID uint32, more bool) {
 }
 
 // stream answers a CTS, which asks for the bytes from start to size.
-func (p *Process) stream(op *operation, recvID uint32, start, size int) {
+func (p *Process) stream(op *operation, recvID uint32, start, size int, key []byte) {
 	op.size = size
 	if op.beginStream(); start == size {
 		op.Release(nil)
+		return
+	}
+	if op.push(key, recvID) {
 		return
 	}
 	var body transport.Source = op
@@ -84,7 +87,7 @@ func (p *Process) stream(op *operation, recvID uint32, start, size int) {
 		body = sentRest{op, start}
 	}
 	h := wire.Header{Kind: wire.Data, RecvID: recvID}
-	op.peer.connOf(&op.Transfer).link.Stream(h.Encode(&p.header), body)
+	op.peer.connOf(&op.Transfer).link.Stream(h.Encode(&p.header), op.pipedSource(body, start))
 }
 
 func (op *operation) beginStream() {

@@ -12,15 +12,6 @@ EXPORTED int MPIR_Dup_fn(int object, int keyval, void *extra_state, void *value,
     return MPI_SUCCESS;
 }
 
-ENTRY(MPIX_GPU_query_support, int, (int type, int *supported)) {
-    (void)type;
-    return answer(supported, false) ? MPI_SUCCESS : ABI_ERR_ARG;
-}
-
-ENTRY(MPIX_Query_cuda_support, int, (void)) { return false; }
-SYNONYM(MPIX_Query_hip_support, MPIX_Query_cuda_support)
-SYNONYM(MPIX_Query_ze_support, MPIX_Query_cuda_support)
-
 ENTRY(MPIX_Comm_test_threadcomm, int, (abi_Comm comm, int *flag)) {
     int code = call_Comm_test_inter(in_Comm(comm), flag); /* for its checks */
     if (code == MPI_SUCCESS) *flag = false;

@@ -94,7 +94,7 @@ func forPeers(t *testing.T, test func(*testing.T, *table.Facts)) {
 // Each program checks itself, and prints the name of a step once it has passed.
 func TestProgramsOfTheStandardABIPassOnTheOthers(t *testing.T) {
 	for _, program := range []struct{ name, ranks, argument, lastStep string }{
-		{"point", "4", "", "allocated_memory"}, {"requests", "4", "", "threads"}, {"runs", "4", "", "a_burst_keeps"},
+		{"point", "4", "", "allocated_memory"}, {"requests", "4", "", "threads"}, {"many_receives", "4", "", "a_burst_keeps"},
 		{"sessions", "4", "", "partitions"}, {"datatypes", "4", "", "counts_of_predefined_types"},
 		{"collectives", "4", "", "among_all"}, {"communicators", "4", "", "attributes"}, {"windows", "4", "", "requests"},
 		{"files", "4", "all", "representations"}, {"errors", "4", "all", "own_codes"}, {"dynamic", "2", "", "join"}, {"tools", "2", "", "categories"},
@@ -121,7 +121,7 @@ func TestWhatDiffersIsConverted(t *testing.T) {
 
 func TestRanksOfOneJobMayDiffer(t *testing.T) {
 	const source = root + "/test/capi/testdata/collectives.c"
-	command := []string{"-n", "2", build(t, source, prefix+"/include", prefix+"/lib/libmpi_abi.so.1")}
+	command := []string{"-n", "2", buildStandard(t, source)}
 	for _, facts := range peers {
 		command = append(command, ":", "-n", "1", buildFromFacts(t, facts, source))
 	}
@@ -131,7 +131,7 @@ func TestRanksOfOneJobMayDiffer(t *testing.T) {
 }
 
 func TestSourceBuildsHaveFortransViewOfHandles(t *testing.T) {
-	program := build(t, "testdata/fortran_view.c", prefix+"/include", prefix+"/lib/libmpi_abi.so.1")
+	program := buildStandard(t, "testdata/fortran_view.c")
 	if output := launch(t, "-n", "1", program); !strings.Contains(output, "fortran_view") {
 		t.Errorf("the step did not run:\n%s", output)
 	}

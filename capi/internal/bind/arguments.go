@@ -3,6 +3,7 @@ package bind
 import (
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/gpu"
 	"github.com/navette-mpi/navette/capi/internal/handle"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
@@ -31,7 +32,7 @@ func HintsOf(h abi.Handle) (Hints, error) {
 // ReadEnvelope fills in s from a buffer, a rank and a tag.
 func ReadEnvelope(s *comm.Side, f *cmem.Frame, word int) (err error) {
 	s.Peer, s.Tag = f.Int(word+3), f.Int(word+4)
-	if t, base := Datatypes.Find(f.Handle(word+2)), f.Address(word).Pointer(); t != nil && base != nil {
+	if t, base := Datatypes.Find(f.Handle(word+2)), f.Address(word).Pointer(); t != nil && base != nil && !gpu.Possible() {
 		s.Buffer, err = datatype.NewBuffer(base, f.Int(word+1), t.Type)
 	} else {
 		s.Buffer, err = RawBufferAt(f, word).Buffer()
@@ -71,7 +72,11 @@ func (s RawBuffer) Buffer() (datatype.Buffer, error) {
 	if s.At == abi.MPI_IN_PLACE && s.Count > 0 {
 		return datatype.Buffer{}, errInPlace
 	}
-	return datatype.NewBuffer(s.At.Pointer(), s.Count, t.Type)
+	b, err := datatype.NewBuffer(s.At.Pointer(), s.Count, t.Type)
+	if gpu.Possible() {
+		b = gpu.Locate(b)
+	}
+	return b, err
 }
 
 var wholeForms = map[handle.Kind]func(abi.Handle) abi.Handle{

@@ -3,6 +3,7 @@ package bind
 import (
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/gpu"
 	"github.com/navette-mpi/navette/capi/internal/memcheck"
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -25,6 +26,12 @@ func (how Form) run(c *Comm, call *coll.Call, send, recv *Side) error {
 	if memcheck.Enabled && err == nil {
 		memcheck.Collective(c.Comm, call)
 	}
+	var shadowed *shadowedReduction
+	if gpu.Possible() && err == nil {
+		if shadowed = locateCollective(c, call); shadowed != nil && !how.Persistent {
+			shadowed.load()
+		}
+	}
 	switch {
 	case err != nil && how.Request != nil && !how.Persistent:
 		err = c.RefuseStart(err)
@@ -37,6 +44,8 @@ func (how Form) run(c *Comm, call *coll.Call, send, recv *Side) error {
 	}
 	if err != nil {
 		c.RetractRefusal() // under other libraries, C programs mend the arguments and call again
+	} else if shadowed != nil {
+		shadowed.conclude(how)
 	}
 	send.release()
 	recv.release()

@@ -113,7 +113,7 @@ func CommGetName(h abi.Handle, room cmem.Text) (int, error) {
 }
 
 func CommSetInfo(c *Comm, in Hints) error { return c.SetInfo(in) }
-func CommGetInfo(c *Comm) abi.Handle      { return newInfo(c.Info().Clone()) }
+func CommGetInfo(c *Comm) abi.Handle      { return newInfo(c.session.withMemoryKinds(c.Info())) }
 
 func CommDup(c *Comm) (abi.Handle, error) { return c.duplicate(c.Dup()) }
 

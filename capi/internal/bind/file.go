@@ -16,6 +16,7 @@ import (
 type File struct {
 	*mpiio.File
 	owner
+	session *Session // that it comes from, if any
 }
 
 var Files = handle.Table[File]{Kind: handle.File}
@@ -48,7 +49,7 @@ func FileOpen(c *Comm, name string, mode int, in Hints) (abi.Handle, error) {
 		return 0, err
 	}
 	h, f := Files.Reserve()
-	f.File, f.Handle = opened, h
+	f.File, f.Handle, f.session = opened, h, c.session
 	f.onError.Store(nullFile().onError.Load().retain())
 	return h, nil
 }
@@ -75,8 +76,13 @@ func FileGetAmode(f *File) int                 { return int(f.Mode()) }
 func FileGetAtomicity(f *File) bool            { return f.Atomic() }
 func FileSetAtomicity(f *File, on bool) error  { return f.SetAtomic(on) }
 func FileGetGroup(f *File) (abi.Handle, error) { return groupHandle(f.Comm().Group(), nil) }
-func FileGetInfo(f *File) (abi.Handle, error)  { return InfoOf(f.Info()) }
 func FileSetInfo(f *File, in Hints) error      { return f.SetInfo(in, nil) }
+
+func FileGetInfo(f *File) (abi.Handle, error) {
+	pairs := f.Info()
+	pairs[memoryKindsKey] = f.session.memoryKinds()
+	return InfoOf(pairs)
+}
 
 func FileSetView(f *File, displacement int, element, tile abi.Handle, datarep string, in Hints) error {
 	view := mpiio.View{Displacement: int64(displacement)}

@@ -5,14 +5,13 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/handle"
 	"github.com/navette-mpi/navette/capi/internal/program"
-	"github.com/navette-mpi/navette/internal/engine"
 )
 
 // fortranCalls are the services of capi/fortran/core.h, in its order. Their frames
 // begin with the place in this table, the name of the MPI call, and an object.
 var fortranCalls = [...]func(object abi.Handle, f *cmem.Frame) error{
 	selectSection, forgetSection, refuseSection, checkSection, followRequest,
-	createFortranKeyval, setFortranAttribute, getFortranAttribute,
+	createFortranKeyval, setFortranAttribute, getFortranAttribute, moveSection,
 }
 
 // CallFortran runs one of them, and returns its code for C.
@@ -30,29 +29,9 @@ func CallFortran(f *cmem.Frame) int {
 	return Raise(name, kind, object, err, f)
 }
 
-// A follower is a function of C that hears of a request's events. See capi/fortran/core.h.
-type follower struct{ function, state cmem.Address }
-
-const (
-	requestStarting = iota
-	requestComplete
-	requestEnded
-)
-
-func (f *follower) tell(event int) {
-	if f != nil {
-		program.C.Call(uintptr(f.function), uintptr(f.state), uintptr(event))
-	}
-}
-
+// followRequest has a function of C follow a request. See capi/fortran/core.h.
 func followRequest(h abi.Handle, f *cmem.Frame) error {
-	r := requests.Find(h)
-	r.follower = &follower{f.Address(3), f.Address(4)}
-	if start := r.start; start != nil {
-		r.start = func(request *engine.Request) error {
-			r.follower.tell(requestStarting)
-			return start(request)
-		}
-	}
+	function, state := f.Address(3), f.Address(4)
+	requests.Find(h).follow(func(event int) { program.C.Call(uintptr(function), uintptr(state), uintptr(event)) })
 	return nil
 }

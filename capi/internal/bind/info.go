@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,8 +22,6 @@ import (
 type Info struct{ pairs func() *info.Info }
 
 var Infos = handle.Table[Info]{Kind: handle.Info}
-
-const memoryKindsKey, memoryKinds = "mpi_memory_alloc_kinds", "mpi,system"
 
 func init() {
 	environment := sync.OnceValue(jobInfo)
@@ -82,13 +79,7 @@ func environmentInfo(arguments []string) *info.Info {
 	set("soft", launchKey("soft"))
 	set("file", launchKey("file"))
 	set(control.ErrhandlerKey, cmp.Or(launchKey(control.ErrhandlerKey), "mpi_errors_are_fatal"))
-	kinds := memoryKinds
-	for kind := range strings.SplitSeq(launchKey(memoryKindsKey), ",") { // those asked for are named as they were asked for
-		if slices.Contains([]string{"mpi:alloc_mem", "mpi:win_allocate", "mpi:win_allocate_shared"}, kind) {
-			kinds += "," + kind
-		}
-	}
-	set(memoryKindsKey, kinds)
+	set(memoryKindsKey, memoryKinds(launchKey(memoryKindsKey)))
 	return pairs
 }
 

@@ -90,5 +90,8 @@ func ReduceLocal(from cmem.Address, into RawBuffer, o *Op) error {
 	}
 	memcheck.Buffer(in, false)
 	memcheck.Buffer(inout, true)
+	if in.OnDevice() || inout.OnDevice() {
+		return reduceOnDevice(o.On(into.Datatype), in, inout)
+	}
 	return o.On(into.Datatype).Local(in, inout)
 }

@@ -6,13 +6,17 @@ import (
 
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/gpu"
 	"github.com/navette-mpi/navette/capi/internal/memcheck"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 )
 
-// advance runs a packing or unpacking step at the program's position, and moves that on.
-func advance(step func([]byte, int) (int, error), packed cmem.Address, size int, position cmem.Integers) error {
+// A packingStep packs or unpacks at a position, and returns the next.
+type packingStep = func(packed []byte, position int) (int, error)
+
+// advance runs a step of so many bytes at the program's position, and moves that on.
+func advance(step packingStep, needed int, packs bool, packed cmem.Address, size int, position cmem.Integers) error {
 	bytes, err := packed.Bytes(size, "the packed buffer")
 	if err != nil {
 		return err
@@ -21,7 +25,12 @@ func advance(step func([]byte, int) (int, error), packed cmem.Address, size int,
 	if err != nil {
 		return err
 	}
-	next, err := step(bytes, at[0])
+	var next int
+	if 0 <= at[0] && at[0] < size && gpu.Holds(uintptr(packed)) {
+		next, err = stepOnDevice(step, bytes, at[0], needed, packs)
+	} else {
+		next, err = step(bytes, at[0])
+	}
 	if err != nil {
 		return err
 	}
@@ -47,7 +56,7 @@ func packedSize(count, each int) (int, error) {
 
 func Pack(data datatype.Buffer, packed cmem.Address, size int, position cmem.Integers, _ *Comm) error {
 	memcheck.Buffer(data, false)
-	return advance(data.PackAt, packed, size, position)
+	return advance(data.PackAt, data.Size(), true, packed, size, position)
 }
 
 func Unpack(packed cmem.Address, size int, position cmem.Integers, data datatype.Buffer, _ *Comm) error {
@@ -55,7 +64,7 @@ func Unpack(packed cmem.Address, size int, position cmem.Integers, data datatype
 		return err
 	}
 	memcheck.Buffer(data, true)
-	return advance(data.UnpackAt, packed, size, position)
+	return advance(data.UnpackAt, data.Size(), false, packed, size, position)
 }
 
 func PackSize(count int, t *Datatype, _ *Comm) (int, error) {
@@ -66,14 +75,22 @@ func PackExternal(representation string, data datatype.Buffer, packed cmem.Addre
 	if err := checkRepresentation(representation); err != nil {
 		return err
 	}
-	return advance(data.PackExternalAt, packed, size, position)
+	step := data.PackExternalAt
+	if data.OnDevice() {
+		step = externalOnDevice(data, true)
+	}
+	return advance(step, data.ExternalSize(), true, packed, size, position)
 }
 
 func UnpackExternal(representation string, packed cmem.Address, size int, position cmem.Integers, data datatype.Buffer) error {
 	if err := cmp.Or(checkRepresentation(representation), data.CheckWritable()); err != nil {
 		return err
 	}
-	return advance(data.UnpackExternalAt, packed, size, position)
+	step := data.UnpackExternalAt
+	if data.OnDevice() {
+		step = externalOnDevice(data, false)
+	}
+	return advance(step, data.ExternalSize(), false, packed, size, position)
 }
 
 func PackExternalSize(representation string, count int, t *Datatype) (int, error) {

@@ -15,6 +15,7 @@ type Session struct {
 	owner
 	buffer      bufferSlot
 	threadLevel int
+	kinds       string // of memory
 }
 
 var Sessions = handle.Table[Session]{Kind: handle.Session}
@@ -44,7 +45,11 @@ func SessionInit(in Hints, handler *Errhandler) (abi.Handle, error) {
 		return 0, err
 	}
 	h, s := Sessions.Reserve()
-	s.threadLevel, s.Handle = level, h
+	asked, given := in.Get(memoryKindsKey)
+	if !given {
+		asked = launchKey(memoryKindsKey)
+	}
+	s.threadLevel, s.kinds, s.Handle = level, memoryKinds(asked), h
 	s.onError.Store(handler.retain())
 	return h, nil
 }
@@ -63,7 +68,7 @@ func SessionFinalize(variable *abi.Handle) error {
 }
 
 func SessionGetInfo(s *Session) (abi.Handle, error) {
-	return InfoOf(map[string]string{"thread_level": self.ThreadLevelNames[s.threadLevel], memoryKindsKey: memoryKinds})
+	return InfoOf(map[string]string{"thread_level": self.ThreadLevelNames[s.threadLevel], memoryKindsKey: s.kinds})
 }
 
 func SessionGetNumPsets(_ *Session, _ Hints) int { return len(comm.ProcessSets) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/gpu"
 	"github.com/navette-mpi/navette/capi/internal/handle"
 	"github.com/navette-mpi/navette/capi/internal/memcheck"
 	"github.com/navette-mpi/navette/internal/object/attribute"
@@ -14,6 +15,7 @@ import (
 type Win struct {
 	*rma.Window `c:"shared"`
 	owner
+	session *Session // that it comes from, if any
 
 	// C gets pointers to these, which stay put as the object is on the heap.
 	size                int64
@@ -30,7 +32,7 @@ func (c *Comm) newWindow(spec rma.Spec) (abi.Handle, error) {
 	h, w := Wins.Reserve()
 	_, size, unit := made.Local()
 	w.Window, w.size, w.unit, w.flavor, w.model = made, int64(size), cmem.Narrow(unit), int32(spec.Flavor), abi.MPI_WIN_UNIFIED
-	w.Handle = h
+	w.Handle, w.session = h, c.session
 	w.onError.Store(Errhandlers.Find(abi.MPI_ERRORS_ARE_FATAL).retain())
 	return h, nil
 }
@@ -50,7 +52,11 @@ func (c *Comm) allocateWindow(spec rma.Spec, variable *cmem.Address) (abi.Handle
 
 func WinCreate(base cmem.Address, size, unit int, in Hints, c *Comm) (abi.Handle, error) {
 	memcheck.Window(base, size)
-	return c.newWindow(rma.Spec{Flavor: rma.Created, Base: base.Pointer(), Size: size, Unit: unit, Hints: in})
+	spec := rma.Spec{Flavor: rma.Created, Base: base.Pointer(), Size: size, Unit: unit, Hints: in}
+	if gpu.Holds(uintptr(base)) {
+		spec.Locate = gpu.Locate
+	}
+	return c.newWindow(spec)
 }
 
 func WinAllocate(size, unit int, in Hints, c *Comm, variable *cmem.Address) (abi.Handle, error) {
@@ -62,7 +68,7 @@ func WinAllocateShared(size, unit int, in Hints, c *Comm, variable *cmem.Address
 }
 
 func WinCreateDynamic(in Hints, c *Comm) (abi.Handle, error) {
-	return c.newWindow(rma.Spec{Flavor: rma.Dynamic, Unit: 1, Hints: in})
+	return c.newWindow(rma.Spec{Flavor: rma.Dynamic, Unit: 1, Hints: in, Locate: gpu.Locate})
 }
 
 func WinFree(variable *abi.Handle) error {
@@ -102,7 +108,7 @@ func WinAttach(w *Win, base cmem.Address, size int) error {
 func WinDetach(w *Win, base cmem.Address) error { return w.Detach(int(base)) }
 
 func WinGetGroup(w *Win) (abi.Handle, error) { return groupHandle(w.Comm().Group(), nil) }
-func WinGetInfo(w *Win) abi.Handle           { return newInfo(w.Info()) }
+func WinGetInfo(w *Win) abi.Handle           { return newInfo(w.session.withMemoryKinds(w.Info())) }
 func WinSetInfo(w *Win, in Hints) error      { return w.SetInfo(in) }
 func WinSetName(w *Win, name string) error   { return w.Comm().SetName(objectName(name)) }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/gpu"
 	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
@@ -89,7 +90,7 @@ func FetchAndOp(origin, result cmem.Address, t *Datatype, rank, disp int, o *Op,
 	if o.predefined == reduce.NoOp {
 		origin = result
 	}
-	if width := t.Extent(); t.Predefined() && origin.HoldsWord(width) && result.HoldsWord(width) {
+	if width := t.Extent(); t.Predefined() && isHostWord(origin, width) && isHostWord(result, width) {
 		if old, done, err := w.FetchAndOpWord(t.Type, o.predefined, origin.Word(width), rank, disp); done {
 			result.SetWord(width, old)
 			return err
@@ -106,6 +107,8 @@ func FetchAndOp(origin, result cmem.Address, t *Datatype, rank, disp int, o *Op,
 	return ignoredBy(rank, withoutRequest(w.getAccumulate(RawBuffer{origin, 1, t.Handle}, into, &at, o, false)))
 }
 
+func isHostWord(a cmem.Address, width int) bool { return a.HoldsWord(width) && !gpu.Holds(uintptr(a)) }
+
 // ignoredBy drops the error of a null buffer in an access to MPI_PROC_NULL.
 func ignoredBy(rank int, err error) error {
 	if rank == abi.MPI_PROC_NULL && fault.ClassOf(err) == fault.Buffer {
@@ -119,7 +122,7 @@ func CompareAndSwap(origin, compare, result cmem.Address, t *Datatype, rank, dis
 	if kind, ok := t.Basic(); !ok || kind > datatype.Uint || !t.isSingle() {
 		return fault.New(fault.Type, "%v cannot be compared and swapped: use a predefined integer, logical or byte type", t.Type)
 	}
-	if width := t.Extent(); origin.HoldsWord(width) && compare.HoldsWord(width) && result.HoldsWord(width) {
+	if width := t.Extent(); isHostWord(origin, width) && isHostWord(compare, width) && isHostWord(result, width) {
 		if old, done, err := w.CompareAndSwapWord(t.Type, origin.Word(width), compare.Word(width), rank, disp); done {
 			result.SetWord(width, old)
 			return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/bind"
@@ -16,18 +17,18 @@ import (
 // quietHost is a program without callbacks or environment, and so a job of one rank.
 type quietHost struct{ program.Interface }
 
-func (quietHost) Getenv(string) string          { return "" }
-func (quietHost) LastEntry() (int, uintptr)     { return 0, 0 }
-func (quietHost) ChecksMemory() bool            { return false }
-func (quietHost) InCall() bool                  { return false }
-func (quietHost) Joined(int, bool, bool)        {}
-func (quietHost) PublishQuery(int)              {}
-func (quietHost) CallAtExit()                   {}
-func (quietHost) FlushStreams()                 {}
-func (quietHost) Run() *program.Run             { return new(program.Run) }
-func (quietHost) Initialized(int)               {}
-func (quietHost) PublishType(uintptr, int)      {}
-func (quietHost) PublishComm(uintptr, int, int) {}
+func (quietHost) Getenv(string) string                 { return "" }
+func (quietHost) LastEntry() (int, uintptr)            { return 0, 0 }
+func (quietHost) ChecksMemory() bool                   { return false }
+func (quietHost) InCall() bool                         { return false }
+func (quietHost) Joined(int, bool, bool)               {}
+func (quietHost) PublishQuery(int)                     {}
+func (quietHost) CallAtExit()                          {}
+func (quietHost) FlushStreams()                        {}
+func (quietHost) PublishFastPath(unsafe.Pointer, bool) {}
+func (quietHost) Initialized(int)                      {}
+func (quietHost) PublishType(uintptr, int)             {}
+func (quietHost) PublishComm(uintptr, int, int)        {}
 
 func TestMain(m *testing.M) {
 	Attach(quietHost{})

@@ -3,6 +3,7 @@ package memcheck
 
 import (
 	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/gpu"
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/coll"
@@ -17,7 +18,7 @@ var Enabled bool
 // showBuffer shows an access to the first bytes of b.
 func showBuffer(b datatype.Buffer, bytes int, writes bool) {
 	for offset, length := range b.Runs() {
-		if bytes <= 0 {
+		if bytes <= 0 || gpu.Holds(uintptr(b.Base)+uintptr(offset)) {
 			return
 		}
 		program.C.ShowAccess(uintptr(b.Base)+uintptr(offset), min(length, bytes), writes)
@@ -34,7 +35,7 @@ func Buffer(b datatype.Buffer, writes bool) {
 
 // Window shows the memory of a window, which other processes may write at any time.
 func Window(base cmem.Address, size int) {
-	if Enabled && base.Pointer() != nil && size > 0 {
+	if Enabled && base.Pointer() != nil && size > 0 && !gpu.Holds(uintptr(base)) {
 		program.C.ShowAccess(uintptr(base), size, true)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/bind"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
+	"github.com/navette-mpi/navette/capi/internal/gpu"
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -61,6 +62,12 @@ func ownVariables() []performanceVariable {
 			func(*bind.Comm) uint64 { return tools.counters.received.bytes }},
 		{"fast_path_calls", "Calls that were completed without entering Go.", trafficCategory, counter, false, false,
 			func(*bind.Comm) uint64 { return program.C.FastCalls() }},
+		{"device_copies", "Copies that the GPU's driver has been asked for.", trafficCategory, counter, false, false,
+			func(*bind.Comm) uint64 { return gpu.Copies.Load() }},
+		{"device_bytes_staged", "Bytes copied between a GPU and the host.", trafficCategory, sum, false, false,
+			func(*bind.Comm) uint64 { return gpu.BytesStaged.Load() }},
+		{"device_bytes_direct", "Bytes copied from GPU memory to GPU memory.", trafficCategory, sum, false, false,
+			func(*bind.Comm) uint64 { return gpu.BytesDirect.Load() }},
 	}
 	for _, path := range paths {
 		all = append(all,

@@ -14,6 +14,8 @@ var (
 	FastPath = defineChoice("fast-path",
 		"Whether the C library completes small calls in C. random leaves some to Go, to test the two against each other.",
 		"on", "off", "random")
+	DeviceIPC = defineBool("device-ipc", "true",
+		"Copy large messages directly between the GPU memories of processes on one host.")
 	SingleCopy = defineBool("single-copy", "true",
 		"Copy large messages directly between the memories of processes, where the system allows it.")
 )

@@ -108,6 +108,9 @@ func (b Buffer) Pack(dst []byte, offset int) {
 		copy(dst, memory[offset:])
 		return
 	}
+	if b.OnDevice() && b.moveOnDevice(dst, offset, false) {
+		return
+	}
 	m := mover{base: b.Base}
 	m.instances(b.Type.wire, b.Count, b.Type.extent, dst, offset)
 }
@@ -124,6 +127,9 @@ func (b Buffer) Unpack(src []byte, offset int) error {
 	}
 	if memory, ok := b.Bytes(); ok {
 		copy(memory[offset:], src)
+		return nil
+	}
+	if b.OnDevice() && b.moveOnDevice(src, offset, true) {
 		return nil
 	}
 	m := mover{base: b.Base, unpack: true}
@@ -147,6 +153,8 @@ func Copy(dst, src Buffer) error {
 	var err error
 	if to, ok := dst.Bytes(); ok {
 		src.Pack(to[:size], 0)
+	} else if dst.OnDevice() || src.OnDevice() {
+		err = copyWithDevice(dst, src, size)
 	} else {
 		err = copyInPieces(dst, src, size)
 	}
@@ -158,6 +166,10 @@ func Copy(dst, src Buffer) error {
 
 func copyInPieces(dst, src Buffer, size int) error {
 	var stage [tileSize]byte
+	return copyThrough(stage[:], dst, src, size)
+}
+
+func copyThrough(stage []byte, dst, src Buffer, size int) error {
 	for offset := 0; offset < size; offset += len(stage) {
 		piece := stage[:min(len(stage), size-offset)]
 		src.Pack(piece, offset)

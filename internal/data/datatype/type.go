@@ -38,6 +38,8 @@ type Type struct {
 	disjointUpTo atomic.Int64                // instances that CheckWritable has passed
 	plans        [forms]atomic.Pointer[plan] // compiled on first use
 	scratch      any                         // see Scratch
+	twin         atomic.Pointer[Type]        // see On
+	residence    *residence                  // of such a twin
 }
 
 // marks is a set of bounds.

@@ -22,7 +22,7 @@ const (
 	Eager      Kind = iota + 1 // a whole message, paid for with credit
 	RTS                        // request to send: the envelope of a message of Size bytes
 	CTS                        // clear to send: asks for the first Size bytes of an RTS, less the first Context
-	Data                       // the streamed answer to a CTS
+	Data                       // the streamed answer to a CTS; or else Size bytes are in the memory whose key was its body
 	Cancel                     // asks to cancel an RTS
 	CancelAck                  // the RTS was cancelled or dropped, unmatched
 	Credit                     // returns or grants Size bytes of credit

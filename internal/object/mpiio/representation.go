@@ -46,12 +46,22 @@ type payload struct {
 	user    datatype.Buffer
 	storage *datatype.Storage // nil if stored is user
 	decode  func(datatype.Buffer, int, []byte) error
+	device  datatype.Buffer // to which a read goes on from user
 }
 
 func newPayload(v *view, user datatype.Buffer, write bool) (payload, error) {
 	r, p := v.Representation, payload{stored: user, user: user}
 	if user.Size() == 0 || (r == Native || r == Internal) && user.Type.Verbatim() {
 		return p, nil
+	}
+	if user.OnDevice() { // conversions run on the host
+		device := user
+		if user = datatype.Scratch(user.Type.OnHost(), user.Count); write {
+			_ = datatype.Copy(user, device) // it fits
+		} else {
+			p.device = device
+		}
+		p.stored, p.user = user, user
 	}
 	p.storage = v.storage()
 	layout, err := p.storage.Layout(user.Type)
@@ -85,9 +95,15 @@ func (p *payload) finish(moved int, failure error) (int, error) {
 		return moved, nil
 	}
 	moved, wireBytes := p.storage.Whole(p.user.Type, moved)
-	if p.decode == nil || moved == 0 {
-		return wireBytes, nil
+	var err error
+	if p.decode != nil && moved > 0 {
+		converted, _ := p.stored.Bytes()
+		err = p.decode(p.user, wireBytes, converted[:moved])
 	}
-	converted, _ := p.stored.Bytes()
-	return wireBytes, p.decode(p.user, wireBytes, converted[:moved])
+	if p.device.OnDevice() && err == nil {
+		read := make([]byte, wireBytes)
+		p.user.Pack(read, 0)
+		err = p.device.Unpack(read, 0)
+	}
+	return wireBytes, err
 }

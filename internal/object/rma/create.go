@@ -26,6 +26,9 @@ type Spec struct {
 	// Its extent is Unit, and may differ between architectures.
 	Element *datatype.Type
 
+	// Locate, unless nil, gives a buffer in the window the type for a device, if it lies on one.
+	Locate func(datatype.Buffer) datatype.Buffer
+
 	// Refusal is what the face found wrong with the arguments, if anything.
 	Refusal error
 }
@@ -50,7 +53,7 @@ func New(c *comm.Comm, spec Spec) (*Window, error) {
 	if refusal = cmp.Or(spec.check(), refusal, w.SetInfo(spec.Hints)); refusal != nil {
 		spec.Size, spec.Unit = 0, 1
 	}
-	w.own = memory{base: spec.Base, size: spec.Size, unit: spec.Unit}
+	w.own = memory{base: spec.Base, size: spec.Size, unit: spec.Unit, onDevice: spec.Locate}
 	unprovided := w.provide(allocHints)
 	if w.own.control == nil {
 		w.own.control = new(control)

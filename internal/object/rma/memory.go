@@ -14,11 +14,12 @@ import (
 // memory is one rank's part of a window, as this process addresses it. Every
 // pointer made from it has been checked against its bounds, in this file.
 type memory struct {
-	base       unsafe.Pointer `c:"shared"`
-	size, unit int            `c:"shared"`
-	control    *control       `c:"shared"`
-	regions    *regions       // of a dynamic window, in place of base and size
-	segment    *segment       // if it lies in one
+	base       unsafe.Pointer                        `c:"shared"`
+	size, unit int                                   `c:"shared"`
+	control    *control                              `c:"shared"`
+	regions    *regions                              // of a dynamic window, in place of base and size
+	segment    *segment                              // if it lies in one
+	onDevice   func(datatype.Buffer) datatype.Buffer // see Spec.Locate
 }
 
 // control is what all who reach a rank's memory share. It may lie in a segment,
@@ -78,19 +79,21 @@ func (m *memory) locate(p *Place) (b datatype.Buffer, err error) {
 	b = p.shape()
 	if m.regions != nil {
 		b.Base, err = m.regions.locate(p, m.unit)
-		return b, err
-	}
-	offset, err := bounds{int64(m.size), int64(m.unit)}.offsetOf(p)
-	if err == nil {
+	} else if offset, outside := (bounds{int64(m.size), int64(m.unit)}).offsetOf(p); outside == nil {
 		b.Base = unsafe.Add(m.base, offset)
+	} else {
+		err = outside
+	}
+	if m.onDevice != nil && err == nil {
+		b = m.onDevice(b)
 	}
 	return b, err
 }
 
-// word returns the address of width bytes at a displacement, or nil unless they lie within m and are aligned.
+// word returns the address of width bytes at a displacement, or nil unless they lie within m, on the host, and are aligned.
 func (m *memory) word(disp, width int) unsafe.Pointer {
 	carry, offset := bits.Mul(uint(disp), uint(m.unit))
-	if carry != 0 || m.size < width || offset > uint(m.size-width) {
+	if carry != 0 || m.size < width || offset > uint(m.size-width) || m.onDevice != nil {
 		return nil
 	}
 	if at := unsafe.Add(m.base, offset); uintptr(at)&uintptr(width-1) == 0 {
@@ -99,4 +102,10 @@ func (m *memory) word(disp, width int) unsafe.Pointer {
 	return nil
 }
 
-func (m *memory) bytes() []byte { return unsafe.Slice((*byte)(m.base), m.size) }
+// bytes returns nil unless the host can address the memory.
+func (m *memory) bytes() []byte {
+	if m.onDevice != nil {
+		return nil
+	}
+	return unsafe.Slice((*byte)(m.base), m.size)
+}

@@ -2,6 +2,7 @@
 #include "lacking_gen.h"
 
 void pmpi_pcontrol_(int *level);
+int entry_MPIX_GPU_query_support(int type, int *supported) __asm__("PMPIX_GPU_query_support");
 
 EXPORTED void navette_mpi_pcontrol_f08_(int *level, int *ierror) {
     pmpi_pcontrol_(level);
@@ -9,13 +10,11 @@ EXPORTED void navette_mpi_pcontrol_f08_(int *level, int *ierror) {
 }
 
 OWN(mpix_gpu_query_support, void, (int *type, int *supported, int *ierror)) {
-    (void)type;
-    *supported = false;
-    report(ierror, MPI_SUCCESS);
+    report(ierror, entry_MPIX_GPU_query_support(*type, supported));
 }
 
 /* These give their answer in ierror. */
-OWN(mpix_query_cuda_support, void, (int *ierror)) { report(ierror, false); }
+OWN(mpix_query_cuda_support, void, (int *ierror)) { report(ierror, navette_supports_cuda()); }
 OWN(mpix_query_hip_support, void, (int *ierror)) { report(ierror, false); }
 OWN(mpix_query_ze_support, void, (int *ierror)) { report(ierror, false); }
 
