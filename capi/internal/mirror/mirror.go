@@ -52,19 +52,22 @@ func nameOf(t reflect.Type) string {
 	return "struct " + path.Base(t.PkgPath()) + "_" + name
 }
 
-// shownFields returns the fields that C sees, with their offsets from the start of t.
-func shownFields(t reflect.Type) (shown []reflect.StructField) {
-	for f := range t.Fields() {
-		if f.Tag.Get("c") != "" {
-			shown = append(shown, f)
+// showFields yields the fields that C sees, with their offsets from the start of a struct in which t
+// lies at base. It builds no list, since every process of a job runs it, and would keep the memory.
+func showFields(t reflect.Type, base uintptr, yield func(reflect.StructField)) {
+	for i := range t.NumField() {
+		f := t.Field(i)
+		if f.Offset += base; f.Tag.Get("c") != "" {
+			yield(f)
 		} else if f.Anonymous && f.Type.Kind() == reflect.Struct {
-			for _, inner := range shownFields(f.Type) {
-				inner.Offset += f.Offset
-				shown = append(shown, inner)
-			}
+			showFields(f.Type, f.Offset, yield)
 		}
 	}
-	return shown
+}
+
+func showsAny(t reflect.Type) (shows bool) {
+	showFields(t, 0, func(reflect.StructField) { shows = true })
+	return shows
 }
 
 func (w *writer) define(t reflect.Type) {
@@ -79,7 +82,7 @@ func (w *writer) define(t reflect.Type) {
 			fmt.Fprintf(&body, "    char hidden_%d[%d];\n", end, offset-end)
 		}
 	}
-	for _, f := range shownFields(t) {
+	showFields(t, 0, func(f reflect.StructField) {
 		padTo(f.Offset)
 		end = f.Offset + f.Type.Size()
 		switch opaque := f.Tag.Get("c") == "opaque"; {
@@ -92,7 +95,7 @@ func (w *writer) define(t reflect.Type) {
 		default:
 			fmt.Fprintf(&body, "    char %s[%d];\n", f.Name, f.Type.Size())
 		}
-	}
+	})
 	padTo(t.Size())
 	name := nameOf(t)
 	if known, again := w.bodies[name]; !again {
@@ -148,7 +151,7 @@ func (w *writer) declarePointer(to reflect.Type, variable string) string {
 		return w.declarePointer(to.Elem(), variable)
 	case to.Kind() != reflect.Struct || isAtomic(to):
 		return w.declare(to, "*"+variable)
-	case len(shownFields(to)) == 0:
+	case !showsAny(to):
 		return "void *" + variable
 	}
 	w.wanted = append(w.wanted, to)
