@@ -102,7 +102,8 @@ INLINE bool expect_all(struct step *step) {
 /* Whether nobody sleeps who waits for this rank. The fence keeps the look behind its entry. */
 INLINE bool announce(const struct step *step) {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    if (LOAD(step->area->Statuses[step->area->Me].Sleepers)) return false;
+    const struct area_Status *own = &step->area->Statuses[step->area->Me];
+    if (LOAD(own->Sleepers) || LOAD(own->Naps) % 2) return false;
     step->area->Announced = step->stamp;
     return true;
 }

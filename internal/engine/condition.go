@@ -7,8 +7,7 @@ type Condition interface {
 }
 
 // SpinUntil drives the transports, at the pace of any wait, until c holds or the time to sleep
-// has come. No frame announces c, so a caller that must wait longer asks for a message, and
-// the wait for that does not spin again.
+// has come. No frame announces c, so a caller that must wait longer asks for a message.
 func (p *Process) SpinUntil(c Condition) {
 	p.lock()
 	defer p.unlock()
@@ -19,12 +18,18 @@ func (p *Process) SpinUntil(c Condition) {
 	w.pending, w.until, p.poller = 1, c, w
 	p.waits++
 	p.spin(w)
-	p.pace.spent = !c.Holds()
 	w.until, p.poller, p.unsettled = nil, nil, true
 	p.recycleWaiter(w)
 	if p.sleepers.first != nil || p.selected > 0 {
 		p.handOver()
 	}
+}
+
+// SpinNoMore has the next wait sleep at once, since it continues one that has lasted.
+func (p *Process) SpinNoMore() {
+	p.lock()
+	defer p.unlock()
+	p.pace.spent = true
 }
 
 // SharesMemory reports whether p reaches the other processes of its host through shared memory.

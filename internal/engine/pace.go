@@ -77,6 +77,9 @@ func (c *pace) yielded(now, took time.Duration) {
 
 func (c *pace) yieldsQuickly() bool { return c.quickYields.Load() > 0 }
 
+// YieldsQuickly reports whether YieldQuickly would.
+func (p *Process) YieldsQuickly() bool { return p.pace.yieldsQuickly() }
+
 // YieldQuickly lets the other ranks on this core have a turn, and reports whether it did. It
 // does only while that is known to pay. It is called without the lock.
 func (p *Process) YieldQuickly() bool {

@@ -162,7 +162,13 @@ func TestOnlyLeadersReadAcrossNUMANodes(t *testing.T) {
 }
 
 func TestARootRunsAheadOfSleepersAndWaitsForRoom(t *testing.T) {
-	setup{blocks: oneHost(3), settings: overShm}.run(t, inArea(func(c *mpi.Comm) error {
+	for _, cores := range []int{3, 1} {
+		rootRunsAhead(t, setup{blocks: oneHost(3), settings: overShm, cores: cores})
+	}
+}
+
+func rootRunsAhead(t *testing.T, s setup) {
+	s.run(t, inArea(func(c *mpi.Comm) error {
 		random := rand.New(rand.NewPCG(1, 2))
 		for i := range 400 {
 			root, length := i/50%3, []int{1, 1, 50, 5000}[random.IntN(4)]
@@ -211,8 +217,14 @@ func TestMismatchesInAnAreaAreErrors(t *testing.T) {
 }
 
 func TestAWaitInAnAreaIsReportedAndEndsOnRevocation(t *testing.T) {
+	for _, cores := range []int{2, 1} {
+		waitIsReported(t, setup{blocks: oneHost(2), settings: overShm, cores: cores})
+	}
+}
+
+func waitIsReported(t *testing.T, s setup) {
 	var waiting atomic.Pointer[mpi.Comm]
-	setup{blocks: oneHost(2), settings: overShm}.run(t, inArea(func(c *mpi.Comm) error {
+	s.run(t, inArea(func(c *mpi.Comm) error {
 		if c.Rank() == 0 {
 			waiting.Store(c)
 			return wantClass("the barrier", c.Barrier(), mpi.ErrRevoked)
@@ -226,6 +238,18 @@ func TestAWaitInAnAreaIsReportedAndEndsOnRevocation(t *testing.T) {
 				}
 			}
 		}
+	}))
+}
+
+func TestARankThatNapsInAnAreaStillServesMessages(t *testing.T) {
+	setup{blocks: oneHost(2), settings: overShm, cores: 1}.run(t, inArea(func(c *mpi.Comm) error {
+		data := make([]byte, 1<<20)
+		if c.Rank() == 0 {
+			request := c.Irecv(data, 1, 0)
+			return errors.Join(c.Barrier(), mpi.Waitall(request))
+		}
+		time.Sleep(10 * time.Millisecond)
+		return errors.Join(c.Send(data, 0, 0), c.Barrier())
 	}))
 }
 

@@ -2,7 +2,9 @@ package sharedmem
 
 import (
 	"os"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestEachKindOfGrantLeadsToTheSameBytes(t *testing.T) {
@@ -35,5 +37,16 @@ func TestEachKindOfGrantLeadsToTheSameBytes(t *testing.T) {
 				t.Error("a file with another label was mapped")
 			}
 		})
+	}
+}
+
+func TestSleepEndsWithAChangeOrItsTime(t *testing.T) {
+	word := new(atomic.Uint32)
+	if Sleep(word, 0, time.Millisecond) || !Sleep(word, 1, time.Hour) {
+		t.Error("a sleep does not tell a change from the end of its time")
+	}
+	time.AfterFunc(time.Millisecond, func() { word.Store(1); WakeAll(word) })
+	for word.Load() == 0 {
+		Sleep(word, 0, time.Hour)
 	}
 }

@@ -2,7 +2,11 @@
 
 package sharedmem
 
-import "errors"
+import (
+	"errors"
+	"sync/atomic"
+	"time"
+)
 
 var errNeedsLinux = errors.New("processes share memory only on Linux: run the ranks in one process")
 
@@ -14,3 +18,9 @@ func Open(int, int64, string, int) (Memory, error) { return Memory{}, errNeedsLi
 
 // Unmap has nothing to end.
 func (Memory) Unmap() error { return nil }
+
+// Sleep needs Linux.
+func Sleep(*atomic.Uint32, uint32, time.Duration) bool { return false }
+
+// WakeAll has nobody to wake.
+func WakeAll(*atomic.Uint32) {}

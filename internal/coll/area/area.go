@@ -69,7 +69,8 @@ type Status struct {
 	Entered  atomic.Uint64 `c:"shared"` // a stamp; it reads nothing of earlier steps any more
 	GivenUp  atomic.Uint64 // the signature that says why it has left all collectives, or 0
 	Sleepers atomic.Int64  `c:"shared"` // how many members wait for a message from it
-	_        [cacheLine - 24]byte
+	Naps     atomic.Uint32 `c:"shared"` // odd while members nap until it enters a step
+	_        [cacheLine - 28]byte
 
 	Sleep  atomic.Uint64 // while it sleeps: 1 + the member that must wake it, and below that the tag
 	Wanted atomic.Uint64 // the stamp that this other member must enter
@@ -108,6 +109,7 @@ type Area struct {
 	memory  sharedmem.Memory
 	cleanup runtime.Cleanup
 	awaited awaited
+	inCells int // bytes of the call's last post, if that was in cells
 
 	// Copied counts the bytes that this member has written to the area, and read from it.
 	Copied struct{ In, Out int }

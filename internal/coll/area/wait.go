@@ -2,7 +2,9 @@ package area
 
 import (
 	"cmp"
+	"time"
 
+	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 )
@@ -10,6 +12,9 @@ import (
 // A member waits for one other at a time. It looks at the memory alone, then in turn with the
 // transports, and at last sleeps in the receive of an empty message from that member. So
 // failures, revocations, contexts and hang reports meet an ordinary wait.
+//
+// On an oversubscribed host it naps on a futex before that sleep, and is to the engine like a
+// program that computes. A nap needs no link and no second thread, and one system call ends those of all members.
 
 // awaited is an engine.Condition: that a member has entered a step.
 type awaited struct {
@@ -32,11 +37,6 @@ func (a *Area) awaitNotice(member int) error {
 	stamp := &a.notice(member).Stamp
 	for range a.Spins {
 		if stamp.Load() == a.stamp {
-			return nil
-		}
-	}
-	for a.yields < engine.QuickYieldsPerWait && a.rank.Process().YieldQuickly() {
-		if a.yields++; stamp.Load() == a.stamp {
 			return nil
 		}
 	}
@@ -70,10 +70,17 @@ func (a *Area) awaitReaders(stamp uint64) error {
 
 // await returns once a member has entered a step.
 func (a *Area) await(member int, stamp uint64) error {
-	w := &a.awaited
+	w, p := &a.awaited, a.rank.Process()
 	for *w = (awaited{status: a.status(member), stamp: stamp}); !w.reached(); {
-		a.announce()
-		if a.rank.Process().SpinUntil(w); w.reached() {
+		if a.announce(); a.yields < engine.QuickYieldsPerWait && p.YieldQuickly() {
+			a.yields++
+			continue
+		}
+		naps := a.Spins == 0 && a.Scope.Until == nil
+		if !naps || !p.YieldsQuickly() {
+			p.SpinUntil(w)
+		}
+		if w.reached() || naps && w.nap() {
 			break
 		}
 		if err := a.sleep(member); err != nil {
@@ -81,6 +88,19 @@ func (a *Area) await(member int, stamp uint64) error {
 		}
 	}
 	return nil
+}
+
+// longestNap is how late a napping member may notice a failure or a revocation.
+const longestNap = 100 * time.Millisecond
+
+// nap reports whether the member has entered the step, with no long pause on its way.
+func (w *awaited) nap() bool {
+	for {
+		naps := w.status.Naps.Or(1) | 1
+		if w.reached() || !sharedmem.Sleep(&w.status.Naps, naps, longestNap) || w.reached() {
+			return w.reached()
+		}
+	}
 }
 
 // sleep gets a message if, and only if, the other member is the one to clear the word Sleep.
@@ -100,6 +120,7 @@ func (a *Area) sleep(member int) error {
 		return nil
 	}
 	peer := a.peers[member]
+	a.rank.Process().SpinNoMore()
 	_, err := a.rank.Recv(&engine.Transfer{
 		Buffer: datatype.BytesOf(nil), Context: a.Context, Scope: a.Scope, Peer: peer.Endpoint, Source: peer.Rank, Tag: a.Tag,
 		Mode: engine.Exact, Signature: a.Signature,
@@ -121,6 +142,10 @@ func (a *Area) announce() {
 	}
 	if own.Sleepers.Add(0) != 0 { // a fence, which keeps the load behind the store to Entered
 		a.wake(entered)
+	}
+	if own.Naps.Load()%2 != 0 {
+		own.Naps.Add(1)
+		sharedmem.WakeAll(&own.Naps)
 	}
 	a.Announced = entered
 }

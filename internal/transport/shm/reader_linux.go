@@ -51,7 +51,7 @@ func (r *reader) pollRing(cells int) (moved bool) {
 		if read >= behindAfter {
 			r.fetchAhead(read == behindAfter)
 		} else if cells > 1 {
-			fetchCell(r.cell(r.CellsRead + 1)) // which it is about to look at
+			sharedmem.Prefetch(&r.cell(r.CellsRead + 1).Room[0]) // which it is about to look at
 		}
 		kind, headerSize, bodySize := unstamp(stamp)
 		if kind == frameCell && headerSize == shortHeader && bodySize <= cellRoom-shortHeader && r.CellsRead%returnEvery != 0 {
@@ -91,9 +91,9 @@ const behindAfter, cellsFetched = 12, 6
 
 func (r *reader) fetchAhead(first bool) {
 	for i := uint64(1); first && i < cellsFetched; i++ {
-		fetchCell(r.cell(r.CellsRead + i))
+		sharedmem.Prefetch(&r.cell(r.CellsRead + i).Room[0])
 	}
-	fetchCell(r.cell(r.CellsRead + cellsFetched))
+	sharedmem.Prefetch(&r.cell(r.CellsRead + cellsFetched).Room[0])
 }
 
 func (r *reader) take(kind cellKind, header, body []byte) {

@@ -29,6 +29,8 @@ type Transport struct {
 	crossing crossing
 	arrivals []arrival // kept for its memory
 
+	spareBacklogs transport.Queue[transport.Queue[byte]] // so that an idle link keeps no memory
+
 	busy    []*writer
 	copying []*reader
 	ending  []*peer // whose end Poll must report

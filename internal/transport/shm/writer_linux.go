@@ -54,7 +54,7 @@ func (w *writer) Send(header, body []byte, _ bool) {
 	order.PutUint64(c.Room[16:], order.Uint64(header[16:]))
 	copy(c.Room[shortHeader:], body)
 	sharedmem.StoreRelease(&c.Stamp, stamp(w.CellsWritten, frameCell, shortHeader, len(body)))
-	prefetchForWrite(&w.cell(w.CellsWritten + cellsPrefetched).Room[0], 1)
+	sharedmem.PrefetchForWrite(&w.cell(w.CellsWritten + cellsPrefetched).Room[0], 1)
 	w.CellsWritten++
 	if w.PeerAsleep.Load()&wakeForFrames != 0 {
 		w.peer.ring()
@@ -67,6 +67,9 @@ func (w *writer) send(kind cellKind, header, body []byte) {
 	}
 	if w.flushBacklog(); w.backlog.Empty() && w.write(kind, header, body) {
 		return
+	}
+	if spare := &w.transport.spareBacklogs; w.backlog.Empty() && !spare.Empty() {
+		w.backlog = spare.Pop()
 	}
 	var word [8]byte
 	binary.NativeEndian.PutUint64(word[:], stamp(0, kind, len(header), len(body)))
@@ -91,6 +94,10 @@ func (w *writer) flushBacklog() (moved bool) {
 			break
 		}
 		w.backlog.Drop(8 + len(header) + len(body))
+	}
+	if moved && w.backlog.Empty() {
+		w.transport.spareBacklogs.Push(w.backlog)
+		w.backlog = transport.Queue[byte]{}
 	}
 	if moved && w.peer.urgency.backlog {
 		w.Urge()
@@ -122,7 +129,7 @@ func (w *writer) prefetch(size int) {
 		size = min(size, briefPrefetch)
 	}
 	offset, _ := w.place(w.DataWritten, size)
-	prefetchForWrite(&w.data()[offset], size)
+	sharedmem.PrefetchForWrite(&w.data()[offset], size)
 }
 
 func (w *writer) write(kind cellKind, header, body []byte) bool {

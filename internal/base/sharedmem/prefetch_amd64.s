@@ -1,7 +1,7 @@
 #include "textflag.h"
 
-// func prefetchForWrite(first *byte, bytes int)
-TEXT ·prefetchForWrite(SB), NOSPLIT, $0-16
+// func PrefetchForWrite(first *byte, bytes int)
+TEXT ·PrefetchForWrite(SB), NOSPLIT, $0-16
 	MOVQ first+0(FP), AX
 	MOVQ bytes+8(FP), CX
 next:
@@ -11,8 +11,8 @@ next:
 	JG   next
 	RET
 
-// func fetchCell(c *Cell)
-TEXT ·fetchCell(SB), NOSPLIT, $0-8
-	MOVQ c+0(FP), AX
+// func Prefetch(line *byte)
+TEXT ·Prefetch(SB), NOSPLIT, $0-8
+	MOVQ line+0(FP), AX
 	PREFETCHT0 (AX)
 	RET

@@ -1,7 +1,0 @@
-//go:build !amd64
-
-package shm
-
-func prefetchForWrite(*byte, int) {}
-
-func fetchCell(*Cell) {}
