@@ -113,6 +113,7 @@ func (p *peer) copyAcross(call uintptr, memory []byte, remote uint64) bool {
 	c.underway = true
 	t.host.Unlocked(c.run)
 	c.underway = false
+	t.addChore() // for whoever has armed meanwhile: no peer rings for this block, and the caller may poll no more
 	return c.whole
 }
 

@@ -76,3 +76,17 @@ func TestStreamOutlastsACopyThatIsUnderway(t *testing.T) {
 		t.Error("half a body has landed")
 	}
 }
+
+func TestEndOfACopyWakesWhoeverHasArmedMeanwhile(t *testing.T) {
+	job, flow := pairWithRing(t, 2)
+	to, stalled := job.Hosts[1], false
+	to.OnUnlocked = func() {
+		job.ForgetWakes()
+		stalled = look(to, (*Transport).Arm)
+	}
+	flow.Stream(directThreshold, transporttest.Contiguous)
+	job.Spin("the last block is copied", func() bool { return stalled }, to)
+	job.AwaitWake()
+	to.OnUnlocked = nil
+	flow.Check()
+}
