@@ -23,7 +23,7 @@ COMMAND_FLAGS = $(if $(COMMAND_TAGS),-tags "$(COMMAND_TAGS)",$(if $(and $(filter
 RELEASE := $(shell sed -n 's/^const Release = "\(.*\)"/\1/p' internal/base/version/version.go)
 
 .DEFAULT_GOAL := build
-.PHONY: build navette demo demo-sites test test-install test-manual bench install install-navette dist lint format generate portable clean
+.PHONY: build navette demo demo-sites test test-arm64 test-install test-manual bench install install-navette lint format generate portable clean
 
 build: navette
 
@@ -40,6 +40,11 @@ demo-sites: navette
 test:
 	$(GO) test -p 2 -tags "$(OFI)" $(TESTFLAGS) ./...
 
+# PRoot starts each program for arm64 under qemu, the tests' children too, with no handler in the kernel.
+PACKAGES ?= ./...
+test-arm64:
+	CGO_ENABLED=0 GOARCH=arm64 NAVETTE_TESTBED=off $(GO) test -p 2 -timeout 1h -exec "proot -q qemu-aarch64-static" $(TESTFLAGS) $(PACKAGES)
+
 # The yardstick beside Open MPI and MPICH, which micromamba installs on first use.
 bench:
 	$(MAKE) install PREFIX="$(abspath $(BUILD))/bench"
@@ -53,16 +58,7 @@ install-navette: navette
 	ln -sf navette "$(DESTDIR)$(PREFIX)/bin/mpiexec"
 	ln -sf navette "$(DESTDIR)$(PREFIX)/bin/mpirun"
 
-ARCHIVE = navette-$(RELEASE)-$(shell $(GO) env GOOS)-$(shell $(GO) env GOARCH)
-DIST ?= dist
-
-# The installed tree with a static command, and the source, which Go programs need.
-dist:
-	rm -rf "$(BUILD)/$(ARCHIVE)"
-	$(MAKE) install PREFIX="$(abspath $(BUILD))/$(ARCHIVE)" COMMAND_TAGS= COMMAND_CGO=$(if $(and $(filter 1,$(COMMAND_CGO)),$(LINKS_STATICALLY)),1,0)
-	mkdir -p "$(BUILD)/$(ARCHIVE)/src" "$(DIST)"
-	git ls-files -z | tar --null -T - -cf - | tar -xf - -C "$(BUILD)/$(ARCHIVE)/src"
-	tar -czf "$(DIST)/$(ARCHIVE).tar.gz" --owner=0 --group=0 -C "$(BUILD)" "$(ARCHIVE)"
+include packaging/packaging.mk
 
 test-install:
 	tools/check-install

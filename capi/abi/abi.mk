@@ -23,7 +23,7 @@ $(OBJECTS)/shim/%.o: % internal/base/version/version.go
 MIRROR := $(OBJECTS)/mirror.h
 .PHONY: mirror
 $(MIRROR): mirror
-	@mkdir -p $(@D) && GOOS= GOARCH= $(GO) run -trimpath ./capi/internal/mirror/header > $@.new
+	@mkdir -p $(@D) && GOOS= GOARCH= $(if $(GOARCH),CGO_ENABLED=0) $(GO) run -trimpath ./capi/internal/mirror/header > $@.new
 	@cmp -s $@.new $@ || cp $@.new $@
 
 $(OBJECTS)/shim/capi/fast/%.o: capi/fast/% $(MIRROR)

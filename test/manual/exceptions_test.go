@@ -89,6 +89,11 @@ var exceptions = map[string][]exception{
 	"modelling": {
 		{text: "-n 2048 navette bench all", runAs: "-n 8 navette bench all --sizes 8"},
 	},
+	"packages": {
+		{text: "make conda", notRun: "make test-conda runs it"},
+		{text: "micromamba", notRun: "make test-conda runs such commands"},
+		{text: "spack", notRun: "it needs Spack, and the page says that it is untried"},
+	},
 	"performance": {
 		{text: "-bench", notRun: benchmark},
 		{text: "tools/", notRun: benchmark},

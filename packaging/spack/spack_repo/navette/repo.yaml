@@ -1,0 +1,3 @@
+repo:
+  namespace: navette
+  api: v2.0
