@@ -20,7 +20,7 @@ func TestGetenvTakesTheLastOfExactlyThatName(t *testing.T) {
 func TestEnvironmentOverridesDefaults(t *testing.T) {
 	environment := map[string]string{"NAVETTE_EAGER_LIMIT": " 2 kib\r", "NAVETTE_SINGLE_COPY": "0"}
 	v, err := FromEnvironment(func(name string) string { return environment[name] })
-	if err != nil || EagerLimit.Get(v) != 2048 || SingleCopy.Get(v) || Spin.Get(v) != 2*time.Millisecond {
+	if err != nil || EagerLimit.Get(v) != 2048 || SingleCopy.Get(v) || Spin.Get(v) != 50*time.Millisecond {
 		t.Errorf("got %v, %v", v, err)
 	}
 }
