@@ -59,12 +59,14 @@ func reportMedians(b *testing.B, samples map[string][]float64) {
 // on a shaped network, and then traces them there. Times are of the whole traces.
 func BenchmarkPrediction(b *testing.B) {
 	condaLAMMPS.need(b)
-	programs := [][]string{
-		{"stencil", condaLAMMPS.compile(b, "cc", "stencil.c", "-O2"), "64", "200"},
-		{"transpose", condaLAMMPS.compile(b, "cc", "transpose.c", "-O2"), "512", "16"},
-		{"lammps", condaLAMMPS.root + "/bin/lmp", "-log", "none", "-in", testdata + "/in.melt", "-var", "cells", "10", "-var", "steps", "200"},
-	}
-	for _, rate := range []string{"200mbit", "1gbit"} {
+	stencil, transpose := condaLAMMPS.compile(b, "cc", "stencil.c", "-O2"), condaLAMMPS.compile(b, "cc", "transpose.c", "-O2")
+	for _, megabits := range []int{200, 1000} {
+		rate, steps := fmt.Sprintf("%dmbit", megabits), megabits // which take about a second there
+		programs := [][]string{
+			{"stencil", stencil, "64", strconv.Itoa(steps)},
+			{"transpose", transpose, "512", strconv.Itoa(steps / 12)},
+			{"lammps", condaLAMMPS.root + "/bin/lmp", "-log", "none", "-in", testdata + "/in.melt", "-var", "cells", "10", "-var", "steps", strconv.Itoa(steps / 2)},
+		}
 		b.Run(rate, func(b *testing.B) {
 			s, hosts := newShaped(b, rate), []string{"--hosts", "n1,n2"}
 			b.Log(s.run(append(hosts, navette, "bench", "model", "bed.toml")...))

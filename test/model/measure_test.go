@@ -15,6 +15,7 @@ func TestMeasuringAModelFindsItsFigures(t *testing.T) {
 	want.SendOverhead, want.ReceiveOverhead, want.InjectionSendOverhead = us/10, us/10, 3*us
 	want.Memory, want.CoreBandwidth = machine.Wire{Latency: us, Bandwidth: 10e9}, 4e9
 	want.Injection = machine.Wire{Latency: 10 * us, Bandwidth: 100e6, Burst: 256 << 10, BurstBandwidth: 2e9}
+	want.SendBandwidth = 3e9
 	want.Sites = &machine.Sites{Nodes: []int{2, 1}, Link: machine.Wire{Latency: 2000 * us, Bandwidth: 20e6}}
 	var got machine.Description
 	run(t, place(t, want, nil, "", 12), func(world *mpi.Comm) (err error) {
@@ -24,7 +25,7 @@ func TestMeasuringAModelFindsItsFigures(t *testing.T) {
 	figures := func(d machine.Description) map[string]float64 {
 		return map[string]float64{
 			"cores": float64(d.Cores), "memory": d.Memory.Bandwidth, "core": d.CoreBandwidth, "send overhead": float64(d.InjectionSendOverhead),
-			"latency": float64(d.Injection.Latency), "bandwidth": d.Injection.Bandwidth, "burst": float64(d.Injection.Burst),
+			"sending": d.SendBandwidth, "latency": float64(d.Injection.Latency), "bandwidth": d.Injection.Bandwidth, "burst": float64(d.Injection.Burst),
 			"nodes of the first site": float64(d.Sites.Nodes[0]), "sites' latency": float64(d.Sites.Link.Latency), "sites' bandwidth": d.Sites.Link.Bandwidth,
 		}
 	}

@@ -35,16 +35,35 @@ func TestWiresTakeTheTimeThatTheirKeysSay(t *testing.T) {
 		ranks, bytes int
 		rest, want   time.Duration
 	}{
-		"within the burst":      {shaped, 2, mb, 20 * ms, 2 * ms},
-		"beyond the burst":      {shaped, 2, 3 * mb, 20 * ms, 40 * ms},
-		"with no rest":          {shaped, 2, 3 * mb, 0, 50 * ms},
-		"one pair of cores":     {cores, 2, mb, 0, 4 * ms},
-		"four pairs of cores":   {cores, 8, mb, 0, 8 * ms},
-		"overheads of a device": {with(`"1000TB/s"`, `"1000TB/s", send-overhead = "1ms", receive-overhead = "3ms"`), 2, 8, 0, 7 * ms},
-		"between sites":         {ring + `sites = {nodes = [1, 1], latency = "5ms", bandwidth = "100MB/s"}`, 2, mb, 0, 2 * (15 + 10) * ms},
+		"within the burst":        {shaped, 2, mb, 20 * ms, 2 * ms},
+		"beyond the burst":        {shaped, 2, 3 * mb, 20 * ms, 40 * ms},
+		"with no rest":            {shaped, 2, 3 * mb, 0, 50 * ms},
+		"one pair of cores":       {cores, 2, mb, 0, 4 * ms},
+		"four pairs of cores":     {cores, 8, mb, 0, 8 * ms},
+		"overheads of a device":   {with(`"1000TB/s"`, `"1000TB/s", send-overhead = "1ms", receive-overhead = "3ms"`), 2, 8, 0, 7 * ms},
+		"a core that copies in":   {with(`"1000TB/s"`, `"1000TB/s", receive-bandwidth = "100MB/s"`), 2, mb, 0, 20 * ms},
+		"and one that copies out": {with(`"1000TB/s"`, `"1000TB/s", send-bandwidth = "100MB/s"`), 2, mb, 0, 20 * ms},
+		"between sites":           {ring + `sites = {nodes = [1, 1], latency = "5ms", bandwidth = "100MB/s"}`, 2, mb, 0, 2 * (15 + 10) * ms},
 	} {
 		if got := oneWay(t, c.description, c.ranks, c.bytes, c.rest); (got - c.want).Abs() > c.want/25 {
 			t.Errorf("%s: took %v, want %v", name, got, c.want)
 		}
+	}
+}
+
+func TestACopyFromTheNetworkLengthensTheComputingThatItInterrupts(t *testing.T) {
+	const ms = time.Millisecond
+	d, err := modelfile.Parse("test", strings.NewReader(strings.Replace(ring, `"1000TB/s"`, `"1000TB/s", receive-bandwidth = "100MB/s"`, 1)))
+	got := run(t, place(t, d, err, "", 2), func(world *mpi.Comm) error {
+		data := make([]byte, 1_000_000)
+		if world.Rank() == 0 {
+			return world.Send(data, 1, 0)
+		}
+		request := world.Irecv(data, 0, 0)
+		world.Charge(50 * ms)
+		return mpi.Waitall(request)
+	})
+	if got.Round(ms) != 60*ms {
+		t.Errorf("took %v, want 50ms of computing and 10 of copying", got)
 	}
 }

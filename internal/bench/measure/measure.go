@@ -110,7 +110,7 @@ func (s *survey) measureSites(a, b int, perSite []int) error {
 
 func (s *survey) setDevice(p path) {
 	s.InjectionSendOverhead, s.InjectionReceiveOverhead = max(p.Send-s.SendOverhead, 0), max(p.Receive-s.ReceiveOverhead, 0)
-	s.EagerLimit = p.EagerLimit
+	s.EagerLimit, s.SendBandwidth, s.ReceiveBandwidth = p.EagerLimit, p.SendBandwidth, p.ReceiveBandwidth
 }
 
 // unexplained returns the part of a latency between nodes that the description lacks so far.

@@ -16,11 +16,14 @@ type path struct {
 	Send, Receive machine.Time // overheads
 	Wire          machine.Wire // without its latency
 	EagerLimit    int
+
+	SendBandwidth, ReceiveBandwidth float64 // of a core that copies to and from a network
 }
 
 // The tags of the leading rank's messages say what the other is to do.
 const (
 	answerTag = iota
+	echoTag
 	silentTag
 	stopTag
 )
@@ -55,6 +58,8 @@ func answer(world *mpi.Comm, leader int) error {
 		s, err := world.Recv(room, leader, mpi.AnyTag)
 		if err == nil && s.Tag == answerTag {
 			err = world.Send(room[:0], leader, answerTag)
+		} else if err == nil && s.Tag == echoTag {
+			err = world.Send(room[:s.Count], leader, answerTag)
 		}
 		if err != nil || s.Tag == stopTag {
 			return err
@@ -78,7 +83,7 @@ func (l *leader) send(bytes, tag int) {
 
 func (l *leader) receive() {
 	if l.err == nil {
-		_, l.err = l.world.Recv(l.room[:0], l.peer, answerTag)
+		_, l.err = l.world.Recv(l.room, l.peer, answerTag)
 	}
 }
 
@@ -145,6 +150,7 @@ func (l *leader) measure(network bool) (p path) {
 	}
 	if p.Wire.Bandwidth = inCache / moving(inCache/16, 0) / 16; network {
 		p.Wire = l.measureWire(moving, roundTrip)
+		p.SendBandwidth, p.ReceiveBandwidth = l.measureCopies(&p, send+clock, receive+clock)
 	} else {
 		p.Wire.Bandwidth = max(p.Wire.Bandwidth, inCache/moving(inCache, 0))
 	}
@@ -174,6 +180,30 @@ func (l *leader) measureWire(moving func(bytes int, rest float64) float64, round
 		break
 	}
 	return machine.Wire{Bandwidth: overall}
+}
+
+// measureCopies finds how much longer than with nothing a core is busy with an eager message. A copy
+// is no slower than the wire, whose bandwidth includes it, and one that takes no time gives 0.
+func (l *leader) measureCopies(p *path, emptySend, emptyReceive float64) (sending, receiving float64) {
+	bytes := min(p.EagerLimit, 32<<10)
+	trip := 2 * (float64(p.OneWay)/float64(machine.Second) + float64(bytes)/p.Wire.Bandwidth)
+	bandwidth := func(seconds float64) float64 {
+		if seconds < 1e-7 || bytes == 0 {
+			return 0
+		}
+		return max(float64(bytes)/seconds, p.Wire.Bandwidth)
+	}
+	send := l.median(func() float64 {
+		defer l.receive()
+		l.rest(trip)
+		return l.time(func() { l.send(bytes, answerTag) })
+	})
+	receive := l.median(func() float64 {
+		l.send(bytes, echoTag)
+		l.rest(2 * trip)
+		return l.time(l.receive)
+	})
+	return bandwidth(send - emptySend), bandwidth(receive - emptyReceive)
 }
 
 func (l *leader) eagerLimit() int {

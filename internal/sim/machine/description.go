@@ -49,6 +49,8 @@ type Description struct {
 	Injection                Wire // between a node and the network
 	InjectionSendOverhead    Time // that a core spends besides on a frame between nodes
 	InjectionReceiveOverhead Time
+	SendBandwidth            float64 // at which a core copies such a frame to the network, or 0 if it need not
+	ReceiveBandwidth         float64
 
 	Link           Wire
 	PacketPayload  int
@@ -126,6 +128,11 @@ func (d Description) Faster(bandwidth, latency float64) Description {
 			widen(&w.BurstBandwidth)
 		}
 	}
+	for _, copying := range []*float64{&d.SendBandwidth, &d.ReceiveBandwidth} {
+		if *copying > 0 {
+			widen(copying)
+		}
+	}
 	shorten(&d.InjectionSendOverhead)
 	shorten(&d.InjectionReceiveOverhead)
 	return d
@@ -157,6 +164,8 @@ func (d *Description) Check() error {
 		d.Injection.check("injection."),
 		checkTime("injection.send-overhead", d.InjectionSendOverhead, 0),
 		checkTime("injection.receive-overhead", d.InjectionReceiveOverhead, 0),
+		checkBandwidth("injection.send-bandwidth", cmp.Or(d.SendBandwidth, maxBandwidth)),
+		checkBandwidth("injection.receive-bandwidth", cmp.Or(d.ReceiveBandwidth, maxBandwidth)),
 		d.Link.check("link."),
 		checkCount("link.packet-payload", d.PacketPayload, 1, maxPacket),
 		checkCount("link.packet-overhead", d.PacketOverhead, 0, d.PacketPayload),

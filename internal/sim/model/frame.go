@@ -37,6 +37,7 @@ func (s *Simulation) Send(from, to int, header, body []byte) {
 	f := s.newFrame(from, to, header)
 	f.data = append(f.data, body...)
 	s.launch(f, len(f.data), f.from.clock)
+	s.chargeCopy(f, f.from, len(body), s.machine.SendBandwidth)
 }
 
 // Stream is transport.Link.Stream between two ranks. The body is copied, and
@@ -67,8 +68,23 @@ func (s *Simulation) newFrame(from, to int, header []byte) (f *frame) {
 
 func (s *Simulation) launchMore(f *frame, at machine.Time) {
 	bytes := min(f.source.Len()-f.launched, int(s.network.segmentSize))
-	f.launched += bytes
+	if f.launched += bytes; s.machine.SendBandwidth > 0 && !f.inNode {
+		at = max(at, f.from.clock)
+	}
 	s.launch(f, bytes, at)
+	s.chargeCopy(f, f.from, bytes, s.machine.SendBandwidth)
+}
+
+// chargeCopy has a core move bytes to or from the network, while the first are already on their way.
+func (s *Simulation) chargeCopy(f *frame, r *rank, bytes int, bandwidth float64) {
+	if bandwidth == 0 || f.inNode {
+		return
+	}
+	if took := machine.Time(float64(bytes) * float64(machine.Second) / bandwidth); r.computing {
+		r.owed = min(r.owed+took, endOfTime)
+	} else {
+		r.clock = min(max(r.clock, s.events.now)+took, endOfTime+1)
+	}
 }
 
 func (s *Simulation) receiver(f *frame) transport.Receiver {
@@ -78,7 +94,7 @@ func (s *Simulation) receiver(f *frame) transport.Receiver {
 // arrive takes a segment at its receiver.
 func (s *Simulation) arrive(f *frame, bytes int) {
 	s.act(f.to)
-	if f.source == nil {
+	if s.chargeCopy(f, f.to, bytes, s.machine.ReceiveBandwidth); f.source == nil {
 		s.chargeReceiver(f)
 		s.receiver(f).Deliver(f.data[:f.header], f.data[f.header:])
 	} else if whole := s.arrivePart(f, bytes); !whole {

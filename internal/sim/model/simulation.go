@@ -62,10 +62,12 @@ type Simulation struct {
 }
 
 type rank struct {
-	number  int32
-	clock   machine.Time // until when its core is busy
-	resume  func() (struct{}, bool)
-	suspend func(struct{}) bool
+	number    int32
+	computing bool
+	clock     machine.Time // until when its core is busy
+	owed      machine.Time // for copies that have interrupted its computing
+	resume    func() (struct{}, bool)
+	suspend   func(struct{}) bool
 }
 
 // endOfTime leaves room for the sums of any one step.
@@ -250,8 +252,10 @@ func (s *Simulation) Charge(rank int, d time.Duration) {
 	}
 	s.events.add(event{r.clock + machine.Time(max(d, 0))*machine.Nanosecond, r.number, rankResumes})
 	s.steps++
+	r.computing = true
 	s.endTurn()
 	s.host.Lock()
+	r.computing, r.clock, r.owed = false, min(r.clock+r.owed, endOfTime), 0
 }
 
 // maxLead is how many frames a rank may send before the network catches up.

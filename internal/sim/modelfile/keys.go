@@ -58,6 +58,8 @@ func keysOf(d *machine.Description) []key {
 		{"injection.burst-bandwidth", &d.Injection.BurstBandwidth, optional},
 		{"injection.send-overhead", &d.InjectionSendOverhead, optional},
 		{"injection.receive-overhead", &d.InjectionReceiveOverhead, optional},
+		{"injection.send-bandwidth", &d.SendBandwidth, optional},
+		{"injection.receive-bandwidth", &d.ReceiveBandwidth, optional},
 		{"link.latency", &d.Link.Latency, required},
 		{"link.bandwidth", &d.Link.Bandwidth, required},
 		{"link.packet-payload", &d.PacketPayload, optional},
