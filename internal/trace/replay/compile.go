@@ -172,6 +172,9 @@ func (c *compiler) addMessages() {
 			c.gaps.halves++
 			continue
 		}
+		if m.Send.Rank == m.Receive.Rank { // a copy on any machine, so its calls stay as traced
+			continue
+		}
 		id := c.addTransfer(transfer{m.Send.Rank, m.Receive.Rank, m.Bytes, m.Synchronous})
 		c.start(&m.Send, startSend, id)
 		c.start(&m.Receive, startReceive, id)
@@ -185,7 +188,7 @@ func (c *compiler) addMessages() {
 			c.await(&m.Send, startSend, id)
 		}
 		if m.Internal {
-			c.awaitWithin(&m.Receive, startReceive, id, c.exchanges(&m.Receive) || m.Send.Rank == m.Receive.Rank)
+			c.awaitWithin(&m.Receive, startReceive, id, c.exchanges(&m.Receive))
 		} else {
 			c.await(&m.Receive, startReceive, id)
 			c.addQuickProbe(m, id)

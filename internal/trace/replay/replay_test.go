@@ -223,6 +223,13 @@ func TestAnIdealNetworkLeavesComputingAndItsDependencies(t *testing.T) {
 	}
 }
 
+func TestAMessageToOneselfTakesAsLongAsItDid(t *testing.T) {
+	trace, took := traced(t, oneHost(1), func(world *mpi.Comm) error { return patterns["sendrecv"](world, 1<<20) })
+	if got := must(must(replay.Compile(trace)).Ideal()).Duration; took < 50*us || (got-took).Abs() > us {
+		t.Errorf("predicted %v, and it took %v", got, took)
+	}
+}
+
 func TestABufferedSendDoesNotWaitForItsReceive(t *testing.T) {
 	predicts(t, 0.02, func(world *mpi.Comm) error {
 		world.BufferAttach(1 << 21)
