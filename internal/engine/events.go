@@ -102,10 +102,22 @@ func (p *Process) emitMatched(kind EventKind, op *operation, source, tag, bytes 
 }
 
 func (r *Rank) emitMessage(kind EventKind, key match.Key, bytes int) {
-	if p := r.process; p.wants(kind) {
-		e := &p.events.current
-		e.Send, e.Rank, e.ID, e.Context, e.Peer = false, r, 0, Context(key.Context), 0
-		e.Source, e.Tag, e.Buffer, e.Scope = int(key.Source), int(key.Tag), datatype.Buffer{}, nil
+	if r.process.wants(kind) {
+		r.describeMessage(key)
+		r.process.dispatch(kind, bytes)
+	}
+}
+
+// describeMessage makes the process's event one of a message.
+func (r *Rank) describeMessage(key match.Key) {
+	e := &r.process.events.current
+	e.Send, e.Rank, e.ID, e.Context, e.Peer = false, r, 0, Context(key.Context), 0
+	e.Source, e.Tag, e.Buffer, e.Scope = int(key.Source), int(key.Tag), datatype.Buffer{}, nil
+}
+
+// show is for steps in a row that share the description of one event.
+func (p *Process) show(kind EventKind, bytes int) {
+	if p.wants(kind) {
 		p.dispatch(kind, bytes)
 	}
 }
@@ -124,9 +136,15 @@ func (p *Process) emitMove(kind EventKind, op *operation, bytes int) {
 
 // emitTransfer reports data that went with its envelope.
 func (p *Process) emitTransfer(op *operation) {
-	if p.events.current.Eager = true; op.size > 0 {
-		p.emitMove(TransferBegin, op, op.size)
-		p.emitMove(TransferEnd, op, op.size)
+	if op.size == 0 {
+		return
+	}
+	if e := p.eventOf(op); e != nil {
+		if e.Eager = true; !e.Send {
+			e.Source, e.Tag = op.status.Source, op.status.Tag
+		}
+		p.show(TransferBegin, op.size)
+		p.show(TransferEnd, op.size)
 	}
 }
 
@@ -182,9 +200,8 @@ func (p *Process) emitComplete(op *operation, s Status) {
 		m.notify = *e
 		m.session = p.events.session
 	}
-	if op.eventID = 0; p.wants(RequestComplete) {
-		p.dispatch(RequestComplete, e.Bytes)
-	}
+	op.eventID = 0
+	p.show(RequestComplete, e.Bytes)
 }
 
 // notice follows when a wait or test has found a request complete.
@@ -215,9 +232,7 @@ func (p *Process) emitNotify(request *Request) {
 			p.events.spare = append(p.events.spare, m)
 		}
 	}
-	if p.wants(RequestNotify) {
-		p.dispatch(RequestNotify, p.events.current.Bytes)
-	}
+	p.show(RequestNotify, p.events.current.Bytes)
 }
 
 // findObserved is the search for the message of a new receive.
@@ -249,16 +264,19 @@ func (r *Rank) peekObserved(key match.Key, claims bool) *message {
 
 // takeObserved is the search for the receive of a new envelope.
 func (r *Rank) takeObserved(key match.Key, bytes int) *operation {
-	r.emitMessage(MessageArrived, key, bytes)
-	r.emitMessage(PostedSearchBegin, key, bytes)
+	p := r.process
+	r.describeMessage(key)
+	p.show(MessageArrived, bytes)
+	p.show(PostedSearchBegin, bytes)
 	op := r.posted.Take(key)
 	if op != nil {
 		op.stage = running
-		r.process.emitMatched(PostedRemove, op, int(key.Source), int(key.Tag), bytes)
-		r.process.emitMatched(MessageMatchPosted, op, int(key.Source), int(key.Tag), bytes)
+		p.emitMatched(PostedRemove, op, int(key.Source), int(key.Tag), bytes)
+		p.emitMatched(MessageMatchPosted, op, int(key.Source), int(key.Tag), bytes)
+		r.describeMessage(key)
 	} else {
-		r.emitMessage(UnexpectedInsert, key, bytes)
+		p.show(UnexpectedInsert, bytes)
 	}
-	r.emitMessage(PostedSearchEnd, key, bytes)
+	p.show(PostedSearchEnd, bytes)
 	return op
 }

@@ -38,7 +38,7 @@ func (p *Process) ObserveRequests(o RequestObserver) {
 type events struct {
 	wanted      EventSet // by any of them
 	subscribers []subscriber
-	byKind      *[EventKinds]subscriber // of the kinds that are wanted
+	byKind      [EventKinds]subscriber // of the kinds that are wanted
 	ofRequests  RequestObserver
 	current     Event
 	requests    uint64         // that have had an ID
@@ -85,7 +85,8 @@ func (p *Process) subscribe(a subscriber) {
 		all = append(all, a)
 	}
 	before := p.observed()
-	p.events.subscribers, p.events.wanted, p.events.byKind = all, 0, new([EventKinds]subscriber)
+	p.events.subscribers, p.events.wanted = all, 0
+	clear(p.events.byKind[:])
 	for kind := range EventKinds {
 		members := slices.DeleteFunc(slices.Clone(all), func(a subscriber) bool { return a.kinds&(1<<kind) == 0 })
 		switch len(members) {
