@@ -26,7 +26,8 @@ type packing struct {
 	bundle *[bundleSize]byte // being filled: the head, unless parts has a bundle
 	filled int
 
-	// A piece of the shape may share the label at labelAt while the bundle is filled to less than runLimit.
+	// A piece of the element and shape may share the label at labelAt while the bundle is filled to less than runLimit.
+	element                    any // a nil pointer to it
 	shape                      shape
 	runLimit, labelAt, repeats int
 
@@ -63,13 +64,14 @@ func (m Outgoing) Pack[T any](piece []T, send SendMode, receive ReceiveMode) {
 	if s == nil || s.use.Load() != m.use {
 		return
 	}
-	data, kind, at := datatype.Memory(piece), reflect.TypeFor[T]().Kind(), s.filled
-	if shape := shapeOf(kind, len(data), send, receive); shape == s.shape && at < s.runLimit {
+	data, at := datatype.Memory(piece), s.filled
+	_, alike := s.element.(*T)
+	if shape := shapeOf(len(data), send, receive); alike && shape == s.shape && at < s.runLimit {
 		s.repeats++
-	} else if l := plainLabel(kind, len(data), send, receive); l != 0 && at+len(data)+2*labelSize <= bundleSize {
+	} else if l := plainLabel(reflect.TypeFor[T]().Kind(), len(data), send, receive); l != 0 && at+len(data)+2*labelSize <= bundleSize {
 		s.closeRun()
 		le.PutUint32(s.bundle[at:], uint32(l))
-		s.shape, s.labelAt = shape, at
+		s.element, s.shape, s.labelAt = (*T)(nil), shape, at
 		at += labelSize
 		s.runLimit = min(at+mostRepeats*len(data), bundleSize-labelSize-len(data))
 		s.counts.Merged++

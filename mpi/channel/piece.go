@@ -65,11 +65,11 @@ var plainLabels = func() (labels [32]label) {
 	return labels
 }()
 
-// A shape is the arguments of a Pack or Unpack, unchecked, in one word that is never 0.
+// A shape is the size and modes of a piece, unchecked, in one word that is never 0.
 type shape uint64
 
-func shapeOf(kind reflect.Kind, size int, send SendMode, receive ReceiveMode) shape {
-	return shape(size)<<24 | shape(kind)<<16 | shape(send)<<8 | shape(receive)
+func shapeOf(size int, send SendMode, receive ReceiveMode) shape {
+	return shape(size)<<17 | shape(send)<<9 | shape(receive)<<1 | 1
 }
 
 // plainLabel is labelOf for a small piece that is merged by one copy, made at

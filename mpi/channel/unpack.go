@@ -30,9 +30,11 @@ type unpacking struct {
 	err         error
 	arriving    []*engine.Request
 
-	// The bundle is read up to at. Pieces with the label follow until runEnd, and the shape, unless 0, is known to fit them.
+	// The bundle is read up to at. Pieces with the label follow until runEnd.
+	// The element and the shape, unless that is 0, are known to fit them.
 	at, runEnd, filled int
 	label              label
+	element            any
 	shape              shape
 	bundle             [bundleSize]byte
 }
@@ -91,9 +93,10 @@ func (m Incoming) Unpack[T any](piece []T, send SendMode, receive ReceiveMode) e
 	if s == nil || s.use.Load() != m.use {
 		return errEnded
 	}
-	data, kind, at := datatype.Memory(piece), reflect.TypeFor[T]().Kind(), s.at
-	if shape := shapeOf(kind, len(data), send, receive); shape != s.shape || at >= s.runEnd {
-		want := plainLabel(kind, len(data), send, receive)
+	data, at := datatype.Memory(piece), s.at
+	_, alike := s.element.(*T)
+	if shape := shapeOf(len(data), send, receive); !alike || shape != s.shape || at >= s.runEnd {
+		want := plainLabel(reflect.TypeFor[T]().Kind(), len(data), send, receive)
 		if want == 0 || at < s.runEnd || at+labelSize > s.filled || s.err != nil {
 			return s.unpackAny(piece, send, receive)
 		}
@@ -103,7 +106,7 @@ func (m Incoming) Unpack[T any](piece []T, send SendMode, receive ReceiveMode) e
 		if got.single() != want || end > s.filled {
 			return s.unpackAny(piece, send, receive)
 		}
-		s.label, s.shape, s.runEnd = want, shape, end
+		s.label, s.element, s.shape, s.runEnd = want, (*T)(nil), shape, end
 	}
 	s.at = at + len(data)
 	s.pieces++
