@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -97,7 +98,6 @@ func (f *systemFile) setDirect(on bool) error {
 }
 
 // scatter stores into a mapping of the file, which on a local disk changes no other byte.
-// The kernel does the copying, so that a full disk is an error and not a signal.
 func (f *systemFile) scatter(data []byte, runs []run) bool {
 	f.reopen.Do(func() { f.mappable, _ = os.OpenFile("/proc/self/fd/"+strconv.Itoa(f.fd), os.O_RDWR, 0) })
 	if f.mappable == nil {
@@ -109,8 +109,38 @@ func (f *systemFile) scatter(data []byte, runs []run) bool {
 		return false
 	}
 	defer unix.Munmap(mapping) //nolint:errcheck // it fails only for a range that is not mapped
-	// One call is far cheaper than a fault for each page. Where it fails, the copy faults or fails too.
-	_ = unix.Madvise(mapping, unix.MADV_POPULATE_WRITE)
+	// This finds room on the disk for each page. Linux has had it since 5.14.
+	if unix.Madvise(mapping, unix.MADV_POPULATE_WRITE) == nil && !f.copiesOnWrite() {
+		return copyToMapping(mapping, start, data, runs)
+	}
+	return copyByKernel(mapping, start, data, runs)
+}
+
+// copiesOnWrite reports whether a page needs new room each time that it has been saved.
+func (f *systemFile) copiesOnWrite() bool {
+	magic := f.magic()
+	return magic == unix.BTRFS_SUPER_MAGIC || magic == unix.F2FS_SUPER_MAGIC
+}
+
+// copyToMapping faults only if the disk breaks, or another process cuts the file short
+// meanwhile. In a C program, where Go gets no signals, that is reported as a crash.
+func copyToMapping(mapping []byte, start int, data []byte, runs []run) (copied bool) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			if _, isFault := cause.(interface{ Addr() uintptr }); !isFault {
+				panic(cause)
+			}
+		}
+	}()
+	for _, r := range runs {
+		data = data[copy(mapping[r.offset-start:][:r.length], data):]
+	}
+	return true
+}
+
+// copyByKernel takes four times as long, but a full disk is an error to it and not a signal.
+func copyByKernel(mapping []byte, start int, data []byte, runs []run) bool {
 	var pinner runtime.Pinner // the kernel gets the address as a number
 	pinner.Pin(&data[0])
 	defer pinner.Unpin()
