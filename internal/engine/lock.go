@@ -37,7 +37,7 @@ func (m *mutex) lockAndCount() {
 	m.contention = min(m.contention+perWait, most)
 }
 
-// othersMayWant reports whether the holder should let go while it is idle or in the kernel.
+// othersMayWant reports whether the holder should let go while it is in the kernel.
 func (m *mutex) othersMayWant() bool {
 	if m.contention == 0 {
 		return false

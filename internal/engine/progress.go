@@ -9,7 +9,7 @@ import (
 )
 
 // progress says who drives the transports. One waiting goroutine, the poller,
-// spins, with the lock held unless others want it; the others sleep. When there is no poller, the
+// spins with the lock held; the others sleep. When there is no poller, the
 // progress thread takes over.
 type progress struct {
 	poller     *waiter `c:"opaque"`
@@ -40,9 +40,6 @@ type progress struct {
 // goYieldInterval bounds how long an idle poller keeps the program's other
 // goroutines from its thread. Yielding wakes another thread, so it is not free.
 const goYieldInterval = 500 * time.Microsecond
-
-// Beside other threads an idle poller takes the lock once in idleGap, which counts for pollsInIdle.
-const idleGap, pollsInIdle = 500 * time.Nanosecond, 16
 
 // A poller that is kept busy, and a loop of tests, read the clock so often.
 const movesPerNudge, missesPerNudge = 64, 4
@@ -120,9 +117,6 @@ func (p *Process) spin(w *waiter) {
 		}
 		if p.woke || p.mu.wanted.Load() > 0 {
 			p.yieldThread()
-		} else if polls >= 0 && polls < p.pace.pollsPerYield && p.mu.othersMayWant() {
-			p.idleUnlocked()
-			polls += pollsInIdle
 		}
 		if polls < p.pace.pollsPerYield || w.pending <= 0 {
 			continue
@@ -148,14 +142,6 @@ func (p *Process) spin(w *waiter) {
 		}
 		p.yieldCore()
 	}
-}
-
-// idleUnlocked leaves the lock free between two polls.
-func (p *Process) idleUnlocked() {
-	p.mu.Unlock()
-	for until := (clock.Real{}).Now() + idleGap; (clock.Real{}).Now() < until; {
-	}
-	p.lock()
 }
 
 // yieldThread lets the process's other goroutines have the lock and the thread.
