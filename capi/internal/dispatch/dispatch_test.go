@@ -18,6 +18,7 @@ import (
 type quietHost struct{ program.Interface }
 
 func (quietHost) Getenv(string) string                 { return "" }
+func (quietHost) Navette() string                      { return "" }
 func (quietHost) LastEntry() (int, uintptr)            { return 0, 0 }
 func (quietHost) ChecksMemory() bool                   { return false }
 func (quietHost) InCall() bool                         { return false }
