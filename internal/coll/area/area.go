@@ -109,7 +109,6 @@ type Area struct {
 	memory  sharedmem.Memory
 	cleanup runtime.Cleanup
 	awaited awaited
-	inCells int // bytes of the call's last post, if that was in cells
 
 	// Copied counts the bytes that this member has written to the area, and read from it.
 	Copied struct{ In, Out int }

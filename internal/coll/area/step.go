@@ -99,7 +99,6 @@ func (a *Area) reserve(size int) (room []byte, fresh bool, err error) {
 		a.Used[first+i] = a.stamp
 	}
 	offset := a.OwnCells + uint64(first*CellSize)
-	a.inCells = size
 	own.Offset = offset
 	return a.memory.Bytes[offset:][:size], true, nil
 }
@@ -207,19 +206,5 @@ func (a *Area) claimRoot() error {
 // end follows the last step of an operation.
 func (a *Area) end(err error) error {
 	a.announce()
-	if a.inCells > 0 && a.Spins > 0 {
-		a.prefetch()
-	}
 	return err
-}
-
-// longestPrefetch is about what a core can have on its way without waiting.
-const longestPrefetch = 2 << 10
-
-// prefetch takes back from their readers the lines that a like call will write first.
-func (a *Area) prefetch() {
-	if first, count := a.cellsFor(a.inCells); a.lastUse(first, count) < a.Floor {
-		sharedmem.PrefetchForWrite(&a.memory.Bytes[a.OwnCells+uint64(first*CellSize)], min(a.inCells, longestPrefetch))
-	}
-	a.inCells = 0
 }
