@@ -111,7 +111,7 @@ func TestAnAreaGivesTheBitsOfMessages(t *testing.T) {
 				}
 				err := errors.Join(c.Allreduce(send, got[0], mpi.Sum), mpi.Waitall(c.Iallreduce(send, got[1], mpi.Sum)),
 					c.Reduce(send, got[2], mpi.Sum, root), mpi.Waitall(c.Ireduce(send, got[3], mpi.Sum, root)))
-				if err != nil || !slices.Equal(got[0], got[1]) || c.Rank() == root && !(slices.Equal(got[0], got[2]) && slices.Equal(got[0], got[3])) {
+				if err != nil || !slices.Equal(got[0], got[1]) || c.Rank() == root && (!slices.Equal(got[0], got[2]) || !slices.Equal(got[0], got[3])) {
 					return errors.Join(fmt.Errorf("the sums of %d numbers differ", count), err)
 				}
 			}

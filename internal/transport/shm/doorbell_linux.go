@@ -175,7 +175,7 @@ func (w *writer) Urge() {
 		return
 	}
 	p.await()
-	if p.urgency.backlog = !w.backlog.Empty(); p.connected() {
+	if p.backlog = !w.backlog.Empty(); p.connected() {
 		p.cells, p.fragments = w.CellsWritten, p.lent
 		sharedmem.Fence()
 		p.wake(wakeForUrgent)

@@ -63,10 +63,10 @@ const maxBody = 16 << 10
 // A class is a size of fragments.
 type class uint8
 
-const (
-	copyClass class = 4 // holds a directCopy, and enters no queue
-	classes         = 5
-)
+const classes = 5
+
+// copyClass holds a directCopy, and enters no queue.
+const copyClass class = classes - 1
 
 // classShapes gives the longest body and the number of each class. Only pages that are touched cost memory.
 var classShapes = [classes]struct{ body, count int }{{192, 1024}, {1024 + 64, 256}, {4096 + 64, 128}, {maxBody + 64, 48}, {64, 512}}

@@ -99,7 +99,7 @@ func (w *writer) flushBacklog() (moved bool) {
 		w.transport.spareBacklogs.Push(w.backlog)
 		w.backlog = transport.Queue[byte]{}
 	}
-	if moved && w.peer.urgency.backlog {
+	if moved && w.peer.backlog {
 		w.Urge()
 	}
 	return moved
