@@ -71,9 +71,9 @@ func (p *Process) pollFor(r reach) (moved bool) {
 }
 
 // poll drives the transports that are in use.
-func (p *Process) poll() (moved bool) {
-	moved = p.pollMemories()
-	return p.pollNetworks(false) || moved
+func (p *Process) poll() {
+	p.pollMemories()
+	p.pollNetworks(false)
 }
 
 func (p *Process) pollAll() (moved bool) {
