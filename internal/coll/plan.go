@@ -150,7 +150,8 @@ func (p *plan) next(outcome error) (recvs, sends []engine.Transfer, more bool) {
 			p.abandon(cause, recvs, sends, more)
 			return nil, nil, false
 		}
-		if p.err != nil && p.area != nil {
+		// All will hear of a death or a revocation. To leave would fail some sooner, and with another error.
+		if p.err != nil && p.area != nil && p.member.rank.Process().Broken(p.scope) == nil {
 			p.area.Leave()
 		}
 	}

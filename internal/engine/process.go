@@ -90,7 +90,7 @@ type Process struct {
 	loopback  *peer // under a model, what all ranks are to each other; else nil
 
 	rings     unsafe.Pointer `c:"shared"` // what C may poll, if anything
-	missesInC uint32         `c:"shared"`
+	missesInC uint32         `c:"shared"` //nolint:unused // C counts its tests that fail
 
 	shared sync.Map
 

@@ -222,6 +222,23 @@ func TestAWaitInAnAreaIsReportedAndEndsOnRevocation(t *testing.T) {
 	}
 }
 
+// The revoker fails its own call at once, before the others have heard.
+func TestRevocationIsTheErrorOfAllInAnArea(t *testing.T) {
+	for range 20 {
+		setup{blocks: oneHost(3), settings: overShm, cores: 3}.run(t, inArea(func(c *mpi.Comm) error {
+			if err := c.Barrier(); err != nil {
+				return wantClass("the call before", err, mpi.ErrRevoked)
+			}
+			if c.Rank() == 1 {
+				if err := c.Revoke(); err != nil {
+					return err
+				}
+			}
+			return wantClass("the barrier", c.Barrier(), mpi.ErrRevoked)
+		}))
+	}
+}
+
 func waitIsReported(t *testing.T, s setup) {
 	var waiting atomic.Pointer[mpi.Comm]
 	s.run(t, inArea(func(c *mpi.Comm) error {
