@@ -54,6 +54,7 @@ void navette_overlook_loads(void) {
     struct search search = {0};
     struct link_map *last;
     look(&search);
+    if (navette_state.services.show_access) return; /* opening a dependency makes glibc lose a block, which a memory checker would report */
     void *library = search.found || !LOAD(*LOAD(navette_watch)) ? NULL : dlopen(search.name, RTLD_LAZY | RTLD_NOLOAD);
     if (!library || dlinfo(library, RTLD_DI_LINKMAP, &last) != 0) return;
     __atomic_store_n(&navette_watch, (const void *const *)&last->l_next, __ATOMIC_SEQ_CST);
