@@ -155,6 +155,7 @@ func (r *Rank) die() {
 	p := r.process
 	if !r.finalized.Swap(true) {
 		p.finalized = append(p.finalized, int32(r.endpoint.Rank()))
+		p.announceWaiting()
 	}
 	r.dead.Store(true)
 	p.ulfm.Abort(func(e placement.Endpoint) bool { return e == r.endpoint }, errDead)

@@ -1,3 +1,6 @@
+// Accesses that conflict are data races, by design.
+//go:build !race
+
 package mpitest_test
 
 import (

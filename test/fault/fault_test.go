@@ -353,7 +353,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	} {
 		r := &recorder{TB: t}
 		mpitest.Run(r, 3, test.body, append([]mpitest.Option{mpitest.Unchecked()}, test.options...)...)
-		if got := strings.Join(r.errors, "\n"); !strings.Contains(got, want) {
+		if got := strings.Join(r.errors, "\n"); !strings.Contains(got, want) || strings.Contains(got, "have not finished") {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
