@@ -42,7 +42,7 @@ type arming struct {
 	vigilance vigilance
 	unsettled bool // unlock must call leave
 	oneWay    bool // an urgent frame has left that no wait may follow
-	nudgeAt   time.Duration
+	nudgedAt  time.Duration
 
 	leftAt     time.Duration // when the program left with progress owed, or 0
 	longLeaves int           // how many more of its leaves are expected to be long
@@ -55,8 +55,9 @@ type arming struct {
 }
 
 const (
-	// nudgeInterval is a few times what a wake-up costs. A peer is rung after one or two.
-	nudgeInterval = 25 * time.Microsecond
+	// A peer is rung after one or two intervals. An active message needs nothing of its program, and waits
+	// for a few times what a wake-up costs. Other frames mostly wait for a rank that is late, which a wake-up makes later.
+	activeNudgeInterval, nudgeInterval = 25 * time.Microsecond, 2 * time.Millisecond
 
 	// A leave of longLeave makes up for one needless wake-up, and each further leavePerWakeup for another.
 	longLeave, leavePerWakeup       = 100 * time.Microsecond, 500 * time.Microsecond
@@ -237,8 +238,12 @@ func (p *Process) urgeOneWay(conn *Conn) {
 
 // nudge rings the peers that have left a waiter's urgent frames unread for a while.
 func (p *Process) nudge(now time.Duration) {
-	if now >= p.nudgeAt {
-		p.nudgeAt = now + nudgeInterval*p.pace.sharers
+	interval := nudgeInterval
+	if len(p.am.pending) > 0 {
+		interval = activeNudgeInterval
+	}
+	if now-p.nudgedAt >= interval*p.pace.sharers {
+		p.nudgedAt = now
 		for _, t := range p.memories {
 			t.Nudge(false)
 		}
