@@ -34,11 +34,6 @@ func useDriver(t *testing.T) string {
 	return dir
 }
 
-func buildStandard(t *testing.T, source string) string {
-	t.Helper()
-	return build(t, source, prefix+"/include", prefix+"/lib/libmpi_abi.so.1")
-}
-
 func wantIn(t *testing.T, output string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {

@@ -79,6 +79,11 @@ func buildFromFacts(t *testing.T, facts *table.Facts, source string) string {
 	return build(t, source, filepath.Dir(write(t, "mpi.h", header(facts))), ourLibrary(facts))
 }
 
+func buildStandard(t *testing.T, source string) string {
+	t.Helper()
+	return build(t, source, prefix+"/include", prefix+"/lib/libmpi_abi.so.1")
+}
+
 func launch(t *testing.T, arguments ...string) string {
 	t.Helper()
 	return run(t, append([]string{"env", "NAVETTE_INTERFACES=127.0.0.1/8", "NAVETTE_USIZE=4", "NAVETTE_NAME_DIRECTORY=" + t.TempDir(),
