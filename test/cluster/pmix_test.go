@@ -33,9 +33,15 @@ func TestPMIxAbortGivesTheJobItsStatus(t *testing.T) {
 	})
 }
 
+func TestPMIxServesASecondProgramUnderSlurmAndRefusesItUnderPRRTE(t *testing.T) {
+	const twice = `"$0" exchange >/dev/null && "$0" exchange`
+	c := newCluster(t, 2)
+	c.expectWorld(c.start(srun("--mpi=pmix"), "sh", "-c", twice, probe), "n1", "n1", "n2", "n2")
+	c.start(prrte("mpirun"), "sh", "-c", twice, probe).Fail("under PRRTE a rank can run only one MPI program")
+}
+
 func TestPMIxOutlastsWhatRanksDo(t *testing.T) {
 	underPMIx(t, func(t *testing.T, c *cluster, start func(...string) *testbed.Process) {
-		c.expectWorld(start("sh", "-c", `"$0" exchange >/dev/null && "$0" exchange`, probe), "n1", "n1", "n2", "n2")
 		expectLines(t, start(probe, "nest").Succeed(), "rank 0 of 1 on n1", "rank 0 of 1 on n1", "rank 0 of 1 on n2", "rank 0 of 1 on n2")
 		c.expectWorld(start("env", "NAVETTE_COMMAND="+navette, probe, "spawn"), "n1", "n1", "n2", "n2", "n1", "n1")
 

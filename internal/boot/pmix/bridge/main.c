@@ -54,6 +54,8 @@ static bool start(char **paths) {
     if (status == PMIX_SUCCESS) status = get_number(PMIX_RANK_WILDCARD, "pmix.job.size", &size);
     if (status == PMIX_SUCCESS) status = begin_world();
     if (status != PMIX_SUCCESS) return say("unreached %s answers %s", *paths, pmix.Error_string(status)), false;
+    /* Under PRRTE, a job whose ranks have connected again hangs now and then. */
+    if (!is_first_world() && getenv("PRTE_LAUNCHED")) return say("%s", "repeated"), false;
     static int losses[] = {PMIX_ERR_UNREACH, PMIX_ERR_LOST_CONNECTION, PMIX_ERR_LOST_CONNECTION_TO_SERVER};
     pmix.Register_event_handler(losses, sizeof losses / sizeof *losses, NULL, 0, lose_launcher, NULL, NULL);
     return say("%s", "ready") > 0;

@@ -62,6 +62,7 @@ int get_number(uint32_t rank, const char *key, uint32_t *number);
 /* A rank may run several MPI programs in turn, and the launcher keeps the values of all.
  * After begin_world, put_value and get_value see only this one's. The caller frees a value. */
 int begin_world(void);
+bool is_first_world(void);
 int put_value(const char *key, char *value);
 int get_value(uint32_t rank, const char *key, char **value);
 

@@ -49,6 +49,8 @@ int begin_world(void) {
     return pmix.Put(PMIX_GLOBAL, in_world("navette-world"), &(pmix_value_t){.type = PMIX_UINT32});
 }
 
+bool is_first_world(void) { return world == 0; }
+
 int put_value(const char *key, char *value) { return pmix.Put(PMIX_GLOBAL, in_world(key), &(pmix_value_t){PMIX_STRING, {.string = value}}); }
 
 int get_value(uint32_t rank, const char *key, char **value) { return get_string(rank, in_world(key), &anywhere, value); }
