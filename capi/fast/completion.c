@@ -9,8 +9,6 @@ INLINE bool is_ours(struct handle_slot *slot) { return slot && is_plain(request_
 
 INLINE bool is_in_memory(const struct engine_operation *op) { return comes_through_memory((int)op->Source, op->Peer); }
 
-enum answer { INCOMPLETE, COMPLETE, DECLINED };
-
 INLINE enum answer miss(const struct poller *poller, bool waits) { return (waits ? found_nothing(poller) : may_report_miss(poller)) ? INCOMPLETE : DECLINED; }
 
 /* A request that is in the array twice is not found the second time. All is then undone, for Go to name that error. */
@@ -69,11 +67,6 @@ INLINE enum answer lock_and_complete_all(int count, MPI_Request *requests, MPI_S
     enum answer answer = holds_frames() ? DECLINED : complete_all(rank, count, requests, statuses, waits);
     unlock_engine();
     return answer;
-}
-
-INLINE bool tell(int *flag, enum answer answer) {
-    if (answer != DECLINED) *flag = answer == COMPLETE;
-    return answer != DECLINED;
 }
 
 INLINE bool wait_all(int count, MPI_Request *requests, MPI_Status *statuses) {

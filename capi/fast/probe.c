@@ -1,8 +1,6 @@
 /* Probes, and receives of the messages that they have matched: the twin of engine/probe.go. */
 #include "side.h"
 
-enum answer { ABSENT, FOUND, DECLINED };
-
 INLINE struct bind_message *message_in(struct handle_slot *slot) { return (struct bind_message *)slot->Object; }
 
 /* Takes a message out of matching. A job that outlives its ranks keeps a map of those, which only Go can change. */
@@ -32,32 +30,29 @@ static enum answer probe(int source, int tag, MPI_Comm comm, bool waits, MPI_Mes
     entry_t *found = find_unexpected(&rank->unexpected, wanted_by(&side));
     for (int searched = 0; !found && poll_again(&poller, NULL);)
         if (searched < poller.frames) found = find_unexpected(&rank->unexpected, wanted_by(&side)), searched = poller.frames;
-    enum answer answer = !found && !waits && may_report_miss(&poller) ? ABSENT : DECLINED;
+    enum answer answer = !found && !waits && may_report_miss(&poller) ? INCOMPLETE : DECLINED;
     if (found && found != UNDECIDED && (!handle || claim(rank, &side, found->Owner, handle))) {
         set_status(status, outcome_of_message(found->Owner));
-        answer = FOUND;
+        answer = COMPLETE;
     }
     unlock_engine();
     return answer;
 }
 
-bool navette_fast_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) { return probe(source, tag, comm, true, NULL, status) == FOUND; }
+bool navette_fast_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status) { return probe(source, tag, comm, true, NULL, status) == COMPLETE; }
 
 bool navette_fast_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status) {
-    return message && probe(source, tag, comm, true, message, status) == FOUND;
+    return message && probe(source, tag, comm, true, message, status) == COMPLETE;
 }
 
 bool navette_fast_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status) {
-    enum answer answer = flag ? probe(source, tag, comm, false, NULL, status) : DECLINED;
-    if (answer != DECLINED) *flag = answer == FOUND;
-    return answer != DECLINED;
+    return flag && tell(flag, probe(source, tag, comm, false, NULL, status));
 }
 
 bool navette_fast_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message, MPI_Status *status) {
     enum answer answer = flag && message ? probe(source, tag, comm, false, message, status) : DECLINED;
-    if (answer != DECLINED) *flag = answer == FOUND;
-    if (answer == ABSENT) *message = MPI_MESSAGE_NULL;
-    return answer != DECLINED;
+    if (answer == INCOMPLETE) *message = MPI_MESSAGE_NULL;
+    return tell(flag, answer);
 }
 
 INLINE bool receive_claimed(struct handle_Table *table, struct bytes into, MPI_Message *handle, MPI_Status *status) {

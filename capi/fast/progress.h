@@ -85,4 +85,12 @@ INLINE bool may_report_miss(const struct poller *poller) {
     return ++process->missesInC % MISSES_IN_C != 0;
 }
 
+/* Of a wait, a test or a probe. */
+enum answer { INCOMPLETE, COMPLETE, DECLINED };
+
+INLINE bool tell(int *flag, enum answer answer) {
+    if (answer != DECLINED) *flag = answer == COMPLETE;
+    return answer != DECLINED;
+}
+
 #endif
