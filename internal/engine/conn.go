@@ -37,16 +37,22 @@ func (c *Conn) Network() string { return c.path.Name }
 // EagerLimit returns the largest message that goes with its envelope.
 func (c *Conn) EagerLimit() int { return c.eagerLimit }
 
+type openConn struct {
+	Conn
+	via transport.Transport
+}
+
 // open returns the connection to a peer over a transport, which is opened once.
 func (to *peer) open(via transport.Transport, address []byte) *Conn {
-	if to.conns[via] == nil {
-		if to.conns == nil {
-			to.conns = map[transport.Transport]*Conn{}
+	for _, c := range to.conns {
+		if c.via == via {
+			return &c.Conn
 		}
-		to.conns[via] = new(to.process.newConn(via.Open(to.id, address)))
-		to.process.markInUse(via)
 	}
-	return to.conns[via]
+	c := &openConn{to.process.newConn(via.Open(to.id, address)), via}
+	to.conns = append(to.conns, c)
+	to.process.markInUse(via)
+	return &c.Conn
 }
 
 func (to *peer) connOf(t *Transfer) *Conn {

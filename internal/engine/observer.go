@@ -231,7 +231,7 @@ func (p *Process) Conns() iter.Seq[*Conn] {
 	return func(yield func(*Conn) bool) {
 		for _, to := range p.peers {
 			for _, conn := range to.conns {
-				if to.lost == nil && !yield(conn) {
+				if to.lost == nil && !yield(&conn.Conn) {
 					return
 				}
 			}

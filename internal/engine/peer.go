@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"bytes"
+	"sync"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/engine/wire"
@@ -14,7 +14,7 @@ type peer struct {
 	id      placement.Process
 
 	Conn  // the usual one
-	conns map[transport.Transport]*Conn
+	conns []*openConn
 
 	credit       int   `c:"shared"` // what this process may still send eagerly
 	allowance    int   `c:"shared"` // what the peer may have here in all
@@ -90,7 +90,11 @@ func (to *peer) sendCounted(h *wire.Header) {
 type unroutedLink struct {
 	peer   *peer
 	frames []waitingFrame
+	copies *[]byte // of their headers and bodies
 }
+
+// spareCopies passes that memory on from one new peer to the next.
+var spareCopies = sync.Pool{New: func() any { return new([]byte) }}
 
 type waitingFrame struct {
 	header, body []byte
@@ -101,17 +105,26 @@ type waitingFrame struct {
 func (l *unroutedLink) Path() transport.Path { return transport.Path{MaxBody: transport.MinBody} }
 
 func (l *unroutedLink) Send(header, body []byte, _ bool) {
-	l.keep(waitingFrame{header: bytes.Clone(header), body: bytes.Clone(body)})
+	l.keep(waitingFrame{header: l.copyOf(header), body: l.copyOf(body)})
 }
 
 func (l *unroutedLink) Stream(header []byte, body transport.Source) {
-	l.keep(waitingFrame{header: bytes.Clone(header), source: body})
+	l.keep(waitingFrame{header: l.copyOf(header), source: body})
 }
 
 func (l *unroutedLink) Urge() {
 	if len(l.frames) > 0 {
 		l.frames[len(l.frames)-1].urgent = true
 	}
+}
+
+func (l *unroutedLink) copyOf(data []byte) []byte {
+	if l.copies == nil {
+		l.copies = spareCopies.Get().(*[]byte)
+		*l.copies = (*l.copies)[:0]
+	}
+	*l.copies = append(*l.copies, data...)
+	return (*l.copies)[len(*l.copies)-len(data):]
 }
 
 func (l *unroutedLink) keep(f waitingFrame) {
@@ -150,5 +163,7 @@ func (l *unroutedLink) route() {
 			}
 		}
 	}
+	spareCopies.Put(l.copies)
+	l.copies = nil
 	p.doorbell.Wake()
 }

@@ -20,6 +20,9 @@ type Contract struct {
 	Constants map[string]int
 }
 
+// longestLine is an estimate.
+const longestLine = 40
+
 // Header returns the C declarations of a contract.
 func (c Contract) Header() string {
 	w := writer{bodies: map[string]string{}, seen: map[reflect.Type]bool{}, wanted: slices.Clone(c.Roots)}
@@ -27,6 +30,7 @@ func (c Contract) Header() string {
 		w.define(w.wanted[i])
 	}
 	var header strings.Builder
+	header.Grow(w.size + longestLine*(len(c.Constants)+2*len(w.order)))
 	for _, name := range slices.Sorted(maps.Keys(c.Constants)) {
 		fmt.Fprintf(&header, "#define %s (%d)\n", name, c.Constants[name])
 	}
@@ -45,6 +49,13 @@ type writer struct {
 	seen   map[reflect.Type]bool
 	order  []string // each after the structs that it contains
 	bodies map[string]string
+	size   int    // of all bodies
+	open   []byte // the bodies that are being written, the innermost last
+}
+
+func (w *writer) member(format string, arguments ...any) {
+	w.open = fmt.Appendf(append(w.open, "    "...), format, arguments...)
+	w.open = append(w.open, ";\n"...)
 }
 
 func nameOf(t reflect.Type) string {
@@ -75,11 +86,10 @@ func (w *writer) define(t reflect.Type) {
 		return
 	}
 	w.seen[t] = true
-	var body strings.Builder
-	end := uintptr(0)
+	start, end := len(w.open), uintptr(0)
 	padTo := func(offset uintptr) {
 		if offset > end {
-			fmt.Fprintf(&body, "    char hidden_%d[%d];\n", end, offset-end)
+			w.member("char hidden_%d[%d]", end, offset-end)
 		}
 	}
 	showFields(t, 0, func(f reflect.StructField) {
@@ -87,20 +97,21 @@ func (w *writer) define(t reflect.Type) {
 		end = f.Offset + f.Type.Size()
 		switch opaque := f.Tag.Get("c") == "opaque"; {
 		case !opaque:
-			fmt.Fprintf(&body, "    %s;\n", w.declare(f.Type, f.Name))
+			w.member("%s", w.declare(f.Type, f.Name))
 		case f.Type.Kind() == reflect.Pointer:
-			fmt.Fprintf(&body, "    void *%s;\n", f.Name)
+			w.member("void *%s", f.Name)
 		case end == t.Size():
-			fmt.Fprintf(&body, "    char %s[];\n", f.Name)
+			w.member("char %s[]", f.Name)
 		default:
-			fmt.Fprintf(&body, "    char %s[%d];\n", f.Name, f.Type.Size())
+			w.member("char %s[%d]", f.Name, f.Type.Size())
 		}
 	})
 	padTo(t.Size())
-	name := nameOf(t)
+	name, body := nameOf(t), string(w.open[start:])
+	w.open = w.open[:start]
 	if known, again := w.bodies[name]; !again {
-		w.order, w.bodies[name] = append(w.order, name), body.String()
-	} else if known != body.String() {
+		w.order, w.bodies[name], w.size = append(w.order, name), body, w.size+len(body)
+	} else if known != body {
 		panic("mirror: two layouts for " + name)
 	}
 }

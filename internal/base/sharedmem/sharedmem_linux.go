@@ -83,7 +83,8 @@ func Open(process int, number int64, label string, size int) (Memory, error) {
 }
 
 func mapFile(file *os.File, size int) (Memory, error) {
-	if stat, err := file.Stat(); err != nil || stat.Size() != int64(size) {
+	var stat unix.Stat_t
+	if err := unix.Fstat(int(file.Fd()), &stat); err != nil || stat.Size != int64(size) {
 		return Memory{}, errors.Join(errors.New("the shared memory has the wrong size"), err)
 	}
 	bytes, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -101,9 +102,11 @@ func Parse(name string, r io.Reader) (*File, error) {
 	return f, nil
 }
 
+const longestName = 63
+
 var (
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	siteName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,62}$`)
+	siteName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`) // a bounded repeat of these classes compiles to megabytes
 
 	architectures = []string{"386", "amd64", "arm", "arm64", "loong64", "ppc64", "ppc64le", "riscv64", "s390x"}
 )
@@ -157,7 +160,7 @@ func readSite(t table, room *int) Site {
 	switch {
 	case s.Name == "":
 		t.refuse("this site has no name")
-	case !siteName.MatchString(s.Name):
+	case !siteName.MatchString(s.Name) || utf8.RuneCountInString(s.Name) > longestName:
 		t.at("name").refuse("%.70q is not a name for a site: use up to 63 letters, digits, dots, dashes and underscores", s.Name)
 	case s.Hosts == nil && s.Ranks == 0:
 		t.refuse("site %q needs hosts, or ranks to take its hosts from an allocation", s.Name)

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
+	"hash"
+	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -13,7 +15,6 @@ import (
 	"github.com/navette-mpi/navette/internal/base/resource"
 	"github.com/navette-mpi/navette/internal/base/sharedmem"
 	"github.com/navette-mpi/navette/internal/base/version"
-	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // Two processes connect by greeting each other with their mailboxes. One writes to the
@@ -22,14 +23,14 @@ import (
 
 // A note is what one process tells another over a socket. Notes may overtake each other.
 type note struct {
-	Kind     noteKind
-	Mapped   bool // the sender has the receiver's mailbox
-	From, To placement.Process
-	Name     name   // of the sender
-	Number   uint32 // that the sender has given the receiver
-	DataSize uint32 // of a ring
 	Handle   sharedmem.Handle
-	Proof    [sha256.Size]byte
+	DataSize uint64 // of a ring
+	From, To placement.Process
+	Number   uint32 // that the sender has given the receiver
+	Name     name   // of the sender
+	Kind     noteKind
+	Mapped   bool              // the sender has the receiver's mailbox
+	Proof    [sha256.Size]byte // of all that precedes it
 }
 
 type noteKind uint8
@@ -42,22 +43,35 @@ const (
 	refusalNote                 // is a mailboxNote, returned by one who does not know its sender
 )
 
-var noteSize = binary.Size(note{})
+// bytes is sound since a note has neither pointers nor padding, and both ends have one architecture.
+func (n *note) bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(n)), unsafe.Sizeof(*n)) }
 
-func (n note) encode() []byte {
-	data, _ := binary.Append(nil, binary.NativeEndian, n) // every field has a fixed size
-	return data
+// A prover keeps its memory between notes, of which each new peer takes several.
+type prover struct {
+	mu          sync.Mutex
+	secret, sum []byte
+	mac         hash.Hash
 }
 
-// proof shows that the sender has the pair's secret and the same frames.
-func (n note) proof(secret []byte) (proof [sha256.Size]byte) {
-	n.Proof = proof
-	return [sha256.Size]byte(transport.Proof(secret, append([]byte("shm "+version.Protocol), n.encode()...)))
+var purpose = []byte("shm " + version.Protocol)
+
+// proof shows that the sender of a note has the pair's secret and the same frames.
+func (p *prover) proof(n *note, secret []byte) [sha256.Size]byte {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.mac == nil || !hmac.Equal(secret, p.secret) {
+		p.secret, p.mac = secret, hmac.New(sha256.New, secret)
+	}
+	p.mac.Reset()
+	p.mac.Write(purpose)
+	p.mac.Write(n.bytes()[:unsafe.Offsetof(n.Proof)])
+	p.sum = p.mac.Sum(p.sum[:0])
+	return [sha256.Size]byte(p.sum)
 }
 
-func (t *Transport) isProven(n note, other placement.Process) bool {
+func (t *Transport) isProven(n *note, other placement.Process) bool {
 	secret := t.id.SecretWith(other)
-	proof := n.proof(secret)
+	proof := t.prover.proof(n, secret)
 	return secret != nil && hmac.Equal(proof[:], n.Proof[:])
 }
 
@@ -89,8 +103,8 @@ func (t *Transport) call(p *peer, n note, g sharedmem.Grant, done func()) {
 	n.Mapped, n.From, n.To, n.Number, n.Handle = p.mapped(), t.id.Self, p.id, p.number, g.Handle
 	n.Name, _ = t.address.split()
 	t.goroutines.Go(func() {
-		n.Proof = n.proof(t.id.SecretWith(p.id))
-		err := t.sendNote(p.name, n.encode(), g.File)
+		n.Proof = t.prover.proof(&n, t.id.SecretWith(p.id))
+		err := t.sendNote(p.name, n.bytes(), g.File)
 		if done != nil {
 			done()
 		}
@@ -103,11 +117,7 @@ func (t *Transport) call(p *peer, n note, g sharedmem.Grant, done func()) {
 }
 
 // answer acts on a note from a process of this user. It is called without the lock.
-func (t *Transport) answer(data []byte, g sharedmem.Grant, pid int) {
-	var n note
-	if _, err := binary.Decode(data, binary.NativeEndian, &n); err != nil {
-		return
-	}
+func (t *Transport) answer(n *note, g sharedmem.Grant, pid int) {
 	if n.Kind == refusalNote || n.To != t.id.Self || !t.isProven(n, n.From) {
 		t.answerStranger(n)
 		return
@@ -142,10 +152,10 @@ func (t *Transport) answer(data []byte, g sharedmem.Grant, pid int) {
 }
 
 // answerStranger refuses a greeting, so that its sender does not wait for ever, and takes such a refusal.
-func (t *Transport) answerStranger(n note) {
+func (t *Transport) answerStranger(n *note) {
 	if n.Kind == mailboxNote {
 		n.Kind = refusalNote
-		t.goroutines.Go(func() { _ = t.sendNote(n.Name, n.encode(), nil) })
+		t.goroutines.Go(func() { _ = t.sendNote(n.Name, n.bytes(), nil) })
 		return
 	}
 	if n.Kind = mailboxNote; n.From == t.id.Self && t.isProven(n, n.To) {
@@ -155,7 +165,7 @@ func (t *Transport) answerStranger(n note) {
 	}
 }
 
-func (t *Transport) connect(p *peer, n note, memory sharedmem.Memory, pid int) {
+func (t *Transport) connect(p *peer, n *note, memory sharedmem.Memory, pid int) {
 	p.hasOurs, p.ourNumber = p.hasOurs || n.Mapped, n.Number
 	if n.Kind == mailboxNote {
 		p.mailbox, p.pid, p.mayCopy = mailboxIn(memory), pid, p.mayCopy && pid > 0

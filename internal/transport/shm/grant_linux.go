@@ -76,7 +76,7 @@ func (r *reader) grantRing() {
 	}
 	r.grant.memory, r.Ring = memory, overlay(memory.Bytes, size, &r.peer.mailbox.asleep)
 	t.grants.granted = append(t.grants.granted, r)
-	t.call(r.peer, note{Kind: ringNote, DataSize: uint32(size)}, leave, leave.Close)
+	t.call(r.peer, note{Kind: ringNote, DataSize: uint64(size)}, leave, leave.Close)
 }
 
 // review ends a period that is over, and recalls the rings that it has left idle.

@@ -2,6 +2,7 @@ package shm
 
 import (
 	"bytes"
+	"encoding/binary"
 	"runtime"
 	"sync"
 	"testing"
@@ -121,3 +122,9 @@ type deliverFunc func(body []byte)
 func (f deliverFunc) Deliver(_, body []byte)        { f(body) }
 func (deliverFunc) Land([]byte, int) transport.Sink { return nil }
 func (deliverFunc) Lost(error)                      {}
+
+func TestNoteHasNoPadding(t *testing.T) {
+	if n := new(note); len(n.bytes()) != binary.Size(n) {
+		t.Errorf("a note takes %d bytes, and its fields %d", len(n.bytes()), binary.Size(n))
+	}
+}

@@ -165,14 +165,14 @@ func (t *Transport) awaitNote(socket *os.File, pid int) {
 }
 
 func (t *Transport) receiveNote(socket, pid int) {
-	data := make([]byte, noteSize)
+	var n note
 	file, err := resource.Await(t.running, func() (*os.File, error) {
-		return resource.Open(func() (*os.File, error) { return peekNote(socket, data) })
+		return resource.Open(func() (*os.File, error) { return peekNote(socket, n.bytes()) })
 	})
 	g := sharedmem.Grant{File: file}
 	defer g.Close()
 	if err == nil {
-		t.answer(data, g, pid)
+		t.answer(&n, g, pid)
 	} else if resource.IsExhausted(err) {
 		t.exhausted(err)
 	}

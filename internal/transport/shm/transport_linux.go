@@ -39,6 +39,7 @@ type Transport struct {
 	numbered []*peer // those that were greeted
 
 	id             transport.Identity
+	prover         prover
 	address        address
 	singleCopy     bool
 	oversubscribed bool
