@@ -46,6 +46,8 @@ type amState struct {
 	pairs    map[pairOfRanks]*peer // under a model
 	incoming Incoming
 	body     []byte // staging
+
+	promptHandlers int // those that are not rare
 }
 
 // An amRequest is an active message that awaits its reply, or a direct access to a peer's memory.

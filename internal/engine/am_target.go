@@ -27,6 +27,7 @@ type handlerKey struct {
 
 type registration struct {
 	handler  Handler
+	prompt   bool
 	streams  int      // that read or write the handler's memory
 	leaving  *Request // of Unregister, which waits for them
 	exposure transport.Exposure
@@ -35,11 +36,23 @@ type registration struct {
 // Register makes s handle the messages to r that name a context. Those that come
 // earlier, or after Unregister, are refused.
 func (r *Rank) Register(context Context, s Handler) {
+	r.register(context, &registration{handler: s, prompt: true})
+}
+
+// RegisterRare is Register for messages that can wait some milliseconds. Networks are
+// not kept armed for them, which would wake a thread for each early message of the program.
+func (r *Rank) RegisterRare(context Context, s Handler) {
+	r.register(context, &registration{handler: s})
+}
+
+func (r *Rank) register(context Context, reg *registration) {
 	p := r.process
 	p.lock()
 	defer p.unlock()
-	p.am.handlers[handlerKey{context, r}] = &registration{handler: s}
-	p.unsettled = true
+	p.am.handlers[handlerKey{context, r}], p.unsettled = reg, true
+	if reg.prompt {
+		p.am.promptHandlers++
+	}
 }
 
 // Unregister ends a handler, and returns once no transport uses its memory.
@@ -52,7 +65,9 @@ func (r *Rank) Unregister(context Context) {
 	if reg == nil {
 		return
 	}
-	delete(p.am.handlers, key)
+	if delete(p.am.handlers, key); reg.prompt {
+		p.am.promptHandlers--
+	}
 	if reg.streams > 0 {
 		reg.leaving = new(Request)
 		r.begin(reg.leaving, external, &Transfer{}).what = "the end of other ranks' transfers"

@@ -6,7 +6,7 @@ import "slices"
 // again once its continuation has been called.
 type Exchange struct{ waiter waiter }
 
-// Exchange posts the receives, then the sends, and returns the first error once all are complete.
+// Exchange starts the receives and the sends together, and returns the first error once all are complete.
 func (r *Rank) Exchange(recvs, sends []Transfer) error {
 	_, err := r.ExchangeStatus(recvs, sends)
 	return err
@@ -66,18 +66,22 @@ func (x *Exchange) Status() Status {
 
 func (r *Rank) startBatch(w *waiter, recvs, sends []Transfer) {
 	p := r.process
-	w.batch = slices.Grow(w.batch[:0], len(recvs)+len(sends))
-	next := func() *Request {
-		w.batch = w.batch[:len(w.batch)+1]
-		return &w.batch[len(w.batch)-1]
+	w.batch = slices.Grow(w.batch[:0], len(recvs)+len(sends))[:len(recvs)]
+	send := func(t *Transfer) {
+		if p.observed() || !r.sendEager(t, false) {
+			w.batch = w.batch[:len(w.batch)+1]
+			r.startSend(&w.batch[len(w.batch)-1], t, false)
+		}
+	}
+	// A peer that got a CTS before the RTS would answer that behind its own data, and the two ways would take turns.
+	for ; len(sends) > 0 && p.local(sends[0].Peer) == nil; sends = sends[1:] {
+		send(&sends[0])
 	}
 	for i := range recvs {
-		r.post(r.begin(next(), receiving, &recvs[i]))
+		r.post(r.begin(&w.batch[i], receiving, &recvs[i]))
 	}
 	for i := range sends {
-		if p.observed() || !r.sendEager(&sends[i], false) {
-			r.startSend(next(), &sends[i], false)
-		}
+		send(&sends[i])
 	}
 	for i := range w.batch {
 		w.watch(&w.batch[i])

@@ -111,3 +111,33 @@ func TestBusySharedMemoryDoesNotStarveTheNetwork(t *testing.T) {
 		}
 	}
 }
+
+type emptyReplies struct{}
+
+func (emptyReplies) Handle(*Incoming) error { return nil }
+
+func TestOnlyPromptHandlersKeepTheNetworkArmed(t *testing.T) {
+	const rare, prompt Context = 2, 4
+	ranks, _ := startTwoHosts(t)
+	target, p := ranks[0], ranks[0].process
+	armedAfterACall := func() (armed bool) {
+		p.Exclusively(func() {
+			p.attend(overNetwork)
+			p.longLeaves = mostLongLeaves
+			p.leave()
+			armed = !p.anyNetworkUnarmed()
+		})
+		return armed
+	}
+	bounce(t, target, ranks[2])
+	target.RegisterRare(rare, emptyReplies{})
+	if target.Register(prompt, emptyReplies{}); !armedAfterACall() {
+		t.Error("a prompt handler leaves the network unarmed")
+	}
+	if target.Unregister(prompt); armedAfterACall() {
+		t.Error("a rare handler keeps the network armed")
+	}
+	if _, err := ranks[2].process.Wait(ranks[2].RequestAM(&ActiveMessage{Handler: rare, To: target.Endpoint()})); err != nil {
+		t.Errorf("while its program is away, a rare handler answers %v", err)
+	}
+}

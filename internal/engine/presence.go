@@ -107,7 +107,7 @@ func (p *Process) owed() vigilance {
 func (p *Process) inTransfer() bool { return len(p.transfers.free) < len(p.transfers.slots) }
 
 // owedOverNetworks counts handlers too, since a peer on a network cannot ring.
-func (p *Process) owedOverNetworks() bool { return p.owed() > away || len(p.am.handlers) > 0 }
+func (p *Process) owedOverNetworks() bool { return p.owed() > away || p.am.promptHandlers > 0 }
 
 // driven reports whether somebody polls, who will leave in turn, or there is nothing to poll.
 func (p *Process) driven() bool {
@@ -120,7 +120,7 @@ func (p *Process) leave() {
 		return
 	}
 	owed := p.owed()
-	if owed > away || p.networked && len(p.am.handlers) > 0 && p.anyNetworkUnarmed() {
+	if owed > away || p.networked && p.am.promptHandlers > 0 && p.anyNetworkUnarmed() {
 		if p.leftAt = p.Now(); p.longLeaves > 0 || p.sleepers.first != nil || p.selected > 0 {
 			p.armMemories(owed)
 			p.armNetworks()

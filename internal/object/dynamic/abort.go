@@ -57,7 +57,7 @@ func AbortOthers(c *comm.Comm, code int) {
 
 // HeedAborts calls aborted when a rank of another job aborts p's. It runs under the engine's lock.
 func HeedAborts(p *engine.Process, aborted func(by placement.Endpoint, code int)) {
-	p.Rank(0).Register(abortContext, abortService(aborted))
+	p.Rank(0).RegisterRare(abortContext, abortService(aborted))
 }
 
 type abortService func(by placement.Endpoint, code int)

@@ -71,7 +71,7 @@ func start(p *engine.Process, c clock.Clock, dir string) {
 	}
 	first, ranks := m.RanksOf(p.Self())
 	if first == 0 {
-		p.Rank(0).Register(r.service(), (*collector)(r))
+		p.Rank(0).RegisterRare(r.service(), (*collector)(r))
 	}
 	program, _ := os.Executable() // it is only a label
 	host := m.Hosts()[m.BlockOf(p.Self()).Host]
