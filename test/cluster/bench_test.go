@@ -9,8 +9,10 @@ import (
 	"github.com/navette-mpi/navette/test/testbed"
 )
 
-// BenchmarkSharedMemoryBesideTCP times a ping-pong within a host, in a job of that host alone and in one of two.
-func BenchmarkSharedMemoryBesideTCP(b *testing.B) {
+func BenchmarkSharedMemoryBesideTCP(b *testing.B) { bounceBeside(b, probe) }
+
+// bounceBeside times a ping-pong within a host, in a job of that host alone and in one of two.
+func bounceBeside(b *testing.B, command ...string) {
 	hosts := testbed.Cluster(b, 2)
 	ssh := testbed.StartSSH(b, hosts...)
 	if err := build(); err != nil {
@@ -19,7 +21,7 @@ func BenchmarkSharedMemoryBesideTCP(b *testing.B) {
 	var times [2][]float64
 	for b.Loop() {
 		for i, places := range []string{"n1:2", "n1:2,n2:2"} {
-			output := hosts[0].Run(navette, "run", "--ssh", ssh, "--hosts", places, probe, "bounce")
+			output := hosts[0].Run(slices.Concat([]string{navette, "run", "--ssh", ssh, "--hosts", places}, command, []string{"bounce"})...)
 			time, err := strconv.ParseFloat(strings.TrimSpace(output), 64)
 			if err != nil {
 				b.Fatal(err)

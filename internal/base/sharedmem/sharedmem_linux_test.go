@@ -2,6 +2,7 @@ package sharedmem
 
 import (
 	"os"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -48,5 +49,23 @@ func TestSleepEndsWithAChangeOrItsTime(t *testing.T) {
 	time.AfterFunc(time.Millisecond, func() { word.Store(1); WakeAll(word) })
 	for word.Load() == 0 {
 		Sleep(word, 0, time.Hour)
+	}
+}
+
+// A collection needs the sleeper's processor, and its signal must not end the sleep.
+func TestSleepOutlastsCollections(t *testing.T) {
+	var word atomic.Uint32
+	woken := make(chan bool)
+	for range 2 {
+		go func() { woken <- Sleep(&word, 0, time.Hour) }()
+	}
+	for range 20 {
+		time.Sleep(100 * time.Microsecond)
+		runtime.GC()
+	}
+	word.Store(1)
+	WakeAll(&word)
+	if first, second := <-woken, <-woken; !first || !second {
+		t.Error("a sleep has run out")
 	}
 }

@@ -6,7 +6,7 @@ type counts struct {
 	frames                         [classes]uint64
 	gets, puts                     uint64
 	windowGets, windowPuts         uint64
-	packets, staged                uint64
+	packets, staged, polls         uint64
 	replays, duplicates, strangers uint64
 }
 
@@ -23,6 +23,7 @@ func (t *Transport) Counters() (counters []transport.Counter) {
 	add("window_gets", c.windowGets, "RDMA reads of a window.")
 	add("window_puts", c.windowPuts, "RDMA writes to a window.")
 	add("packets", c.packets, "Packets sent, with one frame, several or none.")
+	add("polls", c.polls, "Looks at the provider's completion queue.")
 	add("staged_chunks", c.staged, "Pieces of RDMA that went through a buffer, not the program's memory.")
 	add("replays", c.replays, "Operations that failed and were posted again.")
 	add("duplicates", c.duplicates, "Packets dropped because they had arrived before.")

@@ -71,6 +71,7 @@ func (l *link) postReady() bool {
 
 // reap takes completions from the fabric. It does not call the host, and so serves outside Poll too.
 func (t *Transport) reap() bool {
+	t.counts.polls++
 	t.completions = t.fabric.Reap(t.completions[:0])
 	for _, c := range t.completions {
 		switch o := c.Op.Owner.(*operation); {

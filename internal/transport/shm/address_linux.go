@@ -7,13 +7,42 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 // A name is the random part of the names of a process's abstract sockets.
 type name [26]byte
 
-func (n name) listener() string { return "@navette-" + string(n[:]) }
-func (n name) doorbell() string { return n.listener() + "-bell" }
+// The paths of its two sockets are a zero, one of these, and the name.
+const listenerPrefix, doorbellPrefix = "navette-note-", "navette-bell-"
+
+// A socketAddress is the system's form of such a path. Unlike unix.Sockaddr, it can stay on the stack.
+type socketAddress struct {
+	family uint16
+	path   [1 + len(listenerPrefix) + len(name{})]byte
+}
+
+func (n name) socket(prefix string) (a socketAddress) {
+	a.family = unix.AF_UNIX
+	copy(a.path[1+copy(a.path[1:], prefix):], n[:])
+	return a
+}
+
+// call binds or connects a socket that does not block.
+func (a socketAddress) call(number uintptr, socket int) error {
+	if _, _, errno := unix.RawSyscall(number, uintptr(socket), uintptr(unsafe.Pointer(&a)), unsafe.Sizeof(a)); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// ring sends a datagram of one byte.
+func (a socketAddress) ring(socket int) unix.Errno {
+	_, _, errno := unix.RawSyscall6(unix.SYS_SENDTO, uintptr(socket), uintptr(unsafe.Pointer(&a)), 1, unix.MSG_NOSIGNAL, uintptr(unsafe.Pointer(&a)), unsafe.Sizeof(a))
+	return errno
+}
 
 // An address is a name, and then the domain in which processes can
 // share memory: one kernel, network namespace, user and architecture.

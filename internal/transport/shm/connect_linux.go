@@ -9,8 +9,6 @@ import (
 	"sync"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/resource"
 	"github.com/navette-mpi/navette/internal/base/sharedmem"
@@ -86,11 +84,11 @@ func (p *peer) connected() bool { return p.hasOurs && p.mapped() }
 
 // greet sends the mailbox to a peer that has not had it, and otherwise says that its own is mapped.
 func (t *Transport) greet(p *peer, n name) {
-	if p.bell != nil {
+	if p.greeted {
 		t.call(p, note{Kind: mappedNote}, sharedmem.Grant{}, nil)
 		return
 	}
-	p.name, p.bell, p.number = n, &unix.SockaddrUnix{Name: n.doorbell()}, uint32(len(t.numbered))
+	p.name, p.greeted, p.number = n, true, uint32(len(t.numbered))
 	t.numbered, t.check.watched = append(t.numbered, p), append(t.check.watched, p)
 	if t.armed != 0 {
 		t.keepChecking()

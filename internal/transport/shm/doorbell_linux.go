@@ -1,7 +1,6 @@
 package shm
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -68,19 +67,31 @@ func (p *peer) sendRing() {
 	if p.cause != nil || t.closed {
 		return
 	}
-	err := unix.Sendto(t.ringer, []byte{0}, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, p.bell)
-	if p.unrung = errors.Is(err, unix.EAGAIN); p.unrung {
+	if p.unrung = p.name.socket(doorbellPrefix).ring(t.ringer) == unix.EAGAIN; p.unrung {
 		t.keepChecking()
 	}
 }
 
 // listen turns rings into wake-ups until the socket is closed.
 func (t *Transport) listen() {
-	for datagram := make([]byte, 1); ; t.host.Wake() {
-		if _, err := t.bell.Read(datagram); err != nil && t.running.Err() != nil {
-			return
+	raw, _ := t.bell.SyscallConn() // which fails only without a file
+	_ = raw.Read(func(bell uintptr) bool {
+		for t.takeRing(bell) {
+			t.host.Wake()
 		}
+		return false
+	})
+}
+
+// takeRing reports whether there was one. An ordinary system call rouses Go's monitor thread from its sleep,
+// and it then wakes some sixty times. Where cores are short, it is left to get up with the next pulse check.
+func (t *Transport) takeRing(bell uintptr) bool {
+	call := unix.Syscall6
+	if t.oversubscribed && t.check.ticking.Load() {
+		call = unix.RawSyscall6
 	}
+	_, _, errno := call(unix.SYS_RECVFROM, bell, 0, 0, 0, 0, 0) // which drops the datagram
+	return errno == 0
 }
 
 // A writer does not fence between storing a stamp and reading the reader's

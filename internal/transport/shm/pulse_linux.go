@@ -3,6 +3,7 @@ package shm
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,7 +21,7 @@ const (
 
 type pulseCheck struct {
 	timer   *time.Timer
-	ticking bool
+	ticking atomic.Bool
 	last    time.Time
 	polls   uint32
 	watched []*peer // that have not ended
@@ -28,8 +29,8 @@ type pulseCheck struct {
 
 // keepChecking is for a host that may not poll for a while.
 func (t *Transport) keepChecking() {
-	if c := &t.check; !c.ticking && len(c.watched) > 0 {
-		c.ticking = true
+	if c := &t.check; !c.ticking.Load() && len(c.watched) > 0 {
+		c.ticking.Store(true)
 		c.timer.Reset(pulseInterval)
 	}
 }
@@ -37,7 +38,7 @@ func (t *Transport) keepChecking() {
 func (t *Transport) tick() {
 	t.host.Lock()
 	defer t.host.Unlock()
-	if t.check.ticking = false; t.closed {
+	if t.check.ticking.Store(false); t.closed {
 		return
 	}
 	t.checkPulses()
@@ -74,7 +75,7 @@ func (t *Transport) checkPulses() {
 // probe ends a peer whose doorbell is gone, or whose process is: a child may have
 // inherited the socket. It wakes nobody, and reports whether the peer lives.
 func (t *Transport) probe(p *peer) bool {
-	if errors.Is(unix.Connect(t.ringer, p.bell), unix.ECONNREFUSED) || p.pid > 0 && errors.Is(unix.Kill(p.pid, 0), unix.ESRCH) {
+	if errors.Is(p.name.socket(doorbellPrefix).call(unix.SYS_CONNECT, t.ringer), unix.ECONNREFUSED) || p.pid > 0 && errors.Is(unix.Kill(p.pid, 0), unix.ESRCH) {
 		t.end(p, errEnded)
 	}
 	return p.cause == nil

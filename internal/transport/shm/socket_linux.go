@@ -59,7 +59,7 @@ func (t *Transport) trySending(to name, data []byte, file *os.File) error {
 	}
 	defer resource.Refill()
 	defer unix.Close(socket) //nolint:errcheck // what was sent stays
-	if err := unix.Connect(socket, &unix.SockaddrUnix{Name: to.listener()}); err != nil {
+	if err := to.socket(listenerPrefix).call(unix.SYS_CONNECT, socket); err != nil {
 		return err
 	}
 	if _, err := pidAt(socket); err != nil {
@@ -203,10 +203,10 @@ type sockets struct {
 }
 
 func openSockets(n name) (s sockets, err error) {
-	if s.listener, err = bindSocket(unix.SOCK_SEQPACKET, n.listener()); err != nil {
+	if s.listener, err = bindSocket(unix.SOCK_SEQPACKET, n.socket(listenerPrefix)); err != nil {
 		return s, err
 	}
-	if s.bell, err = bindSocket(unix.SOCK_DGRAM, n.doorbell()); err != nil {
+	if s.bell, err = bindSocket(unix.SOCK_DGRAM, n.socket(doorbellPrefix)); err != nil {
 		return s, errors.Join(err, s.listener.Close())
 	}
 	if s.ringer, err = newSocket(unix.SOCK_DGRAM); err != nil {
@@ -223,16 +223,16 @@ func newSocket(kind int) (int, error) {
 	})
 }
 
-func bindSocket(kind int, name string) (*os.File, error) {
+func bindSocket(kind int, at socketAddress) (*os.File, error) {
 	socket, err := newSocket(kind)
 	if err != nil {
 		return nil, os.NewSyscallError("socket", resource.Explain(err))
 	}
-	if err = unix.Bind(socket, &unix.SockaddrUnix{Name: name}); err == nil && kind == unix.SOCK_SEQPACKET {
+	if err = at.call(unix.SYS_BIND, socket); err == nil && kind == unix.SOCK_SEQPACKET {
 		err = unix.Listen(socket, unix.SOMAXCONN)
 	}
 	if err != nil {
 		return nil, errors.Join(&net.OpError{Op: "listen", Net: "unix", Err: err}, unix.Close(socket))
 	}
-	return os.NewFile(uintptr(socket), name), nil
+	return os.NewFile(uintptr(socket), "socket"), nil
 }

@@ -64,9 +64,9 @@ type peer struct {
 
 	id                placement.Process
 	name              name
-	bell              *unix.SockaddrUnix // nil until it is greeted
-	number, ourNumber uint32             // in our references, and in its own
-	hasOurs           bool               // it has mapped our mailbox
+	greeted           bool
+	number, ourNumber uint32 // in our references, and in its own
+	hasOurs           bool   // it has mapped our mailbox
 	pid               int
 	mayCopy           bool   // directly to or from its memory
 	fromBack          bool   // the end from which this process takes the blocks of a direct copy
@@ -127,7 +127,7 @@ func (t *Transport) Open(id placement.Process, to []byte) transport.Link {
 	p := t.peer(id)
 	if t.closed {
 		p.writer.fail(net.ErrClosed)
-	} else if p.cause == nil && p.bell == nil {
+	} else if p.cause == nil && !p.greeted {
 		n, _ := address(to).split()
 		t.greet(p, n)
 	}
