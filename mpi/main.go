@@ -29,7 +29,7 @@ func Main(run func(world *Comm) error) {
 		os.Exit(1)
 	}
 	if j.Process.Model() != nil {
-		resource.PrepareHeap(j.Process.Ranks(), modelledHeap, modelledStack)
+		resource.PrepareHeap(j.Process.Ranks(), modelledHeap, modelledPeak)
 		j.Simulate(func(r *engine.Rank) { runRank(j, r, run) })
 	} else {
 		runRanks(j, run)
@@ -39,14 +39,14 @@ func Main(run func(world *Comm) error) {
 	}
 }
 
-// What a rank takes of the heap, garbage included, and its stack. A modelled one has frames and a coroutine besides.
+// What a rank takes of the heap, garbage included, and at most with its stack. A modelled one has frames and a coroutine besides.
 const (
-	rankHeap, rankStack         = 4 << 10, 4 << 10
-	modelledHeap, modelledStack = 24 << 10, 8 << 10
+	rankHeap, rankPeak         = 4 << 10, 12 << 10
+	modelledHeap, modelledPeak = 24 << 10, 64 << 10
 )
 
 func runRanks(j *job.Job, run func(world *Comm) error) {
-	resource.PrepareHeap(j.Process.Ranks(), rankHeap, rankStack)
+	resource.PrepareHeap(j.Process.Ranks(), rankHeap, rankPeak)
 	var others sync.WaitGroup
 	for i := 1; i < j.Process.Ranks(); i++ {
 		others.Go(func() { runRank(j, j.Process.Rank(i), run) })

@@ -23,6 +23,7 @@ type freeLists struct {
 
 	buffers     [bits.UintSize][][]byte // by the log of their capacity
 	bufferBytes int                     `c:"shared"`
+	keptBytes   int
 }
 
 const (
@@ -33,9 +34,13 @@ const (
 
 func newFreeLists(config Config, ranks int) freeLists {
 	if config.SharedWithC {
-		return freeLists{kept: math.MaxInt, sharedWithC: true}
+		return freeLists{kept: math.MaxInt, keptBytes: keptBufferBytes, sharedWithC: true}
 	}
-	return freeLists{kept: keptRecords + ranks}
+	if config.Model != nil { // where all ranks have the records and buffers of a whole exchange at once
+		const recordsPerRank = 16
+		return freeLists{kept: keptRecords + recordsPerRank*ranks, keptBytes: keptBufferBytes + ranks*(creditPerRank/8)}
+	}
+	return freeLists{kept: keptRecords + ranks, keptBytes: keptBufferBytes}
 }
 
 func (s *freeLists) adopt(record any) {
@@ -118,7 +123,7 @@ func (s *freeLists) holdLarge(m *message) {
 }
 
 func (s *freeLists) recycleBuffer(m *message) {
-	if room := cap(m.data); room > len(m.small) && s.bufferBytes+room <= keptBufferBytes {
+	if room := cap(m.data); room > len(m.small) && s.bufferBytes+room <= s.keptBytes {
 		class := bits.Len(uint(room - 1))
 		s.buffers[class] = append(s.buffers[class], m.data)
 		s.bufferBytes += room

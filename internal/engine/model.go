@@ -155,10 +155,13 @@ func (l *pairLink) Stream(header []byte, body transport.Source) {
 }
 
 // A ModelHost is a Process as its simulation sees it.
-type ModelHost struct{ process *Process }
+type ModelHost struct {
+	process    *Process
+	deliveries []delivery // room for PrefetchDeliveries
+}
 
 // ModelHost is for a process that has a model.
-func (p *Process) ModelHost() *ModelHost { return &ModelHost{p} }
+func (p *Process) ModelHost() *ModelHost { return &ModelHost{process: p} }
 
 // Receiver returns what takes a frame from one world rank to another.
 func (h *ModelHost) Receiver(from, to int, header []byte) transport.Receiver {

@@ -11,15 +11,15 @@ import (
 // manyRanks is the least number at which a process's heap needs care.
 const manyRanks = 4096
 
-// PrepareHeap readies the heap for very many ranks that have not started, each of
-// which will take some bytes of it, apart from its stack. For few it does nothing.
-func PrepareHeap(ranks, bytes, stack int) {
+// PrepareHeap readies the heap for very many ranks that have not started. Each will take some bytes of it before
+// there is much to collect, and is expected to stay below a peak, its stack included. For few it does nothing.
+func PrepareHeap(ranks, bytes, peak int) {
 	if ranks < manyRanks {
 		return
 	}
 	atMost := func(each int) int { return int(min(int64(ranks)*int64(each), math.MaxInt/4)) }
 	chosen := debug.SetGCPercent(-1)
-	useHugePages(atMost(bytes + stack))
+	useHugePages(atMost(peak))
 	const usual = 100
 	if chosen != usual || os.Getenv("GOGC") != "" {
 		debug.SetGCPercent(chosen)

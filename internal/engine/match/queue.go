@@ -3,6 +3,8 @@ package match
 import (
 	"iter"
 	"math/bits"
+
+	"github.com/navette-mpi/navette/internal/base/prefetch"
 )
 
 // Entry is a place in a queue. Its owner embeds it, so queueing allocates nothing.
@@ -36,6 +38,12 @@ func (q *queue[T]) Oldest() *T {
 		return nil
 	}
 	return q.oldest.Owner
+}
+
+// Prefetch starts to load the entries at both ends.
+func (q *queue[T]) Prefetch() {
+	prefetch.Of(q.oldest)
+	prefetch.Of(q.newest)
 }
 
 // Add queues e as the newest entry. Its Key and Owner must be set.

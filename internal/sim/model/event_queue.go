@@ -1,8 +1,11 @@
 package model
 
 import (
+	"cmp"
 	"math/bits"
+	"slices"
 
+	"github.com/navette-mpi/navette/internal/base/prefetch"
 	"github.com/navette-mpi/navette/internal/sim/machine"
 )
 
@@ -14,67 +17,142 @@ const (
 	linkFrees
 )
 
-// An event holds no pointer, so the collector ignores the queue.
 type event struct {
 	at      machine.Time
 	subject int32 // a rank, a segment or a link
 	kind    eventKind
 }
 
-// An eventQueue gives events in order of time, and those of one time in the order
-// they were added. It is a radix heap: bucket i holds the events whose time
-// first differs from now in bit i-1, so all access is sequential.
+// An eventQueue gives events in order of time, and those of one time in the order they were added. It is a
+// radix heap: an event lies at the level of the highest digit in which its time differs from now, in the bucket
+// for its value of that digit. So it moves once a level at most, and a bucket of level 0 is an instant.
 type eventQueue struct {
 	now     machine.Time
-	buckets [64][]event
-	filled  uint64 // a bit for each bucket that has events
-	taken   int    // from bucket 0
+	buckets [levels * radix]bucket
+	filled  [levels]uint64 // a bit for each bucket that has events
+	present *block         // what is left of this instant's bucket, which may fill again
+	taken   int            // from that block
+	free    *block
+}
+
+const (
+	digitBits = 6
+	radix     = 1 << digitBits
+	levels    = (63 + digitBits - 1) / digitBits
+)
+
+// A bucket is a list of blocks. All buckets share those, so memory follows the number of events, and stays in the cache.
+type bucket struct{ first, last *block }
+
+type block struct {
+	next   *block
+	count  int
+	events [31]event
 }
 
 // add takes an event that is not in the past.
 func (q *eventQueue) add(e event) {
-	i := bits.Len64(uint64(e.at ^ q.now))
-	q.buckets[i] = append(q.buckets[i], e)
-	q.filled |= 1 << i
+	level := uint(bits.Len64(uint64(e.at^q.now)|1)-1) / digitBits
+	digit := uint(e.at>>(level*digitBits)) % radix
+	b := &q.buckets[level*radix+digit]
+	if b.last == nil || b.last.count == len(b.last.events) {
+		q.extend(b)
+		q.filled[level] |= 1 << digit
+	}
+	b.last.events[b.last.count] = e
+	b.last.count++
 }
 
-// take returns the next event of the present instant.
-func (q *eventQueue) take() (e event, ok bool) {
-	if q.taken == len(q.buckets[0]) {
-		q.buckets[0], q.taken = q.buckets[0][:0], 0
-		return e, false
+func (q *eventQueue) extend(b *bucket) {
+	added := q.free
+	if added == nil {
+		added = new(block)
 	}
-	q.taken++
-	return q.buckets[0][q.taken-1], true
+	if q.free, added.next, added.count = added.next, nil, 0; b.last == nil {
+		b.first = added
+	} else {
+		b.last.next = added
+	}
+	b.last = added
 }
 
-// batchSize is how many events' memory a core can fetch at once.
-const batchSize = 32
+// detach empties a bucket, and returns its blocks.
+func (q *eventQueue) detach(level, digit int) (first *block) {
+	b := &q.buckets[level*radix+digit]
+	first, *b = b.first, bucket{}
+	q.filled[level] &^= 1 << digit
+	return first
+}
 
-// batch returns the next events of the present instant, once for every batchSize that are taken.
-func (q *eventQueue) batch() []event {
-	if q.taken%batchSize != 0 {
-		return nil
+// recycle frees a block, and returns the next of its list.
+func (q *eventQueue) recycle(b *block) (next *block) {
+	next, b.next, q.free = b.next, q.free, b
+	return next
+}
+
+// due reports whether the present instant has an event left.
+func (q *eventQueue) due() bool {
+	if q.present == nil {
+		q.present = q.detach(0, int(q.now%radix))
 	}
-	return q.buckets[0][q.taken:min(q.taken+batchSize, len(q.buckets[0]))]
+	return q.present != nil
+}
+
+// take removes the next event, which must be due.
+func (q *eventQueue) take() event {
+	e := q.present.events[q.taken]
+	if q.taken++; q.taken == q.present.count {
+		q.present, q.taken = q.recycle(q.present), 0
+	}
+	return e
 }
 
 // advance moves on to the next instant that has events, if there is one. The
 // present one must have none left.
 func (q *eventQueue) advance() bool {
-	if q.filled &^= 1; q.filled == 0 {
-		return false
+	for level := 0; level < levels; level++ {
+		if q.filled[level] == 0 {
+			continue
+		}
+		digit, shift := bits.TrailingZeros64(q.filled[level]), level*digitBits
+		if q.now = (q.now>>shift&^(radix-1) | machine.Time(digit)) << shift; level == 0 {
+			return true
+		}
+		nearest := q.detach(level, digit)
+		if nearest.next == nil { // few events skip the levels between
+			q.now = slices.MinFunc(nearest.events[:nearest.count], func(a, b event) int { return cmp.Compare(a.at, b.at) }).at
+		}
+		for ; nearest != nil; nearest = q.recycle(nearest) {
+			prefetch.Of(nearest.next)
+			for _, e := range nearest.events[:nearest.count] {
+				q.add(e)
+			}
+		}
+		level = -1
 	}
-	i := bits.TrailingZeros64(q.filled)
-	nearest := q.buckets[i]
-	q.buckets[i], q.filled, q.now = nearest[:0], q.filled&^(1<<i), nearest[0].at
-	for _, e := range nearest {
-		q.now = min(q.now, e.at)
+	return false
+}
+
+// soon appends, in no order, about as many of the next events as there is room for. The first must be due.
+func (q *eventQueue) soon(events []event) []event {
+	events = append(events, q.present.events[q.taken:q.present.count]...)
+	events, all := appendBlocks(events, q.present.next)
+	for level, filled := range q.filled {
+		for ; all && filled != 0; filled &= filled - 1 {
+			before := len(events)
+			if events, all = appendBlocks(events, q.buckets[level*radix+bits.TrailingZeros64(filled)].first); !all && level > 0 {
+				return events[:before] // the first of a long bucket need not come first
+			}
+		}
 	}
-	for _, e := range nearest {
-		q.add(e)
+	return events
+}
+
+func appendBlocks(events []event, b *block) (_ []event, all bool) {
+	for ; b != nil && len(events)+b.count <= cap(events); b = b.next {
+		events = append(events, b.events[:b.count]...)
 	}
-	return true
+	return events, b == nil
 }
 
 // A rankHeap gives the lowest rank first.

@@ -10,26 +10,30 @@ import (
 )
 
 func TestEventsComeInOrderOfTimeAndThenOfAddition(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	var q eventQueue
-	var added, taken []event
-	add := func() {
-		e := event{at: q.now + machine.Time(random.Int64N(1<<random.IntN(40))), subject: int32(len(added))}
-		q.add(e)
-		added = append(added, e)
-	}
-	for range 100 {
-		add()
-	}
-	for more := true; more; {
-		if e, due := q.take(); !due {
-			more = q.advance()
-		} else if taken = append(taken, e); len(added) < 5000 {
+	for _, longest := range []int{1, 8, 20, 56} { // bits of a delay
+		random := rand.New(rand.NewPCG(1, uint64(longest)))
+		var q eventQueue
+		var added, taken []event
+		add := func() {
+			e := event{at: q.now + machine.Time(random.Int64N(1<<random.IntN(longest+1))), subject: int32(len(added))}
+			q.add(e)
+			added = append(added, e)
+		}
+		for range 1000 {
 			add()
 		}
-	}
-	if slices.SortStableFunc(added, func(a, b event) int { return cmp.Compare(a.at, b.at) }); !slices.Equal(taken, added) {
-		t.Errorf("of %d events %d came, or in another order", len(added), len(taken))
+		for q.due() || q.advance() && q.due() {
+			soon := q.soon(make([]event, 0, batchSize))
+			if taken = append(taken, q.take()); soon[0] != taken[len(taken)-1] || len(soon) > batchSize {
+				t.Fatalf("%v came, and %d events were announced, beginning with %v", taken[len(taken)-1], len(soon), soon[0])
+			}
+			if len(added) < 5000 {
+				add()
+			}
+		}
+		if slices.SortStableFunc(added, func(a, b event) int { return cmp.Compare(a.at, b.at) }); !slices.Equal(taken, added) {
+			t.Errorf("with delays of %d bits, of %d events %d came, or in another order", longest, len(added), len(taken))
+		}
 	}
 }
 

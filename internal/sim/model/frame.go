@@ -10,19 +10,20 @@ import (
 // A frame is on its way. The frames of one pair of ranks share a route and pass
 // each link in order, so they begin to arrive in the order they were sent.
 type frame struct {
-	from, to *rank
-	route    []int32
-	data     []byte // the header, and then the body unless it is streamed
-	header   int    // its length
+	from, to int32
 	inNode   bool
+	route    []int32
+	header   []byte
+	body     []byte // unless it is streamed
 
 	source            transport.Source
 	sink              transport.Sink
 	launched, arrived int // bytes of source
 
 	// Most routes and frames are short. Keeping them here saves cache misses.
-	shortRoute [12]int32
+	shortRoute [10]int32
 	shortData  [64]byte
+	longData   []byte
 }
 
 // Path describes the way between neighbouring nodes. Its bandwidth is endless, so that the model alone sets the eager limit.
@@ -35,9 +36,14 @@ func (s *Simulation) Path() transport.Path {
 // Send is transport.Link.Send between two ranks. The frame is one segment.
 func (s *Simulation) Send(from, to int, header, body []byte) {
 	f := s.newFrame(from, to, header)
-	f.data = append(f.data, body...)
-	s.launch(f, len(f.data), f.from.clock)
-	s.chargeCopy(f, f.from, len(body), s.machine.SendBandwidth)
+	if len(body) <= cap(f.header)-len(header) {
+		f.body = append(f.header[len(header):], body...)
+	} else {
+		f.longData = append(f.longData[:0], body...)
+		f.body = f.longData
+	}
+	s.launch(f, len(header)+len(body), s.ranks[from].clock)
+	s.chargeCopy(f, &s.ranks[from], len(body), s.machine.SendBandwidth)
 }
 
 // Stream is transport.Link.Stream between two ranks. The body is copied, and
@@ -46,7 +52,7 @@ func (s *Simulation) Stream(from, to int, header []byte, body transport.Source) 
 	f := s.newFrame(from, to, header)
 	f.source = body
 	for window := s.window(f); window > 0 && f.launched < body.Len(); window-- {
-		s.launchMore(f, f.from.clock)
+		s.launchMore(f, s.ranks[from].clock)
 	}
 }
 
@@ -55,12 +61,13 @@ func (s *Simulation) newFrame(from, to int, header []byte) (f *frame) {
 		f, s.network.freeFrames = free[len(free)-1], free[:len(free)-1]
 	} else {
 		f = new(frame)
-		f.route, f.data = f.shortRoute[:], f.shortData[:]
+		f.route, f.header = f.shortRoute[:], f.shortData[:]
 	}
-	f.from, f.to, f.data, f.header = &s.ranks[from], &s.ranks[to], append(f.data[:0], header...), len(header)
-	f.from.clock = max(f.from.clock, s.events.now) + s.machine.SendOverhead
+	f.from, f.to, f.header = int32(from), int32(to), append(f.header[:0], header...)
+	sender := &s.ranks[from]
+	sender.clock = max(sender.clock, s.events.now) + s.machine.SendOverhead
 	if s.route(f); !f.inNode {
-		f.from.clock += s.machine.InjectionSendOverhead
+		sender.clock += s.machine.InjectionSendOverhead
 	}
 	s.steps++
 	return f
@@ -69,10 +76,10 @@ func (s *Simulation) newFrame(from, to int, header []byte) (f *frame) {
 func (s *Simulation) launchMore(f *frame, at machine.Time) {
 	bytes := min(f.source.Len()-f.launched, int(s.network.segmentSize))
 	if f.launched += bytes; s.machine.SendBandwidth > 0 && !f.inNode {
-		at = max(at, f.from.clock)
+		at = max(at, s.ranks[f.from].clock)
 	}
 	s.launch(f, bytes, at)
-	s.chargeCopy(f, f.from, bytes, s.machine.SendBandwidth)
+	s.chargeCopy(f, &s.ranks[f.from], bytes, s.machine.SendBandwidth)
 }
 
 // chargeCopy has a core move bytes to or from the network, while the first are already on their way.
@@ -88,15 +95,15 @@ func (s *Simulation) chargeCopy(f *frame, r *rank, bytes int, bandwidth float64)
 }
 
 func (s *Simulation) receiver(f *frame) transport.Receiver {
-	return s.host.Receiver(int(f.from.number), int(f.to.number), f.data[:f.header])
+	return s.host.Receiver(int(f.from), int(f.to), f.header)
 }
 
 // arrive takes a segment at its receiver.
 func (s *Simulation) arrive(f *frame, bytes int) {
-	s.act(f.to)
-	if s.chargeCopy(f, f.to, bytes, s.machine.ReceiveBandwidth); f.source == nil {
+	s.act(&s.ranks[f.to])
+	if s.chargeCopy(f, &s.ranks[f.to], bytes, s.machine.ReceiveBandwidth); f.source == nil {
 		s.chargeReceiver(f)
-		s.receiver(f).Deliver(f.data[:f.header], f.data[f.header:])
+		s.receiver(f).Deliver(f.header, f.body)
 	} else if whole := s.arrivePart(f, bytes); !whole {
 		return
 	}
@@ -105,15 +112,15 @@ func (s *Simulation) arrive(f *frame, bytes int) {
 }
 
 func (s *Simulation) chargeReceiver(f *frame) {
-	if f.to.clock += s.machine.ReceiveOverhead; !f.inNode {
-		f.to.clock += s.machine.InjectionReceiveOverhead
+	if s.ranks[f.to].clock += s.machine.ReceiveOverhead; !f.inNode {
+		s.ranks[f.to].clock += s.machine.InjectionReceiveOverhead
 	}
 }
 
 func (s *Simulation) arrivePart(f *frame, bytes int) (whole bool) {
 	source := f.source
 	if f.arrived == 0 {
-		f.sink = s.receiver(f).Land(f.data, source.Len())
+		f.sink = s.receiver(f).Land(f.header, source.Len())
 	}
 	if f.launched < source.Len() {
 		s.launchMore(f, s.events.now)
@@ -127,7 +134,7 @@ func (s *Simulation) arrivePart(f *frame, bytes int) (whole bool) {
 		f.sink.Landed(nil)
 		s.host.Settle()
 	}
-	s.act(f.from)
+	s.act(&s.ranks[f.from])
 	source.Release(nil)
 	f.source, f.sink, f.launched, f.arrived = nil, nil, 0, 0
 	return true
@@ -137,9 +144,9 @@ func (s *Simulation) copyBody(f *frame) {
 	body := f.source.Bytes()
 	if body == nil {
 		body = make([]byte, f.source.Len())
-		s.act(f.from)
+		s.act(&s.ranks[f.from])
 		f.source.Pack(body, 0)
-		s.act(f.to)
+		s.act(&s.ranks[f.to])
 	}
 	if into := f.sink.Bytes(); into != nil {
 		copy(into, body)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"github.com/navette-mpi/navette/internal/base/prefetch"
 	"github.com/navette-mpi/navette/internal/sim/machine"
 )
 
@@ -13,12 +14,33 @@ import (
 // segmentBytes is the grain of contention.
 const segmentBytes = 4 << 10
 
+// A segment is one cache line, and a hop seldom needs more than that and the link.
 type segment struct {
-	frame *frame
-	tail  machine.Time // when its last byte has come as far as its head
-	hop   int32        // the next link, as an index of the route
-	bytes int32        // of payload
-	next  int32        // in a link's queue or the free list; 0 for none
+	frame  *frame
+	tail   machine.Time      // when its last byte has come as far as its head
+	ahead  [aheadLinks]int32 // the part of the route in which hop lies
+	hop    int32             // the next link, as an index of the route
+	bytes  int32             // of payload
+	next   int32             // in a link's queue or the free list; 0 for none
+	inNode bool
+}
+
+const (
+	aheadLinks = 8
+	noLink     = -1 // follows the last of a route
+)
+
+// link returns the next of g's route.
+func (g *segment) link() int32 { return g.ahead[uint32(g.hop)%aheadLinks] }
+
+// lookAhead follows a change of hop.
+func (g *segment) lookAhead() {
+	if g.hop%aheadLinks != 0 {
+		return
+	}
+	if links := copy(g.ahead[:], g.frame.route[g.hop:]); links < aheadLinks {
+		g.ahead[links] = noLink
+	}
 }
 
 type link struct {
@@ -63,8 +85,6 @@ type network struct {
 	segments    []segment // the first is unused
 	freeSegment int32
 	freeFrames  []*frame
-
-	prefetched machine.Time // means nothing, but keeps the loads
 }
 
 // The links of a node.
@@ -94,20 +114,20 @@ func (n *network) init(m *machine.Machine) {
 
 // route sets the links of a frame, from its sender's node to its receiver's.
 func (s *Simulation) route(f *frame) {
-	from, to := s.machine.NodeOf(int(f.from.number)), s.machine.NodeOf(int(f.to.number))
+	from, to := s.machine.NodeOf(int(f.from)), s.machine.NodeOf(int(f.to))
 	own := func(node int) int32 { return s.network.nodeLinks + int32(linksPerNode*node) }
 	if f.inNode = from == to; !f.inNode {
 		f.route = append(s.machine.Route(append(f.route[:0], own(from)+leavingLink), from, to), own(to)+enteringLink)
 	} else if f.route = append(f.route[:0], own(from)+memoryLink); s.machine.CoreBandwidth > 0 {
-		f.route = append(f.route, s.network.rankLinks+f.to.number)
+		f.route = append(f.route, s.network.rankLinks+f.to)
 	}
 }
 
-func (s *Simulation) wireOf(f *frame, hop int32) *wire {
-	switch n, id := &s.network, f.route[hop]; {
+func (s *Simulation) wireOf(id int32, inNode bool) *wire {
+	switch n := &s.network; {
 	case id >= n.rankLinks:
 		return &n.core
-	case f.inNode:
+	case inNode:
 		return &n.memory
 	case id >= n.nodeLinks:
 		return &n.injection
@@ -127,8 +147,8 @@ func (n *network) onWire(w *wire, bytes int32) float64 {
 // window returns how many segments keep the slowest link of an idle route busy.
 func (s *Simulation) window(f *frame) int {
 	var latency, slowest machine.Time
-	for hop := range int32(len(f.route)) {
-		w := s.wireOf(f, hop)
+	for _, id := range f.route {
+		w := s.wireOf(id, f.inNode)
 		latency, slowest = latency+w.latency, max(slowest, machine.Time(s.network.onWire(w, s.network.segmentSize)*w.perByte))
 	}
 	const most = 1 << 16
@@ -143,49 +163,22 @@ func (s *Simulation) launch(f *frame, bytes int, at machine.Time) {
 		id, n.segments = int32(len(n.segments)), append(n.segments, segment{})
 	}
 	n.freeSegment = n.segments[id].next
-	n.segments[id] = segment{frame: f, bytes: int32(bytes)}
-	s.events.add(event{at, id, segmentMoves})
-}
-
-// prefetch reads what some events will need. On a large machine each step of an event misses the
-// cache, and in these short loops the misses of different events overlap.
-func (s *Simulation) prefetch(events []event) {
-	var segments [batchSize]*segment
-	n, count, sum := &s.network, 0, machine.Time(0)
-	for _, e := range events {
-		id := e.subject
-		if e.kind == linkFrees {
-			id = n.links[id].first
-		}
-		if e.kind != rankResumes {
-			segments[count] = &n.segments[id]
-			count, sum = count+1, sum+n.segments[id].tail
-		}
-	}
-	for _, g := range segments[:count] {
-		sum += machine.Time(len(g.frame.route) + g.frame.arrived + int(g.frame.shortRoute[len(g.frame.shortRoute)-1]))
-	}
-	for _, g := range segments[:count] {
-		if f := g.frame; int(g.hop) < len(f.route) {
-			sum += n.links[f.route[g.hop]].busyUntil
-		} else {
-			sum += f.to.clock + f.from.clock + machine.Time(f.data[0])
-		}
-	}
-	n.prefetched = sum
+	n.segments[id] = segment{frame: f, bytes: int32(bytes), inNode: f.inNode}
+	n.segments[id].lookAhead()
+	prefetch.Of(&n.segments[n.freeSegment])
+	s.events.add(event{at: at, subject: id, kind: segmentMoves})
 }
 
 // move takes a segment whose head has reached a link, or whose tail has arrived.
 func (s *Simulation) move(id int32) {
 	n := &s.network
 	g := &n.segments[id]
-	f := g.frame
-	if int(g.hop) == len(f.route) {
+	at := g.link()
+	if at == noLink {
 		g.next, n.freeSegment = n.freeSegment, id
-		s.arrive(f, int(g.bytes))
+		s.arrive(g.frame, int(g.bytes))
 		return
 	}
-	at := f.route[g.hop]
 	l := &n.links[at]
 	entering := s.machine.ThroughFirst && g.hop == 1 && at < n.nodeLinks
 	switch {
@@ -193,7 +186,7 @@ func (s *Simulation) move(id int32) {
 		n.segments[l.last].next, l.last = id, id
 	case entering && l.busyUntil > s.events.now:
 		l.first, l.last = id, id
-		s.events.add(event{l.busyUntil, at, linkFrees})
+		s.events.add(event{at: l.busyUntil, subject: at, kind: linkFrees})
 	default:
 		s.cross(id, l)
 	}
@@ -208,14 +201,14 @@ func (s *Simulation) admit(at int32) {
 		s.cross(id, l)
 	}
 	if l.first != 0 {
-		s.events.add(event{l.busyUntil, at, linkFrees})
+		s.events.add(event{at: l.busyUntil, subject: at, kind: linkFrees})
 	}
 }
 
 // cross books a link for a segment, after those that have booked it already.
 func (s *Simulation) cross(id int32, l *link) {
 	g := &s.network.segments[id]
-	w := s.wireOf(g.frame, g.hop)
+	w := s.wireOf(g.link(), g.inNode)
 	start, bytes := max(s.events.now, l.busyUntil), s.network.onWire(w, g.bytes)
 	occupancy := machine.Time(bytes * w.perByte)
 	if w.burst > 0 {
@@ -225,8 +218,9 @@ func (s *Simulation) cross(id int32, l *link) {
 	l.busyUntil = min(start+occupancy, endOfTime+1)
 	g.tail = max(g.tail, l.busyUntil) + w.latency
 	next := start + w.latency
-	if g.hop++; int(g.hop) == len(g.frame.route) {
+	g.hop++
+	if g.lookAhead(); g.link() == noLink {
 		next = g.tail
 	}
-	s.events.add(event{next, id, segmentMoves})
+	s.events.add(event{at: next, subject: id, kind: segmentMoves})
 }

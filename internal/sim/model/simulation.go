@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/clock"
+	"github.com/navette-mpi/navette/internal/base/prefetch"
 	"github.com/navette-mpi/navette/internal/sim/machine"
 	"github.com/navette-mpi/navette/internal/transport"
 )
@@ -35,6 +36,11 @@ type Host interface {
 	// Stalled is called when ranks wait and no event is queued. Unless it
 	// returns an error, it has changed something, or an external event may wake a rank.
 	Stalled() (external bool, err error)
+
+	// These load what is about to be needed, and change nothing.
+	PrefetchDeliveries(headers [][]byte, bodies []transport.Source)
+	PrefetchRank(rank int)
+	PrefetchRecords()
 }
 
 // A Simulation is the clock and the network of a modelled job.
@@ -53,6 +59,8 @@ type Simulation struct {
 	finished int
 	end      machine.Time // of the last rank to finish
 
+	lookahead
+
 	goroutines int // before any rank has started
 
 	idle    bool
@@ -62,12 +70,14 @@ type Simulation struct {
 }
 
 type rank struct {
-	number    int32
-	computing bool
-	clock     machine.Time // until when its core is busy
-	owed      machine.Time // for copies that have interrupted its computing
-	resume    func() (struct{}, bool)
-	suspend   func(struct{}) bool
+	number     int32
+	computing  bool
+	prefetched bool // for its next turn
+	stack      prefetch.Stack
+	clock      machine.Time // until when its core is busy
+	owed       machine.Time // for copies that have interrupted its computing
+	resume     func() (struct{}, bool)
+	suspend    func(struct{}) bool
 }
 
 // endOfTime leaves room for the sums of any one step.
@@ -131,16 +141,12 @@ func (s *Simulation) Refuse(err error) {
 
 func (s *Simulation) play(body func(rank int)) error {
 	for s.finished < len(s.ranks) {
-		if batch := s.events.batch(); len(batch) > 1 {
-			s.prefetch(batch)
-		}
-		switch e, due := s.events.take(); {
-		case due && e.kind == segmentMoves:
-			s.move(e.subject)
-		case due && e.kind == linkFrees:
-			s.admit(e.subject)
-		case due:
-			s.ready.push(e.subject)
+		switch {
+		case s.events.due():
+			if s.covered--; s.covered <= 0 {
+				s.prefetchEvents()
+			}
+			s.handle(s.events.take())
 		case len(s.ready) > 0:
 			s.turn(&s.ranks[s.ready.pop()], body)
 		case !s.events.advance():
@@ -152,6 +158,17 @@ func (s *Simulation) play(body func(rank int)) error {
 		}
 	}
 	return nil
+}
+
+func (s *Simulation) handle(e event) {
+	switch e.kind {
+	case segmentMoves:
+		s.move(e.subject)
+	case linkFrees:
+		s.admit(e.subject)
+	case rankResumes:
+		s.ready.push(e.subject)
+	}
 }
 
 func (s *Simulation) stall() error {
@@ -187,6 +204,7 @@ func (s *Simulation) turn(r *rank, body func(rank int)) {
 			s.finish(r)
 		})
 	}
+	s.prefetchTurns(r)
 	s.running = r
 	s.act(r)
 	s.turns++
@@ -218,7 +236,7 @@ func (s *Simulation) Claim(rank int) {
 // endTurn releases the lock, and returns without it in the running rank's next turn.
 func (s *Simulation) endTurn() {
 	r := s.running
-	s.running = nil
+	s.running, r.stack = nil, prefetch.Here()
 	s.host.Unlock()
 	r.suspend(struct{}{})
 }
@@ -239,7 +257,7 @@ func (s *Simulation) Yield() {
 	r := s.lockInTurn()
 	r.clock += s.machine.ReceiveOverhead
 	s.polls++
-	s.events.add(event{r.clock, r.number, rankResumes})
+	s.events.add(event{at: r.clock, subject: r.number, kind: rankResumes})
 	s.endTurn()
 }
 
@@ -250,7 +268,7 @@ func (s *Simulation) Charge(rank int, d time.Duration) {
 	if d > duration(endOfTime-r.clock) {
 		s.Refuse(errEndOfTime)
 	}
-	s.events.add(event{r.clock + machine.Time(max(d, 0))*machine.Nanosecond, r.number, rankResumes})
+	s.events.add(event{at: r.clock + machine.Time(max(d, 0))*machine.Nanosecond, subject: r.number, kind: rankResumes})
 	s.steps++
 	r.computing = true
 	s.endTurn()
@@ -292,7 +310,7 @@ func (g *signal) Wake() {
 	if g.parked, g.woken = nil, r == nil; r == nil {
 		return
 	}
-	s.events.add(event{max(r.clock, s.events.now), r.number, rankResumes})
+	s.events.add(event{at: max(r.clock, s.events.now), subject: r.number, kind: rankResumes})
 	if s.idle {
 		s.idle = false
 		s.wakeUp <- struct{}{}
