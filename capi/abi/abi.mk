@@ -42,6 +42,13 @@ endef
 $(foreach abi,$(ABIS),$(eval $(call ABI_RULES,$(abi))))
 -include $(SHIM_OBJECTS:.o=.d)
 
+# shim/cuda.c loads and unloads this, to see what the dynamic loader counts.
+EMPTY_LIBRARY := $(CAPI_LIB)/navette/empty.so
+capi: $(EMPTY_LIBRARY)
+$(EMPTY_LIBRARY):
+	mkdir -p $(@D)
+	$(CC) -shared -nostdlib $(LDFLAGS) -o $@ -xc /dev/null
+
 .PHONY: install-abis
-install-abis: $(ABI_LIBRARIES)
+install-abis: $(ABI_LIBRARIES) $(EMPTY_LIBRARY)
 	$(foreach library,$^,install -D -m 755 $(library) "$(DESTDIR)$(PREFIX)/lib/$(library:$(CAPI_LIB)/%=%)" &&) true

@@ -8,7 +8,6 @@ package main
 
 extern struct navette_services navette_services;
 
-static void overlook_loads(void) { navette_services.overlook_loads(); }
 static void *loaded_driver(void) { return navette_services.loaded_driver(); }
 static bool supports_cuda(void) { return navette_services.supports_cuda(); }
 static bool on_device(uintptr_t address) { return navette_services.on_device(address); }
@@ -31,10 +30,9 @@ type cudaDriver struct{}
 
 func (p cProgram) attachCUDA() {
 	gpu.Fail = func(err error) { self.EndJob(errcode.Of(err), err) }
-	gpu.Attach(cudaDriver{}, (**uintptr)(unsafe.Pointer(p.state.watch)))
+	gpu.Attach(cudaDriver{}, (*gpu.Watch)(unsafe.Pointer(p.state.watch)))
 }
 
-func (cudaDriver) OverlookLoads()             { C.overlook_loads() }
 func (cudaDriver) Loaded() bool               { return C.loaded_driver() != nil }
 func (cudaDriver) Usable() bool               { return bool(C.supports_cuda()) }
 func (cudaDriver) Holds(address uintptr) bool { return bool(C.on_device(C.uintptr_t(address))) }

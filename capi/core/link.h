@@ -68,10 +68,15 @@ struct navette_services {
     /* Shows an access to a memory checker. It is null if there is none. */
     void (*show_access)(uintptr_t address, uintptr_t bytes, bool writes);
     /* See shim/cuda.c. */
-    void (*overlook_loads)(void);
     void *(*loaded_driver)(void);
     bool (*supports_cuda)(void);
     bool (*on_device)(uintptr_t address);
+};
+
+/* While *loads equals seen, the program has not loaded the CUDA driver: see shim/cuda.c. gpu.Watch is its twin. */
+struct navette_watch {
+    const uint64_t *loads;
+    uint64_t seen;
 };
 
 /* Go writes this, so that C can answer the commonest questions by itself. */
@@ -89,7 +94,7 @@ struct navette_state {
     int32_t survives;
     pthread_t main_thread;
     struct navette_services services; /* C writes these */
-    const void *const **watch;        /* and this, the address of navette_watch */
+    struct navette_watch *watch;      /* and this */
     /* Of the C fast path: the Go type fastPath, or 0 while the path is off. */
     uintptr_t fast_root;
     int32_t declines_at_random;

@@ -1,9 +1,7 @@
 /* Notices the CUDA driver whenever the program loads it, and tells device memory from the host's.
  *
- * The dynamic loader appends each library to a list. So while the link from the last known library
- * is null, there is no driver, and testing that word is all that a call pays. That library must never
- * be unloaded, so it is one of ours. Once the program has loaded others, each call asks the loader
- * for its count of loads, and looks for the driver if that has changed. */
+ * The dynamic loader counts the libraries that it has ever loaded. While that count is the one at which
+ * a search found no driver, there is none, and comparing the two is all that a call pays. */
 #include "shim.h"
 
 #include <dlfcn.h>
@@ -11,20 +9,20 @@
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "../core/cuda.h"
 
-static const void *const always = &always;
-const void *const *navette_watch = &always;
+static const uint64_t never_seen = UINT64_MAX;
+struct navette_watch navette_watch = {.loads = &never_seen};
 
 static void *driver;
 static cuda_get_attributes *get_attributes;
-static unsigned long long loads_seen;
 
 struct search {
-    unsigned long long loads;
+    uint64_t loads;
     bool found;
-    char name[PATH_MAX]; /* of the driver, or else of the last library */
+    char name[PATH_MAX];
 };
 
 static int visit(struct dl_phdr_info *library, size_t size, void *argument) {
@@ -41,39 +39,74 @@ static void adopt(void *library) {
     if (!function) return;
     STORE(driver, library);
     STORE(get_attributes, function);
-    STORE(navette_watch, &always);
+    STORE(navette_watch.loads, &never_seen);
 }
 
-static void look(struct search *search) {
-    dl_iterate_phdr(visit, search);
-    if (search->found) adopt(dlopen(search->name, RTLD_LAZY | RTLD_NOLOAD));
-    STORE(loads_seen, search->loads);
-}
-
-void navette_overlook_loads(void) {
+__attribute__((noinline)) static void look(void) {
     struct search search = {0};
-    struct link_map *last;
-    look(&search);
-    if (navette_state.services.show_access) return; /* opening a dependency makes glibc lose a block, which a memory checker would report */
-    void *library = search.found || !LOAD(*LOAD(navette_watch)) ? NULL : dlopen(search.name, RTLD_LAZY | RTLD_NOLOAD);
-    if (!library || dlinfo(library, RTLD_DI_LINKMAP, &last) != 0) return;
-    __atomic_store_n(&navette_watch, (const void *const *)&last->l_next, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&driver, __ATOMIC_SEQ_CST)) STORE(navette_watch, &always); /* another thread has found it meanwhile */
+    dl_iterate_phdr(visit, &search);
+    if (search.found) adopt(dlopen(search.name, RTLD_LAZY | RTLD_NOLOAD));
+    if (!LOAD(get_attributes)) STORE(navette_watch.seen, search.loads);
+}
+
+enum { MOST_WORDS = 2048 };
+
+struct candidates {
+    const uint64_t *words;
+    size_t count;
+    bool struck[MOST_WORDS];
+    uint64_t loads;
+};
+
+/* The loader's lock is held here, so its count stands still. */
+static int strike_others(struct dl_phdr_info *library, size_t size, void *argument) {
+    struct candidates *candidates = argument;
+    (void)size;
+    candidates->loads = library->dlpi_adds;
+    for (size_t i = 0; i < candidates->count; i++) candidates->struck[i] |= LOAD(candidates->words[i]) != library->dlpi_adds;
+    return true;
+}
+
+/* Asking for the count takes a lock, so it is read where glibc keeps it. That place is not published. It is the
+ * one word of the loader's state that agrees with the answer before, while and after an empty library is loaded. */
+static const uint64_t *find_count_of_loads(void) {
+    struct candidates candidates = {.words = dlsym(RTLD_DEFAULT, "_rtld_global")};
+    const ElfW(Sym) *symbol;
+    if (!candidates.words || !dladdr1(candidates.words, &(Dl_info){0}, (void **)&symbol, RTLD_DL_SYMENT) || !symbol) return NULL;
+    candidates.count = MIN(symbol->st_size / sizeof *candidates.words, MOST_WORDS);
+
+    char path[PATH_MAX];
+    navette_path(path, "navette/empty.so");
+    dl_iterate_phdr(strike_others, &candidates);
+    uint64_t before = candidates.loads;
+    void *empty = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    if (!empty) return NULL;
+    dl_iterate_phdr(strike_others, &candidates);
+    dlclose(empty);
+    dl_iterate_phdr(strike_others, &candidates);
+
+    const bool *first = memchr(candidates.struck, false, candidates.count), *last = memrchr(candidates.struck, false, candidates.count);
+    return candidates.loads > before && first && first == last ? &candidates.words[first - candidates.struck] : NULL;
+}
+
+void navette_watch_loads(void) {
+    const uint64_t *loads = find_count_of_loads();
+    if (!loads) return; /* each call will ask */
+    __atomic_store_n(&navette_watch.loads, loads, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&driver, __ATOMIC_SEQ_CST)) STORE(navette_watch.loads, &never_seen); /* it has been found already */
 }
 
 static int count_loads(struct dl_phdr_info *library, size_t size, void *loads) {
     (void)size;
-    *(unsigned long long *)loads = library->dlpi_adds;
+    *(uint64_t *)loads = library->dlpi_adds;
     return true;
 }
 
-__attribute__((noinline)) static void look_again(void) { look(&(struct search){0}); }
-
 void *navette_loaded_driver(void) {
     if (!LOAD(get_attributes)) {
-        unsigned long long loads = 0;
+        uint64_t loads = 0;
         dl_iterate_phdr(count_loads, &loads);
-        if (loads != LOAD(loads_seen)) look_again();
+        if (loads != LOAD(navette_watch.seen)) look();
     }
     return LOAD(get_attributes) ? driver : NULL;
 }

@@ -98,13 +98,13 @@ static void load(void) {
     pthread_atfork(NULL, NULL, close_gate);
     navette_state.services = (struct navette_services){
         .in_call = in_call, .last_entry = last_entry, .stack = navette_program_stack, .sleep = navette_sleep,
-        .call_back = navette_call_back, .call_at_exit = navette_call_at_exit, .overlook_loads = navette_overlook_loads,
+        .call_back = navette_call_back, .call_at_exit = navette_call_at_exit,
         .loaded_driver = navette_loaded_driver, .supports_cuda = navette_supports_cuda, .on_device = navette_on_device};
     navette_state.watch = &navette_watch;
     navette_describe_abi(&navette_state);
     navette_find_memory_checker();
+    navette_watch_loads();
     void *core = open_core();
-    navette_overlook_loads();
     int (*attach)(struct navette_state *, uint32_t) = dlsym(core, "navette_attach");
     navette_gate = dlsym(core, "navette_call");
     navette_on_library_thread = dlsym(core, "navette_on_library_thread");

@@ -118,10 +118,8 @@ void navette_report_crashes(void);
 void navette_guard_signals(void);
 
 /* cuda.c */
-/* While the word there is null, the program has not loaded the driver. */
-extern const void *const *navette_watch;
-/* The last library that has been loaded is ours, and may stay for ever. */
-void navette_overlook_loads(void);
+extern struct navette_watch navette_watch;
+void navette_watch_loads(void);
 void *navette_loaded_driver(void);
 bool navette_supports_cuda(void);
 bool navette_on_device(uintptr_t address);
@@ -131,7 +129,9 @@ void navette_find_memory_checker(void);
 void navette_mute_valgrind(int change);
 #pragma GCC visibility pop
 
-INLINE bool on_device(const void *address) { return __builtin_expect(!!LOAD(*LOAD(navette_watch)), false) && navette_on_device((uintptr_t)address); }
+INLINE bool on_device(const void *address) {
+    return __builtin_expect(LOAD(*LOAD(navette_watch.loads)) != LOAD(navette_watch.seen), false) && navette_on_device((uintptr_t)address);
+}
 
 INLINE void enter(struct thread *self, int call, uintptr_t caller) {
     self->entry = (struct navette_entry){call, caller};

@@ -13,8 +13,6 @@ type Driver interface {
 	// Loaded reports whether the program has loaded the driver. Usable loads it, if need be.
 	Loaded() bool
 	Usable() bool
-	// OverlookLoads takes the libraries loaded so far as no reason for Possible.
-	OverlookLoads()
 
 	// Holds reports whether an address is device or managed memory. Only Holds and the
 	// methods above may be called before it has said so of some address.
@@ -65,27 +63,25 @@ func (a Allocation) roomAt(address uintptr) int {
 	return a.Size - int(address-a.Base)
 }
 
+// A Watch is struct navette_watch. While *Loads equals Seen, the program has not loaded the driver.
+type Watch struct {
+	Loads *uint64
+	Seen  uint64
+}
+
 var (
 	driver Driver
-	watch  = new(new(uintptr)) // see navette_watch in capi/shim/cuda.c
+	watch  = &Watch{Loads: new(uint64)}
 
 	// Fail ends the job.
 	Fail func(error)
 )
 
-// Attach comes before any call. While **loads is zero, the program has not loaded the driver.
-func Attach(d Driver, loads **uintptr) { driver, watch = d, loads }
+// Attach comes before any call.
+func Attach(d Driver, w *Watch) { driver, watch = d, w }
 
 // Possible is false unless some buffer may be on a device. It is all that other programs pay.
-func Possible() bool { return **watch != 0 }
-
-// OverlookLoads brackets work of the library's that may load others, which then leave Possible false.
-func OverlookLoads() (done func()) {
-	if driver == nil || Possible() {
-		return func() {}
-	}
-	return driver.OverlookLoads
-}
+func Possible() bool { return *watch.Loads != watch.Seen }
 
 // Loaded reports whether the program has loaded a driver that is Usable.
 func Loaded() bool { return Possible() && driver.Loaded() && driver.Usable() }

@@ -23,7 +23,7 @@ func bytesAt(address uintptr, size int) []byte {
 func newLazyDriver(size int) (*lazyDriver, datatype.Buffer) {
 	d := &lazyDriver{memory: make([]byte, size)}
 	clear(contexts)
-	Attach(d, new(new(uintptr(1))))
+	Attach(d, &Watch{Loads: new(uint64(1))})
 	return d, Locate(datatype.BytesOf(d.memory))
 }
 

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/capi/internal/abi"
-	"github.com/navette-mpi/navette/capi/internal/gpu"
 	"github.com/navette-mpi/navette/capi/internal/program"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/boot/job"
@@ -63,7 +62,6 @@ func joinJob(level int) error {
 }
 
 func joinFirst() error {
-	defer gpu.OverlookLoads()()
 	joined, err := job.JoinAs(job.Binding{Clock: threadClock{}, PromptSends: true, SharedWithC: true, Navette: program.C.Navette()}, fixSetting)
 	if err != nil {
 		return err

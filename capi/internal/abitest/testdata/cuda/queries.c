@@ -14,11 +14,24 @@ int dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *), void *s
     return ((__typeof__(dl_iterate_phdr) *)dlsym(RTLD_NEXT, "dl_iterate_phdr"))(visit, state);
 }
 
-static void host_buffers_cost_no_search(void) {
+static int searches_for_host_buffers(void) {
     int before = searches, got;
     MPI_Allreduce(&rank, &got, 1, MPI_INT, MPI_SUM, WORLD);
     MPI_Sendrecv(&rank, 1, MPI_INT, 0, 0, &got, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
-    CHECK(before > 0 && searches == before);
+    return searches - before;
+}
+
+/* A library that the program loads costs one search, and can still be unloaded. */
+static void host_buffers_cost_no_search(void) {
+    CHECK(searches > 0);
+    for (int round = 0; round < 3; round++) {
+        void *library = dlopen("libanl.so.1", RTLD_NOW);
+        CHECK(library);
+        searches_for_host_buffers();
+        CHECK(searches_for_host_buffers() == 0);
+        dlclose(library);
+        CHECK(searches_for_host_buffers() == 0 && !dlopen("libanl.so.1", RTLD_NOW | RTLD_NOLOAD));
+    }
 }
 
 static void print_kinds(const char *of, MPI_Info info) {
@@ -55,6 +68,9 @@ static void print_kinds_of_session(void) {
 
 static void make_mistake(const char *mistake) {
     char host[4096];
+    void *library = dlopen("libanl.so.1", RTLD_NOW);
+    searches_for_host_buffers();
+    dlclose(library); /* so that the number of libraries is the same with the driver */
     load_driver(0);
     char *device = allocate(DEVICE, 2 << 20);
     if (strcmp(mistake, "touch") == 0) *(volatile char *)device = 0;
