@@ -120,6 +120,7 @@ integer, parameter, private :: default_integers_must_be_those_of_c = 1 / merge(1
       integer, parameter :: MPI_WIN_MODEL=605, MPIX_ERR_PROC_FAILED=58
       integer, parameter :: MPIX_ERR_PROC_FAILED_PENDING=102
       integer, parameter :: MPIX_ERR_REVOKED=103
+      integer, parameter :: MPIX_COMM_TYPE_NEIGHBORHOOD=1221
       integer(8), parameter :: MPI_DISPLACEMENT_CURRENT=-1
       integer MPI_BOTTOM
       common /navette_bottom/ MPI_BOTTOM

@@ -16,6 +16,9 @@ extern "C" {
 #define MPIX_ERR_PROC_FAILED_PENDING 102
 #define MPIX_ERR_REVOKED 103
 
+/* As in MPICH, MPI_Comm_split_type then joins the ranks that share the directory of the hint "nbhd_common_dirname". */
+#define MPIX_COMM_TYPE_NEIGHBORHOOD 1221
+
 /* Each function has a twin for profiling tools, whose name starts with PMPIX_. */
 #define NAVETTE_EXTENSION(name, parameters) \
     int MPIX_##name parameters;             \

@@ -113,6 +113,7 @@
       integer, parameter :: MPI_WIN_MODEL=605, MPIX_ERR_PROC_FAILED=58
       integer, parameter :: MPIX_ERR_PROC_FAILED_PENDING=102
       integer, parameter :: MPIX_ERR_REVOKED=103
+      integer, parameter :: MPIX_COMM_TYPE_NEIGHBORHOOD=1221
       integer(8), parameter :: MPI_DISPLACEMENT_CURRENT=-1
       integer, parameter :: MPI_OP_NULL=32, MPI_SUM=33, MPI_MIN=34
       integer, parameter :: MPI_MAX=35, MPI_PROD=36, MPI_BAND=40

@@ -375,6 +375,7 @@ const (
 	MPIX_ERR_PROC_FAILED                      = 58
 	MPIX_ERR_PROC_FAILED_PENDING              = 102
 	MPIX_ERR_REVOKED                          = 103
+	MPIX_COMM_TYPE_NEIGHBORHOOD               = 1221
 )
 
 // DatatypeNames has one name for each predefined datatype.

@@ -15,6 +15,8 @@ const (
 	SplitUnguided                              // by host, if that leaves somebody out
 	SplitGuided                                // by the hint ResourceHint
 	SplitResourceGuided                        // by ResourceHint or by a process set
+
+	SplitNeighborhood SplitKind = 1221 // MPICH's: by a directory that the ranks share
 )
 
 // ResourceHint is the info key that guides a split. Its value is one of the resources.
@@ -54,6 +56,9 @@ func (c *Comm) SplitType(kind SplitKind, key int, hints *info.Info) (*Comm, erro
 			return c.Split(c.colorOfSet(set), key)
 		}
 		return c.SplitResource(resource, key)
+	case SplitNeighborhood:
+		directory, _ := hints.Get(directoryHint)
+		return c.splitByDirectory(directory, key)
 	}
 	return nil, c.abstain(fault.New(fault.Arg, "%d is not a type of split", kind))
 }

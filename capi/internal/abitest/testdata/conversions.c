@@ -3,6 +3,9 @@
 
 #include "fortran_view.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 static void predefined_attributes(void) {
     int *value, found;
     MPI_Win window;
@@ -130,6 +133,43 @@ static void breaches_that_open_mpi_accepts(void) {
 #endif
 }
 
+#if defined(MPIX_COMM_TYPE_NEIGHBORHOOD) && !defined(OPEN_MPI)
+/* Returns the size of this rank's part, times 10, plus its rank there; or -1 for no part. */
+static int neighborhood(int type, const char *hint, const char *value) {
+    MPI_Info info;
+    MPI_Comm part;
+    int members, place;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, hint, value);
+    CHECK(MPI_Comm_split_type(WORLD, type, -rank, info, &part) == MPI_SUCCESS);
+    MPI_Info_free(&info);
+    if (part == MPI_COMM_NULL) return -1;
+    MPI_Comm_size(part, &members), MPI_Comm_rank(part, &place);
+    MPI_Comm_free(&part);
+    return 10 * members + place;
+}
+
+static void neighbors_share_a_directory(void) {
+    const int type = MPIX_COMM_TYPE_NEIGHBORHOOD;
+    const char *hint = "nbhd_common_dirname";
+    char top[] = "/tmp/neighborsXXXXXX", *start = getcwd(NULL, 0);
+    CHECK(rank > 0 || (mkdtemp(top) && chdir(top) == 0 && mkdir("0", 0700) == 0 && mkdir("1", 0700) == 0 && mkdir("2", 0700) == 0));
+    MPI_Bcast(top, sizeof top, MPI_CHAR, 0, WORLD);
+    CHECK(chdir(top) == 0 && chdir((char[]){"0121"[rank], 0}) == 0);
+    CHECK(neighborhood(type, hint, top) == 43 - rank);
+    CHECK(neighborhood(type, hint, ".") == (rank % 2 ? 21 - rank / 2 : 10));
+    CHECK(neighborhood(type, hint, "absent") == 43 - rank);
+    CHECK(neighborhood(rank ? type : MPI_UNDEFINED, hint, top) == (rank ? 33 - rank : -1));
+    CHECK(neighborhood(type, hint, rank == 2 ? "." : top) == -1);
+    CHECK(neighborhood(type, "network_topo", "switch_level:2") == -1);
+    CHECK(rank > 0 || (rmdir("../1") == 0 && rmdir("../2") == 0 && rmdir("../0") == 0 && rmdir(top) == 0)); /* so no file is left */
+    CHECK(chdir(start) == 0);
+    free(start);
+}
+#else
+static void neighbors_share_a_directory(void) {}
+#endif
+
 static void added_classes(void) {
     int *last, found, class;
     MPI_Add_error_class(&class);
@@ -173,6 +213,6 @@ int main(int argc, char **argv) {
     RUN(null_ranks);
     RUN(breaches_that_open_mpi_accepts);
     RUN(ignored_handles_may_be_anything);
-    if (argc > 1) RUN(strings_fit_the_header), RUN(added_classes), RUN(mistakes);
+    if (argc > 1) RUN(strings_fit_the_header), RUN(added_classes), RUN(neighbors_share_a_directory), RUN(mistakes);
     return MPI_Finalize();
 }
