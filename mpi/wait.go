@@ -27,8 +27,24 @@ func Waitall(requests ...Request) error {
 	for len(requests) > 0 && requests[len(requests)-1].live() == nil {
 		requests = requests[:len(requests)-1]
 	}
-	c.process().WaitAll(len(requests), func(i int) *engine.Request { return requests[i].live() })
+	c.process().WaitList(listOf(requests))
 	return errorsOf(requests)
+}
+
+// listOf is small enough to be inlined, so that its functions need no memory.
+func listOf(requests []Request) engine.List {
+	return engine.List{
+		Len: len(requests),
+		At:  func(i int) *engine.Request { return requests[i].live() },
+		VCI: func(i int) *engine.Process { return requests[i].vci() },
+	}
+}
+
+func (r *Request) vci() *engine.Process {
+	if r.comm == nil {
+		return nil
+	}
+	return r.comm.process()
 }
 
 // Testall reports whether all the requests are complete, and if so returns their errors joined.
@@ -43,7 +59,7 @@ func Testall(requests ...Request) (done bool, err error) {
 			return false, err
 		}
 	}
-	if !c.process().TestAll(len(requests), func(i int) *engine.Request { return requests[i].live() }) {
+	if !c.process().TestList(listOf(requests)) {
 		return false, nil
 	}
 	return true, errorsOf(requests)
@@ -137,13 +153,15 @@ func findComplete(call string, wait, some bool, requests []Request, room []int) 
 	}
 	p, mixed := c.process(), false
 	at := func(i int) *engine.Request {
-		if other := requests[i].comm; other != c && other != nil && other.process() != p {
+		if other := requests[i].comm; other != c && other != nil && other.process().FirstVCI() != p.FirstVCI() {
 			mixed = true
-			return &completeRecord // which ends the wait
+			return &engine.Completed // which ends the wait
 		}
 		return requests[i].unlessZero()
 	}
-	found, _ := p.Pick(engine.List{Address: uintptr(unsafe.Pointer(&requests[0])), Len: len(requests), At: at}, wait, room, some)
+	list := listOf(requests)
+	list.Address, list.At = uintptr(unsafe.Pointer(&requests[0])), at
+	found, _ := p.Pick(list, wait, room, some)
 	if mixed {
 		return nil, errMixedRequests
 	}
@@ -162,14 +180,11 @@ func anyCommOf(requests []Request) (*Comm, error) {
 
 var errMixedRequests = fault.New(fault.Request, "mpi: the requests belong to ranks of different processes")
 
-// completeRecord stands for the requests that need none.
-var completeRecord engine.Request
-
 func (r *Request) unlessZero() *engine.Request {
 	if record := r.live(); record != nil || r.comm == nil {
 		return record
 	}
-	return &completeRecord
+	return &engine.Completed
 }
 
 func take(requests []Request, i int) (Status, error) {
@@ -185,7 +200,7 @@ func commOf(requests []Request) (last *Comm, err error) {
 		if c == last || c == nil {
 			continue
 		}
-		if last != nil && c.process() != last.process() {
+		if last != nil && c.process().FirstVCI() != last.process().FirstVCI() {
 			return nil, errMixedRequests
 		}
 		last = c

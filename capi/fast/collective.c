@@ -11,6 +11,7 @@ struct step {
     uint16_t kind, root;
     int64_t bytes; /* on which the ranks must agree */
     int yields;
+    const vci_t *vci;
 };
 
 INLINE struct area_Area *area_of(struct coll_Member *member) { return member && member->caches && LOAD(member->caches->agreed) ? member->caches->area : NULL; }
@@ -18,7 +19,7 @@ INLINE struct area_Area *area_of(struct coll_Member *member) { return member && 
 /* end_step must follow, if it returns true. */
 INLINE bool begin_step(struct step *step, MPI_Comm handle, int kind, int root_rank, int64_t bytes) {
     struct bind_Comm *comm = find_comm(handle);
-    if (!comm || !is_usual(root()->rank) || bytes > AREA_CELL_SIZE) return false;
+    if (!comm || !is_usual(comm->owner.vci->rank) || bytes > AREA_CELL_SIZE) return false;
     struct coll_Member *member = LOAD(comm->Comm->state->collectives.member);
     struct area_Area *area = area_of(member);
     if (!area || area->Members != comm->Comm->peers->size || area->Relayed || member->checker || (uint64_t)root_rank >= (uint64_t)area->Members) return false;
@@ -27,7 +28,7 @@ INLINE bool begin_step(struct step *step, MPI_Comm handle, int kind, int root_ra
     if (!navette_state.serial && !__atomic_compare_exchange_n(&member->counter, &counter, counter | SEQUENCE_HELD, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
         return false;
     uint64_t row = (sequence * AREA_ROW_STRIDE + 1) % AREA_DEPTH;
-    *step = (struct step){member, area, &area->Notices[row * (uint64_t)area->Members], counter, sequence << AREA_STEP_BITS | 1, row, (uint16_t)kind, (uint16_t)root_rank, bytes, 0};
+    *step = (struct step){member, area, &area->Notices[row * (uint64_t)area->Members], counter, sequence << AREA_STEP_BITS | 1, row, (uint16_t)kind, (uint16_t)root_rank, bytes, 0, comm->owner.vci};
     return true;
 }
 
@@ -88,7 +89,7 @@ INLINE bool post(const struct step *step, const void *data, int64_t size) {
 INLINE bool expect(struct step *step, int64_t member) {
     const struct area_Notice *notice = &step->notices[member];
     for (int64_t spins = step->area->Spins; LOAD(notice->Stamp) != step->stamp; spins--)
-        if (spins <= 0 && !yield_quickly(&step->yields)) return false;
+        if (spins <= 0 && !yield_quickly(step->vci, &step->yields)) return false;
     return notice->Bytes == (uint64_t)step->bytes && notice->Kind == step->kind && notice->Root == step->root && !declines_by_chance();
 }
 

@@ -5,22 +5,34 @@ INLINE struct handle_slot *slot_of(MPI_Request request) { return find_slot(root(
 
 INLINE struct engine_operation *in_flight(struct handle_slot *slot) { return request_in(slot)->Request.op; }
 
-INLINE bool is_ours(struct handle_slot *slot) { return slot && is_plain(request_in(slot)) && (!in_flight(slot) || is_plain_receive(in_flight(slot))); }
+INLINE bool is_ours(const vci_t *vci, struct handle_slot *slot) {
+    return slot && slot->Pool == &vci->requests && is_plain(request_in(slot)) && (!in_flight(slot) || is_plain_receive(in_flight(slot)));
+}
 
-INLINE bool is_in_memory(const struct engine_operation *op) { return comes_through_memory((int)op->Source, op->Peer); }
+/* Locks and returns the VCI of the first request, or null. Go has the lists that mix several. */
+INLINE vci_t *lock_vci_of(int count, const MPI_Request *requests) {
+    int first = 0;
+    while (first < count && requests[first] == MPI_REQUEST_NULL) first++;
+    struct handle_slot *slot = first < count ? slot_of(requests[first]) : NULL;
+    if (!slot && first < count) return NULL;
+    vci_t *vci = slot ? VCI_OF(slot, requests) : root()->firstVCI;
+    return lock_engine(vci) ? vci : NULL;
+}
+
+INLINE bool is_in_memory(const vci_t *vci, const struct engine_operation *op) { return comes_through_memory(vci, (int)op->Source, op->Peer); }
 
 INLINE enum answer miss(const struct poller *poller, bool waits) { return (waits ? found_nothing(poller) : may_report_miss(poller)) ? INCOMPLETE : DECLINED; }
 
 /* A request that is in the array twice is not found the second time. All is then undone, for Go to name that error. */
-INLINE bool retire_all(int count, MPI_Request *requests, MPI_Status *statuses) {
-    __auto_type vacant = &root()->requests->vacant;
+INLINE bool retire_all(struct handle_Pool *pool, int count, MPI_Request *requests, MPI_Status *statuses) {
+    __auto_type vacant = &pool->vacant;
     int64_t next = vacant->len;
     for (int i = 0; i < count; i++) {
         struct handle_slot *slot = slot_of(requests[i]);
         if (slot) {
-            vacate_slot(root()->requests, slot);
+            vacate_slot(pool, slot);
         } else if (UNLIKELY(requests[i] != MPI_REQUEST_NULL)) {
-            while (vacant->len > next) restore_slot(root()->requests);
+            while (vacant->len > next) restore_slot(pool);
             return false;
         }
     }
@@ -34,23 +46,23 @@ INLINE bool retire_all(int count, MPI_Request *requests, MPI_Status *statuses) {
     return true;
 }
 
-INLINE enum answer lock_and_retire(int count, MPI_Request *requests, MPI_Status *statuses) {
-    if (!lock_table(root()->requests)) return DECLINED;
-    bool retired = may_vacate(root()->requests, count) && retire_all(count, requests, statuses);
-    unlock_table(root()->requests);
+INLINE enum answer lock_and_retire(struct handle_Pool *pool, int count, MPI_Request *requests, MPI_Status *statuses) {
+    if (!lock_pool(pool)) return DECLINED;
+    bool retired = may_vacate(pool, count) && retire_all(pool, count, requests, statuses);
+    unlock_pool(pool);
     return retired ? COMPLETE : DECLINED;
 }
 
-INLINE enum answer complete_all(rank_t *rank, int count, MPI_Request *requests, MPI_Status *statuses, bool waits) {
+INLINE enum answer complete_all(vci_t *vci, int count, MPI_Request *requests, MPI_Status *statuses, bool waits) {
     int pending = 0; /* one past the last that is in flight */
     bool in_memory = true;
     for (int i = 0; i < count; i++) {
         struct handle_slot *slot = slot_of(requests[i]);
-        if (!is_ours(slot) && requests[i] != MPI_REQUEST_NULL) return DECLINED;
-        if (slot && in_flight(slot)) pending = i + 1, in_memory = in_memory && is_in_memory(in_flight(slot));
+        if (!is_ours(vci, slot) && requests[i] != MPI_REQUEST_NULL) return DECLINED;
+        if (slot && in_flight(slot)) pending = i + 1, in_memory = in_memory && is_in_memory(vci, in_flight(slot));
     }
     if (pending) {
-        struct poller poller = begin_polling(rank, waits, in_memory);
+        struct poller poller = begin_polling(vci, waits, in_memory);
         for (; pending > 0; pending--) { /* the last is likely to complete last */
             struct handle_slot *slot = slot_of(requests[pending - 1]);
             while (slot && in_flight(slot) && poll_again(&poller, NULL)) continue;
@@ -58,22 +70,20 @@ INLINE enum answer complete_all(rank_t *rank, int count, MPI_Request *requests, 
         }
         if (pending) return miss(&poller, waits);
     }
-    return lock_and_retire(count, requests, statuses);
+    return lock_and_retire(&vci->requests, count, requests, statuses);
 }
 
 INLINE enum answer lock_and_complete_all(int count, MPI_Request *requests, MPI_Status *statuses, bool waits) {
-    rank_t *rank;
-    if (count < 0 || !requests || !(rank = lock_engine())) return DECLINED;
-    enum answer answer = holds_frames() ? DECLINED : complete_all(rank, count, requests, statuses, waits);
-    unlock_engine();
-    return answer;
+    for (int yields = 0;;) {
+        vci_t *vci = count >= 0 && requests ? lock_vci_of(count, requests) : NULL;
+        if (!vci) return DECLINED;
+        enum answer answer = holds_frames(vci) ? DECLINED : complete_all(vci, count, requests, statuses, waits);
+        unlock_engine(vci);
+        if (answer != INCOMPLETE || !waits || !yield_quickly(vci, &yields)) return answer;
+    }
 }
 
-INLINE bool wait_all(int count, MPI_Request *requests, MPI_Status *statuses) {
-    enum answer answer;
-    for (int yields = 0; (answer = lock_and_complete_all(count, requests, statuses, true)) == INCOMPLETE && yield_quickly(&yields);) continue;
-    return answer == COMPLETE;
-}
+INLINE bool wait_all(int count, MPI_Request *requests, MPI_Status *statuses) { return lock_and_complete_all(count, requests, statuses, true) == COMPLETE; }
 
 bool navette_fast_Wait(MPI_Request *request, MPI_Status *status) { return wait_all(1, request, status); }
 
@@ -95,9 +105,9 @@ static bool all_valid(int count, const MPI_Request *requests) {
 enum { ALL_IN_MEMORY = -1, ALL_IN_FLIGHT = -2, NOT_OURS = -3 };
 
 /* Programs test lists in their inner loops, so an operation in flight gets only the checks that a miss needs. */
-INLINE int first_complete(int count, const MPI_Request *requests) {
+INLINE int first_complete(const vci_t *vci, int count, const MPI_Request *requests) {
     const struct handle_Table *table = root()->requests;
-    bool networked = root()->process->networked;
+    bool networked = vci->process->networked;
     int none = NOT_OURS;
     for (int i = 0; i < count; i++) {
         struct handle_slot *slot = find_slot(table, requests[i]);
@@ -105,40 +115,41 @@ INLINE int first_complete(int count, const MPI_Request *requests) {
             if (requests[i] == MPI_REQUEST_NULL) continue;
             return NOT_OURS;
         }
+        if (UNLIKELY(slot->Pool != &vci->requests)) return NOT_OURS;
         const struct engine_operation *op = in_flight(slot);
         if (!op) return is_plain(request_in(slot)) && all_valid(count - i, requests + i) ? i : NOT_OURS;
         if (UNLIKELY(!op->plain || op->stage != STAGE_QUEUED)) return NOT_OURS;
-        if (none != ALL_IN_FLIGHT) none = !networked || is_in_memory(op) ? ALL_IN_MEMORY : ALL_IN_FLIGHT;
+        if (none != ALL_IN_FLIGHT) none = !networked || is_in_memory(vci, op) ? ALL_IN_MEMORY : ALL_IN_FLIGHT;
     }
     return none;
 }
 
-INLINE enum answer complete_any(rank_t *rank, int count, MPI_Request *requests, int *index, MPI_Status *status, bool waits) {
-    int found = first_complete(count, requests);
+INLINE enum answer complete_any(vci_t *vci, int count, MPI_Request *requests, int *index, MPI_Status *status, bool waits) {
+    int found = first_complete(vci, count, requests);
     if (found == ALL_IN_MEMORY || found == ALL_IN_FLIGHT) {
-        struct poller poller = begin_polling(rank, waits, found == ALL_IN_MEMORY);
-        for (int64_t posted = rank->posted.queue.length; found < 0 && poll_again(&poller, NULL);)
-            if (posted != rank->posted.queue.length) found = first_complete(count, requests), posted = rank->posted.queue.length;
+        struct poller poller = begin_polling(vci, waits, found == ALL_IN_MEMORY);
+        for (int64_t posted = vci->rank->posted.queue.length; found < 0 && poll_again(&poller, NULL);)
+            if (posted != vci->rank->posted.queue.length) found = first_complete(vci, count, requests), posted = vci->rank->posted.queue.length;
         if (found < 0 && found != NOT_OURS) return *index = MPI_UNDEFINED, miss(&poller, waits);
     }
     if (found == NOT_OURS) return DECLINED;
     *index = found;
-    return lock_and_retire(1, &requests[found], status);
+    return lock_and_retire(&vci->requests, 1, &requests[found], status);
 }
 
 /* Go has a wait set for a long list. */
 INLINE enum answer lock_and_complete_any(int count, MPI_Request *requests, int *index, MPI_Status *status, bool waits) {
-    rank_t *rank;
-    if (count <= 0 || count > SHORT_LIST || !requests || !index || !(rank = lock_engine())) return DECLINED;
-    enum answer answer = holds_frames() ? DECLINED : complete_any(rank, count, requests, index, status, waits);
-    unlock_engine();
-    return answer;
+    for (int yields = 0;;) {
+        vci_t *vci = count > 0 && count <= SHORT_LIST && requests && index ? lock_vci_of(count, requests) : NULL;
+        if (!vci) return DECLINED;
+        enum answer answer = holds_frames(vci) ? DECLINED : complete_any(vci, count, requests, index, status, waits);
+        unlock_engine(vci);
+        if (answer != INCOMPLETE || !waits || !yield_quickly(vci, &yields)) return answer;
+    }
 }
 
 bool navette_fast_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *status) {
-    enum answer answer;
-    for (int yields = 0; (answer = lock_and_complete_any(count, requests, index, status, true)) == INCOMPLETE && yield_quickly(&yields);) continue;
-    return answer == COMPLETE;
+    return lock_and_complete_any(count, requests, index, status, true) == COMPLETE;
 }
 
 bool navette_fast_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status) {

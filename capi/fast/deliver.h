@@ -27,14 +27,14 @@ INLINE bool is_plain_receive(const struct engine_operation *op) {
 }
 
 INLINE bool complete_receive(rank_t *rank, struct engine_operation *op, const struct frame *frame) {
-    __auto_type free = &root()->process->free.operations;
+    __auto_type free = &rank->process->free.operations;
     if (UNLIKELY(!is_plain_receive(op) || frame->size > op->Buffer.Count || free->len == free->cap)) return false;
     if (UNLIKELY(!fits(frame->header.kind_and_signature >> 8, op->Signature))) return false;
     dequeue(&rank->posted.queue, &op->entry);
     copy_bytes(op->Buffer.Base, frame->body, (size_t)frame->size);
     resolve(op->request, (struct outcome){frame->header.source, frame->header.tag, frame->size});
     op->request->errorStatus = NULL, op->Buffer.Base = NULL;
-    root()->process->longReceives -= op->isLong, op->isLong = false;
+    rank->process->longReceives -= op->isLong, op->isLong = false;
     free->at[free->len++] = op;
     return true;
 }
@@ -43,7 +43,7 @@ INLINE bool has_own_buffer(const struct engine_message *m) { return m->data.cap 
 
 /* A free record serves if it has the room that Go would give it. */
 static inline bool queue_message(rank_t *rank, struct engine_peer *from, envelope key, const struct frame *frame) {
-    struct engine_freeLists *free = &root()->process->free;
+    struct engine_freeLists *free = &rank->process->free;
     if (!free->messages.len || (rank->probes && rank->probes->queue.length)) return false;
     if (rank->retired && key.Context != rank->retired->alive && !(key.Context & COLLECTIVE_BIT)) return false;
     struct engine_message *m = free->messages.at[free->messages.len - 1];
@@ -63,8 +63,8 @@ static inline bool queue_message(rank_t *rank, struct engine_peer *from, envelop
 
 INLINE struct outcome outcome_of_message(const struct engine_message *m) { return (struct outcome){m->entry.Key.Source, m->entry.Key.Tag, m->size}; }
 
-INLINE bool may_take_message(const struct engine_message *m, struct bytes into) {
-    const struct engine_freeLists *free = &root()->process->free;
+INLINE bool may_take_message(const rank_t *rank, const struct engine_message *m, struct bytes into) {
+    const struct engine_freeLists *free = &rank->process->free;
     if (m->size > into.size || free->messages.len == free->messages.cap) return false;
     if (has_own_buffer(m) && free->bufferBytes + m->data.cap > KEPT_BUFFER_BYTES) return false;
     return m->form == FORM_CREDITED ? may_owe(m->from, m->size) : m->form == FORM_POOLED;
@@ -73,8 +73,8 @@ INLINE bool may_take_message(const struct engine_message *m, struct bytes into) 
 INLINE int64_t held_credit(const struct engine_message *m) { return m->form == FORM_CREDITED ? cost_of(m->size) : 0; }
 
 /* The message is in no queue. Its record keeps its buffer, since C may not move the only pointer to that. */
-INLINE struct outcome take_message(struct engine_message *m, struct bytes into) {
-    struct engine_Process *process = root()->process;
+INLINE struct outcome take_message(const rank_t *rank, struct engine_message *m, struct bytes into) {
+    struct engine_Process *process = rank->process;
     copy_bytes(into.at, m->data.at, (size_t)m->size);
     *(m->form == FORM_CREDITED ? &m->from->owed : &process->pool.free) += cost_of(m->size);
     if (has_own_buffer(m)) process->free.bufferBytes += m->data.cap;

@@ -56,41 +56,44 @@ INLINE uint64_t endpoint_of(const struct group_Group *group, int64_t rank) {
     return run->First + (uint64_t)((rank - run->rank) * run->Stride);
 }
 
-INLINE bool lock_table(struct handle_Table *table) { return table->Serial || !__atomic_exchange_n(&table->held, 1, __ATOMIC_ACQUIRE); }
+/* The slots of requests and messages come from the pools of their VCI. */
+#define VCI_OF(slot, pool) ((vci_t *)((char *)(slot)->Pool - offsetof(vci_t, pool)))
 
-INLINE void unlock_table(struct handle_Table *table) {
-    if (!table->Serial) STORE(table->held, 0);
+INLINE bool lock_pool(struct handle_Pool *pool) { return pool->Serial || !__atomic_exchange_n(&pool->held, 1, __ATOMIC_ACQUIRE); }
+
+INLINE void unlock_pool(struct handle_Pool *pool) {
+    if (!pool->Serial) STORE(pool->held, 0);
 }
 
-INLINE rank_t *lock_engine_and(struct handle_Table *table) {
-    rank_t *rank = lock_engine();
-    if (!rank || lock_table(table)) return rank;
-    unlock_engine();
-    return NULL;
+INLINE bool lock_engine_and(vci_t *vci, struct handle_Pool *pool) {
+    if (!lock_engine(vci)) return false;
+    if (lock_pool(pool)) return true;
+    unlock_engine(vci);
+    return false;
 }
 
-INLINE void unlock_engine_and(struct handle_Table *table) { unlock_table(table), unlock_engine(); }
+INLINE void unlock_engine_and(vci_t *vci, struct handle_Pool *pool) { unlock_pool(pool), unlock_engine(vci); }
 
 /* Returns the slot that the next object will have, or null. */
-INLINE struct handle_slot *next_slot(const struct handle_Table *table) { return table->vacant.len ? table->vacant.at[table->vacant.len - 1] : NULL; }
+INLINE struct handle_slot *next_slot(const struct handle_Pool *pool) { return pool->vacant.len ? pool->vacant.at[pool->vacant.len - 1] : NULL; }
 
 /* Gives the program that slot. */
-INLINE void *issue_slot(struct handle_Table *table, struct handle_slot *slot) {
-    table->vacant.len--;
+INLINE void *issue_slot(struct handle_Pool *pool, struct handle_slot *slot) {
+    pool->vacant.len--;
     return (void *)(slot->handle ^= VACANCY);
 }
 
-INLINE bool may_vacate(const struct handle_Table *table, int64_t count) { return table->vacant.cap - table->vacant.len >= count; }
+INLINE bool may_vacate(const struct handle_Pool *pool, int64_t count) { return pool->vacant.cap - pool->vacant.len >= count; }
 
-INLINE void vacate_slot(struct handle_Table *table, struct handle_slot *slot) {
+INLINE void vacate_slot(struct handle_Pool *pool, struct handle_slot *slot) {
     slot->handle = (slot->handle + ONE_USE) ^ VACANCY;
     if (UNLIKELY(slot->handle < ONE_USE)) slot->handle += ONE_USE;
-    table->vacant.at[table->vacant.len++] = slot;
+    pool->vacant.at[pool->vacant.len++] = slot;
 }
 
 /* Undoes the last of those. */
-static inline void restore_slot(struct handle_Table *table) {
-    struct handle_slot *slot = table->vacant.at[--table->vacant.len];
+static inline void restore_slot(struct handle_Pool *pool) {
+    struct handle_slot *slot = pool->vacant.at[--pool->vacant.len];
     slot->handle = (slot->handle ^ VACANCY) - ONE_USE;
     if (slot->handle < ONE_USE) slot->handle -= ONE_USE;
 }
@@ -103,16 +106,16 @@ INLINE bool is_plain(const struct bind_request *r) {
 }
 
 /* Go clears what an unusual request has left in its slot. */
-INLINE struct handle_slot *next_request(void) {
-    struct handle_slot *slot = next_slot(root()->requests);
+INLINE struct handle_slot *next_request(const vci_t *vci) {
+    struct handle_slot *slot = next_slot(&vci->requests);
     return slot && is_plain(request_in(slot)) ? slot : NULL;
 }
 
 /* The slot's Request is filled in. */
 INLINE MPI_Request issue_request(struct handle_slot *slot, struct bind_Comm *comm) {
     struct bind_request *request = request_in(slot);
-    request->owner = comm->owner, request->collective = false, request->inactive = false;
-    return issue_slot(root()->requests, slot);
+    request->owner = &comm->owner, request->collective = false, request->inactive = false;
+    return issue_slot(slot->Pool, slot);
 }
 
 struct outcome {

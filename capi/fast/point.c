@@ -5,7 +5,7 @@
 INLINE bool send(const struct side *side, bool *sleeper) {
     *sleeper = false;
     if (UNLIKELY(side->peer == MPI_PROC_NULL)) return true;
-    struct engine_peer *to = recent_peer(side->endpoint);
+    struct engine_peer *to = recent_peer(side->vci, side->endpoint);
     int64_t size = side->bytes.size;
     if (UNLIKELY(!to || !to->ring || size > to->eagerLimit || to->credit < cost_of(size))) return false;
     struct shm_RingWriter *ring = to->ring;
@@ -16,13 +16,13 @@ INLINE bool send(const struct side *side, bool *sleeper) {
     return true;
 }
 
-INLINE void wake(const struct side *side) { navette_cross_from_fast(NAVETTE_CALL_WAKE, (word[]){(word)side->endpoint}); }
+INLINE void wake(const struct side *side) { navette_cross_from_fast(NAVETTE_CALL_WAKE, (word[]){(word)side->endpoint, side->vci->process->vci}); }
 
 INLINE bool lock_and_send(const struct side *side) {
     bool sleeper;
-    if (!lock_engine()) return false;
+    if (!lock_engine(side->vci)) return false;
     bool sent = send(side, &sleeper);
-    unlock_engine();
+    unlock_engine(side->vci);
     if (UNLIKELY(sleeper)) wake(side);
     return sent;
 }
@@ -35,48 +35,48 @@ bool navette_fast_Send(const void *buf, MPI_Count count, MPI_Datatype datatype, 
 bool navette_fast_Isend(const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request) {
     struct side side;
     bool sleeper = false;
-    if (!check_send(&side, buf, count, datatype, dest, tag, comm) || !request || !lock_engine_and(root()->requests)) return false;
-    struct handle_slot *slot = next_request();
+    if (!check_send(&side, buf, count, datatype, dest, tag, comm) || !request || !lock_engine_and(side.vci, &side.vci->requests)) return false;
+    struct handle_slot *slot = next_request(side.vci);
     bool sent = slot && send(&side, &sleeper);
     if (sent) {
         resolve(&request_in(slot)->Request, empty_outcome);
         *request = issue_request(slot, side.owner);
     }
-    unlock_engine_and(root()->requests);
+    unlock_engine_and(side.vci, &side.vci->requests);
     if (UNLIKELY(sleeper)) wake(&side);
     return sent;
 }
 
 enum search { ABSENT, RECEIVED, LEFT_TO_GO };
 
-INLINE enum search receive_unexpected(rank_t *rank, const struct side *side, struct outcome *outcome) {
+INLINE enum search receive_unexpected(const struct side *side, struct outcome *outcome) {
+    rank_t *rank = side->vci->rank;
     if (UNLIKELY(side->peer == MPI_PROC_NULL)) {
         *outcome = proc_null_outcome;
         return RECEIVED;
     }
     entry_t *found = find_unexpected(&rank->unexpected, wanted_by(side));
     if (!found) return ABSENT;
-    if (found == UNDECIDED || !may_take_message(found->Owner, side->bytes)) return LEFT_TO_GO;
+    if (found == UNDECIDED || !may_take_message(rank, found->Owner, side->bytes)) return LEFT_TO_GO;
     dequeue(&rank->unexpected.queue, found);
-    *outcome = take_message(found->Owner, side->bytes);
+    *outcome = take_message(rank, found->Owner, side->bytes);
     return RECEIVED;
 }
 
 static bool lock_and_receive(const struct side *side, MPI_Status *status) {
     struct inline_receive receive = {wanted_by(side), side->bytes, {0}, false};
     for (int yields = 0;;) {
-        rank_t *rank = lock_engine();
-        if (!rank) return false;
+        if (!lock_engine(side->vci)) return false;
         bool idle = false;
-        enum search search = receive_unexpected(rank, side, &receive.outcome);
+        enum search search = receive_unexpected(side, &receive.outcome);
         if (search == ABSENT) {
-            struct poller poller = begin_polling(rank, true, comes_through_memory(side->peer, side->endpoint));
+            struct poller poller = begin_polling(side->vci, true, comes_through_memory(side->vci, side->peer, side->endpoint));
             while (!receive.done && poll_again(&poller, &receive)) continue;
             idle = found_nothing(&poller);
         }
-        unlock_engine();
+        unlock_engine(side->vci);
         if (search == RECEIVED || receive.done) break;
-        if (!idle || !yield_quickly(&yields)) return false;
+        if (!idle || !yield_quickly(side->vci, &yields)) return false;
     }
     set_status(status, receive.outcome);
     return true;
@@ -97,8 +97,9 @@ bool navette_fast_Sendrecv(const void *sendbuf, MPI_Count sendcount, MPI_Datatyp
     return lock_and_receive(&in, status);
 }
 
-INLINE bool post(rank_t *rank, const struct side *side, struct engine_Request *request) {
-    __auto_type free = &root()->process->free.operations;
+INLINE bool post(const struct side *side, struct engine_Request *request) {
+    rank_t *rank = side->vci->rank;
+    __auto_type free = &side->vci->process->free.operations;
     if (UNLIKELY(!free->len || !may_post(side->bytes.size))) return false;
     struct engine_operation *op = free->at[--free->len];
     op->Buffer = (struct datatype_Buffer){side->bytes.at, side->bytes.size, root()->byteType};
@@ -112,14 +113,13 @@ INLINE bool post(rank_t *rank, const struct side *side, struct engine_Request *r
 
 bool navette_fast_Irecv(void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm, MPI_Request *request) {
     struct side side;
-    rank_t *rank;
-    if (!check_receive(&side, buf, count, datatype, source, tag, comm) || !request || !(rank = lock_engine_and(root()->requests))) return false;
-    struct handle_slot *slot = next_request();
+    if (!check_receive(&side, buf, count, datatype, source, tag, comm) || !request || !lock_engine_and(side.vci, &side.vci->requests)) return false;
+    struct handle_slot *slot = next_request(side.vci);
     struct outcome outcome;
-    enum search search = slot ? receive_unexpected(rank, &side, &outcome) : LEFT_TO_GO;
+    enum search search = slot ? receive_unexpected(&side, &outcome) : LEFT_TO_GO;
     if (search == RECEIVED) resolve(&request_in(slot)->Request, outcome);
-    bool started = search == RECEIVED || (search == ABSENT && post(rank, &side, &request_in(slot)->Request));
+    bool started = search == RECEIVED || (search == ABSENT && post(&side, &request_in(slot)->Request));
     if (started) *request = issue_request(slot, side.owner);
-    unlock_engine_and(root()->requests);
+    unlock_engine_and(side.vci, &side.vci->requests);
     return started;
 }

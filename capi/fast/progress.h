@@ -6,21 +6,21 @@
 
 enum { MOST_IDLE_POLLS = 2048, MOST_FRAMES = 1 << 14, FRAMES_PER_TURN = 32, MISSES_IN_C = 64 };
 
-INLINE struct engine_peer *recent_peer(uint64_t endpoint) {
-    const struct engine_recentPeer *recent = &root()->process->recent[endpoint % RECENT_PEERS];
+INLINE struct engine_peer *recent_peer(const vci_t *vci, uint64_t endpoint) {
+    const struct engine_recentPeer *recent = &vci->process->recent[endpoint % RECENT_PEERS];
     return recent->endpoint == endpoint ? recent->peer : NULL;
 }
 
 /* A transport keeps frames for a flush. */
-INLINE bool holds_frames(void) { return LOAD(root()->process->held); }
+INLINE bool holds_frames(const vci_t *vci) { return LOAD(vci->process->held); }
 
 /* A longer receive changes what wakes the process. */
 INLINE bool may_post(int64_t size) { return size <= LONG_RECEIVE; }
 
 /* Whether a message from a source, or from MPI_ANY_SOURCE, can only come through shared memory. */
-INLINE bool comes_through_memory(int source, uint64_t endpoint) {
-    if (!root()->process->networked) return true;
-    const struct engine_peer *from = source >= 0 ? recent_peer(endpoint) : NULL;
+INLINE bool comes_through_memory(const vci_t *vci, int source, uint64_t endpoint) {
+    if (!vci->process->networked) return true;
+    const struct engine_peer *from = source >= 0 ? recent_peer(vci, endpoint) : NULL;
     return from && from->ring;
 }
 
@@ -33,11 +33,11 @@ struct poller {
     bool left_to_go; /* there is work that C cannot do */
 };
 
-INLINE struct poller begin_polling(rank_t *rank, bool waits, bool in_memory) {
-    const struct engine_Process *process = root()->process;
+INLINE struct poller begin_polling(const vci_t *vci, bool waits, bool in_memory) {
+    const struct engine_Process *process = vci->process;
     int64_t polls = process->pace.pollsPerYield;
     return (struct poller){
-        .rank = rank, .rings = process->rings, .idle_polls = !waits || !in_memory ? 0 : polls < MOST_IDLE_POLLS ? (int)polls : MOST_IDLE_POLLS,
+        .rank = vci->rank, .rings = process->rings, .idle_polls = !waits || !in_memory ? 0 : polls < MOST_IDLE_POLLS ? (int)polls : MOST_IDLE_POLLS,
         .in_memory = in_memory, .left_to_go = !process->rings || process->asleep || process->poller};
 }
 
@@ -71,7 +71,7 @@ INLINE bool poll_again(struct poller *poller, struct inline_receive *waiting) {
     for (uint32_t i = 0; i < rings->Count; i++) drain(poller, rings->Readers[i], waiting);
     if (poller->frames > before) return true;
     poller->in_a_row = 0;
-    poller->left_to_go |= LOAD(*rings->Inbound) || LOAD(rings->Chores) || LOAD(root()->process->mu.wanted);
+    poller->left_to_go |= LOAD(*rings->Inbound) || LOAD(rings->Chores) || LOAD(poller->rank->process->mu.wanted);
     return !poller->left_to_go && poller->idle_polls-- > 0;
 }
 
@@ -80,7 +80,7 @@ INLINE bool found_nothing(const struct poller *poller) { return poller->in_memor
 
 /* Whether a test that has polled in vain may say so. Now and then Go must, as it does more for one that fails. */
 INLINE bool may_report_miss(const struct poller *poller) {
-    struct engine_Process *process = root()->process;
+    struct engine_Process *process = poller->rank->process;
     if (!found_nothing(poller) || process->pace.pollsPerYield < MOST_IDLE_POLLS / 8) return false;
     return ++process->missesInC % MISSES_IN_C != 0;
 }

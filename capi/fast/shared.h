@@ -13,6 +13,7 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), false)
 
 typedef struct engine_Rank rank_t;
+typedef struct bind_vci vci_t;
 
 #pragma GCC visibility push(hidden)
 /* A copy of Go's, which saves a load at the start of every chain of them. */
@@ -29,21 +30,20 @@ INLINE bool declines_by_chance(void) { return UNLIKELY(navette_state.declines_at
 /* No rank is finalized, watched, or troubled by a failure. It needs no lock, and holds for as long as that is held. */
 INLINE bool is_usual(const rank_t *rank) { return !(LOAD(rank->slowPath) | LOAD(rank->watched)); }
 
-INLINE void unlock_engine(void) { STORE(root()->process->mu.held, 0); }
+INLINE void unlock_engine(const vci_t *vci) { STORE(vci->process->mu.held, 0); }
 
-/* Returns the rank, with its engine locked, or null. It neither waits nor passes those who do. */
-INLINE rank_t *lock_engine(void) {
-    rank_t *rank = root()->rank;
-    struct engine_mutex *mutex = &root()->process->mu;
-    if (UNLIKELY(LOAD(mutex->wanted) || __atomic_exchange_n(&mutex->held, 1, __ATOMIC_ACQUIRE))) return NULL;
-    if (is_usual(rank)) return rank;
-    unlock_engine();
-    return NULL;
+/* It neither waits nor passes those who do. */
+INLINE bool lock_engine(const vci_t *vci) {
+    struct engine_mutex *mutex = &vci->process->mu;
+    if (UNLIKELY(LOAD(mutex->wanted) || __atomic_exchange_n(&mutex->held, 1, __ATOMIC_ACQUIRE))) return false;
+    if (is_usual(vci->rank)) return true;
+    unlock_engine(vci);
+    return false;
 }
 
 /* The twin of YieldQuickly in engine/pace.go, for a wait that has made so many. No lock may be held. */
-INLINE bool yield_quickly(int *made) {
-    int32_t *left = &root()->process->pace.quickYields;
+INLINE bool yield_quickly(const vci_t *vci, int *made) {
+    int32_t *left = &vci->process->pace.quickYields;
     if (*made == QUICK_YIELDS_PER_WAIT || LOAD(*left) <= 0 || __atomic_sub_fetch(left, 1, __ATOMIC_RELAXED) < 0) return false;
     ++*made;
     sched_yield();

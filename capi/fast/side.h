@@ -9,6 +9,7 @@ struct side {
     struct bytes bytes;
     struct bind_Comm *owner;
     struct comm_Comm *comm;
+    vci_t *vci;
     uint64_t endpoint; /* of the peer, or 0 if it names none */
     int peer, tag;
 };
@@ -16,7 +17,7 @@ struct side {
 /* The peer is one of the communicator's, or MPI_PROC_NULL, or else the wildcard given. */
 INLINE bool check_peer(struct side *side, int peer, int wildcard, int tag, MPI_Comm comm) {
     if (!(side->owner = find_comm(comm))) return false;
-    side->comm = side->owner->Comm, side->peer = peer, side->tag = tag, side->endpoint = 0;
+    side->comm = side->owner->Comm, side->vci = side->owner->owner.vci, side->peer = peer, side->tag = tag, side->endpoint = 0;
     if (UNLIKELY((uint64_t)peer >= (uint64_t)side->comm->peers->size)) return peer == MPI_PROC_NULL || peer == wildcard;
     side->endpoint = endpoint_of(side->comm->peers, peer);
     return true;

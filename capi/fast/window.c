@@ -8,7 +8,7 @@ enum { LONGEST_ACCUMULATION = 512 };
 
 INLINE struct rma_Window *find_window(MPI_Win handle) {
     const struct bind_Win *found = find_object(root()->windows, handle);
-    return found && is_usual(root()->rank) ? found->Window : NULL;
+    return found && is_usual(found->owner.vci->rank) ? found->Window : NULL;
 }
 
 /* Counts a call that may be part of a polling loop. Go makes the one after which a pause is due. */

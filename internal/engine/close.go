@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -24,7 +26,14 @@ const drainInterval = 200 * time.Microsecond
 
 // Finalize ends r's part in the job, after what ReportUnwaited has it finish.
 // Its sends in flight go on until the process closes.
-func (r *Rank) Finalize() error {
+func (r *Rank) Finalize() (err error) {
+	for _, vci := range slices.Backward(r.process.vcis) {
+		err = cmp.Or(err, r.on(vci).finalize())
+	}
+	return err
+}
+
+func (r *Rank) finalize() error {
 	p := r.process
 	p.lock()
 	defer p.unlock()
@@ -56,7 +65,14 @@ func (p *Process) sendsLate(t *Transfer) bool {
 
 // Close waits until every process of the job is closing, and then stops p. Call
 // it once, when all of p's ranks have finalized or p has failed.
-func (p *Process) Close() error {
+func (p *Process) Close() (err error) {
+	for _, vci := range slices.Backward(p.vcis) { // the first carries the monitor's questions to the end
+		err = cmp.Or(err, vci.close())
+	}
+	return err
+}
+
+func (p *Process) close() error {
 	p.lock()
 	err := p.closeBarrier()
 	p.closing.met = true

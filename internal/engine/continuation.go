@@ -46,9 +46,8 @@ func (p *Process) runContinuations() {
 // postpone wakes every sleeper, since any of them may be able to run w's continuation.
 func (p *Process) postpone(w *waiter) {
 	p.postponed.add(w)
-	for p.sleepers.first != nil {
-		p.wake(p.sleepers.first)
-	}
+	p.wakeAll()
+	p.summonOtherVCIs()
 }
 
 // resumePostponed makes those continuations due that this thread may run, and reports whether there were any.

@@ -48,9 +48,7 @@ func (r *Rank) StartExchange(x *Exchange, recvs, sends []Transfer, next Continua
 	if w.pending == 0 {
 		p.due.add(w)
 	} else {
-		p.background.add(w)
-		p.setWatchdog()
-		p.unsettled = true
+		p.waitInBackground(w)
 	}
 	p.unlock()
 }

@@ -66,9 +66,9 @@ func (r *Rank) Err() error {
 // Fail ends every wait for a match or for a peer's answer with err, and so all
 // later operations.
 func (p *Process) Fail(err error) {
-	p.lock()
-	defer p.unlock()
-	p.failAll(err)
+	for _, vci := range p.vcis {
+		vci.Exclusively(func() { vci.failAll(err) })
+	}
 }
 
 func (p *Process) failAll(err error) {

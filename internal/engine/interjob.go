@@ -54,9 +54,10 @@ func (p *Process) Extend(t transport.Transport, contacts *transport.AddressBook)
 
 // CardOf returns the card of the process that hosts an endpoint, or nil if no meeting has brought it.
 func (p *Process) CardOf(e placement.Endpoint) *transport.Card {
-	p.lock()
-	defer p.unlock()
-	return p.cardOf(e)
+	first := p.FirstVCI()
+	first.lock()
+	defer first.unlock()
+	return first.cardOf(e)
 }
 
 func (p *Process) cardOf(e placement.Endpoint) *transport.Card {

@@ -23,6 +23,36 @@ type mutex struct {
 	contention int
 
 	callingBack atomic.Uint64 // its holder is running a function of the program
+
+	// sharers, once set, are the mutexes that are one lock with this: the first of them.
+	// The others stay held and wanted, which keeps the fast paths out and makes a poller step aside.
+	sharers atomic.Pointer[[]*mutex]
+}
+
+// share makes one lock of several, of which the caller holds none.
+func share(all []*mutex) {
+	for i, m := range all {
+		m.Lock()
+		if i > 0 {
+			m.wanted.Add(1)
+		}
+		if m.sharers.Store(&all); i == 0 {
+			m.Unlock()
+		}
+	}
+}
+
+// standIn returns the mutex that is taken in m's place, which is mostly m.
+func (m *mutex) standIn() *mutex {
+	if all := m.sharers.Load(); all != nil {
+		return (*all)[0]
+	}
+	return m
+}
+
+func (m *mutex) TryLock() bool {
+	m = m.standIn()
+	return m.wanted.Load() == 0 && m.held.Load() == 0 && m.held.CompareAndSwap(0, 1)
 }
 
 func (m *mutex) Lock() {
@@ -46,16 +76,26 @@ func (m *mutex) othersMayWant() bool {
 	return true
 }
 
-func (m *mutex) Unlock() { sharedmem.StoreRelease(&m.held, 0) }
+func (m *mutex) Unlock() { sharedmem.StoreRelease(&m.standIn().held, 0) }
 
 func (m *mutex) lockContended() {
-	const spinsPerYield, yieldsBeforeSleep = 512, 16
 	if m.heldByCallback() {
 		panic(ErrInCallback)
 	}
+	for !m.standIn().queueFor() {
+		continue
+	}
+}
+
+// queueFor takes m, or gives up once another stands in for it.
+func (m *mutex) queueFor() (taken bool) {
+	const spinsPerYield, yieldsBeforeSleep = 512, 16
 	m.wanted.Add(1)
 	m.queue.Lock()
-	for spins := 1; m.held.Load() != 0 || !m.held.CompareAndSwap(0, 1); spins++ {
+	for spins := 1; m.standIn() == m; spins++ {
+		if taken = m.held.Load() == 0 && m.held.CompareAndSwap(0, 1); taken {
+			break
+		}
 		switch {
 		case spins%spinsPerYield != 0:
 		case spins < spinsPerYield*yieldsBeforeSleep:
@@ -67,6 +107,7 @@ func (m *mutex) lockContended() {
 	}
 	m.wanted.Add(-1)
 	m.queue.Unlock()
+	return taken
 }
 
 func (p *Process) lock() { p.mu.Lock() }

@@ -2,7 +2,7 @@
 // and rendezvous protocols, flow control and progress.
 //
 // A Process owns the transports and hosts one rank or many. One lock guards all
-// of it. Exported methods take that lock and are safe from any goroutine;
+// of it; vci.go has the way round that. Exported methods take that lock and are safe from any goroutine;
 // unexported ones expect it held.
 package engine
 
@@ -24,6 +24,10 @@ import (
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
+// A Route picks the named transport, or for "" the best one for a peer, and finds
+// the peer's address on it. It runs without the lock, and may block.
+type Route func(ctx context.Context, peer placement.Process, network string) (transport.Transport, []byte, error)
+
 // Config describes a process.
 type Config struct {
 	Self       placement.Process
@@ -31,10 +35,11 @@ type Config struct {
 	Settings   settings.Values
 	Clock      clock.Clock
 	Transports []transport.Transport
+	Route      Route
 
-	// Route picks the named transport, or for "" the best one for a peer, and finds
-	// the peer's address on it. It runs without the lock, and may block.
-	Route func(ctx context.Context, peer placement.Process, network string) (transport.Transport, []byte, error)
+	// FurtherVCIs are as many in every process of the job. They go with no
+	// Prepare, FailureDetector or Model, and with no auditor.
+	FurtherVCIs []VCI
 
 	// PromptSends has every send leave in its own call. Otherwise a transport may keep
 	// the frames of a burst of non-blocking sends for a moment, to write them together.
@@ -63,7 +68,7 @@ type Config struct {
 	Places *placement.Map
 }
 
-// A Process is the engine of one operating-system process.
+// A Process is the engine of one operating-system process, or one of its VCIs.
 type Process struct {
 	mu mutex `c:"shared"`
 
@@ -92,6 +97,7 @@ type Process struct {
 	rings     unsafe.Pointer `c:"shared"` // what C may poll, if anything
 	missesInC uint32         `c:"shared"` //nolint:unused // C counts its tests that fail
 
+	siblings
 	shared sync.Map
 
 	recovery
@@ -128,8 +134,38 @@ type Rank struct {
 	slowPath   bool        `c:"shared"` // it is finalized or observed, or the process has failed, is troubled, or sends RTR frames
 }
 
-// Start makes a process and starts its transports, which it then owns.
+// Start makes a process and starts its transports, which it then owns. It returns the first VCI.
 func Start(config Config) (*Process, error) {
+	vcis := make([]*Process, 1+len(config.FurtherVCIs))
+	for i, vci := range append([]VCI{{config.Transports, config.Route}}, config.FurtherVCIs...) {
+		config.Transports, config.Route = vci.Transports, vci.Route
+		vcis[i] = newProcess(config)
+		vcis[i].vcis, vcis[i].vci = vcis, i
+		vcis[i].events.requests = uint64(i) << 56 // so that the IDs of events differ
+	}
+	if config.Prepare != nil {
+		config.Prepare(vcis[0])
+	}
+	var started []transport.Transport
+	for _, p := range vcis {
+		for _, t := range p.config.Transports {
+			if err := t.Start((*host)(p)); err != nil {
+				for _, p := range vcis {
+					p.endLife()
+				}
+				_ = closeAll(started) // the failure to start is the news
+				return nil, err
+			}
+			started, p.rings = append(started, t), cmp.Or(p.rings, sharedPart(t))
+		}
+	}
+	for _, p := range vcis {
+		p.startProgressThread()
+	}
+	return vcis[0], nil
+}
+
+func newProcess(config Config) *Process {
 	first, count := config.Map.RanksOf(config.Self)
 	p := &Process{
 		config: config,
@@ -151,19 +187,7 @@ func Start(config Config) (*Process, error) {
 	}
 	p.initProgress()
 	p.initModel()
-	if config.Prepare != nil {
-		config.Prepare(p)
-	}
-	for i, t := range config.Transports {
-		if err := t.Start((*host)(p)); err != nil {
-			p.endLife()
-			_ = closeAll(config.Transports[:i]) // the failure to start is the news
-			return nil, err
-		}
-		p.rings = cmp.Or(p.rings, sharedPart(t))
-	}
-	p.startProgressThread()
-	return p, nil
+	return p
 }
 
 // Ranks returns the number of ranks that p hosts.
@@ -184,12 +208,13 @@ func (p *Process) Settings() settings.Values { return p.config.Settings }
 // Now reads p's clock.
 func (p *Process) Now() time.Duration { return p.config.Clock.Now() }
 
-// Shared returns the value that p's ranks share under a key, made on first use.
+// Shared returns the value that p's ranks and VCIs share under a key, made on first use.
 // If several ask at once, create may run more than once, but all get one value.
 func (p *Process) Shared(key any, create func() any) any {
-	value, ok := p.shared.Load(key)
+	shared := &p.vcis[0].shared
+	value, ok := shared.Load(key)
 	if !ok {
-		value, _ = p.shared.LoadOrStore(key, create())
+		value, _ = shared.LoadOrStore(key, create())
 	}
 	return value
 }

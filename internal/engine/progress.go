@@ -44,6 +44,9 @@ const goYieldInterval = 500 * time.Microsecond
 // A poller that is kept busy, and a loop of tests, read the clock so often.
 const movesPerNudge, missesPerNudge = 64, 4
 
+// A loop of tests looks after the other VCIs so often.
+const missesPerHelp = 16
+
 func (p *Process) initProgress() {
 	p.spinLimit = settings.Spin.Get(p.config.Settings)
 	sharers := p.config.Map.ProcessesPerCore(p.config.Map.HostOf(p.config.Self))
@@ -54,11 +57,16 @@ func (p *Process) initProgress() {
 
 // await returns when w has nothing pending. It releases the lock meanwhile.
 func (p *Process) await(w *waiter) {
-	for p.waits++; w.pending > 0; {
+	p.waits++
+	for answered := uint64(0); w.pending > 0; {
 		if p.postponed.first != nil {
 			p.resumePostponed()
 		}
 		switch {
+		case p.summons > max(answered, p.settledSummons):
+			answered = p.summons
+			p.helpOtherVCIs()
+			continue
 		case p.due.first != nil && !p.continuing:
 			p.runContinuations()
 			continue
@@ -122,7 +130,9 @@ func (p *Process) spin(w *waiter) {
 			continue
 		}
 		polls, p.networkDue = 0, p.networkDue-pollsInYield
-		p.prefetch()
+		if p.prefetch(); p.hasOtherVCIs() {
+			p.helpOtherVCIs()
+		}
 		if p.inquiry.open {
 			p.recordCallSite(w)
 		}
@@ -136,7 +146,7 @@ func (p *Process) spin(w *waiter) {
 		if wasted += p.pace.turnCost(); w.pending <= 0 || spent || p.pace.hadEnough(wasted) || now-idleSince >= p.pace.spinLimit(now, p.spinLimit) {
 			return
 		}
-		if now-goYielded >= goYieldInterval*p.pace.sharers || len(p.ranks) > 1 || p.routing > 0 {
+		if now-goYielded >= goYieldInterval*p.pace.sharers || len(p.ranks) > 1 || p.routing > 0 || p.hasOtherVCIs() {
 			goYielded = now
 			p.yieldThread()
 		}
@@ -194,6 +204,9 @@ func (p *Process) pollOnceFor(r reach) {
 func (p *Process) backOff() {
 	if p.misses++; p.misses%missesPerNudge == 0 && len(p.memories) > 0 {
 		p.nudge(p.Now())
+	}
+	if p.hasOtherVCIs() && p.misses%missesPerHelp == 0 {
+		p.helpOtherVCIs()
 	}
 	if len(p.ranks) > 1 || p.woke || p.misses%1024 == 0 || p.loopback != nil {
 		p.yieldThread()

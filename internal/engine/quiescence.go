@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/source"
@@ -45,7 +46,7 @@ type activity struct {
 func (p *Process) Waiting() <-chan struct{} {
 	p.lock()
 	defer p.unlock()
-	if p.poller != nil || p.sleepers.first != nil || p.selected > 0 || len(p.finalized) == len(p.ranks) {
+	if p.hasOtherVCIs() || p.poller != nil || p.sleepers.first != nil || p.selected > 0 || len(p.finalized) == len(p.ranks) {
 		return Closed
 	}
 	if p.waiting == nil {
@@ -62,11 +63,13 @@ func (p *Process) announceWaiting() {
 }
 
 // Quiescence looks for one. It is quick if a wait has begun since the last call,
-// and otherwise visits every waiter.
+// and otherwise visits every waiter. Calls must not overlap.
 func (p *Process) Quiescence() (Quiescence, bool) {
-	p.lock()
-	defer p.unlock()
-	now, quiet := quiescentState{waits: p.waits}, false
+	var now quiescentState
+	for _, vci := range p.vcis {
+		vci.Exclusively(func() { now.waits += vci.waits })
+	}
+	quiet := false
 	if now.waits == p.last.waits {
 		now, quiet = p.quiescentState()
 	}
@@ -77,41 +80,59 @@ func (p *Process) Quiescence() (Quiescence, bool) {
 }
 
 func (p *Process) quiescentState() (s quiescentState, quiet bool) {
-	s.waits, s.finalized = p.waits, len(p.finalized)
+	still := make([]bool, len(p.ranks))
+	quiet = true
+	for _, vci := range p.vcis {
+		vci.Exclusively(func() {
+			s.waits, s.finalized = s.waits+vci.waits, s.finalized+len(vci.finalized)
+			quiet = quiet && vci.addWaits(&s, still)
+		})
+	}
+	return s, quiet && !slices.Contains(still, false)
+}
+
+// addWaits marks the ranks that wait on p or have finalized. It reports whether nothing on p can move by itself.
+func (p *Process) addWaits(s *quiescentState, still []bool) (quiet bool) {
 	if p.failure != nil || p.contacts != nil || p.suspected > 0 || p.lost != nil && p.config.FailureDetector == nil || p.tasks > 0 || p.continuing || p.due.first != nil || p.pool.canFetch() {
-		return s, false
+		return false
 	}
 	for _, op := range p.transfers.slots {
 		if op != nil && op.stage != rtsSent && op.stage != backlogged {
-			return s, false
+			return false
 		}
 	}
-	waiting := make([]bool, len(p.ranks))
 	for w := range p.waiters {
 		if w.rank == nil {
 			continue
 		}
 		if w.pending <= 0 || !w.needsMessages() {
-			return s, false
+			return false
 		}
-		waiting[w.rank.endpoint-p.first] = true
+		still[w.rank.endpoint-p.first] = true
 		s.waiters, s.pending = s.waiters+1, s.pending+w.pending
 	}
 	for w := p.background.first; w != nil; w = w.links.next {
+		if w.partial && !w.needsMessages() {
+			return false
+		}
 		s.pending += w.pending
 	}
 	for i := range p.ranks {
-		if waiting[i] || p.ranks[i].finalized.Load() {
-			continue
+		if r := &p.ranks[i]; r.finalized.Load() {
+			still[i] = still[i] || p.vci == 0 // where it finalizes last
+		} else if !still[i] && p.selected > 0 {
+			w := waiter{requests: r.selectedRequests()}
+			if len(w.requests) == 0 {
+				continue
+			}
+			if !w.needsMessages() {
+				return false
+			}
+			still[i], s.waiters, s.pending = true, s.waiters+1, s.pending+len(w.requests)
 		}
-		w := waiter{requests: p.ranks[i].selectedRequests()}
-		if len(w.requests) == 0 || !w.needsMessages() {
-			return s, false
-		}
-		s.waiters, s.pending = s.waiters+1, s.pending+len(w.requests)
 	}
-	s.inFlight = p.inFlight()
-	return s, true
+	s.inFlight += p.inFlight()
+	return true
 }
 
 // selectedRequests returns r's incomplete requests that have a Done channel, the latest first.
@@ -130,8 +151,12 @@ func (p *Process) AddSelections(s *hang.Snapshot) {
 	for i := range s.Waits {
 		waiting[s.Waits[i].Rank-p.first.Rank()] = true
 	}
-	p.lock()
-	defer p.unlock()
+	for _, vci := range p.vcis {
+		vci.Exclusively(func() { vci.addSelections(s, waiting) })
+	}
+}
+
+func (p *Process) addSelections(s *hang.Snapshot, waiting []bool) {
 	for i := 0; p.selected > 0 && i < len(p.ranks); i++ {
 		r := &p.ranks[i]
 		if w := (waiter{requests: r.selectedRequests()}); len(w.requests) > 0 && !waiting[i] && !r.finalized.Load() {

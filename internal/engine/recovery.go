@@ -134,7 +134,10 @@ func (h ulfmHost) Send(m *ulfm.Message) {
 	}
 }
 
-func (h ulfmHost) Revoked(uint64) {
+func (h ulfmHost) Revoked(context uint64) {
+	if first := h.FirstVCI(); h.Process != first { // where its leader may be waiting for that of another group
+		go first.Exclusively(func() { first.ulfm.Revoke(context, group.Single(first.first)) })
+	}
 	h.troubled.Store(true)
 	h.updateSlowPath()
 	h.failWaiting(h.lossOf)

@@ -46,23 +46,26 @@ type inquired struct {
 
 // Inquire asks every waiting goroutine for its call. Survey must follow.
 func (p *Process) Inquire() {
-	p.lock()
-	defer p.unlock()
+	for _, vci := range p.vcis {
+		vci.Exclusively(vci.inquire)
+	}
+}
+
+func (p *Process) inquire() {
 	p.inquiry = inquiry{open: true, number: p.inquiry.number + 1, stacks: map[*waiter][]source.PC{}}
 	for w := range p.waiters {
 		w.asked = p.inquiry.number
 		p.inquiry.unanswered++
 	}
-	for p.sleepers.first != nil {
-		p.wake(p.sleepers.first)
-	}
+	p.wakeAll()
 }
 
 // Unanswered returns how many have yet to answer Inquire. One whose wait has ended never will.
-func (p *Process) Unanswered() int {
-	p.lock()
-	defer p.unlock()
-	return p.inquiry.unanswered
+func (p *Process) Unanswered() (n int) {
+	for _, vci := range p.vcis {
+		vci.Exclusively(func() { n += vci.inquiry.unanswered })
+	}
+	return n
 }
 
 // recordCallSite runs on w's goroutine.
@@ -88,13 +91,20 @@ func (p *Process) waiters(yield func(*waiter) bool) {
 // Survey describes p's ranks. It names their calls if it follows Inquire, and
 // then leaves out the waits of the library's own goroutines.
 func (p *Process) Survey() *hang.Snapshot {
-	p.lock()
-	s, answers := p.survey()
-	for _, r := range p.refusals {
-		s.Refusals = append(s.Refusals, r)
+	m := p.config.Map
+	s := &hang.Snapshot{
+		WorldSize: m.Ranks(),
+		Processes: []hang.Process{{First: p.first.Rank(), Ranks: len(p.ranks), Host: m.Hosts()[m.BlockOf(p.config.Self).Host].Name}},
 	}
-	p.inquiry.open = false
-	p.unlock()
+	var answers []callSite
+	elsewhere := map[*waiter]hang.Wait{}
+	for _, vci := range p.vcis {
+		vci.Exclusively(func() { vci.describeProxies(elsewhere) })
+	}
+	for _, vci := range p.vcis {
+		vci.Exclusively(func() { answers = append(answers, vci.survey(s, elsewhere)...) })
+	}
+	s.JoinQueues()
 
 	described := map[source.Call]hang.Call{} // without the lock, since C's lines are read from files
 	for i, a := range answers {
@@ -116,11 +126,25 @@ func describeCall(call *source.Call) hang.Call {
 	return hang.Call{Name: call.Name, Place: call.Place()}
 }
 
-func (p *Process) survey() (s *hang.Snapshot, answers []callSite) {
-	m := p.config.Map
-	s = &hang.Snapshot{
-		WorldSize: m.Ranks(), Finalized: slices.Clone(p.finalized),
-		Processes: []hang.Process{{First: p.first.Rank(), Ranks: len(p.ranks), Host: m.Hosts()[m.BlockOf(p.config.Self).Host].Name}},
+// describeProxies adds the operations for which goroutines wait on other VCIs.
+func (p *Process) describeProxies(waits map[*waiter]hang.Wait) {
+	for w := p.background.first; w != nil; w = w.links.next {
+		if x, is := w.next.(proxy); is {
+			wait := waits[x.waiter]
+			w.describeTo(&wait)
+			wait.Bounded = wait.Bounded || w.interruptible()
+			waits[x.waiter] = wait
+		}
+	}
+}
+
+// survey adds to s, ends the inquiry, and returns the call site of each wait that it has added.
+func (p *Process) survey(s *hang.Snapshot, elsewhere map[*waiter]hang.Wait) (answers []callSite) {
+	if p.vci == 0 {
+		s.Finalized = slices.Clone(p.finalized)
+	}
+	for _, r := range p.refusals {
+		s.Refusals = append(s.Refusals, r)
 	}
 	for _, d := range p.deaths {
 		if p.local(d.Endpoint) != nil {
@@ -135,7 +159,8 @@ func (p *Process) survey() (s *hang.Snapshot, answers []callSite) {
 		if w.rank == nil || call != nil && call.Name == "" {
 			continue
 		}
-		wait := hang.Wait{Rank: w.rank.endpoint.Rank(), AnyOne: w.anyOne, Bounded: w.interruptible()}
+		wait := elsewhere[w]
+		wait.Rank, wait.AnyOne, wait.Bounded = w.rank.endpoint.Rank(), w.anyOne, wait.Bounded || w.interruptible()
 		if w.describeTo(&wait); len(wait.Ops) > 0 {
 			s.Waits, answers = append(s.Waits, wait), append(answers, callSite{call, p.inquiry.stacks[w]})
 		}
@@ -145,7 +170,8 @@ func (p *Process) survey() (s *hang.Snapshot, answers []callSite) {
 			s.Queues = append(s.Queues, r.describeQueues())
 		}
 	}
-	return s, answers
+	p.inquiry.open = false
+	return answers
 }
 
 // describeTo adds w's operations. For one that is made of exchanges, it adds theirs.

@@ -53,7 +53,11 @@ type outcome struct {
 }
 
 // ReportUnwaited switches on all of this. Call it before any rank has begun.
-func (p *Process) ReportUnwaited() { p.Exclusively(func() { p.reporting = true }) }
+func (p *Process) ReportUnwaited() {
+	for _, vci := range p.vcis {
+		vci.Exclusively(func() { vci.reporting = true })
+	}
+}
 
 // Track gives a duty to a request that the program has yet to be handed, complete or not.
 func (r *Rank) Track(request *Request, call string, duty Duty) {
@@ -229,10 +233,11 @@ func (r *Rank) finishRequests() {
 
 // Unwaited follows a Close that has succeeded. It describes the outcomes that nobody has looked at, if any.
 func (p *Process) Unwaited() error {
-	p.lock()
-	outcomes := slices.DeleteFunc(p.outcomes, func(o *outcome) bool { return o.seen.Load() || o.rank.dead.Load() })
-	p.outcomes = nil
-	p.unlock()
+	var outcomes []*outcome
+	for _, vci := range p.vcis {
+		vci.Exclusively(func() { outcomes, vci.outcomes = append(outcomes, vci.outcomes...), nil })
+	}
+	outcomes = slices.DeleteFunc(outcomes, func(o *outcome) bool { return o.seen.Load() || o.rank.dead.Load() })
 	requests := make([]hang.Unwaited, len(outcomes))
 	for i, o := range outcomes {
 		requests[i] = hang.Unwaited{Rank: o.rank.endpoint.Rank(), Err: o.err, Source: o.status.Source, Tag: o.status.Tag}

@@ -58,12 +58,7 @@ func (p *Process) WaitAny(ctx context.Context, n int, at Requests) (int, error) 
 			return -1, err
 		}
 		w := p.newWaiter(nil)
-		for i := range n {
-			if request := at(i); request != nil {
-				w.watch(request)
-			}
-		}
-		w.pending, w.anyOne = 1, true
+		w.watchAny(n, at)
 		p.awaitContext(ctx, w)
 	}
 }
@@ -170,6 +165,9 @@ func (p *Process) testSome(n int, at Requests, indices []int, some bool) (_ []in
 	}
 	return indices, active
 }
+
+// Completed stands for a request that needs no record. It must not be started.
+var Completed Request
 
 // Closed is the Done channel of every complete request.
 var Closed = func() <-chan struct{} {

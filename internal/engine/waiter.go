@@ -9,6 +9,7 @@ type waiter struct {
 	requests []*Request // what it waits for, for those who ask why it is stuck
 	anyOne   bool       // one of the requests is enough
 	bounded  bool       // a context may end the wait
+	partial  bool       // so may a request on another VCI
 	stuck    bool       // the last check found it waiting
 	suspect  bool       // and that it cannot end
 	parked   bool
@@ -76,6 +77,16 @@ func (w *waiter) watch(request *Request) {
 	}
 }
 
+// watchAny makes w wait for one of n requests, of which none is complete.
+func (w *waiter) watchAny(n int, at Requests) {
+	for i := range n {
+		if request := at(i); request != nil {
+			w.watch(request)
+		}
+	}
+	w.pending, w.anyOne = 1, true
+}
+
 // unwatchAll is for a wait that ends before all its requests have.
 func (w *waiter) unwatchAll() {
 	for _, request := range w.requests {
@@ -104,6 +115,19 @@ func (p *Process) wake(w *waiter) {
 	w.unlist()
 	w.parked, p.woke = false, true
 	w.signal.Wake()
+}
+
+func (p *Process) wakeAll() {
+	for p.sleepers.first != nil {
+		p.wake(p.sleepers.first)
+	}
+}
+
+// waitInBackground lists a waiter that has a continuation in place of a goroutine.
+func (p *Process) waitInBackground(w *waiter) {
+	p.background.add(w)
+	p.setWatchdog()
+	p.unsettled = true
 }
 
 // sleep parks w's goroutine, without the lock, until it is woken.

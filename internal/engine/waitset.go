@@ -5,11 +5,14 @@ import (
 	"slices"
 )
 
-// A List is a program's array of requests, of which it wants any or some.
+// A List is a program's array of requests.
 type List struct {
 	Address uintptr // tells one array from another; never followed
 	Len     int
 	At      Requests
+
+	// VCI gives that of the i-th request, or nil for one to be ignored. It is asked only if there are several.
+	VCI func(i int) *Process
 }
 
 const (
@@ -21,12 +24,11 @@ const (
 	keptWaitSets = 16
 )
 
-// Pick appends to indices that of a complete request, or with some those of all,
-// in order. With wait it finds one, unless all are ignored, as active tells.
-func (p *Process) Pick(l List, wait bool, indices []int, some bool) (found []int, active bool) {
+// pick is Pick for a list whose requests are all p's.
+func (p *Process) pick(l *List, wait bool, indices []int, some bool) (found []int, active bool) {
 	// Addresses differ from one modelled run to the next, and an audit takes any watcher for a wait.
 	if l.Len > ShortList && p.loopback == nil && p.audit == nil {
-		return p.findInWaitSet(&l, wait, indices, some)
+		return p.findInWaitSet(l, wait, indices, some)
 	}
 	if wait {
 		i, _ := p.WaitAny(context.Background(), l.Len, l.At) // only a context makes it fail

@@ -68,7 +68,7 @@ func (p *Process) appendUnmatchable(stuck []*Request, w *waiter) []*Request {
 	for _, request := range w.requests {
 		p.watchPeerOf(request.op)
 	}
-	if w.bounded {
+	if w.bounded || w.partial {
 		return stuck
 	}
 	if !w.stuck {

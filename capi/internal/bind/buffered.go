@@ -64,9 +64,9 @@ func (p *bufferSlot) startFlush(o *owner) (abi.Handle, error) {
 	}
 	h, r := o.newRequest()
 	if a := p.Load(); a != nil {
-		self.Rank.Begin(&r.Request, "a flush of buffered sends")
+		o.on().rank.Begin(&r.Request, "a flush of buffered sends")
 		wait := a.StartFlush()
-		go func() { self.Rank.Complete(&r.Request, engine.EmptyStatus, wait()) }()
+		go func() { o.on().rank.Complete(&r.Request, engine.EmptyStatus, wait()) }()
 	}
 	return h, nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 type Comm struct {
-	owner      `c:"opaque"`
+	owner      `c:"shared"`
 	*comm.Comm `c:"shared"`
 	buffer     bufferSlot
 	session    *Session // that it comes from, if any
@@ -20,7 +20,7 @@ type Comm struct {
 var Comms = handle.Table[Comm]{Kind: handle.Comm}
 
 func (c *Comm) open(h abi.Handle, inner *comm.Comm, handler *Errhandler) {
-	c.Comm, c.Handle = inner, h
+	c.Comm, c.Handle, c.vci = inner, h, vcis[inner.Engine().Process()]
 	c.onError.Store(handler.retain())
 	program.C.PublishComm(uintptr(h), inner.Rank(), inner.Size())
 }

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"errors"
+	"math/rand/v2"
 	"unsafe"
 
 	"github.com/navette-mpi/navette/capi/internal/abi"
@@ -55,6 +56,23 @@ func (b requestArray) at(i int) *engine.Request {
 		return &r.Request
 	}
 	return nil
+}
+
+func (b requestArray) vci(i int) *engine.Process {
+	if r := requests.Find(b[i]); r != nil && !r.inactive {
+		return r.owner.on().process
+	}
+	return nil
+}
+
+// likelyVCI samples the array, so that no order of completion makes every call read it all.
+func (b requestArray) likelyVCI() *engine.Process {
+	for tries := 0; len(vcis) > 1 && tries < 4*len(b); tries++ {
+		if vci := b.vci(rand.IntN(len(b))); vci != nil {
+			return vci
+		}
+	}
+	return self.Process
 }
 
 // complete reports on a request that is complete, inactive or null.
@@ -115,8 +133,8 @@ func (m completionMode) one(variable *abi.Handle, s Statuses) (done bool, err er
 		return false, handle.Request.Invalid(*variable)
 	case r == nil || r.inactive:
 	case m == waiting:
-		_, _ = self.Process.Wait(&r.Request) // conclude reads the outcome
-	case !self.Process.Test(&r.Request):
+		_, _ = r.owner.on().process.Wait(&r.Request) // conclude reads the outcome
+	case !r.owner.on().process.Test(&r.Request):
 		return false, nil
 	}
 	err = m.complete(variable, s)
@@ -130,8 +148,8 @@ func (m completionMode) all(n int, array cmem.Handles, s Statuses) (done bool, e
 		return false, err
 	case active == 0:
 	case m == waiting:
-		self.Process.WaitAll(n, b.at)
-	case !self.Process.TestAll(n, b.at):
+		self.Process.WaitList(engine.List{Len: n, At: b.at, VCI: b.vci})
+	case !self.Process.TestList(engine.List{Len: n, At: b.at, VCI: b.vci}):
 		return false, nil
 	}
 	failed, next := failures{statuses: s}, 0
@@ -145,12 +163,17 @@ func (m completionMode) all(n int, array cmem.Handles, s Statuses) (done bool, e
 }
 
 // retirePlain is a quick conclude for the leading requests that have succeeded
-// and are neither persistent, generalized nor followed. It returns their number.
+// on one VCI, and are neither persistent, generalized nor followed. It returns their number.
 func (b requestArray) retirePlain(s Statuses) (n int) {
-	requests.Lock()
+	first := requests.Slot(b[0])
+	if first == nil {
+		return 0
+	}
+	pool := first.Pool
+	pool.Lock()
 	for ; n < len(b); n++ {
 		slot := requests.Slot(b[n])
-		if slot == nil || slot.Object.start != nil || slot.Object.general != nil || slot.Object.follower != nil {
+		if slot == nil || slot.Pool != pool || slot.Object.start != nil || slot.Object.general != nil || slot.Object.follower != nil {
 			break
 		}
 		outcome, err := slot.Object.Result()
@@ -158,10 +181,10 @@ func (b requestArray) retirePlain(s Statuses) (n int) {
 			break
 		}
 		s.at(n).set(outcome)
-		requests.Vacate(slot)
+		pool.Vacate(slot)
 		b[n] = abi.MPI_REQUEST_NULL
 	}
-	requests.Unlock()
+	pool.Unlock()
 	return n
 }
 
@@ -178,11 +201,11 @@ func (m completionMode) pick(n int, array cmem.Handles, room []int, some bool) (
 	at := func(i int) *engine.Request {
 		if b[i] != abi.MPI_REQUEST_NULL && requests.Find(b[i]) == nil {
 			err = badRequestAt(i, b[i])
-			return new(engine.Request) // which ends the wait
+			return &engine.Completed // which ends the wait
 		}
 		return b.at(i)
 	}
-	found, active = self.Process.Pick(engine.List{Address: uintptr(unsafe.Pointer(&b[0])), Len: n, At: at}, m == waiting, room, some)
+	found, active = b.likelyVCI().Pick(engine.List{Address: uintptr(unsafe.Pointer(&b[0])), Len: n, At: at, VCI: b.vci}, m == waiting, room, some)
 	return b, found, active, err
 }
 

@@ -59,6 +59,7 @@ func (e *Errhandler) release() {
 type owner struct {
 	attributed
 	onError atomic.Pointer[Errhandler]
+	vci     *vci `c:"shared"` // nil in a session
 }
 
 // noOwner stands for the owner of a request that has none.

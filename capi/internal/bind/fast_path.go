@@ -22,8 +22,7 @@ import (
 
 // fastPath is the root of what the C fast path, capi/fast, reaches. docs/internals/fast-path.md is the contract.
 type fastPath struct {
-	rank      *engine.Rank            `c:"shared"`
-	process   *engine.Process         `c:"shared"`
+	firstVCI  *vci                    `c:"shared"`
 	comms     *handle.Table[Comm]     `c:"shared"`
 	datatypes *handle.Table[Datatype] `c:"shared"`
 	requests  *handle.Table[request]  `c:"shared"`
@@ -32,7 +31,7 @@ type fastPath struct {
 	byteType  *datatype.Type          `c:"shared"`
 }
 
-var fast = fastPath{comms: &Comms, datatypes: &Datatypes, requests: &requests, messages: &messages, windows: &Wins, byteType: datatype.Byte}
+var fast = fastPath{firstVCI: &firstVCI, comms: &Comms, datatypes: &Datatypes, requests: &requests, messages: &messages, windows: &Wins, byteType: datatype.Byte}
 
 // Shared returns what C may know of Go's memory.
 func Shared() mirror.Contract {
@@ -55,12 +54,9 @@ func Shared() mirror.Contract {
 // SharedFingerprint identifies that.
 func SharedFingerprint() uint32 { return crc32.ChecksumIEEE([]byte(Shared().Header())) }
 
-// A memory checker must be shown each access, which Go does.
-func init() {
-	self.OnJoin(func() {
-		fast.rank, fast.process = self.Rank, self.Rank.Process()
-		if mode := settings.FastPath.Get(self.Process.Settings()); mode != "off" && !memcheck.Enabled {
-			program.C.PublishFastPath(unsafe.Pointer(&fast), mode == "random")
-		}
-	})
+// publishFastPath does nothing under a memory checker, which must be shown each access.
+func publishFastPath() {
+	if mode := settings.FastPath.Get(self.Process.Settings()); mode != "off" && !memcheck.Enabled {
+		program.C.PublishFastPath(unsafe.Pointer(&fast), mode == "random")
+	}
 }

@@ -49,7 +49,7 @@ func FileOpen(c *Comm, name string, mode int, in Hints) (abi.Handle, error) {
 		return 0, err
 	}
 	h, f := Files.Reserve()
-	f.File, f.Handle, f.session = opened, h, c.session
+	f.File, f.Handle, f.session, f.vci = opened, h, c.session, c.vci
 	f.onError.Store(nullFile().onError.Load().retain())
 	return h, nil
 }

@@ -117,14 +117,14 @@ func probed(h abi.Handle, outcome engine.Status, found bool, s Statuses) abi.Han
 }
 
 func Mprobe(source, tag int, c *Comm, s Statuses) (abi.Handle, error) {
-	h, m := messages.Reserve()
+	h, m := messages.ReserveFrom(&c.vci.messages)
 	*m = message{comm: c}
 	outcome, err := c.Probe(source, tag, &m.Message)
 	return probed(h, outcome, err == nil, s), err
 }
 
 func Improbe(source, tag int, c *Comm, s Statuses) (bool, abi.Handle, error) {
-	h, m := messages.Reserve()
+	h, m := messages.ReserveFrom(&c.vci.messages)
 	*m = message{comm: c}
 	outcome, found, err := c.Iprobe(source, tag, &m.Message)
 	return found, probed(h, outcome, found, s), err

@@ -4,7 +4,6 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/handle"
-	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
@@ -23,14 +22,9 @@ type request struct {
 
 var requests = handle.Table[request]{Kind: handle.Request}
 
-func init() {
-	self.OnJoin(func() { requests.Serial = true })
-	self.OnThreaded = func() { requests.Serial = false }
-}
-
 // newRequest returns a complete request. o may be nil.
 func (o *owner) newRequest() (abi.Handle, *request) {
-	h, r := requests.Reserve()
+	h, r := requests.ReserveFrom(&o.on().requests)
 	*r = request{owner: o}
 	return h, r
 }
@@ -108,7 +102,7 @@ func Cancel(variable *abi.Handle) error {
 	case r.collective:
 		return r.owner.withHandler(fault.New(fault.Request, "a collective cannot be cancelled"))
 	case !r.inactive:
-		self.Process.Cancel(&r.Request)
+		r.owner.on().process.Cancel(&r.Request)
 	}
 	return nil
 }
@@ -123,7 +117,7 @@ func RequestFree(variable *abi.Handle) error {
 		if r.inactive { // an active one may still use the follower's memory
 			r.follower.tell(requestEnded)
 		}
-		self.Process.Abandon(&r.Request)
+		r.owner.on().process.Abandon(&r.Request)
 	}
 	return requests.Free(variable)
 }

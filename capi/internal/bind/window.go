@@ -14,8 +14,8 @@ import (
 
 type Win struct {
 	*rma.Window `c:"shared"`
-	owner
-	session *Session // that it comes from, if any
+	owner       `c:"shared"`
+	session     *Session // that it comes from, if any
 
 	// C gets pointers to these, which stay put as the object is on the heap.
 	size                int64
@@ -32,7 +32,7 @@ func (c *Comm) newWindow(spec rma.Spec) (abi.Handle, error) {
 	h, w := Wins.Reserve()
 	_, size, unit := made.Local()
 	w.Window, w.size, w.unit, w.flavor, w.model = made, int64(size), cmem.Narrow(unit), int32(spec.Flavor), abi.MPI_WIN_UNIFIED
-	w.Handle, w.session = h, c.session
+	w.Handle, w.session, w.vci = h, c.session, c.vci
 	w.onError.Store(Errhandlers.Find(abi.MPI_ERRORS_ARE_FATAL).retain())
 	return h, nil
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/gpu"
-	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/reduce"
@@ -37,7 +36,7 @@ func (w *Win) requestFor(access *engine.Request, err error) (abi.Handle, error) 
 	}
 	h, r := w.newRequest()
 	if access != nil {
-		self.Rank.Follow(&r.Request, access)
+		w.vci.rank.Follow(&r.Request, access)
 	}
 	return h, nil
 }

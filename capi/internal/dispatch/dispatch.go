@@ -99,7 +99,7 @@ func dispatchOther(number int, f *cmem.Frame, caller uintptr) int {
 	case abi.CallFromInt:
 		f[0] = int64(bind.FromInt(f.Int(0)))
 	case abi.CallWake:
-		self.Process.WakeReader(placement.Endpoint(f[0]))
+		self.Process.VCIs()[f[1]].WakeReader(placement.Endpoint(f[0]))
 	case abi.CallNewThread:
 		growStack()
 		self.AddCaller(f.Int(0))

@@ -1,9 +1,8 @@
 package handle
 
 import (
-	"runtime"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/self"
@@ -15,17 +14,16 @@ import (
 type Table[T any] struct {
 	Kind  Kind
 	slots atomic.Pointer[[]*slot[T]] `c:"shared"`
-	// Serial is set when the program has promised that one thread at a time adds and removes.
-	Serial bool          `c:"shared"`
-	held   atomic.Uint32 `c:"shared"` // the lock, which C takes too
-	vacant []*slot[T]    `c:"shared"`
+	own   Pool[T]
 
-	former []*[]*slot[T] // outgrown, and kept because C may be reading them, unseen by the collector
+	installing sync.Mutex
+	former     []*[]*slot[T] // outgrown, and kept because C may be reading them, unseen by the collector
 }
 
 // A slot is the place of one object.
 type slot[T any] struct {
 	handle abi.Handle `c:"shared"` // whole; in a vacant slot the next one, with the bits of vacancy flipped
+	Pool   *Pool[T]   `c:"shared"`
 	Object T          `c:"opaque"`
 }
 
@@ -63,50 +61,25 @@ func (t *Table[T]) Get(h abi.Handle) (*T, error) {
 	return nil, t.Kind.Invalid(h)
 }
 
-// Lock is for a series of calls of vacate.
-func (t *Table[T]) Lock() {
-	if !t.Serial {
-		t.lockShared()
-	}
-}
-
-// lockShared does not queue, since the lock is held for some instructions only.
-func (t *Table[T]) lockShared() {
-	const yieldsBeforeSleep = 16
-	for tries := 0; !t.held.CompareAndSwap(0, 1); tries++ {
-		if tries < yieldsBeforeSleep {
-			runtime.Gosched()
-		} else {
-			time.Sleep(time.Microsecond) // the holder has lost its core
-		}
-	}
-}
-
-// Unlock ends that.
-func (t *Table[T]) Unlock() {
-	if !t.Serial {
-		t.held.Store(0)
-	}
-}
-
 // Define gives a predefined handle its object.
 func (t *Table[T]) Define(h abi.Handle, object T) *T {
-	t.Lock()
-	defer t.Unlock()
-	return &t.install(h, &slot[T]{h, object}).Object
+	return &t.install(h, &slot[T]{h, &t.own, object}).Object
 }
 
 // Reserve returns a new handle. Its object is as the slot's last user left it.
-func (t *Table[T]) Reserve() (abi.Handle, *T) {
-	t.Lock()
-	if len(t.vacant) == 0 {
-		t.extend()
+func (t *Table[T]) Reserve() (abi.Handle, *T) { return t.ReserveFrom(&t.own) }
+
+// ReserveFrom is Reserve from a pool, which serves no other table.
+func (t *Table[T]) ReserveFrom(p *Pool[T]) (abi.Handle, *T) {
+	p.Lock()
+	if len(p.vacant) == 0 {
+		t.extend(p)
 	}
-	last := len(t.vacant) - 1
-	s := t.vacant[last]
-	t.vacant = t.vacant[:last]
+	last := len(p.vacant) - 1
+	s := p.vacant[last]
+	p.vacant = p.vacant[:last]
 	s.handle ^= vacancy
-	t.Unlock()
+	p.Unlock()
 	return s.handle, &s.Object
 }
 
@@ -114,14 +87,9 @@ func (t *Table[T]) Reserve() (abi.Handle, *T) {
 // until publish is called, but may be removed.
 func (t *Table[T]) ReserveHidden() (h abi.Handle, object *T, publish func()) {
 	h, object = t.Reserve()
-	put := func(s *slot[T]) {
-		t.Lock()
-		defer t.Unlock()
-		t.install(h, s)
-	}
 	s := t.Slot(h)
-	put(nil)
-	return h, object, func() { put(s) }
+	t.install(h, nil)
+	return h, object, func() { t.install(h, s) }
 }
 
 // Add returns a new handle for object.
@@ -132,17 +100,19 @@ func (t *Table[T]) Add(object T) abi.Handle {
 }
 
 // extend makes one more vacant slot.
-func (t *Table[T]) extend() {
+func (t *Table[T]) extend(p *Pool[T]) {
 	used := int(slotsUsed[t.Kind].Add(1)) - 1
 	if abi.PredefinedSlots+used > slotMask {
 		self.Fail(kinds[t.Kind].name, fault.New(fault.NoMem, "%d handles are in use; free those that are no longer needed", used))
 	}
 	h := oneUse | abi.Handle(t.Kind)<<slotBits | abi.Handle(abi.PredefinedSlots+used)
-	t.vacant = append(t.vacant, t.install(h, &slot[T]{handle: h ^ vacancy}))
+	p.vacant = append(p.vacant, t.install(h, &slot[T]{handle: h ^ vacancy, Pool: p}))
 }
 
 // install puts s at the place that h names.
 func (t *Table[T]) install(h abi.Handle, s *slot[T]) *slot[T] {
+	t.installing.Lock()
+	defer t.installing.Unlock()
 	index, slots := int(h&slotMask), t.slots.Load()
 	if slots == nil || index >= len(*slots) {
 		grown := make([]*slot[T], 2*max(index, abi.PredefinedSlots))
@@ -157,31 +127,27 @@ func (t *Table[T]) install(h abi.Handle, s *slot[T]) *slot[T] {
 	return s
 }
 
-// Vacate ends the handle of s and keeps its object's memory for the next. The lock must be held.
-func (t *Table[T]) Vacate(s *slot[T]) {
-	s.handle = (s.handle + oneUse) ^ vacancy
-	if s.handle < oneUse { // the count has wrapped
-		s.handle += oneUse
-	}
-	t.vacant = append(t.vacant, s)
-}
-
-// Recycle is vacate for a live handle.
+// Recycle ends the live handle h, and keeps its object's memory for the next.
 func (t *Table[T]) Recycle(h abi.Handle) {
-	t.Lock()
-	t.Vacate(t.Slot(h))
-	t.Unlock()
+	s := t.Slot(h)
+	s.Pool.Lock()
+	s.Pool.Vacate(s)
+	s.Pool.Unlock()
 }
 
 // Remove ends the live handle h. Its object stays valid for those who still point to it.
 func (t *Table[T]) Remove(h abi.Handle) {
-	t.Lock()
-	defer t.Unlock()
 	if h.Predefined() {
 		t.install(h, nil)
-	} else {
-		t.Vacate(t.install(h, &slot[T]{handle: t.Whole(h)}))
+		return
 	}
+	fresh := &slot[T]{handle: h, Pool: &t.own} // as is right for one that is hidden
+	if s := t.Slot(h); s != nil {
+		fresh.handle, fresh.Pool = s.handle, s.Pool
+	}
+	fresh.Pool.Lock()
+	fresh.Pool.Vacate(t.install(h, fresh))
+	fresh.Pool.Unlock()
 }
 
 // Free is remove for a program's variable, which it sets to the null handle.
@@ -211,10 +177,12 @@ func (t *Table[T]) Whole(h abi.Handle) abi.Handle {
 	return h
 }
 
-// Search returns the first live handle whose object passes a test, or 0.
+// Search returns the first live handle whose object passes a test, or 0. The table must have no pool but its own.
 func (t *Table[T]) Search(passes func(*T) bool) abi.Handle {
-	t.Lock()
-	defer t.Unlock()
+	t.own.Lock()
+	defer t.own.Unlock()
+	t.installing.Lock()
+	defer t.installing.Unlock()
 	for _, s := range *t.slots.Load() {
 		if s != nil && s.live() && passes(&s.Object) {
 			return s.handle

@@ -68,7 +68,8 @@ func answer[T any](variable cmem.Address, value T) error {
 type state struct {
 	mutex   sync.Mutex
 	users   int
-	live    bool // MPI has been initialized, and the engine's lock is held
+	used    atomic.Bool // now or earlier
+	live    bool        // MPI has been initialized, and the engine's lock is held
 	objects map[Word]any
 
 	variables []performanceVariable
@@ -97,6 +98,9 @@ func (t *state) locked(f func()) {
 	}
 	if !self.HasJoined() && run(false) {
 		return
+	}
+	if t.used.Load() {
+		self.Process.ShareLock()
 	}
 	self.Process.Exclusively(func() { run(true) })
 }
@@ -190,6 +194,7 @@ func InitThread(required int, provided cmem.Address) error {
 	if !provided.Set(int32(required)) {
 		return errNull
 	}
+	tools.used.Store(true)
 	tools.locked(func() { tools.users++ })
 	return nil
 }

@@ -17,14 +17,14 @@ import (
 const HasLibfabric = ofi.Available
 
 var (
-	libfabric       = network{"ofi", ofi.New, sameFabric}
-	libfabricIfFast = network{libfabric.name, newFabricIfFast, sameFabric}
+	libfabric       = network{name: "ofi", new: ofi.New, reaches: sameFabric}
+	libfabricIfFast = network{name: libfabric.name, new: newFabricIfFast, reaches: sameFabric}
 
 	// The map of a hop has a number for every member that could ever attach, so its size says nothing.
 	libfabricHop = network{name: libfabric.name, new: ofi.Options{Peers: 1}.New}
 
 	// A fabric ends with its site, also where the next is reached without gateways.
-	socketsToOtherSites = network{sockets.name, newSocketsIfSites, func(id transport.Identity, _ []byte, peer placement.Process, _ []byte) bool {
+	socketsToOtherSites = network{name: sockets.name, new: newSocketsIfSites, reaches: func(id transport.Identity, _ []byte, peer placement.Process, _ []byte) bool {
 		return !sameSite(id, peer)
 	}}
 )
@@ -86,8 +86,10 @@ func connectAtStart(p *engine.Process) error {
 			continue
 		}
 		first, _ := m.RanksOf(peer)
-		if _, err := p.ConnTo(peer.Job.Endpoint(first), ""); err != nil && !p.Survives() {
-			return fmt.Errorf("cannot set up %s: %w", m.Describe(peer), err)
+		for _, vci := range p.VCIs() {
+			if _, err := vci.ConnTo(peer.Job.Endpoint(first), ""); err != nil && !p.Survives() {
+				return fmt.Errorf("cannot set up %s: %w", m.Describe(peer), err)
+			}
 		}
 	}
 	return nil

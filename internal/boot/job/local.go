@@ -60,10 +60,7 @@ func StartLocal(config LocalConfig) (*Local, error) {
 	}
 	networks := networksFor(values)
 	if config.Settings[settings.Transport.Name] == "" {
-		fabric := &inproc.Network{MaxDelay: config.MaxDelay, Seed: config.Seed}
-		networks = []network{{name: "inproc", new: func(id transport.Identity, _ settings.Values) (transport.Transport, error) {
-			return fabric.New(id)
-		}}}
+		networks = []network{inProcess(config)}
 	}
 	m, secret := config.Map, []byte(rand.Text())
 	cards := make([][]byte, m.Processes())
@@ -101,6 +98,19 @@ func StartLocal(config LocalConfig) (*Local, error) {
 		}
 	}
 	return local, nil
+}
+
+// inProcess joins the first transports of all processes, their second ones, and so on.
+func inProcess(config LocalConfig) network {
+	var fabrics []*inproc.Network
+	made := map[placement.Process]int{}
+	return network{name: "inproc", new: func(id transport.Identity, _ settings.Values) (transport.Transport, error) {
+		vci := made[id.Self]
+		if made[id.Self]++; vci == len(fabrics) {
+			fabrics = append(fabrics, &inproc.Network{MaxDelay: config.MaxDelay, Seed: config.Seed})
+		}
+		return fabrics[vci].New(id)
+	}}
 }
 
 // Fail ends every wait of every rank with err.

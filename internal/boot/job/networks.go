@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/navette-mpi/navette/internal/base/placement"
@@ -25,10 +26,12 @@ type network struct {
 
 	// reaches says whether a peer can be reached, given both addresses. Nil means always.
 	reaches func(id transport.Identity, own []byte, peer placement.Process, address []byte) bool
+
+	amongGateways bool // the job has some, at this site or another
 }
 
 var (
-	sharedMemory = network{"shm", shm.New, func(id transport.Identity, own []byte, peer placement.Process, address []byte) bool {
+	sharedMemory = network{name: "shm", new: shm.New, reaches: func(id transport.Identity, own []byte, peer placement.Process, address []byte) bool {
 		return id.Map.BlockOf(id.Self).Host == id.Map.BlockOf(peer).Host && shm.Reaches(own, address)
 	}}
 	sockets = network{name: "tcp", new: tcp.New}
@@ -56,38 +59,35 @@ func networksFor(values settings.Values) []network {
 	return []network{sharedMemory, libfabricIfFast, spareSockets}
 }
 
-// A card holds a process's address on each network, by name.
-type card map[string][]byte
+// A card holds a process's addresses: for each of its VCIs, by the name of the network.
+type card []map[string][]byte
 
 type lookup func(ctx context.Context, peer placement.Process) ([]byte, error)
 
 // start completes config with transports, publishes their card, and only then
 // starts the process: until the card is published, id may be incomplete.
 func start(config engine.Config, networks []network, id transport.Identity, publish func([]byte) error, find lookup) (*engine.Process, error) {
+	own, warning := make(card, 1+furtherVCIs(config, networks)), new(sync.Once)
 	if config.Map.Processes() == 1 {
 		networks = nil
 	}
-	wanted := networks
-	networks = nil
-	for _, n := range wanted {
-		t, err := n.new(id, config.Settings)
-		if errors.Is(err, errUnused) {
-			continue
+	var vcis []engine.VCI
+	for vci := range own {
+		r := &router{id: id, vci: vci, vcis: len(own), find: find, warning: warning}
+		if err := r.open(networks, config.Settings); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return nil, fmt.Errorf("transport %s: %w", n.name, err)
+		networks, vcis = r.networks, append(vcis, engine.VCI{Transports: r.transports, Route: r.route})
+		own[vci] = map[string][]byte{}
+		for i, n := range networks {
+			own[vci][n.name] = r.transports[i].Address()
 		}
-		networks, config.Transports = append(networks, n), append(config.Transports, t)
-		config.SharesMemory = config.SharesMemory || n.name == sharedMemory.name
 	}
-	config.Route = router{id, networks, config.Transports, find, new(sync.Once)}.route
+	config.Transports, config.Route, config.FurtherVCIs = vcis[0].Transports, vcis[0].Route, vcis[1:]
+	config.SharesMemory = own[0][sharedMemory.name] != nil
 	if config.Model == nil {
 		other := &interJob{id: transport.Identity{Self: id.Self, Map: id.Map}, values: config.Settings, ownJob: config.Route}
 		config.InterJob, config.Route = other, other.route
-	}
-	own := card{}
-	for i, n := range networks {
-		own[n.name] = config.Transports[i].Address()
 	}
 	encoded, err := json.Marshal(own)
 	if err == nil {
@@ -100,26 +100,58 @@ func start(config engine.Config, networks []network, id transport.Identity, publ
 	return engine.Start(config)
 }
 
+// furtherVCIs gives none to a job whose traces, checks, deaths, model or gateways need one engine to see everything.
+func furtherVCIs(config engine.Config, networks []network) int {
+	values := config.Settings
+	if settings.Trace.Get(values) != "" || settings.Check.Get(values) || config.FailureDetector != nil || config.Model != nil ||
+		slices.ContainsFunc(networks, func(n network) bool { return n.amongGateways }) {
+		return 0
+	}
+	return settings.VCIs.Get(values)
+}
+
+// A router is the engine.Route of one VCI.
 type router struct {
 	id         transport.Identity
+	vci, vcis  int
 	networks   []network
 	transports []transport.Transport
 	find       lookup
 	warning    *sync.Once
 }
 
+// open makes a transport on each network that is of use.
+func (r *router) open(networks []network, values settings.Values) error {
+	for _, n := range networks {
+		t, err := n.new(r.id, values)
+		if errors.Is(err, errUnused) {
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("transport %s: %w", n.name, err)
+		}
+		r.networks, r.transports = append(r.networks, n), append(r.transports, t)
+	}
+	return nil
+}
+
 // route picks the first network that both processes have and that joins them,
 // among those of the given name unless that is empty. One that may fail is tried
 // first, if there is another.
-func (r router) route(ctx context.Context, peer placement.Process, name string) (transport.Transport, []byte, error) {
+func (r *router) route(ctx context.Context, peer placement.Process, name string) (transport.Transport, []byte, error) {
 	encoded, err := r.find(ctx, peer)
 	if err != nil {
 		return nil, nil, err
 	}
-	var theirs card
-	if err := json.Unmarshal(encoded, &theirs); err != nil {
+	var all card
+	if err := json.Unmarshal(encoded, &all); err != nil {
 		return nil, nil, fmt.Errorf("its addresses are unreadable: %w", err)
 	}
+	if len(all) != r.vcis {
+		return nil, nil, fmt.Errorf("it has %d further VCIs and this process has %d; give all ranks the same %s, %s and %s",
+			len(all)-1, r.vcis-1, settings.VCIs.Variable(), settings.Trace.Variable(), settings.Check.Variable())
+	}
+	theirs := all[r.vci]
 	var joining []int
 	for i, n := range r.networks {
 		address, ok := theirs[n.name]
@@ -144,7 +176,7 @@ func (r router) route(ctx context.Context, peer placement.Process, name string) 
 }
 
 // fellBack warns once, unless the peer is dead, which the next network will report.
-func (r router) fellBack(ctx context.Context, next string, cause error) {
+func (r *router) fellBack(ctx context.Context, next string, cause error) {
 	if _, dead := errors.AsType[*peernet.DialError](cause); !dead && ctx.Err() == nil {
 		r.warning.Do(func() {
 			warn(fmt.Sprintf("%s uses the transport %s where libfabric fails: %v", r.id.Map.Describe(r.id.Self), next, cause))

@@ -79,6 +79,7 @@ func acrossSites(networks []network, access *route.Access, site int) []network {
 		n.reaches = func(id transport.Identity, own []byte, peer placement.Process, address []byte) bool {
 			return access.Plan.IsDirect(site, id.Map.BlockOf(peer).Site) && (reaches == nil || reaches(id, own, peer, address))
 		}
+		n.amongGateways = true
 		confined = append(confined, n)
 	}
 	if len(access.Plan.GatewaysOf(site)) == 0 {

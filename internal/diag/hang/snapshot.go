@@ -153,6 +153,21 @@ func (s *Snapshot) Merge(other *Snapshot) {
 	s.Dead = append(s.Dead, other.Dead...)
 }
 
+// JoinQueues leaves each rank one Queue.
+func (s *Snapshot) JoinQueues() {
+	slices.SortStableFunc(s.Queues, func(a, b Queue) int { return a.Rank - b.Rank })
+	joined := s.Queues[:0]
+	for _, q := range s.Queues {
+		if last := len(joined) - 1; last >= 0 && joined[last].Rank == q.Rank {
+			to := &joined[last]
+			to.Posted, to.Unexpected, to.Messages = to.Posted+q.Posted, to.Unexpected+q.Unexpected, append(to.Messages, q.Messages...)
+		} else {
+			joined = append(joined, q)
+		}
+	}
+	s.Queues = joined
+}
+
 func (s *Snapshot) sort() {
 	slices.SortFunc(s.Processes, func(a, b Process) int { return a.First - b.First })
 	slices.SortFunc(s.Waits, func(a, b Wait) int {

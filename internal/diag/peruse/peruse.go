@@ -193,6 +193,7 @@ func Register(c *comm.Comm, event int, callback Callback) (*Handle, error) {
 		return nil, ErrCallback
 	}
 	p := c.Engine().Process()
+	p.ShareLock()
 	h := &Handle{dispatcher: dispatcherOf(p), kind: engine.EventKind(event), callback: callback}
 	if err := h.change(func() error { return h.join(c) }); err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ type Allgatherer func(own []byte, failure error) (all []byte, err error)
 // keeps anybody from calling a process that does not know the caller yet.
 func ExchangeCards(p *engine.Process, exchange Allgatherer) error {
 	const rounds = 3
+	p = p.FirstVCI()
 	interJob, failure := p.InterJob()
 	reached := false
 	for range rounds {
@@ -67,7 +68,7 @@ func (m *cardExchange) run() error {
 func (m *cardExchange) exchange(own []byte, failure error) ([]byte, error) {
 	c := m.comm
 	ours := m.gather(&creationMessage{cards: own, failure: failure})
-	across := c.creationChannel(m.next()).among(nil)
+	across := c.creationChannel(m.next()).among(nil).toStrangers()
 	all, err := c.creationChannel(m.next()).broadcast(c.group, c.rank, m.leader, func() *creationMessage {
 		return ours.with(across.swap(ours, m.other))
 	})
@@ -103,13 +104,13 @@ func (n *creationMessage) with(other *creationMessage, err error) *creationMessa
 // die even if it only ever waits for a wildcard.
 func (m *cardExchange) connectPairs() error {
 	c := m.comm
-	k := c.creationChannel(m.next())
+	k := c.creationChannel(m.next()).toStrangers()
 	t, sending := k.addressed(new(creationMessage), m.remote.Endpoint(c.rank%m.remote.Size())), new(engine.Request)
-	c.engine.StartSend(sending, &t)
+	k.rank.StartSend(sending, &t)
 	var err error
 	for rank := c.rank; rank < m.remote.Size() && err == nil; rank += c.Size() {
 		_, err = k.receiveFrom(m.remote.Endpoint(rank))
 	}
-	_, unsent := c.engine.Process().Wait(sending)
+	_, unsent := k.rank.Process().Wait(sending)
 	return cmp.Or(err, unsent)
 }

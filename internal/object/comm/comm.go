@@ -54,7 +54,7 @@ const (
 func World(r *engine.Rank) *Comm {
 	p := r.Process()
 	c := newComm(r, engine.WorldContext(p.Map().Job()), worldGroup(p), r.Endpoint().Rank())
-	c.predefined = worldWord
+	c.predefined, c.engine = worldWord, r.OnFirstVCI()
 	return c
 }
 
@@ -66,7 +66,7 @@ func worldGroup(p *engine.Process) *group.Group {
 // Self returns a rank's communicator of itself alone. Call it once per rank.
 func Self(r *engine.Rank) *Comm {
 	c := newComm(r, engine.Context(r.Endpoint()).Derive(selfWord), group.Single(r.Endpoint()), 0)
-	c.predefined = selfWord
+	c.predefined, c.engine = selfWord, r.OnFirstVCI()
 	return c
 }
 
@@ -76,11 +76,20 @@ func newComm(r *engine.Rank, id engine.Context, members *group.Group, rank int) 
 		shared state
 	})
 	c := &both.handle
-	c.identity = identity{engine: r, group: members, peers: members, rank: rank, typed: source.Foreign == nil}
+	c.identity = identity{engine: r, group: members, rank: rank, typed: source.Foreign == nil}
 	c.state, both.shared.origin = &both.shared, c
 	c.context, c.collectiveContext = id.Pair()
-	c.scope = engine.Scope{Context: c.context, Local: members, Peers: members, Owner: c}
+	c.scope.Context, c.scope.Local, c.scope.Owner = c.context, members, c
+	c.setPeers(members)
 	return c
+}
+
+// setPeers also chooses c's VCI, by what all its ranks agree on.
+func (c *Comm) setPeers(peers *group.Group) {
+	c.peers, c.scope.Peers = peers, peers
+	if c.engine = c.engine.OnVCIOf(c.context); c.engine != c.engine.OnFirstVCI() && c.SpansJobs() {
+		c.engine = c.engine.OnFirstVCI()
+	}
 }
 
 // Rank returns the caller's rank.
@@ -89,7 +98,7 @@ func (c *Comm) Rank() int { return c.rank }
 // Size returns the number of ranks in the local group.
 func (c *Comm) Size() int { return c.group.Size() }
 
-// Engine returns the rank that c belongs to. Its process waits for c's requests.
+// Engine returns the rank that c belongs to, on c's VCI. Its process waits for c's requests.
 func (c *Comm) Engine() *engine.Rank { return c.engine }
 
 // signatureOf is signature.Any in a C program, where other libraries let any type match.

@@ -81,7 +81,8 @@ func (c *Comm) DupWithInfo(hints *info.Info) (*Comm, error) {
 		return nil, err
 	}
 	twin := newComm(c.engine, id, c.group, c.rank)
-	twin.peers, twin.scope.Peers, twin.neighborhood = c.peers, c.peers, c.neighborhood
+	twin.setPeers(c.peers)
+	twin.neighborhood = c.neighborhood
 	if n := c.metadata.Load(); n != nil {
 		if err := n.attributes.CopyTo(&twin.ownMetadata().attributes, c); err != nil {
 			return nil, errors.Join(err, twin.Free())
@@ -181,7 +182,7 @@ func (c *Comm) createAmong(members *group.Group, place engine.Context) (*Comm, e
 	if err := c.engine.Err(); err != nil || !ok {
 		return nil, err
 	}
-	n, err := c.creationChannel(place.Derive(members.Digest())).among(members).broadcast(members, rank, 0, func() *creationMessage {
+	n, err := c.creationChannel(place.Derive(members.Digest())).among(members).toStrangers().broadcast(members, rank, 0, func() *creationMessage {
 		return &creationMessage{id: c.uniqueID()}
 	})
 	if err != nil {

@@ -31,6 +31,12 @@ func (k creationChannel) among(members *group.Group) creationChannel {
 	return k
 }
 
+// toStrangers is for ranks that do not all call on the same communicator, and so have only the first VCI in common.
+func (k creationChannel) toStrangers() creationChannel {
+	k.rank = k.rank.OnFirstVCI()
+	return k
+}
+
 // localMessages holds the messages on their way between the ranks of one process.
 type localMessages struct {
 	mu       sync.Mutex

@@ -81,7 +81,7 @@ func (c *Comm) exchangeGroups(other placement.Endpoint, place, id engine.Context
 		return &creationMessage{failure: fault.New(fault.Rank, "the remote leader is rank %d of the local group: the groups must be disjoint", rank)}
 	}
 	self := c.engine.Endpoint()
-	k := c.creationChannel(place.Derive(uint64(min(self, other)), uint64(max(self, other)))).among(nil)
+	k := c.creationChannel(place.Derive(uint64(min(self, other)), uint64(max(self, other)))).among(nil).toStrangers()
 	theirs, err := k.swap(&creationMessage{id: id, members: c.group}, other)
 	if err != nil {
 		if c.scope.Err() != nil { // the other leader would take this message for that of a second try
@@ -102,7 +102,7 @@ func (c *Comm) exchangeGroups(other placement.Endpoint, place, id engine.Context
 func (c *Comm) between(local, remote *group.Group, id engine.Context) *Comm {
 	rank, _ := local.RankOf(c.engine.Endpoint())
 	inter := newComm(c.engine, id.Variant(local.Digest()^remote.Digest()), local, rank)
-	inter.peers, inter.scope.Peers = remote, remote
+	inter.setPeers(remote)
 	return inter
 }
 

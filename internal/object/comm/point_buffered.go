@@ -37,7 +37,7 @@ func (c *Comm) OwnSendBuffer() *SendBuffer { return ownSendBuffer(c.engine) }
 
 func ownSendBuffer(r *engine.Rank) *SendBuffer {
 	type key struct{ *engine.Rank }
-	return r.Process().Shared(key{r}, func() any {
+	return r.Process().Shared(key{r.OnFirstVCI()}, func() any {
 		return &SendBuffer{room: 256 << 20, overhead: 512, remedy: "let the receivers catch up, or allow more with BufferAttach"}
 	}).(*SendBuffer)
 }

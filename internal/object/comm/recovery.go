@@ -18,11 +18,11 @@ func (c *Comm) Scope() *engine.Scope { return &c.scope }
 // Serving makes a new communicator, which may be nil, a private part of an object
 // or a call of parent. All its operations then fail once any rank of parent has
 // died, or parent is revoked, so no step waits for a rank that has given up.
-// The context of parent interrupts them.
+// The context of parent interrupts them, and they take its VCI. c must not have been used.
 func (c *Comm) Serving(parent *Comm) *Comm {
 	if c != nil {
 		c.scope = engine.Scope{Context: parent.scope.Context, Local: parent.scope.Local, Peers: parent.scope.Peers, Whole: true, Until: parent.scope.Until, Owner: parent}
-		c.maker = parent.maker
+		c.maker, c.engine = parent.maker, parent.engine
 	}
 	return c
 }

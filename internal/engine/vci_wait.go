@@ -1,0 +1,145 @@
+package engine
+
+import "slices"
+
+// The program's lists may mix the requests of several VCIs, each of which only its own lock guards.
+
+// roundsBeforeSleep is how often a wait for any request of a mixed list tests them all.
+const roundsBeforeSleep = 32
+
+// part returns the requests of one VCI.
+func (l *List) part(vci *Process) Requests {
+	return func(i int) *Request {
+		if l.VCI(i) != vci {
+			return nil
+		}
+		return l.At(i)
+	}
+}
+
+// vcis returns those that the list has requests on.
+func (l *List) vcis(used []*Process) []*Process {
+	for i := range l.Len {
+		if vci := l.VCI(i); vci != nil && !slices.Contains(used, vci) {
+			used = append(used, vci)
+		}
+	}
+	return used
+}
+
+// WaitList is WaitAll for requests on any VCIs of p's process.
+func (p *Process) WaitList(l List) {
+	if !p.hasOtherVCIs() {
+		p.WaitAll(l.Len, l.At)
+		return
+	}
+	var room [8]*Process
+	used := l.vcis(room[:0])
+	for _, vci := range used {
+		vci.Flush()
+	}
+	for _, vci := range used {
+		vci.WaitAll(l.Len, l.part(vci))
+	}
+}
+
+// TestList is TestAll for requests on any VCIs of p's process.
+func (p *Process) TestList(l List) (complete bool) {
+	if !p.hasOtherVCIs() {
+		return p.TestAll(l.Len, l.At)
+	}
+	var room [8]*Process
+	complete = true
+	for _, vci := range l.vcis(room[:0]) {
+		complete = vci.TestAll(l.Len, l.part(vci)) && complete
+	}
+	return complete
+}
+
+// Pick appends to indices that of a complete request, or with some those of all,
+// in order. With wait it finds one, unless all are ignored, as active tells.
+// The requests may be on any VCIs of p's process, but it is quickest if all are on p.
+func (p *Process) Pick(l List, wait bool, indices []int, some bool) (found []int, active bool) {
+	if !p.hasOtherVCIs() {
+		return p.pick(&l, wait, indices, some)
+	}
+	own, mixed := l, false
+	own.At = func(i int) *Request {
+		if vci := l.VCI(i); vci != nil && vci != p {
+			mixed = true
+			return &Completed // which ends the wait
+		}
+		return l.At(i)
+	}
+	if found, active = p.pick(&own, wait, indices, some); !mixed {
+		return found, active
+	}
+	return l.pickMixed(wait, indices, some)
+}
+
+func (l *List) pickMixed(wait bool, indices []int, some bool) (found []int, active bool) {
+	var room [8]*Process
+	used := l.vcis(room[:0])
+	for round, first := 1, len(indices); ; round++ {
+		for _, vci := range used {
+			var has bool
+			indices, has = vci.testSome(l.Len, l.part(vci), indices, some)
+			if active = active || has; len(indices) > first && !some {
+				break
+			}
+		}
+		if len(indices) > first || !wait || !active {
+			slices.Sort(indices[first:])
+			return indices, active
+		}
+		if round >= roundsBeforeSleep {
+			l.awaitAny(used)
+		}
+	}
+}
+
+// awaitAny waits on the first of the VCIs. On each other a proxy waits in the background, and ends that wait.
+func (l *List) awaitAny(vcis []*Process) {
+	home, w := vcis[0], new(waiter)
+	waiters := []*waiter{w}
+	complete := home.watchAny(w, l.Len, l.part(home))
+	for _, vci := range vcis[1:] {
+		if !complete {
+			w := &waiter{next: proxy{home, w}}
+			waiters, complete = append(waiters, w), vci.watchAny(w, l.Len, l.part(vci))
+		}
+	}
+	if !complete {
+		home.Exclusively(func() { home.await(w) })
+	}
+	for i, w := range waiters {
+		vcis[i].Exclusively(func() {
+			if w.unwatchAll(); w.list != nil {
+				w.unlist()
+			}
+		})
+	}
+}
+
+// watchAny has w wait for any of some requests, as part of a larger wait, unless one is complete.
+func (p *Process) watchAny(w *waiter, n int, at Requests) (complete bool) {
+	p.lock()
+	defer p.unlock()
+	p.flush()
+	if i, _ := p.firstComplete(n, at); i >= 0 {
+		return true
+	}
+	w.watchAny(n, at)
+	if w.partial = true; w.next != nil {
+		p.waitInBackground(w)
+	}
+	return false
+}
+
+// A proxy ends a wait on another VCI.
+type proxy struct {
+	home   *Process
+	waiter *waiter
+}
+
+func (x proxy) Continue(error) { x.home.advanceLocking(x.waiter) }
