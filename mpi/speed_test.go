@@ -11,7 +11,7 @@ import (
 
 // withBothRanks lets one goroutine act for two ranks that share memory, which
 // shows the cost of the software alone, with no cache line changing cores.
-func withBothRanks(t testing.TB, body func(first, second *mpi.Comm)) {
+func withBothRanks(t testing.TB, body func(first, second *mpi.Comm), options ...mpitest.Option) {
 	if runtime.GOOS != "linux" {
 		t.Skip("shared memory needs Linux")
 	}
@@ -28,7 +28,7 @@ func withBothRanks(t testing.TB, body func(first, second *mpi.Comm)) {
 		defer close(done)
 		body(world, <-second)
 		return nil
-	}, mpitest.Setting("transport", "shm"), mpitest.Setting("spin", "2ms"), mpitest.Unchecked())
+	}, append(options, mpitest.Setting("transport", "shm"), mpitest.Setting("spin", "2ms"), mpitest.Unchecked())...)
 }
 
 func noError(t testing.TB, err error) {

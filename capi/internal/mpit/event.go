@@ -202,6 +202,7 @@ func EventGetInfo(kind int, name, nameLength, verbosity, datatypes, offsets, ele
 
 // No hint has a meaning for events, so none is in use.
 func EventHandleAlloc(kind int, object cmem.Address, _ bind.Hints, variable cmem.Address) error {
+	tools.looksIntoEngine.Store(true)
 	return withItem(eventKinds, kind, func(*int) (err error) {
 		r := &registration{kind: engine.EventKind(kind)}
 		if r.comm, err = boundComm(object); err != nil {

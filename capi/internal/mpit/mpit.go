@@ -68,9 +68,10 @@ func answer[T any](variable cmem.Address, value T) error {
 type state struct {
 	mutex   sync.Mutex
 	users   int
-	used    atomic.Bool // now or earlier
 	live    bool        // MPI has been initialized, and the engine's lock is held
 	objects map[Word]any
+
+	looksIntoEngine atomic.Bool // through a handle, now or earlier
 
 	variables []performanceVariable
 	counters  counters
@@ -99,7 +100,7 @@ func (t *state) locked(f func()) {
 	if !self.HasJoined() && run(false) {
 		return
 	}
-	if t.used.Load() {
+	if t.looksIntoEngine.Load() {
 		self.Process.ShareLock()
 	}
 	self.Process.Exclusively(func() { run(true) })
@@ -194,7 +195,6 @@ func InitThread(required int, provided cmem.Address) error {
 	if !provided.Set(int32(required)) {
 		return errNull
 	}
-	tools.used.Store(true)
 	tools.locked(func() { tools.users++ })
 	return nil
 }

@@ -305,6 +305,12 @@ func PvarSessionFree(variable cmem.Address) error {
 }
 
 func PvarHandleAlloc(session Word, i int, object, variable, count cmem.Address) error {
+	_ = withItem(performanceVariables, i, func(v *performanceVariable) error { // an error comes again below
+		if v.fromEvents || v.category != trafficCategory {
+			tools.looksIntoEngine.Store(true)
+		}
+		return nil
+	})
 	return withSession(session, func(s *pvarSession) (err error) {
 		if uint(i) >= uint(len(tools.variables)) {
 			return errIndex
