@@ -53,7 +53,7 @@ func exchangeOn(c *mpi.Comm) error {
 		if err := mpi.Waitall(c.Irecv(in, other, 0), c.Isend(out, other, 0)); err != nil {
 			return err
 		}
-		if sum, err := c.AllreduceOne(in[length-1]+1, mpi.Sum[int]()); err != nil || sum != 3 {
+		if sum, err := c.AllreduceOne(in[length-1]+1, mpi.Sum); err != nil || sum != 3 {
 			return fmt.Errorf("the sum is %d: %w", sum, err)
 		}
 	}

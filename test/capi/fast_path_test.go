@@ -29,7 +29,7 @@ func TestRandomWindowProgramsGiveEqualResultsWithTheFastPathOnAndOff(t *testing.
 func compareModes(t *testing.T, program string) {
 	for seed, c := range []struct {
 		ranks, vcis int
-		threads []string
+		threads     []string
 	}{{1, 0, nil}, {2, 0, nil}, {2, 0, nil}, {2, 2, nil}, {3, 0, nil}, {5, 0, nil}, {12, 0, nil}, {2, 0, []string{"threads"}}, {3, 0, []string{"threads"}}, {2, 3, []string{"threads"}}} {
 		t.Run(fmt.Sprint(seed, c), func(t *testing.T) {
 			arguments := append([]string{strconv.Itoa(seed)}, c.threads...)

@@ -45,6 +45,7 @@ func choices(entry settings.Entry) []string {
 		settings.EagerLimit.Name: {entry.Default, "0", "100", "1MiB"},
 		settings.EagerPool.Name:  {entry.Default, "0", "20KiB"},
 		settings.Spin.Name:       {"0s", "20us"},
+		settings.VCIs.Name:       {"0", "1", "3"},
 	}[entry.Name]
 }
 

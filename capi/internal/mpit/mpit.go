@@ -68,7 +68,7 @@ func answer[T any](variable cmem.Address, value T) error {
 type state struct {
 	mutex   sync.Mutex
 	users   int
-	live    bool        // MPI has been initialized, and the engine's lock is held
+	live    bool // MPI has been initialized, and the engine's lock is held
 	objects map[Word]any
 
 	looksIntoEngine atomic.Bool // through a handle, now or earlier
