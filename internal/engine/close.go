@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
@@ -27,10 +26,10 @@ const drainInterval = 200 * time.Microsecond
 // Finalize ends r's part in the job, after what ReportUnwaited has it finish.
 // Its sends in flight go on until the process closes.
 func (r *Rank) Finalize() (err error) {
-	for _, vci := range slices.Backward(r.process.vcis) {
+	for _, vci := range r.process.vcis[1:] {
 		err = cmp.Or(err, r.on(vci).finalize())
 	}
-	return err
+	return cmp.Or(err, r.OnFirstVCI().finalize())
 }
 
 func (r *Rank) finalize() error {
@@ -66,10 +65,10 @@ func (p *Process) sendsLate(t *Transfer) bool {
 // Close waits until every process of the job is closing, and then stops p. Call
 // it once, when all of p's ranks have finalized or p has failed.
 func (p *Process) Close() (err error) {
-	for _, vci := range slices.Backward(p.vcis) { // the first carries the monitor's questions to the end
+	for _, vci := range p.vcis[1:] {
 		err = cmp.Or(err, vci.close())
 	}
-	return err
+	return cmp.Or(err, p.FirstVCI().close()) // which carries the monitor's questions to the end
 }
 
 func (p *Process) close() error {
