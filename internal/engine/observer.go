@@ -72,12 +72,19 @@ func (p *Process) wants(kind EventKind) bool { return p.events.wanted&(1<<kind) 
 // Observe shows o those kinds of event from now on, and no others. While any
 // are shown to anybody, messages take the slow path.
 func (p *Process) Observe(o Observer, kinds EventSet) {
-	p.Exclusively(func() { p.subscribe(subscriber{o, kinds, 0}) })
+	p.ShareLock()
+	p.Exclusively(func() { p.subscribeAll(subscriber{o, kinds, 0}) })
 }
 
-// CallBack is Observe for a caller who is in Exclusively. The observer may run
+// CallBack is Observe for a caller who has called ShareLock and is in Exclusively. The observer may run
 // functions of the program, which may panic or call MPI.
-func (p *Process) CallBack(o Observer, kinds EventSet) { p.subscribe(subscriber{o, kinds, 1}) }
+func (p *Process) CallBack(o Observer, kinds EventSet) { p.subscribeAll(subscriber{o, kinds, 1}) }
+
+func (p *Process) subscribeAll(a subscriber) {
+	for _, vci := range p.underLock() {
+		vci.subscribe(a)
+	}
+}
 
 func (p *Process) subscribe(a subscriber) {
 	all := slices.DeleteFunc(p.events.subscribers, func(b subscriber) bool { return b.observer == a.observer })
@@ -151,7 +158,14 @@ func init() { callbackFrame = reflect.ValueOf((*Process).dispatch).Pointer() }
 
 // heldByCallback reports whether this goroutine holds m and is running a callback.
 func (m *mutex) heldByCallback() bool {
-	return m.callingBack.Load() != 0 && inCallback()
+	if all := m.sharers.Load(); all != nil {
+		return slices.ContainsFunc(*all, (*mutex).isCallingBack) && inCallback()
+	}
+	return m.isCallingBack() && inCallback()
+}
+
+func (m *mutex) isCallingBack() bool {
+	return m.callingBack.Load() != 0
 }
 
 func inCallback() bool {
@@ -184,8 +198,10 @@ func (p *Process) CheckNotInCallback() error {
 
 // Watch makes Watched true for p's ranks, for good. It needs no lock.
 func (p *Process) Watch() {
-	for i := range p.ranks {
-		p.ranks[i].watched.Store(true)
+	for _, vci := range p.vcis {
+		for i := range vci.ranks {
+			vci.ranks[i].watched.Store(true)
+		}
 	}
 }
 
@@ -200,17 +216,21 @@ func (p *Process) ToolRank() *Rank { return &Rank{process: p, endpoint: p.first}
 // Queues returns how many receives and unexpected messages r has queued, of
 // those whose context passes a test. It must be called in Exclusively.
 func (r *Rank) Queues(counts func(Context) bool) (posted, unexpected int) {
-	if counts == nil {
-		return r.posted.Len(), r.unexpected.Len()
-	}
-	for op := range r.posted.All() {
-		if counts(op.Context) {
-			posted++
+	for _, vci := range r.process.underLock() {
+		r := r.on(vci)
+		if counts == nil {
+			posted, unexpected = posted+r.posted.Len(), unexpected+r.unexpected.Len()
+			continue
 		}
-	}
-	for m := range r.unexpected.All() {
-		if counts(Context(m.entry.Key.Context)) {
-			unexpected++
+		for op := range r.posted.All() {
+			if counts(op.Context) {
+				posted++
+			}
+		}
+		for m := range r.unexpected.All() {
+			if counts(Context(m.entry.Key.Context)) {
+				unexpected++
+			}
 		}
 	}
 	return posted, unexpected
@@ -218,21 +238,36 @@ func (r *Rank) Queues(counts func(Context) bool) (posted, unexpected int) {
 
 // Counters returns those of p's transports. It must be called in Exclusively.
 func (p *Process) Counters() (counters []transport.Counter) {
-	for _, t := range p.config.Transports {
-		if counting, ok := t.(transport.Counting); ok {
-			counters = append(counters, counting.Counters()...)
+	for _, vci := range p.underLock() {
+		for _, t := range vci.config.Transports {
+			if counting, ok := t.(transport.Counting); ok {
+				counters = addCounters(counters, counting.Counters())
+			}
 		}
 	}
 	return counters
 }
 
+func addCounters(sums, more []transport.Counter) []transport.Counter {
+	for _, c := range more {
+		if i := slices.IndexFunc(sums, func(sum transport.Counter) bool { return sum.Name == c.Name }); i >= 0 {
+			sums[i].Value += c.Value
+		} else {
+			sums = append(sums, c)
+		}
+	}
+	return sums
+}
+
 // Conns yields the connections that p has opened to peers that are not lost. It must be used in Exclusively.
 func (p *Process) Conns() iter.Seq[*Conn] {
 	return func(yield func(*Conn) bool) {
-		for _, to := range p.peers {
-			for _, conn := range to.conns {
-				if to.lost == nil && !yield(&conn.Conn) {
-					return
+		for _, vci := range p.underLock() {
+			for _, to := range vci.peers {
+				for _, conn := range to.conns {
+					if to.lost == nil && !yield(&conn.Conn) {
+						return
+					}
 				}
 			}
 		}
