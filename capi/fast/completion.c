@@ -55,11 +55,11 @@ INLINE enum answer lock_and_retire(struct handle_Pool *pool, int count, MPI_Requ
 
 INLINE enum answer complete_all(vci_t *vci, int count, MPI_Request *requests, MPI_Status *statuses, bool waits) {
     int pending = 0; /* one past the last that is in flight */
-    bool in_memory = true;
+    bool in_memory = true, networked = vci->process->networked;
     for (int i = 0; i < count; i++) {
         struct handle_slot *slot = slot_of(requests[i]);
         if (!is_ours(vci, slot) && requests[i] != MPI_REQUEST_NULL) return DECLINED;
-        if (slot && in_flight(slot)) pending = i + 1, in_memory = in_memory && is_in_memory(vci, in_flight(slot));
+        if (slot && in_flight(slot)) pending = i + 1, in_memory = in_memory && (!networked || is_in_memory(vci, in_flight(slot)));
     }
     if (pending) {
         struct poller poller = begin_polling(vci, waits, in_memory);

@@ -27,14 +27,15 @@ INLINE bool is_plain_receive(const struct engine_operation *op) {
 }
 
 INLINE bool complete_receive(rank_t *rank, struct engine_operation *op, const struct frame *frame) {
-    __auto_type free = &rank->process->free.operations;
+    struct engine_Process *process = rank->process;
+    __auto_type free = &process->free.operations;
     if (UNLIKELY(!is_plain_receive(op) || frame->size > op->Buffer.Count || free->len == free->cap)) return false;
     if (UNLIKELY(!fits(frame->header.kind_and_signature >> 8, op->Signature))) return false;
     dequeue(&rank->posted.queue, &op->entry);
     copy_bytes(op->Buffer.Base, frame->body, (size_t)frame->size);
     resolve(op->request, (struct outcome){frame->header.source, frame->header.tag, frame->size});
     op->request->errorStatus = NULL, op->Buffer.Base = NULL;
-    rank->process->longReceives -= op->isLong, op->isLong = false;
+    if (UNLIKELY(op->isLong)) process->longReceives--, op->isLong = false;
     free->at[free->len++] = op;
     return true;
 }

@@ -115,7 +115,7 @@ INLINE struct handle_slot *next_request(const vci_t *vci) {
 INLINE MPI_Request issue_request(struct handle_slot *slot, struct bind_Comm *comm) {
     struct bind_request *request = request_in(slot);
     request->owner = &comm->owner, request->collective = false, request->inactive = false;
-    return issue_slot(slot->Pool, slot);
+    return issue_slot(&comm->owner.vci->requests, slot);
 }
 
 struct outcome {

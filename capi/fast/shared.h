@@ -28,7 +28,7 @@ INLINE const struct bind_fastPath *root(void) { return &navette_root; }
 INLINE bool declines_by_chance(void) { return UNLIKELY(navette_state.declines_at_random) && navette_declines_by_chance(); }
 
 /* No rank is finalized, watched, or troubled by a failure. It needs no lock, and holds for as long as that is held. */
-INLINE bool is_usual(const rank_t *rank) { return !(LOAD(rank->slowPath) | LOAD(rank->watched)); }
+INLINE bool is_usual(const rank_t *rank) { return !LOAD(rank->slowPath) && !LOAD(rank->watched); }
 
 INLINE void unlock_engine(const vci_t *vci) { STORE(vci->process->mu.held, 0); }
 
