@@ -97,7 +97,7 @@ func TestALongListMayChangeBetweenCalls(t *testing.T) {
 func TestARequestInManyListsHasOneTap(t *testing.T) {
 	d := newDesk(t, 1, 2*ShortList)
 	for address := range uintptr(50) {
-		d.second.process.Pick(List{address, len(d.requests), func(i int) *Request { return d.requests[i] }}, false, nil, true)
+		d.second.process.Pick(List{Address: address, Len: len(d.requests), At: func(i int) *Request { return d.requests[i] }}, false, nil, true)
 	}
 	if taps, lists := len(d.requests[0].op.watchers), len(d.second.process.waitSets); taps != 1 || lists > keptWaitSets+2 {
 		t.Errorf("%d taps, and %d lists remembered", taps, lists)

@@ -59,12 +59,12 @@ func (unopened) Address() []byte                                        { return
 func (u unopened) Try(context.Context, placement.Process, []byte) error { return u.failure }
 
 // routerTo returns a router whose peers have the named networks, each with its name as the address.
-func routerTo(id transport.Identity, networks []network, theirs string) router {
-	addresses := card{}
+func routerTo(id transport.Identity, networks []network, theirs string) *router {
+	addresses := card{{}}
 	for name := range strings.FieldsSeq(theirs) {
-		addresses[name] = []byte(name)
+		addresses[0][name] = []byte(name)
 	}
-	r := router{id: id, networks: networks, warning: new(sync.Once)}
+	r := &router{id: id, vcis: 1, networks: networks, warning: new(sync.Once)}
 	r.find = func(context.Context, placement.Process) ([]byte, error) { return json.Marshal(addresses) }
 	for range networks {
 		r.transports = append(r.transports, unopened{})
