@@ -72,6 +72,7 @@ type leader struct {
 	world *mpi.Comm
 	peer  int
 	room  []byte
+	swept int // in room
 	err   error
 }
 
@@ -93,21 +94,31 @@ func (l *leader) time(work func()) float64 {
 	return l.world.Wtime() - start
 }
 
-// rest lets a shaped link earn its tokens again. It spins, as a program that computes does.
+// rest lets a shaped link earn its tokens again. Like a program that computes, it keeps its core and fills the caches.
 func (l *leader) rest(seconds float64) {
-	end := l.world.Wtime() + seconds
-	l.world.Charge(time.Duration(seconds*1e9) + 1)
-	for l.world.Wtime() < end { //nolint:revive // the clock is the work
+	const line, linesPerTurn = 64, 16
+	now := l.world.Wtime()
+	for end := now + seconds; now < end; now = l.world.Wtime() {
+		l.world.Charge(time.Duration((end-now)*1e9) + 1)
+		for range linesPerTurn {
+			l.swept = (l.swept + line) % len(l.room)
+			l.room[l.swept]++
+		}
 	}
 }
 
-// median takes from 3 to 301 samples, as many as fit in some 50 ms.
-func (l *leader) median(sample func() float64) float64 {
-	const least, most, patience = 3, 301, 0.05
-	var samples []float64
+// repeat takes up to 301 samples, as many as fit in some 50 ms.
+func (l *leader) repeat(least int, sample func() float64) (samples []float64) {
+	const most, patience = 301, 0.05
 	for end := l.world.Wtime() + patience; len(samples) < least || len(samples) < most && l.world.Wtime() < end; {
 		samples = append(samples, sample())
 	}
+	return samples
+}
+
+func (l *leader) median(sample func() float64) float64 { return middle(l.repeat(3, sample)) }
+
+func middle(samples []float64) float64 {
 	slices.Sort(samples)
 	return samples[len(samples)/2]
 }
@@ -129,30 +140,38 @@ func (l *leader) measure(network bool) (p path) {
 	p.EagerLimit = l.eagerLimit()
 	clock := l.median(func() float64 { return l.time(func() {}) })
 	roundTrip := l.median(func() float64 { return l.deliver(0) }) - clock
-	send := l.median(func() float64 {
-		defer l.receive()
-		return l.time(func() { l.send(0, answerTag) })
-	}) - clock
-	receive := l.median(func() float64 {
-		l.send(0, answerTag)
-		l.rest(2 * roundTrip)
-		return l.time(l.receive)
-	}) - clock
-	share := min(1, roundTrip/2/max(send+receive, 1e-12)) // the two overlap where sending delivers
-	p.OneWay, p.Send, p.Receive = asTime(roundTrip/2), asTime(share*send), asTime(share*receive)
 	// moving returns the time of a message's bytes alone.
 	moving := func(bytes int, rest float64) float64 {
 		trips := roundTrip
 		if bytes > p.EagerLimit {
 			trips *= 2
 		}
-		return max(l.median(func() float64 { l.rest(rest); return l.deliver(bytes) })-trips-clock, float64(bytes)/machine.Endless)
+		samples := l.repeat(5, func() float64 { l.rest(rest); return l.deliver(bytes) })
+		took := middle(samples)
+		if network { // where samples are long and few, and a disturbance can only slow them
+			took = slices.Min(samples)
+		}
+		return max(took-trips-clock, float64(bytes)/machine.Endless)
 	}
-	if p.Wire.Bandwidth = inCache / moving(inCache/16, 0) / 16; network {
+	if network {
 		p.Wire = l.measureWire(moving, roundTrip)
-		p.SendBandwidth, p.ReceiveBandwidth = l.measureCopies(&p, send+clock, receive+clock)
 	} else {
-		p.Wire.Bandwidth = max(p.Wire.Bandwidth, inCache/moving(inCache, 0))
+		p.Wire.Bandwidth = max(inCache/16/moving(inCache/16, 0), inCache/moving(inCache, 0))
+	}
+	bytes := min(p.EagerLimit, 32<<10)
+	c := l.typicalCosts(bytes, roundTrip, roundTrip+2*float64(bytes)/p.Wire.Bandwidth)
+	oneWay, send, receive := (c[emptyTrip]-clock)/2, c[emptySend]-clock, c[emptyReceive]-clock
+	share := min(1, oneWay/max(send+receive, 1e-12)) // the two overlap where sending delivers
+	p.OneWay, p.Send, p.Receive = asTime(oneWay), asTime(share*send), asTime(share*receive)
+	// A copy is no slower than the wire, whose bandwidth includes it, and one that takes no time gives 0.
+	copying := func(seconds float64) float64 {
+		if seconds < 1e-7 || bytes == 0 {
+			return 0
+		}
+		return max(float64(bytes)/seconds, p.Wire.Bandwidth)
+	}
+	if network {
+		p.SendBandwidth, p.ReceiveBandwidth = copying(c[fullSend]-clock-share*send), copying(c[fullReceive]-clock-share*receive)
 	}
 	return p
 }
@@ -182,28 +201,45 @@ func (l *leader) measureWire(moving func(bytes int, rest float64) float64, round
 	return machine.Wire{Bandwidth: overall}
 }
 
-// measureCopies finds how much longer than with nothing a core is busy with an eager message. A copy
-// is no slower than the wire, whose bandwidth includes it, and one that takes no time gives 0.
-func (l *leader) measureCopies(p *path, emptySend, emptyReceive float64) (sending, receiving float64) {
-	bytes := min(p.EagerLimit, 32<<10)
-	trip := 2 * (float64(p.OneWay)/float64(machine.Second) + float64(bytes)/p.Wire.Bandwidth)
-	bandwidth := func(seconds float64) float64 {
-		if seconds < 1e-7 || bytes == 0 {
-			return 0
-		}
-		return max(float64(bytes)/seconds, p.Wire.Bandwidth)
-	}
-	send := l.median(func() float64 {
+// What eager messages cost a core. The empty ones follow one another, and the full ones follow some computing.
+const (
+	emptyTrip = iota
+	emptySend
+	emptyReceive
+	fullSend
+	fullReceive
+	costs
+)
+
+// typicalCosts takes them in turn, in several rounds, so that a disturbance spoils no more than a few samples of each.
+func (l *leader) typicalCosts(bytes int, emptyTakes, fullTakes float64) (typical [costs]float64) {
+	const rounds = 7
+	sending := func(bytes int, rest float64) float64 {
 		defer l.receive()
-		l.rest(trip)
+		l.rest(rest)
 		return l.time(func() { l.send(bytes, answerTag) })
-	})
-	receive := l.median(func() float64 {
+	}
+	receiving := func(bytes int, rest float64) float64 {
 		l.send(bytes, echoTag)
-		l.rest(2 * trip)
+		l.rest(rest)
 		return l.time(l.receive)
-	})
-	return bandwidth(send - emptySend), bandwidth(receive - emptyReceive)
+	}
+	var medians [costs][]float64
+	for range rounds {
+		for cost, sample := range [costs]func() float64{
+			emptyTrip:    func() float64 { return l.deliver(0) },
+			emptySend:    func() float64 { return sending(0, 0) },
+			emptyReceive: func() float64 { return receiving(0, 2*emptyTakes) },
+			fullSend:     func() float64 { return sending(bytes, fullTakes) },
+			fullReceive:  func() float64 { return receiving(bytes, 2*fullTakes) },
+		} {
+			medians[cost] = append(medians[cost], l.median(sample))
+		}
+	}
+	for cost := range typical {
+		typical[cost] = middle(medians[cost])
+	}
+	return typical
 }
 
 func (l *leader) eagerLimit() int {
