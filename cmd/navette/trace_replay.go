@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,9 @@ func (c *modelChoice) load() error {
 
 // options returns the machine for a trace.
 func (c *modelChoice) options(t *analyze.Trace) (o replay.Options, err error) {
+	if rank := slices.IndexFunc(t.Ranks, func(r analyze.Rank) bool { return r.Host == analyze.None }); rank >= 0 && c.advise != "" {
+		return o, fmt.Errorf("--advise needs to know every rank's host and traffic, and there is no trace of rank %d", rank)
+	}
 	if o.Estimated = c.description == nil; o.Estimated {
 		o.Machine, err = replay.Estimate(t)
 	} else if c.mapping == "" && c.rankFile == "" {

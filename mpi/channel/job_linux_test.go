@@ -1,7 +1,6 @@
 package channel_test
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -128,6 +127,9 @@ func roundTripSteps(world *mpi.Comm, ch *channel.Channel, how string, pieces int
 		for i := 0; i < pieces && err == nil; i++ {
 			err = in.Unpack(piece, cheaper, lazy)
 		}
-		return cmp.Or(err, in.End())
+		if ended := in.End(); err == nil {
+			err = ended
+		}
+		return err
 	}}
 }

@@ -2,7 +2,6 @@ package channel
 
 import (
 	"cmp"
-	"reflect"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
@@ -26,9 +25,8 @@ type packing struct {
 	bundle *[bundleSize]byte // being filled: the head, unless parts has a bundle
 	filled int
 
-	// A piece of the element and shape may share the label at labelAt while the bundle is filled to less than runLimit.
-	element                    any // a nil pointer to it
-	shape                      shape
+	// Another piece like the latest may share the label at labelAt while the bundle is filled to less than runLimit.
+	latest                     plainPiece
 	runLimit, labelAt, repeats int
 
 	headLen int // once the head is full
@@ -65,13 +63,16 @@ func (m Outgoing) Pack[T any](piece []T, send SendMode, receive ReceiveMode) {
 		return
 	}
 	data, at := datatype.Memory(piece), s.filled
-	_, alike := s.element.(*T)
-	if shape := shapeOf(len(data), send, receive); alike && shape == s.shape && at < s.runLimit {
+	if _, alike := s.latest.element.(*T); !alike || shapeOf(len(data), send, receive) != s.latest.shape {
+		m.packUnlike(piece, send, receive)
+		return
+	}
+	if at < s.runLimit {
 		s.repeats++
-	} else if l := plainLabel(reflect.TypeFor[T]().Kind(), len(data), send, receive); l != 0 && at+len(data)+2*labelSize <= bundleSize {
+	} else if at+len(data)+2*labelSize <= bundleSize {
 		s.closeRun()
-		le.PutUint32(s.bundle[at:], uint32(l))
-		s.element, s.shape, s.labelAt = (*T)(nil), shape, at
+		le.PutUint32(s.bundle[at:], uint32(s.latest.label))
+		s.labelAt = at
 		at += labelSize
 		s.runLimit = min(at+mostRepeats*len(data), bundleSize-labelSize-len(data))
 		s.counts.Merged++
@@ -83,8 +84,17 @@ func (m Outgoing) Pack[T any](piece []T, send SendMode, receive ReceiveMode) {
 	copyPiece(s.bundle[at:], data)
 }
 
+func (m Outgoing) packUnlike[T any](piece []T, send SendMode, receive ReceiveMode) {
+	if s := m.state; s.latest.become(piece, send, receive) {
+		s.closeRun()
+		m.Pack(piece, send, receive)
+	} else {
+		s.packAny(piece, send, receive)
+	}
+}
+
 func (s *packing) closeRun() {
-	if s.shape = 0; s.repeats > 0 {
+	if s.runLimit = 0; s.repeats > 0 {
 		shared := s.bundle[s.labelAt:]
 		le.PutUint32(shared, le.Uint32(shared)|uint32(s.repeats)<<repeatsShift)
 		s.counts.Merged += int64(s.repeats)

@@ -72,14 +72,22 @@ func shapeOf(size int, send SendMode, receive ReceiveMode) shape {
 	return shape(size)<<17 | shape(send)<<9 | shape(receive)<<1 | 1
 }
 
-// plainLabel is labelOf for a small piece that is merged by one copy, made at
-// once. For any other it returns 0. Such pieces cost only their instructions.
-func plainLabel(kind reflect.Kind, size int, send SendMode, receive ReceiveMode) label {
-	l := plainLabels[kind%32]
+// A plainPiece describes a small piece that is merged by one copy, made at once. Such pieces cost only
+// their instructions, and mostly one is like the last, so the description lasts from message to message.
+type plainPiece struct {
+	element any // a nil pointer to it
+	shape   shape
+	label   label
+}
+
+// become makes p describe a piece, if that is plain.
+func (p *plainPiece) become[T any](piece []T, send SendMode, receive ReceiveMode) bool {
+	l, size := plainLabels[reflect.TypeFor[T]().Kind()%32], len(datatype.Memory(piece))
 	if l == 0 || size > mergeLimit || send >= SendLater || receive > ReceiveExpress {
-		return 0
+		return false
 	}
-	return l | label(send)<<sendShift | label(receive)<<receiveShift | label(size)
+	*p = plainPiece{(*T)(nil), shapeOf(size, send, receive), l | label(send)<<sendShift | label(receive)<<receiveShift | label(size)}
+	return true
 }
 
 // copyPiece spares one number the call of copy.

@@ -3,7 +3,6 @@ package channel
 import (
 	"cmp"
 	"errors"
-	"reflect"
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
@@ -31,11 +30,10 @@ type unpacking struct {
 	arriving    []*engine.Request
 
 	// The bundle is read up to at. Pieces with the label follow until runEnd.
-	// The element and the shape, unless that is 0, are known to fit them.
+	// They are like the latest, unless its shape is 0.
 	at, runEnd, filled int
 	label              label
-	element            any
-	shape              shape
+	latest             plainPiece
 	bundle             [bundleSize]byte
 }
 
@@ -94,19 +92,20 @@ func (m Incoming) Unpack[T any](piece []T, send SendMode, receive ReceiveMode) e
 		return errEnded
 	}
 	data, at := datatype.Memory(piece), s.at
-	_, alike := s.element.(*T)
-	if shape := shapeOf(len(data), send, receive); !alike || shape != s.shape || at >= s.runEnd {
-		want := plainLabel(reflect.TypeFor[T]().Kind(), len(data), send, receive)
-		if want == 0 || at < s.runEnd || at+labelSize > s.filled || s.err != nil {
+	if _, alike := s.latest.element.(*T); !alike || shapeOf(len(data), send, receive) != s.latest.shape {
+		return m.unpackUnlike(piece, send, receive)
+	}
+	if at >= s.runEnd {
+		if at+labelSize > s.filled {
 			return s.unpackAny(piece, send, receive)
 		}
 		got := label(le.Uint32(s.bundle[at:]))
 		at += labelSize
 		end := at + (1+got.repeats())*len(data)
-		if got.single() != want || end > s.filled {
+		if got.single() != s.latest.label || end > s.filled {
 			return s.unpackAny(piece, send, receive)
 		}
-		s.label, s.element, s.shape, s.runEnd = want, (*T)(nil), shape, end
+		s.label, s.runEnd = s.latest.label, end
 	}
 	s.at = at + len(data)
 	s.pieces++
@@ -114,8 +113,15 @@ func (m Incoming) Unpack[T any](piece []T, send SendMode, receive ReceiveMode) e
 	return nil
 }
 
+func (m Incoming) unpackUnlike[T any](piece []T, send SendMode, receive ReceiveMode) error {
+	if s := m.state; s.at < s.runEnd || s.err != nil || !s.latest.become(piece, send, receive) {
+		return s.unpackAny(piece, send, receive)
+	}
+	return m.Unpack(piece, send, receive)
+}
+
 func (s *unpacking) unpackAny[T any](piece []T, send SendMode, receive ReceiveMode) error {
-	if s.shape = 0; s.err != nil {
+	if s.latest.shape = 0; s.err != nil {
 		return s.err
 	}
 	b, err := datatype.Slice(piece)

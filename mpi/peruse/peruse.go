@@ -150,8 +150,10 @@ func (h *Handle) adapt(callback Callback) core.Callback {
 		s := &a.spec
 		s.Event, s.ID, s.Send, s.Peer, s.Tag, s.Bytes = Event(e.Kind), e.ID, e.Send, e.Source, e.Tag, e.Bytes
 		s.Count, s.Comm, s.Buffer = e.Buffer.Count, a.public, e.Buffer.Base
-		if s.Datatype = nil; e.Buffer.Type != nil {
+		if e.Buffer.Type != nil {
 			s.Datatype = e.Buffer.Type
+		} else {
+			s.Datatype = nil
 		}
 		if e.Send {
 			s.Peer = on.Destination(e)

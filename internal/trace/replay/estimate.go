@@ -127,7 +127,7 @@ func covered(spans [][2]time.Duration, latency time.Duration) (total time.Durati
 // PlaceAsTraced puts a trace's ranks on a model as they lay on several hosts, if they fit so.
 // Otherwise they fill each node before the next.
 func PlaceAsTraced(t *analyze.Trace, d machine.Description) (*machine.Machine, error) {
-	if hosts, names, _ := tracedHosts(t); len(names) > 1 && !t.Modelled {
+	if hosts, names, _ := tracedHosts(t); len(t.Hosts) > 1 && !t.Modelled {
 		if numbers, known := d.Numbers(names); known {
 			for rank, host := range hosts {
 				hosts[rank] = numbers[host]
