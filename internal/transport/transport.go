@@ -165,10 +165,16 @@ type Host interface {
 	Wake()
 }
 
-// A ThreadedHost has other threads, for which a long Poll should end early.
+// A ThreadedHost has other threads, for which a long Poll should end early or step aside.
 type ThreadedHost interface {
 	// LockWanted reports whether one of them waits for the lock.
 	LockWanted() bool
+
+	// Contended reports whether Unlocked would release the lock, and others have lately wanted it.
+	Contended() bool
+
+	// Unlocked is that of DoorbellHost.
+	Unlocked(copy func())
 }
 
 // A Receiver takes the frames of one peer. Slices are valid during the call only.

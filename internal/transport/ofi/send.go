@@ -104,8 +104,10 @@ func (l *link) leave(more bool) {
 		t.pushSoon()
 		return
 	case l.open.class == poolClass || !t.polling && (!more || l.burst != t.burst):
+		// A large packet that has left already spares the push its timer, whose wake-ups cost more than a look.
+		large := l.open.class == poolClass
 		l.burst = t.burst
-		if l.flush(); l.unsent() && !more && !t.polling && t.reap() {
+		if l.flush(); (l.unsent() || large) && !more && !t.polling && t.reap() {
 			l.flush()
 		}
 	}

@@ -17,7 +17,7 @@ const MaxVector = 128
 const LendFrom = 256 << 10
 
 // A Socket is a connection that never blocks. A call that would returns 0.
-// Unless it is encrypted, a Write of short slices may run beside any call but another Write or Close.
+// Unless it is encrypted, a Read or a Write may run beside any call but Close and another of its kind.
 type Socket interface {
 	// Read returns less than len(p) only if no more has arrived.
 	Read(p []byte) (int, error)

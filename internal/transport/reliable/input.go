@@ -23,8 +23,8 @@ func (l *Rail) PeerMarks() bool { return l.peerMarks }
 // Space returns where the rail's next bytes should be read to. Filled must
 // follow, before any other use of the channel.
 func (l *Rail) Space() []byte {
-	if l.direct() {
-		return l.piece.body.memory[l.position:l.piece.end]
+	if space := l.SinkSpace(); space != nil {
+		return space
 	}
 	if l.buffer == nil {
 		l.buffer = l.channel.pool.chunk(chunkSize)
@@ -34,6 +34,15 @@ func (l *Rail) Space() []byte {
 		return space[:min(len(space), l.wanted+lookAhead)]
 	}
 	return space
+}
+
+// SinkSpace returns Space if that lies in a sink, and otherwise nil. Filled need not follow at
+// once: meanwhile the channel may be used, but neither take input nor fail, and the rail must stay.
+func (l *Rail) SinkSpace() []byte {
+	if !l.direct() {
+		return nil
+	}
+	return l.piece.body.memory[l.position:l.piece.end]
 }
 
 func (l *Rail) direct() bool {

@@ -42,6 +42,7 @@ type link struct {
 	pending, flushing bool
 	postponed         bool
 	missedPoll        bool // Poll has come to the link since an unlocked write began
+	readingUnlocked   bool // one of its rails is, and the others wait, as they may bring the same piece
 	burst             int  // frames since the last Poll
 	streak            streak
 

@@ -20,6 +20,7 @@ type rail struct {
 	broken  error // of a write; reading goes on to the end
 	nagle
 	unlockedWrite
+	readPutOff, writePutOff bool
 }
 
 // A route is the interface at each end of a rail.
@@ -27,7 +28,7 @@ type route struct{ own, peers uint16 }
 
 // write makes one write, and reports whether any bytes left.
 func (r *rail) write(pieces bool) bool {
-	if r.blocked || r.broken != nil || r.writingUnlocked {
+	if r.blocked {
 		return false
 	}
 	return r.tryWrite(pieces)
@@ -35,8 +36,12 @@ func (r *rail) write(pieces bool) bool {
 
 func (r *rail) tryWrite(pieces bool) bool {
 	t := r.link.transport
+	if r.broken != nil || r.writingUnlocked || r.writePutOff {
+		return false
+	}
 	t.vector = r.stream.Output(t.vector[:0], pieces)
-	if len(t.vector) == 0 {
+	if len(t.vector) == 0 || t.polling && r.putsOff(t.vector[len(t.vector)-1], &r.writePutOff) {
+		clear(t.vector)
 		return false
 	}
 	written, err := r.socket.Write(t.vector)
@@ -68,6 +73,9 @@ func (r *rail) serve(woken bool) (moved bool) {
 		moved = true
 	}
 	for round := 0; l.transport.mayRepeat(round); round++ {
+		if l.readingUnlocked || r.readPutOff || r.putsOff(r.stream.SinkSpace(), &r.readPutOff) {
+			return moved
+		}
 		space := r.stream.Space()
 		count, err := r.socket.Read(space)
 		if !r.take(count) {

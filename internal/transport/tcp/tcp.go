@@ -45,6 +45,7 @@ type Transport struct {
 	pending   []*link // that Poll must advance
 	spare     []*link
 	postponed []*link // that the next Poll must advance
+	putOff    []*rail // that have a long call to make as Poll ends
 	polling   bool
 	polls     uint
 	vector    [][]byte
@@ -130,7 +131,7 @@ func (t *Transport) Poll() bool {
 	if t.polling = false; len(t.pending) > 0 {
 		t.flushPending()
 	}
-	return moved
+	return len(t.putOff) > 0 && t.makeLongCalls() || moved
 }
 
 // flushPending writes the frames that Poll's last step has caused.

@@ -8,8 +8,10 @@ import "sync"
 // unlockedWrite is a rail's part.
 type unlockedWrite struct {
 	writingUnlocked bool
-	inKernel        sync.Mutex // keeps the socket open, and the batches from replay
+	inKernel        sync.RWMutex // keeps the socket open, and the packets from replay
 	ownVector       [][]byte
+	written         int
+	writeErr        error
 }
 
 // SendUnlocking implements transport.UnlockingLink.
@@ -28,20 +30,37 @@ func (l *link) flushUnlocking() {
 }
 
 func (r *rail) writeUnlocking() bool {
-	l := r.link
-	if r.blocked || r.broken != nil || r.writingUnlocked || l.transport.encrypts || r.stream.Writing() {
+	t := r.link.transport
+	if r.blocked || r.broken != nil || t.encrypts || r.stream.Writing() || !r.beginWrite() {
+		return false
+	}
+	t.host.Unlock()
+	r.writeInKernel()
+	t.host.Lock()
+	return r.endWrite()
+}
+
+// beginWrite reports whether there is anything to write. If so, the next two must follow.
+func (r *rail) beginWrite() bool {
+	if r.writingUnlocked {
 		return false
 	}
 	if r.ownVector = r.stream.Output(r.ownVector[:0], false); len(r.ownVector) == 0 {
 		return false
 	}
-	socket := r.socket
-	r.writingUnlocked, l.missedPoll = true, false
-	r.inKernel.Lock()
-	l.transport.host.Unlock()
-	written, err := socket.Write(r.ownVector)
-	r.inKernel.Unlock()
-	l.transport.host.Lock()
+	r.writingUnlocked, r.link.missedPoll = true, false
+	r.inKernel.RLock()
+	return true
+}
+
+// writeInKernel needs no lock.
+func (r *rail) writeInKernel() {
+	r.written, r.writeErr = r.socket.Write(r.ownVector)
+	r.inKernel.RUnlock()
+}
+
+func (r *rail) endWrite() bool {
+	l := r.link
 	r.writingUnlocked = false
 	clear(r.ownVector)
 	if r.socket == nil { // so its packets wait for another rail, or for none
@@ -50,7 +69,7 @@ func (r *rail) writeUnlocking() bool {
 	if l.missedPoll {
 		l.needPoll() // which could neither write pieces nor collect these batches
 	}
-	return r.wrote(written, err)
+	return r.wrote(r.written, r.writeErr)
 }
 
 // mayRepeat reports whether Poll may take another round of reads or writes on one link.

@@ -60,6 +60,12 @@ func (h *Host) Wake() {
 	}
 }
 
+// LockWanted implements transport.ThreadedHost.
+func (h *Host) LockWanted() bool { return false }
+
+// Contended implements transport.ThreadedHost. It is true while OnUnlocked is set.
+func (h *Host) Contended() bool { return h.OnUnlocked != nil }
+
 // Unlocked implements transport.DoorbellHost.
 func (h *Host) Unlocked(copy func()) {
 	h.expectPolling("Unlocked")
