@@ -35,7 +35,7 @@ func exchange(t *testing.T, job *Local, buffers [][1024]byte, world *placement.M
 
 // Garbage counts too, as a small heap is not collected.
 func TestHeapForEachPeerOnAHost(t *testing.T) {
-	const processes, mostKept, mostAllocated = 24, 2 << 10, 7 << 10
+	const processes, mostKept, mostAllocated = 24, 2 << 10, 5 << 10
 	world, err := placement.New(1, []placement.Block{{Processes: processes, RanksPerProcess: 1}}, []placement.Host{{Name: "a"}})
 	if err != nil {
 		t.Fatal(err)

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -59,41 +58,36 @@ func networksFor(values settings.Values) []network {
 	return []network{sharedMemory, libfabricIfFast, spareSockets}
 }
 
-// A card holds a process's addresses: for each of its VCIs, by the name of the network.
-type card []map[string][]byte
-
 type lookup func(ctx context.Context, peer placement.Process) ([]byte, error)
 
 // start completes config with transports, publishes their card, and only then
 // starts the process: until the card is published, id may be incomplete.
 func start(config engine.Config, networks []network, id transport.Identity, publish func([]byte) error, find lookup) (*engine.Process, error) {
-	own, warning := make(card, 1+furtherVCIs(config, networks)), new(sync.Once)
+	var own card
+	count, warning := 1+furtherVCIs(config, networks), new(sync.Once)
 	if config.Map.Processes() == 1 {
 		networks = nil
 	}
 	var vcis []engine.VCI
-	for vci := range own {
-		r := &router{id: id, vci: vci, vcis: len(own), find: find, warning: warning}
+	for vci := range count {
+		r := &router{id: id, vci: vci, vcis: count, find: find, warning: warning}
 		if err := r.open(networks, config.Settings); err != nil {
 			return nil, err
 		}
 		networks, vcis = r.networks, append(vcis, engine.VCI{Transports: r.transports, Route: r.route})
-		own[vci] = map[string][]byte{}
+		var addresses card
 		for i, n := range networks {
-			own[vci][n.name] = r.transports[i].Address()
+			addresses = addresses.with([]byte(n.name)).with(r.transports[i].Address())
 		}
+		own = own.with(addresses)
 	}
 	config.Transports, config.Route, config.FurtherVCIs = vcis[0].Transports, vcis[0].Route, vcis[1:]
-	config.SharesMemory = own[0][sharedMemory.name] != nil
+	config.SharesMemory = slices.ContainsFunc(networks, func(n network) bool { return n.name == sharedMemory.name })
 	if config.Model == nil {
 		other := &interJob{id: transport.Identity{Self: id.Self, Map: id.Map}, values: config.Settings, ownJob: config.Route}
 		config.InterJob, config.Route = other, other.route
 	}
-	encoded, err := json.Marshal(own)
-	if err == nil {
-		err = publish(encoded)
-	}
-	if err != nil {
+	if err := publish(own); err != nil {
 		return nil, err
 	}
 	record.Arrange(&config)
@@ -143,24 +137,28 @@ func (r *router) route(ctx context.Context, peer placement.Process, name string)
 	if err != nil {
 		return nil, nil, err
 	}
-	var all card
-	if err := json.Unmarshal(encoded, &all); err != nil {
-		return nil, nil, fmt.Errorf("its addresses are unreadable: %w", err)
+	all, err := card(encoded).fields(make([]card, 0, 8))
+	if err != nil {
+		return nil, nil, err
 	}
 	if len(all) != r.vcis {
 		return nil, nil, fmt.Errorf("it has %d further VCIs and this process has %d; give all ranks the same %s, %s and %s",
 			len(all)-1, r.vcis-1, settings.VCIs.Variable(), settings.Trace.Variable(), settings.Check.Variable())
 	}
-	theirs := all[r.vci]
+	theirs, err := all[r.vci].fields(all[:0])
+	if err != nil {
+		return nil, nil, err
+	}
 	var joining []int
 	for i, n := range r.networks {
-		address, ok := theirs[n.name]
+		address, ok := addressOn(n.name, theirs)
 		if ok && (name == "" || name == n.name) && (n.reaches == nil || n.reaches(r.id, r.transports[i].Address(), peer, address)) {
 			joining = append(joining, i)
 		}
 	}
 	for k, i := range joining {
-		t, address := r.transports[i], theirs[r.networks[i].name]
+		t := r.transports[i]
+		address, _ := addressOn(r.networks[i].name, theirs)
 		if fallible, is := t.(transport.Fallible); is && k+1 < len(joining) {
 			if err := fallible.Try(ctx, peer, address); err != nil {
 				r.fellBack(ctx, r.networks[joining[k+1]].name, err)

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 	"sync"
@@ -60,12 +59,12 @@ func (u unopened) Try(context.Context, placement.Process, []byte) error { return
 
 // routerTo returns a router whose peers have the named networks, each with its name as the address.
 func routerTo(id transport.Identity, networks []network, theirs string) *router {
-	addresses := card{{}}
+	var addresses card
 	for name := range strings.FieldsSeq(theirs) {
-		addresses[0][name] = []byte(name)
+		addresses = addresses.with([]byte(name)).with([]byte(name))
 	}
 	r := &router{id: id, vcis: 1, networks: networks, warning: new(sync.Once)}
-	r.find = func(context.Context, placement.Process) ([]byte, error) { return json.Marshal(addresses) }
+	r.find = func(context.Context, placement.Process) ([]byte, error) { return card{}.with(addresses), nil }
 	for range networks {
 		r.transports = append(r.transports, unopened{})
 	}
@@ -107,6 +106,15 @@ func TestAnotherSiteIsReachedThroughGatewaysUnlessItIsDirect(t *testing.T) {
 	for peer, want := range []string{"tcp", "tcp", "relay"} {
 		if _, got, err := r.route(t.Context(), id.Map.Process(peer), ""); string(got) != want {
 			t.Errorf("site %d: got %s, %v", peer, got, err)
+		}
+	}
+}
+
+func TestCardThatIsCutShortIsRefused(t *testing.T) {
+	whole := card{}.with(make([]byte, 300))
+	for length := 1; length <= len(whole); length++ {
+		if _, err := whole[:length].fields(nil); (err == nil) != (length == len(whole)) {
+			t.Errorf("%d bytes of %d give %v", length, len(whole), err)
 		}
 	}
 }
