@@ -33,11 +33,16 @@ func TestPMIxAbortGivesTheJobItsStatus(t *testing.T) {
 	})
 }
 
-func TestPMIxServesASecondProgramUnderSlurmAndRefusesItUnderPRRTE(t *testing.T) {
+func TestPMIxServesProgramsInTurn(t *testing.T) {
 	const twice = `"$0" exchange >/dev/null && "$0" exchange`
 	c := newCluster(t, 2)
 	c.expectWorld(c.start(srun("--mpi=pmix"), "sh", "-c", twice, probe), "n1", "n1", "n2", "n2")
-	c.start(prrte("mpirun"), "sh", "-c", twice, probe).Fail("under PRRTE a rank can run only one MPI program")
+
+	late, lib := filepath.Join(t.TempDir(), "late.so"), testbed.Peer("openmpi")+"/lib"
+	mpirun := prrte("mpirun")(c)
+	testbed.StartHere(t, exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "testdata/late.c", "-o", late,
+		"-Wl,--no-as-needed,-rpath,"+lib, lib+"/libpmix.so.2")).Succeed()
+	c.expectWorld(c.hosts[0].Start(append(mpirun, "env", "NAVETTE_PMIX_LIBRARY="+late, "sh", "-c", "UNNOTED=1 "+twice, probe)...), "n1", "n1", "n2", "n2")
 }
 
 func TestPMIxOutlastsWhatRanksDo(t *testing.T) {

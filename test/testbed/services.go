@@ -108,14 +108,14 @@ SlurmdPidFile=/run/slurmd.pid
 // NAVETTE_TESTBED_MPICH names, or else from the one that CI makes.
 func Hydra(t testing.TB) string {
 	t.Helper()
-	return Need(t, filepath.Join(peer("mpich"), "bin", "mpiexec.hydra"))
+	return Need(t, filepath.Join(Peer("mpich"), "bin", "mpiexec.hydra"))
 }
 
 // PRRTE returns a command that runs Open MPI's prterun or mpirun on the hosts, which it reaches
 // through ssh. NAVETTE_TESTBED_OPENMPI may name the installation.
 func PRRTE(t testing.TB, name, ssh string) []string {
 	t.Helper()
-	prefix := peer("openmpi")
+	prefix := Peer("openmpi")
 	// It warns when it loses a harmless race with its own child.
 	const filter = `set -o pipefail; "$@" 2>&1 | sed -u '/plm:ssh: Warning: setpgid/d'`
 	// The hosts share /tmp, and have the same process IDs, after which PRRTE names its directories.
@@ -123,6 +123,7 @@ func PRRTE(t testing.TB, name, ssh string) []string {
 		"--prtemca", "plm_ssh_agent", ssh, "--prtemca", "prte_tmpdir_base", "/run"}
 }
 
-func peer(name string) string {
+// Peer returns where another MPI is installed.
+func Peer(name string) string {
 	return cmp.Or(os.Getenv("NAVETTE_TESTBED_"+strings.ToUpper(name)), filepath.Join(os.Getenv("HOME"), ".cache", "mpi-peers", name))
 }

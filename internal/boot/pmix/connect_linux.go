@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -100,8 +99,6 @@ func awaitReady(ctx context.Context, conn net.Conn, bridge string) error {
 		return nil
 	case "unforked":
 		return fmt.Errorf("%s cannot fork: %s", bridge, reason)
-	case "repeated":
-		return errors.New("under PRRTE a rank can run only one MPI program. Give each its own mpirun, or start the script with navette run")
 	case "unloaded":
 		return fmt.Errorf("cannot load libpmix: %s. Set %s to the path of the launcher's %s", reason, settings.PMIxLibrary.Variable(), soname)
 	case "unreached":

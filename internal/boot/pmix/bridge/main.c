@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,7 +46,13 @@ static bool load(const char *path) {
            FIND(Resolve_peers) && FIND(Register_event_handler) && FIND(Error_string);
 }
 
-static void lose_launcher(void) { _exit(1); }
+/* If the server has missed the PMIx_Finalize of a rank's last program, it tells the next one of that rank's loss. */
+static void lose_connection(size_t handler, int code, const pmix_proc_t *lost, pmix_info_t *info, size_t infos, pmix_info_t *results, size_t count,
+                            pmix_event_done *done, void *event) {
+    (void)handler, (void)code, (void)info, (void)infos, (void)results, (void)count;
+    if (is_first_world() || !lost || strcmp(lost->nspace, self.nspace) != 0) _exit(1);
+    done(PMIX_SUCCESS, NULL, 0, NULL, NULL, event);
+}
 
 static bool start(char **paths) {
     while (!load(*paths))
@@ -54,10 +61,8 @@ static bool start(char **paths) {
     if (status == PMIX_SUCCESS) status = get_number(PMIX_RANK_WILDCARD, "pmix.job.size", &size);
     if (status == PMIX_SUCCESS) status = begin_world();
     if (status != PMIX_SUCCESS) return say("unreached %s answers %s", *paths, pmix.Error_string(status)), false;
-    /* Under PRRTE, a job whose ranks have connected again hangs now and then. */
-    if (!is_first_world() && getenv("PRTE_LAUNCHED")) return say("%s", "repeated"), false;
     static int losses[] = {PMIX_ERR_UNREACH, PMIX_ERR_LOST_CONNECTION, PMIX_ERR_LOST_CONNECTION_TO_SERVER};
-    pmix.Register_event_handler(losses, sizeof losses / sizeof *losses, NULL, 0, lose_launcher, NULL, NULL);
+    pmix.Register_event_handler(losses, sizeof losses / sizeof *losses, NULL, 0, lose_connection, NULL, NULL);
     return say("%s", "ready") > 0;
 }
 
@@ -68,11 +73,30 @@ static void leave_barrier(int status, void *unused) {
     reply("barrier_out", status);
 }
 
-/* Does not wait, so that an abort, or the end of the process, is noticed meanwhile. */
-static void enter_barrier(void) {
+/* The server takes a client that disconnects, even after PMIx_Finalize, out of every fence that is open. So none may be
+ * opened until this host's ranks have all left their last programs. Returns false if the process speaks or ends first. */
+static bool await_host(void) {
+    while (!is_first_world() && !host_is_in_world())
+        if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 10) > 0) return false;
+    return true;
+}
+
+/* PRRTE's server may see a client disconnect before another thread has noted its PMIx_Finalize. From then on its fences of
+ * the whole job end a rank too soon. So those of later programs name every rank. */
+static int open_fence(void) {
     static const pmix_info_t collect = {"pmix.collect", 0, {PMIX_BOOL, {.flag = true}}};
+    static pmix_proc_t *all;
+    if (!all && !is_first_world() && getenv("PRTE_LAUNCHED")) {
+        if (!(all = calloc(size, sizeof *all))) return PMIX_ERR_NOMEM;
+        for (uint32_t rank = 0; rank < size; rank++) all[rank] = self, all[rank].rank = rank;
+    }
+    return pmix.Fence_nb(all, all ? size : 0, &collect, 1, leave_barrier, NULL);
+}
+
+/* Does not wait for the fence, so that an abort, or the end of the process, is noticed meanwhile. */
+static void enter_barrier(void) {
     int status = pmix.Commit();
-    if (status == PMIX_SUCCESS && (status = pmix.Fence_nb(NULL, 0, &collect, 1, leave_barrier, NULL)) == PMIX_SUCCESS) return;
+    if (status == PMIX_SUCCESS && (!await_host() || (status = open_fence()) == PMIX_SUCCESS)) return;
     leave_barrier(status == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : status, NULL);
 }
 

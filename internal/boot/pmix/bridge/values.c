@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "pmix.h"
 
@@ -44,12 +45,25 @@ static const char *in_world(const char *key) {
     return whole;
 }
 
+static const char mark[] = "navette-world";
+
+static bool is_in_world(uint32_t rank) { return get_number(rank, in_world(mark), &(uint32_t){0}) == PMIX_SUCCESS; }
+
 int begin_world(void) {
-    for (uint32_t mark; get_number(self.rank, in_world("navette-world"), &mark) == PMIX_SUCCESS;) world++;
-    return pmix.Put(PMIX_GLOBAL, in_world("navette-world"), &(pmix_value_t){.type = PMIX_UINT32});
+    while (is_in_world(self.rank)) world++;
+    return pmix.Put(PMIX_GLOBAL, in_world(mark), &(pmix_value_t){.type = PMIX_UINT32});
 }
 
 bool is_first_world(void) { return world == 0; }
+
+bool host_is_in_world(void) {
+    char *peers = NULL;
+    bool all = true;
+    get_string(PMIX_RANK_WILDCARD, "pmix.lpeers", &here, &peers); /* such as "0,1,2" */
+    for (char *rest = peers; all && rest;) all = is_in_world((uint32_t)strtoul(strsep(&rest, ","), NULL, 10));
+    free(peers);
+    return all;
+}
 
 int put_value(const char *key, char *value) { return pmix.Put(PMIX_GLOBAL, in_world(key), &(pmix_value_t){PMIX_STRING, {.string = value}}); }
 
