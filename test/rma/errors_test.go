@@ -16,7 +16,10 @@ func TestAccessOutsideTheWindowTouchesNothing(t *testing.T) {
 	const length = 20000
 	everywhere(t, func(rank int) int { return length + rank }, func(t testing.TB, r *rig[int64]) {
 		must(t, r.LockAll())
-		for target := range 4 {
+		for turn := range 4 {
+			// The checker would take two ranks' accesses beyond one dynamic window for a conflict.
+			must(t, r.world.Barrier())
+			target := (r.world.Rank() + turn) % 4
 			end, ones := r.starts[target]+length+target, slices.Repeat([]int64{1}, length)
 			fetched := slices.Clone(ones)
 			for _, access := range []func() error{
