@@ -64,6 +64,9 @@ func (s *schedule) exchangeWindow(t task, iteration int) {
 			s.copy(t.recvBlocks.Block(peer), out)
 			continue
 		}
+		if sends, receives := t.messages(peer, true, true); !sends && !receives {
+			continue
+		}
 		if size := out.Size(); t.sendBlocks == t.recvBlocks && size > 0 {
 			if staged+size > t.send.Count {
 				s.exchangeAll(&t, exchanges)
@@ -82,10 +85,12 @@ func (s *schedule) exchangeAll(t *task, exchanges []exchange) {
 	// The v form is often sparse, and both ends know which blocks are empty.
 	dense := s.kind != Alltoallv
 	for _, w := range exchanges {
-		if dense || w.outgoing.Size() > 0 {
+		in := t.recvBlocks.Block(w.peer)
+		sends, receives := t.messages(w.peer, dense || w.outgoing.Size() > 0, dense || in.Size() > 0)
+		if sends {
 			s.send(t, w.peer, w.outgoing)
 		}
-		if in := t.recvBlocks.Block(w.peer); dense || in.Size() > 0 {
+		if receives {
 			s.recv(t, w.peer, in)
 		}
 	}

@@ -13,6 +13,9 @@
 package coll
 
 import (
+	"slices"
+
+	"github.com/navette-mpi/navette/internal/coll/area"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/reduce"
 	"github.com/navette-mpi/navette/internal/diag/hang"
@@ -137,6 +140,28 @@ type keptBlocks struct {
 	Blocks
 	counts, offsets []int
 	types           []*datatype.Type
+	packed          bool // the caller gave no offsets
+}
+
+// dividedLike reports whether b has the same counts and offsets, and no types.
+func (k *keptBlocks) dividedLike(b *Blocks) bool {
+	return k.Counts == nil && b.Counts == nil || k.sameLists(b)
+}
+
+func (k *keptBlocks) sameLists(b *Blocks) bool {
+	return k.Counts != nil && k.Types == nil && b.Types == nil && slices.Equal(k.Counts, b.Counts) && (k.packed && b.Offsets == nil || slices.Equal(k.Offsets, b.Offsets))
+}
+
+// small reports whether a plan may keep the buffer alive.
+func (k *keptBlocks) small() bool {
+	if k.Counts == nil {
+		return k.Size() <= maxKept
+	}
+	reach := 0
+	for i, count := range k.Counts {
+		reach = max(reach, k.Offsets[i]+count)
+	}
+	return k.Types == nil && len(k.Counts) <= area.MaxMembers && reach <= maxKept/max(1, k.Type.Extent(), k.Type.Size())
 }
 
 func (k *keptBlocks) keep(b *Blocks) {
@@ -145,7 +170,7 @@ func (k *keptBlocks) keep(b *Blocks) {
 		return
 	}
 	k.counts = append(k.counts[:0], b.Counts...)
-	if b.Offsets == nil {
+	if k.packed = b.Offsets == nil; k.packed {
 		k.offsets = Pack(k.offsets[:0], b.Counts)
 	} else {
 		k.offsets = append(k.offsets[:0], b.Offsets...)

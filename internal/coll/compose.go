@@ -65,7 +65,7 @@ func (s *schedule) apply(f family, bytes int, t task) {
 func (s *schedule) choose(f family, bytes int, t *task) *algorithm {
 	return s.member.forced.choose(f, Situation{
 		Members: t.size, Bytes: bytes, Level: t.level, Oversubscribed: t.oversubscribed,
-		Ordered: s.op != nil && !s.op.Commutative(), Shared: s.member.spansHost(t) && f != reduceScatterFamily,
+		Ordered: s.op != nil && !s.op.Commutative(), Shared: s.member.spansHost(t),
 	})
 }
 
@@ -177,13 +177,18 @@ func (s *schedule) allreduceAlong(p path, send, recv datatype.Buffer) {
 
 func (s *schedule) alltoall(send, recv *Blocks) {
 	t := task{subgroup: s.member.everyone, sendBlocks: send, recvBlocks: recv}
-	switch {
-	case s.kind == Alltoallv:
-		s.apply(alltoallvFamily, 0, t)
-	case s.member.layout.bundles(recv.Size()) && s.member.forced[alltoallFamily] == nil:
+	f, block := alltoallFamily, recv.Buffer
+	if s.kind == Alltoallv {
+		f, block = alltoallvFamily, nothing
+	}
+	switch a := s.choose(f, block.Size(), &t); {
+	case f == alltoallFamily && s.member.layout.bundles(block.Size()) && s.member.forced[f] == nil:
 		s.alltoallByHost(send, recv)
+	case s.applyShared(f, block.Size(), &t):
+	case a.flat:
+		s.applyDirect(f, block, t, a.build)
 	default:
-		s.apply(alltoallFamily, recv.Size(), t)
+		a.build(s, t)
 	}
 }
 
@@ -201,10 +206,12 @@ func (s *schedule) reduceScatter(send datatype.Buffer, recv *Blocks) {
 	switch {
 	case t.size == 1:
 		s.copy(t.recv, t.send)
-	case s.member.layout.nested() && s.choose(reduceScatterFamily, t.send.Size(), &t).reorders:
+	case !s.member.layout.nested() || !s.choose(reduceScatterFamily, t.send.Size(), &t).flat:
+		s.apply(reduceScatterFamily, t.send.Size(), t)
+	case s.op.Commutative() || s.member.layout.order == nil:
 		s.reduceScatterByHost(t)
 	default:
-		s.apply(reduceScatterFamily, t.send.Size(), t)
+		s.rootedReduceScatter(t)
 	}
 }
 
@@ -221,6 +228,9 @@ func (s *schedule) scan(send, recv datatype.Buffer) {
 
 // exscan shifts the operands one member to the right, where they are scanned.
 func (s *schedule) exscan(members subgroup, send, recv datatype.Buffer) {
+	if s.wait(); s.applyShared(scanFamily, send.Size(), &task{subgroup: members, send: send, recv: recv}) {
+		return
+	}
 	t := task{subgroup: members, send: recv, recv: recv}
 	if t.me+1 < t.size {
 		if send == recv && t.me > 0 {

@@ -116,7 +116,7 @@ func (s *schedule) gather(own datatype.Buffer, blocks *Blocks) {
 		if flat.send = own; atRoot {
 			flat.recvBlocks = blocks
 		}
-		s.directGather(flat)
+		s.applyDirect(gatherFamily, own, flat, (*schedule).directGather)
 		return
 	}
 	var all blockArray
@@ -139,7 +139,7 @@ func (s *schedule) scatter(blocks *Blocks, own datatype.Buffer, root int) {
 		if flat.recv = own; atRoot {
 			flat.sendBlocks = blocks
 		}
-		s.directScatter(flat)
+		s.applyDirect(scatterFamily, own, flat, (*schedule).directScatter)
 		return
 	}
 	var all blockArray

@@ -78,12 +78,13 @@ func (s *schedule) scanByHost(send, recv datatype.Buffer) {
 }
 
 // reduceScatterByHost has each host's leader add up its ranks' operands, trade with the other
-// leaders the parts for their hosts, and hand out its own. It needs a commutative operator.
+// leaders the parts for their hosts, and hand out its own. It keeps the order of operands
+// only if the ranks of a host are consecutive.
 func (s *schedule) reduceScatterByHost(all task) {
 	host, hosts := s.member.layout.byHost(s.member.me)
 	sums := s.ascend([]subgroup{host}, all.send, datatype.Buffer{})
 	if host.me > 0 {
-		s.directScatter(task{subgroup: host, recv: all.recv})
+		s.applyDirect(scatterFamily, all.recv, task{subgroup: host, recv: all.recv}, (*schedule).directScatter)
 		return
 	}
 	byRank := all.sendBlocks
@@ -95,7 +96,7 @@ func (s *schedule) reduceScatterByHost(all task) {
 	}
 	sums = s.scratch.like(sorted.pieces(sorted.recv, host.position(0), host.position(host.size)))
 	s.pairwiseReduceScatter(task{subgroup: hosts, division: sorted.division, send: sorted.recv, recv: sums})
-	s.directScatter(task{subgroup: host, division: sorted.division, send: sums, recv: all.recv})
+	s.applyDirect(scatterFamily, all.recv, task{subgroup: host, division: sorted.division, send: sums, recv: all.recv}, (*schedule).directScatter)
 }
 
 // An alltoall goes by host while the blocks are so short that messages cost more than copies,

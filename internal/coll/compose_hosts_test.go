@@ -88,3 +88,32 @@ func TestEachHostsDataCrossesTheNetworkOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestUnevenBlocksCrossTheNetworkOnce(t *testing.T) {
+	for _, dealt := range []bool{false, true} {
+		where := hostsOfSize(dealt, 4, 2, 3)
+		apart := func(a, b int) bool { return where.HostOf(where.ProcessOf(a)) != where.HostOf(where.ProcessOf(b)) }
+		for _, kind := range []Kind{Gatherv, Scatterv, Allgatherv, Alltoallv} {
+			c, got, want := trial{kind: kind, count: 50, root: 5}, 0, 0
+			for _, m := range c.run(t, membersOf(where, nil)).messages {
+				if apart(m.from, m.to) {
+					got += m.bytes / 8
+				}
+			}
+			for rank := range where.Ranks() {
+				for peer := range where.Ranks() {
+					switch {
+					case !apart(rank, peer):
+					case kind == Gatherv && peer == c.root, kind == Allgatherv && where.PlaceOnHost(where.ProcessOf(peer)) == 0:
+						want += len(c.block(rank, 0))
+					case kind == Scatterv && rank == c.root, kind == Alltoallv:
+						want += len(c.block(rank, peer))
+					}
+				}
+			}
+			if got != want {
+				t.Errorf("%v, dealt %v: %d words pass between hosts, want %d", kind, dealt, got, want)
+			}
+		}
+	}
+}

@@ -4,7 +4,9 @@ package coll
 // Blocks may have any length and type, and are not staged. Cost: (n-1)α + mβ.
 func (s *schedule) directGather(t task) {
 	if t.recvBlocks == nil && t.me != t.root {
-		s.send(&t, t.root, t.send)
+		if sends, _ := t.messages(t.root, true, false); sends {
+			s.send(&t, t.root, t.send)
+		}
 		s.wait()
 		return
 	}
@@ -13,7 +15,7 @@ func (s *schedule) directGather(t task) {
 		for i := peers.from; i < peers.to; i++ {
 			if t.self(i) {
 				s.copy(t.recvBlock(i), t.send)
-			} else {
+			} else if _, receives := t.messages(i, false, true); receives {
 				s.recv(&t, i, t.recvBlock(i))
 			}
 		}

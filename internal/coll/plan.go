@@ -32,10 +32,11 @@ type plan struct {
 	divided   Blocks // the input of a reduce-scatter
 	table     []int  // of a blockArray
 	main      schedule
-	built     bool       // main is the call's schedule
-	light     bool       // and may stay so while the plan is idle
-	blocking  bool       // it serves only the calls that hold the member
-	area      *area.Area // nil unless steps may use it
+	built     bool          // main is the call's schedule
+	light     bool          // and may stay so while the plan is idle
+	blocking  bool          // it serves only the calls that hold the member
+	area      *area.Area    // nil unless steps may use it
+	exchange  *hostExchange // nil until a step there has needed one
 
 	tag        int
 	err        error
@@ -73,7 +74,7 @@ func (p *plan) side(remote bool) (*group.Group, engine.Context) {
 // matches reports whether the plan was built for the same call.
 func (p *plan) matches(c *Call) bool {
 	return p.built && p.kind == c.Kind && p.sendBlocks.Buffer == c.Send.Buffer && p.recvBlocks.Buffer == c.Recv.Buffer &&
-		p.root == c.Root && p.op == c.Op && p.inPlace == c.InPlace && p.bounded == c.Bounded && c.Send.Counts == nil && c.Recv.Counts == nil
+		p.root == c.Root && p.op == c.Op && p.inPlace == c.InPlace && p.bounded == c.Bounded && p.sendBlocks.dividedLike(&c.Send) && p.recvBlocks.dividedLike(&c.Recv)
 }
 
 // prepare makes c the plan's call.
@@ -120,19 +121,22 @@ func (p *plan) build() {
 	p.main.reset()
 	p.main.build()
 	p.built = true
-	p.light = p.sendBlocks.Counts == nil && p.recvBlocks.Counts == nil && len(p.main.loops) == 0 &&
-		!p.main.scratch.large && p.sendBlocks.Size() <= maxKept && p.recvBlocks.Size() <= maxKept
+	// Where the buffers' sizes are those of one block, a loop is a sign of many.
+	p.light = (len(p.main.loops) == 0 || p.kind.TakesShortBlocks()) && !p.main.scratch.large && p.sendBlocks.small() && p.recvBlocks.small()
 }
 
 // trim follows a run. A plan that stays built keeps the caller's buffers alive,
 // so only those of small calls do.
 func (p *plan) trim() {
-	if p.light {
+	if p.light && p.err == nil {
 		return
 	}
 	p.built, p.op, p.kernel = false, nil, nil
 	p.sendBlocks.Blocks, p.recvBlocks.Blocks, p.divided = Blocks{}, Blocks{}, Blocks{}
 	p.main.forget()
+	if x := p.exchange; x != nil {
+		*x = hostExchange{Exchange: area.Exchange{Pairs: x.Pairs}}
+	}
 }
 
 // next returns the messages of the next round, given the outcome of the last.

@@ -3,7 +3,9 @@ package coll
 // directScatter is directGather backwards. Cost: (n-1)α + mβ.
 func (s *schedule) directScatter(t task) {
 	if t.sendBlocks == nil && t.me != t.root {
-		s.recv(&t, t.root, t.recv)
+		if _, receives := t.messages(t.root, false, true); receives {
+			s.recv(&t, t.root, t.recv)
+		}
 		s.wait()
 		return
 	}
@@ -12,7 +14,7 @@ func (s *schedule) directScatter(t task) {
 		for i := peers.from; i < peers.to; i++ {
 			if t.self(i) {
 				s.copy(t.recv, t.sendBlock(i))
-			} else {
+			} else if sends, _ := t.messages(i, true, false); sends {
 				s.send(&t, i, t.sendBlock(i))
 			}
 		}

@@ -3,7 +3,6 @@ package coll
 import (
 	"math/bits"
 
-	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/engine"
 )
@@ -103,7 +102,7 @@ func (s *schedule) recv(t *task, from int, b datatype.Buffer) {
 	s.round().recvs.to++
 	peers, context := s.side(t.remote)
 	rank, mode := t.rank(from), engine.Exact
-	if fault.Tolerate != nil && s.kind.TakesShortBlocks() { // --check compares the lengths by other means
+	if s.takesShortBlocks() {
 		mode = engine.NonEmpty // an empty message is the news of a failure
 	}
 	s.recvs = append(s.recvs, engine.Transfer{
@@ -116,15 +115,20 @@ func (s *schedule) recv(t *task, from int, b datatype.Buffer) {
 // with the lower member's operand on the left. Where it can, it reduces while
 // the message is copied. The round's sends must have been added.
 func (s *schedule) recvReduce(t *task, from int, dst, own datatype.Buffer) {
+	s.recvReduceAs(t, from, from < t.me, dst, own)
+}
+
+// recvReduceAs is recvReduce for an own operand that may be of other members.
+func (s *schedule) recvReduceAs(t *task, from int, theirsLeft bool, dst, own datatype.Buffer) {
 	if s.fusable && !s.busy(dst) {
 		s.recv(t, from, dst)
-		s.combiners = append(s.combiners, combiner{s.kernel, dst.Base, own.Base, bits.TrailingZeros(uint(dst.Type.Size())), from < t.me})
+		s.combiners = append(s.combiners, combiner{s.kernel, dst.Base, own.Base, bits.TrailingZeros(uint(dst.Type.Size())), theirsLeft})
 		s.recvs[len(s.recvs)-1].Combiner = &s.combiners[len(s.combiners)-1]
 		return
 	}
 	theirs := s.temporary(dst)
 	s.recv(t, from, theirs)
-	if from < t.me {
+	if theirsLeft {
 		s.reduce(dst, theirs, own)
 	} else {
 		s.reduce(dst, own, theirs)
@@ -190,6 +194,12 @@ func (s *schedule) repeat(iterations int, t task, body func(s *schedule, t task,
 		}
 		return
 	}
+	s.later(iterations, t, body)
+}
+
+// later is repeat for iterations that must not be built before the earlier steps have run.
+func (s *schedule) later(iterations int, t task, body func(s *schedule, t task, iteration int)) {
+	s.wait()
 	s.loops = append(s.loops, loop{body, t, iterations})
 	s.steps = append(s.steps, step{loop: len(s.loops)})
 }
@@ -206,7 +216,7 @@ func (s *schedule) next() (recvs, sends []engine.Transfer, more bool) {
 		case step.loop == 0:
 			s.at++
 			return s.recvs[step.recvs.from:step.recvs.to], s.sends[step.sends.from:step.sends.to], true
-		default:
+		case s.loops[step.loop-1].iterations > 0:
 			if recvs, sends, more = s.nextInLoop(&s.loops[step.loop-1]); more {
 				return recvs, sends, true
 			}

@@ -13,6 +13,7 @@ type algorithm struct {
 	radix    int  // of a tree; else 0
 	reorders bool // operands, so that it needs a commutative operator
 	regroups bool // operands otherwise than by halves, as an area does
+	chained  bool // adds strictly from left to right
 	flat     bool // forwards nothing, so that it needs no level between the host and all hosts
 }
 
@@ -150,8 +151,8 @@ func init() {
 	define(gatherFamily, "gather", settings.GatherAlgorithm, rooted((*schedule).treeGather, (*schedule).directGather))
 	define(scatterFamily, "scatter", settings.ScatterAlgorithm, rooted((*schedule).treeScatter, (*schedule).directScatter))
 
-	direct := &algorithm{name: "direct", build: (*schedule).directAlltoall}
-	pairwise := &algorithm{name: "pairwise", build: (*schedule).pairwiseAlltoall}
+	direct := &algorithm{name: "direct", build: (*schedule).directAlltoall, flat: true}
+	pairwise := &algorithm{name: "pairwise", build: (*schedule).pairwiseAlltoall, flat: true}
 	define(alltoallFamily, "alltoall", settings.AlltoallAlgorithm, []rule{
 		{take: &algorithm{name: "bruck", build: (*schedule).bruckAlltoall}, minMembers: directWindow + 1, maxBytes: kib / 4},
 		{take: direct, maxBytes: 64 * kib},
@@ -163,14 +164,13 @@ func init() {
 	viaRoot := &algorithm{name: "rooted", build: (*schedule).rootedReduceScatter}
 	define(reduceScatterFamily, "reduce-scatter", settings.ReduceScatterAlgorithm, []rule{
 		{take: viaRoot, minMembers: 3, maxBytes: 64 * kib},
-		{take: &algorithm{name: "pairwise", build: (*schedule).pairwiseReduceScatter, reorders: true}},
-		{take: viaRoot},
+		{take: &algorithm{name: "pairwise", build: (*schedule).pairwiseReduceScatter, flat: true}},
 	})
 
 	doubling = &algorithm{name: "doubling", build: (*schedule).doublingScan}
 	define(scanFamily, "scan", settings.ScanAlgorithm, []rule{
 		{take: doubling, maxBytes: 512 * kib},
-		{take: &algorithm{name: "pipeline", build: (*schedule).pipelineScan}, maxMembers: 32},
+		{take: &algorithm{name: "pipeline", build: (*schedule).pipelineScan, chained: true}, maxMembers: 32},
 		{take: doubling},
 	})
 }

@@ -15,27 +15,31 @@ type sharedTask struct {
 	task
 	whole     datatype.Buffer // that is divided among the members
 	reduction area.Reduction
+	scan      area.Scan
 }
 
 func (t *sharedTask) Block(member int) datatype.Buffer { return t.piece(t.whole, member) }
 
-// maxSharedBlock is the longest block of an alltoall in an area. A message copies a longer one once, and not twice.
-const maxSharedBlock = 32 << 10
-
-// inArea reports whether a host's area, where there is one, takes an operation's task.
-func (f family) inArea(bytes int) bool {
+// inArea reports whether a host's area, where there is one, takes an operation's task as a whole.
+func (f family) inArea(bytes int, t *task) bool {
+	limit := int64(area.MaxBytes)
 	switch f {
 	case alltoallFamily:
-		return bytes <= maxSharedBlock
-	case alltoallvFamily, reduceScatterFamily, scanFamily:
+		return bytes <= area.MaxBlock
+	case alltoallvFamily:
 		return false
+	case scanFamily:
+		limit = area.MaxScanBytes
+	case reduceFamily, allreduceFamily, reduceScatterFamily:
+	default:
+		return int64(bytes) <= limit
 	}
-	return int64(bytes) <= area.MaxBytes
+	return int64(bytes) <= limit && t.send.Type.Size() <= area.MaxElement
 }
 
 // applyShared adds a task as a step in the area, and reports whether it could.
 func (s *schedule) applyShared(f family, bytes int, t *task) bool {
-	if s.area == nil || !s.member.spansHost(t) || !f.inArea(bytes) {
+	if s.area == nil || !s.member.spansHost(t) || !f.inArea(bytes, t) {
 		return false
 	}
 	shared := sharedTask{task: *t}
@@ -46,11 +50,24 @@ func (s *schedule) applyShared(f family, bytes int, t *task) bool {
 	case bcastFamily:
 		local = func(p *plan, s *step) error { return p.area.Bcast(s.shared.recv, s.shared.root) }
 	case reduceFamily, allreduceFamily:
-		if t.send.Type.Size() > area.MaxElement {
-			return false
+		shared.reduction, local = s.sharedReduction(t, f == allreduceFamily), reduceInArea
+	case reduceScatterFamily:
+		shared.reduction, local = s.sharedReduction(t, false), reduceInArea
+		shared.reduction.Starts = s.startsOf(t.sendBlocks, t.size)
+		if s.inPlace {
+			shared.reduction.Recv = s.scratch.like(t.recv)
+			defer s.copy(t.recv, shared.reduction.Recv)
 		}
-		shared.reduction = s.sharedReduction(t, f == allreduceFamily)
-		local = func(p *plan, s *step) error { return p.area.Reduce(&s.shared.reduction) }
+	case scanFamily:
+		shared.reduction, shared.scan.Exclusive = s.sharedReduction(t, false), s.kind == Exscan
+		scanning := *t
+		if shared.scan.Exclusive {
+			scanning.size--
+		} else if t.me == 0 {
+			defer s.copy(t.recv, t.send)
+		}
+		shared.scan.Chained = s.choose(f, bytes, &scanning).chained
+		local = func(p *plan, s *step) error { return p.area.Scan(&s.shared.reduction, s.shared.scan) }
 	case gatherFamily, allgatherFamily:
 		if f == allgatherFamily {
 			shared.root = area.Everyone
@@ -71,6 +88,17 @@ func (s *schedule) applyShared(f family, bytes int, t *task) bool {
 	s.sharedTasks = append(s.sharedTasks, shared)
 	s.steps = append(s.steps, step{local: local, shared: &s.sharedTasks[len(s.sharedTasks)-1], number: t.longestPiece()})
 	return true
+}
+
+func reduceInArea(p *plan, s *step) error { return p.area.Reduce(&s.shared.reduction) }
+
+// startsOf returns where each of n packed blocks starts, and the last one ends.
+func (s *schedule) startsOf(blocks *Blocks, n int) []int {
+	s.table = append(s.table[:0], 0)
+	for i := range n {
+		s.table = append(s.table, s.table[i]+blocks.Block(i).Count)
+	}
+	return s.table
 }
 
 // longestPiece returns the bytes of the longest piece in a gather.

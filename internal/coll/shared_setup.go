@@ -56,7 +56,7 @@ func (m *Member) dueToShare(kind Kind, sequence uint64) bool {
 	case kind == Alltoall && m.host.size >= shareAtOnceFrom:
 		return true
 	}
-	return sequence >= shareFrom && (kind == Barrier || kind == Allreduce || kind == Allgather || kind == Allgatherv || kind == Alltoall)
+	return sequence >= shareFrom && !kind.rooted() && kind <= ReduceScatter
 }
 
 // share meets the other ranks of the host before a call, with the tag and the scope of its plan.

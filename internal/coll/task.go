@@ -8,7 +8,8 @@ type task struct {
 	subgroup
 	send, recv datatype.Buffer
 	division
-	sendBlocks, recvBlocks *Blocks // for the algorithms that address ranks directly
+	sendBlocks, recvBlocks *Blocks       // for the algorithms that address ranks directly
+	exchange               *hostExchange // which has moved some of their blocks; or nil
 }
 
 // A division cuts a buffer into one piece per member, in elements.

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"maps"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -49,20 +50,25 @@ func inArea(body func(*mpi.Comm) error) func(*mpi.Comm) error {
 	}
 }
 
-// sharedSetups has hosts with cores to spare, with too few, and with NUMA nodes whose ranks alternate.
+// sharedSetups has hosts with cores to spare, with too few, and with NUMA nodes whose ranks alternate or are consecutive.
 func sharedSetups() []setup {
 	return []setup{
 		{blocks: oneHost(2), settings: overShm},
 		{blocks: oneHost(3), settings: overShm, cores: 1},
 		{blocks: oneHost(6), settings: overShm},
 		{blocks: oneHost(11), settings: overShm, numa: placement.OnNodes(0, 1, 2)},
+		{blocks: oneHost(9), settings: overShm, numa: placement.OnNodes(0, 0, 0, 0, 1, 1, 1, 2, 2)},
 	}
 }
 
 func TestEachOperationInAnArea(t *testing.T) {
 	for operation := range operations {
 		t.Run(operation, func(t *testing.T) {
-			for _, s := range sharedSetups() {
+			setups := sharedSetups()
+			if !strings.Contains(operation, "reduce") { // only those heed consecutive ranks of a node
+				setups = setups[:4]
+			}
+			for _, s := range setups {
 				s.run(t, inArea(func(c *mpi.Comm) (err error) {
 					counts := []int{0, 1, 13, 700, 4000}
 					if c.Size() <= 3 {
@@ -94,25 +100,57 @@ func TestAreasServeTheHostsOfALargerJob(t *testing.T) {
 	})
 }
 
-// Sums of numbers of very different sizes show the order in which they were added.
+// reductions has the blocking and the started form of each, on the same arguments.
+func reductions(c *mpi.Comm, root int, counts []int) map[string][2]runReduction {
+	wait := func(start startReduction) runReduction {
+		return func(send, recv []uint64, op mpi.Op[uint64]) error { return mpi.Waitall(start(send, recv, op)) }
+	}
+	own := func(recv []uint64) []uint64 { return recv[:counts[c.Rank()]] }
+	return map[string][2]runReduction{
+		"Allreduce": {c.Allreduce[uint64], wait(c.Iallreduce)},
+		"Scan":      {c.Scan[uint64], wait(c.Iscan)},
+		"Exscan":    {c.Exscan[uint64], wait(c.Iexscan)},
+		"Reduce": {
+			func(send, recv []uint64, op mpi.Op[uint64]) error { return c.Reduce(send, recv, op, root) },
+			wait(func(send, recv []uint64, op mpi.Op[uint64]) mpi.Request { return c.Ireduce(send, recv, op, root) }),
+		},
+		"ReduceScatter": {
+			func(send, recv []uint64, op mpi.Op[uint64]) error {
+				return c.ReduceScatter(send, own(recv), counts, op)
+			},
+			wait(func(send, recv []uint64, op mpi.Op[uint64]) mpi.Request {
+				return c.IreduceScatter(send, own(recv), counts, op)
+			}),
+		},
+	}
+}
+
+// grouping is neither associative nor commutative, so its result shows how the operands were grouped.
+var grouping = mpi.NewCommutativeOp(func(a, b uint64) uint64 { return bits.RotateLeft64(a, 7)*3 + b })
+
 func TestAnAreaGivesTheBitsOfMessages(t *testing.T) {
 	setups := append(sharedSetups(), setup{blocks: oneHost(7), settings: overShm, cores: 2}, setup{blocks: oneHost(19), settings: overShm})
 	for _, s := range setups {
 		s.run(t, inArea(func(c *mpi.Comm) error {
-			random := rand.New(rand.NewPCG(uint64(c.Rank()), 1))
-			for i, count := range []int{5, 120, 3000, 70_000} {
-				send, root := make([]float64, count), 3*i%c.Size()
-				for i := range send {
-					send[i] = random.NormFloat64() * math.Pow(10, float64(random.IntN(12)))
+			random := rand.New(rand.NewPCG(uint64(c.Size()), 1))
+			for _, count := range []int{5, 120, 3000, 66_000} {
+				send, root, counts := data(c.Rank(), 0, count), random.IntN(c.Size()), make([]int, c.Size())
+				for left := count; left > 0; {
+					some := 1 + random.IntN(left)
+					counts[random.IntN(c.Size())] += some
+					left -= some
 				}
-				var got [4][]float64
-				for i := range got {
-					got[i] = make([]float64, count)
+				forms, results := reductions(c, root, counts), map[string][]uint64{}
+				for _, name := range slices.Sorted(maps.Keys(forms)) {
+					shared, sent := blank(count), blank(count)
+					if err := errors.Join(forms[name][0](send, shared, grouping), forms[name][1](send, sent, grouping)); err != nil || !slices.Equal(shared, sent) {
+						return errors.Join(fmt.Errorf("the forms of %s differ for %d numbers on rank %d", name, count, c.Rank()), err)
+					}
+					results[name] = shared
 				}
-				err := errors.Join(c.Allreduce(send, got[0], mpi.Sum), mpi.Waitall(c.Iallreduce(send, got[1], mpi.Sum)),
-					c.Reduce(send, got[2], mpi.Sum, root), mpi.Waitall(c.Ireduce(send, got[3], mpi.Sum, root)))
-				if err != nil || !slices.Equal(got[0], got[1]) || c.Rank() == root && (!slices.Equal(got[0], got[2]) || !slices.Equal(got[0], got[3])) {
-					return errors.Join(fmt.Errorf("the sums of %d numbers differ", count), err)
+				all, own := mpi.Parts[uint64]{Data: results["Allreduce"], Counts: counts}, results["ReduceScatter"][:counts[c.Rank()]]
+				if !slices.Equal(all.Block(c.Rank()), own) || c.Rank() == root && !slices.Equal(all.Data, results["Reduce"]) {
+					return fmt.Errorf("the sums of %d numbers differ on rank %d", count, c.Rank())
 				}
 			}
 			return nil
@@ -121,26 +159,73 @@ func TestAnAreaGivesTheBitsOfMessages(t *testing.T) {
 }
 
 func TestAnAreaCopiesEachByteInOnce(t *testing.T) {
-	const n, m = 4, 1 << 20
+	const n, m, block, entry = 4, 1 << 20, 50_000, 8
 	setup{blocks: oneHost(n), settings: overShm}.run(t, inArea(func(c *mpi.Comm) error {
-		a, send, recv := areaOf(c), make([]byte, m), make([]byte, m)
-		atRoot := func(root, other int) int { return map[bool]int{true: root, false: other}[c.Rank() == 1] }
-		for name, test := range []struct {
+		a, send, recv := areaOf(c), make([]byte, n*m), make([]byte, n*m)
+		at := func(rank, there, elsewhere int) int {
+			return map[bool]int{true: there, false: elsewhere}[c.Rank() == rank]
+		}
+		parts := func(data []byte, count int) mpi.Parts[byte] {
+			return mpi.Parts[byte]{Data: data, Counts: slices.Repeat([]int{count}, n)}
+		}
+		for _, test := range []struct {
+			name    string
 			call    func() error
 			in, out int
 		}{
-			{func() error { return c.Bcast(recv, 1) }, atRoot(m, 0), atRoot(0, m)},
-			{func() error { return c.Allreduce(send, recv, mpi.Sum) }, m, m/n*(n-1) + m},
-			{func() error { return c.Allgather(send[:m/n], recv) }, m / n, m / n * (n - 1)},
-			{func() error { return c.Alltoall(send[:n*4096], recv[:n*4096]) }, 4096 * (n - 1), 4096 * (n - 1)},
+			{"Bcast", func() error { return c.Bcast(recv[:m], 1) }, at(1, m, 0), at(1, 0, m)},
+			{"Allreduce", func() error { return c.Allreduce(send[:m], recv[:m], mpi.Sum) }, m, m/n*(n-1) + m},
+			{"Allgather", func() error { return c.Allgather(send[:m/n], recv[:m]) }, m / n, m / n * (n - 1)},
+			{"Allgatherv", func() error { return c.Allgatherv(send[:block], parts(recv, block)) }, block, block * (n - 1)},
+			{"Alltoall", func() error { return c.Alltoall(send[:n*block], recv[:n*block]) }, block * (n - 1), block * (n - 1)},
+			{"Alltoallv", func() error { return c.Alltoallv(parts(send, block), parts(recv, block)) }, (entry + block) * (n - 1), block * (n - 1)},
+			{"Gather", func() error { return c.Gather(send[:block], recv[:n*block], 1) }, at(1, 0, entry+block), at(1, block*(n-1), 0)},
+			{"Gatherv", func() error { return c.Gatherv(send[:block], parts(recv, block), 1) }, at(1, 0, entry+block), at(1, block*(n-1), 0)},
+			{"Scatterv", func() error { return c.Scatterv(parts(send, block), recv[:block], 1) }, at(1, (entry+block)*(n-1), 0), at(1, 0, block)},
+			{"long Alltoallv", func() error { return c.Alltoallv(parts(send, m), parts(recv, m)) }, entry * (n - 1), 0},
+			{"ReduceScatter", func() error { return c.ReduceScatterBlock(send[:m], recv[:m/n], mpi.Sum) }, m, m},
+			{"short Scan", func() error { return c.Scan(send[:100], recv[:100], mpi.Sum) }, at(n-1, 0, 100), c.Rank() * 100},
+			{"long Scan", func() error { return c.Scan(send[:m], recv[:m], mpi.Sum) }, at(n-1, 0, m), at(0, 0, m)},
 		} {
 			a.Copied.In, a.Copied.Out = 0, 0
 			if err := test.call(); err != nil || a.Copied.In != test.in || a.Copied.Out != test.out {
-				return errors.Join(fmt.Errorf("in call %d rank %d copies %+v, want %d and %d", name, c.Rank(), a.Copied, test.in, test.out), err)
+				return errors.Join(fmt.Errorf("in %s rank %d copies %+v, want %d and %d", test.name, c.Rank(), a.Copied, test.in, test.out), err)
 			}
 		}
 		return nil
 	}))
+}
+
+func TestALargeSumCrossesBetweenNUMANodesOnce(t *testing.T) {
+	const n, m = 12, 3 * area.MaxPost
+	for _, test := range []struct {
+		nodes             []int
+		reduce, allreduce int64 // times m
+	}{
+		{[]int{0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1}, 1, 2},
+		{[]int{0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3}, 3, 6},
+		{[]int{0, 1}, n / 2, n/2 + 1}, // no two operands of a node are neighbours in the sum
+	} {
+		var far [3]atomic.Int64
+		setup{blocks: oneHost(n), settings: overShm, numa: placement.OnNodes(test.nodes...)}.run(t, inArea(func(c *mpi.Comm) (err error) {
+			a, send, recv := areaOf(c), make([]int32, m/4), make([]int32, m/4)
+			counts := []int{m / 12, 0, 0, 0, m / 12, 0, 0, 0, 0, 0, m / 12, 0}
+			for i, call := range []func() error{
+				func() error { return c.Reduce(send, recv, mpi.Sum, 7) },
+				func() error { return c.Allreduce(send, recv, mpi.Sum) },
+				func() error { return c.ReduceScatter(send, recv[:counts[c.Rank()]], counts, mpi.Sum) },
+			} {
+				a.Copied.Far = 0
+				err = errors.Join(err, call())
+				far[i].Add(int64(a.Copied.Far))
+			}
+			return err
+		}))
+		got, want := [...]int64{far[0].Load(), far[1].Load(), far[2].Load()}, [...]int64{test.reduce * m, test.allreduce * m, test.reduce * m}
+		if got != want {
+			t.Errorf("on nodes %v, a reduce, an allreduce and a reduce-scatter of %d bytes move %d between them, want %d", test.nodes, m, got, want)
+		}
+	}
 }
 
 func TestOnlyLeadersReadAcrossNUMANodes(t *testing.T) {
@@ -189,7 +274,7 @@ func rootRunsAhead(t *testing.T, s setup) {
 
 func TestMismatchesInAnAreaAreErrors(t *testing.T) {
 	s := setup{blocks: oneHost(4), settings: overShm}
-	for _, name := range []string{"Bcast", "Gather", "Scatter", "Allgather", "Alltoall", "Reduce", "Allreduce"} {
+	for _, name := range []string{"Bcast", "Gather", "Scatter", "Allgather", "Alltoall", "Reduce", "Allreduce", "Gatherv", "Scatterv", "Alltoallv in place", "Scan", "Exscan"} {
 		someRankSays(t, s, mpi.ErrType, `int\b.* float64|float64.* int\b`, inArea(func(c *mpi.Comm) error {
 			if c.Rank() == 1 {
 				return callsOn[float64](c, 3, mpi.Sum)[name]()
@@ -197,7 +282,7 @@ func TestMismatchesInAnAreaAreErrors(t *testing.T) {
 			return callsOn[int](c, 3, mpi.Sum)[name]()
 		}))
 		someRankSays(t, s, mpi.ErrTruncate, `sent 900 elements where 2 were expected`, inArea(func(c *mpi.Comm) error {
-			longer := c.Rank() == 0 == (name == "Bcast" || name == "Scatter")
+			longer := c.Rank() == 0 == (name == "Bcast" || strings.HasPrefix(strings.ToLower(name), "sca") || name == "Exscan")
 			err := callsOn[int](c, map[bool]int{true: 900, false: 2}[longer], mpi.Sum)[name]()
 			if next := variant(c, 0, 10, 0).allreduce(); next != nil {
 				t.Errorf("after a mismatch in %s: %v", name, next)
@@ -206,6 +291,10 @@ func TestMismatchesInAnAreaAreErrors(t *testing.T) {
 		}))
 	}
 	someRankSays(t, s, mpi.ErrNotSame, `on the root`, inArea(func(c *mpi.Comm) error { return errorOf(c.BcastOne(1, c.Rank())) }))
+	someRankSays(t, s, mpi.ErrNotSame, `on the counts`, inArea(func(c *mpi.Comm) error {
+		counts := []int{1, 1, 1 + c.Rank()/3, 2 - c.Rank()/3}
+		return c.ReduceScatter(make([]int, 5), make([]int, counts[c.Rank()]), counts, mpi.Sum)
+	}))
 	someRankSays(t, s, mpi.ErrNotSame, `has not done its part`, inArea(func(c *mpi.Comm) error { return errorOf(c.BcastOne(1, c.Rank()^1)) }))
 	s.run(t, inArea(func(c *mpi.Comm) error {
 		length := map[bool]int{true: 100_000, false: 3}[c.Rank() == 2]
@@ -285,11 +374,11 @@ func TestAContextEndsTheWaitsOfAllInAnArea(t *testing.T) {
 }
 
 func mappedAreas(t *testing.T) int {
-	maps, err := os.ReadFile("/proc/self/maps")
+	mappings, err := os.ReadFile("/proc/self/maps")
 	if err != nil {
 		t.Error(err)
 	}
-	return strings.Count(string(maps), "navette-coll")
+	return strings.Count(string(mappings), "navette-coll")
 }
 
 func TestAreasAreBoundedAndFreed(t *testing.T) {

@@ -102,16 +102,19 @@ type Area struct {
 	row    int
 	yields int // that its waits have made without the engine
 
-	rank    *engine.Rank
-	peers   []Peer
-	leaders []int // by member: whom it gets shared results from; nil unless Relayed
+	namesCounts bool // its notices have a digest of a reduce-scatter's counts for a root
+
+	rank  *engine.Rank
+	peers []Peer
+	topology
 	roots   *[Depth]claim
 	memory  sharedmem.Memory
 	cleanup runtime.Cleanup
 	awaited awaited
 
 	// Copied counts the bytes that this member has written to the area, and read from it.
-	Copied struct{ In, Out int }
+	// Far are those of Out that come from another NUMA node, where the area heeds them.
+	Copied struct{ In, Out, Far int }
 }
 
 // A Peer is a member as the rest of the library knows it.
@@ -185,8 +188,12 @@ func newArea(c Config, memory sharedmem.Memory) *Area {
 		Base: (*byte)(at(0)), Statuses: (*Status)(at(0)), Notices: (*Notice)(at(notices)),
 		OwnCells: uint64(cells + c.Me*Cells*CellSize), Members: len(c.Peers), Me: c.Me, Floor: 1,
 	}
+	for member := range c.Peers {
+		a.everyone = append(a.everyone, member)
+	}
 	if !c.Oversubscribed {
 		a.Spins, a.leaders = eagerSpins, leadersOf(c.Peers)
+		a.findNodes()
 	}
 	a.Relayed = a.leaders != nil
 	inUse := areasOf(c.Rank.Process())

@@ -1,5 +1,7 @@
 package area
 
+import "slices"
+
 // When all members read the same data, each cache line of it goes to every one of them. With many
 // members that takes long, above all between NUMA nodes. So the members of a node then form
 // groups, whose leaders read for them and post the outcome again.
@@ -8,6 +10,43 @@ const (
 	flatMembers = 8  // so many always read for themselves
 	groupSize   = 32 // at most
 )
+
+// A topology is how the members are grouped.
+type topology struct {
+	everyone team
+	leaders  []int  // by member: whom it gets shared results from; nil unless Relayed
+	nodes    []team // by member: those of its NUMA node; nil unless there are several, and it is Relayed
+
+	termEnds []int // by the first member of each term; nil if none has two members
+	term     span  // this member's
+}
+
+func (a *Area) findNodes() {
+	byNode := map[int]team{}
+	for member, peer := range a.peers {
+		byNode[peer.Node] = append(byNode[peer.Node], member)
+	}
+	if a.leaders == nil || len(byNode) == 1 {
+		return
+	}
+	for _, peer := range a.peers {
+		a.nodes = append(a.nodes, byNode[peer.Node])
+	}
+	if a.termEnds = make([]int, a.Members); a.findTerms(0, a.Members) == a.Members {
+		a.termEnds = nil
+	}
+}
+
+// findTerms halves some members until each part lies within a node, and returns the number of parts.
+func (a *Area) findTerms(from, to int) int {
+	if slices.ContainsFunc(a.peers[from:to], func(p Peer) bool { return p.Node != a.peers[from].Node }) {
+		return a.findTerms(from, Middle(from, to)) + a.findTerms(Middle(from, to), to)
+	}
+	if a.termEnds[from] = to; from <= a.Me && a.Me < to {
+		a.term = span{from, to}
+	}
+	return 1
+}
 
 // leadersOf returns each member's leader, or nil if they had better do without.
 func leadersOf(peers []Peer) []int {

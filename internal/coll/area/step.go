@@ -104,12 +104,13 @@ func (a *Area) reserve(size int) (room []byte, fresh bool, err error) {
 }
 
 // cellsFor takes the first cells that are known to be free, which keeps the memory in use
-// small, and otherwise those that have rested longest.
+// small, and otherwise those that have rested longest. So does long data at once, since it
+// is slow to overwrite what is still in a reader's nearest caches.
 func (a *Area) cellsFor(size int) (first, count int) {
 	for count = 1; count*CellSize < size; {
 		count *= 2
 	}
-	for i := 0; i < Cells && a.lastUse(first, count) >= a.Floor; i += count {
+	for i := 0; i < Cells && (size > CellSize/2 || a.lastUse(first, count) >= a.Floor); i += count {
 		if a.lastUse(i, count) < a.lastUse(first, count) {
 			first = i
 		}
@@ -156,7 +157,9 @@ func (a *Area) expectAll(b datatype.Buffer, root int) error {
 
 // data returns a part of what a member has posted in this step.
 func (a *Area) data(member int, p part) []byte {
-	a.Copied.Out += p.size
+	if a.Copied.Out += p.size; a.nodes != nil && a.peers[member].Node != a.peers[a.Me].Node {
+		a.Copied.Far += p.size
+	}
 	return a.memory.Bytes[a.notice(member).Offset:][p.offset:][:p.size]
 }
 
@@ -178,11 +181,13 @@ func (a *Area) compare(member int, b datatype.Buffer, root int) error {
 	if err := a.Signature.Check(m, b, a.Scope.Local.Size()); err != nil {
 		return err
 	}
-	if n.Root != uint16(root) {
+	switch {
+	case n.Root != uint16(root) && !a.namesCounts:
 		return fault.New(fault.NotSame, "the ranks disagree on the root: rank %d names another than this rank", m.Source)
-	}
-	if m.Bytes != b.Size() {
+	case m.Bytes != b.Size():
 		return a.Signature.Inexact(m, b.Type, b.Size())
+	case n.Root != uint16(root):
+		return fault.New(fault.NotSame, "the ranks disagree on the counts: rank %d has others than this rank", m.Source)
 	}
 	return nil
 }
@@ -201,6 +206,15 @@ func (a *Area) claimRoot() error {
 		return fault.New(fault.NotSame, "the ranks disagree on the root: this rank and another each name themselves")
 	}
 	return nil
+}
+
+// endAt ends an operation in which members take different steps, at a stamp beyond them all.
+func (a *Area) endAt(stamp uint64, err error) error {
+	if err == nil {
+		a.stamp = stamp
+		a.pass()
+	}
+	return a.end(err)
 }
 
 // end follows the last step of an operation.
