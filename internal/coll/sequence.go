@@ -159,7 +159,9 @@ func (b BlockingCall) finish(p *plan) error {
 		err = m.Interrupted()
 	}
 	if p.area != nil {
-		err = cmp.Or(err, p.enterArea(b.sequence))
+		if failure := p.enterArea(b.sequence); err == nil {
+			err = failure
+		}
 	}
 	err = p.run(err)
 	p.trim()

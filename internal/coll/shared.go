@@ -1,8 +1,6 @@
 package coll
 
 import (
-	"cmp"
-
 	"github.com/navette-mpi/navette/internal/coll/area"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 )
@@ -82,7 +80,6 @@ func (s *schedule) applyShared(f family, bytes int, t *task) bool {
 		}
 		local = func(p *plan, s *step) error { return p.area.Scatter(s.shared, s.shared.recv, s.shared.root) }
 	default:
-		s.copy(t.recvBlocks.Block(t.me), t.sendBlocks.Block(t.me))
 		local = func(p *plan, s *step) error { return p.area.Alltoall(s.shared.sendBlocks, s.shared.recvBlocks) }
 	}
 	s.sharedTasks = append(s.sharedTasks, shared)
@@ -125,7 +122,11 @@ func (s *schedule) sharedReduction(t *task, forEveryone bool) area.Reduction {
 
 // enterArea begins a run that has steps in the area. It returns what would keep a message from starting.
 func (p *plan) enterArea(sequence uint64) error {
-	p.area.Call = area.Call{Kind: uint16(p.kind), Signature: p.staged, Context: p.contexts[0], Tag: p.tag, Scope: p.scope}
-	p.area.Begin(sequence)
-	return cmp.Or(p.scope.Err(), p.member.rank.Process().Broken(p.scope))
+	a := p.area // whose fields are stored singly, since a copy of the whole stalls the processor
+	a.Kind, a.Signature, a.Context, a.Tag, a.Scope = uint16(p.kind), p.staged, p.contexts[0], p.tag, p.scope
+	a.Begin(sequence)
+	if err := p.scope.Err(); err != nil {
+		return err
+	}
+	return p.member.rank.Process().Broken(p.scope)
 }

@@ -141,13 +141,17 @@ func (a *Area) Scatter(blocks Blocks, own datatype.Buffer, root int) (err error)
 }
 
 // Alltoall moves block j of member i's send to block i of member j's recv, which may be the
-// same memory. All blocks are equally long. The caller deals with the block that stays.
+// same memory. All blocks are equally long.
 func (a *Area) Alltoall(send, recv Blocks) (err error) {
 	own := recv.Block(a.Me)
 	bytes, slice := own.Size(), a.slice()
 	for offset := 0; err == nil && (offset == 0 || offset < bytes); offset += slice {
 		p := partAt(offset, slice, bytes)
-		err = a.postBlocks(send, p, 0)
+		if err = a.postBlocks(send, p, 0); err == nil && offset == 0 {
+			if stays := send.Block(a.Me); stays != own { // it is copied while the notices are on their way
+				err = datatype.Copy(own, stays)
+			}
+		}
 		for member := 0; err == nil && member < a.Members; member++ {
 			if member == a.Me {
 				continue

@@ -69,6 +69,16 @@ func (a *Area) readsInVain(bytes int) bool { return (a.Members-2)*min(bytes, Max
 
 // Reduce combines the members' Send into the Recv of the root, of Everyone, or of each in part.
 func (a *Area) Reduce(r *Reduction) (err error) {
+	if bytes := r.Send.Size(); r.Root == Everyone && 0 < bytes && bytes <= tileSize && !a.Relayed && !a.readsInVain(bytes) {
+		// The commonest call of all is reduceWhole without the segments.
+		if err = a.post(r.Send, part{size: bytes}, 0); err == nil {
+			err = a.expectAll(r.Send, 0)
+		}
+		if err == nil {
+			err = a.combineAll(r)
+		}
+		return a.end(err)
+	}
 	s := segment{Reduction: r, root: r.Root, named: max(r.Root, 0)}
 	sharesWork, stride := a.readsInVain(r.Send.Size()), a.stride()
 	if sharesWork {

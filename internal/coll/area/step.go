@@ -104,13 +104,13 @@ func (a *Area) reserve(size int) (room []byte, fresh bool, err error) {
 }
 
 // cellsFor takes the first cells that are known to be free, which keeps the memory in use
-// small, and otherwise those that have rested longest. So does long data at once, since it
-// is slow to overwrite what is still in a reader's nearest caches.
+// small, and otherwise those that have rested longest. So does long data on cores of
+// its own, since it is slow to overwrite what is still in a reader's nearest caches.
 func (a *Area) cellsFor(size int) (first, count int) {
 	for count = 1; count*CellSize < size; {
 		count *= 2
 	}
-	for i := 0; i < Cells && (size > CellSize/2 || a.lastUse(first, count) >= a.Floor); i += count {
+	for i := 0; i < Cells && (size > CellSize/2 && a.Spins > 0 || a.lastUse(first, count) >= a.Floor); i += count {
 		if a.lastUse(i, count) < a.lastUse(first, count) {
 			first = i
 		}

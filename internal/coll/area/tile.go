@@ -81,6 +81,14 @@ func (a *Area) combine(r *Reduction, f formula, dst, own datatype.Buffer, at int
 	return t.err
 }
 
+// combineAll is combine for all members and all of Send, which must fit a tile.
+func (a *Area) combineAll(r *Reduction) error {
+	var t tile
+	t.Reduction, t.area, t.stride, t.own, t.width, t.size = r, a, 1, r.Send.Base, r.Send.Count, r.Send.Type.Size()
+	t.sum(r.Recv.Base, 0, a.Members, 0)
+	return t.err
+}
+
 func (t *tile) temporary(depth int) datatype.Buffer { return t.Temporaries[depth].Sub(0, t.width) }
 
 // sum stores in dst the sum of two or more operands. It may use the temporaries from depth on.
