@@ -63,7 +63,7 @@ func (m Outgoing) Pack[T any](piece []T, send SendMode, receive ReceiveMode) {
 		return
 	}
 	data, at := datatype.Memory(piece), s.filled
-	if _, alike := s.latest.element.(*T); !alike || shapeOf(len(data), send, receive) != s.latest.shape {
+	if _, alike := s.latest.element.(*T); !alike || s.latest.shape != (shape{len(data), send, receive}) {
 		m.packUnlike(piece, send, receive)
 		return
 	}
@@ -80,8 +80,11 @@ func (m Outgoing) Pack[T any](piece []T, send SendMode, receive ReceiveMode) {
 		s.packAny(piece, send, receive)
 		return
 	}
-	s.filled = at + len(data)
-	copyPiece(s.bundle[at:], data)
+	if s.filled = at + len(data); len(data) == wordSize {
+		*wordAt(s.bundle, at) = word(data)
+		return
+	}
+	copy(s.bundle[at:], data)
 }
 
 func (m Outgoing) packUnlike[T any](piece []T, send SendMode, receive ReceiveMode) {

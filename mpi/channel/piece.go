@@ -65,11 +65,10 @@ var plainLabels = func() (labels [32]label) {
 	return labels
 }()
 
-// A shape is the size and modes of a piece, unchecked, in one word that is never 0.
-type shape uint64
-
-func shapeOf(size int, send SendMode, receive ReceiveMode) shape {
-	return shape(size)<<17 | shape(send)<<9 | shape(receive)<<1 | 1
+type shape struct {
+	size    int
+	send    SendMode
+	receive ReceiveMode
 }
 
 // A plainPiece describes a small piece that is merged by one copy, made at once. Such pieces cost only
@@ -86,17 +85,17 @@ func (p *plainPiece) become[T any](piece []T, send SendMode, receive ReceiveMode
 	if l == 0 || size > mergeLimit || send >= SendLater || receive > ReceiveExpress {
 		return false
 	}
-	*p = plainPiece{(*T)(nil), shapeOf(size, send, receive), l | label(send)<<sendShift | label(receive)<<receiveShift | label(size)}
+	*p = plainPiece{(*T)(nil), shape{size, send, receive}, l | label(send)<<sendShift | label(receive)<<receiveShift | label(size)}
 	return true
 }
 
-// copyPiece spares one number the call of copy.
-func copyPiece(dst, src []byte) {
-	if len(src) == 8 {
-		*(*[8]byte)(dst) = [8]byte(src)
-		return
-	}
-	copy(dst, src)
+// A word is the commonest piece, one number, which is spared the call of copy.
+type word = [wordSize]byte
+
+const wordSize = 8
+
+func wordAt(bundle *[bundleSize]byte, at int) *word {
+	return (*word)(bundle[at : at+wordSize : at+wordSize])
 }
 
 func (l label) large() bool { return l&sizeMask == sizeMask }

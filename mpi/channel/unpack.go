@@ -30,7 +30,7 @@ type unpacking struct {
 	arriving    []*engine.Request
 
 	// The bundle is read up to at. Pieces with the label follow until runEnd.
-	// They are like the latest, unless its shape is 0.
+	// They are like the latest, unless its element is nil.
 	at, runEnd, filled int
 	label              label
 	latest             plainPiece
@@ -92,7 +92,7 @@ func (m Incoming) Unpack[T any](piece []T, send SendMode, receive ReceiveMode) e
 		return errEnded
 	}
 	data, at := datatype.Memory(piece), s.at
-	if _, alike := s.latest.element.(*T); !alike || shapeOf(len(data), send, receive) != s.latest.shape {
+	if _, alike := s.latest.element.(*T); !alike || s.latest.shape != (shape{len(data), send, receive}) {
 		return m.unpackUnlike(piece, send, receive)
 	}
 	if at >= s.runEnd {
@@ -108,8 +108,11 @@ func (m Incoming) Unpack[T any](piece []T, send SendMode, receive ReceiveMode) e
 		s.label, s.runEnd = s.latest.label, end
 	}
 	s.at = at + len(data)
-	s.pieces++
-	copyPiece(data, s.bundle[at:s.at])
+	if s.pieces++; len(data) == wordSize {
+		*(*word)(data) = *wordAt(&s.bundle, at)
+		return nil
+	}
+	copy(data, s.bundle[at:])
 	return nil
 }
 
@@ -121,7 +124,7 @@ func (m Incoming) unpackUnlike[T any](piece []T, send SendMode, receive ReceiveM
 }
 
 func (s *unpacking) unpackAny[T any](piece []T, send SendMode, receive ReceiveMode) error {
-	if s.latest.shape = 0; s.err != nil {
+	if s.latest.element = nil; s.err != nil {
 		return s.err
 	}
 	b, err := datatype.Slice(piece)

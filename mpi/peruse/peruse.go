@@ -147,17 +147,16 @@ func (h *Handle) adapt(callback Callback) core.Callback {
 		if on != a.subject {
 			a.turnTo(on)
 		}
-		s := &a.spec
-		s.Event, s.ID, s.Send, s.Peer, s.Tag, s.Bytes = Event(e.Kind), e.ID, e.Send, e.Source, e.Tag, e.Bytes
-		s.Count, s.Comm, s.Buffer = e.Buffer.Count, a.public, e.Buffer.Base
-		if e.Buffer.Type != nil {
-			s.Datatype = e.Buffer.Type
-		} else {
-			s.Datatype = nil
-		}
+		peer, datatype := e.Source, Spec{}.Datatype
 		if e.Send {
-			s.Peer = on.Destination(e)
+			peer = on.Destination(e)
 		}
+		if e.Buffer.Type != nil {
+			datatype = e.Buffer.Type
+		}
+		s := &a.spec // whose pointers are stored together, behind one test of the write barrier
+		s.Comm, s.Buffer, s.Datatype = a.public, e.Buffer.Base, datatype
+		s.Event, s.ID, s.Send, s.Peer, s.Tag, s.Bytes, s.Count = Event(e.Kind), e.ID, e.Send, peer, e.Tag, e.Bytes, e.Buffer.Count
 		a.callback(s)
 	}
 }
