@@ -11,7 +11,7 @@ import "os"
 // Memory is one process's mapping.
 type Memory struct {
 	Bytes   []byte
-	segment []byte // all of a System V segment, whose end holds its handle
+	segment bool // it is a System V segment, which holds its handle behind Bytes
 }
 
 // A Handle names a System V segment: its id, and above that a random tag, since

@@ -112,7 +112,7 @@ func createSegment(size int) (Memory, Handle, error) {
 	}
 	handle := Handle(1+rand.Int64N(math.MaxInt32))<<32 | Handle(id)
 	binary.NativeEndian.PutUint64(segment[size:], uint64(handle))
-	return Memory{segment[:size:size], segment}, handle, nil
+	return Memory{segment[:size:size], true}, handle, nil
 }
 
 func attach(handle Handle, size int) (Memory, error) {
@@ -122,7 +122,7 @@ func attach(handle Handle, size int) (Memory, error) {
 		return Memory{}, explainMapping(err, size)
 	case err != nil:
 	case len(segment) == size+handleSize && binary.NativeEndian.Uint64(segment[size:]) == uint64(handle):
-		return Memory{segment[:size:size], segment}, nil
+		return Memory{segment[:size:size], true}, nil
 	default:
 		_ = unix.SysvShmDetach(segment) // it is somebody else's
 	}
@@ -132,8 +132,8 @@ func attach(handle Handle, size int) (Memory, error) {
 // Unmap ends the mapping, if there is one.
 func (m Memory) Unmap() error {
 	switch {
-	case m.segment != nil:
-		return unix.SysvShmDetach(m.segment)
+	case m.segment:
+		return unix.SysvShmDetach(m.Bytes)
 	case m.Bytes != nil:
 		return unix.Munmap(m.Bytes)
 	}

@@ -113,8 +113,12 @@ func acceptIfCalled(listener int) (int, error) {
 		return 0, unix.EAGAIN
 	}
 	return resource.Open(func() (int, error) {
-		socket, _, err := unix.Accept4(listener, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
-		return socket, err
+		// unix.Accept4 would allocate the caller's address, which has none.
+		socket, _, errno := unix.Syscall6(unix.SYS_ACCEPT4, uintptr(listener), 0, 0, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0)
+		if errno != 0 {
+			return 0, errno
+		}
+		return int(socket), nil
 	})
 }
 

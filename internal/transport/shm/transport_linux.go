@@ -58,8 +58,8 @@ type peer struct {
 	mailbox mailbox
 
 	held           [classes]uint16 // fragments of ours
+	reminded       bool            // of those, since it last returned one
 	lent, returned uint64          // of those that entered its queue
-	reminded       bool            // of them, since it last returned one
 	urgency
 
 	id                placement.Process

@@ -15,10 +15,10 @@ type writer struct {
 	memory    sharedmem.Memory // of the ring
 	order     ringSwitch
 	reserved  uint32 // the offset of the fragment that is being filled
+	busy      bool   // it is among the transport's writers that are not idle
 
 	backlog transport.Queue[byte] // frames that found no room: a stamp, a header and a body each
 	streams transport.Queue[outStream]
-	busy    bool // it is among the transport's writers that are not idle
 	failure error
 }
 
