@@ -47,6 +47,7 @@ func (r *Rank) finalize() error {
 	}
 	r.finalized.Store(true)
 	r.slowPath = true
+	p.turns.end(r)
 	rank := int32(r.endpoint.Rank())
 	p.finalized = append(p.finalized, rank)
 	p.announceWaiting()

@@ -78,6 +78,9 @@ func (r *Rank) startBatch(w *waiter, recvs, sends []Transfer) {
 	for i := range recvs {
 		r.post(r.begin(&w.batch[i], receiving, &recvs[i]))
 	}
+	if len(sends) > 1 && p.turns.enabled {
+		p.prefetchSends(sends)
+	}
 	for i := range sends {
 		send(&sends[i])
 	}

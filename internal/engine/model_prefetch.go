@@ -1,22 +1,12 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/navette-mpi/navette/internal/base/prefetch"
 	"github.com/navette-mpi/navette/internal/engine/wire"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
 // These methods load what a simulation is about to need, and change no result: see sim/model/prefetch.go.
-
-// A delivery is what has been found so far of the way of a frame that is about to arrive.
-type delivery struct {
-	to   *Rank
-	key  Envelope
-	slot **operation // of the transfer table
-	op   *operation
-}
 
 // PrefetchDeliveries is for the frames with these headers, and the streamed bodies of some.
 func (h *ModelHost) PrefetchDeliveries(headers [][]byte, bodies []transport.Source) {
@@ -33,45 +23,9 @@ func (h *ModelHost) PrefetchDeliveries(headers [][]byte, bodies []transport.Sour
 		}
 	}
 	h.deliveries = all
-	for i := range all {
-		d := &all[i]
-		if d.to != nil {
-			d.to.posted.Prefetch()
-			d.to.unexpected.Prefetch()
-		} else if d.slot != nil {
-			d.op = *d.slot
-		}
-		prefetch.Of(d.op)
-	}
-	for i := range all {
-		if d := &all[i]; d.to != nil {
-			d.op = d.to.posted.Find(d.key)
-			prefetch.Of(d.op)
-		}
-	}
-	prefetchCompletions(slices.DeleteFunc(all, func(d delivery) bool { return d.op == nil }))
+	prefetchMatches(all)
 	for _, m := range last(p.free.messages, len(headers)/2) {
 		prefetch.Of(m)
-	}
-}
-
-func prefetchCompletions(all []delivery) {
-	watched := all[:0]
-	for _, d := range all {
-		prefetch.Of(d.op.request)
-		if b, ok := d.op.Buffer.Bytes(); ok {
-			prefetch.Bytes(b)
-		}
-		if len(d.op.watchers) > 0 {
-			prefetch.Of(&d.op.watchers[0])
-			watched = append(watched, d)
-		}
-	}
-	for _, d := range watched {
-		prefetch.Of(d.op.watchers[0])
-	}
-	for _, d := range watched {
-		prefetch.Any(d.op.watchers[0].signal)
 	}
 }
 

@@ -113,6 +113,7 @@ type Process struct {
 	Hooks atomic.Value
 
 	progress
+	turns   turns
 	closing closing
 
 	retirements map[retirement]*retired // recent ones
@@ -174,6 +175,7 @@ func newProcess(config Config) *Process {
 		peers:  map[placement.Process]*peer{},
 		pool:   newPool(config),
 		free:   newFreeLists(config, count),
+		turns:  newTurns(config, count),
 	}
 	p.am = amState{handlers: map[handlerKey]*registration{}, pending: map[uint32]*amRequest{}, partial: map[*peer][]byte{}}
 	p.dead, p.refusals, p.closing.arrived = map[placement.Endpoint]*Death{}, map[int]hang.Refusal{}, map[*peer]bool{}

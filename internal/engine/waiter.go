@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/navette-mpi/navette/internal/base/clock"
+import (
+	"github.com/navette-mpi/navette/internal/base/clock"
+	"github.com/navette-mpi/navette/internal/base/prefetch"
+)
 
 // A waiter counts down completions, for a goroutine or for a continuation.
 type waiter struct {
@@ -16,9 +19,10 @@ type waiter struct {
 	inquired
 
 	signal  clock.Signal
-	until   Condition    // ends its spinning too
-	next    Continuation // in place of a goroutine
-	waitSet *waitSet     // if this is only its watcher
+	stack   prefetch.Stack // while ranks take turns
+	until   Condition      // ends its spinning too
+	next    Continuation   // in place of a goroutine
+	waitSet *waitSet       // if this is only its watcher
 
 	own   Request   // of a blocking call
 	batch []Request // of an exchange
@@ -114,7 +118,7 @@ func (p *Process) advanceLocking(w *waiter) { p.Exclusively(func() { p.advance(w
 func (p *Process) wake(w *waiter) {
 	w.unlist()
 	w.parked, p.woke = false, true
-	w.signal.Wake()
+	p.resume(w)
 }
 
 func (p *Process) wakeAll() {
@@ -145,9 +149,14 @@ func (p *Process) sleep(w *waiter) {
 	p.sleepers.add(w)
 	p.setWatchdog()
 	p.announceWaiting()
+	if p.turns.enabled {
+		w.stack = prefetch.Here()
+		p.turns.end(w.rank)
+	}
 	p.mu.Unlock()
 	w.signal.Park()
 	p.lock()
+	p.turns.begin()
 }
 
 // finish waits for a blocking call's own request, and recycles w.
