@@ -179,6 +179,22 @@ func TestWaitanyOutlastsAPeerThatOnlyOneOfItsVCIsWaitsFor(t *testing.T) {
 	})
 }
 
+func TestWaitanyFailsOnceThePeersOnAllItsVCIsHaveFinalized(t *testing.T) {
+	t.Parallel()
+	onVCIs(t, 2, func(t testing.TB, comms []*mpi.Comm) error {
+		if comms[0].Rank() == 1 {
+			return nil
+		}
+		requests := []mpi.Request{comms[1].Irecv[int](nil, 1, 0), comms[2].Irecv[int](nil, 1, 0)}
+		for mpi.AnyActive(requests) {
+			if _, _, err := mpi.Waitany(requests); err == nil || !strings.Contains(err.Error(), "has finalized") {
+				t.Errorf("got %v", err)
+			}
+		}
+		return nil
+	}, mpitest.Setting("deadlock", "ignore"))
+}
+
 type complaints struct {
 	testing.TB
 	text strings.Builder
@@ -199,6 +215,36 @@ func TestDeadlockAcrossVCIsNamesEveryOperation(t *testing.T) {
 		if !strings.Contains(said.text.String(), want) {
 			t.Errorf("%q is not in %s", want, &said.text)
 		}
+	}
+}
+
+func TestDeadlockIsFoundThoughAMessageLiesUnreadOnAnIdleVCI(t *testing.T) {
+	overEachPath(t, func(t *testing.T, path mpitest.Option) {
+		said := &complaints{TB: t}
+		onVCIs(said, 2, func(_ testing.TB, comms []*mpi.Comm) error {
+			err, other := exchangeOn(comms[1]), 1-comms[0].Rank()
+			time.Sleep(20 * time.Millisecond) // until no timer polls
+			err = errors.Join(err, comms[1].Send[int](nil, other, 0))
+			_, stuck := comms[0].Recv[int](nil, other, 0)
+			return errors.Join(err, stuck)
+		}, path, mpitest.Setting("deadlock-after", "30ms"), mpitest.TimeLimit(10*time.Second))
+		if !strings.HasPrefix(said.text.String(), "mpitest: deadlock") {
+			t.Errorf("reported %s", &said.text)
+		}
+	})
+}
+
+func TestFailureOfOneVCIEndsTheWaitsOnAll(t *testing.T) {
+	said := &complaints{TB: t}
+	onVCIs(said, 1, func(_ testing.TB, comms []*mpi.Comm) error {
+		h, err := peruse.Register(comms[1], peruse.ReqActivate, func(*peruse.Spec) { panic("boom") })
+		noError(t, errors.Join(err, h.Activate()))
+		comms[1].Irecv[int](nil, 0, 0)
+		_, err = comms[2].Recv[int](nil, 0, 0)
+		return err
+	})
+	if !strings.Contains(said.text.String(), "boom") {
+		t.Errorf("reported %s", &said.text)
 	}
 }
 
@@ -231,7 +277,10 @@ func TestRevocationEndsALeadersWaitOnTheFirstVCI(t *testing.T) {
 		if err == nil && comms[0].Rank() == 0 {
 			time.AfterFunc(5*time.Millisecond, func() { noError(t, own.Revoke()) })
 			if _, err := own.IntercommCreate(0, comms[0], 1, 0); !errors.Is(err, mpi.ErrRevoked) {
-				t.Errorf("got %v", err)
+				t.Errorf("IntercommCreate: %v", err)
+			}
+			if _, err := own.CreateGroup(own.Group(), 0); !errors.Is(err, mpi.ErrRevoked) {
+				t.Errorf("CreateGroup: %v", err)
 			}
 		}
 		return errors.Join(err, comms[0].Barrier())

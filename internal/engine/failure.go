@@ -78,6 +78,7 @@ func (p *Process) failAll(err error) {
 	p.failure = err
 	p.updateSlowPath()
 	p.endAllWaits()
+	p.spreadFailure()
 }
 
 // endAllWaits follows the failure of the process.

@@ -149,6 +149,7 @@ func (p *Process) failInCallback(cause any) {
 	p.failure = fault.New(fault.Other, "an event's callback failed: %v\n\n%s", cause, debug.Stack())
 	p.updateSlowPath()
 	p.config.Clock.AfterFunc(0, func() { p.Exclusively(p.endAllWaits) })
+	p.spreadFailure()
 }
 
 // callbackFrame is set in init, since dispatch leads to its use.

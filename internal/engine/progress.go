@@ -63,7 +63,7 @@ func (p *Process) await(w *waiter) {
 			p.resumePostponed()
 		}
 		switch {
-		case p.summons > max(answered, p.settledSummons):
+		case p.isSummoned(answered):
 			answered = p.summons
 			p.helpOtherVCIs()
 			continue
@@ -74,7 +74,7 @@ func (p *Process) await(w *waiter) {
 			p.poller = w
 			p.spin(w)
 			p.poller, p.unsettled = nil, true
-			if w.pending <= 0 || p.resumePostponed() {
+			if w.pending <= 0 || p.resumePostponed() || p.isSummoned(answered) {
 				continue
 			}
 			p.arm(asleep)

@@ -84,6 +84,9 @@ func (p *Process) quiescentState() (s quiescentState, quiet bool) {
 	quiet = true
 	for _, vci := range p.vcis {
 		vci.Exclusively(func() {
+			if p.hasOtherVCIs() && !vci.driven() { // eager frames and credit wake nobody
+				vci.pollOnce()
+			}
 			s.waits, s.finalized = s.waits+vci.waits, s.finalized+len(vci.finalized)
 			quiet = quiet && vci.addWaits(&s, still)
 		})
@@ -112,7 +115,7 @@ func (p *Process) addWaits(s *quiescentState, still []bool) (quiet bool) {
 		s.waiters, s.pending = s.waiters+1, s.pending+w.pending
 	}
 	for w := p.background.first; w != nil; w = w.links.next {
-		if w.partial && !w.needsMessages() {
+		if w.partOf != nil && !w.needsMessages() {
 			return false
 		}
 		s.pending += w.pending

@@ -135,9 +135,7 @@ func (h ulfmHost) Send(m *ulfm.Message) {
 }
 
 func (h ulfmHost) Revoked(context uint64) {
-	if first := h.FirstVCI(); h.Process != first { // where its leader may be waiting for that of another group
-		go first.Exclusively(func() { first.ulfm.Revoke(context, group.Single(first.first)) })
-	}
+	h.spreadRevocation(context)
 	h.troubled.Store(true)
 	h.updateSlowPath()
 	h.failWaiting(h.lossOf)

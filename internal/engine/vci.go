@@ -3,6 +3,7 @@ package engine
 import (
 	"sync"
 
+	"github.com/navette-mpi/navette/internal/base/group"
 	"github.com/navette-mpi/navette/internal/transport"
 )
 
@@ -59,7 +60,7 @@ func (r *Rank) OnVCIOf(c Context) *Rank {
 // helpOtherVCIs makes progress once on each that owes some and is unattended, so that a
 // program need not wait for a progress thread to wake. It releases the lock meanwhile.
 func (p *Process) helpOtherVCIs() {
-	summons, summoned, settled := p.summons, p.summons > p.settledSummons, true
+	summons, summoned, settled := p.summons, p.isSummoned(0), true
 	p.mu.Unlock()
 	for _, other := range p.vcis {
 		if other == p {
@@ -82,6 +83,11 @@ func (p *Process) helpOtherVCIs() {
 	}
 }
 
+// isSummoned reports whether a waiter that has answered so many summons must help again.
+func (p *Process) isSummoned(answered uint64) bool {
+	return p.summons > max(answered, p.settledSummons)
+}
+
 // summonOtherVCIs has their waiters help p, which has a continuation that only they may be able to run.
 func (p *Process) summonOtherVCIs() {
 	for _, other := range p.vcis {
@@ -90,6 +96,24 @@ func (p *Process) summonOtherVCIs() {
 				other.summons++
 				other.wakeAll()
 			})
+		}
+	}
+}
+
+// spreadFailure has the other VCIs fail as p has.
+func (p *Process) spreadFailure() {
+	if p.hasOtherVCIs() {
+		go p.Fail(p.failure)
+	}
+}
+
+// spreadRevocation tells the other VCIs. Their ranks may drop requests to recover, and on the first a
+// leader may be waiting for that of another group.
+func (p *Process) spreadRevocation(context uint64) {
+	for _, other := range p.vcis {
+		if other != p {
+			other.troubled.Store(true)
+			go other.Exclusively(func() { other.ulfm.Revoke(context, group.Single(other.first)) })
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package engine
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // The program's lists may mix the requests of several VCIs, each of which only its own lock guards.
 
@@ -100,12 +103,13 @@ func (l *List) pickMixed(wait bool, indices []int, some bool) (found []int, acti
 
 // awaitAny waits on the first of the VCIs. On each other a proxy waits in the background, and ends that wait.
 func (l *List) awaitAny(vcis []*Process) {
-	home, w := vcis[0], new(waiter)
+	whole := &mixedWait{hopeful: slices.Clone(vcis)}
+	home, w := vcis[0], &waiter{partOf: whole}
 	waiters := []*waiter{w}
 	complete := home.watchAny(w, l.Len, l.part(home))
 	for _, vci := range vcis[1:] {
 		if !complete {
-			w := &waiter{next: proxy{home, w}}
+			w := &waiter{partOf: whole, next: proxy{home, w}}
 			waiters, complete = append(waiters, w), vci.watchAny(w, l.Len, l.part(vci))
 		}
 	}
@@ -130,10 +134,24 @@ func (p *Process) watchAny(w *waiter, n int, at Requests) (complete bool) {
 		return true
 	}
 	w.watchAny(n, at)
-	if w.partial = true; w.next != nil {
+	if w.next != nil {
 		p.waitInBackground(w)
 	}
 	return false
+}
+
+// A mixedWait is what the waiters of one awaitAny share.
+type mixedWait struct {
+	mu      sync.Mutex
+	hopeful []*Process
+}
+
+// giveUp notes that no request on a VCI can ever match, and reports whether that is now so on all.
+func (m *mixedWait) giveUp(vci *Process) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.hopeful = slices.DeleteFunc(m.hopeful, func(other *Process) bool { return other == vci })
+	return len(m.hopeful) == 0
 }
 
 // A proxy ends a wait on another VCI.

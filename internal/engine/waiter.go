@@ -12,7 +12,6 @@ type waiter struct {
 	requests []*Request // what it waits for, for those who ask why it is stuck
 	anyOne   bool       // one of the requests is enough
 	bounded  bool       // a context may end the wait
-	partial  bool       // so may a request on another VCI
 	stuck    bool       // the last check found it waiting
 	suspect  bool       // and that it cannot end
 	parked   bool
@@ -23,6 +22,8 @@ type waiter struct {
 	until   Condition      // ends its spinning too
 	next    Continuation   // in place of a goroutine
 	waitSet *waitSet       // if this is only its watcher
+
+	partOf *mixedWait // if a request on another VCI is enough too
 
 	own   Request   // of a blocking call
 	batch []Request // of an exchange

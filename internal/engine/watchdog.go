@@ -68,7 +68,7 @@ func (p *Process) appendUnmatchable(stuck []*Request, w *waiter) []*Request {
 	for _, request := range w.requests {
 		p.watchPeerOf(request.op)
 	}
-	if w.bounded || w.partial {
+	if w.bounded {
 		return stuck
 	}
 	if !w.stuck {
@@ -87,6 +87,9 @@ func (p *Process) appendUnmatchable(stuck []*Request, w *waiter) []*Request {
 	}
 	if len(stuck) > before && !w.suspect { // a rank that has just finalized may yet send
 		w.suspect = true
+		return stuck[:before]
+	}
+	if len(stuck) > before && w.partOf != nil && !w.partOf.giveUp(p) {
 		return stuck[:before]
 	}
 	return stuck

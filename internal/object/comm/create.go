@@ -134,7 +134,7 @@ func checkTag(tag int) error {
 // CreateGroup is Create called by the members alone. The tag tells apart calls
 // that run at the same time.
 func (c *Comm) CreateGroup(members *group.Group, tag int) (*Comm, error) {
-	if err := cmp.Or(c.usableAsIntra(), c.checkSubgroup(members), checkTag(tag)); err != nil {
+	if err := cmp.Or(c.usableAsIntra(), c.checkSubgroup(members), checkTag(tag), c.engine.Process().Revoked(&c.scope)); err != nil {
 		return nil, err
 	}
 	return c.createAmong(members, c.context.Derive(groupWord, uint64(tag)))
