@@ -89,7 +89,11 @@ func (c *Comm) Allgatherv[T any](send []T, recv Parts[T], layouts ...Datatype[T]
 // Alltoall moves block j of rank i's send to block i of rank j's recv. It works
 // in place if send is recv.
 func (c *Comm) Alltoall[T any](send, recv []T, layouts ...Datatype[T]) error {
-	return c.runCollective("Alltoall", new(movement(c, coll.Alltoall, equal(send), equal(recv), 0, layouts)))
+	var k collective
+	if len(layouts) != 0 || !k.transposePlainly(c, send, recv) {
+		k = movement(c, coll.Alltoall, equal(send), equal(recv), 0, layouts)
+	}
+	return c.runCollective("Alltoall", &k)
 }
 
 // Alltoallv is Alltoall for blocks of any lengths. AlltoallParts works those out.

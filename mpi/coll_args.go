@@ -111,6 +111,19 @@ func movement[T any](c *Comm, kind coll.Kind, send, recv operand[T], root int, l
 	return k
 }
 
+// transposePlainly is movement for an alltoall between two like slices, at a fraction of
+// the cost. It reports false for anything else.
+func (k *collective) transposePlainly[T any](c *Comm, send, recv []T) bool {
+	t, err := datatype.Of[T]()
+	if err != nil || len(send) == 0 || len(send) != len(recv) || c.comm.IsInter() || len(send)%c.Size() != 0 {
+		return false
+	}
+	k.Kind, k.InPlace = coll.Alltoall, &send[0] == &recv[0]
+	k.Send.Base, k.Send.Count, k.Send.Type = unsafe.Pointer(&send[0]), len(send)/c.Size(), t
+	k.Recv.Base, k.Recv.Count, k.Recv.Type = unsafe.Pointer(&recv[0]), k.Send.Count, t
+	return true
+}
+
 // inPlace reports whether one buffer is exactly the other, or this rank's block of it.
 func inPlace(call *coll.Call, me int) bool {
 	send, recv := &call.Send, &call.Recv
