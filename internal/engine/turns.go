@@ -24,7 +24,7 @@ type turns struct {
 
 	taken   uint // turns so far
 	checked uint // and at the last check
-	slow    int  // checks in a row
+	slow    int  // a score, which quick intervals wear down
 
 	timer    clock.Timer
 	timerSet bool
@@ -34,15 +34,16 @@ const (
 	manyRanks         = 4096
 	turnCheckInterval = 2 * time.Millisecond
 	longTurn          = 20 * time.Microsecond // gains from other threads
-	slowChecksToOpen  = 3                     // fewer may be a page fault
-	mostOpenShift     = 6                     // of the interval
+	slowCheckScore    = 2
+	scoreToOpen       = 3 * slowCheckScore // less may be a page fault
+	highestScore      = 6 * slowCheckScore // each slow check doubles how long the line stays open
 	widthPerThread    = 4
 	oldestEvery       = 1024 // turns, so that nobody starves
 )
 
 func newTurns(config Config, ranks int) turns {
 	return turns{
-		enabled: ranks >= manyRanks && config.Model == nil && len(config.Transports) == 0,
+		enabled: ranks >= manyRanks && config.Model == nil && len(config.Transports)+len(config.FurtherVCIs) == 0,
 		width:   widthPerThread * runtime.GOMAXPROCS(0),
 	}
 }
@@ -129,14 +130,14 @@ func (p *Process) checkTurns() {
 		t.open = false
 		t.next()
 	case t.taken-t.checked >= uint(turnCheckInterval/longTurn):
-		t.slow = 0
-	case t.slow+1 < slowChecksToOpen:
-		t.slow++
+		t.slow = max(t.slow-1, 0)
+	case t.slow+slowCheckScore < scoreToOpen:
+		t.slow += slowCheckScore
 		t.next()
 	default:
-		t.slow, t.open = min(t.slow+1, mostOpenShift), true
+		t.slow, t.open = min(t.slow+slowCheckScore, highestScore), true
 		t.fill()
-		p.checkTurnsAfter(turnCheckInterval << t.slow)
+		p.checkTurnsAfter(turnCheckInterval << (t.slow / slowCheckScore))
 	}
 	if t.line.first != nil {
 		p.checkTurnsAfter(turnCheckInterval)

@@ -76,3 +76,18 @@ func TestTheLatestGoesFirstAndTheOldestDoesNotStarve(t *testing.T) {
 		}
 	})
 }
+
+func TestAFewLongTurnsAmongManyShortOnesOpenTheLine(t *testing.T) {
+	p := startManyRanks(t)
+	p.Exclusively(func() {
+		for check := 0; check < 20 && !p.turns.open; check++ {
+			if p.turns.checked = p.turns.taken; check%2 == 0 {
+				p.turns.taken += 200
+			}
+			p.checkTurns()
+		}
+		if !p.turns.open {
+			t.Error("the line stays closed, though every other interval has no turn")
+		}
+	})
+}

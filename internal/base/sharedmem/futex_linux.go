@@ -3,6 +3,7 @@ package sharedmem
 import (
 	"math"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -23,7 +24,7 @@ const futexWait, futexWake = 0, 1
 // Each time that Go's monitor thread takes the processor from a sleeper, it goes on to wake some sixty
 // times, on cores that other ranks need. So one sleeper keeps its processor, like a goroutine that computes.
 func Sleep(word *atomic.Uint32, value uint32, limit time.Duration) bool {
-	keeps := preemptible() && runtime.GOMAXPROCS(0) > 1 && processorKept.CompareAndSwap(false, true)
+	keeps := preemptible() && !signal.Ignored(unix.SIGURG) && runtime.GOMAXPROCS(0) > 1 && processorKept.CompareAndSwap(false, true)
 	if keeps {
 		defer processorKept.Store(false)
 	}
