@@ -27,8 +27,14 @@ func (f family) inArea(bytes int, t *task) bool {
 	case alltoallvFamily:
 		return false
 	case scanFamily:
-		limit = area.MaxScanBytes
-	case reduceFamily, allreduceFamily, reduceScatterFamily:
+		if limit = area.MaxScanBytes; t.size == 2 && bytes <= area.InlineSize {
+			return false // a ring lets the first rank run further ahead
+		}
+	case reduceScatterFamily:
+		if t.size == 2 && bytes > area.CellSize {
+			return false // two messages cross, where the steps would take turns
+		}
+	case reduceFamily, allreduceFamily:
 	default:
 		return int64(bytes) <= limit
 	}

@@ -1,6 +1,7 @@
 package coll
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -112,6 +113,29 @@ func TestOnlyTheBlocksWithinAHostTakeItsArea(t *testing.T) {
 	const apart = 2 + 2 + 12 + 12 // pairs of ranks
 	if all, crossing := counter.all.Load(), counter.messages.Load(); all != apart || crossing != apart {
 		t.Errorf("%d blocks go as messages, %d of them between hosts; want %d of each", all, crossing, apart)
+	}
+}
+
+func TestAnAlltoallInPlaceAmongManyStagesNoLongStream(t *testing.T) {
+	const ranks, block = 18, area.MaxBlock - 1
+	s := setup{blocks: oneHost(ranks), settings: overShm}
+	counter := &blockCounter{crossings: crossings{where: s.place(t)}, bytes: block}
+	s.observer = counter
+	s.run(t, inArea(func(c *mpi.Comm) error {
+		blocks := mpi.Parts[byte]{Counts: slices.Repeat([]int{block}, ranks)}
+		for to := range ranks {
+			blocks.Data = append(blocks.Data, bytes.Repeat([]byte{byte(c.Rank()*ranks + to)}, block)...)
+		}
+		err := c.Alltoallv(blocks, blocks)
+		for from := range ranks {
+			if bytes.Count(blocks.Data[from*block:][:block], []byte{byte(from*ranks + c.Rank())}) != block {
+				return fmt.Errorf("the block from rank %d is wrong: %w", from, err)
+			}
+		}
+		return err
+	}))
+	if sent := counter.all.Load(); sent != ranks*(ranks-1) {
+		t.Errorf("%d blocks go as messages; want all", sent)
 	}
 }
 

@@ -19,6 +19,17 @@ import (
 // MaxBlock is the longest block that is copied through the area. A message copies a longer one only once.
 const MaxBlock = 256 << 10
 
+// maxStream bounds what an alltoall posts, and so what one in place sets aside, however many members there are.
+const maxStream = 4 << 20
+
+// longestBlock is the same on all members.
+func (a *Area) longestBlock(e *Exchange) int {
+	if e.Moves(Everyone, Everyone) {
+		return min(MaxBlock, maxStream/a.Members)
+	}
+	return MaxBlock
+}
+
 // An entry of a directory is two words: where the block ends in the stream, and its signature with two flags.
 const (
 	entrySize = 8
@@ -77,7 +88,7 @@ func (a *Area) readerAt(e *Exchange, place int) int {
 
 // outgoing returns the block at a place in this member's directory, and its bytes in the stream.
 func (a *Area) outgoing(e *Exchange, place int) (b datatype.Buffer, bytes int) {
-	if b = e.Send.Block(a.readerAt(e, place)); b.Size() > MaxBlock {
+	if b = e.Send.Block(a.readerAt(e, place)); b.Size() > a.longestBlock(e) {
 		return b, 0
 	}
 	return b, b.Size()
@@ -104,7 +115,7 @@ func (a *Area) StagingSize(e *Exchange) int {
 	return 0
 }
 
-// Exchange moves the blocks of up to MaxBlock bytes, and finds out which others are on their way.
+// Exchange moves the blocks that are not long, and finds out which others are on their way.
 func (a *Area) Exchange(e *Exchange) error {
 	out, root := stream{Exchange: e, area: a, size: a.streamSize(e)}, max(e.From, e.To, 0)
 	if len(e.Staging) > 0 {
@@ -214,7 +225,7 @@ func (a *Area) meet(e *Exchange, root int) (failure error) {
 		if e.Moves(a.Me, member) {
 			sent = e.Send.Block(member).Size()
 		}
-		pair.Sends = sent > MaxBlock
+		pair.Sends = sent > a.longestBlock(e)
 		reads := e.Moves(member, a.Me) && (sent > 0 || !e.ignores(member))
 		if !reads && !pair.Sends {
 			continue
@@ -225,7 +236,7 @@ func (a *Area) meet(e *Exchange, root int) (failure error) {
 		}
 		switch {
 		case !waits || err != nil && (a.Scope.Err() != nil || a.rank.Process().Broken(a.Scope) != nil):
-			waits, pair.Receives = false, reads && e.Recv.Block(member).Size() > MaxBlock
+			waits, pair.Receives = false, reads && e.Recv.Block(member).Size() > a.longestBlock(e)
 		case err != nil:
 			waits, pair.Sends = !errors.Is(err, signature.ErrGivenUp), false
 		case reads:
