@@ -7,8 +7,8 @@ import (
 )
 
 // pairWithRing returns a flow whose writer has entered a ring.
-func pairWithRing(t *testing.T, processes int) (job *transporttest.Job, flow *transporttest.Flow) {
-	job = transporttest.NewJob(t, processes, withDefaults)
+func pairWithRing(t *testing.T) (job *transporttest.Job, flow *transporttest.Flow) {
+	job = transporttest.NewJob(t, 2, withDefaults)
 	flow = job.Hosts[0].FlowTo(job.Hosts[1])
 	earnRing(job, flow, job.Hosts[0], job.Hosts[1])
 	return job, flow
@@ -20,7 +20,7 @@ func TestLargeBodyIsCopiedOnceAndWithoutTheLock(t *testing.T) {
 		{directThreshold, directThreshold, 0},
 		{5*directBlock + 1, 5*directBlock + 1, 0},
 	} {
-		job, flow := pairWithRing(t, 2)
+		job, flow := pairWithRing(t)
 		from, to, direct := job.Hosts[0], job.Hosts[1], 0
 		for _, h := range job.Hosts {
 			h.OnUnlocked = func() { direct += look(h, func(t *Transport) int { return t.crossing.far.Len }) }
@@ -37,9 +37,11 @@ func TestLargeBodyIsCopiedOnceAndWithoutTheLock(t *testing.T) {
 
 func TestOtherFramesMoveDuringALargeCopy(t *testing.T) {
 	for _, landing := range []transporttest.Layout{transporttest.Contiguous, transporttest.Scattered} {
-		job, flow := pairWithRing(t, 3)
+		job := transporttest.NewJob(t, 3, adjusted(func(t *Transport) { t.oversubscribed = true })) // so that a reader pulls what is scattered
 		from, to, third := job.Hosts[0], job.Hosts[1], job.Hosts[2]
-		to.Landing, of(to).oversubscribed = landing, true // so that it pulls what is scattered
+		flow := from.FlowTo(to)
+		earnRing(job, flow, from, to)
+		to.Landing = landing
 		other, copies := third.FlowTo(to), 0
 		to.OnUnlocked = func() {
 			if copies++; copies < 20 {
@@ -58,7 +60,7 @@ func TestOtherFramesMoveDuringALargeCopy(t *testing.T) {
 }
 
 func TestStreamOutlastsACopyThatIsUnderway(t *testing.T) {
-	job, flow := pairWithRing(t, 2)
+	job, flow := pairWithRing(t)
 	from, to := job.Hosts[0], job.Hosts[1]
 	to.OnUnlocked = func() {
 		from.Close()
@@ -78,7 +80,7 @@ func TestStreamOutlastsACopyThatIsUnderway(t *testing.T) {
 }
 
 func TestEndOfACopyWakesWhoeverHasArmedMeanwhile(t *testing.T) {
-	job, flow := pairWithRing(t, 2)
+	job, flow := pairWithRing(t)
 	to, stalled := job.Hosts[1], false
 	to.OnUnlocked = func() {
 		job.ForgetWakes()
