@@ -15,10 +15,10 @@ func (p *Process) SpinUntil(c Condition) {
 		return
 	}
 	w := p.newWaiter(nil)
-	w.pending, w.until, p.poller = 1, c, w
+	w.pending, p.until, p.poller = 1, c, w
 	p.waits++
 	p.spin(w)
-	w.until, p.poller, p.unsettled = nil, nil, true
+	p.until, p.poller, p.unsettled = nil, nil, true
 	p.recycleWaiter(w)
 	if p.sleepers.first != nil || p.selected > 0 {
 		p.handOver()

@@ -123,7 +123,7 @@ func (p *Process) reachOfWait(w *waiter) reach {
 	if r != 0 {
 		return r
 	}
-	if r = inMemory; len(w.requests) == 0 && w.until == nil || len(w.requests) > judgedRequests {
+	if r = inMemory; len(w.requests) == 0 && p.until == nil || len(w.requests) > judgedRequests {
 		r = anywhere
 	}
 	for _, request := range w.requests[max(len(w.requests)-judgedRequests, 0):] {

@@ -12,8 +12,9 @@ import (
 // spins with the lock held; the others sleep. When there is no poller, the
 // progress thread takes over.
 type progress struct {
-	poller     *waiter `c:"opaque"`
-	nextPoller *waiter // a sleeper that was woken to become the poller
+	poller     *waiter   `c:"opaque"`
+	until      Condition // ends the poller's spinning too
+	nextPoller *waiter   // a sleeper that was woken to become the poller
 	sleepers   waiterList
 	background waiterList // exchanges in flight
 	due        waiterList // exchanges whose continuation must run
@@ -120,7 +121,7 @@ func (p *Process) spin(w *waiter) {
 		if p.due.first != nil {
 			p.runContinuations()
 		}
-		if w.pending <= 0 || w.until != nil && w.until.Holds() {
+		if w.pending <= 0 || p.until != nil && p.until.Holds() {
 			return
 		}
 		if p.woke || p.mu.wanted.Load() > 0 {

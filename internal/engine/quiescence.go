@@ -115,7 +115,7 @@ func (p *Process) addWaits(s *quiescentState, still []bool) (quiet bool) {
 		s.waiters, s.pending = s.waiters+1, s.pending+w.pending
 	}
 	for w := p.background.first; w != nil; w = w.links.next {
-		if w.partOf != nil && !w.needsMessages() {
+		if _, is := w.next.(proxy); is && !w.needsMessages() {
 			return false
 		}
 		s.pending += w.pending

@@ -126,7 +126,7 @@ func describeCall(call *source.Call) hang.Call {
 	return hang.Call{Name: call.Name, Place: call.Place()}
 }
 
-// describeProxies adds the operations for which goroutines wait on other VCIs.
+// describeProxies adds the operations of the waits whose lists mix VCIs.
 func (p *Process) describeProxies(waits map[*waiter]hang.Wait) {
 	for w := p.background.first; w != nil; w = w.links.next {
 		if x, is := w.next.(proxy); is {

@@ -51,8 +51,6 @@ func newTurns(config Config, ranks int) turns {
 // resume lets a sleeper that is in no list go on, at once or in its turn.
 func (p *Process) resume(w *waiter) {
 	switch t := &p.turns; {
-	case !t.enabled:
-		w.signal.Wake()
 	case t.open && t.runnable < t.width, !t.open && t.holder == nil, w.rank == nil:
 		t.give(w)
 	default:

@@ -101,32 +101,31 @@ func (l *List) pickMixed(wait bool, indices []int, some bool) (found []int, acti
 	}
 }
 
-// awaitAny waits on the first of the VCIs. On each other a proxy waits in the background, and ends that wait.
+// awaitAny leaves a proxy in the background of each VCI, and waits on the first until one of those ends.
 func (l *List) awaitAny(vcis []*Process) {
-	whole := &mixedWait{hopeful: slices.Clone(vcis)}
-	home, w := vcis[0], &waiter{partOf: whole}
-	waiters := []*waiter{w}
-	complete := home.watchAny(w, l.Len, l.part(home))
-	for _, vci := range vcis[1:] {
-		if !complete {
-			w := &waiter{partOf: whole, next: proxy{home, w}}
-			waiters, complete = append(waiters, w), vci.watchAny(w, l.Len, l.part(vci))
-		}
+	whole := &mixedWait{home: vcis[0], waiter: &waiter{pending: 1, anyOne: true}, hopeful: slices.Clone(vcis)}
+	proxies, complete := make([]waiter, len(vcis)), false
+	for i, vci := range vcis {
+		proxies[i].next = proxy{whole}
+		complete = complete || vci.startProxy(&proxies[i], l.Len, l.part(vci))
 	}
 	if !complete {
-		home.Exclusively(func() { home.await(w) })
+		whole.home.Exclusively(func() {
+			whole.waiter.rank = proxies[0].rank
+			whole.home.await(whole.waiter)
+		})
 	}
-	for i, w := range waiters {
-		vcis[i].Exclusively(func() {
-			if w.unwatchAll(); w.list != nil {
-				w.unlist()
+	for i, vci := range vcis {
+		vci.Exclusively(func() {
+			if proxies[i].unwatchAll(); proxies[i].list != nil {
+				proxies[i].unlist()
 			}
 		})
 	}
 }
 
-// watchAny has w wait for any of some requests, as part of a larger wait, unless one is complete.
-func (p *Process) watchAny(w *waiter, n int, at Requests) (complete bool) {
+// startProxy has w wait for any of some requests, unless one is complete.
+func (p *Process) startProxy(w *waiter, n int, at Requests) (complete bool) {
 	p.lock()
 	defer p.unlock()
 	p.flush()
@@ -134,14 +133,15 @@ func (p *Process) watchAny(w *waiter, n int, at Requests) (complete bool) {
 		return true
 	}
 	w.watchAny(n, at)
-	if w.next != nil {
-		p.waitInBackground(w)
-	}
+	p.waitInBackground(w)
 	return false
 }
 
-// A mixedWait is what the waiters of one awaitAny share.
+// A mixedWait is one awaitAny.
 type mixedWait struct {
+	home   *Process
+	waiter *waiter
+
 	mu      sync.Mutex
 	hopeful []*Process
 }
@@ -154,10 +154,7 @@ func (m *mixedWait) giveUp(vci *Process) bool {
 	return len(m.hopeful) == 0
 }
 
-// A proxy ends a wait on another VCI.
-type proxy struct {
-	home   *Process
-	waiter *waiter
-}
+// A proxy is the continuation that ends one.
+type proxy struct{ *mixedWait }
 
 func (x proxy) Continue(error) { x.home.advanceLocking(x.waiter) }

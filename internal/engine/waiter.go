@@ -19,11 +19,8 @@ type waiter struct {
 
 	signal  clock.Signal
 	stack   prefetch.Stack // while ranks take turns
-	until   Condition      // ends its spinning too
 	next    Continuation   // in place of a goroutine
 	waitSet *waitSet       // if this is only its watcher
-
-	partOf *mixedWait // if a request on another VCI is enough too
 
 	own   Request   // of a blocking call
 	batch []Request // of an exchange
@@ -118,8 +115,11 @@ func (p *Process) advanceLocking(w *waiter) { p.Exclusively(func() { p.advance(w
 
 func (p *Process) wake(w *waiter) {
 	w.unlist()
-	w.parked, p.woke = false, true
-	p.resume(w)
+	if w.parked, p.woke = false, true; p.turns.enabled {
+		p.resume(w)
+	} else {
+		w.signal.Wake()
+	}
 }
 
 func (p *Process) wakeAll() {

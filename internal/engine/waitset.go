@@ -204,11 +204,20 @@ func (set *waitSet) take(l *List, indices []int, some bool) []int {
 
 // notify follows the completion of an operation that w watches.
 func (p *Process) notify(w *waiter, op *operation) {
-	if set := w.waitSet; set != nil {
-		set.hints, set.watched = append(set.hints, int(op.listed)), set.watched-1
-		if w, set.sleeper = set.sleeper, nil; w == nil {
+	if w.waitSet != nil {
+		if w = w.waitSet.completed(op); w == nil {
 			return
 		}
 	}
 	p.advance(w)
+}
+
+// completed returns the sleeper to wake, if any. Inlined, it would deepen the
+// deepest stack of a send, which among very many ranks must fit 4 KiB.
+//
+//go:noinline
+func (set *waitSet) completed(op *operation) (sleeper *waiter) {
+	set.hints, set.watched = append(set.hints, int(op.listed)), set.watched-1
+	sleeper, set.sleeper = set.sleeper, nil
+	return sleeper
 }

@@ -89,7 +89,7 @@ func (p *Process) appendUnmatchable(stuck []*Request, w *waiter) []*Request {
 		w.suspect = true
 		return stuck[:before]
 	}
-	if len(stuck) > before && w.partOf != nil && !w.partOf.giveUp(p) {
+	if whole, is := w.next.(proxy); is && len(stuck) > before && !whole.giveUp(p) {
 		return stuck[:before]
 	}
 	return stuck

@@ -42,7 +42,6 @@ var exceptions = map[string][]exception{
 	},
 	"blue-gene": {
 		{text: "RANKS", runAs: "16384"},
-		{text: "AXES", runAs: "XYZT"},
 	},
 	"c-and-python": {
 		{text: "PREFIX/lib mpiexec -n 4 ./app", runAs: "~/navette/lib mpiexec -n 4 ./a.out"},

@@ -24,7 +24,16 @@ func Bytes(b []byte) {
 }
 
 // A Stack says where a goroutine has parked. The stack may have moved since, and then the hint is wasted.
-type Stack struct{ goroutine, first, end uintptr }
+type Stack struct {
+	goroutine uintptr
+	frames    uintptr // their first cache line, and in its low bits how many there are
+}
+
+const lineSize = 64
+
+func (s Stack) span() (first uintptr, bytes int) {
+	return s.frames &^ (lineSize - 1), int(s.frames%lineSize) * lineSize
+}
 
 // Here is for a goroutine that is about to park.
 func Here() Stack {
@@ -33,7 +42,8 @@ func Here() Stack {
 	if g == 0 {
 		return Stack{}
 	}
-	return Stack{g, mark - callees, min(mark+callers, top)}
+	first := (mark - callees) &^ (lineSize - 1)
+	return Stack{g, first + (min(mark+callers, top)-first+lineSize-1)/lineSize}
 }
 
 // Load fetches what the goroutine needs to resume, and to return from its calls.
@@ -41,6 +51,6 @@ func (s Stack) Load() {
 	const goroutineBytes = 448
 	if s.goroutine != 0 {
 		lines(s.goroutine, goroutineBytes)
-		lines(s.first, int(s.end-s.first))
+		lines(s.span())
 	}
 }

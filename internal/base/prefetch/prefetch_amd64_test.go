@@ -8,8 +8,9 @@ import (
 func TestAStackCoversItsCallersFrame(t *testing.T) {
 	var local byte
 	s := Here()
-	if at := uintptr(unsafe.Pointer(&local)); at < s.first || at >= s.end {
-		t.Errorf("a local variable lies at %#x, outside %#x to %#x", at, s.first, s.end)
+	first, bytes := s.span()
+	if at := uintptr(unsafe.Pointer(&local)); at < first || at >= first+uintptr(bytes) {
+		t.Errorf("a local variable lies at %#x, outside the %d bytes from %#x", at, bytes, first)
 	}
-	Stack{goroutine: 1, first: 0, end: 4096}.Load() // no hint faults
+	Stack{goroutine: 1, frames: lineSize - 1}.Load() // no hint faults
 }
