@@ -126,8 +126,11 @@ func statePerRank(t *testing.T, ranks int) int {
 }
 
 func TestStateAtScaleIsSmallAndFlat(t *testing.T) {
-	few, many := statePerRank(t, 1<<10), statePerRank(t, manyRanks())
-	t.Logf("bytes for a rank: %d among %d, and %d among %d", few, 1<<10, many, manyRanks())
+	// Among fewer, the process's own memory and its spare records, whose number depends on scheduling, weigh too much.
+	const fewRanks = 1 << 11
+	moreRanks := max(manyRanks(), 2*fewRanks)
+	few, many := statePerRank(t, fewRanks), statePerRank(t, moreRanks)
+	t.Logf("bytes for a rank: %d among %d, and %d among %d", few, fewRanks, many, moreRanks)
 	if max(few, many) > 2<<10 || many > few*5/4 {
 		t.Error("want 2 KiB at most, and no growth")
 	}
