@@ -63,9 +63,9 @@ func BenchmarkWindowOf64(b *testing.B) {
 }
 
 // bytesPerRun returns the least that runs of work allocate on average, of several
-// tries, so that the runtime's own rare allocations do not count.
+// tries, so that the runtime's own rare allocations and the setting up of links do not count.
 func bytesPerRun(work func()) uint64 {
-	const runs, tries = 255, 3
+	const runs, tries = 255, 12
 	least := ^uint64(0)
 	for range tries {
 		var before, after runtime.MemStats
