@@ -5,9 +5,13 @@ import (
 	"unsafe"
 )
 
-// mostWaste is how much more than its data scratch may take before it is scattered.
-// Addresses on both the stack and the heap span terabytes.
-const mostWaste = 32 << 20
+// mostWaste returns how much more than size bytes of data their scratch may take before it is
+// scattered, which costs system calls and a walk over the data's runs. Displacements that
+// are addresses span anything from bytes to terabytes, as the program happens to be loaded.
+func mostWaste(size int) int {
+	const least, perByte, most = 256 << 10, 1 << 10, 32 << 20
+	return least + min(size, most/perByte)*perByte
+}
 
 // Scratch returns zeroed memory for count instances of t, which lasts while the result is reachable.
 func Scratch(t *Type, count int) Buffer {
@@ -26,7 +30,7 @@ func Scratch(t *Type, count int) Buffer {
 		reach := (count - 1) * t.extent
 		covered = covered.hull(interval{min(reach, 0), max(reach, 0) + 1})
 	}
-	if covered.length()-b.Size() > mostWaste {
+	if covered.length()-b.Size() > mostWaste(b.Size()) {
 		if scattered, ok := b.scatteredScratch(covered.length() / 2); ok {
 			return scattered
 		}

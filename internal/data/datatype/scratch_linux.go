@@ -19,9 +19,10 @@ type scattered struct{ unmap func() }
 func (s *scattered) free() { s.unmap() }
 
 // scatteredScratch tries shifts downward, since the stack lies at the top; small ones upward,
-// since a program may lie at the bottom; and large ones, for displacements that are no addresses.
+// since a program may lie at the bottom and its stack close to the top; and large ones, for
+// displacements that are no addresses.
 func (b Buffer) scatteredScratch(mostBytes int) (_ Buffer, ok bool) {
-	const tries, small, large = 1 << 8, 1 << 21, 1 << (bits.UintSize/2 + 4)
+	const tries, small, large = 1 << 8, 1 << 13, 1 << (bits.UintSize/2 + 4)
 	clusters := b.clusters()
 	for _, c := range clusters {
 		if mostBytes -= c.length(); mostBytes < 0 {
@@ -32,7 +33,7 @@ func (b Buffer) scatteredScratch(mostBytes int) (_ Buffer, ok bool) {
 		for try := 1; try <= tries; try++ {
 			shift := try * step
 			if step == small {
-				shift *= try // so as to get clear of a large array
+				shift *= try * try // so as to get clear of a large array
 			}
 			if mapClusters(clusters, shift) {
 				memory := &scattered{sync.OnceFunc(func() { unmapClusters(clusters, shift) })}
@@ -49,7 +50,7 @@ func (b Buffer) scatteredScratch(mostBytes int) (_ Buffer, ok bool) {
 
 // clusters returns whole pages that cover b's data, with one stretch for all that lies close together.
 func (b Buffer) clusters() (clusters []interval) {
-	const regionBits = 22
+	const regionBits = 18
 	page, byRegion := unix.Getpagesize(), map[int]interval{}
 	for offset, length := range b.Runs() {
 		pages := interval{offset &^ (page - 1), (offset + length + page - 1) &^ (page - 1)}
