@@ -25,11 +25,16 @@ const drainInterval = 200 * time.Microsecond
 
 // Finalize ends r's part in the job, after what ReportUnwaited has it finish.
 // Its sends in flight go on until the process closes.
-func (r *Rank) Finalize() (err error) {
-	for _, vci := range r.process.vcis[1:] {
-		err = cmp.Or(err, r.on(vci).finalize())
+func (r *Rank) Finalize() error {
+	return r.process.endVCIs(func(vci *Process) error { return r.on(vci).finalize() })
+}
+
+// endVCIs takes the first one last, as that carries the monitor's questions to the end.
+func (p *Process) endVCIs(end func(*Process) error) (err error) {
+	for _, vci := range p.vcis[1:] {
+		err = cmp.Or(err, end(vci))
 	}
-	return cmp.Or(err, r.OnFirstVCI().finalize())
+	return cmp.Or(err, end(p.FirstVCI()))
 }
 
 func (r *Rank) finalize() error {
@@ -65,12 +70,7 @@ func (p *Process) sendsLate(t *Transfer) bool {
 
 // Close waits until every process of the job is closing, and then stops p. Call
 // it once, when all of p's ranks have finalized or p has failed.
-func (p *Process) Close() (err error) {
-	for _, vci := range p.vcis[1:] {
-		err = cmp.Or(err, vci.close())
-	}
-	return cmp.Or(err, p.FirstVCI().close()) // which carries the monitor's questions to the end
-}
+func (p *Process) Close() error { return p.endVCIs((*Process).close) }
 
 func (p *Process) close() error {
 	p.lock()
