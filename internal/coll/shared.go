@@ -26,13 +26,14 @@ func (f family) inArea(bytes int, t *task) bool {
 		return bytes <= area.MaxBlock
 	case alltoallvFamily:
 		return false
-	case scanFamily:
-		if limit = area.MaxScanBytes; t.size == 2 && bytes <= area.InlineSize {
-			return false // a ring lets the first rank run further ahead
+	case scanFamily, reduceScatterFamily:
+		// Between two ranks these are one message, or two that cross. The length must not
+		// decide, or ranks that disagree on it would wait for each other in different places.
+		if t.size == 2 {
+			return false
 		}
-	case reduceScatterFamily:
-		if t.size == 2 && bytes > area.CellSize {
-			return false // two messages cross, where the steps would take turns
+		if f == scanFamily {
+			limit = area.MaxScanBytes
 		}
 	case reduceFamily, allreduceFamily:
 	default:

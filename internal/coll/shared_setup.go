@@ -50,13 +50,16 @@ func (m *Member) spansHost(t *task) bool {
 }
 
 func (m *Member) dueToShare(kind Kind, sequence uint64) bool {
-	switch {
-	case m.host == nil:
+	if m.host == nil {
 		return false
-	case kind == Alltoall && m.host.size >= shareAtOnceFrom:
-		return true
 	}
-	return sequence >= shareFrom && !kind.rooted() && kind <= ReduceScatter
+	switch kind {
+	case Alltoall:
+		return sequence >= shareFrom || m.host.size >= shareAtOnceFrom
+	case Barrier, Allreduce, Allgather, Allgatherv, Alltoallv, ReduceScatter:
+		return sequence >= shareFrom
+	}
+	return false
 }
 
 // share meets the other ranks of the host before a call, with the tag and the scope of its plan.

@@ -305,6 +305,21 @@ func TestMismatchesInAnAreaAreErrors(t *testing.T) {
 	}))
 }
 
+func TestTwoRanksOfUnlikeLengthsBothReturn(t *testing.T) {
+	for _, name := range []string{"Bcast", "Gather", "Scatter", "Allgather", "Alltoall", "Reduce", "Allreduce", "ReduceScatterBlock", "Scan", "Exscan"} {
+		for _, lengths := range [][2]int{{2, 900}, {900, 2}, {900, 9000}, {9000, 900}, {2, 40_000}, {40_000, 2}} {
+			var failures [2]error
+			setup{blocks: oneHost(2), settings: overShm}.run(t, inArea(func(c *mpi.Comm) error {
+				failures[c.Rank()] = callsOn[int](c, lengths[c.Rank()], mpi.Sum)[name]()
+				return c.Barrier()
+			}))
+			if failures == [2]error{} {
+				t.Errorf("%s of %v elements succeeds", name, lengths)
+			}
+		}
+	}
+}
+
 func TestAWaitInAnAreaIsReportedAndEndsOnRevocation(t *testing.T) {
 	for _, cores := range []int{2, 1} {
 		waitIsReported(t, setup{blocks: oneHost(2), settings: overShm, cores: cores})

@@ -15,17 +15,17 @@ type Scan struct {
 func (a *Area) Scan(r *Reduction, how Scan) (err error) {
 	stride, sum, lowest := r.perStep(a.stride()), r.Send, 0
 	segments := max(1, (r.Send.Count+stride-1)/stride)
-	segment := func(i int) span { return span{i * stride, min(r.Send.Count, (i+1)*stride)} }
-	if a.Members == 2 || !how.Chained && !a.readsInVain(r.Send.Size()) {
+	nth := func(i int) span { return span{i * stride, min(r.Send.Count, (i+1)*stride)} }
+	if !how.Chained && !a.readsInVain(r.Send.Size()) {
 		for i := 0; err == nil && i < segments; i++ {
-			err = a.scanWhole(r, segment(i), how.Exclusive)
+			err = a.scanWhole(r, nth(i), how.Exclusive)
 		}
 		return a.end(err)
 	}
 	if how.Exclusive { // the operands move one member to the right, and are scanned there
 		for i := 0; err == nil && i < segments; i++ {
-			if err = a.offer(r.Send, segment(i), a.Me+1 < a.Members); err == nil && a.Me > 0 {
-				err = a.takeFrom(a.Me-1, r.Recv, segment(i))
+			if err = a.offer(r.Send, nth(i), a.Me+1 < a.Members); err == nil && a.Me > 0 {
+				err = a.takeFrom(a.Me-1, r.Recv, nth(i))
 			}
 		}
 		sum, lowest = r.Recv, 1
@@ -38,16 +38,16 @@ func (a *Area) Scan(r *Reduction, how Scan) (err error) {
 		}
 		a.stamp += uint64(a.Me)
 		for i := 0; err == nil && i <= segments && a.Me >= lowest; i++ {
-			if err = a.offer(result, segment(i-1), i > 0 && a.Me+1 < a.Members); err == nil && i < segments && a.Me > lowest {
-				err = a.addFrom(r, 1, sum, segment(i))
+			if err = a.offer(result, nth(i-1), i > 0 && a.Me+1 < a.Members); err == nil && i < segments && a.Me > lowest {
+				err = a.addFrom(r, 1, sum, nth(i))
 			}
 		}
 		return a.endAt(last, err)
 	}
 	for i := 0; err == nil && i < segments; i++ {
 		for distance, sum := 1, sum; err == nil && distance < a.Members-lowest; distance *= 2 {
-			if err = a.offer(sum, segment(i), a.Me >= lowest && a.Me+distance < a.Members); err == nil && a.Me-distance >= lowest {
-				sum, err = r.Recv, a.addFrom(r, distance, sum, segment(i))
+			if err = a.offer(sum, nth(i), a.Me >= lowest && a.Me+distance < a.Members); err == nil && a.Me-distance >= lowest {
+				sum, err = r.Recv, a.addFrom(r, distance, sum, nth(i))
 			}
 		}
 	}

@@ -125,14 +125,15 @@ func (a *Area) expectShares(s *segment, t team, elements span) error {
 
 // postFromLast takes a step in which this member offers what fill makes of the step before.
 func (a *Area) postFromLast(s *segment, share span, fill func(room []byte) error) error {
-	last := a.row
+	before := a.row
 	room, _, err := a.reserve(share.len() * s.Send.Type.Size())
 	if err != nil {
 		return err
 	}
-	last, a.row = a.row, last
+	now := a.row
+	a.row = before
 	err = fill(room)
-	if a.row = last; err == nil {
+	if a.row = now; err == nil {
 		a.publish(s.Send.Size(), s.named)
 	}
 	return err
