@@ -2,6 +2,7 @@ package comm
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"os"
 	"path/filepath"
@@ -23,11 +24,16 @@ func (c *Comm) splitByDirectory(path string, key int) (*Comm, error) {
 		return nil, err
 	}
 	rest, err := asking.Split(colorNamed(path), 0)
-	if err != nil || path == "" || rest.Size() < asking.Size() {
+	if err = cmp.Or(err, asking.Free()); err != nil {
 		return nil, err
 	}
+	if path == "" || rest.Size() < asking.Size() {
+		return nil, rest.Free()
+	}
 	for shared := false; !shared && err == nil; {
-		rest, shared, err = rest.splitFromFirst(path)
+		parent := rest
+		rest, shared, err = parent.splitFromFirst(path)
+		err = cmp.Or(err, parent.Free())
 	}
 	return rest, err
 }
