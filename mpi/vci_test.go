@@ -227,7 +227,7 @@ func TestDeadlockIsFoundThoughAMessageLiesUnreadOnAnIdleVCI(t *testing.T) {
 			err = errors.Join(err, comms[1].Send[int](nil, other, 0))
 			_, stuck := comms[0].Recv[int](nil, other, 0)
 			return errors.Join(err, stuck)
-		}, path, mpitest.Setting("deadlock-after", "30ms"), mpitest.TimeLimit(10*time.Second))
+		}, path, mpitest.Setting("deadlock-after", "30ms"))
 		if !strings.HasPrefix(said.text.String(), "mpitest: deadlock") {
 			t.Errorf("reported %s", &said.text)
 		}

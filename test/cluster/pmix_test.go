@@ -36,7 +36,9 @@ func TestPMIxAbortGivesTheJobItsStatus(t *testing.T) {
 func TestPMIxServesProgramsInTurn(t *testing.T) {
 	const twice = `"$0" exchange >/dev/null && "$0" exchange`
 	c := newCluster(t, 2)
-	c.expectWorld(c.start(srun("--mpi=pmix"), "sh", "-c", twice, probe), "n1", "n1", "n2", "n2")
+	// With PMIx 4.2, Slurm needs all ranks to have left the first program.
+	const afterAll = `"$0" exchange >/dev/null && cd "$1" && : >$SLURM_PROCID && until [ "$(echo *)" = "0 1 2 3" ]; do sleep 0.02; done && "$0" exchange`
+	c.expectWorld(c.start(srun("--mpi=pmix"), "sh", "-c", afterAll, probe, t.TempDir()), "n1", "n1", "n2", "n2")
 
 	late, lib := filepath.Join(t.TempDir(), "late.so"), testbed.Peer("openmpi")+"/lib"
 	mpirun := prrte("mpirun")(c)

@@ -2,6 +2,7 @@ package coll
 
 import (
 	"cmp"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -95,8 +96,18 @@ func liveHeap() int {
 }
 
 // statePerRank returns the heap that a rank takes beyond a bare goroutine's, while
-// it waits in a barrier after all the steps.
+// it waits in a barrier after all the steps. Chance can only add to either heap: spare
+// records, or an earlier job that a stopped timer still holds.
 func statePerRank(t *testing.T, ranks int) int {
+	bare, full := math.MaxInt, math.MaxInt
+	for range 3 {
+		b, f := bareAndFullHeap(t, ranks)
+		bare, full = min(bare, b), min(full, f)
+	}
+	return (full - bare) / ranks
+}
+
+func bareAndFullHeap(t *testing.T, ranks int) (bare, full int) {
 	var arrived, gone sync.WaitGroup
 	release := make(chan struct{})
 	arrived.Add(ranks)
@@ -107,7 +118,7 @@ func statePerRank(t *testing.T, ranks int) int {
 		})
 	}
 	arrived.Wait()
-	bare, full := liveHeap(), 0
+	bare = liveHeap()
 	close(release)
 	gone.Wait()
 
@@ -122,11 +133,11 @@ func statePerRank(t *testing.T, ranks int) int {
 		}
 		return cmp.Or(err, c.Barrier())
 	})
-	return (full - bare) / ranks
+	return bare, full
 }
 
 func TestStateAtScaleIsSmallAndFlat(t *testing.T) {
-	// Among fewer, the process's own memory and its spare records, whose number depends on scheduling, weigh too much.
+	// Among fewer, the process's own memory weighs too much.
 	const fewRanks = 1 << 11
 	moreRanks := max(manyRanks(), 2*fewRanks)
 	few, many := statePerRank(t, fewRanks), statePerRank(t, moreRanks)

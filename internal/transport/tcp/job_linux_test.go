@@ -64,7 +64,7 @@ func TestRingHoldsTwoLinksARank(t *testing.T) {
 		}
 		counted.Wait()
 		return err
-	}, overTCP, mpitest.Unchecked())
+	}, overTCP, mpitest.Unchecked(), mpitest.Setting("deadlock", "ignore")) // whose tree has links of its own, once a wait is long
 }
 
 func TestAlltoallSurvivesRandomCuts(t *testing.T) {

@@ -27,12 +27,7 @@ type rail struct {
 type route struct{ own, peers uint16 }
 
 // write makes one write, and reports whether any bytes left.
-func (r *rail) write(pieces bool) bool {
-	if r.blocked {
-		return false
-	}
-	return r.tryWrite(pieces)
-}
+func (r *rail) write(pieces bool) bool { return !r.blocked && r.tryWrite(pieces) }
 
 func (r *rail) tryWrite(pieces bool) bool {
 	t := r.link.transport
