@@ -5,6 +5,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/diag/check"
 	"github.com/navette-mpi/navette/internal/diag/hook"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
@@ -68,13 +69,22 @@ func (c *Comm) Agree(yes bool) (all bool, err error) {
 // Iagree starts [Comm.Agree]. Its Result too gives the answer beside an error.
 func (c *Comm) Iagree(yes bool) Future[bool] { return c.startAgree("Iagree", yes) }
 
+// startAgreement is start for a collective that the checker does not see begin.
+func (c *Comm) startAgreement(call string, begin func(*engine.Request) error) Request {
+	r := c.start(call, begin)
+	if r.call != alreadyNamed {
+		check.Of(c.process()).Handed(c.comm.Engine(), r.record)
+	}
+	return r
+}
+
 func (c *Comm) startAgree(call string, yes bool) Future[bool] {
 	var flag uint32
 	if yes {
 		flag = 1
 	}
 	var all bool
-	request := c.start(call, func(request *engine.Request) error {
+	request := c.startAgreement(call, func(request *engine.Request) error {
 		return c.comm.StartAgree(request, flag, func(flags uint32) { all = flags != 0 })
 	})
 	return Future[bool]{Request: request, value: func() (bool, error) { return all, nil }, despiteError: true}
@@ -97,7 +107,7 @@ func (c *Comm) Ishrink() Future[*Comm] { return c.startShrink("Ishrink") }
 
 func (c *Comm) startShrink(call string) Future[*Comm] {
 	var survivors *Comm
-	request := c.start(call, func(request *engine.Request) error {
+	request := c.startAgreement(call, func(request *engine.Request) error {
 		return c.comm.StartShrink(request, func(made *comm.Comm) error {
 			survivors, _ = c.made(call, made, nil)
 			return nil

@@ -71,6 +71,34 @@ func handOver(between func(world *mpi.Comm, f *mpi.File) error) func(*mpi.Comm, 
 
 func barrier(world *mpi.Comm, _ *mpi.File) error { return world.Barrier() }
 
+// changing changes a buffer between the start of an access and its wait.
+func changing(start func(data []int32) mpi.Request) error {
+	data := []int32{0}
+	request := start(data)
+	data[0]++
+	return second(request.Wait())
+}
+
+// onDynamic has rank 0 attach one element, at index.
+func onDynamic(body func(rank, index int, w window) error) func(*mpi.Comm) error {
+	return func(world *mpi.Comm) error {
+		w, err := world.WinCreateDynamic[int32]()
+		if err != nil {
+			return err
+		}
+		index, err := w.Attach([]int32{0})
+		return errors.Join(err, body(world.Rank(), index, w), w.Free())
+	}
+}
+
+// outOfRange returns an error unless there is one of that class.
+func outOfRange(errs ...error) error {
+	if !errors.Is(errors.Join(errs...), mpi.ErrRMARange) {
+		return errors.New("the access was not refused")
+	}
+	return nil
+}
+
 // In a pattern, @ stands for a line of this file. An empty one is for a correct program.
 func TestCheckCoversWindowsAndFiles(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -107,6 +135,59 @@ func TestCheckCoversWindowsAndFiles(t *testing.T) {
 				return err
 			}, idle),
 			`changed in flight\n  rank 0, in Put at @, .*\n  rank 0, in UnlockAll at @, `,
+		},
+		"a changed buffer of Rput": {
+			locked(func(w window) error { return changing(func(data []int32) mpi.Request { return w.Rput(data, 1, 0) }) }, idle),
+			`window was changed in flight\n  rank 0, in Rput at @, .*\n  rank 0, in Wait at @, [^\n]*$`,
+		},
+		"a changed buffer of Raccumulate": {
+			locked(func(w window) error {
+				return changing(func(data []int32) mpi.Request { return w.Raccumulate(data, 1, 0, mpi.Sum) })
+			}, idle),
+			`changed in flight\n  rank 0, in Raccumulate at @, .*\n  rank 0, in Wait at @, `,
+		},
+		"a changed buffer of RgetAccumulate": {
+			locked(func(w window) error {
+				return changing(func(data []int32) mpi.Request { return w.RgetAccumulate(data, []int32{0}, 1, 0, mpi.Sum) })
+			}, idle),
+			`changed in flight\n  rank 0, in RgetAccumulate at @, .*\n  rank 0, in Wait at @, `,
+		},
+		"a changed buffer of a dropped Rput": {
+			locked(func(w window) error {
+				data := []int32{1}
+				w.Rput(data, 1, 0)
+				data[0]++
+				return nil
+			}, idle),
+			`changed in flight\n  rank 0, in Rput at @, .*\n  rank 0, in UnlockAll at @, [^\n]*$`,
+		},
+		"a changed buffer of a write": {
+			onFile(t, func(world *mpi.Comm, f *mpi.File) error {
+				return changing(func(data []int32) mpi.Request { return f.IwriteAt(data, 4*int64(world.Rank())) })
+			}),
+			`file was changed in flight\n  rank ., in IwriteAt at @, .*\n  rank ., in Wait at @, `,
+		},
+		"an Rget with no wait or flush": {
+			func(world *mpi.Comm) error {
+				w, err := world.WinAllocate[int32](4)
+				err = errors.Join(err, w.LockAll())
+				w.Rget([]int32{0}, 1, 0)
+				return errors.Join(err, world.Barrier())
+			},
+			`left at the end\n  rank ., in Rget at @, `,
+		},
+		"an agreement with no wait": {
+			func(world *mpi.Comm) error {
+				world.Iagree(true)
+				return second(world.Agree(true))
+			},
+			`left at the end\n  rank ., in Iagree at @, `,
+		},
+		"two puts in a dynamic window": {
+			onDynamic(func(rank, index int, w window) error {
+				return errors.Join(w.Fence(), w.Put([]int32{int32(rank)}, 0, index), w.Fence())
+			}),
+			`window conflict\n  rank 0, in Put at @, .*\n  rank 1, in Put at @, `,
 		},
 		"unlike assertions": {
 			onWindow(func(world *mpi.Comm, w window) error { return w.Fence(mpi.ModeNoPrecede * mpi.Assert(world.Rank())) }),
@@ -158,6 +239,47 @@ func TestCheckCoversWindowsAndFiles(t *testing.T) {
 			data[0]++
 			return err
 		}, idle)},
+		"requests that a flush or a channel ends": {program: locked(func(w window) error {
+			data := []int32{0}
+			w.Rget(data, 1, 0)
+			err := w.FlushLocal(1)
+			request := w.Rput(data, 1, 1)
+			err = errors.Join(err, w.FlushLocalAll())
+			data[0]++
+			err = errors.Join(err, second(request.Wait()))
+			<-w.Rput(data, 1, 2).Done()
+			data[0]++
+			w.Raccumulate(data, 1, 3, mpi.Sum)
+			return err
+		}, idle)},
+		"a result in place": {program: locked(func(w window) error {
+			data := []int32{1}
+			return second(w.RgetAccumulate(data, data, 1, 0, mpi.Sum).Wait())
+		}, idle)},
+		"writes that Sync and Close end": {program: onFile(t, func(world *mpi.Comm, f *mpi.File) error {
+			data, at := []int32{0}, 4*int64(world.Rank())
+			f.IwriteAtAll(data, at)
+			err := f.Sync()
+			data[0]++
+			f.IwriteAt(data, at)
+			return err
+		})},
+		"requests that are complete at once": {program: func(world *mpi.Comm) error {
+			world.Idup()
+			world.Isend([]int{0}, mpi.ProcNull, 5)
+			world.Ibsend([]int{0}, 1-world.Rank(), 5)
+			return receiveInt(world)
+		}},
+		"a refused put and a valid one": {program: onDynamic(func(rank, index int, w window) error {
+			if rank == 0 {
+				return errors.Join(w.Fence(), w.Put([]int32{1}, 0, index), w.Fence())
+			}
+			return outOfRange(w.Fence(), w.Put([]int32{2, 2}, 0, index), w.Fence())
+		})},
+		"a short put to a place that is too long": {program: onDynamic(func(_, index int, w window) error {
+			two := mpi.IndexedBlock[int32](1, []int{0, 1})
+			return outOfRange(w.Fence(mpi.ModeNoPut), w.Put([]int32{1}, 0, index, mpi.Datatype[int32]{}, two), w.Fence())
+		})},
 		"polling": {program: locked(put, func(w window) error {
 			err := w.Sync()
 			for err == nil && w.Local()[2] == 0 {

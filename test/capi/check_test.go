@@ -56,6 +56,23 @@ func TestCheckCoversWindowsFilesAndThreadsOfC(t *testing.T) {
 	})
 }
 
+func TestCheckFollowsEveryRequestOfCAndItsBuffer(t *testing.T) {
+	var left, changed []string
+	for call := range strings.FieldsSeq(`Rput Raccumulate Rget_accumulate Rget File_iwrite_at File_iread_at File_iwrite_at_all
+		Isend Irecv Imrecv Start Ibsend Buffer_iflush Comm_idup Grequest_start`) {
+		left = append(left, `left at the end\n  rank 0, in MPI_`+call+` at @`)
+	}
+	for call, end := range map[string]string{
+		"Rput": "Wait", "Raccumulate": "Wait", "Rget_accumulate": "Wait", "Fetch_and_op": "Win_flush", "Compare_and_swap": "Win_flush",
+		"File_iwrite_at": "Wait", "File_iwrite_at_all": "Wait", "File_write_at_all_begin": "File_write_at_all_end",
+	} {
+		changed = append(changed, `changed in flight\n  rank 0, in MPI_`+call+` at @.*\n  rank 0, in MPI_`+end+` at @`)
+	}
+	wantFindings(t, "completion.c", map[string][]string{
+		"right": nil, "right large": nil, "left": left, "left large": left, "changed": changed, "changed large": changed,
+	})
+}
+
 func TestCheckLeavesCorrectProgramsOfCInPeace(t *testing.T) {
 	for _, name := range []string{"windows", "files", "sessions"} {
 		run(t, prefix+"/bin/mpiexec", "-n", "4", "--check", build(t, "testdata/"+name+".c"))

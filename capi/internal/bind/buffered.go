@@ -68,7 +68,7 @@ func (p *bufferSlot) startFlush(o *owner) (abi.Handle, error) {
 		wait := a.StartFlush()
 		go func() { o.on().rank.Complete(&r.Request, engine.EmptyStatus, wait()) }()
 	}
-	return h, nil
+	return issued(h, nil)
 }
 
 // sendBuffer returns the buffer for c's buffered sends.

@@ -133,6 +133,7 @@ func CommIdupWithInfo(c *Comm, in Hints) (made, request abi.Handle, err error) {
 func (c *Comm) alreadyComplete(made abi.Handle, err error) (_, request abi.Handle, _ error) {
 	if err == nil {
 		request, _ = c.newRequest()
+		request, err = issued(request, nil)
 	}
 	return made, request, err
 }

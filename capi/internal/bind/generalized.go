@@ -29,7 +29,7 @@ func GrequestStart(own *engine.Rank, onQuery, onFree, onCancel, state cmem.Addre
 	h, r := noOwner.newRequest()
 	r.general = &generalized{onQuery: onQuery, onFree: onFree, onCancel: onCancel, state: state}
 	own.Begin(&r.Request, "a generalized request")
-	return h, nil
+	return issued(h, nil)
 }
 
 func GrequestComplete(h abi.Handle) error {

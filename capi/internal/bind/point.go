@@ -135,7 +135,7 @@ func Imrecv(data datatype.Buffer, variable *abi.Handle) (abi.Handle, error) {
 		h, r := noOwner.newRequest()
 		r.Resolve(comm.ProcNullStatus, nil)
 		*variable = abi.MPI_MESSAGE_NULL
-		return h, self.Running()
+		return issued(h, self.Running())
 	}
 	m, err := messages.Get(*variable)
 	if err != nil {
@@ -148,7 +148,7 @@ func Imrecv(data datatype.Buffer, variable *abi.Handle) (abi.Handle, error) {
 	m.StartRecv(&r.Request, data)
 	messages.Recycle(*variable)
 	*variable = abi.MPI_MESSAGE_NULL
-	return h, nil
+	return issued(h, nil)
 }
 
 func Mrecv(data datatype.Buffer, variable *abi.Handle, s Statuses) error {

@@ -4,6 +4,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/handle"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
@@ -35,7 +36,17 @@ func issued(h abi.Handle, err error) (abi.Handle, error) {
 		requests.Remove(h)
 		return 0, err
 	}
+	if self.Checker() != nil {
+		requests.Find(h).showToChecker()
+	}
 	return h, nil
+}
+
+// showToChecker has an active request reported unless the program completes or frees it.
+func (r *request) showToChecker() {
+	if !r.inactive {
+		self.Checker().Handed(r.owner.on().rank, &r.Request)
+	}
 }
 
 func (r *request) persist(start func(*engine.Request) error) { r.start, r.inactive = start, true }
@@ -80,6 +91,7 @@ func Start(variable *abi.Handle) error {
 	default:
 		err = r.start(&r.Request)
 		r.inactive = err != nil
+		r.showToChecker()
 	}
 	return r.owner.withHandler(err)
 }
@@ -112,6 +124,7 @@ func RequestFree(variable *abi.Handle) error {
 	h := *variable
 	if r := requests.Find(h); r != nil && r.general != nil {
 		*variable = abi.MPI_REQUEST_NULL
+		r.owner.on().process.Abandon(&r.Request)
 		return r.general.abandon(h)
 	} else if r != nil {
 		if r.inactive { // an active one may still use the follower's memory

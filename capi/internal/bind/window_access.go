@@ -6,6 +6,7 @@ import (
 	"github.com/navette-mpi/navette/capi/internal/abi"
 	"github.com/navette-mpi/navette/capi/internal/cmem"
 	"github.com/navette-mpi/navette/capi/internal/gpu"
+	"github.com/navette-mpi/navette/capi/internal/self"
 	"github.com/navette-mpi/navette/internal/base/fault"
 	"github.com/navette-mpi/navette/internal/data/datatype"
 	"github.com/navette-mpi/navette/internal/data/reduce"
@@ -37,8 +38,9 @@ func (w *Win) requestFor(access *engine.Request, err error) (abi.Handle, error) 
 	h, r := w.newRequest()
 	if access != nil {
 		w.vci.rank.Follow(&r.Request, access)
+		self.Checker().Follows(&r.Request, access)
 	}
-	return h, nil
+	return issued(h, nil)
 }
 
 func Put(origin datatype.Buffer, to *Target, w *Win) error {

@@ -23,6 +23,7 @@ type Checker struct {
 	// Under the engine's lock:
 	finalizers map[*engine.Rank]source.Call
 	open       map[*engine.Request]*operation // that no wait or test has found complete
+	loans      map[*engine.Request]*loan      // likewise
 	relaxed    map[source.Call]bool           // sends that are no longer held
 
 	mu         sync.Mutex // taken after the engine's lock
@@ -43,7 +44,8 @@ func Start(p *engine.Process, report func(finding string)) *Checker {
 	}
 	c := &Checker{
 		process: p, report: report, stop: make(chan struct{}),
-		open: map[*engine.Request]*operation{}, finalizers: map[*engine.Rank]source.Call{}, relaxed: map[source.Call]bool{},
+		open: map[*engine.Request]*operation{}, loans: map[*engine.Request]*loan{},
+		finalizers: map[*engine.Rank]source.Call{}, relaxed: map[source.Call]bool{},
 		reported: map[findingKey]bool{}, statements: map[pairing]waiting{}, excused: map[engine.Context]bool{}, debts: map[any]debt{},
 	}
 	p.Audit(c)

@@ -2,9 +2,11 @@ package check
 
 import (
 	"iter"
+	"sync"
 	"sync/atomic"
 
 	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
 )
 
 // A File checks one rank's use of a file.
@@ -14,6 +16,9 @@ type File struct {
 	me          int
 	epoch       atomic.Uint64
 	collectives atomic.Uint64
+
+	mu    sync.Mutex
+	loans loans
 }
 
 // NewFile comes before any rank's access. It returns nil on nil.
@@ -32,6 +37,7 @@ func (c *Checker) NewFile(o Object, name string) *File {
 // Close does nothing on nil.
 func (f *File) Close() {
 	if f != nil {
+		f.endLoans()
 		f.checker.settle(f)
 		f.Rank.Unregister(f.ledgerContext())
 	}
@@ -40,8 +46,23 @@ func (f *File) Close() {
 // Synced follows a collective call that orders all accesses before it with all after. It does nothing on nil.
 func (f *File) Synced() {
 	if f != nil {
+		f.endLoans()
 		f.epoch.Add(1)
 	}
+}
+
+// Started ends a call that has started an access in a request. The program must leave the sources alone.
+func (f *File) Started(request *engine.Request, sources ...datatype.Buffer) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.loans = f.checker.lend(f.loans, f.Rank, "file", request, sources...)
+}
+
+func (f *File) endLoans() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.loans.end()
+	f.loans = nil
 }
 
 // A FileAccess is a read or a write outside atomic mode.

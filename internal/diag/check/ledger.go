@@ -103,6 +103,8 @@ type entry struct {
 	Unit int   // for which they were laid out, if that matters
 	Runs []run
 
+	Command []byte `json:",omitempty"` // by which the target can tell whether it has refused the access
+
 	Checksum uint32 // of the data of a plain write
 	Compared uint64 // numbers a collective write whose data the library compares itself
 
@@ -156,6 +158,7 @@ type ledger struct {
 	file    bool
 	subject string // whose bytes they are
 	unit    int
+	refuses func(origin int, command []byte) bool
 
 	mu     sync.Mutex // taken after the engine's lock
 	epoch  uint64
@@ -177,6 +180,9 @@ func (l *ledger) Handle(in *engine.Incoming) error {
 	e := new(entry)
 	if err := json.Unmarshal(in.Head, e); err != nil {
 		return fault.New(fault.Intern, "a peer sent a malformed description of an access")
+	}
+	if e.Command != nil && l.refuses != nil && l.refuses(e.Origin, e.Command) {
+		return nil
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -15,7 +15,7 @@ import (
 // Other calls use the engine too, in ways that are the library's business.
 var (
 	pointToPoint = regexp.MustCompile(`(?i)send|recv|^(MPI_)?Start(all)?$`)
-	nonBlocking  = regexp.MustCompile(`^(MPI_)?(I|Start)|^MPI_File_i`)
+	nonBlocking  = regexp.MustCompile(`^(MPI_)?(I|Start)`)
 )
 
 // A stamp goes with a message.
@@ -35,7 +35,21 @@ type operation struct {
 	checksum uint32 // of a send's buffer
 }
 
-// Begin is part of engine.Auditor, as are the other methods of Checker in this file.
+const requestLeft, notWaitedFor = "a request is left at the end", "finalizes, and has not waited for it"
+
+// Handed follows a request that the program must wait for, even if the engine has not begun it. It does nothing on nil.
+func (c *Checker) Handed(r *engine.Rank, request *engine.Request) {
+	if c == nil {
+		return
+	}
+	c.process.Exclusively(func() {
+		if c.open[request] == nil {
+			c.open[request] = &operation{checker: c, rank: r, call: *source.CurrentCall(), kind: engine.AuditOther}
+		}
+	})
+}
+
+// Begin is part of engine.Auditor, as are the methods of Checker below.
 func (c *Checker) Begin(r *engine.Rank, request *engine.Request, t *engine.Transfer, kind engine.AuditKind) engine.Audited {
 	call, followed := *source.CurrentCall(), pointToPoint
 	if kind == engine.AuditOther {
@@ -83,8 +97,9 @@ func (r *operation) Matched(encoded []byte) {
 	}
 }
 
-// Noticed compares a send's buffer with what it held at the start.
+// Noticed compares the buffer of a send or an access with what it held at the start.
 func (c *Checker) Noticed(request *engine.Request) {
+	c.loans[request].end(true)
 	r := c.open[request]
 	if c.Forget(request); r != nil && r.kind == engine.AuditSend && checksum(r.transfer.Buffer) != r.checksum {
 		c.found("a send's buffer was changed in flight", r.side(), r.action(), Caller(r.rank, r.transfer.Scope), "ends the send, and finds other data")
@@ -92,12 +107,16 @@ func (c *Checker) Noticed(request *engine.Request) {
 }
 
 // Forget stops following a request.
-func (c *Checker) Forget(request *engine.Request) { delete(c.open, request) }
+func (c *Checker) Forget(request *engine.Request) {
+	c.loans[request].end(false)
+	delete(c.loans, request)
+	delete(c.open, request)
+}
 
 // Closing reports the requests that nobody has waited for, and what else is left.
 func (c *Checker) Closing() {
 	for _, r := range c.open {
-		c.found("a request is left at the end", r.side(), r.action(), c.finalizer(r.rank), "finalizes, and has not waited for it")
+		c.found(requestLeft, r.side(), r.action(), c.finalizer(r.rank), notWaitedFor)
 	}
 	c.reportDebts()
 }

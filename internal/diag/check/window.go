@@ -9,6 +9,7 @@ import (
 
 	"github.com/navette-mpi/navette/internal/base/source"
 	"github.com/navette-mpi/navette/internal/data/datatype"
+	"github.com/navette-mpi/navette/internal/engine"
 )
 
 // A Window checks one rank's use of a window.
@@ -23,36 +24,28 @@ type Window struct {
 	mu      sync.Mutex
 	epoch   uint64 // counts the fences
 	targets map[int]*incomplete
+	loans   map[int]loans // by target
 }
 
 // incomplete is what an origin has under way to one target.
 type incomplete struct {
 	first      Side
 	unanswered int // entries
-	buffers    []lentBuffer
 }
 
-// A lentBuffer is the library's until its access is complete at the origin.
-type lentBuffer struct {
-	datatype.Buffer
-	side     Side
-	checksum uint32
-}
+const mostUnanswered = 64
 
-const (
-	mostUnanswered = 64
-	mostBuffers    = 1 << 10 // for each target
-)
-
-// NewWindow comes before any rank's access. In a typed window, elements have the size of the unit. It returns nil on nil.
-func (c *Checker) NewWindow(o Object, unit int, typed bool) *Window {
+// NewWindow comes before any rank's access. In a typed window, elements have the size of the unit.
+// Refuses judges an Access's Command at its target, under the engine's lock. NewWindow returns nil on nil.
+func (c *Checker) NewWindow(o Object, unit int, typed bool, refuses func(origin int, command []byte) bool) *Window {
 	if c == nil {
 		return nil
 	}
 	self := o.Rank.Endpoint()
-	w := &Window{Object: o, checker: c, typed: typed, targets: map[int]*incomplete{}}
+	w := &Window{Object: o, checker: c, typed: typed, targets: map[int]*incomplete{}, loans: map[int]loans{}}
 	w.me, _ = o.Members.RankOf(self)
 	w.ledger.checker, w.ledger.unit, w.ledger.subject = c, unit, fmt.Sprintf("rank %d's memory", self.Rank())
+	w.ledger.refuses = refuses
 	o.Rank.Register(o.ledgerContext(), &w.ledger)
 	return w
 }
@@ -69,26 +62,28 @@ type Access struct {
 	Effect       Effect
 	Mode         Mode
 	Target, Disp int
-	Layout       datatype.Buffer // at the target
-	Size         int             // of the data
-	Origin       datatype.Buffer // of one that only writes
-	Request      bool            // the program gets one
+	Layout       datatype.Buffer   // at the target
+	Size         int               // of the data
+	Sources      []datatype.Buffer // that the program must leave alone; the first has the data of a put
+	Request      *engine.Request   // that the program gets, or nil
+	Command      []byte            // unless the origin would know of a refusal
 }
 
 // Issued has the target compare an access with the others that are under way.
 func (w *Window) Issued(a Access) {
 	e := &entry{
 		Side: Caller(w.Rank, nil), Origin: w.me, Mode: a.Mode, Effect: a.Effect, Disp: int64(a.Disp),
-		Runs: runsOf(a.Layout.Runs(), a.Size), Transient: a.Request && a.Effect&Reads != 0,
+		Runs: runsOf(a.Layout.Runs(), a.Size), Transient: a.Request != nil && a.Effect&Reads != 0, Command: a.Command,
 	}
 	if w.typed {
 		e.Unit = w.ledger.unit
 	}
-	if a.Effect&Reads == 0 {
-		e.Checksum = checksum(a.Origin)
+	if a.Effect == Writes {
+		e.Checksum = checksum(a.Sources[0])
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.loans[a.Target] = w.checker.lend(w.loans[a.Target], w.Rank, "window", a.Request, a.Sources...)
 	if e.Epoch = w.epoch; e.Transient {
 		w.post(a.Target, e, true)
 		return
@@ -98,9 +93,6 @@ func (w *Window) Issued(a Access) {
 		t = &incomplete{first: e.Side}
 		w.targets[a.Target] = t
 		w.checker.owe(t, debt{w.Rank, "an access to a window is never completed", e.Side, "starts it", "finalizes before its epoch has ended"})
-	}
-	if a.Effect&Reads == 0 && !a.Request && len(t.buffers) < mostBuffers {
-		t.buffers = append(t.buffers, lentBuffer{a.Origin, e.Side, e.Checksum})
 	}
 	t.unanswered = (t.unanswered + 1) % mostUnanswered
 	w.post(a.Target, e, t.unanswered == 0)
@@ -131,19 +123,18 @@ func (w *Window) Complete() {
 func (w *Window) complete(target int, what completion, last bool) {
 	targets := []int{target}
 	if target == AllTargets {
-		targets = slices.Sorted(maps.Keys(w.targets))
+		targets = slices.AppendSeq(slices.Collect(maps.Keys(w.targets)), maps.Keys(w.loans))
+		slices.Sort(targets)
+		targets = slices.Compact(targets)
 	}
 	for _, target := range targets {
+		w.loans[target].end()
+		delete(w.loans, target)
 		t := w.targets[target]
 		if t == nil {
 			continue
 		}
-		for _, b := range t.buffers {
-			if checksum(b.Buffer) != b.checksum {
-				w.checker.found("the buffer of an access to a window was changed in flight", b.side, "starts the access", Caller(w.Rank, nil), "completes it, and finds other data")
-			}
-		}
-		t.buffers, t.unanswered = nil, 0
+		t.unanswered = 0
 		if w.post(target, &entry{Origin: w.me, Epoch: w.epoch, Completes: what}, true); last {
 			delete(w.targets, target)
 			w.checker.settle(t)

@@ -171,6 +171,18 @@ func (t *transfer) brief() bool {
 
 // Start is Do in the background, unless the access is brief. After an error the request is untouched.
 func (f *File) Start(request *engine.Request, a *Access) error {
+	err := f.start(request, a)
+	switch {
+	case f.audit == nil || err != nil:
+	case a.Kind&Write != 0 && a.Refusal == nil:
+		f.audit.Started(request, a.Buffer)
+	default:
+		f.audit.Started(request)
+	}
+	return err
+}
+
+func (f *File) start(request *engine.Request, a *Access) error {
 	rank := f.comm.Engine()
 	v, _ := f.state() // prepare has the error
 	decodesHere := a.Kind&Write == 0 && v.Representation.OnCaller

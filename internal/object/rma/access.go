@@ -16,7 +16,7 @@ import (
 // that request, whose error the next flush then leaves out.
 
 // Put copies origin to the start of a place.
-func (w *Window) Put(origin datatype.Buffer, to *Place, watched bool) (_ *engine.Request, err error) {
+func (w *Window) Put(origin datatype.Buffer, to *Place, watched bool) (request *engine.Request, err error) {
 	t, err := w.prepare(to, true)
 	if t == nil {
 		return nil, err
@@ -25,7 +25,7 @@ func (w *Window) Put(origin datatype.Buffer, to *Place, watched bool) (_ *engine
 		return nil, err
 	}
 	if w.audit != nil {
-		defer w.showAccess(t, to, check.Writes, origin, origin.Size(), watched, &err)
+		defer w.showAccess(t, to, check.Writes, []datatype.Buffer{origin}, origin.Size(), watched, &request, &err)
 	}
 	if t.remote != nil {
 		return w.moveRemote(t, true, origin, to, watched)
@@ -41,7 +41,7 @@ func (w *Window) Put(origin datatype.Buffer, to *Place, watched bool) (_ *engine
 }
 
 // Get copies a place to the start of origin.
-func (w *Window) Get(origin datatype.Buffer, from *Place, watched bool) (_ *engine.Request, err error) {
+func (w *Window) Get(origin datatype.Buffer, from *Place, watched bool) (request *engine.Request, err error) {
 	t, err := w.prepare(from, false)
 	if t == nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (w *Window) Get(origin datatype.Buffer, from *Place, watched bool) (_ *engi
 		return nil, err
 	}
 	if w.audit != nil {
-		defer w.showAccess(t, from, check.Reads, origin, from.shape().Size(), watched, &err)
+		defer w.showAccess(t, from, check.Reads, nil, from.shape().Size(), watched, &request, &err)
 	}
 	if t.remote != nil {
 		return w.moveRemote(t, false, origin, from, watched)
@@ -134,7 +134,7 @@ func (w *Window) CompareAndSwap(origin, compare, result datatype.Buffer, at *Pla
 	return w.accumulate(&accumulation{origin: origin, compare: compare, result: result, fetch: true}, compareAndSwap, at, watched)
 }
 
-func (w *Window) accumulate(a *accumulation, operator operator, p *Place, watched bool) (_ *engine.Request, err error) {
+func (w *Window) accumulate(a *accumulation, operator operator, p *Place, watched bool) (request *engine.Request, err error) {
 	t, err := w.prepare(p, operator != noOp)
 	if t == nil {
 		return nil, err
@@ -142,11 +142,11 @@ func (w *Window) accumulate(a *accumulation, operator operator, p *Place, watche
 	if err := w.checkAccumulation(a, operator, p.shape()); err != nil || a.size == 0 {
 		return nil, err
 	}
+	if w.audit != nil {
+		defer w.showAccess(t, p, a.effect(), a.sources(), a.size, watched, &request, &err)
+	}
 	if a.kernel != nil && p.shape().NamesTwice() {
 		return nil, w.accumulateByRuns(a, p)
-	}
-	if w.audit != nil {
-		defer w.showAccess(t, p, a.effect(), a.origin, a.size, watched, &err)
 	}
 	if t.remote != nil {
 		return w.accumulateRemote(t, a, p, watched)

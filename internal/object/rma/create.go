@@ -59,7 +59,7 @@ func New(c *comm.Comm, spec Spec) (*Window, error) {
 		w.own.control = new(control)
 	}
 	w.engine.Register(context, &w.server)
-	w.audit = check.Of(w.process()).NewWindow(check.Object{Rank: w.engine, Members: private.Group(), Scope: private.Scope(), Context: context}, spec.Unit, spec.Element != nil)
+	w.audit = check.Of(w.process()).NewWindow(check.Object{Rank: w.engine, Members: private.Group(), Scope: private.Scope(), Context: context}, spec.Unit, spec.Element != nil, w.server.refuses)
 	err = w.agree(cmp.Or(refusal, unprovided))
 	if w.own.segment != nil {
 		w.own.segment.grant.Close()
