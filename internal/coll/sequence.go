@@ -170,7 +170,7 @@ func (b BlockingCall) finish(p *plan) error {
 
 // Start begins a call, which completes the request. After an error the request is untouched.
 func (m *Member) Start(request *engine.Request, c *Call) error {
-	p, err := m.borrow(m.nextSequence(), c)
+	p, err := m.borrow(m.startSequence(), c)
 	if err == nil {
 		p.start(request)
 	}
@@ -180,7 +180,7 @@ func (m *Member) Start(request *engine.Request, c *Call) error {
 // Init plans a persistent call. It takes a sequence number, but sends nothing; the runs
 // have contexts of their own.
 func (m *Member) Init(c *Call) (*Persistent, error) {
-	p, sequence := newPlan(m), m.nextSequence()
+	p, sequence := newPlan(m), m.startSequence()
 	p.tag, p.background = tagOf(sequence, c.Kind), &background{persistent: true}
 	for i, context := range m.contexts {
 		p.contexts[i] = derive(context, persistentCall, sequence)
@@ -206,6 +206,14 @@ func (m *Member) Retract() {
 }
 
 func (m *Member) nextSequence() uint64 { return m.counter.Add(sequenceStep) / sequenceStep }
+
+// startSequence is nextSequence for a call that does not block.
+func (m *Member) startSequence() uint64 {
+	if m.checker != nil && m.counter.Load()&held != 0 && !m.typed && m.local.Size() > 1 {
+		_ = fault.Breach(errThreadsOverlap)
+	}
+	return m.nextSequence()
+}
 
 // tagOf keeps apart the calls in flight, and those of ranks that disagree on the operation.
 func tagOf(sequence uint64, kind Kind) int {

@@ -42,7 +42,7 @@ func TestCheckCoversWindowsFilesAndThreadsOfC(t *testing.T) {
 			`changed in flight\n  rank ., in MPI_Put at @14, .*\n  rank ., in MPI_Win_fence at @16, `,
 			`assertions of a fence\n  rank 0, .* neither .*\n  rank 1, in MPI_Win_fence at @16, asserts MPI_MODE_NOSUCCEED`,
 			`window conflict\n  rank 0, in MPI_Fetch_and_op at @19, .*\n  rank 0, in MPI_Get at @20, reads them before the first is flushed`,
-			`never completed\n  rank 0, in MPI_Get at @22, .*\n  rank 0, in MPI_Finalize at @71, `,
+			`never completed\n  rank 0, in MPI_Get at @22, .*\n  rank 0, in MPI_Finalize at @96, `,
 		},
 		"file": {
 			`file conflict\n  rank 0, in MPI_File_write_at at @28, writes bytes 0 to 3 of .*data\n  rank 1, in MPI_File_read_at at @30, reads them`,
@@ -52,6 +52,7 @@ func TestCheckCoversWindowsFilesAndThreadsOfC(t *testing.T) {
 		"funneled":   {`in MPI_Barrier at @40: at MPI_THREAD_FUNNELED only the thread`},
 		"serialized": nil,
 		"multiple":   {`rank 0, in MPI_Barrier at @40: another thread is in a collective`},
+		"start":      {`in MPI_Ibarrier at @53: another thread is in a collective`},
 		"finalize":   {`in MPI_Finalize at @46: only the thread that has initialized MPI may finalize`},
 	})
 }

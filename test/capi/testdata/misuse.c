@@ -47,12 +47,35 @@ static void *finalize(void *unused) {
     return unused;
 }
 
+static MPI_Request started = MPI_REQUEST_NULL;
+
+static void *start(void *unused) {
+    if (started == MPI_REQUEST_NULL) MPI_Ibarrier(MPI_COMM_WORLD, &started);
+    return unused;
+}
+
+/* As an operator, it holds one thread in a collective while another starts one. */
+static void start_meanwhile(void *in, void *inout, int *count, MPI_Datatype *type) {
+    (void)in, (void)inout, (void)count, (void)type;
+    pthread_t thread;
+    pthread_create(&thread, NULL, start, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void overlap(void) {
+    MPI_Op op;
+    MPI_Op_create(start_meanwhile, 1, &op);
+    MPI_Reduce(&value, &result, 1, MPI_INT, op, 0, MPI_COMM_WORLD);
+    start(NULL);
+    MPI_Wait(&started, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv) {
     const char *mistake = argv[1];
     int level = MPI_THREAD_SERIALIZED, count = 20;
     pthread_t thread;
     if (strcmp(mistake, "funneled") == 0) level = MPI_THREAD_FUNNELED;
-    if (strcmp(mistake, "multiple") == 0) level = MPI_THREAD_MULTIPLE;
+    if (strcmp(mistake, "multiple") == 0 || strcmp(mistake, "start") == 0) level = MPI_THREAD_MULTIPLE;
     MPI_Init_thread(&argc, &argv, level, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     value = rank;
@@ -60,6 +83,8 @@ int main(int argc, char **argv) {
         window();
     } else if (strcmp(mistake, "file") == 0) {
         file(argv[2]);
+    } else if (strcmp(mistake, "start") == 0) {
+        overlap();
     } else if (strcmp(mistake, "finalize") == 0) {
         pthread_create(&thread, NULL, finalize, NULL);
         return pthread_join(thread, NULL);
