@@ -83,8 +83,7 @@ func environmentInfo(arguments []string) *info.Info {
 	return pairs
 }
 
-// launchKey returns what the launcher's flags, or a spawn's hints, have said of a key.
-func launchKey(key string) string { return os.Getenv(control.KeyVariable(key)) }
+func launchKey(key string) string { return control.LaunchKey(os.Getenv, key) }
 
 func InfoCreate() abi.Handle { return newInfo(info.New()) }
 

@@ -6,10 +6,11 @@ import (
 	"sync"
 
 	"github.com/navette-mpi/navette/capi/internal/gpu"
+	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/object/info"
 )
 
-const memoryKindsKey = "mpi_memory_alloc_kinds"
+const memoryKindsKey = control.MemoryKindsKey
 
 // memoryKinds returns the kinds of memory that work. Those asked for are named as they were asked for.
 // CUDA's are left out unless they are asked for or its driver is loaded, since finding out means loading it.

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"strings"
 )
 
@@ -53,6 +54,30 @@ const KeyPrefix = "NAVETTE_INFO_"
 
 // ErrhandlerKey names the initial error handler, in MPI_INFO_ENV and among the hints of a spawn.
 const ErrhandlerKey = "mpi_initial_errhandler"
+
+// MemoryKindsKey names the kinds of memory that are asked for, or supported.
+const MemoryKindsKey = "mpi_memory_alloc_kinds"
+
+// ErrhandlerName also takes Open MPI's short names.
+func ErrhandlerName(text string) string {
+	name := strings.ToLower(text)
+	if long, short := map[string]string{"fatal": "are_fatal", "abort": "abort", "return": "return"}[name]; short {
+		return "mpi_errors_" + long
+	}
+	return name
+}
+
+// LaunchKey returns what the flags of navette run or of Open MPI's mpirun, or a spawn's hints, have said of a key.
+func LaunchKey(getenv func(string) string, key string) string {
+	value := getenv(KeyVariable(key))
+	if key == ErrhandlerKey || key == MemoryKindsKey {
+		value = cmp.Or(value, getenv("OMPI_MCA_"+key))
+	}
+	if key == ErrhandlerKey {
+		return ErrhandlerName(value)
+	}
+	return value
+}
 
 // KeyVariable returns the variable that carries a key of MPI_INFO_ENV.
 func KeyVariable(key string) string { return KeyPrefix + strings.ToUpper(key) }

@@ -4,13 +4,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/navette-mpi/navette/internal/boot/control"
 	"github.com/navette-mpi/navette/internal/object/dynamic"
 )
-
-const memoryKindsKey = "mpi_memory_alloc_kinds"
 
 // standardFlags are those of the standard's mpiexec that become keys of MPI_INFO_ENV.
 func standardFlags() []flag {
@@ -26,25 +23,16 @@ func standardFlags() []flag {
 			single(func(p *parser, name string) error {
 				return key(control.ErrhandlerKey, func(name string) error {
 					return oneOf(name, "mpi_errors_are_fatal", "mpi_errors_abort", "mpi_errors_return")
-				})(p, errhandlerName(name))
+				})(p, control.ErrhandlerName(name))
 			})},
 		{"soft", "LIST", "Numbers of ranks that will do, as in 2:10:2,7. The greatest that fits, up to -n, is started.", key("soft", func(list string) error {
 			_, err := dynamic.Soft(list, 1<<30)
 			return err
 		})},
-		{"memory-alloc-kinds", "LIST", "Kinds of memory that the program would like to use.", key(memoryKindsKey, anything)},
+		{"memory-alloc-kinds", "LIST", "Kinds of memory that the program would like to use.", key(control.MemoryKindsKey, anything)},
 		{"arch", "NAME", "Shown to the program, and otherwise ignored.", key("arch", anything)},
 		{"file", "NAME", "Shown to the program, and otherwise ignored.", key("file", anything)},
 	}
-}
-
-// errhandlerName also takes Open MPI's short names.
-func errhandlerName(text string) string {
-	name := strings.ToLower(text)
-	if long, short := map[string]string{"fatal": "are_fatal", "abort": "abort", "return": "return"}[name]; short {
-		return "mpi_errors_" + long
-	}
-	return name
 }
 
 // with returns a copy of m that has one more entry, since the lines of a file of programs share their maps.
@@ -60,7 +48,7 @@ func with(m map[string]string, key, value string) map[string]string {
 func (p *parser) keyVariables(g *group) (env []string) {
 	keys := map[string]string{}
 	for _, giver := range slices.Backward(append(slices.Clone(p.groups), &p.defaults)) {
-		for _, key := range []string{control.ErrhandlerKey, memoryKindsKey} {
+		for _, key := range []string{control.ErrhandlerKey, control.MemoryKindsKey} {
 			if value, given := giver.keys[key]; given {
 				keys[key] = value
 			}
