@@ -59,6 +59,14 @@ func TestDeviceBuffersGetWhatHostBuffersGet(t *testing.T) {
 	})
 }
 
+func TestADatatypeMixesHostAndDeviceMemoryWhereverTheyLie(t *testing.T) {
+	t.Setenv("LD_LIBRARY_PATH", standIn(t)) // a real driver cannot be told where to allocate
+	program, file := buildStandard(t, "testdata/cuda/mixed.c"), filepath.Join(t.TempDir(), "file")
+	for _, flags := range []string{"", "--shared-collectives=false --transport tcp"} {
+		wantIn(t, launch(t, append(strings.Fields(flags), "-n", "4", program, file)...), "ok")
+	}
+}
+
 func TestDeviceMessagesTakeFewCopies(t *testing.T) {
 	useDriver(t)
 	program := buildStandard(t, "testdata/cuda/copies.c")
@@ -93,6 +101,9 @@ func TestQueriesSayWhetherDeviceBuffersWork(t *testing.T) {
 	want(t, unasked, program)
 	forPeers(t, func(t *testing.T, facts *table.Facts) { want(t, unasked, buildFromFacts(t, facts, source)) })
 	want(t, answers(plain+",cuda:device", "1", "1", plain+",cuda:managed"), "--memory-alloc-kinds", "cuda:device,rocm", program)
+	for _, variable := range []string{"NAVETTE_INFO_MPI_MEMORY_ALLOC_KINDS", "OMPI_MCA_mpi_memory_alloc_kinds"} {
+		want(t, answers(plain+",cuda:host", "1", "1", plain+",cuda:managed"), "env", variable+"=cuda:host", program)
+	}
 	want(t, answers(plain+",cuda", "1", "1", plain+",cuda:managed"), "env", "LD_PRELOAD="+driver, program)
 
 	old, broken := standIn(t), filepath.Dir(write(t, "libcuda.so.1", "no library"))
@@ -105,6 +116,7 @@ func TestDeviceFailuresNameTheirCause(t *testing.T) {
 	for _, c := range []struct{ setting, mistake, want string }{
 		{driver, "touch", "SIGSEGV"},
 		{driver, "overrun", "which no device allocation holds"},
+		{driver, "overrun from MPI_BOTTOM", "which no device allocation holds"},
 		{"STAND_IN_FAILS=cuMemcpyAsync", "none", "cuMemcpyAsync has failed with CUDA_ERROR_ILLEGAL_ADDRESS"},
 		{"STAND_IN_FAILS=cuMemHostAlloc", "none", "cuMemHostAlloc has failed"},
 		{"LD_LIBRARY_PATH=" + standIn(t, "-Wl,--version-script="+write(t, "hidden", "{ local: cuCtxGetId; };")), "none", "needs a driver for CUDA 12.0 or later"},

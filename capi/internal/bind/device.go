@@ -34,8 +34,12 @@ func locateBlocks(b *coll.Blocks, n int) {
 	if b.Counts == nil {
 		n = min(n, 1)
 	}
+	locate := gpu.Locate
+	if b.Base == nil {
+		locate = gpu.LocateFromBottom
+	}
 	for i := 0; i < n && !b.OnDevice(); i++ {
-		switch block := gpu.Locate(b.Block(i)); {
+		switch block := locate(b.Block(i)); {
 		case !block.OnDevice():
 		case b.Types != nil:
 			b.Types[i] = block.Type

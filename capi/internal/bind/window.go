@@ -68,7 +68,7 @@ func WinAllocateShared(size, unit int, in Hints, c *Comm, variable *cmem.Address
 }
 
 func WinCreateDynamic(in Hints, c *Comm) (abi.Handle, error) {
-	return c.newWindow(rma.Spec{Flavor: rma.Dynamic, Unit: 1, Hints: in, Locate: gpu.Locate})
+	return c.newWindow(rma.Spec{Flavor: rma.Dynamic, Unit: 1, Hints: in, Locate: gpu.LocateFromBottom})
 }
 
 func WinFree(variable *abi.Handle) error {

@@ -93,45 +93,18 @@ func Usable() bool { return driver != nil && driver.Usable() }
 func Holds(address uintptr) bool { return Possible() && driver.Holds(address) }
 
 // Locate returns b, with the twin of its type if any of its data is on a device.
-func Locate(b datatype.Buffer) datatype.Buffer {
+func Locate(b datatype.Buffer) datatype.Buffer { return locate(b, b.Base == nil) }
+
+// LocateFromBottom is Locate for a buffer whose Base is an offset from MPI_BOTTOM.
+func LocateFromBottom(b datatype.Buffer) datatype.Buffer { return locate(b, true) }
+
+func locate(b datatype.Buffer, fromBottom bool) datatype.Buffer {
 	if Possible() && b.Type != nil && b.Type.Committed() && b.Count > 0 {
-		if _, found := firstOnDevice(datatype.DeviceBuffer{Base: uintptr(b.Base), Count: b.Count, Type: b.Type}); found {
+		if _, found := firstOnDevice(datatype.DeviceBuffer{Base: uintptr(b.Base), Count: b.Count, Type: b.Type}, fromBottom); found {
 			b.Type = b.Type.On(device{})
 		}
 	}
 	return b
-}
-
-func shapeOf(b datatype.DeviceBuffer) datatype.Buffer {
-	return datatype.Buffer{Count: b.Count, Type: b.Type}
-}
-
-// isScattered reports whether b's displacements are addresses, or their differences,
-// so that it may mix host and device memory.
-func isScattered(b datatype.DeviceBuffer) bool {
-	const farApart = 1 << 32
-	low, high := shapeOf(b).Span()
-	return !shapeOf(b).IsWireForm() && (b.Base == 0 || int64(high-low) >= farApart)
-}
-
-// firstOnDevice returns an address of b's data that is on a device, if there is one.
-func firstOnDevice(b datatype.DeviceBuffer) (address uintptr, found bool) {
-	try := func(at uintptr) {
-		if !found {
-			address, found = at, driver.Holds(at)
-		}
-	}
-	low, high := shapeOf(b).Span()
-	if low >= high {
-		return 0, false
-	}
-	if try(b.Base + uintptr(low)); found || shapeOf(b).IsWireForm() {
-		return address, found
-	}
-	if try(b.Base + uintptr(high-1)); !found && isScattered(b) {
-		b.Sample(try)
-	}
-	return address, found
 }
 
 // These count for the tool interface.

@@ -24,7 +24,7 @@ type pipe struct {
 }
 
 func (device) Open(b datatype.DeviceBuffer, end int, store bool) datatype.Pipe {
-	address, found := firstOnDevice(b)
+	address, found := firstOnDevice(b, true)
 	if !found {
 		return nil
 	}
@@ -148,10 +148,11 @@ func (p *pipe) startRow(k *chunk, r datatype.Rows) {
 	for r.Width > 0 {
 		size := min(p.roomAt(r.Address), r.Width)
 		if size == 0 {
-			p.copyHostRow(k, r)
-			return
-		}
-		if count(&BytesStaged, size); p.stores {
+			if !mayMix(p.buffer, true) || r.Address == p.recent.Base+uintptr(p.recent.Size) && !isReadable(r.Address) {
+				failOutside(r.Address)
+			}
+			size = p.copyOnHost(k, r)
+		} else if count(&BytesStaged, size); p.stores {
 			driver.Enqueue(k.stream, r.Address, k.at(r.Position), size)
 		} else {
 			driver.Enqueue(k.stream, k.at(r.Position), r.Address, size)
@@ -160,16 +161,20 @@ func (p *pipe) startRow(k *chunk, r datatype.Rows) {
 	}
 }
 
-func (p *pipe) copyHostRow(k *chunk, r datatype.Rows) {
-	if !isScattered(p.buffer) {
-		failOutside(r.Address)
+// copyOnHost copies the start of a row, which is host memory, and returns its length.
+func (p *pipe) copyOnHost(k *chunk, r datatype.Rows) int {
+	for last := r.Address + uintptr(r.Width-1); pageOf(last) != pageOf(r.Address) && p.roomAt(last) > 0; {
+		r.Width, last = int(p.recent.Base-r.Address), p.recent.Base-1
 	}
-	row, packed := unsafe.Slice(*(**byte)(unsafe.Pointer(&r.Address)), r.Width), k.memory[r.Position-k.from:]
+	row, packed := bytesAt(r.Address, r.Width), k.memory[r.Position-k.from:]
 	if p.stores {
-		copy(row, packed)
-	} else {
-		copy(packed, row)
+		return copy(row, packed)
 	}
+	return copy(packed, row)
+}
+
+func bytesAt(address uintptr, size int) []byte {
+	return unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), size)
 }
 
 // roomAt is that of the allocation at an address, or 0 in host memory.
@@ -184,5 +189,5 @@ func (p *pipe) roomAt(address uintptr) int {
 
 func failOutside(address uintptr) {
 	Fail(fault.New(fault.Buffer, "a buffer in device memory runs on to %#x, which no device allocation holds: "+
-		"check the count and the datatype, and use MPI_BOTTOM to mix host and device memory", address))
+		"check the count and the datatype, and use addresses with MPI_BOTTOM to mix host and device memory", address))
 }

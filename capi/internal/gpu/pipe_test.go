@@ -16,10 +16,6 @@ type lazyDriver struct {
 	streams [][]func()
 }
 
-func bytesAt(address uintptr, size int) []byte {
-	return unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), size)
-}
-
 func newLazyDriver(size int) (*lazyDriver, datatype.Buffer) {
 	d := &lazyDriver{memory: make([]byte, size)}
 	clear(contexts)

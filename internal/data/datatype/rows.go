@@ -20,13 +20,26 @@ func (b DeviceBuffer) Rows(low, high int, emit func(Rows)) {
 	w.instances(b)
 }
 
-// Sample gives visit the addresses at which b's runs start, but of evenly spaced ones only the first and the last.
-func (b DeviceBuffer) Sample(visit func(address uintptr)) {
-	w := rowWalker{high: b.Count * b.Type.size, convert: func(_ codec, address uintptr, _, _, _ int) { visit(address) }}
-	w.emit = func(r Rows) {
-		if visit(r.Address); r.Count > 1 {
-			visit(r.Row(r.Count - 1).Address)
+// Sample gives visit some addresses of b's data: both ends of each stretch, and one in every step
+// bytes between. Evenly spaced runs are one stretch, unless their stride is at least apart.
+func (b DeviceBuffer) Sample(apart, step int, visit func(address uintptr)) {
+	run := func(address uintptr, width int) {
+		for at := 0; at < width-1; at += step {
+			visit(address + uintptr(at))
 		}
+		visit(address + uintptr(width-1))
+	}
+	w := rowWalker{high: b.Count * b.Type.size}
+	w.convert = func(c codec, address uintptr, _, _, size int) { run(address, size/c.packed*c.memory) }
+	w.emit = func(r Rows) {
+		every := 1
+		if abs(r.Stride) < apart {
+			every = max(step/max(abs(r.Stride), 1), 1)
+		}
+		for i := 0; i < r.Count-1; i += every {
+			run(r.Row(i).Address, r.Width)
+		}
+		run(r.Row(r.Count-1).Address, r.Width)
 	}
 	w.instances(b)
 }

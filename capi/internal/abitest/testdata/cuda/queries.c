@@ -74,8 +74,13 @@ static void make_mistake(const char *mistake) {
     load_driver(0);
     char *device = allocate(DEVICE, 2 << 20);
     if (strcmp(mistake, "touch") == 0) *(volatile char *)device = 0;
-    if (strcmp(mistake, "overrun") == 0) device += (2 << 20) - 8;
-    MPI_Sendrecv(device, sizeof host, MPI_BYTE, 0, 0, host, sizeof host, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    if (strstr(mistake, "overrun")) device += (2 << 20) - 8;
+    MPI_Datatype type = MPI_BYTE;
+    if (strstr(mistake, "MPI_BOTTOM")) {
+        MPI_Type_create_hindexed_block(1, 1, &(MPI_Aint){(MPI_Aint)device}, MPI_BYTE, &type), MPI_Type_commit(&type);
+        device = MPI_BOTTOM;
+    }
+    MPI_Sendrecv(device, sizeof host, type, 0, 0, host, sizeof host, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
 }
 
 int main(int argc, char **argv) {

@@ -48,6 +48,7 @@ struct allocation {
     CUcontext context;
     unsigned long long id;
     unsigned synchronous;
+    bool placed;
 };
 
 struct exported {
@@ -57,6 +58,9 @@ struct exported {
 };
 
 struct stand_in_counts stand_in_counts;
+
+/* If set, the address of the next device allocation, which the program has mapped without access. */
+char *stand_in_place;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool initialized;
@@ -160,11 +164,13 @@ static CUresult allocate(CUdeviceptr *address, size_t size, enum kind kind, CUco
     if (kind != IMPORTED) file = memfd_create("device", MFD_CLOEXEC);
     REQUIRE(file >= 0 && ftruncate(file, (off_t)size) == 0, OUT_OF_MEMORY);
     char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    char *shown = kind >= MANAGED ? bytes : mmap(NULL, size + GAP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool placed = kind == DEVICE && stand_in_place;
+    char *shown = kind >= MANAGED ? bytes : placed ? stand_in_place : mmap(NULL, size + GAP, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(bytes != MAP_FAILED && shown != MAP_FAILED, OUT_OF_MEMORY);
     if (kind != DEVICE) close(file);
     struct allocation *a = malloc(sizeof *a);
-    *a = (struct allocation){allocations, kind, shown, bytes, size, file, context, ++last_id, false};
+    *a = (struct allocation){allocations, kind, shown, bytes, size, file, context, ++last_id, false, placed};
+    if (placed) stand_in_place = NULL;
     allocations = a;
     *address = (uintptr_t)shown;
     return CUDA_SUCCESS;
@@ -176,7 +182,7 @@ static void release(struct allocation *a) {
     *link = a->next;
     run(&a->context->default_stream);
     munmap(a->bytes, a->size);
-    if (a->kind < MANAGED) munmap(a->address, a->size + GAP);
+    if (a->kind < MANAGED && !a->placed) munmap(a->address, a->size + GAP);
     if (a->kind == DEVICE) close(a->file);
     stand_in_counts.mappings -= a->kind == IMPORTED;
     free(a);
