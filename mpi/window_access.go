@@ -148,7 +148,7 @@ func (w *Win[T]) start(a *access[T], layouts []Datatype[T]) Request {
 
 func (w *Win[T]) complete(a *access[T]) (err error) {
 	if w.comm.watched() {
-		defer w.comm.enter("Win."+a.call, hook.OneSided, w.one(a.buf), a.rank, hook.None, &err).Leave()
+		defer w.enter(a, w.one(a.buf), w.one(a.result), &err).Leave()
 	}
 	var record *engine.Request
 	if a.awaited = true; err == nil {
@@ -158,6 +158,15 @@ func (w *Win[T]) complete(a *access[T]) (err error) {
 		_, err = w.comm.process().Wait(record)
 	}
 	return w.failed(a.call, err)
+}
+
+// enter shows tools the result of an access that fetches, since NoOp ignores the origin.
+func (w *Win[T]) enter(a *access[T], origin, result datatype.Buffer, err *error) *hook.Call {
+	call := hook.Call{Name: "Win." + a.call, Kind: hook.OneSided, Comm: w.comm.comm, Peer: a.rank, Tag: hook.None, Buffer: origin}
+	if a.verb == getAccumulate {
+		call.Buffer, call.Op = result, a.op.operator()
+	}
+	return w.comm.announceCall(&call, err)
 }
 
 func (w *Win[T]) one(cell []T) datatype.Buffer {
@@ -175,7 +184,7 @@ func (w *Win[T]) access(a *access[T], layouts []Datatype[T]) (record *engine.Req
 		origin, result, place, err = w.layOut(a, layouts)
 	}
 	if w.comm.watched() {
-		defer w.comm.enter("Win."+a.call, hook.OneSided, origin, a.rank, hook.None, &err).Leave()
+		defer w.enter(a, origin, result, &err).Leave()
 	}
 	if err == nil {
 		record, err = w.issue(a, origin, result, &place)

@@ -92,6 +92,8 @@ struct navette_state {
     int32_t built_for_open_mpi;
     /* The job outlives a rank that dies. */
     int32_t survives;
+    /* A socket, or 0. A byte on it has the trace written out, and one comes back when that is done. */
+    int32_t trace_saver;
     pthread_t main_thread;
     struct navette_services services; /* C writes these */
     struct navette_watch *watch;      /* and this */

@@ -22,7 +22,9 @@ static void release(uintptr_t memory) { free((void *)memory); }
 import "C"
 
 import (
+	"os"
 	"sync/atomic"
+	"syscall"
 	"unsafe"
 
 	"github.com/navette-mpi/navette/capi/internal/cmem"
@@ -45,6 +47,22 @@ func (cProgram) Allocate(size, alignment int) uintptr {
 func (cProgram) Release(memory uintptr) { C.release(C.uintptr_t(memory)) }
 
 func (cProgram) FlushStreams() { C.flush_streams() }
+
+func (p cProgram) SaveAtCrash(save func()) error {
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC|syscall.SOCK_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	atomic.StoreInt32((*int32)(&p.state.trace_saver), int32(ends[1]))
+	go func() {
+		socket, signal := os.NewFile(uintptr(ends[0]), "crash"), make([]byte, 1)
+		if _, err := socket.Read(signal); err == nil {
+			save()
+			_, _ = socket.Write(signal) // or else the handler gives up waiting
+		}
+	}()
+	return nil
+}
 
 func (p cProgram) Joined(rank int, serial, survives bool) {
 	atomic.StoreInt32((*int32)(&p.state.survives), cmem.Flag(survives))

@@ -2,9 +2,11 @@
  * happened, and then lets the signal do what it would have. */
 #include "shim.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static const char *const causes[] = {
@@ -48,6 +50,13 @@ static void describe(int number, const siginfo_t *signal, bool in_call) {
     if (write(STDERR_FILENO, line.text, (size_t)line.length) < 0) return;
 }
 
+/* A handler cannot enter Go, so a goroutine does this. It may be stuck behind the thread that has crashed. */
+static void save_trace(void) {
+    enum { PATIENCE_MS = 3000 };
+    struct pollfd saver = {.fd = navette_state.trace_saver, .events = POLLIN};
+    if (saver.fd && send(saver.fd, "", 1, MSG_NOSIGNAL) == 1) poll(&saver, 1, PATIENCE_MS);
+}
+
 static void restore_default(int number) { sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL); }
 
 static void on_crash(int number, siginfo_t *signal, void *context) {
@@ -59,6 +68,7 @@ static void on_crash(int number, siginfo_t *signal, void *context) {
         while (__atomic_exchange_n(&reporting, true, __ATOMIC_ACQUIRE)) pause(); /* the first thread ends the process */
         sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);    /* so that a child can be waited for */
         describe(number, signal, in_call);
+        save_trace();
         if (!navette_on_library_thread())
             navette_print_stack(returns, (in_call ? navette_program_stack : navette_interrupted_stack)(returns, STACK_DEPTH));
         if (ftrylockfile(stdout) == 0) fflush_unlocked(stdout); /* last, since it may be damaged */

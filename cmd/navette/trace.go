@@ -112,7 +112,7 @@ func (r *reportRequest) analyse(dir string) (*report.Report, error) {
 	case r.modelChoice != modelChoice{}: // a prediction was asked for
 		return nil, err
 	}
-	made.Warnings = append(made.Warnings, fmt.Sprintf("Nothing is predicted, since the trace cannot be replayed: %v.", err))
+	made.Warnings = append(made.Warnings, fmt.Sprintf("Nothing is predicted: %v.", err))
 	return made, nil
 }
 

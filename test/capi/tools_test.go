@@ -52,6 +52,24 @@ func TestATraceOfCTiesAWaitToItsCollective(t *testing.T) {
 	}
 }
 
+func TestATraceOfCHasItsAtomicsAndOutlivesACrash(t *testing.T) {
+	dir := t.TempDir()
+	wantIn(t, attempt(t, prefix+"/bin/mpiexec", "-n", "2", "--trace", dir, build(t, "testdata/traced_atomics.c")).stderr, "rank 1: aborted")
+	loaded, err := analyze.Load(dir, analyze.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var from [2]int64
+	loaded.Flows(func(f analyze.Flow) {
+		if !f.Internal {
+			from[f.From] += f.Count * f.Bytes
+		}
+	})
+	if want := [2]int64{8 + 4 + 80 + 160, 8 + 4}; from != want || !loaded.Ranks[1].Incomplete {
+		t.Errorf("the ranks sent %v bytes, want %v; %q", from, want, loaded.Warnings)
+	}
+}
+
 func TestATraceOfCHasLinesOrElseSymbols(t *testing.T) {
 	const calls = `^swap %s peer -1 bytes 0; MPI_Sendrecv_replace %s peer 0 bytes 12; end; end; MPI_Allreduce %s peer -1 bytes 8; end; $`
 	const symbol = `main\+0x[0-9a-f]+ in \S+/program:0`

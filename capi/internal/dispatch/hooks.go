@@ -21,6 +21,7 @@ type position uint8
 type layout struct {
 	kind                               hook.Kind
 	comm, op, peer, tag, from, fromTag position
+	element                            position   // the datatype of an atomic operation, which has no count
 	buffers                            []position // of the counts of its buffers, the best first
 }
 
@@ -65,8 +66,16 @@ func runWatched(number int, f *cmem.Frame, caller uintptr) error {
 
 // buffer returns the first good buffer of a call. In a reduction that is the
 // receive buffer, or one with no address on a rank that receives nothing.
+// In an access that fetches it is the result, since MPI_NO_OP ignores the origin.
 func (l *layout) buffer(f *cmem.Frame) (datatype.Buffer, abi.Handle) {
-	for _, at := range l.buffers {
+	element, buffers := abi.Handle(l.element.int(f)), l.buffers
+	if t := bind.Datatypes.Find(element); t != nil {
+		return datatype.Buffer{Count: 1, Type: t.Type}, element
+	}
+	if l.kind == hook.OneSided && len(buffers) > 1 {
+		buffers = buffers[1:]
+	}
+	for _, at := range buffers {
 		s := bind.RawBufferAt(f, int(at)-2)
 		if b, err := s.Buffer(); err == nil && s.At != abi.MPI_IN_PLACE {
 			return b, s.Datatype

@@ -216,8 +216,8 @@ var layouts = [len(entries)]layout{
 	430: {kind: hook.Start},                                                                                // Pready_range
 	435: {kind: hook.OneSided, comm: 9, op: 8, peer: 4, buffers: []position{2}},                            // Accumulate
 	436: {kind: hook.OneSided, comm: 9, op: 8, peer: 4, buffers: []position{2}},                            // Accumulate_c
-	437: {kind: hook.OneSided, comm: 7, peer: 5},                                                           // Compare_and_swap
-	438: {kind: hook.OneSided, comm: 7, op: 6, peer: 4},                                                    // Fetch_and_op
+	437: {kind: hook.OneSided, comm: 7, peer: 5, element: 4},                                               // Compare_and_swap
+	438: {kind: hook.OneSided, comm: 7, op: 6, peer: 4, element: 3},                                        // Fetch_and_op
 	439: {kind: hook.OneSided, comm: 8, peer: 4, buffers: []position{2}},                                   // Get
 	440: {kind: hook.OneSided, comm: 8, peer: 4, buffers: []position{2}},                                   // Get_c
 	441: {kind: hook.OneSided, comm: 12, op: 11, peer: 7, buffers: []position{2, 5}},                       // Get_accumulate
@@ -335,4 +335,8 @@ var layouts = [len(entries)]layout{
 	589: {kind: hook.Constructor},                                                                          // Comm_join
 	590: {kind: hook.Constructor, comm: 6, peer: 5},                                                        // Comm_spawn
 	591: {kind: hook.Constructor, comm: 7, peer: 6},                                                        // Comm_spawn_multiple
+	601: {kind: hook.Completion},                                                                           // Session_detach_buffer
+	602: {kind: hook.Completion},                                                                           // Session_detach_buffer_c
+	604: {kind: hook.Completion},                                                                           // Session_flush_buffer
+	610: {kind: hook.Completion},                                                                           // Session_iflush_buffer
 }

@@ -20,7 +20,7 @@ var hookKinds = []struct {
 	{regexp.MustCompile(`^Point-to-point: (?i:.*send)`), "Send"},
 	{regexp.MustCompile(`^Point-to-point: (?i:.*recv)`), "Receive"},
 	{regexp.MustCompile(`^Point-to-point: (?i:.*probe)`), "Probe"},
-	{regexp.MustCompile(`^Point-to-point: .*(detach|flush)`), "Completion"},
+	{regexp.MustCompile(`^(Point-to-point|Sessions): .*(detach|flush)`), "Completion"},
 	{regexp.MustCompile(`: (Start|Pready)`), "Start"},
 	{regexp.MustCompile(`: (Wait|Test(all|any|some)?$|Cancel|Request_get_status|Parrived)`), "Completion"},
 	{regexp.MustCompile(`^Collectives: `), "Collective"},
@@ -77,6 +77,8 @@ func layout(f table.Function, kind string) (fields string) {
 			slices.Reverse(counts)
 		}
 		fields += ", buffers: []position{" + strings.Join(counts, ", ") + "}"
+	} else if kind == "OneSided" {
+		field("element", func(p table.Param) bool { return p.Type == "Datatype" })
 	}
 	return fields
 }

@@ -22,7 +22,8 @@ type Interface interface {
 	Allocate(size, alignment int) uintptr // zero if memory is short
 	Release(memory uintptr)
 	FlushStreams()
-	CallAtExit() // has NAVETTE_CALL_AT_EXIT dispatched when this process exits
+	CallAtExit()                   // has NAVETTE_CALL_AT_EXIT dispatched when this process exits
+	SaveAtCrash(save func()) error // has save called, on another thread, before a crash ends the process
 
 	// These concern the calling thread.
 	InCall() bool       // it is the program's, and in an MPI call

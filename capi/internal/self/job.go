@@ -12,6 +12,7 @@ import (
 	"github.com/navette-mpi/navette/internal/boot/job"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
+	"github.com/navette-mpi/navette/internal/trace/record"
 )
 
 // A C program is one rank. It joins its job at MPI_Init or its first session, which sets these.
@@ -71,6 +72,11 @@ func joinFirst() error {
 	}
 	if ranks := joined.Process.Ranks(); ranks > 1 {
 		return fault.New(fault.Other, "a C program is one rank, and this process has %d; drop --ranks-per-process", ranks)
+	}
+	if recorder := record.Of(joined.Process); recorder != nil {
+		if err := program.C.SaveAtCrash(recorder.Flush); err != nil {
+			return fault.New(fault.Other, "--trace: %v", err)
+		}
 	}
 	Job, Process, Rank = joined, joined.Process, joined.Process.Rank(0)
 	if Process.Survives() {

@@ -1,10 +1,6 @@
 package analyze
 
-import (
-	"regexp"
-
-	"github.com/navette-mpi/navette/internal/trace/format"
-)
+import "github.com/navette-mpi/navette/internal/trace/format"
 
 // A Flow is messages of one size from one rank to another.
 type Flow struct {
@@ -16,14 +12,12 @@ type Flow struct {
 // LargestAlltoall is the most members of an Alltoall whose blocks are flows, since those grow with the square.
 const LargestAlltoall = 1024
 
-var fetches = regexp.MustCompile(`^(MPI_|Win\.)(Get|Rget)(_c)?$`)
-
 // Flows visits what the program sent from rank to rank, by whatever call: messages, one-sided accesses, and
 // the blocks of collectives that name a pair, which broadcasts and reductions do not. Flows that
 // are Internal are the messages that the library sent to do all that, where it needed any.
 func (t *Trace) Flows(visit func(Flow)) {
 	for i := range t.Messages {
-		if m := &t.Messages[i]; m.Send.Start != Never {
+		if m := &t.Messages[i]; m.Send.Start != Never && !m.Cancelled {
 			visit(Flow{m.Send.Rank, m.Receive.Rank, 1, m.Bytes, m.Internal})
 		}
 	}
@@ -37,18 +31,15 @@ func (t *Trace) Flows(visit func(Flow)) {
 }
 
 func (t *Trace) accessFlows(flow func(from, to int32, count, bytes int64)) {
-	inward := make([]bool, len(t.Sites))
-	for i, site := range t.Sites {
-		inward[i] = site.Class == format.OneSided && fetches.MatchString(site.Name)
-	}
 	for rank := range t.Ranks {
 		for i := range t.Ranks[rank].Calls {
-			switch c := &t.Ranks[rank].Calls[i]; {
-			case t.Sites[c.Site].Class != format.OneSided || c.Bytes == 0:
-			case inward[c.Site]:
-				flow(c.Peer, int32(rank), 1, c.Bytes)
-			default:
+			c := &t.Ranks[rank].Calls[i]
+			role := t.Roles[c.Site]
+			if c.Bytes > 0 && (role == Put || role == Fetch) {
 				flow(int32(rank), c.Peer, 1, c.Bytes)
+			}
+			if c.Bytes > 0 && (role == Get || role == Fetch) {
+				flow(c.Peer, int32(rank), 1, c.Bytes)
 			}
 		}
 	}

@@ -39,7 +39,7 @@ type loader struct {
 	sequences  map[sequenceKey][]int32 // collectives
 	inferred   []int32                 // parts
 	unreadable []error
-	mismatched int
+	fates      []fate // by message
 }
 
 // Load reads the newest run in dir. It takes each file as far as it can be read, and
@@ -81,7 +81,11 @@ func Load(dir string, options Options) (*Trace, error) {
 		}
 	}
 	l.numberInferred()
+	l.withdrawCancelled()
 	l.align(l.clocks)
+	l.markBuffered()
+	l.addQuickProbes()
+	l.findSpins()
 	l.warnOfGaps(cut, damaged)
 	return l.Trace, nil
 }
@@ -248,11 +252,25 @@ func (l *loader) warnOfGaps(cut []int, damaged []damage) {
 		l.warn("There is no trace of %s. If hosts do not share the directory, copy their files into it.", NameRanks(missing))
 	}
 	if len(cut) > 0 {
-		l.warn("The trace of %s is cut short: the process was killed or still runs, or its disk was full.", NameRanks(cut))
+		l.warn("The trace of %s is cut short: the process crashed, was killed or still runs, or its disk was full.%s", NameRanks(cut), l.nameSilent(cut))
 	}
-	if l.mismatched > 0 {
-		l.warn("%d messages arrived with another size than was sent, so sends may be joined to the wrong receives.", l.mismatched)
+	mismatched := 0
+	for _, f := range l.fates {
+		if f.mismatched {
+			mismatched++
+		}
 	}
+	if mismatched > 0 {
+		l.warn("%d messages arrived with another size than was sent, so sends may be joined to the wrong receives.", mismatched)
+	}
+}
+
+func (l *loader) nameSilent(ranks []int) string {
+	silent := slices.DeleteFunc(slices.Clone(ranks), func(rank int) bool { return len(l.Ranks[rank].Calls) > 0 })
+	if len(silent) == 0 {
+		return ""
+	}
+	return " It holds no call of " + NameRanks(silent) + "."
 }
 
 func (l *loader) siteOf(s format.Site) int32 {
@@ -261,6 +279,7 @@ func (l *loader) siteOf(s format.Site) int32 {
 	if !known {
 		id = int32(len(l.Sites))
 		l.sites[Site(s)], l.Sites = id, append(l.Sites, Site(s))
+		l.Roles = append(l.Roles, roleOf(Site(s)))
 	}
 	return id
 }

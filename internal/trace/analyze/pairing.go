@@ -39,6 +39,7 @@ type request struct {
 	sideRef
 	start         time.Duration
 	rank, starter int32
+	posted        bool
 }
 
 type sideRef struct {
@@ -87,16 +88,21 @@ func (p *replay) event(e *format.Record) {
 		if p.justArrivedAt(r) {
 			p.enqueue(r, key)
 		}
+	case format.PostedInsert:
+		if q, live := p.requests[e.Request]; live {
+			q.posted = true
+			p.requests[e.Request] = q
+		}
 	case format.RequestMatchUnexpected:
 		p.matching = e.Request
 	case format.UnexpectedRemove:
-		p.dequeue(r, key, now)
+		p.dequeue(r, e, key, now)
 	case format.TransferBegin:
 		if q, live := p.requests[e.Request]; live && q.kind == sendSide && q.index != None {
 			p.Messages[q.index].Moved = now
 		}
 	case format.RequestComplete:
-		p.complete(r, e.Request, now)
+		p.complete(r, e, key, now)
 	}
 	p.step(r, e, now)
 }
@@ -118,7 +124,7 @@ func (p *replay) step(r *rankState, e *format.Record, now time.Duration) {
 }
 
 func (p *replay) activate(r *rankState, e *format.Record, key envelope, now time.Duration) {
-	q := request{sideRef{None, receiveSide}, now, r.number, r.starterOf(e)}
+	q := request{sideRef{None, receiveSide}, now, r.number, r.starterOf(e), false}
 	if e.Send {
 		q.kind = sendSide
 	}
@@ -169,15 +175,14 @@ func (p *replay) pair(key envelope, e *format.Record, send bool) int32 {
 	bytes := int64(max(e.Bytes, 0))
 	if i := p.unpaired.peek(key); i != None && (p.Messages[i].Send.Start == Never) == send {
 		p.unpaired.drop(key)
-		if p.Messages[i].Bytes != bytes {
-			p.mismatched++
+		if p.fates[i].mismatched = p.Messages[i].Bytes != bytes; send {
+			p.Messages[i].Bytes = bytes
 		}
 		return i
 	}
-	absent := Side{Start: Never, Complete: Never, Notice: Never, Rank: None, Starter: None, Noticer: None}
-	m := Message{Send: absent, Receive: absent, Moved: Never, Arrived: Never, Bytes: bytes, Tag: key.tag, Internal: e.Internal}
+	m := Message{Send: noSide, Receive: noSide, Moved: Never, Arrived: Never, Bytes: bytes, Tag: key.tag, Internal: e.Internal}
 	m.Receive.Rank = key.to
-	p.Messages = append(p.Messages, m)
+	p.Messages, p.fates = append(p.Messages, m), append(p.fates, fate{envelope: key})
 	p.unpaired.push(key, int32(len(p.Messages)-1))
 	return int32(len(p.Messages) - 1)
 }
@@ -196,13 +201,16 @@ func (p *replay) enqueue(r *rankState, key envelope) {
 	p.arrival = None
 }
 
-func (p *replay) dequeue(r *rankState, key envelope, now time.Duration) {
+func (p *replay) dequeue(r *rankState, e *format.Record, key envelope, now time.Duration) {
 	if m := p.unexpected.peek(key); m != None {
 		p.unexpected.drop(key)
 		if p.Messages[m].Depth > 0 {
 			r.backlog--
 		}
-		p.bind(p.matching, m, r, now)
+		if p.bind(p.matching, m, r, now); p.matching == 0 {
+			p.fates[m].unclaimed, p.fates[m].empty = true, e.Bytes == 0
+			p.removed.push(key, m)
+		}
 	}
 	p.matching = 0
 }
@@ -221,10 +229,27 @@ func (p *replay) bind(id uint64, m int32, r *rankState, now time.Duration) {
 	}
 }
 
-func (p *replay) complete(r *rankState, id uint64, now time.Duration) {
+// claim follows the receive of a matched probe's message. Of those removed, the older ones may have been discarded.
+func (p *replay) claim(key envelope) {
+	if removed := p.removed[key]; len(removed) > 0 {
+		p.fates[removed[len(removed)-1]].unclaimed, p.removed[key] = false, removed[:len(removed)-1]
+	}
+}
+
+func (p *replay) complete(r *rankState, e *format.Record, key envelope, now time.Duration) {
+	id := e.Request
 	q, live := p.requests[id]
-	if !live || q.index == None || q.rank != r.number {
+	if !live || q.rank != r.number {
 		return
+	}
+	if q.index == None {
+		if q.kind == receiveSide && !q.posted {
+			p.claim(key)
+		}
+		return
+	}
+	if m := &p.Messages[q.index]; q.kind == sendSide {
+		m.Cancelled = e.Bytes == 0 && m.Bytes > 0
 	}
 	side := p.side(q.sideRef)
 	side.Complete = now

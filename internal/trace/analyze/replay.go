@@ -25,6 +25,7 @@ type replay struct {
 
 	requests   map[uint64]request
 	unexpected fifos
+	removed    fifos  // from the unexpected queue, by a matched probe or for good
 	arrival    int32  // the last message that came
 	matching   uint64 // the request that is about to take an unexpected message
 }
@@ -69,7 +70,7 @@ func (l *loader) newReplay(reader *format.Reader) *replay {
 	h := reader.Header
 	p := &replay{
 		loader: l, reader: reader, ranks: make([]rankState, h.Ranks), arrival: None, lived: Never,
-		joined: map[memberKey]int32{}, requests: map[uint64]request{}, unexpected: fifos{},
+		joined: map[memberKey]int32{}, requests: map[uint64]request{}, unexpected: fifos{}, removed: fifos{},
 	}
 	if !l.Modelled {
 		p.clock.wall = min(max(h.Origin.Sub(l.Date), -longest), longest)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +35,7 @@ type Trace struct {
 	HostSites []string // by host; empty where unknown
 	HostCores []int    // by host; 0 where unknown
 	Sites     []Site
+	Roles     []Role // by site
 	Ranks     []Rank // by world rank
 	Messages  []Message
 	Probes    []Probe
@@ -48,6 +50,11 @@ type Trace struct {
 	// offset, so that no message arrives before it left.
 	ClockCorrection time.Duration
 	Warnings        []string
+}
+
+// Empty reports whether the trace was cut before any rank's first call or region.
+func (t *Trace) Empty() bool {
+	return t.Incomplete && !slices.ContainsFunc(t.Ranks, func(r Rank) bool { return len(r.Calls)+len(r.Regions) > 0 })
 }
 
 // A Site is a line of the program that makes a call or starts a region.
@@ -72,6 +79,7 @@ type Rank struct {
 	Host       int // or None, if its file is missing
 	Start, End time.Duration
 	Calls      []Call
+	Spins      []Spin
 	Regions    []Call
 	Steps      []Step
 	Sends      []int32 // in Messages
@@ -132,6 +140,8 @@ type Message struct {
 	Internal      bool  // the library's own, such as a step of a collective or of a file's access
 	Step          bool  // of a collective or a constructor
 	Synchronous   bool
+	Buffered      bool // a copy, for which only a flush of its buffer waits
+	Cancelled     bool // its sender took it back
 }
 
 // Whole reports whether the message was both sent and received in the trace.
@@ -144,7 +154,7 @@ type Side struct {
 	Starter, Noticer        int32 // in the rank's Calls, or None
 }
 
-// A Probe is a call that blocked until a message came, and left it in the queue.
+// A Probe is a call that found a message, and left it in the queue.
 type Probe struct{ Call, Message int32 }
 
 // Progress is told how far a long piece of work has come.

@@ -60,6 +60,9 @@ type Site struct {
 	Function string
 }
 
+// NoOpSuffix ends the name of a site whose accumulations only read.
+const NoOpSuffix = " (no op)"
+
 // A SiteID counts the sites of a file from 0.
 type SiteID int
 

@@ -24,6 +24,7 @@ const (
 type siteKey struct {
 	name string
 	pc   source.PC
+	noOp bool
 }
 
 type site struct {
@@ -38,8 +39,8 @@ type sites struct {
 	all    map[siteKey]*site
 }
 
-func (s *sites) find(w *format.Writer, name string, pc source.PC, kind hook.Kind) *site {
-	k, slot := siteKey{name, pc}, &s.recent[pc%source.PC(len(s.recent))]
+func (s *sites) find(w *format.Writer, k siteKey, kind hook.Kind) *site {
+	slot := &s.recent[k.pc%source.PC(len(s.recent))]
 	found := slot.Load()
 	if found == nil || found.siteKey != k {
 		found = s.define(w, k, kind)
@@ -62,8 +63,12 @@ func (s *sites) define(w *format.Writer, k siteKey, kind hook.Kind) *site {
 		if place.Line == 0 {
 			place.File = place.String()
 		}
+		name := k.name
+		if k.noOp {
+			name += format.NoOpSuffix
+		}
 		s.all[k] = &site{k, w.Define(format.Site{
-			Name: k.name, Class: classOf(kind, k.name), File: place.File, Line: place.Line, Function: place.Function,
+			Name: name, Class: classOf(kind, k.name), File: place.File, Line: place.Line, Function: place.Function,
 		})}
 	}
 	return s.all[k]

@@ -13,6 +13,7 @@ import (
 	"github.com/navette-mpi/navette/internal/base/placement"
 	"github.com/navette-mpi/navette/internal/base/settings"
 	"github.com/navette-mpi/navette/internal/base/source"
+	"github.com/navette-mpi/navette/internal/data/reduce"
 	"github.com/navette-mpi/navette/internal/diag/hook"
 	"github.com/navette-mpi/navette/internal/engine"
 	"github.com/navette-mpi/navette/internal/object/comm"
@@ -168,7 +169,7 @@ type Region format.Span
 
 // Begin starts a region of a rank, at a place in the program.
 func (r *Recorder) Begin(rank *engine.Rank, name string, pc source.PC) Region {
-	call := format.Call{Site: r.sites.find(r.writer, name, pc, regionKind).id, Peer: format.None, Tag: format.None}
+	call := format.Call{Site: r.sites.find(r.writer, siteKey{name: name, pc: pc}, regionKind).id, Peer: format.None, Tag: format.None}
 	return Region(r.writer.Enter(r.clock.Now(), rank.Endpoint().Rank(), call))
 }
 
@@ -187,7 +188,8 @@ type tool Recorder
 
 func (t *tool) Enter(c *hook.Call) uint64 {
 	r := (*Recorder)(t)
-	call := format.Call{Site: r.sites.find(r.writer, c.Name, c.PC, c.Kind).id, Peer: format.None, Tag: max(c.Tag, format.None), Bytes: c.Bytes()}
+	site := siteKey{c.Name, c.PC, c.Kind == hook.OneSided && c.Op == reduce.NoOp}
+	call := format.Call{Site: r.sites.find(r.writer, site, c.Kind).id, Peer: format.None, Tag: max(c.Tag, format.None), Bytes: c.Bytes()}
 	if c.Comm != nil {
 		peers := c.Comm.Peers()
 		if call.Context = uint64(c.Comm.Context()); uint(c.Peer) < uint(peers.Size()) {

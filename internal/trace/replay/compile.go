@@ -14,12 +14,12 @@ const none, never = analyze.None, analyze.Never
 // A compiler gives every action to the call that made it, and then orders each rank's.
 type compiler struct {
 	*Script
-	actions            [][]action // by rank
-	overlapped         [][]bool   // by rank and call: another thread was in MPI meanwhile
-	probes, exchanging []bool     // by site
-	rerun              map[callID]bool
-	background         bool // some non-blocking collective runs anew
-	gaps               gaps
+	actions                                   [][]action // by rank
+	overlapped                                [][]bool   // by rank and call: another thread was in MPI meanwhile
+	exchanging, several, requesting, blocking []bool     // by site: whose names are such
+	rerun                                     map[callID]bool
+	background                                bool // some non-blocking collective runs anew
+	gaps                                      gaps
 }
 
 type callID struct{ rank, call int32 }
@@ -31,62 +31,24 @@ type action struct {
 	kind      stepKind
 	subject   int64
 	awaited   stepKind // of a wait: how its request began
+	buffered  bool     // a send that only a flush waits for, and that lasted until then
 	atEnd     bool     // of its call, when the program learnt of it; otherwise at the time at
 }
 
-// A role is what the calls of a site do, beyond what their messages and collectives say.
-type role uint8
-
-const (
-	plain   role = iota
-	polling      // a test
-	put          // or an accumulate
-	get
-	fetch    // and change
-	flushing // completes accesses
-	filing
-)
-
-var oneSidedRoles = []struct {
-	*regexp.Regexp
-	role
-}{
-	{regexp.MustCompile(`(?i)fetch|compare|get_?accumulate`), fetch},
-	{regexp.MustCompile(`(?i)^(MPI_|Win\.)r?get(_c)?$`), get},
-	{regexp.MustCompile(`(?i)put|accumulate`), put},
-	{regexp.MustCompile(`(?i)flush|unlock|complete|fence|free`), flushing},
-}
-
-var (
-	probeNames    = regexp.MustCompile(`(?i)^(MPI_)?I?probe$`)
-	exchangeNames = regexp.MustCompile(`(?i)alltoall|neighbor`)
-)
-
-func roleOf(site analyze.Site) role {
-	switch site.Class {
-	case format.Test:
-		return polling
-	case format.FileAccess:
-		return filing
-	case format.OneSided:
-		for _, r := range oneSidedRoles {
-			if r.MatchString(site.Name) {
-				return r.role
-			}
-		}
-	}
-	return plain
-}
+var exchangeNames = regexp.MustCompile(`(?i)alltoall|neighbor`)
 
 func newCompiler(t *analyze.Trace) *compiler {
 	c := &compiler{
 		Script:  &Script{trace: t, ranks: make([]rankScript, len(t.Ranks)), collectives: make([]collective, len(t.Collectives))},
 		actions: make([][]action, len(t.Ranks)), rerun: map[callID]bool{}, gaps: gaps{kept: make([]time.Duration, len(t.Sites))},
 	}
-	for _, site := range t.Sites {
-		c.roles, c.probes = append(c.roles, roleOf(site)), append(c.probes, probeNames.MatchString(site.Name))
-		c.exchanging = append(c.exchanging, exchangeNames.MatchString(site.Name))
+	named := func(names *regexp.Regexp) (bySite []bool) {
+		for _, site := range t.Sites {
+			bySite = append(bySite, names.MatchString(site.Name))
+		}
+		return bySite
 	}
+	c.exchanging, c.several, c.requesting, c.blocking = named(exchangeNames), named(severalNames), named(requestingNames), named(blockingNames)
 	for rank := range t.Ranks {
 		calls := t.Ranks[rank].Calls
 		overlapped, longest := make([]bool, len(calls)), 0 // the call that ends last
@@ -134,8 +96,12 @@ func (c *compiler) start(side *analyze.Side, kind stepKind, subject int64) {
 
 // await adds the wait for a side, as the call that noticed it returns.
 func (c *compiler) await(side *analyze.Side, kind stepKind, subject int64) {
-	if side.Noticer != none {
-		c.actions[side.Rank] = append(c.actions[side.Rank], action{call: side.Noticer, kind: wait, subject: subject, awaited: kind, atEnd: true})
+	call := side.Noticer
+	if kind == startReceive { // a send that nobody notices may have been left to itself
+		call = c.trace.WaiterFor(side)
+	}
+	if call != none {
+		c.actions[side.Rank] = append(c.actions[side.Rank], action{call: call, kind: wait, subject: subject, awaited: kind, atEnd: true})
 	}
 }
 
@@ -165,7 +131,7 @@ func (c *compiler) addMessages() {
 	transferOf := make([]int64, len(t.Messages))
 	for i := range t.Messages {
 		m := &t.Messages[i]
-		if transferOf[i] = none; m.Step && c.runsAnew(m) {
+		if transferOf[i] = none; m.Cancelled || m.Step && c.runsAnew(m) {
 			continue
 		}
 		if !m.Whole() {
@@ -179,9 +145,12 @@ func (c *compiler) addMessages() {
 		c.start(&m.Send, startSend, id)
 		c.start(&m.Receive, startReceive, id)
 		transferOf[i] = id
-		buffered := m.Bytes > bufferable && !m.Synchronous && m.Send.Complete < m.Receive.Start
 		switch {
-		case buffered: // so the program may depend on not waiting
+		case m.Bytes > bufferable && !m.Synchronous && m.Send.Complete < m.Receive.Start: // so the program may depend on not waiting
+		case m.Buffered:
+			start := &c.actions[m.Send.Rank][len(c.actions[m.Send.Rank])-1]
+			start.buffered = m.Send.Complete != never
+			start.until = max(start.until, m.Send.Complete)
 		case m.Internal:
 			c.awaitWithin(&m.Send, startSend, id, true)
 		default:
@@ -191,21 +160,11 @@ func (c *compiler) addMessages() {
 			c.awaitWithin(&m.Receive, startReceive, id, c.exchanges(&m.Receive))
 		} else {
 			c.await(&m.Receive, startReceive, id)
-			c.addQuickProbe(m, id)
 		}
 	}
 	for _, p := range t.Probes {
 		if m := &t.Messages[p.Message]; transferOf[p.Message] != none && m.Receive.Starter > p.Call {
 			c.addProbe(m.Receive.Rank, p.Call, transferOf[p.Message])
-		}
-	}
-}
-
-// addQuickProbe finds a probe that did not have to wait in the traced run, by the receive that follows it.
-func (c *compiler) addQuickProbe(m *analyze.Message, transfer int64) {
-	if rank, before := m.Receive.Rank, m.Receive.Starter-1; before >= 0 {
-		if call := &c.trace.Ranks[rank].Calls[before]; c.probes[call.Site] && m.Arrived <= call.End {
-			c.addProbe(rank, before, transfer)
 		}
 	}
 }

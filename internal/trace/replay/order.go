@@ -9,9 +9,6 @@ import (
 	"github.com/navette-mpi/navette/internal/trace/format"
 )
 
-// spinGap is the longest time between two tests that counts as waiting, and not as computing.
-const spinGap = 2 * time.Microsecond
-
 // An orderer walks through the starts and ends of a rank's calls. The time before a start was
 // spent computing, and that before an end in MPI. With several threads that gives one
 // order, in which everything starts no later and is awaited no sooner than it was.
@@ -23,11 +20,13 @@ type orderer struct {
 	byCall  [][]action
 	now     time.Duration // in the trace
 	pending time.Duration // computing that no step has yet
-	polled  bool          // the last call was a test that found nothing
 
-	slotOf   map[requestID]int32
-	free     []int32
-	accesses []int32 // calls whose accesses are not complete
+	slotOf    map[requestID]int32
+	free      []int32
+	accesses  []int32  // calls whose accesses are not complete
+	requested []int32  // calls whose requests are not complete, and have no events
+	lastTest  int32    // of those in a row
+	buffered  []action // the starts of buffered sends that no flush has waited for
 }
 
 type requestID struct {
@@ -98,23 +97,23 @@ func (o *orderer) keep(call int32, until time.Duration) {
 
 func (o *orderer) enter(i int32) {
 	call := &o.calls[i]
-	role := o.roles[call.Site]
-	if o.polled && role == polling && call.Start-o.now < spinGap {
-		o.now = max(o.now, call.Start)
-	}
 	o.compute(call.Start)
-	switch {
-	case role == flushing:
+	switch role := o.trace.Roles[call.Site]; {
+	case role == analyze.WindowFlush:
 		o.completeAccesses(i)
-	case o.isAccess(call):
+	case role == analyze.BufferIflush:
+		o.requested = append(o.requested, i)
+	case o.isAccess(i):
 		o.accesses, o.room, o.gaps.windows = append(o.accesses, i), max(o.room, call.Bytes), true
-		o.act(action{kind: startAccess, subject: int64(i)}, call.Site)
+		if o.act(action{kind: startAccess, subject: int64(i)}, call.Site); o.requesting[call.Site] {
+			o.requested = append(o.requested, i)
+		}
 	}
 	for _, a := range o.byCall[i] {
 		if a.atEnd {
 			break
 		}
-		if role == filing && !o.overlapped[o.rank][i] { // it reads and writes between its messages
+		if o.isFiling(i) && !o.overlapped[o.rank][i] { // it reads and writes between its messages
 			if a.kind != wait {
 				o.keep(i, a.at)
 			}
@@ -124,39 +123,31 @@ func (o *orderer) enter(i int32) {
 	}
 }
 
-func (o *orderer) isAccess(call *analyze.Call) bool {
-	role := o.roles[call.Site]
-	return (role == put || role == get || role == fetch) && call.Peer != none
+func (o *orderer) isAccess(i int32) bool {
+	return o.trace.RoleOf(o.rank, i).IsAccess() && o.calls[i].Peer != none
 }
+
+func (o *orderer) isFiling(i int32) bool { return o.siteOf(o.rank, i).Class == format.FileAccess }
 
 func (o *orderer) leave(i int32) {
 	call, actions := &o.calls[i], o.byCall[i]
-	role := o.roles[call.Site]
+	role := o.trace.Roles[call.Site]
 	for _, a := range actions {
 		if a.atEnd {
 			o.act(a, call.Site)
 		}
 	}
-	switch o.polled = role == polling && len(actions) == 0; {
-	case o.overlapped[o.rank][i] || role == polling || role == flushing || o.isAccess(call):
-	case len(actions) == 0 && len(o.accesses) > 0 && o.trace.Sites[call.Site].Class == format.Wait: // for Rput and its kin
-		o.completeAccesses(i)
-	case len(actions) == 0 || role == filing:
+	switch {
+	case o.completeRequests(i):
+	case role == analyze.BufferFlush:
+		o.flushBuffer(i, i)
+	case o.isAccess(i) && o.blocking[call.Site]:
+		o.awaitAccess(i, i)
+	case o.overlapped[o.rank][i] || role.IsTest() || role == analyze.WindowFlush || o.isAccess(i):
+	case len(actions) == 0 || o.isFiling(i):
 		o.keep(i, call.End)
 	}
 	o.now = max(o.now, call.End)
-}
-
-// completeAccesses waits for those to the call's peer, or else for all.
-func (o *orderer) completeAccesses(i int32) {
-	call := &o.calls[i]
-	o.accesses = slices.DeleteFunc(o.accesses, func(access int32) bool {
-		concerned := call.Peer == none || call.Peer == o.calls[access].Peer
-		if concerned {
-			o.act(action{kind: wait, awaited: startAccess, subject: int64(access)}, call.Site)
-		}
-		return concerned
-	})
 }
 
 func (o *orderer) act(a action, site int32) {
@@ -171,6 +162,9 @@ func (o *orderer) act(a action, site int32) {
 		delete(o.slotOf, id)
 		o.free = append(o.free, s.slot)
 	default:
+		if a.buffered {
+			o.buffered = append(o.buffered, a)
+		}
 		if n := len(o.free); n > 0 {
 			s.slot, o.free = o.free[n-1], o.free[:n-1]
 		} else {

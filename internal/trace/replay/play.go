@@ -3,6 +3,9 @@ package replay
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/base/group"
@@ -11,6 +14,7 @@ import (
 	"github.com/navette-mpi/navette/internal/engine/modelled"
 	"github.com/navette-mpi/navette/internal/object/comm"
 	"github.com/navette-mpi/navette/internal/sim/machine"
+	"github.com/navette-mpi/navette/internal/trace/analyze"
 )
 
 // A Prediction is the outcome of a replay. Its times are modelled.
@@ -43,19 +47,41 @@ type play struct {
 	groups        []*group.Group // by communicator
 	ended         int
 	failure       error
+	sites         []int32 // by rank: of the step that it is taking, or None
 }
 
 // Play replays s on a machine for as many ranks. Computing takes pace times as long as it did.
 func (s *Script) Play(m *machine.Machine, pace float64) (*Prediction, error) {
 	p := &play{
 		Script: s, pace: pace, send: make([]byte, s.room), receive: make([]byte, s.room), groups: make([]*group.Group, len(s.trace.Communicators)),
+		sites:      slices.Repeat([]int32{none}, len(s.ranks)),
 		Prediction: Prediction{Computing: make([]time.Duration, len(s.ranks)), InCalls: make([]time.Duration, len(s.trace.Sites)), Unmodelled: s.Unmodelled},
 	}
 	_, err := modelled.Run(m, p.playRank)
 	if err = cmp.Or(p.failure, err); err != nil {
-		return nil, fmt.Errorf("the trace cannot be replayed on %s: %w", m.Name, err)
+		cause, _, _ := strings.Cut(err.Error(), "\n") // the rest has the replay's own lines and tags, and not the program's
+		return nil, fmt.Errorf("the trace cannot be replayed on %s: %s%s", m.Name, cause, p.whereabouts())
 	}
 	return &p.Prediction, nil
+}
+
+// whereabouts names the program's calls in which ranks stand.
+func (p *play) whereabouts() string {
+	ranks := map[int32][]int{}
+	for rank, site := range p.sites {
+		if site != none {
+			ranks[site] = append(ranks[site], rank)
+		}
+	}
+	var places []string
+	for _, id := range slices.Sorted(maps.Keys(ranks)) {
+		site := p.trace.Sites[id]
+		places = append(places, fmt.Sprintf("%s in %s at %s", analyze.NameRanks(ranks[id]), site.Name, site.Place()))
+	}
+	if len(places) == 0 {
+		return ""
+	}
+	return "; it ends with " + listed(places)
 }
 
 type player struct {
@@ -91,10 +117,11 @@ func (r *player) run() error {
 			r.Computing[r.number] += computing
 		}
 		before := process.Now()
+		r.sites[r.number] = s.site
 		if err := r.take(s); err != nil {
 			return err
 		}
-		if s.site != none {
+		if r.sites[r.number] = none; s.site != none {
 			r.InCalls[s.site] += process.Now() - before
 		}
 	}

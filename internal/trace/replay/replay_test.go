@@ -116,6 +116,15 @@ var patterns = map[string]func(c *mpi.Comm, n int) error{
 		}
 		return err
 	},
+	"probing": func(c *mpi.Comm, n int) (err error) {
+		before, after := around(c)
+		request := c.Isend(room(n), after, 3)
+		for found := false; !found && err == nil; {
+			found, _, err = c.Iprobe(before, 3)
+		}
+		c.Charge(20 * us)
+		return errors.Join(err, only(c.Recv(room(n), before, 3)), mpi.Waitall(request))
+	},
 	"barrier":   func(c *mpi.Comm, _ int) error { return c.Barrier() },
 	"bcast":     func(c *mpi.Comm, n int) error { return c.Bcast(room(n), c.Size()-1) },
 	"allreduce": func(c *mpi.Comm, n int) error { return c.Allreduce(room(n), room(n), mpi.Max) },
@@ -236,6 +245,47 @@ func TestABufferedSendDoesNotWaitForItsReceive(t *testing.T) {
 		before, after := around(world)
 		return errors.Join(world.Bsend(room(1<<20), after, 0), world.Barrier(), only(world.Recv(room(1<<20), before, 0)), world.Barrier())
 	})
+}
+
+func TestABufferedSendOverlapsComputingThoughItsReceiveIsPosted(t *testing.T) {
+	for name, send := range map[string]func(*mpi.Comm, []byte, int) error{
+		"Bsend":  func(c *mpi.Comm, data []byte, to int) error { return c.Bsend(data, to, 0) },
+		"Ibsend": func(c *mpi.Comm, data []byte, to int) error { return mpi.Waitall(c.Ibsend(data, to, 0)) },
+		"BsendInit": func(c *mpi.Comm, data []byte, to int) error {
+			p := must(c.BsendInit(data, to, 0))
+			return errors.Join(p.Start(), only(p.Wait()))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			predicts(t, 0.02, func(world *mpi.Comm) (err error) {
+				for range 4 {
+					if world.Rank() == 0 {
+						world.Charge(ms)
+						err = errors.Join(err, send(world, room(1<<20), 7))
+					} else if world.Rank() == 7 {
+						err = errors.Join(err, only(world.Recv(room(1<<20), 0, 0)))
+					}
+				}
+				if world.Rank() == 0 {
+					world.Charge(50 * ms)
+				}
+				return errors.Join(err, world.Barrier())
+			})
+		})
+	}
+}
+
+func TestCancelledSendsAreLeftOut(t *testing.T) {
+	for _, n := range []int{0, 8, 1 << 20} {
+		predicts(t, 0.1, func(world *mpi.Comm) error {
+			before, after := around(world)
+			request := world.Issend(room(n), after, 0)
+			request.Cancel()
+			err := errors.Join(mpi.Waitall(request), world.Barrier())
+			world.Charge(time.Duration(world.Rank()) * ms)
+			return errors.Join(err, only(world.Sendrecv(room(800), after, 0, room(800), before, 0)), world.Barrier())
+		})
+	}
 }
 
 func TestAdviceGathersAScatteredRingAndWhatIfsScale(t *testing.T) {

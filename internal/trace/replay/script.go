@@ -24,7 +24,6 @@ type Script struct {
 	ranks       []rankScript
 	transfers   []transfer   // the index is the tag
 	collectives []collective // as in the trace
-	roles       []role       // by site
 	room        int64        // the largest buffer
 	ideal       func() (*Prediction, error)
 }
@@ -68,6 +67,9 @@ const maxRoom = min(4<<30, math.MaxInt)
 
 // Compile makes the script of a trace.
 func Compile(t *analyze.Trace) (*Script, error) {
+	if t.Empty() {
+		return nil, errors.New("the trace is cut short before its first call")
+	}
 	c := newCompiler(t)
 	c.addCollectives()
 	c.addMessages()

@@ -23,14 +23,14 @@ func (w *window) Handle(in *engine.Incoming) error {
 }
 
 func (r *player) access(call *analyze.Call) *engine.Request {
-	role, data, nothing := r.roles[call.Site], datatype.BytesOf(r.send[:call.Bytes]), datatype.BytesOf(nil)
+	role, data, nothing := r.trace.Roles[call.Site], datatype.BytesOf(r.send[:call.Bytes]), datatype.BytesOf(nil)
 	m := engine.ActiveMessage{
-		Handler: windowContext, To: r.rank.Endpoint().Job().Endpoint(int(call.Peer)), Data: data, Result: data, Bulk: role == put, What: "a window",
+		Handler: windowContext, To: r.rank.Endpoint().Job().Endpoint(int(call.Peer)), Data: data, Result: data, Bulk: role == analyze.Put, What: "a window",
 	}
 	switch role {
-	case put:
+	case analyze.Put:
 		m.Result = nothing
-	case get:
+	case analyze.Get:
 		m.Data = nothing
 	}
 	m.Head = binary.LittleEndian.AppendUint64(nil, uint64(m.Result.Count))

@@ -52,7 +52,7 @@ func (f *finder) stretches(rank int32, start, end time.Duration) iter.Seq[stretc
 			}
 			return activity{Computing, r.Calls[call].Site}
 		}
-		for i := f.lastBegun(rank, end); i >= 0; i-- {
+		for i := r.LastBegun(end); i >= 0; i-- {
 			if c := &r.Calls[i]; !reach(leadingTo(i+1), c.End, c.Site) || !reach(activity{Calling, c.Site}, c.Start, analyze.None) {
 				return
 			}

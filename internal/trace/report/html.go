@@ -34,6 +34,8 @@ type page struct {
 	Program      string        `json:"program"`
 	Headline     string        `json:"headline"`
 	Modelled     bool          `json:"modelled"`
+	Empty        bool          `json:"empty"`
+	NoFindings   string        `json:"no_findings"`
 	Notes        []string      `json:"notes"`
 	Duration     time.Duration `json:"duration"`
 	Size         int           `json:"size"`
@@ -116,7 +118,7 @@ type row struct {
 func (r *Report) WriteHTML(out io.Writer) error {
 	p := &page{
 		Program: r.Program, Headline: r.headline(), Modelled: r.Modelled, Notes: r.notes(), Duration: max(r.Duration, 1),
-		Size: len(r.Ranks), Total: r.total(), Messages: r.Messages, Sizes: r.Sizes,
+		Empty: r.trace.Empty(), NoFindings: r.noFindings(), Size: len(r.Ranks), Total: r.total(), Messages: r.Messages, Sizes: r.Sizes,
 		Causes: first(r.Causes), CriticalPath: first(r.CriticalPath), Comparison: r.Comparison,
 		Efficiency: r.Efficiency.factors(), WhatIf: whatIfOf(r.Outlook),
 		Findings: first(r.Findings), Calls: first(r.Calls), Regions: first(r.Regions),

@@ -256,7 +256,7 @@ func TestNamesStayTextAndModelledTimeIsLabelled(t *testing.T) {
 }
 
 func TestALongTimelineIsMergedWithoutLosingTime(t *testing.T) {
-	loaded := &analyze.Trace{Sites: []analyze.Site{{Name: "Test"}}, Ranks: make([]analyze.Rank, 1), Duration: 3 * mostSpans * 100}
+	loaded := &analyze.Trace{Sites: []analyze.Site{{Name: "Test"}}, Roles: make([]analyze.Role, 1), Ranks: make([]analyze.Rank, 1), Duration: 3 * mostSpans * 100}
 	for i := range time.Duration(3 * mostSpans) {
 		loaded.Ranks[0].Calls = append(loaded.Ranks[0].Calls, analyze.Call{Start: 100 * i, End: 100*i + 30})
 	}

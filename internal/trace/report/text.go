@@ -24,6 +24,10 @@ func (r *Report) WriteText(out io.Writer) error {
 	for _, note := range r.notes() {
 		fmt.Fprintln(&b, note)
 	}
+	if r.trace.Empty() {
+		_, err := fmt.Fprintf(out, "%s\n%s\n", b.Bytes(), r.noFindings())
+		return err
+	}
 	r.writeShares(&b)
 	r.Comparison.write(&b)
 	r.writeCauses(&b)
@@ -142,9 +146,19 @@ func (r *Report) writeCriticalPath(b *bytes.Buffer) {
 	writeRest(b, len(steps)-listed)
 }
 
+func (r *Report) noFindings() string {
+	switch {
+	case r.trace.Empty():
+		return "There is nothing to report."
+	case r.trace.Incomplete:
+		return "No findings in what is left of the trace."
+	}
+	return "No findings."
+}
+
 func (r *Report) writeFindings(b *bytes.Buffer) {
 	if len(r.Findings) == 0 {
-		fmt.Fprint(b, "\nNo findings.\n")
+		fmt.Fprintf(b, "\n%s\n", r.noFindings())
 		return
 	}
 	fmt.Fprint(b, "\nFindings, by time lost over all ranks:\n")

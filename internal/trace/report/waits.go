@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/navette-mpi/navette/internal/trace/analyze"
@@ -26,9 +27,10 @@ func (w *wait) length() time.Duration { return w.end - w.start }
 // A finder looks for losses. A call that waits for several ranks at once is charged to the latest alone.
 type finder struct {
 	collector
-	waits   [][]wait          // by rank, in order of their end
-	blocked [][]interval      // by rank: their union
-	lost    [][]time.Duration // by rank and call: their sum
+	waits      [][]wait          // by rank, in order of their end
+	blocked    [][]interval      // by rank: their union
+	lost       [][]time.Duration // by rank and call: their sum
+	background [][]int32         // by rank: the calls that leave a collective to the library
 }
 
 func newFinder(t *analyze.Trace) *finder {
@@ -36,6 +38,14 @@ func newFinder(t *analyze.Trace) *finder {
 	f := &finder{
 		collector: collector{Trace: t, index: map[findingKey]*tally{}},
 		waits:     make([][]wait, n), blocked: make([][]interval, n), lost: make([][]time.Duration, n),
+	}
+	f.background = make([][]int32, n)
+	for rank := range int32(n) {
+		for call := range int32(len(t.Ranks[rank].Calls)) {
+			if t.RoleOf(rank, call) == analyze.BackgroundStart {
+				f.background[rank] = append(f.background[rank], call)
+			}
+		}
 	}
 	f.waitsForMessages()
 	for i := range t.Collectives {
@@ -59,12 +69,26 @@ func (f *finder) settle(rank int) {
 			w.start = max(w.start, kept[n-1].end)
 		}
 		if w.length() >= shortestWait {
-			kept, lost[w.where.call] = append(kept, w), lost[w.where.call]+w.length()
+			kept = append(kept, w)
+			f.shareOut(&w, lost)
 			f.blocked[rank] = append(f.blocked[rank], interval{start: w.start, end: w.end})
 		}
 	}
 	slices.SortStableFunc(kept, func(a, b wait) int { return cmp.Compare(a.end, b.end) })
 	f.waits[rank], f.blocked[rank], f.lost[rank] = kept, merge(f.blocked[rank]), lost
+}
+
+// shareOut adds a wait to its call, or to the tests of its spin.
+func (f *finder) shareOut(w *wait, lost []time.Duration) {
+	r := &f.Ranks[w.where.rank]
+	spin, found := r.SpinOf(w.where.call)
+	if !found {
+		lost[w.where.call] += w.length()
+		return
+	}
+	for i := max(r.LastBegun(w.start), spin.First); i <= spin.Last && r.Calls[i].Start < w.end; i++ {
+		lost[i] += max(min(r.Calls[i].End, w.end)-max(r.Calls[i].Start, w.start), 0)
+	}
 }
 
 // endedBy returns the waits of a rank that have ended by some time.
@@ -82,18 +106,25 @@ func (f *finder) call(c callRef) *analyze.Call { return &f.Ranks[c.rank].Calls[c
 
 func (f *finder) class(c callRef) format.Class { return f.Sites[f.call(c).Site].Class }
 
-// waited notes that a call could not return in some interval, for want of the other side.
+// waited notes that a call could not return in some interval, for want of the other side. A spin counts as its last call.
 func (f *finder) waited(kind Kind, where callRef, other *analyze.Side, from, until time.Duration) {
 	if where.call == analyze.None || until == analyze.Never {
 		return
 	}
-	if class := f.class(where); class == format.Test || class == format.Start || class == format.CollectiveStart {
-		return
+	during := func(first, last int32) {
+		calls := f.Ranks[where.rank].Calls
+		if w := (wait{start: max(from, calls[first].Start), end: min(until, calls[last].End)}); w.length() >= shortestWait {
+			w.kind, w.where, w.cause = kind, callRef{where.rank, last}, callRef{other.Rank, other.Starter}
+			f.waits[where.rank] = append(f.waits[where.rank], w)
+		}
 	}
-	c := f.call(where)
-	if w := (wait{start: max(from, c.Start), end: min(until, c.End)}); w.length() >= shortestWait {
-		w.kind, w.where, w.cause = kind, where, callRef{other.Rank, other.Starter}
-		f.waits[where.rank] = append(f.waits[where.rank], w)
+	switch class := f.class(where); {
+	case f.RoleOf(where.rank, where.call).IsTest():
+		for spin := range f.Ranks[where.rank].SpinsFor(where.call) {
+			during(spin.First, spin.Last)
+		}
+	case class != format.Test && class != format.Start && class != format.CollectiveStart:
+		during(where.call, where.call)
 	}
 }
 
@@ -108,11 +139,12 @@ func (f *finder) waitsForMessages() {
 			continue
 		}
 		send, receive := &m.Send, &m.Receive
-		f.waited(LateSender, f.noticerOf(receive), send, 0, send.Start)
+		f.waited(LateSender, callRef{receive.Rank, f.WaiterFor(receive)}, send, 0, send.Start)
 		// The data of a large message waits for the receive, or until an idle receiver fetches it.
 		fetched := m.Arrived != analyze.Never && m.Moved-m.Arrived >= shortestWait
-		if receive.Start > send.Start && (send.Complete >= receive.Start || fetched) {
-			f.waited(LateReceiver, f.noticerOf(send), receive, 0, min(receive.Start, send.Complete))
+		awaited := !m.Buffered || f.RoleOf(send.Rank, send.Noticer) == analyze.BufferFlush
+		if awaited && receive.Start > send.Start && (send.Complete >= receive.Start || fetched) {
+			f.waited(LateReceiver, callRef{send.Rank, f.WaiterFor(send)}, receive, 0, min(receive.Start, send.Complete))
 		}
 	}
 	for _, probe := range f.Probes {
@@ -121,27 +153,35 @@ func (f *finder) waitsForMessages() {
 	}
 }
 
-// noticerOf returns the call that has found a side complete. None does for the messages
-// of a partitioned operation, so there it is the wait in which the side completed.
-func (f *finder) noticerOf(side *analyze.Side) callRef {
-	if side.Noticer != analyze.None || side.Notice != analyze.Never {
-		return callRef{side.Rank, side.Noticer}
+// inBackground returns a side as the program sees it, if it is of a collective that the library carries on with by itself, as it does
+// for a file. It began with the call that asked for that, and holds up the call that waits when it completes.
+func (f *finder) inBackground(side *analyze.Side) (_ analyze.Side, is bool) {
+	r, starts := &f.Ranks[side.Rank], f.background[side.Rank]
+	n := sort.Search(len(starts), func(i int) bool { return r.Calls[starts[i]].Start > side.Start })
+	if n == 0 {
+		return *side, false
 	}
-	c := callRef{side.Rank, f.lastBegun(side.Rank, side.Complete)}
-	if c.call == analyze.None || f.class(c) != format.Wait || f.call(c).End < side.Complete {
-		c.call = analyze.None
+	if starter := (callRef{side.Rank, side.Starter}); starter.call != analyze.None && starter.call != starts[n-1] {
+		if class := f.class(starter); class == format.Other || class == format.OneSided || class == format.FileAccess && !f.endsSplit(starter) {
+			return *side, false
+		}
 	}
-	return c
+	seen := *side
+	seen.Starter, seen.Noticer = starts[n-1], f.WaiterAt(side.Rank, side.Complete)
+	return seen, true
 }
 
-// lastBegun returns the newest call of a rank that started before some time, or None.
-func (f *finder) lastBegun(rank int32, t time.Duration) int32 {
-	calls := f.Ranks[rank].Calls
-	return int32(sort.Search(len(calls), func(i int) bool { return calls[i].Start >= t })) - 1
+func (f *finder) endsSplit(c callRef) bool {
+	return strings.Contains(strings.ToLower(f.Sites[f.site(c)].Name), "end")
 }
 
 // waitInLibrary serves the calls that depend on messages of the library's, and not on collectives alone.
 func (f *finder) waitInLibrary(m *analyze.Message) {
+	if receive, is := f.inBackground(&m.Receive); is && !m.Step {
+		send, _ := f.inBackground(&m.Send)
+		f.waited(Imbalance, callRef{receive.Rank, receive.Noticer}, &send, receive.Start, send.Start)
+		return
+	}
 	where := callRef{m.Receive.Rank, m.Receive.Noticer}
 	if where.call == analyze.None {
 		return
@@ -163,7 +203,13 @@ func (f *finder) waitsInCollective(c *analyze.Collective) {
 	inNeighborhood := c.Kind == format.NeighborAllgather || c.Kind == format.NeighborAlltoall
 	fromRoot := c.Kind == format.Bcast || c.Kind == format.Scatter || c.Kind == format.Scatterv
 	for i, id := range c.Parts {
-		if arrivals[i] = &f.Parts[id]; inNeighborhood || fromRoot {
+		if arrivals[i] = &f.Parts[id]; arrivals[i].Internal {
+			if side, is := f.inBackground(&arrivals[i].Side); is {
+				arrivals[i] = new(*arrivals[i])
+				arrivals[i].Side = side
+			}
+		}
+		if inNeighborhood || fromRoot {
 			byRank[arrivals[i].Rank] = arrivals[i]
 		}
 	}

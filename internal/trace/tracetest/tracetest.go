@@ -125,6 +125,10 @@ func (r *Rank) clock() time.Duration {
 
 // Enter starts a call or a region.
 func (r *Rank) Enter(name string, class format.Class, line, peer, tag int) format.Span {
+	return r.enter(name, class, line, format.Call{Peer: peer, Tag: tag})
+}
+
+func (r *Rank) enter(name string, class format.Class, line int, call format.Call) format.Span {
 	site := format.Site{Name: name, Class: class, File: r.job.config.File, Line: line, Function: "main.step"}
 	if site.File == "" {
 		site.File = "/src/app/main.go"
@@ -134,7 +138,8 @@ func (r *Rank) Enter(name string, class format.Class, line, peer, tag int) forma
 		id = r.Writer.Define(site)
 		r.sites[site] = id
 	}
-	return r.Writer.Enter(r.clock(), r.number, format.Call{Site: id, Context: world, Members: len(r.job.Ranks), Peer: peer, Tag: tag})
+	call.Site, call.Context, call.Members = id, world, len(r.job.Ranks)
+	return r.Writer.Enter(r.clock(), r.number, call)
 }
 
 // Leave ends it, a step later.
@@ -186,6 +191,34 @@ func (r *Rank) SendUntil(line, to, tag, bytes int, until time.Duration) *Message
 	return m
 }
 
+// Offer starts a send in a call of any name. It lasts until Finish.
+func (r *Rank) Offer(name string, class format.Class, line, to, tag, bytes int) (*Message, Request) {
+	m := &Message{from: r.number, to: to, tag: tag, bytes: bytes, sent: r.Now, internal: r.Internal}
+	defer r.Leave(r.Enter(name, class, line, to, tag))
+	return m, r.activate(m, true)
+}
+
+// Finish lets the data of a send move.
+func (r *Rank) Finish(m *Message, request Request) { r.transfer(m, request, true) }
+
+// Withdraw ends a send as cancelled.
+func (r *Rank) Withdraw(m *Message, request Request) {
+	withdrawn := *m
+	withdrawn.bytes = 0
+	r.emit(&withdrawn, request, true, format.RequestComplete, format.RequestNotify)
+}
+
+// Remove takes a message from the unexpected queue, as a matched probe does, or its cancellation.
+func (r *Rank) Remove(m *Message) { r.emit(m, 0, false, format.UnexpectedRemove) }
+
+// Mrecv receives the message of a matched probe.
+func (r *Rank) Mrecv(line int, m *Message) {
+	defer r.Leave(r.Enter("Mrecv", format.Receive, line, analyze.None, analyze.None))
+	request := r.activate(m, false)
+	r.transfer(m, request, false)
+	r.Notice(request)
+}
+
 // Queue lets a message arrive unexpected, waiting for it if need be.
 func (r *Rank) Queue(m *Message) {
 	r.Now, m.queued = max(r.Now, m.sent+Latency), true
@@ -232,6 +265,18 @@ func (r *Rank) Deliver(m *Message, request Request) {
 // Notice tells the program that a request is complete.
 func (r *Rank) Notice(request Request) {
 	r.Writer.Event(r.clock(), &format.Event{Kind: format.RequestNotify, Request: uint64(request)})
+}
+
+// Poll makes tests that find nothing, a gap apart, until a time.
+func (r *Rank) Poll(name string, class format.Class, line int, gap, until time.Duration) {
+	for ; r.Now < until; r.Now += gap {
+		r.Leave(r.Enter(name, class, line, analyze.None, analyze.None))
+	}
+}
+
+// Access is a one-sided call.
+func (r *Rank) Access(name string, line, peer, bytes int) {
+	r.Leave(r.enter(name, format.OneSided, line, format.Call{Peer: peer, Tag: analyze.None, Bytes: bytes}))
 }
 
 // Ring is a job's main loop: each rank computes for a while, passes a message on, and meets the others.

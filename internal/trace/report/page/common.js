@@ -19,7 +19,7 @@
 /**
  * The type page of html.go.
  * @type {{program: string, headline: string, modelled: boolean, notes: string[], duration: number, size: number,
- *   total: Rank, busiest: Rank[], messages: Traffic, findings: Finding[],
+ *   empty: boolean, no_findings: string, total: Rank, busiest: Rank[], messages: Traffic, findings: Finding[],
  *   causes: Cause[], critical_path: Activity[], path: number[], comparison: ?Comparison,
  *   efficiency: ?{name: string, value: number, meaning: string}[],
  *   what_if: ?{measured: number, scenarios: {name: string, predicted: number, change: string}[], notes: string[]},

@@ -27,6 +27,7 @@
     byId("headline").textContent = data.headline;
     byId("modelled").hidden = !data.modelled;
     byId("notes").append(...data.notes.map((note) => element("li", "", note)));
+    if (data.empty) return;
     const { traced_ns: all, in_calls_ns: inCalls, waiting_ns: waiting } = data.total;
     const shares = [["computing", "computing", all - inCalls], ["waiting", "waiting for another rank", waiting], ["point", "otherwise in MPI", inCalls - waiting]];
     for (const [name, , time] of shares) {
@@ -69,7 +70,7 @@
     byId("causes").append(...causes.map((cause) => card(cause, [cause, cause.after, cause.waiters], ".")));
     byId("findings").append(...data.findings.map((finding) =>
       card(finding, [finding.where, finding.cause, finding.origin], `, ${plural(finding.count, "time")}. ${finding.advice}`)));
-    if (data.findings.length === 0) byId("findings").append(element("li", "muted", "No findings: no rank lost much time at any one line."));
+    if (data.findings.length === 0) byId("findings").append(element("li", "muted", data.no_findings));
   }
 
   function showCriticalPath() {
