@@ -277,14 +277,21 @@ func TestABufferedSendOverlapsComputingThoughItsReceiveIsPosted(t *testing.T) {
 
 func TestCancelledSendsAreLeftOut(t *testing.T) {
 	for _, n := range []int{0, 8, 1 << 20} {
-		predicts(t, 0.1, func(world *mpi.Comm) error {
+		program := func(world *mpi.Comm) error {
 			before, after := around(world)
 			request := world.Issend(room(n), after, 0)
 			request.Cancel()
 			err := errors.Join(mpi.Waitall(request), world.Barrier())
 			world.Charge(time.Duration(world.Rank()) * ms)
 			return errors.Join(err, only(world.Sendrecv(room(800), after, 0, room(800), before, 0)), world.Barrier())
-		})
+		}
+		predicts(t, 0.1, program)
+		trace, _ := traced(t, twoSites(4, ""), program)
+		for _, m := range trace.Messages {
+			if !m.Internal && (m.Cancelled != (m.Bytes == int64(n)) || m.Cancelled == m.Whole()) {
+				t.Errorf("%+v", m)
+			}
+		}
 	}
 }
 
