@@ -45,7 +45,7 @@ PACKAGES ?= ./...
 # These need what qemu 7 lacks: process_vm_readv, the address of a SIGBUS, and TCP_INFO.
 BEYOND_QEMU := TestLargeBodyIsCopiedOnceAndWithoutTheLock|TestCopiesToAMappingSpareTheGaps|TestTiedChannelsTakeTheirOwnTransports
 test-arm64:
-	CGO_ENABLED=0 GOARCH=arm64 NAVETTE_TESTBED=off $(GO) test -p 2 -timeout 1h -exec "proot -q qemu-aarch64-static" -skip '$(BEYOND_QEMU)' $(TESTFLAGS) $(PACKAGES)
+	CGO_ENABLED=0 GOARCH=arm64 NAVETTE_TESTBED=off $(GO) test -p 2 -timeout 1h -exec "$(CURDIR)/tools/under-qemu" -skip '$(BEYOND_QEMU)' $(TESTFLAGS) $(PACKAGES)
 
 # The yardstick beside Open MPI and MPICH, which micromamba installs on first use.
 bench:
