@@ -40,10 +40,11 @@ demo-sites: navette
 test:
 	$(GO) test -p 2 -tags "$(OFI)" $(TESTFLAGS) ./...
 
-# PRoot starts each program for arm64 under qemu, the tests' children too, with no handler in the kernel.
 PACKAGES ?= ./...
-# These need what qemu 7 lacks: process_vm_readv, the address of a SIGBUS, and TCP_INFO.
-BEYOND_QEMU := TestLargeBodyIsCopiedOnceAndWithoutTheLock|TestCopiesToAMappingSpareTheGaps|TestTiedChannelsTakeTheirOwnTransports
+# These need what qemu 7 lacks: process_vm_readv, the address of a SIGBUS, TCP_INFO, seccomp and set_mempolicy.
+BEYOND_QEMU := TestLargeBodyIsCopiedOnceAndWithoutTheLock|TestCopiesToAMappingSpareTheGaps|TestTiedChannelsTakeTheirOwnTransports|TestScripts/^(mpi_memory|dialects)$$
+# These ship the command to a host, whose uname is not emulated.
+BEYOND_QEMU := $(BEYOND_QEMU)|TestScripts/^(batch|ship)$$
 test-arm64:
 	CGO_ENABLED=0 GOARCH=arm64 NAVETTE_TESTBED=off $(GO) test -p 2 -timeout 1h -exec "$(CURDIR)/tools/under-qemu" -skip '$(BEYOND_QEMU)' $(TESTFLAGS) $(PACKAGES)
 
