@@ -59,7 +59,7 @@ var sourceFile = regexp.MustCompile(`[\w/]+\.(?:go|[chsS]|mk|txt)\b`)
 func TestTheFilesThatInternalsNameExist(t *testing.T) {
 	var files []string
 	err := fs.WalkDir(os.DirFS(repository), ".", func(name string, entry fs.DirEntry, err error) error {
-		if files = append(files, "/"+name); name == ".git" && entry.IsDir() {
+		if files = append(files, "/"+name); (name == ".git" || name == "build") && entry.IsDir() {
 			return fs.SkipDir
 		}
 		return err
