@@ -46,7 +46,7 @@ INLINE bool write_frame(struct shm_RingWriter *ring, struct eager_header header,
         uint64_t position = ring->DataWritten;
         uint8_t *room = place_body(ring->Data, ring->DataSize, &position, size);
         if (position > ring->DataLimit) return false;
-        memcpy(room, body, (size_t)size);
+        copy_bytes(room, body, (size_t)size);
         ring->DataWritten = position;
     }
     memcpy(cell->Room, &header, sizeof header);

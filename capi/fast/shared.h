@@ -50,12 +50,26 @@ INLINE bool yield_quickly(const vci_t *vci, int *made) {
     return true;
 }
 
+/* From just over 2 KiB memcpy uses REP MOVSB, for which AMD's Zen 3 takes fifteen times as long if the destination lies 1 to 31
+ * bytes further into its page than the source. Just so does a large block from malloc lie to the start of a ring or a cell. */
+enum { VECTOR_COPY = 2048 };
+INLINE bool nearly_alias(const void *to, const void *from) { return ((uintptr_t)to - (uintptr_t)from - 1) % 4096 < 31; }
+
+static __attribute__((noinline, unused)) void copy_in_pieces(char *to, const char *from, size_t size) {
+    for (size_t piece = VECTOR_COPY; size; to += piece, from += piece, size -= piece) {
+        if (piece > size) piece = size;
+        __asm__("" : "+r"(piece)); /* or the compiler, which knows a bound, would put in that instruction itself */
+        memcpy(to, from, piece);
+    }
+}
+
 /* Most messages are a few words, for which a call of memcpy costs more than the copy. */
 INLINE void copy_bytes(void *to, const void *from, size_t size) {
     char *t = to;
     const char *f = from;
     if (size > 32) {
-        memcpy(t, f, size);
+        if (UNLIKELY(size > VECTOR_COPY && nearly_alias(t, f))) copy_in_pieces(t, f, size);
+        else memcpy(t, f, size);
     } else if (size >= 16) {
         memcpy(t, f, 16), memcpy(t + size - 16, f + size - 16, 16);
     } else if (size >= 8) {

@@ -136,9 +136,9 @@ static bool change_words(const struct place *place, const struct update *u, int6
     if (at.size > LONGEST_ACCUMULATION || (changes && overlap(operand, at)) || (u->result && (overlap(result, at) || (changes && overlap(result, operand)))) ||
         !__atomic_compare_exchange_n(place->gate, &empty, GATE_SHUT, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
         return false;
-    if (u->result) memcpy(result.at, at.at, (size_t)at.size);
+    if (u->result) copy_bytes(result.at, at.at, (size_t)at.size);
     if (u->combine) u->combine(at.at, at.at, operand.at, count);
-    else if (changes) memcpy(at.at, operand.at, (size_t)at.size);
+    else if (changes) copy_bytes(at.at, operand.at, (size_t)at.size);
     __atomic_fetch_sub(place->gate, GATE_SHUT, __ATOMIC_SEQ_CST);
     return true;
 }
