@@ -7,7 +7,7 @@ INLINE bool send(const struct side *side, bool *sleeper) {
     if (UNLIKELY(side->peer == MPI_PROC_NULL)) return true;
     struct engine_peer *to = recent_peer(side->vci, side->endpoint);
     int64_t size = side->bytes.size;
-    if (UNLIKELY(!to || !to->ring || size > to->eagerLimit || to->credit < cost_of(size))) return false;
+    if (UNLIKELY(!to || !to->ring || size > to->roomLimit || to->credit < cost_of(size))) return false;
     struct shm_RingWriter *ring = to->ring;
     struct eager_header header = {EAGER_KIND, (int32_t)side->comm->rank, (int32_t)side->endpoint, side->tag, side->comm->context};
     if (!write_frame(ring, header, side->bytes.at, size)) return false;

@@ -11,12 +11,15 @@ import (
 // Sends take the peer's usual connection unless their Transfer names another. Messages
 // that take different connections may overtake each other.
 type Conn struct {
-	link       transport.Link
-	urgent     transport.UrgentLink    // the link, if its peer can be rung
-	unlocking  transport.UnlockingLink // the link, if it is one
-	path       transport.Path
-	ring       unsafe.Pointer `c:"shared"` // what C may write to, if anything
-	eagerLimit int            `c:"shared"` // negative once the peer is lost
+	link      transport.Link
+	urgent    transport.UrgentLink    // the link, if its peer can be rung
+	unlocking transport.UnlockingLink // the link, if it is one
+	path      transport.Path
+	ring      unsafe.Pointer `c:"shared"` // what C may write to, if anything
+
+	// Both limits are negative once the peer is lost. Between them, a message in one piece is eager if the link has room for it.
+	eagerLimit int
+	roomLimit  int `c:"shared"`
 }
 
 // eagerLatencies is how many latencies an eager message may take to copy.
@@ -28,14 +31,28 @@ func (p *Process) newConn(link transport.Link) Conn {
 	breakEven := int(min(eagerLatencies*path.Latency.Seconds()*path.Bandwidth, 1<<30))
 	urgent, _ := link.(transport.UrgentLink)
 	unlocking, _ := link.(transport.UnlockingLink)
-	return Conn{link, urgent, unlocking, path, sharedPart(link), min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)}
+	eagerLimit := min(max(breakEven, transport.MinBody), path.MaxBody, p.pool.eagerLimit)
+	roomLimit := eagerLimit
+	if _, is := link.(transport.RoomyLink); is {
+		roomLimit = min(transport.MaxRoomyBody, p.pool.eagerLimit)
+	}
+	return Conn{link, urgent, unlocking, path, sharedPart(link), eagerLimit, roomLimit}
 }
+
+// takesEager reports whether so many bytes in one piece may go in the next frame.
+func (c *Conn) takesEager(size int) bool {
+	return size <= c.eagerLimit || size <= c.roomLimit && c.hasRoom(size)
+}
+
+func (c *Conn) hasRoom(size int) bool { return c.link.(transport.RoomyLink).HasRoom(size) }
+
+func (c *Conn) close() { c.eagerLimit, c.roomLimit = -1, -1 }
 
 // Network returns the name of the connection's transport.
 func (c *Conn) Network() string { return c.path.Name }
 
-// EagerLimit returns the largest message that goes with its envelope.
-func (c *Conn) EagerLimit() int { return c.eagerLimit }
+// EagerLimit returns the largest message that may go with its envelope.
+func (c *Conn) EagerLimit() int { return c.roomLimit }
 
 type openConn struct {
 	Conn

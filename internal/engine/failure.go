@@ -105,10 +105,11 @@ func (from *peer) Lost(cause error) {
 		return
 	}
 	p := from.process
-	from.lost, from.eagerLimit = from.lossError(cause), -1
+	from.lost = from.lossError(cause)
+	from.Conn.close()
 	from.handleThrottled(false)
 	for _, conn := range from.conns {
-		conn.eagerLimit = -1
+		conn.close()
 	}
 	if resource.IsExhausted(cause) { // the peer lives, but frames are lost, so this process cannot go on
 		p.failAll(from.lost)

@@ -28,7 +28,7 @@ func (r *Rank) SendPlain(data []byte, e Envelope, to placement.Endpoint, sig sig
 	p.lock()
 	recent := &p.recent[to%recentPeers]
 	if peer := recent.peer; recent.endpoint == to && peer != nil && !r.slowPath &&
-		len(data) <= peer.eagerLimit && peer.credit >= cost(len(data)) {
+		peer.credit >= cost(len(data)) && peer.takesEager(len(data)) {
 		peer.credit -= cost(len(data))
 		more = more && !p.config.PromptSends && p.batch(&peer.Conn)
 		header := wire.EncodeEager(&p.header, e.Source, int32(to), e.Tag, e.Context, uint32(sig))

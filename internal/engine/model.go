@@ -132,7 +132,7 @@ func (p *Process) pairPeer(from, to int) *peer {
 	pair := pairOfRanks{from, to}
 	if p.am.pairs[pair] == nil {
 		link := &pairLink{p.config.Model, pair}
-		p.am.pairs[pair] = &peer{process: p, id: p.config.Self, Conn: Conn{link: link, path: link.Path(), eagerLimit: p.loopback.eagerLimit}}
+		p.am.pairs[pair] = &peer{process: p, id: p.config.Self, Conn: Conn{link: link, path: link.Path(), eagerLimit: p.loopback.eagerLimit, roomLimit: p.loopback.roomLimit}}
 	}
 	return p.am.pairs[pair]
 }

@@ -37,7 +37,7 @@ func (p *Process) sendRTS(op *operation, to *peer, flags wire.Flags) {
 	}
 	if h.Signature = uint32(op.Signature); p.bufferable(op) {
 		h.Flags |= wire.Bufferable
-		if op.size <= conn.eagerLimit {
+		if op.size <= conn.eagerLimit || to.credit < cost(op.size) && conn.takesEagerFrom(&op.Transfer, op.size) {
 			h.Flags |= wire.NoCredit
 		}
 	}

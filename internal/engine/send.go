@@ -57,12 +57,21 @@ func (r *Rank) sendEager(t *Transfer, more bool) bool {
 	}
 	to := p.peerAt(t.Peer)
 	conn := to.connOf(t)
-	if size > conn.eagerLimit || to.credit < cost(size) && !to.hasCreditAfterPoll(size) {
+	if size > conn.roomLimit || to.credit < cost(size) && !to.hasCreditAfterPoll(size) || !conn.takesEagerFrom(t, size) {
 		return false
 	}
 	to.credit -= cost(size)
 	p.putEager(conn, t, size, more)
 	return true
+}
+
+// takesEagerFrom leaves larger scattered data to a rendezvous, which packs it straight into the link.
+func (c *Conn) takesEagerFrom(t *Transfer, size int) bool {
+	if size <= c.eagerLimit {
+		return true
+	}
+	_, inOnePiece := t.Buffer.Bytes()
+	return inOnePiece && c.takesEager(size)
 }
 
 // putEager sends the frame of a message whose credit is paid.

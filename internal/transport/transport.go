@@ -104,6 +104,15 @@ type UnlockingLink interface {
 	SendUnlocking(header, body []byte)
 }
 
+// A RoomyLink takes frames beyond Path.MaxBody while it has room, at no more cost than a stream.
+type RoomyLink interface {
+	// HasRoom reports whether the next call of Send may have such a body, of MaxRoomyBody at most.
+	HasRoom(body int) bool
+}
+
+// MaxRoomyBody is a quarter of the smallest ring of shared memory.
+const MaxRoomyBody = 64 << 10
+
 // A Watchable Link may miss its peer's death while it is idle.
 type Watchable interface {
 	// Watch says that the peer has been awaited for long, so its death must lead to

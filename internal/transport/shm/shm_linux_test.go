@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -97,6 +98,40 @@ func TestQueuesAndRingsOrderTheirMemory(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOnlyARingThatIsNotBehindHasRoom(t *testing.T) {
+	const dataSize = 4 * transport.MaxRoomyBody
+	sender, receiver := overOrdinaryMemory()
+	w, r, memory := &sender.writer, &receiver.reader, make([]byte, ringSize(dataSize))
+	if w.HasRoom(maxBody + 1) {
+		t.Error("a queue has room")
+	}
+	w.Ring, r.Ring = overlay(memory, dataSize, &sender.mailbox.asleep), overlay(memory, dataSize, &receiver.mailbox.asleep)
+	r.switchRing(true)
+	var sent, received [][]byte
+	r.Receiver = deliverFunc(func(body []byte) { received = append(received, bytes.Clone(body)) })
+	for size := maxBody + 1; size <= transport.MaxRoomyBody; size += 4095 {
+		before := len(sent)
+		for w.HasRoom(size) {
+			sent = append(sent, transporttest.Pattern(len(sent), size))
+			w.Send(make([]byte, shortHeader), sent[len(sent)-1], false)
+		}
+		if len(sent) < before+2 || !w.backlog.Empty() {
+			t.Fatalf("an empty ring took %d frames of %d bytes, and left %d bytes waiting", len(sent)-before, size, w.backlog.Len())
+		}
+		for r.transport.Poll() {
+		}
+	}
+	if !slices.EqualFunc(sent, received, bytes.Equal) {
+		t.Error("other frames arrived")
+	}
+	for w.backlog.Empty() {
+		w.Send(make([]byte, shortHeader), make([]byte, maxBody), false)
+	}
+	if r.transport.Poll(); w.HasRoom(maxBody + 1) {
+		t.Error("a frame may overtake the backlog")
 	}
 }
 

@@ -38,6 +38,11 @@ func (w *writer) Path() transport.Path {
 	return transport.Path{Name: "shm", Latency: 250 * time.Nanosecond, Bandwidth: 8e9, MaxBody: maxBody}
 }
 
+// HasRoom implements transport.RoomyLink. Only a ring takes such frames, so none waits in the backlog, whence it might have to enter a queue.
+func (w *writer) HasRoom(body int) bool {
+	return w.Cells != nil && w.failure == nil && w.backlog.Empty() && w.RingWriter.fits(shortHeader, body)
+}
+
 // shortHeader is the length of most headers.
 const shortHeader = 24
 
@@ -141,7 +146,7 @@ func (w *writer) write(kind cellKind, header, body []byte) bool {
 	copy(headerRoom, header)
 	w.publish(kind, len(header), len(body))
 	if len(header)+len(body) > cellRoom {
-		w.prefetch(len(body))
+		w.prefetch(min(len(body), maxBody))
 	}
 	return true
 }

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-enum { ROUNDS = 120, MOST = 160, LONGEST = 20000, COMMS = 3, THREADS = 3, GUARD = 0x5a, UNSENT_TAG = 9999 };
+enum { ROUNDS = 120, MOST = 160, LONGEST = 72000, COMMS = 3, THREADS = 3, GUARD = 0x5a, UNSENT_TAG = 9999 };
 
 struct message {
     int from, to, comm, tag, size, id;
@@ -41,7 +41,7 @@ static void plan_round(struct player *p, int round) {
         struct message *m = &p->messages[i];
         m->from = (round + draw(&p->plan, senders)) % size, m->comm = draw(&p->plan, comms), m->tag = draw(&p->plan, tags), m->id = round * MOST + i;
         m->to = p->any_source ? (m->from + shift) % size : draw(&p->plan, size);
-        m->size = large && draw(&p->plan, 8) == 0 ? LONGEST - draw(&p->plan, 8000) : sizes[draw(&p->plan, sizeof sizes / sizeof *sizes)];
+        m->size = large && draw(&p->plan, 12) == 0 ? LONGEST - draw(&p->plan, 60000) : sizes[draw(&p->plan, sizeof sizes / sizeof *sizes)];
     }
 }
 
