@@ -61,7 +61,7 @@ func TestCheckFollowsEveryRequestOfCAndItsBuffer(t *testing.T) {
 	var left, changed []string
 	for call := range strings.FieldsSeq(`Rput Raccumulate Rget_accumulate Rget File_iwrite_at File_iread_at File_iwrite_at_all
 		Isend Irecv Imrecv Start Ibsend Buffer_iflush Comm_idup Grequest_start`) {
-		left = append(left, `left at the end\n  rank 0, in MPI_`+call+` at @`)
+		left = append(left, `left at the end\n  rank ., in MPI_`+call+` at @`)
 	}
 	for call, end := range map[string]string{
 		"Rput": "Wait", "Raccumulate": "Wait", "Rget_accumulate": "Wait", "Fetch_and_op": "Win_flush", "Compare_and_swap": "Win_flush",

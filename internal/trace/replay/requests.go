@@ -85,7 +85,11 @@ func (o *orderer) completeAccesses(i int32) {
 			o.awaitAccess(access, i)
 		}
 	}
-	o.accesses, o.requested = slices.DeleteFunc(o.accesses, concerned), slices.DeleteFunc(o.requested, concerned)
+	ended := func(access int32) bool { // now, or by its request
+		_, inFlight := o.slotOf[requestID{startAccess, int64(access)}]
+		return !inFlight
+	}
+	o.accesses, o.requested = slices.DeleteFunc(o.accesses, ended), slices.DeleteFunc(o.requested, concerned)
 }
 
 // flushBuffer waits, in one call, for the buffered sends before another. Any that outlasted the wait were in another buffer.
