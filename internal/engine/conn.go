@@ -46,7 +46,7 @@ func (c *Conn) takesEager(size int) bool {
 
 func (c *Conn) hasRoom(size int) bool { return c.link.(transport.RoomyLink).HasRoom(size) }
 
-func (c *Conn) close() { c.eagerLimit, c.roomLimit = -1, -1 }
+func (c *Conn) refuseEager() { c.eagerLimit, c.roomLimit = -1, -1 }
 
 // Network returns the name of the connection's transport.
 func (c *Conn) Network() string { return c.path.Name }

@@ -106,10 +106,10 @@ func (from *peer) Lost(cause error) {
 	}
 	p := from.process
 	from.lost = from.lossError(cause)
-	from.Conn.close()
+	from.refuseEager()
 	from.handleThrottled(false)
 	for _, conn := range from.conns {
-		conn.close()
+		conn.refuseEager()
 	}
 	if resource.IsExhausted(cause) { // the peer lives, but frames are lost, so this process cannot go on
 		p.failAll(from.lost)
