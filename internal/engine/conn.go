@@ -41,10 +41,8 @@ func (p *Process) newConn(link transport.Link) Conn {
 
 // takesEager reports whether so many bytes in one piece may go in the next frame.
 func (c *Conn) takesEager(size int) bool {
-	return size <= c.eagerLimit || size <= c.roomLimit && c.hasRoom(size)
+	return size <= c.eagerLimit || size <= c.roomLimit && c.link.(transport.RoomyLink).HasRoom(size)
 }
-
-func (c *Conn) hasRoom(size int) bool { return c.link.(transport.RoomyLink).HasRoom(size) }
 
 func (c *Conn) refuseEager() { c.eagerLimit, c.roomLimit = -1, -1 }
 
